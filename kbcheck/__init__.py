@@ -1,0 +1,1 @@
+"""A linter and retrieval gate for Markdown knowledge bases."""

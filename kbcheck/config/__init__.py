@@ -1,0 +1,1 @@
+"""The settings, and the `.kbcheck.yaml` they come from."""

@@ -1,0 +1,54 @@
+"""Every setting, with its default. Paths and globs are relative to `Settings.directory`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from kbcheck.note.model import Reading
+
+CONFIG_NAME = ".kbcheck.yaml"
+DEFAULT_TOLERANCE = 0.005
+
+_NOTHING: Mapping[str, Any] = MappingProxyType({})
+
+
+class RuleChoice(NamedTuple):
+    """Which rules run, and how. Rules are named as written: by code, code prefix or name."""
+
+    select: tuple[str, ...] | None = None  # None keeps the rules that are on by default
+    extend_select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    rules: Mapping[str, Mapping[str, Any]] = _NOTHING  # `severity`, and each rule's own options
+
+
+class Override(NamedTuple):
+    paths: tuple[str, ...]
+    choice: RuleChoice
+
+
+class GateSettings(NamedTuple):
+    strict: bool = False
+    overlap_tolerance: float = DEFAULT_TOLERANCE
+    allow: Mapping[str, int] = _NOTHING  # how many regressions of each kind may pass
+    takeovers: str = "warn"  # or "fail", or "off"
+    metrics: Mapping[str, float] = _NOTHING  # such as "mrr" or "fused-recall@5", each with its tolerance
+
+
+class Settings(NamedTuple):
+    path: str | None = None  # the config file, or None where there is none
+    directory: str = ""
+    name: str | None = None  # of a base that is the repository's root
+    roots: tuple[str, ...] = ()
+    reading: Reading = Reading()
+    gold: tuple[str, ...] | None = None  # None finds every `gold.tsv` and `*.gold.tsv`
+    choice: RuleChoice = RuleChoice()
+    overrides: tuple[Override, ...] = ()
+    exclude: tuple[str, ...] = ()
+    fail_on: str = "warning"  # or "error", or "never"
+    baseline: str = ".kbcheck-baseline.json"
+    gate: GateSettings = GateSettings()
+    # The line of each key and list item, for errors that only a higher layer can see:
+    # "select.0", "rules.W06.minimum", "overrides.1.ignore.0".
+    lines: Mapping[str, int] = _NOTHING

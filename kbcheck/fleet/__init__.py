@@ -1,0 +1,1 @@
+"""A fleet: its bases, notes, aliases and gold files, as one snapshot holds them."""

@@ -1,0 +1,35 @@
+"""The `key = value` lines of `fleet.txt`, `agent.txt` and `kb-aliases.txt`."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from kbcheck.errors import ConfigError
+from kbcheck.files.decoding import UndecodableError, decode, split_lines
+from kbcheck.limits import MAX_FILE_BYTES
+
+
+class Pair(NamedTuple):
+    key: str
+    value: str | None  # None where the line has no `=`
+    line: int
+    text: str
+
+
+def parse_pairs(data: bytes, path: str) -> list[Pair]:
+    if len(data) > MAX_FILE_BYTES:
+        raise ConfigError(path, None, f"the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
+    try:
+        lines = split_lines(decode(data).text)
+    except UndecodableError as error:
+        raise ConfigError(path, error.line, f"{error.reason}; save the file as UTF-8") from None
+    pairs = []
+    for number, line in enumerate(lines, 1):
+        if line.strip() and not line.lstrip().startswith("#"):
+            key, equals, value = line.partition("=")
+            pairs.append(Pair(key.strip(), value.strip() if equals else None, number, line))
+    return pairs
+
+
+def values_of(pairs: list[Pair], key: str) -> list[str]:
+    return [pair.value for pair in pairs if pair.key.lower() == key and pair.value is not None]

@@ -1,0 +1,1 @@
+"""One note, read into a plain immutable value. Nothing here knows its path."""

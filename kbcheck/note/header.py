@@ -1,0 +1,62 @@
+"""The header, read as `kb` reads it: the title, the `Search for` line and `Exists to`."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from kbcheck.note.keys import split_keys
+from kbcheck.note.model import Key, Span
+
+SEARCH_LABELS = ("search for", "buscar por")
+PURPOSE_LABELS = ("exists to", "existe para")
+_EMPHASIS = "*_ \t"
+
+
+class Header(NamedTuple):
+    end: int  # how many lines it has
+    title: str
+    title_line: int
+    purpose: str
+    label: Span | None
+    keys: tuple[Key, ...]
+
+
+def label_of(line: str) -> str:
+    """The text before the first colon, in lower case and without emphasis."""
+    colon = line.find(":")
+    return line[:colon].strip(_EMPHASIS).lower() if colon > 0 else ""
+
+
+def find_front_matter_end(lines: list[str]) -> int:
+    """The number of the line that closes the front matter, or 0 if there is none."""
+    if lines[0].rstrip() == "---":
+        for number, line in enumerate(lines[1:], 2):
+            if line.rstrip() == "---":
+                return number
+    return 0
+
+
+def read_header(lines: list[str], front_matter_end: int, stopwords: frozenset[str]) -> Header:
+    end = next((at for at, line in enumerate(lines) if line.lstrip().startswith("##")), len(lines))
+    purpose = ""
+    label: Span | None = None
+    keys: list[Key] = []
+    for number, line in enumerate(lines[:end], 1):
+        name = label_of(line)
+        if name in SEARCH_LABELS and not keys:
+            colon = line.index(":")
+            keys = split_keys(line, colon + 1, number, stopwords)
+            if keys or label is None:
+                label = Span(number, len(line) - len(line.lstrip(_EMPHASIS)) + 1, colon + 2)
+        elif name in PURPOSE_LABELS and not purpose:
+            purpose = line.partition(":")[2].lstrip(_EMPHASIS).rstrip()
+        if keys and purpose:
+            break
+    return Header(end, *_find_title(lines, front_matter_end), purpose, label, tuple(keys))
+
+
+def _find_title(lines: list[str], front_matter_end: int) -> tuple[str, int]:
+    for number, line in enumerate(lines[front_matter_end:], front_matter_end + 1):
+        if line.lstrip().startswith("# "):
+            return line.lstrip()[2:].strip(), number
+    return "", 0

@@ -1,0 +1,102 @@
+"""A parsed note. These are named tuples because the hook cannot afford to import dataclasses.
+
+Lines and columns start at 1 and count characters; `end_column` is one past the last one.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from kbcheck.note.stopwords import STOPWORDS
+
+SEARCH_FOR = "search-for"
+
+KEYWORD = "keyword"
+PHRASE = "phrase"
+DEAD = "dead"
+
+
+class Reading(NamedTuple):
+    """The settings that decide how a note's bytes become keys and words."""
+
+    keys_from: tuple[str, ...] = (SEARCH_FOR,)
+    stopwords: frozenset[str] = STOPWORDS
+
+
+class Span(NamedTuple):
+    line: int
+    column: int
+    end_column: int
+
+
+class Key(NamedTuple):
+    text: str
+    term: str  # the words that are left, joined by spaces
+    kind: str  # KEYWORD, PHRASE or DEAD
+    line: int
+    column: int
+    end_column: int
+    source: str = SEARCH_FOR  # or the front-matter field that holds it
+
+    @property
+    def words(self) -> list[str]:
+        return self.term.split()
+
+    @property
+    def span(self) -> Span:
+        return Span(self.line, self.column, self.end_column)
+
+
+class Field(NamedTuple):
+    """A top-level front-matter field. The span is its value's, or its name's where that is no scalar."""
+
+    name: str
+    value: str
+    line: int
+    column: int
+    end_column: int
+
+
+class Link(NamedTuple):
+    target: str  # without `|alias` and `#anchor`; empty for a link into the note itself
+    is_embed: bool
+    line: int
+    column: int
+    end_column: int
+
+
+class Suppression(NamedTuple):
+    """One rule silenced by an HTML comment. The span is the rule's name in that comment."""
+
+    rule: str  # as written; empty if the comment names none
+    covers_line: int  # 0 for the whole file
+    key: str  # empty unless it is narrowed to one key
+    line: int
+    column: int
+    end_column: int
+
+
+class Remark(NamedTuple):
+    """Something the parser noticed, for a rule to word."""
+
+    cause: str
+    detail: str
+    line: int
+    column: int
+    end_column: int
+
+
+class Note(NamedTuple):
+    title: str = ""
+    purpose: str = ""  # the text of `Exists to`
+    title_words: tuple[str, ...] = ()
+    purpose_words: tuple[str, ...] = ()
+    title_line: int = 0
+    label: Span | None = None  # of the `Search for` line that counts, or else of the field with the keys
+    front_matter_end: int = 0  # the line of the closing `---`; 0 with no front matter
+    keys: tuple[Key, ...] = ()
+    fields: tuple[Field, ...] = ()
+    links: tuple[Link, ...] = ()
+    suppressions: tuple[Suppression, ...] = ()
+    unread: tuple[Remark, ...] = ()  # keys that the index never reads
+    faults: tuple[Remark, ...] = ()  # why the note, or a part of it, cannot be read
