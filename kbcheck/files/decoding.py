@@ -14,7 +14,11 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
-_UTF8_LETTER = rb"[\xc3-\xc5\xce-\xd1][\x80-\xbf]|[\xe0\xe2-\xe8][\x80-\xbf]{2}"
+# Bytes that are far likelier as UTF-8 than as Windows-1252, where `MAÇÃ”` and `voilà »` look much the same.
+_UTF8_LETTER = (
+    rb"(?<![A-Z\xc0-\xde])[\xc3-\xc5\xce-\xd1][\x80-\xbf]|\xc3[\x80-\x84\x87-\x8d\xa1-\xaa]"
+    rb"|\xe2\x80[\x80-\xbf]|(?<![a-z])[\xe0\xe2-\xe8](?!\xa0\xbb)[\x80-\xbf]{2}"
+)
 _SNIFFED_BYTES = 4096
 
 
@@ -25,6 +29,11 @@ class UndecodableError(ValueError):
         super().__init__(line, reason)
         self.line = line
         self.reason = reason
+
+
+class BinaryError(UndecodableError):
+    def __init__(self, line: int = 1, reason: str = "the file is binary, not text") -> None:
+        super().__init__(line, reason)
 
 
 class Decoded(NamedTuple):
@@ -68,7 +77,7 @@ def _decode_as(data: bytes, encoding: str) -> str:
         name = "UTF-8 or Windows-1252" if encoding == "cp1252" else encoding.upper()
         raise UndecodableError(line, f"byte 0x{data[error.start]:02X} is not valid {name}") from None
     if "\0" in text:
-        raise UndecodableError(1, "the file is binary, not text")
+        raise BinaryError
     return text
 
 
@@ -76,5 +85,5 @@ def _unmarked_utf16(data: bytes) -> str:
     start = data[:_SNIFFED_BYTES]
     even, odd = start[0::2].count(0), start[1::2].count(0)
     if len(data) % 2 or max(even, odd) < len(start) / 16 or min(even, odd) > max(even, odd) / 4:
-        raise UndecodableError(1, "the file is binary, not text")
+        raise BinaryError
     return "utf-16-le" if odd > even else "utf-16-be"

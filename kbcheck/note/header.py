@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from kbcheck.limits import MAX_HEADER_LINE_CHARS
 from kbcheck.note.keys import split_keys
 from kbcheck.note.model import Key, Span
 
@@ -19,6 +20,7 @@ class Header(NamedTuple):
     purpose: str
     label: Span | None
     keys: tuple[Key, ...]
+    overlong_line: int = 0  # the `Search for` line, if it is past the limit and so was not read
 
 
 def label_of(line: str) -> str:
@@ -41,18 +43,22 @@ def read_header(lines: list[str], front_matter_end: int, stopwords: frozenset[st
     purpose = ""
     label: Span | None = None
     keys: list[Key] = []
+    overlong_line = 0
     for number, line in enumerate(lines[:end], 1):
         name = label_of(line)
-        if name in SEARCH_LABELS and not keys:
+        if name in SEARCH_LABELS and not keys and not overlong_line:
             colon = line.index(":")
-            keys = split_keys(line, colon + 1, number, stopwords)
-            if keys or label is None:
+            if len(line) > MAX_HEADER_LINE_CHARS:
+                overlong_line = number
+            else:
+                keys = split_keys(line, colon + 1, number, stopwords)
+            if keys or overlong_line or label is None:
                 label = Span(number, len(line) - len(line.lstrip(_EMPHASIS)) + 1, colon + 2)
         elif name in PURPOSE_LABELS and not purpose:
             purpose = line.partition(":")[2].lstrip(_EMPHASIS).rstrip()
         if keys and purpose:
             break
-    return Header(end, *_find_title(lines, front_matter_end), purpose, label, tuple(keys))
+    return Header(end, *_find_title(lines, front_matter_end), purpose, label, tuple(keys), overlong_line)
 
 
 def _find_title(lines: list[str], front_matter_end: int) -> tuple[str, int]:

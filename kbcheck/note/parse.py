@@ -2,38 +2,82 @@
 
 from __future__ import annotations
 
-from kbcheck.files.decoding import UndecodableError, decode, split_lines
+from kbcheck.files.decoding import BinaryError, UndecodableError, decode, split_lines
 from kbcheck.limits import MAX_NOTE_BYTES
-from kbcheck.note.header import find_front_matter_end, read_header
+from kbcheck.note.faults import BINARY, TOO_LARGE, UNDECODABLE, find_merge_conflict, line_too_long
+from kbcheck.note.front_matter import FrontMatter, read_front_matter
+from kbcheck.note.header import Header, find_front_matter_end, read_header
+from kbcheck.note.links import read_links
+from kbcheck.note.markup import Markup
 from kbcheck.note.model import SEARCH_FOR, Note, Reading, Remark
+from kbcheck.note.suppressions import read_suppressions
+from kbcheck.note.unread import find_unread
 from kbcheck.note.words import words
 
 
 def parse_note(data: bytes, reading: Reading) -> Note:
     if len(data) > MAX_NOTE_BYTES:
-        return unreadable_note("too-large", f"the file is over the limit of {MAX_NOTE_BYTES >> 20} MiB")
+        return unreadable_note(TOO_LARGE, f"the file is over the limit of {MAX_NOTE_BYTES >> 20} MiB")
     try:
         text = decode(data).text
     except UndecodableError as error:
-        return unreadable_note("undecodable", error.reason, error.line)
+        cause = BINARY if isinstance(error, BinaryError) else UNDECODABLE
+        return unreadable_note(cause, error.reason, error.line)
     return parse_text(text, reading)
 
 
 def parse_text(text: str, reading: Reading) -> Note:
-    lines = split_lines(text)
-    front_matter_end = find_front_matter_end(lines)
-    header = read_header(lines, front_matter_end, reading.stopwords)
+    lines = split_lines(text.lstrip("\ufeff"))
+    markup = Markup(lines, find_front_matter_end(lines))
+    front_matter = read_front_matter(lines, markup.front_matter_end, reading)
+    header = read_header(lines, markup.front_matter_end, reading.stopwords)
+    key_fields = frozenset([name.lower() for name in reading.keys_from if name != SEARCH_FOR])
+    if SEARCH_FOR not in reading.keys_from:
+        header = header._replace(label=None, keys=(), overlong_line=0)
+    if key_fields:
+        header = _completed(header, front_matter, markup)
+    conflict = find_merge_conflict(markup, header.end)
+    # Both sides of a conflict have a `Search for` line, and that is not the thing to mend.
+    checks_keys = SEARCH_FOR in reading.keys_from and not conflict
+    uses_field = not header.keys and (front_matter.keys or not header.label)
     return Note(
         title=header.title,
         purpose=header.purpose,
         title_words=words(header.title, reading.stopwords),
         purpose_words=words(header.purpose, reading.stopwords),
         title_line=header.title_line,
-        label=header.label,
-        front_matter_end=front_matter_end,
-        keys=header.keys if SEARCH_FOR in reading.keys_from else (),
+        label=front_matter.label if uses_field else header.label,
+        front_matter_end=markup.front_matter_end,
+        keys=header.keys + front_matter.keys,
+        fields=front_matter.fields,
+        links=read_links(markup),
+        suppressions=read_suppressions(markup, header.keys[0].line if header.keys else 0),
+        unread=find_unread(markup, header, key_fields) if checks_keys else (),
+        faults=_faults(header, front_matter, conflict, markup.front_matter_end),
     )
 
 
 def unreadable_note(cause: str, detail: str, line: int = 1) -> Note:
     return Note(faults=(Remark(cause, detail, line, 1, 1),))
+
+
+def _completed(header: Header, front_matter: FrontMatter, markup: Markup) -> Header:
+    """The header with the title and purpose that a site generator would give it."""
+    title, description = front_matter.find("title"), front_matter.find("description")
+    # On such pages the first `# ` line is often a comment in a shell example.
+    if title and (not header.title or markup.is_code(header.title_line - 1)):
+        header = header._replace(title=" ".join(title.value.split()), title_line=title.line)
+    if description and not header.purpose:
+        header = header._replace(purpose=" ".join(description.value.split()))
+    return header
+
+
+def _faults(
+    header: Header, front_matter: FrontMatter, conflict: Remark | None, front_matter_end: int
+) -> tuple[Remark, ...]:
+    faults = [] if conflict and conflict.line < front_matter_end else list(front_matter.faults)
+    if header.overlong_line:
+        faults.append(line_too_long(header.overlong_line))
+    if conflict:
+        faults.append(conflict)
+    return tuple(sorted(faults, key=lambda fault: fault.line))

@@ -13,6 +13,10 @@ _ASCII_TOKENS = bytes(
 # Accents fold on Latin and Greek letters only; elsewhere a mark spells the word.
 _ACCENTED = "(?<=[a-z\u00df-\u02af\u0370-\u03ff\u1e00-\u1fff])[\u0300-\u036f]+"
 
+# Normalising sorts each run of marks in quadratic time. No script stacks this many.
+_LONG_RUN = 64
+_PILE_OF_MARKS = rf"([^\w\x00-\x7f]{{{_LONG_RUN}}})[^\w\x00-\x7f]+"
+
 
 class _Separators(dict[int, int]):
     """A `str.translate` table that turns all but letters, digits and spelling marks into spaces."""
@@ -32,6 +36,8 @@ def fold(text: str) -> str:
     """Text with case and accents set aside, the same whether it came composed or decomposed."""
     if text.isascii():
         return text.lower()
+    if len(text) > _LONG_RUN:
+        text = re.sub(_PILE_OF_MARKS, r"\1 ", text)
     decomposed = unicodedata.normalize("NFD", unicodedata.normalize("NFD", text).casefold())
     return unicodedata.normalize("NFC", re.sub(_ACCENTED, "", decomposed))
 

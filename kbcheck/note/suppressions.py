@@ -1,0 +1,80 @@
+"""Comments that silence a rule for a file, a line or a key."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from kbcheck.note.markup import Markup
+from kbcheck.note.model import Suppression
+
+DISABLE_FILE = "kbcheck-disable-file"
+DISABLE_NEXT_LINE = "kbcheck-disable-next-line"
+DISABLE_KEY = "kbcheck-disable-key"
+
+_DIRECTIVE = r"(?i)\s*(kbcheck(?:-|:? ?(?=disable))[\w-]*):?"
+_ARGUMENT = r"""(?P<key>"[^"]*"|`[^`]*`|“[^“”]*”)|(?P<reason>--|[–—])|[^\s,;"`“]+"""
+# More than there are rules. Without a bound, rules times keys would be quadratic.
+_MOST_RULES = 64
+
+
+def read_suppressions(markup: Markup, keys_line: int) -> tuple[Suppression, ...]:
+    """A comment on `keys_line`, the `Search for` line, silences nothing: `kb` reads it as keys."""
+    if "kbcheck" not in markup.text.lower():
+        return ()
+    content_lines = _content_lines(markup)
+    found: list[Suppression] = []
+    for start, end in _comment_texts(markup):
+        directive = re.compile(_DIRECTIVE).match(markup.text, start, end)
+        if directive and markup.positions.line(start) != keys_line:
+            next_line = content_lines[bisect_right(content_lines, markup.positions.line(end))]
+            found += _read_directive(markup, directive, next_line)
+    return tuple(found)
+
+
+def _read_directive(markup: Markup, directive: re.Match[str], next_line: int) -> list[Suppression]:
+    name = directive[1].lower()
+    rules, keys = [], []
+    for argument in re.compile(_ARGUMENT).finditer(markup.text, directive.end(), directive.endpos):
+        if argument["reason"]:
+            break
+        if not argument["key"]:
+            rules.append(argument)
+        elif key := " ".join(argument["key"][1:-1].split()):
+            keys.append(key)
+    is_known = name in (DISABLE_FILE, DISABLE_NEXT_LINE) or (name == DISABLE_KEY and keys)
+    if not is_known or not 0 < len(rules) <= _MOST_RULES:
+        return [Suppression("", 0, "", *markup.positions.span(*directive.span(1)))]
+    covers_line = next_line if name == DISABLE_NEXT_LINE else 0
+    return [
+        Suppression(rule[0], covers_line, key, *markup.positions.span(*rule.span()))
+        for rule in rules
+        for key in dict.fromkeys(keys or [""])
+    ]
+
+
+def _comment_texts(markup: Markup) -> Iterator[tuple[int, int]]:
+    """Offsets of the text in each comment. The title comes after the front matter, so `#` is safe in it."""
+    for index, line in enumerate(markup.lines[: markup.front_matter_end]):
+        if _is_yaml_comment(line):
+            yield (
+                markup.positions.offset(index, line.index("#") + 1),
+                markup.positions.offset(index, len(line)),
+            )
+    for start, end in markup.inline.comments:
+        yield start + len("<!--"), end - len("-->")
+
+
+def _content_lines(markup: Markup) -> list[int]:
+    """The numbers of the lines with more than comments on them, then one that is past the end."""
+    numbers = [
+        number
+        for number, line in enumerate(markup.uncommented_lines, 1)
+        if line.replace(">", "").strip() and not (number < markup.front_matter_end and _is_yaml_comment(line))
+    ]
+    return [*numbers, len(markup.lines) + 1]
+
+
+def _is_yaml_comment(line: str) -> bool:
+    return line.lstrip().startswith("#")

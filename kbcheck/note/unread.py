@@ -1,0 +1,217 @@
+"""Keys that the author wrote and the index never reads.
+
+A remark's span is the unread text. Its `detail` is that text too, except where a cause says otherwise.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from kbcheck.limits import MAX_HEADER_LINE_CHARS
+from kbcheck.note.header import PURPOSE_LABELS, SEARCH_LABELS, Header, label_of
+from kbcheck.note.key_lists import continuing_keys, could_be_keys, is_key_list, is_only_code, is_terse_list
+from kbcheck.note.markup import Markup
+from kbcheck.note.model import Key, Remark
+from kbcheck.note.near_labels import ANY_SEARCH_LABEL, NearLabel, find_near_label
+
+WRAPPED = "wrapped"  # one remark for each continuation line
+BULLET_LIST = "bullet-list"  # one remark for each item
+SECOND_LABEL = "second-label"
+BELOW_SECTION = "below-section"
+FENCED_LABEL = "fenced-label"  # an example that `kb` takes for the real line
+MISSPELT_LABEL = "misspelt-label"  # detail: the label as written
+SEPARATOR = "separator"  # detail: the separator, a space for `a` `b`; the span is the key that it makes
+JOINED_LABEL = "joined-label"  # detail: the label as written; the span runs from it to the end of the line
+COMMENT_ON_LINE = "comment-on-line"
+
+_JOINED_PURPOSE = rf"(?i)[*_]{{0,3}}(?<![^\W_])(?:{'|'.join(PURPOSE_LABELS)})[*_]{{0,3}}:[*_]{{0,3}}"
+_JOINED_SEARCH = rf"(?i:[*_]{{1,3}}(?:{ANY_SEARCH_LABEL})[*_]{{0,3}}:[*_]{{0,3}})|(?:Search for|Buscar por):"
+_BULLET = r"\s*(?:[-*+•]|[0-9]{1,3}[.)])\s+"
+_OTHER_BLOCK = r"[#>|<\[!]|```|~~~|%%|\{\{|[^`,;:]{1,40}:[*_]{0,3}(?:\s|$)"
+_BETWEEN_QUOTED_KEYS = r"""[`"]([^\w`"]{1,5}| (?:and|or|e|ou) )[`"]"""
+_IN_PLAIN_KEY = ("|", "\t", " · ", "•", " / ", "·")
+_WIDE_SEPARATORS = "、，；،"
+
+
+def find_unread(markup: Markup, header: Header, key_fields: frozenset[str]) -> tuple[Remark, ...]:
+    """`key_fields` names, in lower case, the front-matter fields whose keys are read."""
+    return tuple(sorted(_Finder(markup, header, key_fields).find(), key=lambda remark: remark[2:]))
+
+
+class _Finder:
+    def __init__(self, markup: Markup, header: Header, key_fields: frozenset[str]) -> None:
+        self._markup = markup
+        self._lines = markup.lines
+        self._header = header
+        self._key_fields = key_fields
+        self._keys_index = header.label.line - 1 if header.label and header.keys else -1
+
+    def find(self) -> Iterator[Remark]:
+        for index, line in enumerate(self._lines):
+            if not line or len(line) > MAX_HEADER_LINE_CHARS:
+                continue
+            label = label_of(line) if ":" in line else ""
+            if index == self._keys_index:
+                yield from self._on_keys_line(index)
+            elif label in self._key_fields and index < self._markup.front_matter_end:
+                continue
+            elif label in SEARCH_LABELS:
+                yield from self._on_other_label(index) if self._is_prose(index) else ()
+            elif index < self._header.end and label in PURPOSE_LABELS:
+                yield from self._joined_label(index, _JOINED_SEARCH) if self._is_prose(index) else ()
+            elif index < self._header.end or (not self._header.keys and line.startswith("##")):
+                yield from self._misspelt_label(index)
+
+    def _on_keys_line(self, index: int) -> Iterator[Remark]:
+        line = self._lines[index]
+        if index in self._markup.code.fenced:
+            yield self._after_label(FENCED_LABEL, index)
+            return
+        extras = [*self._joined_label(index, _JOINED_PURPOSE), *self._comment(index)]
+        yield from extras
+        end_column = min([extra.column for extra in extras], default=len(line) + 1)
+        for key in self._header.keys:
+            is_plain = key.text.replace(" ", "").isalnum()
+            if not is_plain and key.end_column <= end_column and (separator := self._separator_in(key)):
+                yield Remark(SEPARATOR, separator, *key.span)
+        if not any(extra.cause == JOINED_LABEL for extra in extras):
+            yield from self._keys_under(index, line[line.index(":") + 1 : end_column - 1])
+
+    def _on_other_label(self, index: int) -> Iterator[Remark]:
+        line = self._lines[index]
+        remark = self._after_label(SECOND_LABEL if index < self._header.end else BELOW_SECTION, index)
+        has_keys = any(map(str.isalnum, remark.detail))
+        if index < self._header.end:
+            # After a fenced example this is the real line, and the example is what must go.
+            if self._keys_index not in self._markup.code.fenced and not self._header.overlong_line:
+                yield from [remark] if has_keys else ()
+                yield from self._keys_under(index, remark.detail)
+            return
+        is_emphasised = line.partition(":")[0].lstrip().removeprefix("* ").startswith(("*", "_"))
+        if has_keys and (is_emphasised or is_key_list(remark.detail) or _is_bare_label(line, remark.detail)):
+            yield remark
+        elif not has_keys and is_emphasised and (first := next(self._keys_under(index, ""), None)):
+            yield first._replace(cause=BELOW_SECTION)
+
+    def _misspelt_label(self, index: int) -> Iterator[Remark]:
+        line = self._lines[index]
+        label = find_near_label(line)
+        if not label or not self._is_prose(index) or index + 1 == self._header.title_line:
+            return
+        written, keys = line[: label.end].strip(), self._remark(MISSPELT_LABEL, index, label.end)
+        if keys.detail:
+            if self._vouches_for(label, keys.detail):
+                yield keys._replace(detail=written)
+        elif line.startswith("##") or (
+            (label.is_emphasised or (label.has_colon and not label.is_list_item))
+            and next(self._keys_under(index, ""), None)
+        ):
+            yield self._remark(MISSPELT_LABEL, index, 0)
+
+    def _vouches_for(self, label: NearLabel, text: str) -> bool:
+        """The less a line looks like a label, the more its text must look like keys."""
+        if label.has_colon and label.is_emphasised:
+            return could_be_keys(text) or "," in text
+        if label.has_colon:
+            return is_terse_list(text) if label.is_list_item else could_be_keys(text)
+        if label.is_emphasised:
+            return is_terse_list(text) if label.is_list_item else is_key_list(text)
+        return not label.is_list_item and not self._header.keys and is_terse_list(text)
+
+    def _keys_under(self, index: int, keys_on_line: str) -> Iterator[Remark]:
+        """The keys in the lines that follow a label."""
+        previous = self._lines[index].partition("<!--")[0].rstrip()
+        is_empty = not any(map(str.isalnum, keys_on_line))
+        in_code_span = keys_on_line.count("`") % 2 == 1
+        in_list = after_blank = False
+        for below in range(index + 1, len(self._lines)):
+            line = self._lines[below]
+            if not line.strip():
+                if not (is_empty or in_list):
+                    return
+                after_blank = True
+                continue
+            if len(line) > MAX_HEADER_LINE_CHARS or below in self._markup.code.fenced:
+                return
+            if bullet := re.match(_BULLET, line):
+                item = self._remark(BULLET_LIST, below, bullet.end())
+                is_promised = is_empty or in_list or previous.endswith((",", ";"))
+                if not (_is_listed_key(item.detail) if is_promised else is_only_code(item.detail)):
+                    return
+                in_list = True
+                yield item
+                continue
+            joined = next(self._joined_label(below, _JOINED_PURPOSE), None)
+            text = line[: joined.column - 1 if joined else None].strip()
+            if in_list or not text or (not in_code_span and re.match(_OTHER_BLOCK, text)):
+                return
+            if after_blank and not is_key_list(text):
+                return
+            keys = continuing_keys("," if is_empty else previous, text, in_code_span)
+            if not keys.strip(",; "):
+                return
+            start = line.index(keys)
+            yield self._remark(WRAPPED, below, start, start + len(keys))
+            if joined or keys != text:
+                yield from [joined] if joined else ()
+                return
+            previous, is_empty, after_blank = line.rstrip(), False, False
+            in_code_span ^= text.count("`") % 2 == 1
+
+    def _separator_in(self, key: Key) -> str:
+        before = self._lines[key.line - 1][key.column - 2]
+        if before in '`"' and (gap := re.search(_BETWEEN_QUOTED_KEYS, key.text)):
+            return _named(gap[1])
+        if wide := next((mark for mark in _WIDE_SEPARATORS if mark in key.text.strip(mark)), ""):
+            return wide
+        # In backticks, `cat | grep` is one key on purpose; so is `CI / CD` in a list with commas.
+        for mark in () if before == "`" else _IN_PLAIN_KEY:
+            count = key.text.strip(mark).count(mark)
+            is_doubtful = mark == " / " or (mark == "·" and "l·l" not in key.text)
+            if count and (count > 1 or len(self._header.keys) == 1 if is_doubtful else mark != "·"):
+                return _named(mark)
+        return ""
+
+    def _joined_label(self, index: int, pattern: str) -> Iterator[Remark]:
+        line = self._lines[index]
+        # Colons are rare in keys, and far cheaper to count than the pattern is to search for.
+        if line.count(":") > bool(label_of(line) in SEARCH_LABELS + PURPOSE_LABELS):
+            for label in re.finditer(pattern, line.partition("<!--")[0]):
+                if line[label.start() - 1 : label.start()] != "`" or label[0][0] in "*_":
+                    yield self._remark(JOINED_LABEL, index, label.start())._replace(detail=label[0])
+                    return
+
+    def _comment(self, index: int) -> Iterator[Remark]:
+        line = self._lines[index]
+        start = line.find("<!--")
+        if start >= 0 and line.count("`", 0, start) % 2 == 0:
+            end = line.find("-->", start)
+            yield self._remark(COMMENT_ON_LINE, index, start, end + len("-->") if end >= 0 else None)
+
+    def _after_label(self, cause: str, index: int) -> Remark:
+        line = self._lines[index]
+        return self._remark(cause, index, len(line) - len(line.partition(":")[2].lstrip("*_")))
+
+    def _remark(self, cause: str, index: int, start: int, end: int | None = None) -> Remark:
+        """A remark on part of a line, less the spaces and commas around it."""
+        part = self._lines[index][start:end]
+        column = start + len(part) - len(part.lstrip(" \t,;")) + 1
+        text = part.strip(" \t,;")
+        return Remark(cause, text, index + 1, column, column + len(text))
+
+    def _is_prose(self, index: int) -> bool:
+        return not self._markup.is_code(index) and bool(self._markup.uncommented_lines[index].strip())
+
+
+def _is_bare_label(line: str, keys: str) -> bool:
+    return not line.lstrip().startswith("* ") and could_be_keys(keys)
+
+
+def _is_listed_key(text: str) -> bool:
+    return could_be_keys(text) and not re.match(_OTHER_BLOCK, text)
+
+
+def _named(separator: str) -> str:
+    """A separator without its padding, unless that is what makes it one."""
+    return separator if separator.strip() in ("", "/") else separator.strip()
