@@ -4,13 +4,61 @@ from __future__ import annotations
 
 from typing import Any
 
-from kbcheck.config.settings import Settings
+from kbcheck.config.settings import GateSettings, Override, RuleChoice, Settings
+from kbcheck.note.model import Reading
+
+CONFIG_VERSION = 1
 
 
 def parse_config(data: bytes, path: str) -> dict[str, Any]:
     """Check the file and return it as plain JSON data, which can be cached. Raises ConfigError."""
-    return {}
+    # A run that finds the result in the cache loads none of these.
+    from kbcheck.config.tidying import Tidier
+    from kbcheck.config.validation import validate
+    from kbcheck.config.yaml_document import load_yaml
+
+    document = load_yaml(data, path)
+    # Before the rest, since a newer file may have keys that are unknown here.
+    version = document.data.get("version") if isinstance(document.data, dict) else None
+    if isinstance(version, int | float) and version > CONFIG_VERSION:
+        reason = f"the file is version {version}, and only {CONFIG_VERSION} can be read; upgrade kbcheck"
+        raise document.error(("version",), reason)
+    return Tidier(document).config(validate(document))
 
 
 def build_settings(parsed: dict[str, Any], path: str, directory: str) -> Settings:
-    return Settings(path=path, directory=directory)
+    """From what `parse_config` returned. Never fails."""
+    return Settings(
+        path=path,
+        directory=directory,
+        reading=_reading(parsed),
+        choice=_choice(parsed),
+        overrides=tuple(
+            Override(tuple(item["paths"]), _choice(item)) for item in parsed.get("overrides", ())
+        ),
+        gate=GateSettings(**_fields(parsed.get("gate", {}), GateSettings._fields)),
+        **_fields(parsed, ("name", "roots", "gold", "exclude", "fail_on", "baseline", "lines")),
+    )
+
+
+def _reading(parsed: dict[str, Any]) -> Reading:
+    reading = Reading(**_fields(parsed, ("keys_from",)))
+    changes = parsed.get("stopwords")
+    if not changes:
+        return reading
+    stopwords = frozenset(changes.get("replace", reading.stopwords)).union(changes.get("add", ()))
+    return reading._replace(stopwords=stopwords.difference(changes.get("remove", ())))
+
+
+def _choice(section: dict[str, Any]) -> RuleChoice:
+    return RuleChoice(**_fields(section, RuleChoice._fields))
+
+
+def _fields(section: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    """Those of the named fields that the section sets, so the others keep their defaults."""
+    values = {key.replace("-", "_"): value for key, value in section.items()}
+    return {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in values.items()
+        if name in names
+    }

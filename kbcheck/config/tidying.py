@@ -1,0 +1,153 @@
+"""Bring a valid config to one form: lists for lone values, `/` in paths, folded stopwords."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from kbcheck.config.globs import is_glob
+from kbcheck.config.settings import DEFAULT_TOLERANCE
+from kbcheck.config.validation import label, load_schema
+from kbcheck.config.yaml_document import Document, Place, shown
+from kbcheck.files.typed_path import tidy_path
+from kbcheck.note.words import tokens
+from kbcheck.spelling import nearest
+
+_ABSOLUTE = r"[A-Za-z]:[/\\]|[/\\]{2}|~[/\\]"
+_MISSPELT_SOURCE = 0.75  # any field may hold keys, so only a close likeness counts as a slip
+
+
+class Tidier:
+    """Each method takes a value and its place, and returns the value tidied or raises ConfigError."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._lines: dict[Place, int] = {}
+
+    def config(self, config: dict[str, Any]) -> dict[str, Any]:
+        tidied = self._section(config, ())
+        lines = self._document.lines | self._lines
+        tidied["lines"] = {".".join(map(str, place)): line for place, line in lines.items() if place}
+        return tidied
+
+    def _section(self, section: dict[str, Any], place: Place) -> dict[str, Any]:
+        return {key: self._setting(key, value, (*place, key)) for key, value in section.items()}
+
+    def _setting(self, key: str, value: Any, place: Place) -> Any:
+        match key:
+            case "name":
+                return self._name(value, place)
+            case "baseline":
+                return self._file(value, place)
+            case "roots":
+                return self._each(value, place, lambda text, at: [self._path(text, at)])
+            case "gold":
+                return self._each(value, place, lambda text, at: [self._gold(text, at)])
+            case "exclude" | "paths":
+                return self._each(value, place, lambda text, at: [self._pattern(text, at)])
+            case "select" | "extend-select" | "ignore":
+                return self._each(value, place, self._names)
+            case "keys-from":
+                return list(dict.fromkeys(self._each(value, place, self._key_sources)))
+            case "add" | "remove" | "replace":
+                return self._each(value, place, self._words)
+            case "rules":
+                return {rule: self._rule(setting, (*place, rule)) for rule, setting in value.items()}
+            case "overrides":
+                return [self._section(override, (*place, index)) for index, override in enumerate(value)]
+            case "stopwords" | "gate":
+                return self._section(value, place)
+            case "strict":
+                return value in (True, "yes")
+            case "metrics":
+                return self._metrics(value, place)
+        return value
+
+    def _each(self, value: Any, place: Place, tidy: Callable[[str, Place], list[str]]) -> list[str]:
+        tidied: list[str] = []
+        for index, item in enumerate(value if isinstance(value, list) else [value]):
+            at = (*place, index) if isinstance(value, list) else place
+            for text in tidy(item.strip(), at):
+                self._lines[(*place, len(tidied))] = self._document.lines[at]
+                tidied.append(text)
+        return tidied
+
+    def _rule(self, setting: Any, place: Place) -> Any:
+        if isinstance(setting, dict):
+            return setting
+        self._lines[(*place, "severity")] = self._document.lines[place]
+        return {"severity": setting}
+
+    def _metrics(self, value: Any, place: Place) -> dict[str, float]:
+        if isinstance(value, dict):  # from the document, where a name with no tolerance still stands
+            names = self._document.data["gate"]["metrics"]
+            return {name: value.get(name, DEFAULT_TOLERANCE) for name in names}
+        return dict.fromkeys(self._each(value, place, self._names), DEFAULT_TOLERANCE)
+
+    def _names(self, text: str, place: Place) -> list[str]:
+        names = text.replace(",", " ").split()
+        if not names:
+            raise self._refusal(text, place, "names nothing")
+        return names
+
+    def _key_sources(self, text: str, place: Place) -> list[str]:
+        usual = load_schema()["properties"]["keys-from"]["examples"][0]
+        sources = [source.strip() for source in text.split(",")]
+        for source in sources:
+            if not source:
+                raise self._refusal(text, place, "has an empty name")
+            meant = source not in usual and nearest(source, usual, _MISSPELT_SOURCE)
+            if meant:
+                raise self._refusal(source, place, f"looks misspelt; did you mean `{meant}`?")
+        return sources
+
+    def _words(self, text: str, place: Place) -> list[str]:
+        words = tokens(text)
+        if not words:
+            raise self._refusal(text, place, "holds no word")
+        return words
+
+    def _name(self, text: str, place: Place) -> str:
+        name = self._file(text, place)
+        if "/" in name:
+            raise self._refusal(text, place, "must be a name, without `/`")
+        return name
+
+    def _gold(self, text: str, place: Place) -> str:
+        return self._pattern(text, place) if is_glob(text) else self._file(text, place)
+
+    def _file(self, text: str, place: Place) -> str:
+        path = self._path(text.strip(), place)
+        if path == ".":
+            raise self._refusal(text, place, "names no file")
+        return path
+
+    def _path(self, text: str, place: Place) -> str:
+        if text.startswith(("/", "\\")) or re.match(_ABSOLUTE, text):
+            raise self._refusal(text, place, "is absolute; write it relative to this file")
+        if re.search(r"[\x00-\x1f\x85\u2028\u2029\ud800-\udfff]", text):
+            reason = "holds a control character; inside double quotes, write `/` in place of `\\`"
+            raise self._refusal(text, place, reason)
+        if not text:
+            raise self._document.error(place, f"{label(place)} must not be empty")
+        path = tidy_path(text)
+        if path.partition("/")[0] == "..":
+            raise self._refusal(text, place, "leads out of this file's directory; move the file up instead")
+        return path
+
+    def _pattern(self, text: str, place: Place) -> str:
+        negation = "!" if text.startswith("!") else ""
+        body = text.removeprefix("!")
+        has_root = body.startswith(("/", "\\")) and not re.match(_ABSOLUTE, body)
+        path = self._path("." + body if has_root else body, place)
+        if path == ".":
+            return negation + "**"
+        slashed = body.replace("\\", "/")
+        # `./drafts` means that one directory, where a bare `drafts` matches at any depth.
+        needs_anchor = "/" in slashed.rstrip("/") and ("/" not in path or path.startswith("!"))
+        return negation + "/" * needs_anchor + path + "/" * slashed.endswith("/")
+
+    def _refusal(self, text: str, place: Place, reason: str) -> Exception:
+        setting = place[:-1] if isinstance(place[-1], int) else place
+        return self._document.error(place, f"{shown(text)} in {label(setting)} {reason}")
