@@ -60,12 +60,8 @@ class _Source:
         label = None
         for field in self._parse():
             name, name_span = field.name.value, self._span(field.name)
-            if name in fields:
-                self._faults.append(
-                    _fault(f"this field is already set on line {fields[name].line}", name_span)
-                )
-                continue
             value, span = (field.scalar.value, self._span(field.scalar)) if field.scalar else ("", name_span)
+            # A field set twice has its last value, as in Hugo, and the keys of both.
             fields[name] = Field(name, value.strip(), *span)
             if source := sources.get(name.lower()):
                 found = list(self._keys(field, source, reading.stopwords))

@@ -16,6 +16,7 @@ _TOKEN = (
     r"|\[\[(?:[^\[\]\n]|\[[^\[\]\n]{0,200}\]){1,1000}\]\]"
 )
 _PARAGRAPH_END = r"\n[ \t>]*(?:\n|[-*+] |[0-9]{1,9}[.)] |#{1,6} |\||<!--)"
+_ONE_LINE_BLOCK = r"[ \t>]*(?:#{1,6} |\|)"  # a heading or a table row
 _CLOSERS = {
     "<!--": "-->",
     "$$": "$$",
@@ -119,7 +120,9 @@ class _InlineScanner:
 
     def _end_of_paragraph(self, start: int) -> int:
         if start > self._paragraph_end:
-            end = re.compile(_PARAGRAPH_END).search(self._text, start)
+            line_start = self._text.rfind("\n", 0, start) + 1
+            is_one_line = re.compile(_ONE_LINE_BLOCK).match(self._text, line_start)
+            end = re.compile("\n" if is_one_line else _PARAGRAPH_END).search(self._text, start)
             self._paragraph_end = end.start() if end else len(self._text)
         return self._paragraph_end
 

@@ -12,8 +12,9 @@ from kbcheck.limits import MAX_HEADER_LINE_CHARS
 from kbcheck.note.header import PURPOSE_LABELS, SEARCH_LABELS, Header, label_of
 from kbcheck.note.key_lists import continuing_keys, could_be_keys, is_key_list, is_only_code, is_terse_list
 from kbcheck.note.markup import Markup
-from kbcheck.note.model import Key, Remark
+from kbcheck.note.model import Remark
 from kbcheck.note.near_labels import ANY_SEARCH_LABEL, NearLabel, find_near_label
+from kbcheck.note.separators import separator_in
 
 WRAPPED = "wrapped"  # one remark for each continuation line
 BULLET_LIST = "bullet-list"  # one remark for each item
@@ -29,9 +30,6 @@ _JOINED_PURPOSE = rf"(?i)[*_]{{0,3}}(?<![^\W_])(?:{'|'.join(PURPOSE_LABELS)})[*_
 _JOINED_SEARCH = rf"(?i:[*_]{{1,3}}(?:{ANY_SEARCH_LABEL})[*_]{{0,3}}:[*_]{{0,3}})|(?:Search for|Buscar por):"
 _BULLET = r"\s*(?:[-*+•]|[0-9]{1,3}[.)])\s+"
 _OTHER_BLOCK = r"[#>|<\[!]|```|~~~|%%|\{\{|[^`,;:]{1,40}:[*_]{0,3}(?:\s|$)"
-_BETWEEN_QUOTED_KEYS = r"""[`"]([^\w`"]{1,5}| (?:and|or|e|ou) )[`"]"""
-_IN_PLAIN_KEY = ("|", "\t", " · ", "•", " / ", "·")
-_WIDE_SEPARATORS = "、，；،"
 
 
 def find_unread(markup: Markup, header: Header, key_fields: frozenset[str]) -> tuple[Remark, ...]:
@@ -72,8 +70,8 @@ class _Finder:
         yield from extras
         end_column = min([extra.column for extra in extras], default=len(line) + 1)
         for key in self._header.keys:
-            is_plain = key.text.replace(" ", "").isalnum()
-            if not is_plain and key.end_column <= end_column and (separator := self._separator_in(key)):
+            separator = separator_in(key, line, is_only_key=len(self._header.keys) == 1)
+            if separator and key.end_column <= end_column:
                 yield Remark(SEPARATOR, separator, *key.span)
         if not any(extra.cause == JOINED_LABEL for extra in extras):
             yield from self._keys_under(index, line[line.index(":") + 1 : end_column - 1])
@@ -121,57 +119,50 @@ class _Finder:
 
     def _keys_under(self, index: int, keys_on_line: str) -> Iterator[Remark]:
         """The keys in the lines that follow a label."""
-        previous = self._lines[index].partition("<!--")[0].rstrip()
         is_empty = not any(map(str.isalnum, keys_on_line))
-        in_code_span = keys_on_line.count("`") % 2 == 1
-        in_list = after_blank = False
-        for below in range(index + 1, len(self._lines)):
-            line = self._lines[below]
-            if not line.strip():
-                if not (is_empty or in_list):
-                    return
-                after_blank = True
-                continue
-            if len(line) > MAX_HEADER_LINE_CHARS or below in self._markup.code.fenced:
+        previous = "," if is_empty else self._lines[index].partition("<!--")[0].rstrip()
+        first = self._next_filled(index) if is_empty else index + 1
+        if re.match(_BULLET, self._readable(first)):
+            yield from self._listed_keys(first, is_promised=previous.endswith((",", ";")))
+        elif first == index + 1 or is_key_list(self._readable(first).strip()):
+            yield from self._wrapped_keys(first, previous, in_code_span=keys_on_line.count("`") % 2 == 1)
+
+    def _listed_keys(self, index: int, is_promised: bool) -> Iterator[Remark]:
+        while bullet := re.match(_BULLET, self._readable(index)):
+            item = self._remark(BULLET_LIST, index, bullet.end())
+            if not (_is_listed_key(item.detail) if is_promised else is_only_code(item.detail)):
                 return
-            if bullet := re.match(_BULLET, line):
-                item = self._remark(BULLET_LIST, below, bullet.end())
-                is_promised = is_empty or in_list or previous.endswith((",", ";"))
-                if not (_is_listed_key(item.detail) if is_promised else is_only_code(item.detail)):
-                    return
-                in_list = True
-                yield item
-                continue
-            joined = next(self._joined_label(below, _JOINED_PURPOSE), None)
-            text = line[: joined.column - 1 if joined else None].strip()
-            if in_list or not text or (not in_code_span and re.match(_OTHER_BLOCK, text)):
+            yield item
+            index = self._next_filled(index)
+
+    def _wrapped_keys(self, index: int, previous: str, in_code_span: bool) -> Iterator[Remark]:
+        while line := self._readable(index).rstrip():
+            joined = list(self._joined_label(index, _JOINED_PURPOSE))
+            text = line[: joined[0].column - 1 if joined else None].strip()
+            starts_block = not in_code_span and (re.match(_OTHER_BLOCK, text) or re.match(_BULLET, text))
+            if not text or starts_block or label_of(text) in SEARCH_LABELS:
                 return
-            if after_blank and not is_key_list(text):
-                return
-            keys = continuing_keys("," if is_empty else previous, text, in_code_span)
+            keys = continuing_keys(previous, text, in_code_span)
             if not keys.strip(",; "):
                 return
             start = line.index(keys)
-            yield self._remark(WRAPPED, below, start, start + len(keys))
+            yield self._remark(WRAPPED, index, start, start + len(keys))
+            yield from joined
             if joined or keys != text:
-                yield from [joined] if joined else ()
                 return
-            previous, is_empty, after_blank = line.rstrip(), False, False
+            index, previous = index + 1, line
             in_code_span ^= text.count("`") % 2 == 1
 
-    def _separator_in(self, key: Key) -> str:
-        before = self._lines[key.line - 1][key.column - 2]
-        if before in '`"' and (gap := re.search(_BETWEEN_QUOTED_KEYS, key.text)):
-            return _named(gap[1])
-        if wide := next((mark for mark in _WIDE_SEPARATORS if mark in key.text.strip(mark)), ""):
-            return wide
-        # In backticks, `cat | grep` is one key on purpose; so is `CI / CD` in a list with commas.
-        for mark in () if before == "`" else _IN_PLAIN_KEY:
-            count = key.text.strip(mark).count(mark)
-            is_doubtful = mark == " / " or (mark == "·" and "l·l" not in key.text)
-            if count and (count > 1 or len(self._header.keys) == 1 if is_doubtful else mark != "·"):
-                return _named(mark)
-        return ""
+    def _next_filled(self, index: int) -> int:
+        index += 1
+        while index < len(self._lines) and not self._lines[index].strip():
+            index += 1
+        return index
+
+    def _readable(self, index: int) -> str:
+        """The line, or nothing if it cannot hold keys."""
+        line = self._lines[index] if index < len(self._lines) else ""
+        return "" if len(line) > MAX_HEADER_LINE_CHARS or index in self._markup.code.fenced else line
 
     def _joined_label(self, index: int, pattern: str) -> Iterator[Remark]:
         line = self._lines[index]
@@ -179,7 +170,7 @@ class _Finder:
         if line.count(":") > bool(label_of(line) in SEARCH_LABELS + PURPOSE_LABELS):
             for label in re.finditer(pattern, line.partition("<!--")[0]):
                 if line[label.start() - 1 : label.start()] != "`" or label[0][0] in "*_":
-                    yield self._remark(JOINED_LABEL, index, label.start())._replace(detail=label[0])
+                    yield Remark(JOINED_LABEL, label[0], index + 1, label.start() + 1, len(line.rstrip()) + 1)
                     return
 
     def _comment(self, index: int) -> Iterator[Remark]:
@@ -210,8 +201,3 @@ def _is_bare_label(line: str, keys: str) -> bool:
 
 def _is_listed_key(text: str) -> bool:
     return could_be_keys(text) and not re.match(_OTHER_BLOCK, text)
-
-
-def _named(separator: str) -> str:
-    """A separator without its padding, unless that is what makes it one."""
-    return separator if separator.strip() in ("", "/") else separator.strip()

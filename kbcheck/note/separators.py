@@ -1,0 +1,33 @@
+"""Marks that people put between keys and that `kb` does not split on."""
+
+from __future__ import annotations
+
+import re
+
+from kbcheck.note.model import Key
+
+_BETWEEN_QUOTED_KEYS = r"""[`"]([^\w`"]{1,5}| (?:and|or|e|ou) )[`"]"""
+_IN_PLAIN_KEY = ("|", "\t", " · ", "•", " / ", "·")
+_WIDE_SEPARATORS = ("、", "，", "；", "،")
+_ALSO_INSIDE_A_KEY = (" / ", "·")
+_CATALAN_DOUBLE_L = "l·l"
+
+
+def separator_in(key: Key, line: str, is_only_key: bool) -> str:
+    """The mark that runs several keys together into this one, if any."""
+    if key.text.replace(" ", "").isalnum():
+        return ""
+    before = line[key.column - 2]
+    if before in '`"' and (gap := re.search(_BETWEEN_QUOTED_KEYS, key.text)):
+        return _named(gap[1])
+    # In backticks, `cat | grep` is one key on purpose; so is CI / CD in a list with commas.
+    for mark in _WIDE_SEPARATORS if before == "`" else (*_WIDE_SEPARATORS, *_IN_PLAIN_KEY):
+        count = key.text.replace(_CATALAN_DOUBLE_L, "").strip(mark).count(mark)
+        if count > 1 or (count and (is_only_key or mark not in _ALSO_INSIDE_A_KEY)):
+            return _named(mark)
+    return ""
+
+
+def _named(separator: str) -> str:
+    """A separator without its padding, unless that is what makes it one."""
+    return separator if separator.strip() in ("", "/") else separator.strip()
