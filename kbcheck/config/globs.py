@@ -12,7 +12,7 @@ from functools import lru_cache
 
 _Test = Callable[[str], bool]
 
-_CACHED_DIRECTORIES = 4096
+_CACHE_SIZE = 4096
 _NAMED_CLASSES: dict[str, _Test] = {
     "[:alnum:]": str.isalnum,
     "[:alpha:]": str.isalpha,
@@ -49,6 +49,17 @@ class _State:
         self.ends_negation = False
 
 
+class _Position(dict[str, "_Position"]):
+    """The states that some text leaves active. It remembers where each character leads from here."""
+
+    def __init__(self, automaton: _Automaton, active: int) -> None:
+        self.automaton = automaton
+        self.active = active
+
+    def __missing__(self, character: str) -> _Position:
+        return self.automaton.step(self, character)
+
+
 class _Automaton:
     def __init__(self, states: list[_State]) -> None:
         self._states = states
@@ -58,34 +69,38 @@ class _Automaton:
         self._file_ends = _bits(state.ends_file for state in states)
         self._negations = _bits(state.ends_negation for state in states)
         first = _bits(state.is_first for state in states)
-        self._start = first | (first & self._any_depth) << 1
         self._moves: dict[str, tuple[int, int]] = {}
-        self._inside = lru_cache(_CACHED_DIRECTORIES)(self._enter)
+        self._positions: dict[int, _Position] = {}
+        self._start = _Position(self, first | (first & self._any_depth) << 1)
+        self._inside = lru_cache(_CACHE_SIZE)(self._enter)
 
     def matches(self, path: str) -> bool:
         directory, _, name = path.rpartition("/")
-        active = self._inside(directory)
-        if active is None:
+        position = self._inside(directory)
+        if position is None:
             return True
-        return bool(name and active) and self._last_is_positive(self._read(active, name) & self._file_ends)
+        for character in name:
+            position = position[character]
+        ends = position.active & self._file_ends
+        return bool(name and ends) and self._last_is_positive(ends)
 
-    def _enter(self, directory: str) -> int | None:
-        """The states active inside the directory, or None if it or one above it matches."""
-        active = self._start
-        for name in directory.split("/") if directory else ():
-            active = self._read(active, name)
-            if self._last_is_positive(active & self._directory_ends):
+    def step(self, position: _Position, character: str) -> _Position:
+        leaving, staying = self._moves.get(character) or self._learn(character)
+        entered = (position.active & leaving) << 1
+        active = position.active & staying | entered | (entered & self._any_depth) << 1
+        following = _Position(self, active)
+        if len(self._positions) < _CACHE_SIZE:
+            following = position[character] = self._positions.setdefault(active, following)
+        return following
+
+    def _enter(self, directory: str) -> _Position | None:
+        """The position inside the directory, or None if it or one above it matches."""
+        position = self._start
+        for character in directory + "/" if directory else "":
+            if character == "/" and self._last_is_positive(position.active & self._directory_ends):
                 return None
-            active = self._read(active, "/")
-        return active
-
-    def _read(self, active: int, text: str) -> int:
-        moves, any_depth = self._moves, self._any_depth
-        for character in text:
-            leaving, staying = moves.get(character) or self._learn(character)
-            entered = (active & leaving) << 1
-            active = active & staying | entered | (entered & any_depth) << 1
-        return active
+            position = position[character]
+        return position
 
     def _learn(self, character: str) -> tuple[int, int]:
         leaving = _bits(bool(state.leaves_on and state.leaves_on(character)) for state in self._states)

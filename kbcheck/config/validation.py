@@ -8,7 +8,7 @@ import re
 from functools import cache
 from typing import Any
 
-from kbcheck.config.yaml_document import Document, Place, shown
+from kbcheck.config.yaml_document import Document, Place, plain_value, shown
 from kbcheck.spelling import nearest
 
 Schema = dict[str, Any]
@@ -165,4 +165,7 @@ def _found(value: Any, place: Place, document: Document) -> str:
     written = document.written.get(place)
     if written is None:
         return _TYPE_NAMES[_TYPES[type(value)]]
-    return shown(written) if written else "empty"
+    if not written:
+        return "empty"
+    is_quoted = isinstance(value, str) and not isinstance(plain_value(value), str)
+    return shown(written) + " in quotes" * is_quoted

@@ -19,6 +19,7 @@ Place = tuple[str | int, ...]  # the keys and indexes that lead to a value
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = r"[-+]?[0-9]{1,18}"
 _DECIMAL = r"[-+]?(?:[0-9]{1,18}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?"
+_BEFORE_VALUE = r"[ \xa0-]*(?:[\w@-]+:[ \xa0]+)?"
 _MERGE_KEY = "<<"
 _SHOWN_CHARS = 60
 
@@ -45,8 +46,7 @@ def load_yaml(data: bytes, path: str) -> Document:
         text = decode(data).text
     except UndecodableError as error:
         raise ConfigError(path, error.line, error.reason) from None
-    # YAML refuses a tab even on a line that holds nothing else.
-    lines = [line if line.strip() else "" for line in split_lines(text)]
+    lines = [_mend_spaces(line) for line in split_lines(text)]
     root = _Composer(path, _events(lines, path)).compose_file()
     document = Document(path, None, {(): root.line}, {})
     return document._replace(data=_expand(root, (), document))
@@ -56,6 +56,15 @@ def shown(text: str) -> str:
     """Text from the file, cut short and made safe for a message."""
     cut = text if len(text) <= _SHOWN_CHARS else text[:_SHOWN_CHARS] + "..."
     return "`" + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in cut) + "`"
+
+
+def _mend_spaces(line: str) -> str:
+    """YAML refuses a tab on an empty line, and misreads the no-break spaces that a web page indents with."""
+    if not line.strip():
+        return ""
+    if "\xa0" not in line:
+        return line
+    return re.sub(_BEFORE_VALUE, lambda found: found[0].replace("\xa0", " "), line, count=1)
 
 
 class _Node(NamedTuple):
@@ -167,10 +176,11 @@ def _expand(node: _Node, place: Place, document: Document) -> Any:
     if node.pairs is not None:
         return {key: _expand(value, (*place, key), document) for key, value in node.pairs.items()}
     document.written[place] = node.text
-    return _typed(node.text) if node.is_plain else node.text
+    return plain_value(node.text) if node.is_plain else node.text
 
 
-def _typed(text: str) -> Any:
+def plain_value(text: str) -> Any:
+    """What the text means when it has no quotes."""
     if re.fullmatch(_INTEGER, text):
         return int(text)
     if re.fullmatch(_DECIMAL, text):
@@ -209,6 +219,8 @@ def _explain(error: Exception, lines: list[str]) -> tuple[int, str]:
     line = lines[number - 1]
     if "\t" in line[: len(line) - len(line.lstrip(" \t-"))]:
         return number, "the line is indented with a tab; YAML takes only spaces"
+    if line.startswith("```"):
+        return number, "the line is a Markdown code fence; remove it"
     if "alias" in context:
         return number, "`*` starts a YAML alias; put the pattern in quotes"
     if "escape" in problem or "hexdecimal" in problem:

@@ -14,6 +14,7 @@ SAMPLED_ROWS = 200  # enough to tell the separator and the columns
 DECLINES = frozenset(mark + dash for mark in ("", "'") for dash in "-‐‑–—−")
 
 _PADDING = " \t\n\x0b\x0c\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
+_FENCE = r"```\w*"  # round a table copied from Markdown
 _QUOTED = r' *"([^"]*(?:""[^"]*)*)" *'
 
 
@@ -97,7 +98,7 @@ class _Splitter:
                 continue
             cells, last_read = self._cells(start, number, separator)
             first = next((cell.written for cell in cells if cell.written), "#")
-            if not first.startswith("#"):
+            if not first.startswith("#") and not (len(cells) == 1 and re.fullmatch(_FENCE, first)):
                 yield cells
 
     def _cells(self, at: int, number: int, separator: str) -> tuple[list[Cell], int]:
@@ -125,4 +126,7 @@ def _hides_a_row(quoted: str, separator: str) -> bool:
     """Whether two stray quote marks, on different rows, only look like one quoted cell."""
     if "\n" not in quoted:
         return False
-    return any(is_answer(trim(text)) for line in quoted.split("\n") for text in line.split(separator)[1:])
+    lines = quoted.split("\n")
+    if separator == TAB:
+        return TAB in quoted or any(map(ends_with_spaced_answer, lines))
+    return any(is_answer(trim(text)) for line in lines for text in line.split(separator)[1:])

@@ -9,8 +9,10 @@ from kbcheck.fleet.gold_cells import DECLINES, Cell, ends_with_spaced_answer, is
 from kbcheck.note.words import tokens
 
 _QUESTION_NAMES = "question questions query queries q prompt utterance pergunta perguntas questao consulta"
-_ANSWER_NAMES = """answer answers a expected gold path paths file files note notes target document doc
-    resposta respostas esperado esperada caminho caminhos arquivo arquivos ficheiro nota notas"""
+_ANSWER_NAMES = "answer answers a expected gold target resposta respostas esperado esperada"
+# These may also head a column of remarks, or of what a search returned.
+_PATH_NAMES = """path paths file files note notes document doc source sources
+    caminho caminhos arquivo arquivos ficheiro nota notas fonte"""
 _MAX_NAME_WORDS = 3
 _NAME_CHARS = 60
 
@@ -54,9 +56,11 @@ def _header_columns(cells: list[Cell], answers: list[int]) -> Columns | None:
         return None
     question = questions[0]
     named = [index for index in _named(names, _ANSWER_NAMES) if index != question]
-    if not named and len(names[question]) > 1:
+    paths = [index for index in _named(names, _PATH_NAMES) if index != question]
+    if not named and not paths and len(names[question]) > 1:
         return None
-    choices = [index for index in answers if index in named] or answers or named or [question + 1]
+    seen = [index for group in (set(named), set(paths)) for index in answers if index in group]
+    choices = seen or named or answers or paths or [question + 1]
     width = max(index for index, cell in enumerate(cells, 1) if cell.written)
     return Columns(question, choices[0], width, _names(cells))
 
@@ -81,13 +85,20 @@ def _named(names: list[list[str]], known: str) -> list[int]:
 
 
 def _answer_columns(rows: list[list[Cell]]) -> list[int]:
-    """The columns that hold answers, the likeliest first. A dash says less than a path does."""
+    """The columns that hold answers, the likeliest first."""
     votes: Counter[int] = Counter()
     for cells in rows:
         for index, cell in enumerate(cells):
             if len(cells) > 1 and is_answer(cell.written):
-                votes[index] += 1 if cell.written in DECLINES else 2
+                votes[index] += _weight(cell.written)
     return sorted(votes, key=lambda index: (-votes[index], index))
+
+
+def _weight(answer: str) -> int:
+    """A path says more than a dash, and a dash more than words that end in a file's name."""
+    if answer in DECLINES:
+        return 2
+    return 3 if " " not in answer.partition("/")[0] else 1
 
 
 def _unnamed_columns(rows: list[list[Cell]], answers: list[int]) -> Columns:

@@ -76,7 +76,8 @@ def _too_many_rows(line: int) -> GoldFile:
 def _read_plain(lines: list[str]) -> GoldFile | None:
     """The quick way through a file in exactly kb's format, or None for any other."""
     rows: list[WrittenRow] = []
-    known: dict[str, list[WrittenAnswer] | None] = {"-": []}  # many rows share an answer
+    known: dict[str, list[WrittenAnswer]] = {"-": []}  # many rows share an answer
+    make = tuple.__new__  # a named tuple's own constructor is much slower
     for number, line in enumerate(lines, 1):
         if not line or line[0] == "#":
             continue
@@ -85,17 +86,17 @@ def _read_plain(lines: list[str]) -> GoldFile | None:
         if not 1 < end <= MAX_QUESTION_CHARS or question[0] == '"' or trim(question) != question:
             return None
         if answer not in known:
-            is_plain = is_answer(answer) and TAB not in answer and '"' not in answer
-            found = _split_answers(Cell(answer, 0, 0))
-            known[answer] = found if is_plain and not any(path in DECLINES for path, _ in found) else None
-        answers = known[answer]
-        if answers is None:
-            return None
+            known[answer] = _split_answers(Cell(answer, 0, 1))
+            declines = any(path in DECLINES for path, _ in known[answer])
+            if declines or not is_answer(answer) or TAB in answer or '"' in answer:
+                return None
         if len(rows) == MAX_GOLD_ROWS:
             return _too_many_rows(number)
-        at = end + 1
-        placed = [WrittenAnswer(path, Span(number, at + span[1], at + span[2])) for path, span in answers]
-        rows.append(WrittenRow(unicodedata.normalize("NFC", question), tuple(placed), Span(number, 1, end)))
+        answers = []
+        for path, (_line, column, end_column) in known[answer]:
+            answers.append(make(WrittenAnswer, (path, make(Span, (number, end + column, end + end_column)))))
+        text = unicodedata.normalize("NFC", question)
+        rows.append(make(WrittenRow, (text, tuple(answers), make(Span, (number, 1, end)))))
     return GoldFile(tuple(rows), ())
 
 
@@ -150,16 +151,17 @@ def _misshapen(question: Cell, answer: Cell, filled: list[Cell], separator_name:
     """Why a row lacks a question, or an answer in its place, where the row shows why."""
     if filled[0].written.startswith(_CONFLICT_MARKS):
         return _fault("conflict", "the line is a merge conflict marker; resolve the conflict", filled[0])
-    if not question.written or (
-        len(filled) == 1 and is_answer(question.written) and " " not in question.written
-    ):
-        return _fault("no-question", "the row has no question", filled[0])
-    if is_answer(question.written) and answer.written and " " not in question.written:
-        return _fault("swapped", "the answer stands where the question should; swap them", question)
-    if not answer.written and ends_with_spaced_answer(question.written):
+    text = question.written
+    has_other_separator = is_answer(text) and any(other in text for other in SEPARATORS)
+    if not answer.written and (has_other_separator or ends_with_spaced_answer(text)):
         reason = f"the question and its answer are not separated by a {separator_name}; put one between them"
         return _fault("no-separator", reason, question)
-    if answer.written and any(cell[1:3] > answer[1:3] and is_answer(cell.written) for cell in filled):
+    is_path = is_answer(text) and " " not in text
+    if not text or (is_path and not answer.written):
+        return _fault("no-question", "the row has no question", filled[0])
+    if is_path:
+        return _fault("swapped", "the answer stands where the question should; swap them", question)
+    if answer.written and any(is_answer(cell.written) for cell in filled[filled.index(answer) :]):
         return _fault("stray-separator", _stray_separator(separator_name), answer)
     return None
 
