@@ -55,6 +55,9 @@ class _Blocks:
         self.in_paragraph = self.in_comment = self.in_empty_item = False
 
     def read(self, index: int, line: str) -> None:
+        if not (self.containers or self.fence or self.in_comment) and (not line or line[0].isalpha()):
+            self.in_paragraph = bool(line)  # most lines need no more than this
+            return
         depth, line = self._enter_containers(line) if self.containers else (0, line)
         self.in_empty_item = False
         if depth == len(self.containers):

@@ -12,7 +12,8 @@ from kbcheck.note.positions import Positions
 
 # Every branch opens with a literal, which lets `re` skip ahead. No link holds `[[`, so none is scanned twice.
 _TOKEN = (
-    r"`[^`\n]+`(?!`)|``*|\\[\\`\[<$%]|<!--|%%|\$\$|<(?:pre|code|script|style)(?=[\s>])|\{\{<\s{0,4}highlight\b"
+    r"`[^`\n]+`(?:, `[^`\n]+`){0,200}(?!`)"  # a whole line of keys is passed in one step
+    r"|``*|\\[\\`\[<$%]|<!--|%%|\$\$|<(?:pre|code|script|style)(?=[\s>])|\{\{<\s{0,4}highlight\b"
     r"|\[\[(?:[^\[\]\n]|\[[^\[\]\n]{0,200}\]){1,1000}\]\]"
 )
 _PARAGRAPH_END = r"\n[ \t>]*(?:\n|[-*+] |[0-9]{1,9}[.)] |#{1,6} |\||<!--)"

@@ -13,10 +13,13 @@ _ALSO_INSIDE_A_KEY = (" / ", "·")
 _CATALAN_DOUBLE_L = "l·l"
 
 
-def separator_in(key: Key, line: str, is_only_key: bool) -> str:
-    """The mark that runs several keys together into this one, if any."""
-    if key.text.replace(" ", "").isalnum():
-        return ""
+def find_separators(keys: tuple[Key, ...], line: str) -> list[tuple[Key, str]]:
+    """Each key of a line that is really several, with the mark that runs them together."""
+    marked = [key for key in keys if not key.text.replace(" ", "").isalnum()]
+    return [(key, mark) for key in marked if (mark := _separator_in(key, line, len(keys) == 1))]
+
+
+def _separator_in(key: Key, line: str, is_only_key: bool) -> str:
     before = line[key.column - 2]
     if before in '`"' and (gap := re.search(_BETWEEN_QUOTED_KEYS, key.text)):
         return _named(gap[1])

@@ -14,7 +14,7 @@ from kbcheck.note.key_lists import continuing_keys, could_be_keys, is_key_list, 
 from kbcheck.note.markup import Markup
 from kbcheck.note.model import Remark
 from kbcheck.note.near_labels import ANY_SEARCH_LABEL, NearLabel, find_near_label
-from kbcheck.note.separators import separator_in
+from kbcheck.note.separators import find_separators
 
 WRAPPED = "wrapped"  # one remark for each continuation line
 BULLET_LIST = "bullet-list"  # one remark for each item
@@ -46,8 +46,10 @@ class _Finder:
         self._keys_index = header.label.line - 1 if header.label and header.keys else -1
 
     def find(self) -> Iterator[Remark]:
+        header_end = self._header.end
         for index, line in enumerate(self._lines):
-            if not line or len(line) > MAX_HEADER_LINE_CHARS:
+            is_plain_body = index >= header_end and ":" not in line and "##" not in line
+            if is_plain_body or not line or len(line) > MAX_HEADER_LINE_CHARS:
                 continue
             label = label_of(line) if ":" in line else ""
             if index == self._keys_index:
@@ -56,9 +58,9 @@ class _Finder:
                 continue
             elif label in SEARCH_LABELS:
                 yield from self._on_other_label(index) if self._is_prose(index) else ()
-            elif index < self._header.end and label in PURPOSE_LABELS:
+            elif index < header_end and label in PURPOSE_LABELS:
                 yield from self._joined_label(index, _JOINED_SEARCH) if self._is_prose(index) else ()
-            elif index < self._header.end or (not self._header.keys and line.startswith("##")):
+            elif index < header_end or (not self._header.keys and line.startswith("##")):
                 yield from self._misspelt_label(index)
 
     def _on_keys_line(self, index: int) -> Iterator[Remark]:
@@ -69,9 +71,8 @@ class _Finder:
         extras = [*self._joined_label(index, _JOINED_PURPOSE), *self._comment(index)]
         yield from extras
         end_column = min([extra.column for extra in extras], default=len(line) + 1)
-        for key in self._header.keys:
-            separator = separator_in(key, line, is_only_key=len(self._header.keys) == 1)
-            if separator and key.end_column <= end_column:
+        for key, separator in find_separators(self._header.keys, line):
+            if key.end_column <= end_column:
                 yield Remark(SEPARATOR, separator, *key.span)
         if not any(extra.cause == JOINED_LABEL for extra in extras):
             yield from self._keys_under(index, line[line.index(":") + 1 : end_column - 1])
