@@ -1,0 +1,130 @@
+"""Where the cache lives, what its files are called, and how it is kept small."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import sqlite3
+import sys
+import time
+from contextlib import suppress
+
+from kbcheck.version import __version__
+
+FORMAT = 1
+MAX_TOTAL_BYTES = 2 << 30
+MAX_FILES = 400
+MAX_IDLE_SECONDS = 30 * 86_400
+
+_SUFFIX = ".kbcache"
+_DAY = 86_400
+_LOCK_WAIT_SECONDS = 0.25
+# The code whose results are stored. A hook pinned to a commit changes it without a new version number.
+_PRODUCERS = ("cache", "config", "files", "index", "note")
+
+
+def default_directory() -> str:
+    if chosen := os.environ.get("KBCHECK_CACHE_DIR"):
+        return os.path.abspath(chosen)
+    if sys.platform == "win32":
+        home = os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/AppData/Local")
+    elif sys.platform == "darwin":
+        home = os.path.expanduser("~/Library/Caches")
+    else:
+        home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.path.join(home, "kbcheck")
+
+
+class CacheDirectory:
+    def __init__(self, path: str | None = None) -> None:
+        self.path = path or default_directory()
+        self._generation = (FORMAT, __version__, sys.version_info[:2], _code_stamp())
+
+    def file(self, kind: str, *identity: object) -> str:
+        """The file for one kind of data about one thing. Other code or settings get another file."""
+        digest = hashlib.sha256(ascii((self._generation, identity)).encode()).hexdigest()[:24]
+        return os.path.join(self.path, f"{kind}-{digest}{_SUFFIX}")
+
+
+def connect(path: str, schema: str) -> sqlite3.Connection | None:
+    """The database at `path`, made anew if it is damaged or not ours; None if it cannot be used."""
+    for _ in range(2):
+        connection = None
+        try:
+            _prepare(path)
+            connection = sqlite3.connect(
+                path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            if _is_ready(connection, schema):
+                return connection
+            is_damaged = True
+        except OSError:
+            is_damaged = False
+        except sqlite3.Error as error:
+            is_damaged = is_damage(error)
+        if connection is not None:
+            connection.close()
+        if not is_damaged:
+            break
+        discard(path)
+    return None
+
+
+def is_damage(error: Exception) -> bool:
+    """False for a file that is only locked, read-only or on a full disk."""
+    return not any(word in str(error) for word in ("locked", "busy", "readonly", "unable to open", "full"))
+
+
+def discard(path: str) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        with suppress(OSError):
+            os.unlink(path + suffix)
+
+
+def _is_ready(connection: sqlite3.Connection, schema: str) -> bool:
+    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    if version == 0:
+        connection.execute("PRAGMA auto_vacuum = FULL")
+        connection.execute("PRAGMA journal_mode = WAL")
+    # In WAL mode this survives a kill and a power cut alike.
+    connection.execute("PRAGMA synchronous = NORMAL")
+    if version == 0:
+        connection.executescript(f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {FORMAT}; COMMIT")
+    return version in (0, FORMAT)
+
+
+def _prepare(path: str) -> None:
+    try:
+        if os.stat(path).st_mtime < time.time() - _DAY:
+            os.utime(path)
+    except FileNotFoundError:
+        # The cache holds private notes' text when `--all` is given.
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        prune(os.path.dirname(path))
+
+
+def prune(directory: str) -> None:
+    """Keep the most recently used files that fit the bounds."""
+    files = []
+    for name in os.listdir(directory):
+        if name.endswith(_SUFFIX):
+            with suppress(OSError):
+                status = os.stat(os.path.join(directory, name))
+                files.append((status.st_mtime, status.st_size, name))
+    total, oldest = 0, time.time() - MAX_IDLE_SECONDS
+    for count, (used, size, name) in enumerate(sorted(files, reverse=True), 1):
+        total += size
+        if count >= MAX_FILES or total > MAX_TOTAL_BYTES or used < oldest:
+            discard(os.path.join(directory, name))
+
+
+def _code_stamp() -> list[tuple[str, int, int]]:
+    package = os.path.dirname(os.path.dirname(__file__))
+    stamp = []
+    for producer in _PRODUCERS:
+        with suppress(OSError), os.scandir(os.path.join(package, producer)) as entries:
+            for entry in entries:
+                if entry.name.endswith((".py", ".json")):
+                    status = entry.stat()
+                    stamp.append((entry.name, status.st_size, status.st_mtime_ns))
+    return sorted(stamp)

@@ -1,0 +1,1 @@
+"""Grade a fleet against gold questions."""

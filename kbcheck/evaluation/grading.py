@@ -1,0 +1,83 @@
+"""Gold rows graded on a keyword index, and graded again only where a change can reach."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from kbcheck.fleet.gold import GoldRow
+from kbcheck.fleet.ids import base_of
+from kbcheck.index.arithmetic import HIT
+from kbcheck.index.keywords import KeywordIndex, Routing, Words
+
+
+class Outcome(NamedTuple):
+    row: GoldRow
+    asked: Words
+    routing: Routing
+
+    @property
+    def is_right(self) -> bool:
+        return self.routing.top in self.row.answers
+
+    @property
+    def is_hit(self) -> bool:
+        return self.routing.verdict == HIT
+
+    @property
+    def is_confidently_wrong(self) -> bool:
+        return self.is_hit and not self.is_right
+
+    @property
+    def has_right_agent(self) -> bool:
+        return self.routing.agent in map(base_of, self.row.answers)
+
+
+class Grading:
+    def __init__(self, index: KeywordIndex, outcomes: Sequence[Outcome], regraded: Sequence[int]) -> None:
+        self.index = index
+        self.outcomes = outcomes
+        self.regraded = regraded  # the positions that were scored on this index, not carried over
+
+    def after(self, index: KeywordIndex, rows: Sequence[GoldRow] | None = None) -> Grading:
+        """The same questions on another index; `rows` may give them other answers.
+
+        Where that index is a what-if on this one with the same N, only the questions it can reach are
+        scored, with the same result as scoring them all.
+        """
+        outcomes = list(self.outcomes)
+        if rows is not None:
+            outcomes = [Outcome(row, old.asked, old.routing) for row, old in zip(rows, outcomes, strict=True)]
+        reached = self._reached(index)
+        if reached is None:
+            return grade(index, [outcome.row for outcome in outcomes])
+        for at in reached:
+            asked = index.expand(outcomes[at].row.question)
+            outcomes[at] = Outcome(outcomes[at].row, asked, index.route(asked))
+        return Grading(index, outcomes, reached)
+
+    def _reached(self, index: KeywordIndex) -> list[int] | None:
+        if index is self.index:
+            return []
+        if index.parent is not self.index or (index.size, index.agents) != (self.index.size, self.index.agents):
+            return None
+        reached = {at for term in index.changed_terms for at in self._readers.get(term, ())}
+        if index.aliases is not self.index.aliases:
+            reached.update(at for at, old in enumerate(self.outcomes) if index.expand(old.row.question) != old.asked)
+        return sorted(reached)
+
+    @cached_property
+    def _readers(self) -> dict[str, list[int]]:
+        readers: dict[str, list[int]] = {}
+        for at, outcome in enumerate(self.outcomes):
+            for term in self.index.terms_read(outcome.asked):
+                readers.setdefault(term, []).append(at)
+        return readers
+
+
+def grade(index: KeywordIndex, rows: Sequence[GoldRow]) -> Grading:
+    questions = [index.expand(row.question) for row in rows]
+    index.prefetch(questions)
+    outcomes = [Outcome(row, asked, index.route(asked)) for row, asked in zip(rows, questions, strict=True)]
+    return Grading(index, outcomes, range(len(outcomes)))

@@ -1,0 +1,148 @@
+"""One fleet in one snapshot. Everything is read when first asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from kbcheck.config.settings import Settings
+from kbcheck.errors import InputError
+from kbcheck.files.decoding import UndecodableError, decode, split_lines
+from kbcheck.files.paths import composed, is_within, join, relative_to
+from kbcheck.files.snapshot import PatchedSnapshot, Snapshot
+from kbcheck.fleet.aliases import ALIAS_FILE, Alias, aliases_from
+from kbcheck.fleet.ids import base_of, first_folder, path_in_base
+from kbcheck.fleet.layout import Base, Layout, is_walked, read_layout, read_pairs
+from kbcheck.limits import MAX_FILE_BYTES, MAX_NOTE_BYTES
+from kbcheck.note.model import Note
+
+if TYPE_CHECKING:
+    from kbcheck.fleet.workspace import Workspace
+
+_EXEMPT_NAMES = frozenset({"readme.md", "what-goes-here.md", "moved.md", "map.md", "claude.md"})
+_EXEMPT_FOLDERS = frozenset({"inbox", "records", "calculation-log"})
+
+
+class Fleet:
+    """Notes go by id (`base/relative.md`), files by their path in the snapshot."""
+
+    def __init__(self, workspace: Workspace, snapshot: Snapshot, root: str, settings: Settings) -> None:
+        self.workspace = workspace
+        self.snapshot = snapshot
+        self.root = root
+        self.settings = settings
+        self.stopwords = settings.reading.stopwords
+        self.shelf = workspace.shelf(root, settings.reading)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return read_layout(self.snapshot, self.root, self.workspace.anchor, self.settings.name)
+
+    @property
+    def bases(self) -> dict[str, Base]:
+        return self.layout.bases
+
+    @cached_property
+    def agents(self) -> frozenset[str]:
+        return frozenset(name for name, base in self.bases.items() if base.agent is not None)
+
+    @cached_property
+    def paths(self) -> dict[str, str]:
+        """Every note's path, by id."""
+        paths: dict[str, str] = {}
+        for directory, names, ids in self._folders:
+            prefix = f"{directory}/" if directory else ""
+            paths.update(zip(ids, [prefix + name for name in names], strict=True))
+        return paths
+
+    @cached_property
+    def content_ids(self) -> dict[str, str]:
+        """Every note's content id, by id."""
+        found: dict[str, str] = {}
+        for directory, names, ids in self._folders:
+            found.update(zip(ids, self.snapshot.content_ids(directory, names), strict=True))
+        self.shelf.live = found.values()
+        return found
+
+    @cached_property
+    def alias_paths(self) -> list[str]:
+        paths = (join(base.directory, ALIAS_FILE) for base in self.served_bases)
+        return [path for path in paths if self.snapshot.has(path)]
+
+    @cached_property
+    def aliases(self) -> tuple[Alias, ...]:
+        return tuple(
+            alias
+            for path in self.alias_paths
+            for alias in aliases_from(read_pairs(self.snapshot, path), path, self.stopwords)
+        )
+
+    @property
+    def served_bases(self) -> list[Base]:
+        """The bases, less those that are private whole unless the private layer was asked for."""
+        return [base for base in self.bases.values() if self.workspace.include_private or "" not in base.private]
+
+    def note(self, note_id: str) -> Note:
+        return self.shelf.note(self.snapshot, self.paths[note_id], self.content_ids[note_id])
+
+    def base_holding(self, path: str) -> Base | None:
+        holders = (base for base in self.bases.values() if is_within(path, base.directory))
+        return max(holders, key=lambda base: len(base.directory), default=None)
+
+    def id_at(self, path: str) -> str | None:
+        """The id that a note at this path has, or would have; None outside every base."""
+        base = self.base_holding(path)
+        return None if base is None else composed(f"{base.name}/{relative_to(path, base.directory)}")
+
+    def is_map(self, note_id: str) -> bool:
+        return path_in_base(note_id) == self.bases[base_of(note_id)].map_name
+
+    def is_exempt(self, note_id: str) -> bool:
+        """Whether the note may go without keys."""
+        name = note_id.rpartition("/")[2].lower()
+        return name in _EXEMPT_NAMES or first_folder(note_id) in _EXEMPT_FOLDERS or self.is_map(note_id)
+
+    def is_private(self, note_id: str) -> bool:
+        base = self.bases.get(base_of(note_id))
+        return base is not None and base.is_private(path_in_base(note_id))
+
+    def lines(self, path: str) -> list[str]:
+        """The file's lines; a single empty one if it cannot be read as text."""
+        limit = MAX_NOTE_BYTES if path[-3:].lower() == ".md" else MAX_FILE_BYTES
+        try:
+            data = self.snapshot.read(path, limit)
+            return split_lines(decode(data).text) if len(data) <= limit else [""]
+        except (InputError, UndecodableError):
+            return [""]
+
+    def patched(self, patches: Mapping[str, bytes | None]) -> Fleet:
+        """The fleet as it would be with these files written or (where None) removed."""
+        return Fleet(self.workspace, PatchedSnapshot(self.snapshot, patches), self.root, self.settings)
+
+    def walk(self, base: Base) -> Iterator[tuple[str, Collection[str]]]:
+        """The base's directories with their files, less skipped folders and the private layer."""
+        hidden = () if self.workspace.include_private else base.private
+
+        def enter(directory: str) -> bool:
+            return is_walked(directory) and composed(relative_to(directory, base.directory)) not in hidden
+
+        return iter(()) if "" in hidden else self.snapshot.walk(base.directory, enter)
+
+    @cached_property
+    def _folders(self) -> list[tuple[str, list[str], list[str]]]:
+        """Each directory that has notes, with their names and ids."""
+        folders = []
+        for base in self.bases.values():
+            # `private =` may name single notes as well as folders.
+            hidden = () if self.workspace.include_private else [p for p in base.private if p.endswith(".md")]
+            for directory, files in self.walk(base):
+                relative = relative_to(directory, base.directory)
+                names = sorted([name for name in files if name.endswith((".md", ".MD", ".Md", ".mD"))])
+                if hidden:
+                    names = [name for name in names if composed(join(relative, name)) not in hidden]
+                prefix = join(base.name, relative) + "/"
+                ids = [prefix + name for name in names]
+                if names:
+                    folders.append((directory, names, ids if "".join(ids).isascii() else [*map(composed, ids)]))
+        return folders

@@ -1,0 +1,42 @@
+"""A note's id is `base/relative/path.md`. This is all that follows from the id alone."""
+
+from __future__ import annotations
+
+MEMORY, SKILLS, TOOLS = "memory", "skills", "tools"
+
+_SPECIES = {
+    **dict.fromkeys(("tools", "ferramentas"), TOOLS),
+    **dict.fromkeys(("skills", "habilidades", "protocols", "protocolos", "templates", "modelos"), SKILLS),
+}
+
+
+def is_note_name(name: str) -> bool:
+    return name[-3:].lower() == ".md"
+
+
+def base_of(note_id: str) -> str:
+    return note_id.partition("/")[0]
+
+
+def path_in_base(note_id: str) -> str:
+    return note_id.partition("/")[2]
+
+
+def stem_of(note_id: str) -> str:
+    return note_id.rpartition("/")[2][: -len(".md")]
+
+
+def first_folder(note_id: str) -> str:
+    """The folder of the base that the note is under, or "" at the base's top."""
+    parts = note_id.split("/", 2)
+    return parts[1] if len(parts) == 3 else ""
+
+
+def species_of(note_id: str) -> str:
+    return _SPECIES.get(first_folder(note_id), MEMORY)
+
+
+def tie_order(note_id: str) -> tuple[str, str]:
+    """Equal scores go by path within the base, then by base."""
+    base, _, path = note_id.partition("/")
+    return path, base

@@ -1,0 +1,138 @@
+"""The bases of a fleet, found as `kb` finds them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from kbcheck.errors import ConfigError
+from kbcheck.files.paths import composed, is_within, join, name_of, resolve, upwards
+from kbcheck.files.snapshot import Snapshot
+from kbcheck.fleet.pairs import Pair, parse_pairs, values_of
+
+MANIFEST = "fleet.txt"
+AGENT_CARD = "agent.txt"
+AGENTS_FOLDER = "fleet"
+MAP_NAMES = ("MAP.md", "INDEX.md", "MAPA.md")
+PRIVATE_FOLDERS = ("profile", "projects", "records")
+PRIVATE_BASE = "person"
+_SKIPPED_FOLDERS = frozenset({"target", "node_modules", "dist", "build"})
+
+
+class Agent(NamedTuple):
+    name: str
+    role: str
+    ends: str
+
+
+class Base(NamedTuple):
+    name: str
+    directory: str
+    agent: Agent | None
+    map_name: str | None
+    private: tuple[str, ...]  # folders, relative to the base; "" is all of it
+
+    def is_private(self, relative: str) -> bool:
+        return any(is_within(relative, folder) for folder in self.private)
+
+
+class Layout(NamedTuple):
+    bases: dict[str, Base]  # in name order
+    absent: frozenset[str]  # bases that the snapshot cannot hold: submodules, or outside the repository
+    classifier: str | None
+    is_whole_root: bool  # the root is itself a base
+
+
+class Anchor(NamedTuple):
+    """Where a snapshot's root lies on disk, which names a base there and places absolute paths."""
+
+    path: str  # absolute, with `/`
+    is_repository: bool
+
+
+def is_walked(directory: str) -> bool:
+    name = name_of(directory)
+    return not name.startswith(".") and name not in _SKIPPED_FOLDERS
+
+
+def is_base(snapshot: Snapshot, directory: str) -> bool:
+    files = snapshot.listing(directory).files
+    return AGENT_CARD in files or any(name in files for name in MAP_NAMES)
+
+
+def children(snapshot: Snapshot, directory: str) -> list[str]:
+    names = sorted(snapshot.listing(directory).directories)
+    return [join(directory, name) for name in names if not name.startswith(".")]
+
+
+def own_bases(snapshot: Snapshot, root: str) -> list[str]:
+    """The directories that are bases by convention, before `fleet.txt` has its say."""
+    if is_base(snapshot, root):
+        return [root]
+    if AGENTS_FOLDER in snapshot.listing(root).directories:
+        return children(snapshot, join(root, AGENTS_FOLDER))
+    return [child for child in children(snapshot, root) if is_base(snapshot, child)]
+
+
+def read_pairs(snapshot: Snapshot, path: str) -> list[Pair]:
+    return parse_pairs(snapshot.read(path), path) if snapshot.has(path) else []
+
+
+def attached_bases(manifest: list[Pair], root: str, anchor: Anchor) -> list[tuple[str, Pair]]:
+    attached = []
+    for pair in manifest:
+        if pair.key.lower() == "attach" and pair.value:
+            directory = resolve(root, pair.value)
+            if directory.startswith("/") or directory[1:3] == ":/":
+                directory = _from_anchor(directory, anchor)
+            attached.append((directory, pair))
+    return attached
+
+
+def read_layout(snapshot: Snapshot, root: str, anchor: Anchor, root_name: str | None = None) -> Layout:
+    manifest_path = join(root, MANIFEST)
+    manifest = read_pairs(snapshot, manifest_path)
+    directories = own_bases(snapshot, root)
+    absent = set()
+    for directory, pair in attached_bases(manifest, root, anchor):
+        if snapshot.has_directory(directory):
+            directories += [] if directory in directories else [directory]
+        elif anchor.is_repository:
+            absent.add(name_of(directory))
+        else:
+            raise ConfigError(manifest_path, pair.line, f"`{pair.value}` is attached but is not a directory")
+    disabled = {name.lower() for name in values_of(manifest, "disable")}
+    bases: dict[str, Base] = {}
+    for directory in directories or [root]:
+        base = _read_base(snapshot, directory, anchor, root_name)
+        if base.name in bases:
+            reason = f"two bases are named `{base.name}`: {bases[base.name].directory} and {directory}"
+            raise ConfigError(manifest_path, None, f"{reason}; rename one")
+        if base.name.lower() not in disabled:
+            bases[base.name] = base
+    classifier = next(iter(values_of(manifest, "classifier")), None) or None
+    is_whole_root = any(base.directory == root for base in bases.values())
+    return Layout(dict(sorted(bases.items())), frozenset(absent), classifier, is_whole_root)
+
+
+def _read_base(snapshot: Snapshot, directory: str, anchor: Anchor, root_name: str | None) -> Base:
+    files = snapshot.listing(directory).files
+    card = read_pairs(snapshot, join(directory, AGENT_CARD))
+    given, role, ends = (next(iter(values_of(card, key)), "") for key in Agent._fields)
+    # A repository's root directory has another name in every clone.
+    name = composed(name_of(directory) or root_name or given or name_of(anchor.path) or "root")
+    name = name.replace("/", "-")
+    private: tuple[str, ...] = PRIVATE_FOLDERS
+    if name == PRIVATE_BASE:
+        private = ("",)
+    elif declared := values_of(card, "private"):
+        folders = ",".join(declared).replace(";", ",").split(",")
+        private = tuple(composed(resolve("", folder.strip().strip("/"))) for folder in folders if folder.strip())
+    agent = Agent(given or name, role, ends) if AGENT_CARD in files else None
+    return Base(name, directory, agent, next((name for name in MAP_NAMES if name in files), None), private)
+
+
+def _from_anchor(absolute: str, anchor: Anchor) -> str:
+    for steps, above in enumerate(upwards(anchor.path.rstrip("/"))):
+        if absolute == above or absolute.startswith(above + "/"):
+            return resolve("", "../" * steps + absolute[len(above) + 1 :])
+    return absolute

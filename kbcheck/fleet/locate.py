@@ -1,0 +1,199 @@
+"""Which fleet a path belongs to, and which fleets a directory holds."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+
+from kbcheck.config.settings import CONFIG_NAME
+from kbcheck.errors import ConfigError, UsageError
+from kbcheck.files.paths import is_within, join, name_of, parent, resolve, upwards
+from kbcheck.files.snapshot import Snapshot
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.layout import (
+    AGENT_CARD,
+    AGENTS_FOLDER,
+    MANIFEST,
+    attached_bases,
+    children,
+    is_base,
+    is_walked,
+    own_bases,
+    read_pairs,
+)
+from kbcheck.fleet.workspace import Workspace
+
+_OBSIDIAN_VAULT = ".obsidian"
+
+
+class Locator:
+    """Finds fleets' roots in one snapshot. With `lenient`, a faulty config counts as an empty one."""
+
+    def __init__(self, workspace: Workspace, snapshot: Snapshot, lenient: bool = False) -> None:
+        self._workspace = workspace
+        self._snapshot = snapshot
+        self._lenient = lenient
+        self._near: dict[tuple[str, bool], list[str]] = {}
+
+    def roots_near(self, path: str, is_directory: bool) -> list[str]:
+        """The fleets that hold the path or lie under it. Empty for Markdown that is none of our business."""
+        directory = path if is_directory else parent(path)
+        if (directory, is_directory) not in self._near:
+            find = self._in_repository if self._workspace.repository else self._outside_repository
+            self._near[directory, is_directory] = find(directory, is_directory)
+        return self._near[directory, is_directory]
+
+    def roots_under(self, top: str) -> list[str]:
+        """The fleets at or under the directory. Empty for a plain tree with no config."""
+        roots, configured, pending = [], [], [top]
+        while pending:
+            directory = pending.pop()
+            is_configured = self._snapshot.has(join(directory, CONFIG_NAME))
+            if (directory == top or is_configured) and (declared := self._declared_roots(directory, top)):
+                roots += declared
+                continue
+            bases = self._bases_if_root(directory, directory == top)
+            if bases is not None:
+                roots.append(directory)
+            elif is_configured or self._snapshot.has(join(directory, MANIFEST)):
+                configured.append(directory)
+            if bases != [directory]:
+                pending += self._unclaimed(directory, bases)
+        attached = {base for root in roots for base in self._attached(root) if base != root}
+        roots = [root for root in roots if not attached.issuperset(own_bases(self._snapshot, root) or [root])]
+        for directory in sorted(configured, key=len):
+            if not any(is_within(root, directory) for root in roots):
+                roots.append(directory)
+        return sorted(set(roots))
+
+    def holds_fleet(self, directory: str) -> bool:
+        return self._snapshot.has(join(directory, MANIFEST)) or self._bases_if_root(directory, False) is not None
+
+    @cached_property
+    def _repository_roots(self) -> list[str]:
+        return self.roots_under("")
+
+    def _in_repository(self, directory: str, is_directory: bool) -> list[str]:
+        if is_directory and directory and self._snapshot.has(join(directory, MANIFEST)):
+            return self.roots_under(directory)
+        known = self._repository_roots
+        near = [root for root in known if self._is_near(root, directory, is_directory)]
+        if is_directory and not any(is_within(root, directory) for root in near):
+            is_in_base = any(is_within(directory, base) for root in near for base in self._bases(root))
+            # Asked for by name, a fleet counts even where a search would not look.
+            if not is_in_base and (hidden := self._undeclared_roots_under(directory)):
+                return hidden
+        return near if known else [""]
+
+    def _undeclared_roots_under(self, directory: str) -> list[str]:
+        return [root for root in self.roots_under(directory) if is_within(root, directory)]
+
+    def _outside_repository(self, directory: str, is_directory: bool) -> list[str]:
+        if declared := self._declared_roots(directory, directory):
+            return [root for root in declared if self._is_near(root, directory, is_directory)]
+        if (base := self._enclosing_base(directory)) is not None:
+            if self._marks_root(base):
+                return [base]
+            holder = parent(base)
+            is_agents_folder = name_of(holder) == AGENTS_FOLDER and not self._marks_root(holder)
+            return [parent(holder) if is_agents_folder else holder]
+        if is_directory and (found := self.roots_under(directory)):
+            return found
+        for above in upwards(directory):
+            if self._marks_root(above) or _OBSIDIAN_VAULT in self._snapshot.listing(above).directories:
+                return [above]
+        return [directory]
+
+    def _enclosing_base(self, directory: str) -> str | None:
+        """The nearest agent, else the outermost map: a base's own folders may have an `INDEX.md`."""
+        found = None
+        for above in upwards(directory):
+            if self._snapshot.has(join(above, AGENT_CARD)):
+                return above
+            if is_base(self._snapshot, above):
+                found = above
+            if self._marks_root(above):
+                break
+        return found
+
+    def _marks_root(self, directory: str) -> bool:
+        files = self._snapshot.listing(directory).files
+        return MANIFEST in files or CONFIG_NAME in files
+
+    def _is_near(self, root: str, directory: str, is_directory: bool) -> bool:
+        return any(
+            is_within(directory, place) or (is_directory and is_within(place, directory))
+            for place in (root, *self._attached(root))
+        )
+
+    def _bases(self, root: str) -> list[str]:
+        return [*own_bases(self._snapshot, root), *self._attached(root)] or [root]
+
+    def _attached(self, root: str) -> list[str]:
+        try:
+            manifest = read_pairs(self._snapshot, join(root, MANIFEST))
+        except ConfigError:  # reported when that fleet is opened
+            return []
+        return [directory for directory, _ in attached_bases(manifest, root, self._workspace.anchor)]
+
+    def _declared_roots(self, directory: str, top: str) -> list[str]:
+        try:
+            settings = self._workspace.settings(self._snapshot, directory)
+        except ConfigError:
+            if directory == top and not self._lenient:
+                raise
+            return []
+        if self._workspace.config is not None and directory != top:
+            return []
+        roots = [resolve(settings.directory, root) for root in settings.roots]
+        for at, root in enumerate(roots):
+            if not self._snapshot.has_directory(root) and not self._lenient:
+                reason = f"the root `{settings.roots[at]}` is not a directory here; correct it or remove it"
+                raise ConfigError(settings.path or CONFIG_NAME, settings.lines.get(f"roots.{at}"), reason)
+        return roots
+
+    def _bases_if_root(self, directory: str, is_top: bool) -> list[str] | None:
+        """The directory's bases if it is a fleet's root, else None."""
+        snapshot = self._snapshot
+        has_manifest = snapshot.has(join(directory, MANIFEST))
+        bases = own_bases(snapshot, directory)
+        if bases == [directory] or (has_manifest and (bases or self._attached(directory))):
+            return bases
+        if snapshot.has(join(directory, f"{AGENTS_FOLDER}/{MANIFEST}")):
+            return None
+        # Deep in a tree, a folder that happens to be called `fleet` needs a marker to be believed.
+        if not bases or not (is_top or any(is_base(snapshot, base) for base in bases)):
+            return None
+        return None if not self._marks_root(directory) and all(map(self._marks_root, bases)) else bases
+
+    def _unclaimed(self, directory: str, bases: list[str] | None) -> list[str]:
+        inside = [child for child in children(self._snapshot, directory) if is_walked(child)]
+        if bases is None:
+            return inside
+        claimed = {join(directory, AGENTS_FOLDER), *self._attached(directory)}
+        return [child for child in inside if child not in claimed and not is_base(self._snapshot, child)]
+
+
+def open_fleet(workspace: Workspace, root: str | None, near: str = ".") -> Fleet:
+    """The one fleet on disk that a question or an eval is about.
+
+    A given `root` is taken as `kb` takes it, so a base stands alone. With none, the fleet is the one at `near`.
+    """
+    if root is not None and not os.path.isdir(root):
+        raise UsageError(f"{root}: not a directory")
+    path = workspace.relative(near if root is None else root)
+    snapshot = workspace.working_tree([path])
+    locator = Locator(workspace, snapshot)
+    if root is None:
+        roots = locator.roots_near(path, os.path.isdir(near))
+        holding = [found for found in roots if is_within(path, found)]
+        roots = [max(holding, key=len)] if holding else roots
+    else:
+        roots = [found for found in locator.roots_under(path) if is_within(found, path)]
+        roots = [path] if path in roots or not roots else roots
+    if not roots:
+        raise UsageError(f"{workspace.shown(path)} is in no fleet; name the fleet's directory")
+    if len(roots) > 1:
+        names = ", ".join(map(workspace.shown, roots))
+        raise UsageError(f"there are {len(roots)} fleets here; name one of them: {names}")
+    return workspace.fleet(snapshot, roots[0])

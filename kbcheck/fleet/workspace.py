@@ -1,0 +1,168 @@
+"""The repository (or, outside one, the file system) that a run works in, and what the run has open."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Collection
+from functools import cached_property
+from typing import Any
+
+from kbcheck.cache.directory import CacheDirectory
+from kbcheck.cache.memo import Memo
+from kbcheck.config.settings import CONFIG_NAME, Settings
+from kbcheck.errors import ConfigError, GitError, InputError, UsageError
+from kbcheck.files.disk import DiskSnapshot, read_file
+from kbcheck.files.git import Repository, find_repository_root
+from kbcheck.files.paths import is_within, join, parent, upwards
+from kbcheck.files.snapshot import Snapshot, content_id
+from kbcheck.files.versioned import commit_snapshot, staged_snapshot
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.layout import Anchor
+from kbcheck.fleet.shelf import Shelf
+from kbcheck.limits import MAX_SETTINGS_BYTES
+from kbcheck.note.model import Reading
+
+
+def real_path(path: str) -> str:
+    """An absolute path with links resolved, except a link to a file, which stays what it is."""
+    if os.path.isdir(path):
+        return os.path.realpath(path)
+    directory, name = os.path.split(os.path.abspath(path))
+    return os.path.join(os.path.realpath(directory), name)
+
+
+class Workspace:
+    """Use it in a `with` block: leaving the block writes the cache and ends the git processes."""
+
+    def __init__(
+        self, near: str, *, include_private: bool = False, use_cache: bool = True, config: str | None = None
+    ) -> None:
+        if not os.path.lexists(near):
+            raise UsageError(f"{near}: no such file or directory")
+        start = real_path(near)
+        root = find_repository_root(start)
+        self.repository = None if root is None else Repository(root)
+        self.root = root or os.path.splitdrive(start)[0] + os.sep
+        self.anchor = Anchor(self.root.replace(os.sep, "/"), root is not None)
+        self.include_private = include_private
+        self.config = config
+        self.cache = CacheDirectory() if use_cache else None
+        self.memo = Memo(self.cache_file("workspace"))
+        self.notices: list[str] = []
+        self._cwd = os.path.realpath(os.getcwd())
+        self._shelves: dict[tuple[str, Reading], Shelf] = {}
+        self._closers: list[Callable[[], object]] = []
+
+    def __enter__(self) -> Workspace:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, InputError) and os.path.lexists(self.absolute(error.path)):
+            error.path = self.shown(error.path)
+        self.close()
+
+    def close(self) -> None:
+        while self._closers:
+            self._closers.pop()()
+        self.memo.close()
+        if self.repository is not None:
+            self.repository.close()
+
+    def on_close(self, closer: Callable[[], object]) -> None:
+        self._closers.append(closer)
+
+    def notice(self, message: str) -> None:
+        if message not in self.notices:
+            self.notices.append(message)
+
+    def relative(self, path: str) -> str:
+        """A path from the command line as a path in the snapshots. It starts with `..` if outside."""
+        try:
+            relative = os.path.relpath(real_path(path), self.root).replace(os.sep, "/")
+        except ValueError:  # on another drive
+            return real_path(path).replace(os.sep, "/")
+        return "" if relative == "." else relative
+
+    def absolute(self, path: str) -> str:
+        return os.path.normpath(os.path.join(self.root, path))
+
+    def shown(self, path: str) -> str:
+        """A snapshot's path as the user would type it from where they stand."""
+        if self._cwd == self.root and self.repository is not None and not os.path.isabs(path):
+            return path or "."
+        full = self.absolute(path)
+        stands_inside = self.repository is not None and (self._cwd + os.sep).startswith(self.root + os.sep)
+        if stands_inside or (full + os.sep).startswith(os.path.join(self._cwd, "")):
+            full = os.path.relpath(full, self._cwd)
+        return full.replace(os.sep, "/")
+
+    def require_repository(self, near: str, job: str) -> Repository:
+        if self.repository is None:
+            raise GitError(f"{near} is not in a git repository, and {job} needs one")
+        return self.repository
+
+    def working_tree(self, named: Collection[str] = ()) -> Snapshot:
+        """The files on disk, less what git ignores. `named` paths are kept even so."""
+        if self.include_private or self.repository is None:
+            return DiskSnapshot(self.root, self.memo, named=named)
+        return DiskSnapshot(self.root, self.memo, self._ignored, named)
+
+    def staged(self) -> Snapshot:
+        return self.widen(staged_snapshot(self.require_repository(self._cwd, "--staged")))
+
+    def commit(self, commit: str) -> Snapshot:
+        return self.widen(commit_snapshot(self.require_repository(self._cwd, "reading a commit"), commit))
+
+    def widen(self, snapshot: Snapshot) -> Snapshot:
+        if not self.include_private:
+            return snapshot
+        from kbcheck.files.widened import WidenedSnapshot
+
+        return WidenedSnapshot(snapshot, DiskSnapshot(self.root, self.memo), self._ignored)
+
+    def settings(self, snapshot: Snapshot, directory: str) -> Settings:
+        """From `--config`, else the nearest config file at or above the directory, else the defaults."""
+        if self.config is not None:
+            path = self.relative(self.config)
+            if not os.path.exists(self.config):
+                raise ConfigError(self.config, None, "no such config file")
+            holds_directory = is_within(directory, parent(path))
+            data = read_file(self.config, MAX_SETTINGS_BYTES)
+            return self._read_settings(data, path, parent(path) if holds_directory else directory)
+        for above in upwards(directory):
+            if snapshot.has(path := join(above, CONFIG_NAME)):
+                return self._read_settings(snapshot.read(path, MAX_SETTINGS_BYTES), path, above)
+        return Settings(directory="" if self.repository else directory)
+
+    def fleet(self, snapshot: Snapshot, root: str, settings: Settings | None = None) -> Fleet:
+        return Fleet(self, snapshot, root, settings or self.settings(snapshot, root))
+
+    def shelf(self, root: str, reading: Reading) -> Shelf:
+        if (root, reading) not in self._shelves:
+            shelf = self._shelves[root, reading] = Shelf(reading, Memo(self.cache_file("notes", root, reading)))
+            self.on_close(shelf.close)
+        return self._shelves[root, reading]
+
+    def cache_file(self, kind: str, root: str = "", reading: Reading | None = None) -> str | None:
+        if self.cache is None:
+            return None
+        how = reading and (reading.keys_from, sorted(reading.stopwords))
+        return self.cache.file(kind, self.root, root, how, self.include_private)
+
+    def _read_settings(self, data: bytes, path: str, directory: str) -> Settings:
+        from kbcheck.config.reader import build_settings, parse_config
+
+        key = f"config:{content_id(data)}"
+        parsed: dict[str, Any] | None = self.memo.get(key)
+        if parsed is None:
+            parsed = parse_config(data, path)
+            self.memo.put(key, parsed)
+        return build_settings(parsed, path, directory)
+
+    @cached_property
+    def _ignored(self) -> list[str]:
+        try:
+            return [] if self.repository is None else self.repository.ignored_paths()
+        except GitError as error:
+            self.notice(f"files that git ignores are read too, because {error}")
+            return []

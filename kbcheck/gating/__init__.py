@@ -1,0 +1,1 @@
+"""The gate: is retrieval worse after a change than before it?"""

@@ -1,0 +1,1 @@
+"""The scorers: the keyword index, the text index, and their fusion."""

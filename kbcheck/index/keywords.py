@@ -1,0 +1,214 @@
+"""The keyword scorer, which alone decides a question's owner and verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from kbcheck.fleet.aliases import Alias, AliasTable
+from kbcheck.fleet.ids import base_of, species_of, tie_order
+from kbcheck.index import arithmetic
+from kbcheck.index.agents import fold_agents
+from kbcheck.index.arithmetic import PHRASE_WEIGHT, WORD_WEIGHTS, exact, floor_for, verdict_for
+from kbcheck.index.postings import OverlayPostings, Posted, Postings
+from kbcheck.index.terms import anchor_of, anchors_in, link_term, terms_of
+from kbcheck.note.model import Note
+from kbcheck.note.words import words
+
+Words = tuple[str, ...]
+
+
+class Routing(NamedTuple):
+    """What the keyword ranking makes of one question."""
+
+    top: str | None
+    score: float
+    runner_up: str | None
+    runner_up_score: float
+    verdict: str
+    agent: str | None
+
+    @property
+    def margin(self) -> float:
+        if self.top is None:
+            return 0.0
+        return self.score / self.runner_up_score if self.runner_up else 1.0
+
+
+UNROUTED = Routing(None, 0.0, None, 0.0, arithmetic.NOTHING, None)
+
+
+class _Seats(dict[str, tuple[str, str]]):
+    """Each note's base and species, worked out once."""
+
+    def __missing__(self, note_id: str) -> tuple[str, str]:
+        seat = self[note_id] = base_of(note_id), species_of(note_id)
+        return seat
+
+
+class KeywordIndex:
+    """Immutable. `size` is N, the number of entries, unless `what_if` was told otherwise."""
+
+    def __init__(
+        self,
+        postings: Postings,
+        note: Callable[[str], Note | None],
+        aliases: AliasTable,
+        stopwords: frozenset[str],
+        agents: frozenset[str],
+        size: int | None = None,
+    ) -> None:
+        self.postings = postings
+        self.note = note
+        self.aliases = aliases
+        self.stopwords = stopwords
+        self.agents = agents
+        self.size = postings.entry_count if size is None else size
+        self.floor = floor_for(self.size)
+        # Set by `what_if`: the index this one differs from, and the terms whose postings differ.
+        self.parent: KeywordIndex | None = None
+        self.changed_terms: frozenset[str] = frozenset()
+        self._changed_notes: Mapping[str, Note | None] = {}
+        self._own_note = note
+        self._idfs: dict[str, float] = {}
+        self._points: dict[str, dict[str, float]] = {}
+        self._seats = _Seats()
+
+    def what_if(
+        self,
+        notes: Mapping[str, Note | None] | None = None,
+        *,
+        aliases: Sequence[Alias] | None = None,
+        agents: frozenset[str] | None = None,
+        size: int | None = None,
+    ) -> KeywordIndex:
+        """A new index with these notes replaced, added or (where None) removed, for the cost of those notes."""
+        notes = notes or {}
+        changes = {note_id: self._post(note_id, note) for note_id, note in notes.items()}
+        changed_terms: set[str] = set()
+        for note_id, after in changes.items():
+            before = self._post(note_id, self.note(note_id))
+            differing = (before.terms if before else {}).items() ^ (after.terms if after else {}).items()
+            changed_terms.update(term for term, _ in differing)
+        changed_notes, own_note = {**self._changed_notes, **notes}, self._own_note
+        index = KeywordIndex(
+            OverlayPostings(self.postings, changes) if changes else self.postings,
+            lambda note_id: changed_notes[note_id] if note_id in changed_notes else own_note(note_id),
+            self.aliases if aliases is None else AliasTable(aliases),
+            self.stopwords,
+            self.agents if agents is None else agents,
+            size,
+        )
+        index.parent, index.changed_terms = self, frozenset(changed_terms)
+        index._changed_notes, index._own_note, index._seats = changed_notes, own_note, self._seats
+        return index
+
+    def expand(self, question: str) -> Words:
+        """The question's words with those that aliases add. Both scorers see these."""
+        return self.aliases.expand(words(question, self.stopwords))
+
+    def prefetch(self, questions: Iterable[Words]) -> None:
+        """Look up in one go what these questions will need."""
+        self.postings.prefetch(term for asked in questions for term in (*asked, *anchors_in(asked)))
+
+    def idf(self, word: str) -> float:
+        idf = self._idfs.get(word)
+        if idf is None:
+            idf = self._idfs[word] = arithmetic.idf(self.size, len(self.postings.get(word)))
+        return idf
+
+    def phrase_points(self, phrase: str) -> float:
+        idfs = [self.idf(word) for word in phrase.split()]
+        return exact(PHRASE_WEIGHT * sum(idfs) / len(idfs))
+
+    def word_points(self, word: str) -> dict[str, float]:
+        """What the word is worth to each note that has it. The caller must not change the result."""
+        points = self._points.get(word)
+        if points is None:
+            if self.parent is not None and self.size == self.parent.size and word not in self.changed_terms:
+                points = self.parent._points.get(word)
+            if points is None:
+                idf = self.idf(word)
+                worth = [idf * weight for weight in WORD_WEIGHTS]
+                points = {note_id: worth[bits] for note_id, bits in self.postings.get(word).items()}
+            self._points[word] = points
+        return points
+
+    def phrases_in(self, asked: Words) -> list[tuple[str, str]]:
+        """Each (note, phrase) that matches, twice if the note lists it twice."""
+        joined = " ".join(asked)
+        return [
+            (note_id, phrase)
+            for posting in map(self.postings.get, anchors_in(asked))
+            if posting
+            for note_id, phrases in posting.items()
+            for phrase in phrases.split("\n")
+            if phrase in joined
+        ]
+
+    def notes_with_phrase(self, phrase: str) -> list[str]:
+        posting = self.postings.get(anchor_of(phrase))
+        return sorted(note_id for note_id, phrases in posting.items() if phrase in phrases.split("\n"))
+
+    def notes_linking_to(self, name: str) -> list[str]:
+        """The notes, in any base, with a link whose last part is this file name."""
+        return sorted(self.postings.get(link_term(name)))
+
+    def terms_read(self, asked: Words) -> set[str]:
+        """The terms whose postings decide these words' scores. With N, nothing else does."""
+        in_phrases = (word for _, phrase in self.phrases_in(asked) for word in phrase.split())
+        return {*asked, *anchors_in(asked), *in_phrases}
+
+    def scores(self, asked: Words) -> dict[str, float]:
+        """The score of every entry that has one."""
+        by_word = sorted(map(self.word_points, asked), key=len)
+        scores = dict(by_word.pop()) if by_word else {}
+        so_far = scores.get
+        for points in by_word:
+            for note_id, worth in points.items():
+                scores[note_id] = so_far(note_id, 0.0) + worth
+        for note_id, phrase in self.phrases_in(asked):
+            scores[note_id] = so_far(note_id, 0.0) + self.phrase_points(phrase)
+        return scores
+
+    def rank(self, asked: Words, top: int | None = None) -> list[tuple[str, float]]:
+        return best_first(self.scores(asked), top)
+
+    def route(self, asked: Words) -> Routing:
+        scores = self.scores(asked)
+        if not scores:
+            return UNROUTED
+        rising = sorted(scores, key=scores.__getitem__)
+        (top, score), *rest = _best_of(rising, scores, 2)
+        runner_up, runner_up_score = rest[0] if rest else (None, 0.0)
+        verdict = verdict_for(score, self.floor, self.size)
+        return Routing(top, score, runner_up, runner_up_score, verdict, self._choose_agent(rising, scores))
+
+    def _choose_agent(self, rising: list[str], scores: dict[str, float]) -> str | None:
+        # Later notes overwrite earlier ones, which leaves the best of each seat.
+        best = dict(zip(map(self._seats.__getitem__, rising), rising, strict=True))
+        totals: dict[str, float] = {}
+        for (base, _), note_id in best.items():
+            if base in self.agents:
+                totals[base] = totals.get(base, 0.0) + scores[note_id]
+        most = max(totals.values(), default=0.0)
+        leaders = frozenset(base for base, total in totals.items() if total == most)
+        if len(leaders) > 1:
+            return fold_agents(best_first(scores), leaders)[0].agent
+        return next(iter(leaders), None)
+
+    def _post(self, note_id: str, note: Note | None) -> Posted | None:
+        return None if note is None else Posted(bool(note.keys), terms_of(note_id, note, self.stopwords))
+
+
+def best_first(scores: dict[str, float], top: int | None = None) -> list[tuple[str, float]]:
+    return _best_of(sorted(scores, key=scores.__getitem__), scores, len(scores) if top is None else top)
+
+
+def _best_of(rising: list[str], scores: dict[str, float], top: int) -> list[tuple[str, float]]:
+    start = max(len(rising) - top, 0)
+    # Take in every note that ties for the last place before the tie is broken.
+    while 0 < start < len(rising) and scores[rising[start - 1]] == scores[rising[start]]:
+        start -= 1
+    best = sorted(rising[start:], key=lambda note_id: (-scores[note_id], tie_order(note_id)))
+    return [(note_id, scores[note_id]) for note_id in best[:top]]

@@ -1,0 +1,65 @@
+"""What a note posts to the index. Postings hold fields and phrases, never idf, so N can change for free.
+
+A term is one of:
+- a word, posted with the bits of the fields that have it;
+- an anchor, the letters on each side of a phrase's first space, posted with the phrases, a line each.
+  A phrase matches by substring, so a match always spans the gap between two of the question's words;
+- `[[name`, posted by every note that links to that name.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from kbcheck.fleet.ids import stem_of
+from kbcheck.note.model import KEYWORD, PHRASE, Note
+from kbcheck.note.words import fold, words
+
+IN_KEYWORDS, IN_TITLE, IN_STEM, IN_PURPOSE = 1, 2, 4, 8
+LINK_PREFIX = "[["
+
+_ANCHOR_LETTERS = 3
+
+Terms = dict[str, Any]
+
+
+def terms_of(note_id: str, note: Note, stopwords: frozenset[str]) -> Terms:
+    terms: Terms = {link_term(link.target): 1 for link in note.links if link.target}
+    if not note.keys:
+        return terms
+    for key in note.keys:
+        if key.kind == KEYWORD:
+            terms[key.term] = IN_KEYWORDS
+        elif key.kind == PHRASE:
+            anchor = anchor_of(key.term)
+            terms[anchor] = f"{terms[anchor]}\n{key.term}" if anchor in terms else key.term
+    fields = (note.title_words, IN_TITLE), (words(stem_of(note_id), stopwords), IN_STEM), (note.purpose_words, IN_PURPOSE)
+    for field_words, bit in fields:
+        for word in field_words:
+            terms[word] = terms.get(word, 0) | bit
+    return terms
+
+
+def link_term(target: str) -> str:
+    """One term for every way to write a link to a file of this name."""
+    return LINK_PREFIX + fold(target.rpartition("/")[2]).removesuffix(".md")
+
+
+def anchor_of(phrase: str) -> str:
+    first, second = phrase.split(" ", 2)[:2]
+    return f"{first[-_ANCHOR_LETTERS:]} {second[:_ANCHOR_LETTERS]}"
+
+
+def anchors_in(asked: Sequence[str]) -> set[str]:
+    """The anchor of every phrase that could be a substring of these words."""
+    anchors = set()
+    for before, after in pairwise(asked):
+        # Only outside ASCII can a word be a single character.
+        sizes = range(2 if before.isascii() and after.isascii() else 1, _ANCHOR_LETTERS + 1)
+        for size in sizes:
+            end = before[-size:] + " "
+            for start in sizes:
+                anchors.add(end + after[:start])
+    return anchors

@@ -1,0 +1,16 @@
+"""How a long job tells whoever is watching how far it has come, without printing anything itself."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from typing import Protocol, TypeVar
+
+_T = TypeVar("_T")
+
+
+class Track(Protocol):
+    def __call__(self, items: Collection[_T], doing: str) -> Iterable[_T]: ...
+
+
+def untracked(items: Collection[_T], doing: str) -> Iterable[_T]:
+    return items
