@@ -12,6 +12,7 @@ from kbcheck.evaluation.summary import Summary, summarise
 from kbcheck.files.disk import read_file
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import Gold, read_gold, require_sound
+from kbcheck.fleet.ids import base_of
 from kbcheck.index.build import open_index
 from kbcheck.index.fusion import DEFAULT_TOP, retrieve
 from kbcheck.index.text import TextIndex
@@ -22,6 +23,7 @@ class Question(NamedTuple):
     outcome: Outcome
     fused: tuple[str, ...]
     agreement: int
+    is_ownable: bool  # an agent owns one of its answers
 
     @property
     def is_fused_right(self) -> bool:
@@ -60,9 +62,19 @@ def evaluate_fleet(fleet: Fleet, gold: Gold, top: int = DEFAULT_TOP, track: Trac
     questions = []
     for outcome in track(outcomes, "Asking"):
         found = retrieve(index, text, outcome.asked, top)
-        questions.append(Question(outcome, tuple(fused.note_id for fused in found.fused), found.agreement))
+        is_ownable = not index.agents.isdisjoint(map(base_of, outcome.row.answers))
+        questions.append(
+            Question(outcome, tuple(fused.note_id for fused in found.fused), found.agreement, is_ownable)
+        )
     fused_seconds = time.perf_counter() - started - keyword_seconds
     summary = summarise(outcomes, index.agents)
     return Evaluation(
-        index.size, len(index.agents), index.floor, questions, len(gold.skipped), summary, keyword_seconds, fused_seconds
+        index.size,
+        len(index.agents),
+        index.floor,
+        questions,
+        len(gold.skipped),
+        summary,
+        keyword_seconds,
+        fused_seconds,
     )

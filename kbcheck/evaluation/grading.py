@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
 
     @property
     def has_right_agent(self) -> bool:
-        return self.routing.agent in map(base_of, self.row.answers)
+        return any(base_of(answer) == self.routing.agent for answer in self.row.answers)
 
 
 class Grading:
@@ -60,11 +60,16 @@ class Grading:
     def _reached(self, index: KeywordIndex) -> list[int] | None:
         if index is self.index:
             return []
-        if index.parent is not self.index or (index.size, index.agents) != (self.index.size, self.index.agents):
+        if index.parent is not self.index or (index.size, index.agents) != (
+            self.index.size,
+            self.index.agents,
+        ):
             return None
         reached = {at for term in index.changed_terms for at in self._readers.get(term, ())}
         if index.aliases is not self.index.aliases:
-            reached.update(at for at, old in enumerate(self.outcomes) if index.expand(old.row.question) != old.asked)
+            reached.update(
+                at for at, old in enumerate(self.outcomes) if index.expand(old.row.question) != old.asked
+            )
         return sorted(reached)
 
     @cached_property

@@ -81,7 +81,9 @@ class Fleet:
     @property
     def served_bases(self) -> list[Base]:
         """The bases, less those that are private whole unless the private layer was asked for."""
-        return [base for base in self.bases.values() if self.workspace.include_private or "" not in base.private]
+        return [
+            base for base in self.bases.values() if self.workspace.include_private or "" not in base.private
+        ]
 
     def note(self, note_id: str) -> Note:
         return self.shelf.note(self.snapshot, self.paths[note_id], self.content_ids[note_id])
@@ -144,5 +146,7 @@ class Fleet:
                 prefix = join(base.name, relative) + "/"
                 ids = [prefix + name for name in names]
                 if names:
-                    folders.append((directory, names, ids if "".join(ids).isascii() else [*map(composed, ids)]))
+                    folders.append(
+                        (directory, names, ids if "".join(ids).isascii() else [*map(composed, ids)])
+                    )
         return folders

@@ -47,13 +47,17 @@ def find_gold_paths(fleet: Fleet) -> list[str]:
     """The config's gold files, even missing ones, or else every one in the fleet that has the usual name."""
     settings = fleet.settings
     if settings.gold is None:
-        return [path for path in _files_of(fleet, fleet.root, ".tsv") if is_gold_name(path.rpartition("/")[2])]
+        return [
+            path for path in _files_of(fleet, fleet.root, ".tsv") if is_gold_name(path.rpartition("/")[2])
+        ]
     paths = [resolve(settings.directory, named) for named in settings.gold if not is_glob(named)]
     if patterns := [named for named in settings.gold if is_glob(named)]:
         found = _files_of(fleet, settings.directory, "")
         paths += [path for path in found if matches(relative_to(path, settings.directory), patterns)]
     # One config may list several fleets' gold, and each takes its own.
-    others = [root for written in settings.roots if (root := resolve(settings.directory, written)) != fleet.root]
+    others = [
+        root for written in settings.roots if (root := resolve(settings.directory, written)) != fleet.root
+    ]
     others = [root for root in others if not is_within(fleet.root, root)]
     return [path for path in dict.fromkeys(paths) if not any(is_within(path, root) for root in others)]
 
@@ -144,7 +148,9 @@ class _Answers:
         spellings = [written, written.removeprefix(f"{AGENTS_FOLDER}/")]
         if (base := self._bases.get(base_of(written).lower())) is not None:
             spellings.insert(0, f"{base}/{path_in_base(written)}")
-        if self._fleet.layout.is_whole_root and (prefixed := self._fleet.id_at(join(self._fleet.root, written))):
+        if self._fleet.layout.is_whole_root and (
+            prefixed := self._fleet.id_at(join(self._fleet.root, written))
+        ):
             spellings.insert(0 if base is None and not self._is_absent(written) else 1, prefixed)
         exact = (spelling for spelling in spellings if spelling in self._fleet.paths)
         loose = (self._by_lower_case.get(spelling.lower()) for spelling in spellings)
@@ -165,7 +171,9 @@ class _Answers:
             return False
         if base in fleet.bases:
             folders = path_in_base(note_id).split("/")[:-1]
-            places = [join(fleet.bases[base].directory, "/".join(folders[: n + 1])) for n in range(len(folders))]
+            places = [
+                join(fleet.bases[base].directory, "/".join(folders[: n + 1])) for n in range(len(folders))
+            ]
         else:
             places = [join(fleet.root, base), join(fleet.root, f"{AGENTS_FOLDER}/{base}")] if base else []
         return any(map(fleet.snapshot.is_unversioned, places))

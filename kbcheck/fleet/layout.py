@@ -126,7 +126,9 @@ def _read_base(snapshot: Snapshot, directory: str, anchor: Anchor, root_name: st
         private = ("",)
     elif declared := values_of(card, "private"):
         folders = ",".join(declared).replace(";", ",").split(",")
-        private = tuple(composed(resolve("", folder.strip().strip("/"))) for folder in folders if folder.strip())
+        private = tuple(
+            composed(resolve("", folder.strip().strip("/"))) for folder in folders if folder.strip()
+        )
     agent = Agent(given or name, role, ends) if AGENT_CARD in files else None
     return Base(name, directory, agent, next((name for name in MAP_NAMES if name in files), None), private)
 

@@ -67,7 +67,9 @@ class Locator:
         return sorted(set(roots))
 
     def holds_fleet(self, directory: str) -> bool:
-        return self._snapshot.has(join(directory, MANIFEST)) or self._bases_if_root(directory, False) is not None
+        return (
+            self._snapshot.has(join(directory, MANIFEST)) or self._bases_if_root(directory, False) is not None
+        )
 
     @cached_property
     def _repository_roots(self) -> list[str]:
@@ -177,7 +179,7 @@ class Locator:
 def open_fleet(workspace: Workspace, root: str | None, near: str = ".") -> Fleet:
     """The one fleet on disk that a question or an eval is about.
 
-    A given `root` is taken as `kb` takes it, so a base stands alone. With none, the fleet is the one at `near`.
+    A given `root` is taken as `kb` takes it, so a base stands alone. With none, it is the fleet at `near`.
     """
     if root is not None and not os.path.isdir(root):
         raise UsageError(f"{root}: not a directory")

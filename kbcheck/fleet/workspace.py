@@ -139,7 +139,9 @@ class Workspace:
 
     def shelf(self, root: str, reading: Reading) -> Shelf:
         if (root, reading) not in self._shelves:
-            shelf = self._shelves[root, reading] = Shelf(reading, Memo(self.cache_file("notes", root, reading)))
+            shelf = self._shelves[root, reading] = Shelf(
+                reading, Memo(self.cache_file("notes", root, reading))
+            )
             self.on_close(shelf.close)
         return self._shelves[root, reading]
 

@@ -58,7 +58,9 @@ def compare(
     A note that only moved is not touched; `renames` maps its old id to its new one.
     """
     judge = _DriftJudge(control, candidate, touched, renames or {})
-    regressions, drift, improvements = [], [], []
+    regressions: list[Shift] = []
+    drift: list[Shift] = []
+    improvements: list[Shift] = []
     for before, after in zip(control.outcomes, candidate.outcomes, strict=True):
         if before is after:
             continue
@@ -112,7 +114,11 @@ class _DriftJudge:
             is_untouched = not any(note_id in self._touched for note_id in (*old_scores, *new_scores))
             return SWAP if kind == MISROUTED and is_untouched and not self._renames else None
         was_tied = old_scores.get(risen) == before.routing.score
-        if was_tied and new_scores.get(fallen) == after.routing.score and (fallen, risen) != (old_top, new_top):
+        if (
+            was_tied
+            and new_scores.get(fallen) == after.routing.score
+            and (fallen, risen) != (old_top, new_top)
+        ):
             return TIE
         if kind == LOST and before.is_hit and new_scores.get(fallen, 0.0) < self._at_control_size.floor:
             return None  # it would be demoted even if nothing had overtaken it

@@ -27,7 +27,9 @@ def explain(index: KeywordIndex, asked: Words, note_id: str) -> list[ScoreTerm]:
     phrases = Counter(phrase for holder, phrase in index.phrases_in(asked) if holder == note_id)
     for phrase, times in sorted(phrases.items()):
         points = index.phrase_points(phrase)
-        terms.append(ScoreTerm(phrase, (PHRASE,), points / PHRASE_WEIGHT, PHRASE_WEIGHT, times, points * times))
+        terms.append(
+            ScoreTerm(phrase, (PHRASE,), points / PHRASE_WEIGHT, PHRASE_WEIGHT, times, points * times)
+        )
     for word, times in Counter(asked).items():
         if bits := index.postings.get(word).get(note_id):
             fields = tuple(name for bit, name in FIELD_NAMES.items() if bits & bit)

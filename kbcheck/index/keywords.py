@@ -82,7 +82,7 @@ class KeywordIndex:
         agents: frozenset[str] | None = None,
         size: int | None = None,
     ) -> KeywordIndex:
-        """A new index with these notes replaced, added or (where None) removed, for the cost of those notes."""
+        """A new index with these notes replaced, added or (where None) removed, at their cost alone."""
         notes = notes or {}
         changes = {note_id: self._post(note_id, note) for note_id, note in notes.items()}
         changed_terms: set[str] = set()

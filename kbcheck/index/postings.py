@@ -66,7 +66,8 @@ class OverlayPostings:
         self._depth: int = under._depth + 1 if isinstance(under, OverlayPostings) else 1
         if self._depth > _MAX_DEPTH:
             while isinstance(under, OverlayPostings):
-                under, changes = under._under, {**under._changes, **changes}
+                changes = {**under._changes, **changes}
+                under = under._under
             self._depth = 1
         self._under: Postings = under
         self._changes: Mapping[str, Posted | None] = changes

@@ -18,7 +18,9 @@ OVERLAY_LIMIT = 24
 
 # A replaced note gets a new `doc`. Its old postings join nothing, and are swept out when they pile up.
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS docs (doc INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, content TEXT, entry INTEGER);
+CREATE TABLE IF NOT EXISTS docs (
+    doc INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, content TEXT, entry INTEGER
+);
 CREATE TABLE IF NOT EXISTS postings (term TEXT, doc INTEGER, value, PRIMARY KEY (term, doc)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS unswept (doc INTEGER)
 """
@@ -161,6 +163,8 @@ def _insert(
     for note_id, (is_entry, terms) in notes:
         added = "INSERT INTO docs (id, content, entry) VALUES (?, ?, ?)"
         doc = connection.execute(added, (note_id, content_ids[note_id], is_entry)).lastrowid
-        connection.executemany("INSERT INTO staging VALUES (?, ?, ?)", [(term, doc, value) for term, value in terms.items()])
+        connection.executemany(
+            "INSERT INTO staging VALUES (?, ?, ?)", [(term, doc, value) for term, value in terms.items()]
+        )
     connection.execute("INSERT INTO postings SELECT * FROM staging ORDER BY term, doc")
     connection.execute("DROP TABLE staging")

@@ -35,7 +35,11 @@ def terms_of(note_id: str, note: Note, stopwords: frozenset[str]) -> Terms:
         elif key.kind == PHRASE:
             anchor = anchor_of(key.term)
             terms[anchor] = f"{terms[anchor]}\n{key.term}" if anchor in terms else key.term
-    fields = (note.title_words, IN_TITLE), (words(stem_of(note_id), stopwords), IN_STEM), (note.purpose_words, IN_PURPOSE)
+    fields = (
+        (note.title_words, IN_TITLE),
+        (words(stem_of(note_id), stopwords), IN_STEM),
+        (note.purpose_words, IN_PURPOSE),
+    )
     for field_words, bit in fields:
         for word in field_words:
             terms[word] = terms.get(word, 0) | bit

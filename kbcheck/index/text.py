@@ -81,10 +81,12 @@ class TextIndex:
         def snippet() -> str:
             table = self._tables.table_of(match.note_id)
             query = (
-                f"SELECT snippet({table}, 1, '', '', '...', {SNIPPET_TOKENS}) FROM {table} WHERE {table} MATCH ?"
-                " AND rowid = (SELECT id FROM chunks WHERE note = ? AND ordinal = ?)"
+                f"SELECT snippet({table}, 1, '', '', '...', {SNIPPET_TOKENS}) FROM {table}"
+                f" WHERE {table} MATCH ? AND rowid = (SELECT id FROM chunks WHERE note = ? AND ordinal = ?)"
             )
-            row = self._tables.connection.execute(query, (any_of(asked), match.note_id, match.ordinal)).fetchone()
+            row = self._tables.connection.execute(
+                query, (any_of(asked), match.note_id, match.ordinal)
+            ).fetchone()
             return " ".join(row[0].split()) if row else ""
 
         return self._guarded(snippet) if asked else ""

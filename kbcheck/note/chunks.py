@@ -40,7 +40,10 @@ def _sections(lines: list[str]) -> Iterator[tuple[str, str]]:
         if at not in fenced and (heading := _HEADING.match(line)):
             yield from section()
             level = len(heading[1])
-            headings = [*(above for above in headings if above[0] < level), (level, line[heading.end() :].strip())]
+            headings = [
+                *(above for above in headings if above[0] < level),
+                (level, line[heading.end() :].strip()),
+            ]
             body = []
         elif not _holds_label(line):
             body.append(line)

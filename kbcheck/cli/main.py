@@ -1,0 +1,81 @@
+"""Pick the command, run it, and turn its errors into one message and an exit code."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from kbcheck.cli.arguments import COULD_NOT_RUN, Parser
+from kbcheck.errors import KbcheckError
+from kbcheck.report.terminal import show_error
+from kbcheck.version import __version__
+
+# Each is a module of this package, imported only when it is the one to run.
+COMMANDS = {
+    "check": "lint notes, bases or a fleet (the default command)",
+    "gate": "fail if a change makes retrieval worse",
+    "eval": "grade a fleet against a gold file",
+    "init": "set a repository up for kbcheck",
+    "explain": "show a rule's page, or list the rules",
+    "route": "ask the fleet a question",
+    "show": "print a passage or a note",
+    "misses": "list the questions that found nothing",
+    "remember": "say whether the fleet already holds a claim",
+    "serve": "answer over MCP, on stdin and stdout",
+    "compare": "grade other scorers on the same gold file",
+    "index": "build the cache and count the entries",
+}
+_DEFAULT_COMMAND = "check"
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+    except KbcheckError as error:
+        show_error(str(error))
+        return COULD_NOT_RUN
+    except BrokenPipeError:
+        # The reader has gone. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return COULD_NOT_RUN
+    except OSError as error:
+        show_error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return COULD_NOT_RUN
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+
+
+def run() -> NoReturn:
+    """The entry point of the `kbcheck` command."""
+    # An index is millions of small objects with no cycles among them; searching it for some is wasted time.
+    gc.set_threshold(200_000, 50, 100)
+    code = main()
+    gc.freeze()
+    sys.exit(code)
+
+
+def _dispatch(argv: list[str]) -> int:
+    name = argv.pop(0) if argv and argv[0] in COMMANDS else None
+    if name is None:
+        listing = "".join(f"\n  {command:<10}{summary}" for command, summary in COMMANDS.items())
+        parser = Parser(
+            "kbcheck", "Lint Markdown knowledge bases, and gate their retrieval.", f"commands:{listing}"
+        )
+    else:
+        parser = Parser(f"kbcheck {name}", COMMANDS[name].capitalize() + ".")
+    parser.add_argument("--version", action="version", version=f"kbcheck {__version__}")
+    command = import_module(f"kbcheck.cli.{name or _DEFAULT_COMMAND}")
+    command.configure(parser)
+    if "--" in argv:
+        return int(command.run(parser.parse_args(argv)))
+    # pre-commit puts no `--` before file names, so a note called `--x.md` would look like an option.
+    argv = [
+        f"./{word}" if word.startswith("-") and "." in word and os.path.isfile(word) else word
+        for word in argv
+    ]
+    return int(command.run(parser.parse_intermixed_args(argv)))

@@ -1,0 +1,1 @@
+"""Rules over a fleet. They return findings, and print nothing."""

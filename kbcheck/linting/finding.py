@@ -1,0 +1,47 @@
+"""What the linter reports."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+ERROR, WARNING, INFO = "error", "warning", "info"
+
+
+class Edit(NamedTuple):
+    """Replace the text from one position up to, but not including, another."""
+
+    path: str
+    repository_path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    replacement: str
+
+
+class Fix(NamedTuple):
+    summary: str
+    edits: tuple[Edit, ...]
+    details: Mapping[str, Any]  # plain JSON data: where the words came from, and the measured effect
+
+
+class Finding(NamedTuple):
+    """Lines and columns start at 1 and count characters; `end_column` is one past the last."""
+
+    code: str
+    name: str
+    severity: str
+    path: str  # as the user would type it
+    line: int
+    column: int
+    end_column: int
+    message: str
+    advice: str  # what to do
+    repository_path: str  # from the repository's root; outside a repository, the same as `path`
+    note_id: str | None = None
+    key: str | None = None
+    source_line: str = ""
+    subject: str = ""  # what it is about, in a form that survives moves and reformatting
+    measure: int | None = None  # where lower is worse
+    fix: Fix | None = None

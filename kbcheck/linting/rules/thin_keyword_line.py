@@ -1,0 +1,36 @@
+"""W06: too few working keys to catch the ways people ask."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kbcheck.linting.finding import WARNING
+from kbcheck.linting.rule import NoteView, Options, Problem, Rule
+from kbcheck.note.model import DEAD
+
+
+def check(view: NoteView, options: Options) -> Iterator[Problem]:
+    keys = view.note.keys
+    if not keys or view.is_exempt:
+        return
+    working = len({key.term for key in keys if key.kind != DEAD})
+    if working < options["minimum"]:
+        count = f"{working} working {'key' if working == 1 else 'keys'}"
+        wasted = f" of the {len(keys)} written" if len(keys) > working else ""
+        yield Problem(
+            view.note.label or keys[0].span,
+            f"only {count}{wasted}; under {options['minimum']}, most ways of asking miss this note",
+            f"aim for {max(options['target'], options['minimum'])}: phrases as people type them, "
+            "in each language the fleet uses",
+            measure=working,
+        )
+
+
+RULE = Rule(
+    "W06",
+    "thin-keyword-line",
+    WARNING,
+    "A note has too few working keys.",
+    check,
+    options={"minimum": 12, "target": 30},
+)

@@ -1,0 +1,38 @@
+"""W07: a dead key is in neither the keyword index nor the phrase index."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kbcheck.linting.finding import WARNING
+from kbcheck.linting.rule import NoteView, Options, Problem, Rule
+from kbcheck.note.meaning import lost_negation, lost_qualifiers
+from kbcheck.note.model import DEAD, Key
+
+
+def check(view: NoteView, options: Options) -> Iterator[Problem]:
+    if not view.is_exempt:
+        for key in view.note.keys:
+            if key.kind == DEAD:
+                yield Problem(key.span, *_describe(key, view.whole.fleet.stopwords), key)
+
+
+def _describe(key: Key, stopwords: frozenset[str]) -> tuple[str, str]:
+    dead = f"`{key.text}` can never match"
+    if not key.term:
+        return (
+            f"{dead}: no word is left once stopwords, symbols and single letters are dropped",
+            "spell it out with a word that is kept, or remove it",
+        )
+    if negation := lost_negation(key.text, stopwords):
+        return (
+            f"{dead}: without `{negation}` only `{key.term}` is left, which is its opposite",
+            f"use a word that is kept, such as `without` or `proibido`; do not shorten it to `{key.term}`",
+        )
+    message = f"{dead}: only `{key.term}` is left, and a key of several words needs two"
+    if lost_qualifiers(key.text, stopwords):
+        return message, f"reword it so that two words are kept; `{key.term}` alone would mean something else"
+    return message, f"write `{key.term}` alone if that says the same, or add a second word that is kept"
+
+
+RULE = Rule("W07", "unsearchable-key", WARNING, "A key is dead: it can never match a question.", check)

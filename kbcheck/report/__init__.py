@@ -1,0 +1,1 @@
+"""Results into words. This is the only layer that prints."""

@@ -1,0 +1,42 @@
+"""Findings for a program."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from kbcheck.linting.finding import Finding, Fix
+from kbcheck.linting.run import LintResult
+
+_FINDING_FIELDS = (
+    "code",
+    "name",
+    "severity",
+    "path",
+    "line",
+    "column",
+    "end_column",
+    "message",
+    "advice",
+    "key",
+)
+_EDIT_FIELDS = ("path", "line", "column", "end_line", "end_column", "replacement")
+
+
+def lint_json(result: LintResult) -> dict[str, Any]:
+    findings = [finding_json(finding) for finding in result.findings]
+    return {
+        "findings": findings,
+        "passed": result.passed,
+        "notes_checked": result.notes_checked,
+        "notices": result.notices,
+    }
+
+
+def finding_json(finding: Finding) -> dict[str, Any]:
+    data = {name: getattr(finding, name) for name in _FINDING_FIELDS}
+    return data if finding.fix is None else {**data, "fix": fix_json(finding.fix)}
+
+
+def fix_json(fix: Fix) -> dict[str, Any]:
+    edits = [{name: getattr(edit, name) for name in _EDIT_FIELDS} for edit in fix.edits]
+    return {"summary": fix.summary, "edits": edits, **fix.details}

@@ -1,0 +1,114 @@
+"""Write to a terminal, a pipe or a CI log so that users' text stays text."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TextIO
+
+# A line is plain text, or pieces of text, each alone or with a rich style.
+Piece = str | tuple[str, str]
+Line = str | Sequence[Piece]
+
+DEFAULT_WIDTH = 100
+_NARROWEST = 30
+
+_CONTROLS = [*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
+_VISIBLE = {code: ascii(chr(code))[1:-1] for code in _CONTROLS} | {ord("\t"): " "}
+
+
+def printable(text: str) -> str:
+    """Line breaks, escape codes and direction overrides spelt out, so that they cannot act."""
+    if not text.isprintable():
+        text = text.translate(_VISIBLE).encode("utf-8", "backslashreplace").decode()
+    # CI runners obey this older form of command anywhere in a line.
+    return text.replace("##[", "## [").replace("##vso[", "## vso[")
+
+
+def cell_width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def plural(count: int, noun: str, many: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+class Terminal:
+    """Lines are written as given, never wrapped. rich is loaded only to colour them."""
+
+    def __init__(self, stream: TextIO | None = None) -> None:
+        self.stream = stream or sys.stdout
+        self.is_terminal = self.stream.isatty() and os.environ.get("TERM") != "dumb"
+        is_forced = os.environ.get("FORCE_COLOR", "") not in ("", "0")
+        self.has_colour = (self.is_terminal or is_forced) and not os.environ.get("NO_COLOR")
+
+    @property
+    def width(self) -> int:
+        try:
+            columns = int(os.environ.get("COLUMNS") or os.get_terminal_size(self.stream.fileno()).columns)
+        except (OSError, ValueError):
+            columns = 0
+        return max(columns or DEFAULT_WIDTH, _NARROWEST)
+
+    def can_show(self, text: str) -> bool:
+        return self.encodable(text) == text
+
+    def encodable(self, text: str) -> str:
+        """The text with escapes for what a legacy console cannot show."""
+        encoding = self.stream.encoding or "utf-8"
+        return text if text.isascii() else text.encode(encoding, "backslashreplace").decode(encoding)
+
+    def show(self, lines: Iterable[Line]) -> None:
+        safe = [self._pieces(line) for line in lines]
+        if self.has_colour and any(style for pieces in safe for _, style in pieces):
+            from rich.console import Console
+            from rich.segment import Segment, Segments
+
+            console = Console(file=self.stream, force_terminal=True, soft_wrap=True)
+            segments = [
+                Segment(text, console.get_style(style) if style else None)
+                for pieces in safe
+                for text, style in (*pieces, ("\n", ""))
+            ]
+            console.print(Segments(segments), end="")
+        else:
+            self.stream.write("".join("".join(text for text, _ in pieces) + "\n" for pieces in safe))
+        self.stream.flush()
+
+    def document(self, text: str) -> None:
+        """Write a document that is already escaped for its format, as UTF-8 with its own line ends."""
+        self.stream.flush()
+        if (buffer := getattr(self.stream, "buffer", None)) is None:
+            self.stream.write(text)
+        else:
+            buffer.write(text.encode("utf-8", "backslashreplace"))
+            buffer.flush()
+
+    def json(self, data: object) -> None:
+        # In JSON the bracket can be escaped without changing the value.
+        self.document(json.dumps(data, indent=2, allow_nan=False).replace("##[", "##\\u005b") + "\n")
+
+    def _pieces(self, line: Line) -> list[tuple[str, str]]:
+        styled = (
+            (piece, "") if isinstance(piece, str) else piece
+            for piece in ([line] if isinstance(line, str) else line)
+        )
+        pieces = [(self.encodable(printable(text)), style) for text, style in styled]
+        # GitHub runs a log line that starts with `::`, even after spaces.
+        if "".join(text for text, _ in pieces).lstrip().startswith("::"):
+            pieces.insert(0, ("'", ""))
+        return pieces
+
+
+def show_notices(notices: Iterable[str]) -> None:
+    Terminal(sys.stderr).show([("notice: ", "cyan"), notice] for notice in notices)
+
+
+def show_error(message: str) -> None:
+    Terminal(sys.stderr).show([["kbcheck: ", ("error: ", "bold red"), message]])
