@@ -1,0 +1,71 @@
+"""The keys that are spelt like a question's words."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from kbcheck.fleet.fleet import Fleet
+
+MOST_NEIGHBOURS = 8
+LEAST_LIKENESS = 0.65
+_GRAM = 3
+
+
+class Neighbour(NamedTuple):
+    key: str  # as written
+    likeness: float
+    asked_word: str
+    key_word: str
+    note_ids: tuple[str, ...]  # the notes that have the key
+
+
+def trigrams(word: str) -> Counter[str]:
+    """A word too short for one is its own."""
+    return Counter(word[at : at + _GRAM] for at in range(max(len(word) - _GRAM + 1, 1)))
+
+
+def _gram_count(word: str) -> int:
+    return max(len(word) - _GRAM + 1, 1)
+
+
+class Neighbours:
+    """Reads the fleet's keys once. After that a question costs only the words that share a trigram."""
+
+    def __init__(self, fleet: Fleet) -> None:
+        self._holders: dict[str, dict[str, None]] = {}
+        self._keys_with: dict[str, list[str]] = {}
+        for note_id in fleet.paths:
+            for key in fleet.note(note_id).keys:
+                if key.text not in self._holders:
+                    self._holders[key.text] = {}
+                    for word in set(key.words):
+                        self._keys_with.setdefault(word, []).append(key.text)
+                self._holders[key.text][note_id] = None
+        self._words_with: dict[str, dict[str, int]] = {}
+        for word in self._keys_with:
+            for gram, times in trigrams(word).items():
+                self._words_with.setdefault(gram, {})[word] = times
+
+    def of(self, asked: Iterable[str], most: int = MOST_NEIGHBOURS) -> list[Neighbour]:
+        """The keys most like the question's own words (`note.words.words`), by likeness and then key."""
+        best: dict[str, tuple[float, str, str]] = {}
+        for asked_word in dict.fromkeys(asked):
+            for key_word, likeness in self.words_like(asked_word):
+                for key in self._keys_with[key_word]:
+                    if key not in best or likeness > best[key][0]:
+                        best[key] = likeness, asked_word, key_word
+        keys = sorted(best, key=lambda key: (-best[key][0], key))[:most]
+        return [Neighbour(key, *best[key], tuple(sorted(self._holders[key]))) for key in keys]
+
+    def words_like(self, asked_word: str) -> list[tuple[str, float]]:
+        """The keys' words that are alike enough, each with its Dice coefficient, most alike first."""
+        shared: Counter[str] = Counter()
+        for gram, times in trigrams(asked_word).items():
+            for word, its_times in self._words_with.get(gram, {}).items():
+                shared[word] += min(times, its_times)
+        size = _gram_count(asked_word)
+        scored = ((word, 2 * count / (size + _gram_count(word))) for word, count in shared.items())
+        alike = [(word, likeness) for word, likeness in scored if likeness >= LEAST_LIKENESS]
+        return sorted(alike, key=lambda pair: (-pair[1], pair[0]))
