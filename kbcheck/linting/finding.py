@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 ERROR, WARNING, INFO = "error", "warning", "info"
+FAILING = {WARNING: (ERROR, WARNING), ERROR: (ERROR,), "never": ()}  # by `fail-on`
 
 
 class Edit(NamedTuple):
@@ -45,3 +46,11 @@ class Finding(NamedTuple):
     subject: str = ""  # what it is about, in a form that survives moves and reformatting
     measure: int | None = None  # where lower is worse
     fix: Fix | None = None
+
+
+def fails(findings: Iterable[Finding], fail_on: str) -> bool:
+    return any(finding.severity in FAILING[fail_on] for finding in findings)
+
+
+def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.column, finding.code))

@@ -2,34 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import NamedTuple
 
-from kbcheck.linting.engine import lint_notes
-from kbcheck.linting.finding import INFO, Finding
+from kbcheck.linting.engine import Linter
+from kbcheck.linting.finding import Finding, fails, in_order
+from kbcheck.linting.request import LintRequest, LintResult
 from kbcheck.linting.rule import FleetView
-from kbcheck.linting.targets import Source, open_targets
+from kbcheck.linting.selection import require_known_rules
+from kbcheck.linting.targets import open_targets
 from kbcheck.progress import Track, untracked
 
-
-class LintResult(NamedTuple):
-    findings: list[Finding]
-    notes_checked: int
-    notices: list[str]
-    passed: bool
+__all__ = ["LintRequest", "LintResult", "lint_paths"]
 
 
-def lint_paths(paths: Sequence[str], source: Source, track: Track = untracked) -> LintResult:
+def lint_paths(request: LintRequest, track: Track = untracked) -> LintResult:
+    require_known_rules(request)
     findings: list[Finding] = []
     notices: list[str] = []
-    checked = 0
+    checked, passed = 0, True
     with ExitStack() as stack:
-        for workspace, targets in open_targets(stack, paths, source):
+        for workspace, targets in open_targets(stack, request.paths, request.source):
             for target in targets:
-                note_ids = target.note_ids()
+                linter, note_ids = Linter(FleetView(target.fleet), request), target.note_ids()
                 checked += len(note_ids)
-                findings += lint_notes(FleetView(target.fleet), track(note_ids, "Checking"))
+                found = [
+                    finding
+                    for note_id in track(note_ids, "Checking")
+                    for finding in linter.check_note(note_id)
+                ]
+                passed &= not fails(found, request.fail_on or target.fleet.settings.fail_on)
+                findings += found
             notices += workspace.notices
-    findings.sort(key=lambda finding: (finding.path, finding.line, finding.column, finding.code))
-    return LintResult(findings, checked, notices, all(finding.severity == INFO for finding in findings))
+    return LintResult(in_order(findings), checked, notices, passed)

@@ -54,7 +54,7 @@ def open_targets(
     """The targets in each workspace. They can be used until `stack` is closed."""
     by_repository: dict[str | None, list[str]] = {}
     roots: dict[str, str | None] = {}
-    for path in paths:
+    for path in paths or ([] if source.kind == HOOK else ["."]):
         if not os.path.lexists(path) and source.kind == DISK:
             raise UsageError(f"{path}: no such file or directory")
         directory = path if os.path.isdir(path) else os.path.dirname(path)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from kbcheck.linting.finding import Finding, Fix
-from kbcheck.linting.run import LintResult
+from kbcheck.linting.request import LintResult
 
 _FINDING_FIELDS = (
     "code",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kbcheck.linting.finding import ERROR, INFO, WARNING, Finding
-from kbcheck.linting.run import LintResult
+from kbcheck.linting.request import LintResult
 from kbcheck.report.terminal import Line, Terminal, cell_width, plural, printable
 
 _COLOURS = {ERROR: "red", WARNING: "yellow", INFO: "cyan"}

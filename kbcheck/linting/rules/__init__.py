@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-
+from kbcheck.linting.finding import ERROR, INFO, WARNING
 from kbcheck.linting.rule import Rule
 
-_MODULES = (
-    "no_search_line",
-    "thin_keyword_line",
-    "unsearchable_key",
-    "stopword_collapse",
-    "duplicate_key",
+RULES = (
+    Rule("K03", "unread-keys", ERROR),
+    Rule("E02", "no-search-line", ERROR),
+    Rule("W06", "thin-keyword-line", WARNING),
+    Rule("W07", "unsearchable-key", WARNING),
+    Rule("K02", "stopword-collapse", WARNING),
+    Rule("K01", "duplicate-key", WARNING),
+    Rule("K05", "weak-key", INFO),
+    Rule("K04", "contested-key", INFO),
 )
-
-RULES: tuple[Rule, ...] = tuple(import_module(f"{__name__}.{module}").RULE for module in _MODULES)

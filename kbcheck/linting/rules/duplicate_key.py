@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kbcheck.linting.finding import WARNING
-from kbcheck.linting.rule import NoteView, Options, Problem, Rule
+from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import DEAD, PHRASE, Key
 from kbcheck.note.words import fold
 
@@ -22,6 +21,3 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
             effect = "the phrase scores twice" if key.kind == PHRASE else "it adds nothing"
             message = f"`{key.text}` repeats `{first.text}`{same}, so {effect}"
             yield Problem(key.span, message, "remove it, or use its place for another way of asking", key)
-
-
-RULE = Rule("K01", "duplicate-key", WARNING, "A key repeats another on the same line.", check)

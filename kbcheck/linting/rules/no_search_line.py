@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kbcheck.linting.finding import ERROR
-from kbcheck.linting.rule import FILE_START, NoteView, Options, Problem, Rule
+from kbcheck.linting.rule import FILE_START, NoteView, Options, Problem
 from kbcheck.note.model import SEARCH_FOR, Span
 
 
@@ -22,6 +21,3 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
         missing = "the note has no keys"
     span = note.label or (Span(note.title_line, 1, 1) if note.title_line else FILE_START)
     yield Problem(span, f"{missing}, so no question is routed to it", advice)
-
-
-RULE = Rule("E02", "no-search-line", ERROR, "A note has no keys, so no question is routed to it.", check)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kbcheck.linting.finding import WARNING
-from kbcheck.linting.rule import NoteView, Options, Problem, Rule
+from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.meaning import lost_negation, lost_qualifiers, may_lose_meaning
 from kbcheck.note.model import DEAD, PHRASE, Key
 
@@ -52,6 +51,3 @@ def _twins(view: NoteView, key: Key, by_term: dict[str, dict[str, Key]]) -> Iter
         for note_id in rivals[:_RIVALS_READ]:
             keys = view.whole.fleet.note(note_id).keys
             yield from ((f" in {note_id}", twin) for twin in keys if twin.term == key.term)
-
-
-RULE = Rule("K02", "stopword-collapse", WARNING, "A key loses the stopword that gave it its meaning.", check)

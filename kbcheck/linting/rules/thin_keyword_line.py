@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kbcheck.linting.finding import WARNING
-from kbcheck.linting.rule import NoteView, Options, Problem, Rule
+from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import DEAD
+
+OPTIONS = {"minimum": 12, "target": 30}
 
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
@@ -24,13 +25,3 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
             "in each language the fleet uses",
             measure=working,
         )
-
-
-RULE = Rule(
-    "W06",
-    "thin-keyword-line",
-    WARNING,
-    "A note has too few working keys.",
-    check,
-    options={"minimum": 12, "target": 30},
-)

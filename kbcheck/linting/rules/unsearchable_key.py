@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kbcheck.linting.finding import WARNING
-from kbcheck.linting.rule import NoteView, Options, Problem, Rule
+from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.meaning import lost_negation, lost_qualifiers
 from kbcheck.note.model import DEAD, Key
 
@@ -33,6 +32,3 @@ def _describe(key: Key, stopwords: frozenset[str]) -> tuple[str, str]:
     if lost_qualifiers(key.text, stopwords):
         return message, f"reword it so that two words are kept; `{key.term}` alone would mean something else"
     return message, f"write `{key.term}` alone if that says the same, or add a second word that is kept"
-
-
-RULE = Rule("W07", "unsearchable-key", WARNING, "A key is dead: it can never match a question.", check)

@@ -1,0 +1,65 @@
+"""The flags that say what to lint and how to print it, shared by checking and fixing."""
+
+from __future__ import annotations
+
+import argparse
+
+from kbcheck.cli.arguments import FAILED, PASSED, add_fleet_flags
+from kbcheck.errors import UsageError
+from kbcheck.linting.finding import FAILING
+from kbcheck.linting.request import LintRequest, LintResult
+from kbcheck.linting.targets import DISK, HOOK, STAGED, Source
+from kbcheck.report.terminal import Terminal, show_notices
+
+_FORMATS = ("text", "json")
+
+
+def add_lint_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="*", metavar="PATH", help="notes, bases or fleets (default: here)")
+    add("--select", action="append", metavar="RULES", help="run only these: codes, prefixes or names")
+    add("--extend-select", action="append", metavar="RULES", help="run these as well")
+    add("--ignore", action="append", metavar="RULES", help="do not run these")
+    add("--info", action="store_true", help="run the info rules too")
+    add("--fail-on", choices=tuple(FAILING), help="the lowest severity that fails (default: warning)")
+    add("--format", choices=_FORMATS, default="text", metavar="FORMAT", help=", ".join(_FORMATS))
+    add("--statistics", action="store_true", help="count the findings of each rule, in place of listing them")
+    add("--no-baseline", action="store_true", help="report what the baseline accepts, too")
+    add("--staged", action="store_true", help="check what is staged, not the working tree")
+    add("--hook", action="store_true", help="run as pre-commit's hook")
+    add_fleet_flags(parser)
+
+
+def request_from(arguments: argparse.Namespace) -> LintRequest:
+    kind = HOOK if arguments.hook else STAGED if arguments.staged else DISK
+    select = None if arguments.select is None else _names(arguments.select)
+    if select == ():
+        raise UsageError("--select names no rule; `kbcheck explain` lists them")
+    return LintRequest(
+        tuple(arguments.paths),
+        Source(kind, arguments.all, not arguments.no_cache, arguments.config),
+        select,
+        _names(arguments.extend_select),
+        _names(arguments.ignore),
+        arguments.info,
+        arguments.fail_on,
+        not arguments.no_baseline,
+    )
+
+
+def report_lint(arguments: argparse.Namespace, result: LintResult) -> int:
+    """Print the result in the chosen format, and return the exit code."""
+    show_notices(result.notices)
+    if arguments.format == "json":
+        from kbcheck.report.findings_json import lint_json
+
+        Terminal().json(lint_json(result))
+    else:
+        from kbcheck.report.findings_text import show_findings
+
+        show_findings(Terminal(), result)
+    return PASSED if result.passed else FAILED
+
+
+def _names(values: list[str] | None) -> tuple[str, ...]:
+    return tuple(name for value in values or () for name in value.replace(",", " ").split())

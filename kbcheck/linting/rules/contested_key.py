@@ -1,0 +1,43 @@
+"""K04: a key that another note shares, or wins."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kbcheck.linting.rule import FleetView, NoteView, Options, Problem
+from kbcheck.note.model import DEAD, PHRASE, Key
+
+_NARROW = "keep it on the note that should answer it, and narrow it on the other"
+
+
+def check(view: NoteView, options: Options) -> Iterator[Problem]:
+    for key in view.note.keys:
+        if key.kind == DEAD:
+            continue
+        winner, score = view.whole.shared(_winner, key.term)
+        holders = view.whole.shared(_holders, key.term) if key.kind == PHRASE else []
+        if winner != view.id:
+            yield Problem(key.span, _describe_loss(view, key, winner, score), _NARROW, key)
+        elif len(holders) > 1:
+            rival = holders[holders[0] == view.id]
+            more = f" and {len(holders) - 2:,} more" if len(holders) > 2 else ""
+            yield Problem(
+                key.span, f"`{key.text}` is also a key of {rival}{more}; this note wins it", _NARROW, key
+            )
+
+
+def _describe_loss(view: NoteView, key: Key, winner: str, score: float) -> str:
+    from kbcheck.index.explain import explain
+
+    index = view.whole.index
+    own = sum(term.points for term in explain(index, index.expand(key.term), view.id))
+    how = f"on a tie at {score:.1f}" if own == score else f"by {score:.1f} to {own:.1f}"
+    return f"asked as a question, `{key.text}` goes to {winner}, {how}"
+
+
+def _winner(whole: FleetView, term: str) -> tuple[str, float]:
+    return whole.index.rank(whole.index.expand(term), 1)[0]
+
+
+def _holders(whole: FleetView, phrase: str) -> list[str]:
+    return whole.index.notes_with_phrase(phrase)

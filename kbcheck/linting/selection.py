@@ -1,0 +1,154 @@
+"""Which rules run on a file, and how: the defaults, then the config, its overrides and the flags."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from kbcheck.config.settings import CONFIG_NAME, RuleChoice, Settings
+from kbcheck.errors import ConfigError, UsageError
+from kbcheck.files.paths import is_within, relative_to
+from kbcheck.linting.finding import INFO
+from kbcheck.linting.naming import describe_unknown_rule, rule_named, rules_named
+from kbcheck.linting.request import LintRequest
+from kbcheck.linting.rule import Check, Options, Rule
+from kbcheck.linting.rules import RULES
+
+_OFF = "off"
+_LISTS = ("select", "extend_select", "ignore")
+
+
+class ActiveRule(NamedTuple):
+    rule: Rule
+    severity: str
+    check: Check
+    options: Options
+
+
+class ActiveRules(NamedTuple):
+    rules: tuple[ActiveRule, ...] = ()
+    codes: frozenset[str] = frozenset()
+
+
+def require_known_rules(request: LintRequest) -> None:
+    for field in _LISTS:
+        for written in getattr(request, field) or ():
+            if not rules_named(written):
+                raise UsageError(f"--{field.replace('_', '-')}: {describe_unknown_rule(written)}")
+
+
+class Selection:
+    """Raises ConfigError if the settings name a rule or an option that does not exist."""
+
+    def __init__(self, settings: Settings, request: LintRequest) -> None:
+        self._settings = settings
+        self._request = request
+        self._chosen: dict[tuple[str, tuple[int, ...]], ActiveRules] = {}
+        _check_choice(settings, settings.choice, "")
+        for at, override in enumerate(settings.overrides):
+            _check_choice(settings, override.choice, f"overrides.{at}.")
+
+    def for_file(self, path: str, reads: str) -> ActiveRules:
+        """No rules for a file that is excluded."""
+        settings = self._settings
+        overrides: tuple[int, ...] = ()
+        if (settings.exclude or settings.overrides) and is_within(path, settings.directory):
+            from kbcheck.config.globs import matches
+
+            relative = relative_to(path, settings.directory)
+            if matches(relative, settings.exclude):
+                return ActiveRules()
+            overrides = tuple(
+                at for at, item in enumerate(settings.overrides) if matches(relative, item.paths)
+            )
+        if (reads, overrides) not in self._chosen:
+            self._chosen[reads, overrides] = self._choose(reads, overrides)
+        return self._chosen[reads, overrides]
+
+    def _choose(self, reads: str, overrides: tuple[int, ...]) -> ActiveRules:
+        request, tally = self._request, _Tally()
+        tally.apply(self._settings.choice)
+        tally.apply(RuleChoice(request.select, request.extend_select))
+        allowed = tally.on | tally.asked
+        for at in overrides:
+            tally.apply(self._settings.overrides[at].choice)
+        tally.apply(RuleChoice(ignore=request.ignore))
+        active = tuple(
+            ActiveRule(
+                rule, tally.severities[rule], rule.module.check, {**rule.options, **tally.options[rule]}
+            )
+            for rule in RULES
+            if rule.reads == reads
+            and (request.select is None or rule in allowed)
+            and tally.runs(rule, request.info and request.select is None)
+        )
+        return ActiveRules(active, frozenset(item.rule.code for item in active))
+
+
+class _Tally:
+    """Where each rule stands after the choices so far. A later choice outweighs an earlier one."""
+
+    def __init__(self) -> None:
+        self.on = {rule for rule in RULES if rule.is_default}
+        self.asked: set[Rule] = set()
+        self.refused: set[Rule] = set()
+        self.severities = {rule: rule.severity for rule in RULES}
+        self.options: dict[Rule, dict[str, Any]] = {rule: {} for rule in RULES}
+
+    def runs(self, rule: Rule, with_info: bool) -> bool:
+        if rule in self.refused:
+            return False
+        return rule in self.asked or (with_info if self.severities[rule] == INFO else rule in self.on)
+
+    def apply(self, choice: RuleChoice) -> None:
+        turned_off = set()
+        for written, setting in choice.rules.items():
+            (rule,) = rules_named(written)
+            self.options[rule].update((name, value) for name, value in setting.items() if name != "severity")
+            if setting.get("severity") == _OFF:
+                turned_off.add(rule)
+            elif "severity" in setting:
+                self.severities[rule] = setting["severity"]
+                self.on.add(rule)
+                self.refused.discard(rule)
+        if choice.select is not None:
+            self.on, self.asked = set(), set()
+        added = _all_named((*(choice.select or ()), *choice.extend_select))
+        self.asked |= added
+        self.refused = self.refused - added | turned_off | _all_named(choice.ignore)
+
+
+def _all_named(names: Iterable[str]) -> set[Rule]:
+    return {rule for written in names for rule in rules_named(written)}
+
+
+def _check_choice(settings: Settings, choice: RuleChoice, prefix: str) -> None:
+    def error(place: str, reason: str) -> ConfigError:
+        return ConfigError(settings.path or CONFIG_NAME, settings.lines.get(prefix + place), reason)
+
+    for field in _LISTS:
+        for at, written in enumerate(getattr(choice, field) or ()):
+            if not rules_named(written):
+                raise error(f"{field.replace('_', '-')}.{at}", describe_unknown_rule(written))
+    for written, setting in choice.rules.items():
+        if (rule := rule_named(written)) is None:
+            raise error(f"rules.{written}", describe_unknown_rule(written))
+        for name in setting:
+            if name != "severity" and (reason := _option_fault(rule, name, setting)):
+                raise error(f"rules.{written}.{name}", reason)
+
+
+def _option_fault(rule: Rule, name: str, setting: Mapping[str, Any]) -> str | None:
+    if name not in rule.options:
+        from kbcheck.spelling import nearest
+
+        known = ["severity", *rule.options]
+        near = nearest(name, known)
+        hint = f"did you mean `{near}`?" if near else f"it takes {', '.join(known)}"
+        return f"{rule.code} has no option `{name}`; {hint}"
+    value, default = setting[name], rule.options[name]
+    if isinstance(default, bool):
+        return None if isinstance(value, bool) else f"`{name}` of {rule.code} must be true or false"
+    if type(value) is not int or value < 0:
+        return f"`{name}` of {rule.code} must be a whole number, 0 or more, not `{value}`"
+    return None
