@@ -2,13 +2,16 @@ import os
 import shutil
 import subprocess
 import tarfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from kbcheck.cli.main import main
-from tests.support import PROJECT, Repo, Run
+from kbcheck.fleet.locate import open_fleet
+from kbcheck.fleet.workspace import Workspace
+from tests.support import PROJECT, Repo, Run, write
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -67,6 +70,18 @@ def cafe(repo):
     shutil.copytree(PROJECT / "examples" / "cafe", repo.path, dirs_exist_ok=True)
     repo.commit()
     return repo
+
+
+@pytest.fixture
+def fleet_of(tmp_path):
+    """Write these files and open them as a fleet, until the test ends."""
+    with ExitStack() as stack:
+
+        def opened(files, root="", **options):
+            directory = str(write(tmp_path / "files", files) / root)
+            return open_fleet(stack.enter_context(Workspace(directory, **options)), directory)
+
+        yield opened
 
 
 def _shared(name):

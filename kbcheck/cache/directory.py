@@ -45,6 +45,9 @@ class CacheDirectory:
         digest = hashlib.sha256(ascii((self._generation, identity)).encode()).hexdigest()[:24]
         return os.path.join(self.path, f"{kind}-{digest}{_SUFFIX}")
 
+    def is_writable(self) -> bool:
+        return os.path.isdir(self.path) and os.access(self.path, os.W_OK)
+
 
 def connect(path: str, schema: str) -> sqlite3.Connection | None:
     """The database at `path`, made anew if it is damaged or not ours; None if it cannot be used."""

@@ -199,3 +199,13 @@ def open_fleet(workspace: Workspace, root: str | None, near: str = ".") -> Fleet
         names = ", ".join(map(workspace.shown, roots))
         raise UsageError(f"there are {len(roots)} fleets here; name one of them: {names}")
     return workspace.fleet(snapshot, roots[0])
+
+
+def open_fleets(workspace: Workspace, near: str) -> list[Fleet]:
+    """Every fleet on disk that holds the path or lies under it."""
+    path = workspace.relative(near)
+    snapshot = workspace.working_tree([path])
+    roots = Locator(workspace, snapshot).roots_near(path, os.path.isdir(near))
+    if not roots:
+        raise UsageError(f"{workspace.shown(path)} is in no fleet; name the fleet's directory")
+    return [workspace.fleet(snapshot, root) for root in roots]

@@ -1,0 +1,33 @@
+"""`kbcheck index [ROOT]`."""
+
+from __future__ import annotations
+
+import argparse
+
+from kbcheck.cli.arguments import PASSED, add_fleet_flags, open_workspace
+from kbcheck.fleet.locate import open_fleets
+from kbcheck.index.census import take_census
+from kbcheck.report.census import census_lines
+from kbcheck.report.terminal import Terminal, show_notices
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("root", metavar="ROOT", nargs="?", default=".", help="the fleet (default: here)")
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+    add_fleet_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with open_workspace(arguments.root, arguments) as workspace:
+        fleets = [take_census(fleet) for fleet in open_fleets(workspace, arguments.root)]
+    cache = workspace.cache.path if workspace.cache else None
+    if workspace.cache and not workspace.cache.is_writable():
+        workspace.notice(f"the cache at {cache} cannot be written; set KBCHECK_CACHE_DIR to a place that can")
+    show_notices(workspace.notices)
+    if arguments.format == "json":
+        Terminal().json({"fleets": [census._asdict() for census in fleets], "cache": cache})
+    else:
+        Terminal().show(
+            [*(line for census in fleets for line in census_lines(census)), f"cache: {cache or 'off'}"]
+        )
+    return PASSED

@@ -1,0 +1,76 @@
+import math
+import random
+
+import pytest
+
+from kbcheck.evaluation.grading import grade
+from kbcheck.fleet.gold import GoldRow
+from kbcheck.index.build import derive_index, open_index
+from kbcheck.index.explain import explain
+from tests.index import plain_reading
+from tests.index.generated import applied, random_edit, random_fleet, text
+from tests.support import note
+
+
+def patched(fleet, edit):
+    return fleet.patched(
+        {f"{fleet.root}/{path}": None if new is None else new.encode() for path, new in edit.items()}
+    )
+
+
+def assert_reads_as_the_spec(index, files, question):
+    ranking, verdict, agents = plain_reading.route(files, question)
+    asked = index.expand(question)
+    assert index.rank(asked) == [(path, pytest.approx(score)) for path, score in ranking]
+    assert index.rank(asked, 2) == index.rank(asked)[:2]
+    routing = index.route(asked)
+    tops = [path for path, _ in ranking] + [None, None]
+    assert (routing.top, routing.runner_up, routing.verdict) == (tops[0], tops[1], verdict)
+    assert routing.agent == max(agents, key=lambda agent: round(agents[agent], 6), default=None)
+    for path, score in ranking[:2]:
+        assert sum(term.points for term in explain(index, asked, path)) == pytest.approx(score)
+
+
+@pytest.mark.parametrize("use_cache", [False, True])
+@pytest.mark.parametrize("seed", range(30))
+def test_the_indexed_scorer_equals_a_plain_reading(fleet_of, seed, use_cache):
+    rng = random.Random(seed)
+    files = random_fleet(rng, most=25)
+    index = open_index(fleet_of(files, use_cache=use_cache))
+    for _ in range(25):
+        assert_reads_as_the_spec(index, files, text(rng, 7))
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_a_chain_of_what_ifs_equals_a_fresh_index(fleet_of, seed):
+    rng = random.Random(seed)
+    files = random_fleet(rng)
+    fleet = fleet_of(files)
+    rows = [GoldRow(text(rng, 4), ()) for _ in range(30)]
+    grading = grade(open_index(fleet), rows)
+    for _ in range(20):
+        edit = random_edit(rng, files)
+        files = applied(files, edit)
+        edited = patched(fleet, edit)
+        grading, fleet = grading.after(derive_index(grading.index, fleet, edited)), edited
+        assert grading.outcomes == grade(open_index(fleet), rows).outcomes
+        assert_reads_as_the_spec(grading.index, files, text(rng, 7))
+
+
+def test_an_edit_rescores_only_the_questions_it_can_reach(fleet_of):
+    fleet = fleet_of(
+        {"a/agent.txt": "", "a/x.md": note("milk", "steam wand"), "a/y.md": note("bread", "wand")}
+    )
+    rows = [GoldRow(question, ()) for question in ("milk", "bread", "steam wands", "oat")]
+    grading = grade(open_index(fleet), rows)
+    edited = patched(fleet, {"a/y.md": note("bread", "oat")})
+    # `steam wands` lacks the word `wand`, but the phrase it matches is worth more once `wand` is rarer.
+    assert grading.after(derive_index(grading.index, fleet, edited)).regraded == [2, 3]
+
+
+def test_the_size_can_be_overridden(fleet_of):
+    index = open_index(fleet_of({"a/agent.txt": "", "a/x.md": note("milk")}))
+    assert index.route(("milk",)).verdict == "guess"
+    larger = index.what_if(size=226)
+    assert larger.floor == pytest.approx(17.5)
+    assert larger.route(("milk",))[1:] == (pytest.approx(6 * math.log(114)), None, 0.0, "hit", "a")
