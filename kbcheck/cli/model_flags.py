@@ -1,0 +1,38 @@
+"""The flags that choose models, shared by `compare` and `route`."""
+
+from __future__ import annotations
+
+import argparse
+
+from kbcheck.cli.arguments import positive
+from kbcheck.report.progress import track
+from kbcheck.report.terminal import show_notices
+from kbcheck.scorers.models import DEFAULT_EMBED_SECONDS, DEFAULT_EMBEDDER, DEFAULT_RERANKER, Models
+
+
+def add_model_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("models (each a folder, or a name on the Hugging Face hub)")
+    group.add_argument("--model", default=DEFAULT_EMBEDDER, help="the embedding model (default: %(default)s)")
+    group.add_argument(
+        "--reranker",
+        default=DEFAULT_RERANKER,
+        metavar="MODEL",
+        help="the cross-encoder (default: %(default)s)",
+    )
+    group.add_argument(
+        "--embed-seconds",
+        type=lambda text: 0 if text == "0" else positive(text),
+        default=DEFAULT_EMBED_SECONDS,
+        metavar="N",
+        help="time to spend on passages that have no vector yet (default: %(default)s)",
+    )
+
+
+def models_from(arguments: argparse.Namespace) -> Models:
+    return Models(
+        arguments.model,
+        arguments.reranker,
+        arguments.embed_seconds,
+        announce=lambda message: show_notices([message]),
+        track=track,
+    )

@@ -1,0 +1,1 @@
+"""Grade several scorers on the same questions."""

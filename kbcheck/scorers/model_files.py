@@ -1,0 +1,111 @@
+"""Find a model's files in a folder or on the hub. Only data is read: never its code, never a pickle."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import huggingface_hub
+
+from kbcheck.scorers.models import ArmUnavailableError, Models
+
+TOKENIZER = "tokenizer.json"
+SAFETENSORS = "model.safetensors"
+# The first of these that a model has is the one that runs.
+_WEIGHTS = ("onnx/model.onnx", "model.onnx", SAFETENSORS)
+_OUTSIDE_DATA = "_data"  # an ONNX file too large for one piece keeps its tensors under its name plus this
+_SETTINGS = (
+    "config.json",
+    "tokenizer_config.json",
+    "modules.json",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+    "1_Pooling/config.json",
+)
+_LONGEST_REASON = 200
+
+
+class ModelFiles(NamedTuple):
+    folder: str
+    weights: str
+
+    def path(self, name: str) -> str:
+        return os.path.join(self.folder, *name.split("/"))
+
+    def settings(self, name: str) -> Any:
+        """One of the model's JSON files; empty if it has none of that name."""
+        if not os.path.isfile(self.path(name)):
+            return {}
+        with open(self.path(name), "rb") as file:
+            return json.load(file)
+
+    def fingerprint(self) -> str:
+        """Changes whenever a file that decides the model's output does."""
+        stamps = []
+        for name in (self.weights, self.weights + _OUTSIDE_DATA, TOKENIZER, *_SETTINGS):
+            if os.path.isfile(path := os.path.realpath(self.path(name))):
+                stamps.append((path, os.path.getsize(path), os.stat(path).st_mtime_ns))
+        return hashlib.sha256(ascii(stamps).encode()).hexdigest()[:16]
+
+
+@contextmanager
+def blaming(model: str, trouble: str) -> Iterator[None]:
+    """The runtime, the tokenizer and the hub's client share no error class narrower than Exception."""
+    try:
+        yield
+    except ArmUnavailableError:
+        raise
+    except Exception as error:
+        reason = " ".join(str(error).split())[:_LONGEST_REASON] or type(error).__name__
+        raise ArmUnavailableError(f"the model {model} {trouble}: {reason}") from None
+
+
+def find_model(model: str, models: Models) -> ModelFiles:
+    folder = os.path.expanduser(model)
+    if not os.path.isdir(folder):
+        if model.count("/") != 1 or model.startswith((".", "/", "~")) or os.path.exists(folder):
+            raise ArmUnavailableError(f"the model {model} is neither a folder nor a hub name (owner/name)")
+        if downloaded := _downloaded(model):
+            return downloaded
+        if not models.may_download:
+            raise ArmUnavailableError(f"the model {model} is not downloaded; --download fetches it")
+        with blaming(model, "is not a folder, and could not be downloaded"):
+            folder = _download(model, models)
+    if files := _files_in(folder):
+        return files
+    raise _incomplete(model)
+
+
+def _incomplete(model: str) -> ArmUnavailableError:
+    return ArmUnavailableError(f"the model {model} needs {TOKENIZER} and one of {', '.join(_WEIGHTS)}")
+
+
+def _files_in(folder: str) -> ModelFiles | None:
+    for weights in _WEIGHTS:
+        files = ModelFiles(folder, weights)
+        if os.path.isfile(files.path(weights)) and os.path.isfile(files.path(TOKENIZER)):
+            return files
+    return None
+
+
+def _downloaded(model: str) -> ModelFiles | None:
+    with blaming(model, "is not a folder or a hub name"):
+        tokenizer = huggingface_hub.try_to_load_from_cache(model, TOKENIZER)
+    return _files_in(os.path.dirname(tokenizer)) if isinstance(tokenizer, str) else None
+
+
+def _download(model: str, models: Models) -> str:
+    models.announce(f"downloading {model} from the Hugging Face hub; nothing of the fleet is sent")
+    offered = {sibling.rfilename for sibling in huggingface_hub.model_info(model).siblings or ()}
+    weights = next((name for name in _WEIGHTS if name in offered), None)
+    if weights is None or TOKENIZER not in offered:
+        raise _incomplete(model)
+    # The tokenizer comes last: a download that has it is whole.
+    for name in (*_SETTINGS, weights, weights + _OUTSIDE_DATA):
+        if name in offered:
+            huggingface_hub.hf_hub_download(model, name)
+    return os.path.dirname(huggingface_hub.hf_hub_download(model, TOKENIZER))
