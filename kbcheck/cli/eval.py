@@ -14,11 +14,15 @@ from kbcheck.report.progress import track
 from kbcheck.report.terminal import Terminal, show_notices
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def add_gold_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("gold", metavar="GOLD", help="the file of questions and their answers")
     parser.add_argument(
         "root", metavar="ROOT", nargs="?", help="the fleet (default: the gold file's, else here)"
     )
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_gold_arguments(parser)
     parser.add_argument("--format", choices=("text", "json"), default="text")
     parser.add_argument("--top", type=positive, default=DEFAULT_TOP, metavar="K", help="notes to retrieve")
     add_fleet_flags(parser)

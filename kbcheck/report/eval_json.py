@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from kbcheck.evaluation.evaluate import Evaluation, Question
@@ -46,6 +47,10 @@ def eval_json(evaluation: Evaluation) -> dict[str, Any]:
         },
         "timings": {"keyword_seconds": evaluation.keyword_seconds, "fused_seconds": evaluation.fused_seconds},
     }
+
+
+def metrics_json(values: Mapping[str, float | None]) -> dict[str, float | None]:
+    return {name: None if value is None else rounded(value) for name, value in values.items()}
 
 
 def routing_json(routing: Routing) -> dict[str, Any]:
