@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from kbcheck.config.settings import DEFAULT_TOLERANCE
 from kbcheck.evaluation.grading import Grading, Outcome, grade
-from kbcheck.fleet.ids import base_of
 from kbcheck.gating.kinds import (
     DEMOTED,
     LOST,
@@ -105,7 +104,7 @@ class _DriftJudge:
         old_top, new_top = before.routing.top, after.routing.top
         if kind == DEMOTED or before.asked != after.asked or old_top is None or new_top is None:
             return None
-        if kind == MISROUTED and not self._candidate.index.agents & set(map(base_of, after.row.answers)):
+        if kind == MISROUTED and self._candidate.index.agents != self._control.index.agents:
             return None
         old_scores = self._control.index.scores(before.asked)
         new_scores = self._at_control_size.scores(after.asked)

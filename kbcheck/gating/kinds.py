@@ -9,6 +9,9 @@ from kbcheck.evaluation.grading import Outcome
 from kbcheck.evaluation.separation import OVERLAPS, SEPARATES, Separation, separation_of
 
 LOST, DEMOTED, MISROUTED, BAITED, OVERLAP = KINDS = "lost", "demoted", "misrouted", "baited", "overlap"
+# These are found outside the question-by-question comparison, and have no allowance.
+NO_GOLD, METRIC, TAKEOVER = "no-gold", "metric", "takeover"
+ALL_KINDS = (*KINDS, NO_GOLD, METRIC, TAKEOVER)
 GAINED, PROMOTED, REROUTED, UNBAITED = "gained", "promoted", "rerouted", "unbaited"
 
 _REVERSED = {LOST: GAINED, DEMOTED: PROMOTED, MISROUTED: REROUTED, BAITED: UNBAITED}

@@ -1,0 +1,59 @@
+"""`kbcheck gate [ROOT]`."""
+
+from __future__ import annotations
+
+import argparse
+
+from kbcheck.cli.arguments import FAILED, PASSED, add_fleet_flags
+from kbcheck.errors import UsageError
+from kbcheck.gating.run import GateRequest, GateResult, run_gate
+from kbcheck.report.progress import track
+from kbcheck.report.terminal import Terminal, show_notices
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("root", metavar="ROOT", nargs="?", help="the fleet, or a directory of fleets (default: here)")
+    add("--base", metavar="REF", help="compare with the merge base of REF (default: HEAD)")
+    add("--head", metavar="REF", help="judge this commit, not the working tree")
+    add("--staged", action="store_true", help="judge what is staged, not the working tree")
+    add("--gold", metavar="FILE", action="append", default=[], help="use this gold file; may be repeated")
+    add("--strict", action="store_true", help="fail on drift too")
+    add("--accept", action="store_true", help="record the present regressions as a deliberate trade")
+    add("--reason", metavar="TEXT", help="why the trade is worth it")
+    add("--format", choices=("text", "json"), default="text")
+    add("--hook", action="store_true", help="run as pre-commit's hook")
+    add_fleet_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.accept != (arguments.reason is not None):
+        raise UsageError('--accept and --reason go together: --accept --reason "why the trade is worth it"')
+    request = GateRequest(
+        root=arguments.root,
+        base=arguments.base,
+        head=arguments.head,
+        staged=arguments.staged,
+        gold=tuple(arguments.gold),
+        strict=arguments.strict,
+        hook=arguments.hook,
+        accept=arguments.reason,
+        include_private=arguments.all,
+        use_cache=not arguments.no_cache,
+        config=arguments.config,
+    )
+    result = run_gate(request, track)
+    show_notices(result.notices)
+    _show(Terminal(), result, arguments.format)
+    return PASSED if result.passed else FAILED
+
+
+def _show(terminal: Terminal, result: GateResult, form: str) -> None:
+    if form == "json":
+        from kbcheck.report.gate_json import gate_json
+
+        terminal.json(gate_json(result))
+    else:
+        from kbcheck.report.gate_text import show_gate
+
+        show_gate(terminal, result)

@@ -1,0 +1,145 @@
+"""Records of deliberate trades. Each is a file of its own, and excuses only the change that adds it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from kbcheck.errors import ConfigError
+from kbcheck.files.paths import join
+from kbcheck.files.snapshot import Snapshot
+from kbcheck.gating.binding import digest
+from kbcheck.gating.kinds import ALL_KINDS, METRIC, NO_GOLD, OVERLAP, TAKEOVER
+from kbcheck.gating.result import Regression
+from kbcheck.limits import MAX_SETTINGS_BYTES
+from kbcheck.note.words import tokens
+
+if TYPE_CHECKING:
+    from kbcheck.config.yaml_document import Document
+
+RECORDS_FOLDER = ".kbcheck-accepted"
+RECORD_VERSION = 1
+
+_SUBJECT_FIELDS = {METRIC: "metric", TAKEOVER: "key", OVERLAP: "", NO_GOLD: ""}  # "question" for the rest
+_NAME_CHARS = 40
+_TRADES_PER_RECORD = 5000  # keeps a record under the limit on YAML nodes
+
+
+class Trade(NamedTuple):
+    fleet: str
+    kind: str
+    subject: str
+
+
+class Record(NamedTuple):
+    reason: str
+    control: str  # the commit it was first judged against, which tells it from a later, equal trade
+    trades: tuple[Trade, ...]
+
+    @property
+    def identity(self) -> str:
+        return digest(self.control, sorted(set(map(tuple, self.trades))))
+
+    @property
+    def path(self) -> str:
+        name = "-".join(filter(str.isascii, tokens(self.reason)))[:_NAME_CHARS].strip("-")
+        return join(RECORDS_FOLDER, f"{name or 'trade'}-{self.identity[:8]}.yaml")
+
+
+def make_records(regressions: Iterable[Regression], reason: str, control: str) -> list[Record]:
+    """One record, unless that would be too large to read back."""
+    batches: list[list[Trade]] = []
+    room = 0
+    for trade in sorted({Trade(found.fleet, found.kind, found.subject) for found in regressions}):
+        size = len(_trade_text(trade).encode())
+        if size > room or len(batches[-1]) >= _TRADES_PER_RECORD:
+            batches.append([])
+            room = MAX_SETTINGS_BYTES - len(record_text(Record(reason, control, ())).encode())
+        batches[-1].append(trade)
+        room -= size
+    return [Record(reason, control, tuple(batch)) for batch in batches]
+
+
+def record_text(record: Record) -> str:
+    return (
+        "# Written by `kbcheck gate --accept`. It excuses these only in the change that adds this file.\n"
+        f"version: {RECORD_VERSION}\nreason: {_quoted(record.reason)}\ncontrol: {_quoted(record.control)}\n"
+        "regressions:\n" + "".join(map(_trade_text, record.trades))
+    )
+
+
+def new_records(candidate: Snapshot, controls: Sequence[Snapshot]) -> list[Record]:
+    """Those that no control has, under this name or another. Raises on a faulty one."""
+    paths = [path for path in _paths(candidate) if not any(control.has(path) for control in controls)]
+    records = [read_record(candidate.read(path, MAX_SETTINGS_BYTES), path) for path in paths]
+    commits = {record.control for record in records}
+    spent = {record.identity for control in controls if records for record in _records_of(control, commits)}
+    return [record for record in records if record.identity not in spent]
+
+
+def read_record(data: bytes, path: str) -> Record:
+    from kbcheck.config.yaml_document import load_yaml
+
+    document = load_yaml(data, path)
+    fields = document.data if isinstance(document.data, dict) else {}
+    version = fields.get("version")
+    if isinstance(version, int) and version > RECORD_VERSION:
+        raise document.error(("version",), f"the record is version {version}; upgrade kbcheck")
+    if version != RECORD_VERSION:
+        raise _fault(document, ("version",), f"`version: {RECORD_VERSION}`")
+    if not isinstance(fields.get("regressions"), list):
+        raise _fault(document, ("regressions",), "a list of `regressions`")
+    trades = tuple(_read_trade(document, at) for at in range(len(fields["regressions"])))
+    return Record(_text(document, "reason"), _text(document, "control"), trades)
+
+
+def _read_trade(document: Document, at: int) -> Trade:
+    kind = _text(document, "regressions", at, "kind")
+    if kind not in ALL_KINDS:
+        raise _fault(document, ("regressions", at, "kind"), f"a `kind` among {', '.join(ALL_KINDS)}")
+    field = _SUBJECT_FIELDS.get(kind, "question")
+    subject = _text(document, "regressions", at, field) if field else ""
+    return Trade(document.written.get(("regressions", at, "fleet"), ""), kind, subject)
+
+
+def _text(document: Document, *place: str | int) -> str:
+    text = document.written.get(place, "")
+    if not text.strip():
+        raise _fault(document, place, f"a `{place[-1]}`")
+    return text
+
+
+def _fault(document: Document, place: tuple[str | int, ...], wanted: str) -> ConfigError:
+    return document.error(
+        place, f"the record needs {wanted}; delete it and run `kbcheck gate --accept` again"
+    )
+
+
+def _paths(snapshot: Snapshot) -> list[str]:
+    names = sorted(snapshot.listing(RECORDS_FOLDER).files)
+    return [join(RECORDS_FOLDER, name) for name in names if name.endswith(".yaml")]
+
+
+def _records_of(control: Snapshot, commits: set[str]) -> Iterator[Record]:
+    """The control's records that name one of these commits. Years of others are not worth parsing."""
+    for path in _paths(control):
+        data = control.read(path, MAX_SETTINGS_BYTES)
+        if any(commit.encode() in data.replace(b"\0", b"") for commit in commits):
+            with suppress(ConfigError):
+                yield read_record(data, path)
+
+
+def _trade_text(trade: Trade) -> str:
+    field = _SUBJECT_FIELDS.get(trade.kind, "question")
+    lines = [f"  - kind: {trade.kind}\n"]
+    lines += [f"    {field}: {_quoted(trade.subject)}\n"] if field else []
+    lines += [f"    fleet: {_quoted(trade.fleet)}\n"] if trade.fleet else []
+    return "".join(lines)
+
+
+def _quoted(text: str) -> str:
+    """A JSON string is a YAML one, once what YAML forbids or takes for a line break is escaped."""
+    quoted = json.dumps(text.encode("utf-8", "backslashreplace").decode(), ensure_ascii=False)
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in quoted)

@@ -1,0 +1,157 @@
+"""Say which key, title or line a changed term comes from, and where it stands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+
+from kbcheck.config.settings import CONFIG_NAME
+from kbcheck.files.paths import join
+from kbcheck.fleet.aliases import Alias
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.ids import base_of
+from kbcheck.fleet.layout import AGENT_CARD, MANIFEST, read_pairs
+from kbcheck.gating.changes import Changes, NoteChange
+from kbcheck.gating.result import (
+    ADDED,
+    AGENT,
+    ALIAS,
+    CHANGED,
+    FILE_NAME,
+    FILE_START,
+    KEY,
+    MADE_DEAD,
+    MOVED,
+    NOTE,
+    PURPOSE,
+    REMOVED,
+    SETTINGS,
+    TITLE,
+    UNREAD,
+    Cause,
+)
+from kbcheck.index.terms import IN_KEYWORDS, IN_PURPOSE, IN_STEM, IN_TITLE
+from kbcheck.note.model import DEAD, Key, Note, Span
+
+_FIELDS = ((IN_TITLE, TITLE), (IN_STEM, FILE_NAME), (IN_PURPOSE, PURPOSE))
+
+
+class Causes:
+    def __init__(self, changes: Changes) -> None:
+        self._changes = changes
+        self._control = changes.control
+        self._candidate = changes.candidate
+        self._lines = cache(changes.candidate.lines)
+        self._hider = cache(self._find_hider)
+
+    def of_term(self, change: NoteChange, term: str) -> list[Cause]:
+        if change.new_id is None or change.new is None:
+            return self.of_note(change)
+        path, note = self._candidate.paths[change.new_id], change.new
+        before, after = change.terms[term]
+        differing = IN_KEYWORDS if " " in term else before ^ after
+        if differing & IN_KEYWORDS:
+            if after > before if " " in term else after & IN_KEYWORDS:
+                key = _live_keys(note, term)[-1]
+                return [Cause(path, KEY, ADDED, key.text, key.span)]
+            return [self._lost_key(path, change, term)]
+        if not note.keys:
+            return [Cause(path, KEY, UNREAD, "", _unread_span(note) or note.label or FILE_START)]
+        bit, part = next((bit, part) for bit, part in _FIELDS if differing & bit)
+        return [
+            Cause(path, part, ADDED if after & bit else REMOVED, term, self._field_span(path, note, part))
+        ]
+
+    def of_note(self, change: NoteChange) -> list[Cause]:
+        if change.new_id is not None:
+            what = ADDED if change.old_id is None else CHANGED if change.old_id == change.new_id else MOVED
+            return [Cause(self._candidate.paths[change.new_id], NOTE, what, change.old_id or "")]
+        note_id = change.ids[0]
+        gone = Cause(self._control.paths[note_id], NOTE, REMOVED)
+        # A note that is still there was taken out of the fleet by another file.
+        return [self._hider(base_of(note_id)), gone] if self._candidate.snapshot.has(gone.path) else [gone]
+
+    def of_alias(self, alias: Alias, change: str) -> Cause:
+        span = Span(alias.line, 1, len(alias.text) + 1) if change == ADDED else FILE_START
+        return Cause(alias.path, ALIAS, change, alias.text.strip(), span)
+
+    def of_agents(self) -> Iterator[Cause]:
+        for name in sorted(self._control.agents ^ self._candidate.agents):
+            fleet, change = (
+                (self._control, REMOVED) if name in self._control.agents else (self._candidate, ADDED)
+            )
+            yield Cause(join(fleet.bases[name].directory, AGENT_CARD), AGENT, change, name)
+
+    def of_settings(self, *names: str) -> Cause:
+        settings = self._candidate.settings
+        name = next((name for name in names if name in settings.lines), "")
+        path = settings.path or self._control.settings.path or CONFIG_NAME
+        return Cause(path, SETTINGS, CHANGED, name, Span(settings.lines.get(name, 1), 1, 1))
+
+    def _lost_key(self, path: str, change: NoteChange, term: str) -> Cause:
+        old, new = change.old or Note(), change.new or Note()
+        lost = _live_keys(old, term)[0]
+        written = {key.text for key in old.keys}
+        for key in new.keys:
+            if key.kind == DEAD and key.term in lost.words and key.text not in written:
+                return Cause(path, KEY, MADE_DEAD, key.text, key.span)
+        if span := _unread_span(new):
+            lines = self._lines(path)
+            # A wrapped line runs on to the end of its paragraph.
+            for number in range(span.line, len(lines) + 1):
+                if not lines[number - 1].strip():
+                    break
+                if column := _find_key(lines[number - 1], lost.text):
+                    return Cause(path, KEY, UNREAD, lost.text, Span(number, column, column + len(lost.text)))
+        return Cause(path, KEY, REMOVED, lost.text, _gap(old, new, lost))
+
+    def _field_span(self, path: str, note: Note, part: str) -> Span:
+        text = {TITLE: note.title, PURPOSE: note.purpose}.get(part)
+        for number, line in enumerate(self._lines(path) if text else (), 1):
+            if text and (column := line.find(text) + 1) and (number == note.title_line) == (part == TITLE):
+                return Span(number, column, column + len(text))
+        return FILE_START
+
+    def _find_hider(self, base_name: str) -> Cause:
+        base = self._candidate.bases.get(base_name)
+        if base is not None:
+            return _pair_cause(self._candidate, join(base.directory, AGENT_CARD), "private")
+        manifest = join(self._candidate.root, MANIFEST)
+        card = join(self._control.bases[base_name].directory, AGENT_CARD)
+        if self._control.snapshot.has(card) and not self._candidate.snapshot.has(card):
+            return Cause(card, AGENT, REMOVED, base_name)
+        return _pair_cause(self._candidate, manifest, "disable", base_name)
+
+
+def _pair_cause(fleet: Fleet, path: str, key: str, value: str = "") -> Cause:
+    for pair in read_pairs(fleet.snapshot, path):
+        if pair.key.lower() == key and value.lower() in (pair.value or "").lower():
+            return Cause(path, SETTINGS, CHANGED, pair.text.strip(), Span(pair.line, 1, len(pair.text) + 1))
+    return Cause(path, SETTINGS, CHANGED)
+
+
+def _live_keys(note: Note, term: str) -> list[Key]:
+    return [key for key in note.keys if key.term == term and key.kind != DEAD]
+
+
+def _unread_span(note: Note) -> Span | None:
+    return next((Span(remark.line, remark.column, remark.end_column) for remark in note.unread), None)
+
+
+def _find_key(line: str, text: str) -> int:
+    """The key's column, or 0."""
+    return line.find(f"`{text}`") + 2 if f"`{text}`" in line else line.find(text) + 1
+
+
+def _gap(old: Note, new: Note, lost: Key) -> Span:
+    """Where a removed key stood: at whatever now follows the keys that came before it."""
+    at = old.keys.index(lost)
+    earlier = {key.text for key in old.keys[:at]}
+    successor = next((key for key in new.keys if key.text not in earlier), None)
+    if successor is not None:
+        return Span(successor.line, successor.column, successor.column)
+    return (
+        Span(new.keys[-1].line, new.keys[-1].end_column, new.keys[-1].end_column)
+        if new.keys
+        else new.label or FILE_START
+    )

@@ -1,0 +1,166 @@
+"""Which notes a change edits, adds, removes or renames, as the index sees them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from kbcheck.files.paths import name_of
+from kbcheck.files.snapshot import content_id
+from kbcheck.fleet.aliases import Alias
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.index.terms import LINK_PREFIX, terms_of
+from kbcheck.limits import MAX_NOTE_BYTES
+from kbcheck.note.model import PHRASE, Note
+
+_RENAME_LIKENESS = 0.5  # the share of keys in common; git asks the same of a file's text
+_COMMON_KEY = 20  # a key on more new notes than this tells none of them apart
+
+Weights = dict[str, int]
+
+
+class NoteChange(NamedTuple):
+    """`old_id` is None for a new note, and `new_id` for one that is gone."""
+
+    old_id: str | None
+    new_id: str | None
+    old: Note | None
+    new: Note | None
+    terms: dict[str, tuple[int, int]]  # those that differ: a word's field bits or a phrase's count, each side
+
+    @property
+    def ids(self) -> list[str]:
+        return [note_id for note_id in (self.old_id, self.new_id) if note_id is not None]
+
+
+class Changes:
+    def __init__(self, control: Fleet, candidate: Fleet) -> None:
+        self.control = control
+        self.candidate = candidate
+        old, new = control.content_ids, candidate.content_ids
+        self.is_read_alike = control.settings.reading == candidate.settings.reading
+        edited = [
+            note_id
+            for note_id, content in new.items()
+            if (old.get(note_id, content) != content if self.is_read_alike else note_id in old)
+        ]
+        gone, arrived = sorted(old.keys() - new.keys()), sorted(new.keys() - old.keys())
+        self.renames = dict(_find_renames(control, candidate, gone, arrived))
+        self.old_ids = {new_id: old_id for old_id, new_id in self.renames.items()}
+        self._pairs: list[tuple[str | None, str | None]] = [
+            *((note_id, note_id) for note_id in edited),
+            *((note_id, self.renames.get(note_id)) for note_id in gone),
+            *((None, note_id) for note_id in arrived if note_id not in self.old_ids),
+        ]
+
+    @cached_property
+    def notes(self) -> list[NoteChange]:
+        return [change for change in (self._change(*pair) for pair in self._pairs) if self._differs(change)]
+
+    @cached_property
+    def touched(self) -> frozenset[str]:
+        """The ids, on either side, of the notes that are scored differently. A mere move is not one."""
+        return frozenset(note_id for change in self.notes if change.terms for note_id in change.ids)
+
+    @cached_property
+    def added_aliases(self) -> list[Alias]:
+        return _only_in(self.candidate.aliases, self.control.aliases)
+
+    @cached_property
+    def removed_aliases(self) -> list[Alias]:
+        return _only_in(self.control.aliases, self.candidate.aliases)
+
+    @property
+    def is_empty(self) -> bool:
+        is_routed_alike = self.is_read_alike and self.control.agents == self.candidate.agents
+        return is_routed_alike and not (self.notes or self.added_aliases or self.removed_aliases)
+
+    def _change(self, old_id: str | None, new_id: str | None) -> NoteChange:
+        old = None if old_id is None else self.control.note(old_id)
+        new = None if new_id is None else self.candidate.note(new_id)
+        if old_id == new_id and old == new and self.is_read_alike:
+            return NoteChange(old_id, new_id, old, new, {})
+        before, after = _weights(self.control, old_id, old), _weights(self.candidate, new_id, new)
+        differing = sorted({term for term, _ in before.items() ^ after.items()})
+        terms = {term: (before.get(term, 0), after.get(term, 0)) for term in differing}
+        return NoteChange(old_id, new_id, old, new, terms)
+
+    def _differs(self, change: NoteChange) -> bool:
+        """Unequal ids are no proof: git's follow the repository's hash function and line ends."""
+        if change.terms or change.old != change.new or change.old_id != change.new_id:
+            return True
+        old, new = (
+            content_id(fleet.snapshot.read(fleet.paths[change.ids[0]], MAX_NOTE_BYTES))
+            for fleet in (self.control, self.candidate)
+        )
+        return old != new
+
+
+def _weights(fleet: Fleet, note_id: str | None, note: Note | None) -> Weights:
+    if note_id is None or note is None:
+        return {}
+    terms = terms_of(note_id, note, fleet.stopwords)
+    weights = {term: bits for term, bits in terms.items() if " " not in term and term[:2] != LINK_PREFIX}
+    return weights | Counter(key.term for key in note.keys if key.kind == PHRASE)
+
+
+def _only_in(these: Sequence[Alias], those: Sequence[Alias]) -> list[Alias]:
+    known = {(alias.trigger, alias.adds) for alias in those}
+    return [alias for alias in these if (alias.trigger, alias.adds) not in known]
+
+
+def _find_renames(
+    control: Fleet, candidate: Fleet, gone: list[str], arrived: list[str]
+) -> Iterator[tuple[str, str]]:
+    """git cannot say: it knows no untracked file, and it compares prose where only the keys count."""
+    if not gone or not arrived:
+        return
+    old, new = dict.fromkeys(gone), dict.fromkeys(arrived)
+    for mark in (_same_file, _same_keys_and_name, _same_keys):
+        waiting: dict[object, list[str]] = {}
+        for note_id in reversed(new):
+            waiting.setdefault(mark(candidate, note_id), []).append(note_id)
+        for old_id in list(old):
+            if (marked := mark(control, old_id)) and (alike := waiting.get(marked)):
+                new_id = alike.pop()
+                del old[old_id], new[new_id]
+                yield old_id, new_id
+    yield from _similar(control, candidate, list(old), list(new))
+
+
+def _same_file(fleet: Fleet, note_id: str) -> object:
+    return fleet.paths[note_id]  # its base has another name
+
+
+def _same_keys(fleet: Fleet, note_id: str) -> frozenset[str]:
+    return frozenset(key.term for key in fleet.note(note_id).keys)
+
+
+def _same_keys_and_name(fleet: Fleet, note_id: str) -> object:
+    return name_of(note_id), _same_keys(fleet, note_id)
+
+
+def _similar(
+    control: Fleet, candidate: Fleet, gone: list[str], arrived: list[str]
+) -> Iterator[tuple[str, str]]:
+    keys = {note_id: _same_keys(candidate, note_id) for note_id in arrived}
+    holders: dict[str, list[str]] = {}
+    for note_id, terms in keys.items():
+        for term in terms:
+            holders.setdefault(term, []).append(note_id)
+    likeness = []
+    for old_id in gone:
+        terms = _same_keys(control, old_id)
+        telling = (found for term in terms if len(found := holders.get(term, [])) <= _COMMON_KEY)
+        shared = Counter(note_id for found in telling for note_id in found)
+        for new_id, count in shared.items():
+            if 2 * count >= _RENAME_LIKENESS * min(len(terms), len(keys[new_id])):
+                share = len(terms & keys[new_id]) / max(len(terms), len(keys[new_id]))
+                likeness += [(-share, old_id, new_id)] if share >= _RENAME_LIKENESS else []
+    taken: set[str] = set()
+    for _, old_id, new_id in sorted(likeness):
+        if taken.isdisjoint((old_id, new_id)):
+            taken.update((old_id, new_id))
+            yield old_id, new_id

@@ -1,0 +1,164 @@
+"""Judge one candidate fleet against its control."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+from kbcheck.evaluation.grading import Grading, grade
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import GoldRow, find_gold_paths
+from kbcheck.gating.binding import hashes_of
+from kbcheck.gating.changes import Changes, NoteChange
+from kbcheck.gating.comparison import Shift, compare
+from kbcheck.gating.excuses import excuse
+from kbcheck.gating.gold_sources import GoldSources, SideGold, read_candidate_gold, read_control_gold
+from kbcheck.gating.regressions import Regressions
+from kbcheck.gating.result import FleetResult, Retargeted
+from kbcheck.gating.rows import RowMatch, follow, match_rows, question_key, retargeted_kind
+from kbcheck.index.build import derive_index, open_index
+from kbcheck.index.keywords import KeywordIndex
+from kbcheck.progress import Track, untracked
+
+NO_CHANGE = "no note, alias or gold row changed"
+NEVER_HAD_GOLD = "there is no gold file"
+GOLD_IS_NEW = "every gold row is new"
+
+
+def judge_fleets(
+    control: Fleet, candidate: Fleet, gold: GoldSources | None = None, *, strict: bool = False
+) -> FleetResult:
+    """With no `gold`, each side has the files that its own config names."""
+    sources = gold or GoldSources(find_gold_paths(control), find_gold_paths(candidate))
+    return Judge(control, sources, strict=strict).judge(candidate)
+
+
+class Judge:
+    """Grades the control once, so that each of many candidates costs only what its change can reach.
+
+    In a merge the candidate's new rows are asked of the control too, since the other parent wrote them.
+    """
+
+    def __init__(
+        self, control: Fleet, gold: GoldSources, *, strict: bool = False, is_merge: bool = False
+    ) -> None:
+        self._control = control
+        self._sources = gold
+        self._is_merge = is_merge
+        self._thresholds = control.settings.gate._replace(strict=strict or control.settings.gate.strict)
+        self._gold = read_control_gold(control, gold)
+        self._hashes = hashes_of(control, self._gold.contents)
+        self._graded: tuple[list[GoldRow], Grading] | None = None
+
+    def judge(
+        self, candidate: Fleet, *, blame: bool = True, skip_unchanged: bool = False, track: Track = untracked
+    ) -> FleetResult:
+        """Allowances are applied; acceptances are not. Without `blame`, no regression has causes."""
+        control = self._control
+        gold = read_candidate_gold(candidate, self._sources, control, self._gold)
+        changes = Changes(control, candidate)
+        hashes = self._hashes, hashes_of(candidate, gold.contents)
+        notices = [*self._gold.notices, *gold.notices]
+        if control.paths and control.settings.gate != candidate.settings.gate:
+            notices.append("the gate's settings changed; those from before the change judge this one")
+        result = FleetResult(
+            candidate.root, control.root, self._thresholds, hashes, renames=changes.renames, notices=notices
+        )
+        new_rows = [row for file in gold.files.values() for row in (*file.rows, *file.skipped)]
+        rows = self._control_rows(changes, new_rows)
+        if skip_unchanged and changes.is_empty and hashes[0].gold == hashes[1].gold:
+            return result._replace(uncompared=NO_CHANGE if rows else NEVER_HAD_GOLD)
+        before = self._grade(rows)
+        index = derive_index(self._index, control, candidate)
+        regressions = Regressions(changes, self._index, index, self._thresholds, blame, track)
+        match = match_rows(rows, new_rows, changes.renames)
+        result = self._compare(
+            result, changes, before, before.after(index, match.followed), match, regressions
+        )
+        if rows and not gold.files:
+            regressions.add_no_gold(self._sources.control)
+        regressions.add_takeovers()
+        skipped = {row for file in gold.files.values() for row in file.skipped}
+        covered = {answer for row in new_rows for answer in follow(row, changes.renames).answers}
+        uncovered = (c.new_id for c in changes.notes if c.new_id not in covered and _is_entry(c))
+        result = result._replace(
+            uncompared=None if rows else GOLD_IS_NEW if gold.files else NEVER_HAD_GOLD,
+            found=regressions.found,
+            drift=regressions.drift,
+            takeovers=regressions.takeovers,
+            uncovered=sorted(candidate.paths[note_id] for note_id in uncovered if note_id),
+            new_rows=grade(index, [row for row in match.new if row not in skipped]).outcomes,
+            removed_rows=[rows[at] for at in sorted(match.removed)],
+        )
+        return excuse(result)
+
+    def _compare(
+        self,
+        result: FleetResult,
+        changes: Changes,
+        before: Grading,
+        after: Grading,
+        match: RowMatch,
+        regressions: Regressions,
+    ) -> FleetResult:
+        retargeted = []
+        shifts = []
+        for at, row in match.retargeted.items():
+            old, unedited = before.outcomes[at], after.outcomes[at]
+            edited = unedited._replace(row=row)
+            retargeted.append(Retargeted(old.row, edited))
+            if kind := retargeted_kind(old, unedited, edited):
+                shifts.append((Shift(kind, old, edited), unedited))
+        before, after = _without(before, match.retargeted), _without(after, match.retargeted)
+        comparison = compare(
+            before, after, changes.touched, changes.renames, self._thresholds.overlap_tolerance
+        )
+        regressions.add_comparison(comparison, before, after, {match.followed[at] for at in match.removed})
+        for shift, unedited in shifts:
+            regressions.add_retargeted(shift, unedited)
+        return result._replace(
+            before=before.outcomes,
+            after=after.outcomes,
+            floor_before=before.index.floor,
+            floor_after=after.index.floor,
+            improvements=comparison.improvements,
+            overlap=comparison.overlap,
+            metrics=regressions.add_metrics(before, after),
+            retargeted_rows=retargeted,
+        )
+
+    def _control_rows(self, changes: Changes, new_rows: Sequence[GoldRow]) -> list[GoldRow]:
+        rows = [row for file in self._gold.files.values() for row in file.rows]
+        if self._is_merge:
+            asked = {question_key(row.question) for row in rows}
+            rows += [row for row in new_rows if question_key(row.question) not in asked]
+        elif not _has_unknown(self._gold):
+            return rows if self._control.paths else []
+        # Rows written for the candidate know a renamed note by its new name, and may name new notes.
+        known = self._control.paths
+        traced = (follow(row, changes.old_ids) for row in rows if known)
+        return [row for row in traced if not row.answers or any(answer in known for answer in row.answers)]
+
+    def _grade(self, rows: list[GoldRow]) -> Grading:
+        if self._graded is None or self._graded[0] != rows:
+            self._graded = rows, grade(self._index, rows)
+        return self._graded[1]
+
+    @cached_property
+    def _index(self) -> KeywordIndex:
+        return open_index(self._control)
+
+
+def _has_unknown(gold: SideGold) -> bool:
+    return any(file.unknown for file in gold.files.values())
+
+
+def _is_entry(change: NoteChange) -> bool:
+    return any(note is not None and note.keys for note in (change.old, change.new))
+
+
+def _without(grading: Grading, positions: Collection[int]) -> Grading:
+    if not positions:
+        return grading
+    outcomes = [outcome for at, outcome in enumerate(grading.outcomes) if at not in positions]
+    return Grading(grading.index, outcomes, range(len(outcomes)))

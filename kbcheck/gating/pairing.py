@@ -1,0 +1,139 @@
+"""Find the fleets on both sides and pair them, so that one that is moved or dropped is still judged."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kbcheck.config.reader import build_settings, parse_config
+from kbcheck.config.settings import GateSettings, Settings
+from kbcheck.errors import ConfigError, UsageError
+from kbcheck.files.paths import is_within
+from kbcheck.files.snapshot import NOTHING, Listing, PatchedSnapshot, Snapshot
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import find_gold_paths
+from kbcheck.fleet.locate import Locator
+from kbcheck.fleet.workspace import Workspace
+from kbcheck.gating.gold_sources import GoldSources, find_gold_sources
+from kbcheck.gating.sides import Sides
+from kbcheck.limits import MAX_SETTINGS_BYTES
+
+
+class FleetPair(NamedTuple):
+    control: Fleet  # one with no notes, for a fleet that is new
+    candidate: Fleet  # likewise, for one that is gone
+    gold: GoldSources
+
+
+def open_pairs(workspace: Workspace, sides: Sides) -> list[FleetPair]:
+    old = Locator(workspace, sides.control_files, lenient=True)
+    new = Locator(workspace, sides.candidate_files)
+    near = workspace.relative(sides.request.root or ".")
+    is_directory = os.path.isdir(sides.request.root or ".")
+    old_roots, new_roots = old.roots_near("", True), new.roots_near("", True)
+    old_near, new_near = old.roots_near(near, is_directory), new.roots_near(near, is_directory)
+    if not old_near and not new_near:
+        if sides.request.root is not None:
+            raise UsageError(f"{sides.request.root} is in no fleet; name a fleet's directory")
+        old_near, new_near = old_roots, new_roots
+    candidates = {root: workspace.fleet(sides.candidate_files, root) for root in new_near}
+    partners = {root: root for root in new_near if root in old_near}
+    gone = [root for root in dict.fromkeys([*old_near, *old_roots]) if root not in (*new_roots, *new_near)]
+    unpaired = [root for root in new_near if root not in partners]
+    partners.update(_moved_fleets(sides.control_files, gone, [candidates[root] for root in unpaired]))
+    fleets = [
+        (_open_control(sides.control_files, partners.get(root, root), fleet), fleet, False)
+        for root, fleet in candidates.items()
+    ]
+    for root in old_near:
+        if root not in partners.values():
+            elsewhere = [found for found in new_roots if found not in (*old_roots, *new_near)]
+            fleets += _dropped_fleet(workspace, sides, root, elsewhere)
+    named = _share_out(workspace, sides.request.gold, [candidate.root for _, candidate, _ in fleets])
+    return [
+        FleetPair(control, candidate, find_gold_sources(control, candidate, sides, paths, is_dropped))
+        for (control, candidate, is_dropped), paths in zip(fleets, named, strict=True)
+        if paths or not sides.request.gold
+    ]
+
+
+def _dropped_fleet(
+    workspace: Workspace, sides: Sides, root: str, elsewhere: Sequence[str]
+) -> list[tuple[Fleet, Fleet, bool]]:
+    """A fleet that the candidate no longer has here: moved elsewhere, deleted or left out of the config."""
+    arrivals = {found: workspace.fleet(sides.candidate_files, found) for found in elsewhere}
+    for new_root in _moved_fleets(sides.control_files, [root], list(arrivals.values())):
+        return [(_open_control(sides.control_files, root, arrivals[new_root]), arrivals[new_root], False)]
+    remains = workspace.fleet(sides.candidate_files, root)
+    control = _open_control(sides.control_files, root, remains)
+    # With no gold it was not being gated, like the plain tree that a repository is before its first fleet.
+    return [(control, remains, True)] if find_gold_paths(control) else []
+
+
+def _moved_fleets(files: Snapshot, gone: Sequence[str], arrivals: Sequence[Fleet]) -> dict[str, str]:
+    """The old root of each new one, by the notes that they share."""
+    likeness = []
+    for root in gone if arrivals else ():
+        old = _marks(_open_control(files, root, arrivals[0], quietly=True))
+        likeness += [(len(old & _marks(fleet)), fleet.root, root) for fleet in arrivals]
+    partners: dict[str, str] = {}
+    for shared, new_root, old_root in sorted(likeness, reverse=True):
+        if shared and new_root not in partners and old_root not in partners.values():
+            partners[new_root] = old_root
+    return partners
+
+
+def _marks(fleet: Fleet) -> set[str]:
+    return {*fleet.content_ids, *fleet.content_ids.values(), *fleet.paths.values()}
+
+
+def _open_control(files: Snapshot, root: str, candidate: Fleet, quietly: bool = False) -> Fleet:
+    """Whatever is faulty in the control is skipped, so that its repair can be committed."""
+    workspace = candidate.workspace
+    faults = []
+    try:
+        settings = _control_settings(workspace, files, root)
+    except ConfigError as error:
+        faults.append(error)
+        settings = candidate.settings._replace(gate=GateSettings())
+    while True:
+        fleet = workspace.fleet(files, root, settings)
+        try:
+            _ = fleet.aliases
+            break
+        except ConfigError as error:
+            faults.append(error)
+            is_one_file = files.has(error.path)
+            files = PatchedSnapshot(files, {error.path: None}) if is_one_file else _NoFiles()
+    for fault in [] if quietly else faults:
+        workspace.notice(f"skipped as faulty before this change: {fault}")
+    return fleet
+
+
+def _control_settings(workspace: Workspace, files: Snapshot, root: str) -> Settings:
+    settings = workspace.settings(files, root)
+    path = settings.path
+    # `--config` is read from disk, where this very change may have loosened it.
+    if workspace.config is not None and path and not path.startswith("../") and files.has(path):
+        return build_settings(
+            parse_config(files.read(path, MAX_SETTINGS_BYTES), path), path, settings.directory
+        )
+    return settings
+
+
+def _share_out(workspace: Workspace, typed: Sequence[str], roots: Sequence[str]) -> list[list[str]]:
+    """Each fleet's part of the gold files that were named."""
+    shares: list[list[str]] = [[] for _ in roots]
+    for written in typed:
+        path = workspace.relative(written)
+        holders = [at for at, root in enumerate(roots) if len(roots) == 1 or is_within(path, root)]
+        if not holders:
+            raise UsageError(f"{written} is in none of the {len(roots)} fleets here; name the one it is for")
+        shares[max(holders, key=lambda at: len(roots[at]))].append(path)
+    return shares
+
+
+class _NoFiles(Snapshot):
+    def listing(self, directory: str) -> Listing:
+        return NOTHING

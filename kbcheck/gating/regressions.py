@@ -1,0 +1,142 @@
+"""Gather one fleet's regressions of every kind, each with its blame."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from kbcheck.config.settings import GateSettings
+from kbcheck.evaluation.grading import Grading, Outcome
+from kbcheck.evaluation.separation import OVERLAPS, SEPARATES
+from kbcheck.fleet.gold import GoldRow
+from kbcheck.gating.changes import Changes
+from kbcheck.gating.comparison import FLEET_SIZE, Comparison, Shift
+from kbcheck.gating.kinds import KINDS, METRIC, NO_GOLD, OVERLAP, TAKEOVER, Overlap, regression_kind
+from kbcheck.gating.result import CHANGED, GOLD, REMOVED, Cause, Regression
+from kbcheck.gating.takeovers import find_takeovers
+from kbcheck.index.keywords import KeywordIndex
+from kbcheck.note.model import Span
+from kbcheck.progress import Track
+
+if TYPE_CHECKING:
+    from kbcheck.gating.blame import Blame
+    from kbcheck.gating.metrics import MetricShift
+
+_ROW_REMOVED = "its gold row was removed or reworded in the same change"
+_ROW_RETARGETED = "its gold row has a new answer, which is not a hit"
+_MOST_CAUSES = 5
+
+
+class Regressions:
+    def __init__(
+        self,
+        changes: Changes,
+        control: KeywordIndex,
+        candidate: KeywordIndex,
+        thresholds: GateSettings,
+        is_blaming: bool,
+        track: Track,
+    ) -> None:
+        self._changes = changes
+        self._control = control
+        self._candidate = candidate
+        self._thresholds = thresholds
+        self._is_blaming = is_blaming
+        self._track = track
+        self.found: list[Regression] = []
+        self.drift: list[Regression] = []
+        self.takeovers: list[Regression] = []
+
+    def add_comparison(
+        self, comparison: Comparison, before: Grading, after: Grading, removed: Collection[GoldRow]
+    ) -> None:
+        shifts = sorted(
+            [*comparison.regressions, *comparison.drift], key=lambda shift: KINDS.index(shift.kind)
+        )
+        for shift in self._track(shifts, "Tracing regressions"):
+            self._add(
+                self._explained(shift)._replace(detail=_ROW_REMOVED if shift.after.row in removed else "")
+            )
+        if comparison.is_overlap_worse or comparison.is_overlap_drift:
+            overlap = comparison.overlap
+            causes = self._blame.of_set(before.outcomes, after.outcomes, overlap) if self._is_blaming else []
+            drift = FLEET_SIZE if comparison.is_overlap_drift else None
+            self._add(Regression(OVERLAP, causes=causes, detail=_describe_overlap(overlap), drift=drift))
+
+    def add_retargeted(self, shift: Shift, unedited: Outcome) -> None:
+        row = shift.after.row
+        edit = Cause(row.path, GOLD, CHANGED, "|".join(row.answers) or "-", Span(row.line, 1, 1))
+        is_fleets_doing = regression_kind(shift.before, unedited) is not None
+        found = self._explained(shift._replace(after=unedited) if is_fleets_doing else shift)
+        causes = [*found.causes, edit] if is_fleets_doing else [edit]
+        self._add(found._replace(causes=causes, detail=_ROW_RETARGETED))
+
+    def add_metrics(self, before: Grading, after: Grading) -> list[MetricShift]:
+        if not self._thresholds.metrics or not before.outcomes:
+            return []
+        from kbcheck.gating.metrics import compare_metrics
+
+        changes = self._changes
+        shifts = compare_metrics(changes.control, changes.candidate, before, after, self._thresholds.metrics)
+        for shift in shifts:
+            if shift.is_worse:
+                detail = (
+                    f"{shift.name} went from {shift.before:.4f} to {shift.after:.4f}, "
+                    f"past its tolerance of {shift.tolerance:g}"
+                )
+                causes = self._worst_causes() if self._is_blaming else []
+                self._add(Regression(METRIC, shift.name, causes=causes, detail=detail))
+        return shifts
+
+    def add_no_gold(self, paths: Sequence[str]) -> None:
+        files = self._changes.candidate.snapshot
+        causes = [Cause(path, GOLD, REMOVED) for path in paths if not files.has(path)]
+        causes = causes or [self._blame.named.of_settings("gold", "roots")]
+        self._add(
+            Regression(NO_GOLD, causes=causes, detail="no gold is left, so nothing would be gated again")
+        )
+
+    def add_takeovers(self) -> None:
+        policy = self._thresholds.takeovers
+        if policy == "off" or (policy == "warn" and not self._is_blaming):
+            return
+        shifts = find_takeovers(self._changes, self._control, self._candidate, self._track)
+        self.takeovers = [self._explained(shift)._replace(kind=TAKEOVER) for shift in shifts]
+        self.found += self.takeovers if policy == "fail" else []
+
+    def _add(self, found: Regression) -> None:
+        found = found._replace(fleet=self._changes.candidate.root)
+        if found.drift:
+            self.drift.append(found)
+        if not found.drift or self._thresholds.strict:
+            self.found.append(found)
+
+    def _explained(self, shift: Shift) -> Regression:
+        kind, before, after, drift = shift
+        found = Regression(
+            kind, after.row.question, before, after, drift=drift, fleet=self._changes.candidate.root
+        )
+        if not self._is_blaming:
+            return found
+        return found._replace(causes=self._blame.causes(shift), sheets=self._blame.sheets(shift))
+
+    def _worst_causes(self) -> list[Cause]:
+        firsts = Counter(found.causes[0] for found in self.found if found.causes and found.kind != METRIC)
+        return [cause for cause, _ in firsts.most_common(_MOST_CAUSES)] or self._blame.of_largest_changes()
+
+    @cached_property
+    def _blame(self) -> Blame:
+        from kbcheck.gating.blame import Blame  # a clean run has nothing to blame
+
+        return Blame(self._changes, self._control, self._candidate)
+
+
+def _describe_overlap(overlap: Overlap) -> str:
+    shares = f"{overlap.before.inverted_share:.4f} to {overlap.after.inverted_share:.4f}"
+    if (overlap.before.status, overlap.after.status) == (SEPARATES, OVERLAPS):
+        return (
+            f"hit and miss scores went from {SEPARATES} to {OVERLAPS}, and the inverted share from {shares}"
+        )
+    return f"more misses now score as high as hits: the inverted share went from {shares}"

@@ -1,0 +1,174 @@
+"""What the gate found. Paths are relative to the repository's root."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import TYPE_CHECKING, NamedTuple
+
+from kbcheck.config.settings import GateSettings
+from kbcheck.evaluation.grading import Outcome
+from kbcheck.fleet.gold import GoldRow
+from kbcheck.gating.comparison import Shift
+from kbcheck.gating.kinds import Overlap
+from kbcheck.gating.request import GateRequest
+from kbcheck.index.explain import ScoreTerm
+from kbcheck.note.model import Span
+
+if TYPE_CHECKING:
+    from kbcheck.gating.metrics import MetricShift
+
+COMMIT, STAGED, WORKING_TREE, ABSENT = "commit", "staged", "working-tree", "absent"
+ACCEPTED, ALLOWED, INHERITED = "accepted", "allowed", "inherited"
+
+# What a cause is a change to.
+KEY, TITLE, PURPOSE, FILE_NAME = "key", "title", "purpose", "file-name"
+ALIAS, NOTE, AGENT, SETTINGS, GOLD = "alias", "note", "agent", "settings", "gold"
+# What happened to it.
+ADDED, REMOVED, CHANGED, MADE_DEAD, UNREAD, MOVED = "added", "removed", "changed", "dead", "unread", "moved"
+
+FILE_START = Span(1, 1, 1)
+
+
+class Cause(NamedTuple):
+    """One change to blame. The span is in the candidate: for what was removed, the place to put it back."""
+
+    path: str
+    part: str
+    change: str
+    text: str = ""  # the key, alias line or word
+    span: Span = FILE_START
+
+
+class ScoreSheet(NamedTuple):
+    """One note's score on one question, term by term."""
+
+    note_id: str
+    is_answer: bool  # otherwise it is the rival
+    before: Sequence[ScoreTerm]
+    after: Sequence[ScoreTerm]
+
+
+class Regression(NamedTuple):
+    kind: str
+    subject: str = ""  # the question, the key taken over or the metric's name; empty for the whole set
+    before: Outcome | None = None
+    after: Outcome | None = None
+    causes: Sequence[Cause] = ()  # most to blame first
+    sheets: Sequence[ScoreSheet] = ()
+    detail: str = ""
+    drift: str | None = None  # why the author could not have helped it
+    excuse: str | None = None  # ACCEPTED, ALLOWED or INHERITED
+    reason: str = ""  # given when it was accepted
+    fleet: str = ""
+
+    @property
+    def question(self) -> str | None:
+        return None if self.after is None else self.after.row.question
+
+    @property
+    def caused_by(self) -> list[str]:
+        return list(dict.fromkeys(cause.path for cause in self.causes))
+
+
+class Retargeted(NamedTuple):
+    was: GoldRow
+    now: Outcome
+
+
+class Hashes(NamedTuple):
+    corpus: str
+    gold: str
+    settings: str
+
+
+class FleetResult(NamedTuple):
+    root: str
+    control_root: str
+    thresholds: GateSettings
+    hashes: tuple[Hashes, Hashes]  # the control's, then the candidate's
+    uncompared: str | None = None  # why no gold question was compared
+    before: Sequence[Outcome] = ()  # the control's outcomes; `after` has the same questions in the same order
+    after: Sequence[Outcome] = ()
+    floor_before: float = 0.0
+    floor_after: float = 0.0
+    found: Sequence[Regression] = ()  # all that fail unless they are excused
+    drift: Sequence[Regression] = ()
+    improvements: Sequence[Shift] = ()
+    overlap: Overlap | None = None
+    metrics: Sequence[MetricShift] = ()
+    takeovers: Sequence[Regression] = ()
+    uncovered: Sequence[str] = ()  # paths of changed notes that no gold row names
+    new_rows: Sequence[Outcome] = ()
+    retargeted_rows: Sequence[Retargeted] = ()
+    removed_rows: Sequence[GoldRow] = ()
+    renames: Mapping[str, str] = MappingProxyType({})
+    notices: Sequence[str] = ()
+
+    @property
+    def regressions(self) -> list[Regression]:
+        return [found for found in self.found if found.excuse is None]
+
+    @property
+    def questions(self) -> int:
+        return len(self.before) + len(self.retargeted_rows)
+
+    @property
+    def passed(self) -> bool:
+        return not self.regressions
+
+
+class Side(NamedTuple):
+    source: str  # COMMIT, STAGED, WORKING_TREE, or ABSENT before the first commit
+    commit: str | None = None
+    ref: str = ""  # as the user named it
+
+
+class GateResult(NamedTuple):
+    request: GateRequest  # with the refs that a hook found filled in
+    control: Side
+    candidate: Side
+    fleets: Sequence[FleetResult]
+    notices: Sequence[str] = ()
+    directory: str = ""  # where the user stands in the repository, or its absolute root if they do not
+    records: Sequence[str] = ()  # the acceptances that this run wrote
+    seconds: float = 0.0
+
+    @property
+    def passed(self) -> bool:
+        return all(fleet.passed for fleet in self.fleets)
+
+    @property
+    def regressions(self) -> list[Regression]:
+        return [found for fleet in self.fleets for found in fleet.regressions]
+
+    @property
+    def excused(self) -> list[Regression]:
+        return [found for fleet in self.fleets for found in fleet.found if found.excuse]
+
+    @property
+    def drift(self) -> list[Regression]:
+        return [found for fleet in self.fleets for found in fleet.drift]
+
+    @property
+    def takeovers(self) -> list[Regression]:
+        return [found for fleet in self.fleets for found in fleet.takeovers]
+
+    @property
+    def improvements(self) -> list[Shift]:
+        return [shift for fleet in self.fleets for shift in fleet.improvements]
+
+    @property
+    def uncovered(self) -> list[str]:
+        return [path for fleet in self.fleets for path in fleet.uncovered]
+
+    @property
+    def questions(self) -> int:
+        return sum(fleet.questions for fleet in self.fleets)
+
+    @property
+    def uncompared(self) -> str | None:
+        """Why no gold question was compared in any fleet; None if some were."""
+        if self.questions:
+            return None
+        return "; ".join(dict.fromkeys(fleet.uncompared for fleet in self.fleets if fleet.uncompared))

@@ -1,0 +1,95 @@
+"""The gate, from a request to its result."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Sequence
+
+from kbcheck.errors import UsageError
+from kbcheck.files.paths import is_within
+from kbcheck.fleet.workspace import Workspace
+from kbcheck.gating.acceptance import RECORDS_FOLDER, make_records, new_records, record_text
+from kbcheck.gating.excuses import excuse
+from kbcheck.gating.judge import Judge
+from kbcheck.gating.pairing import FleetPair, open_pairs
+from kbcheck.gating.request import GateRequest
+from kbcheck.gating.result import ABSENT, FleetResult, GateResult
+from kbcheck.gating.sides import Sides, open_sides
+from kbcheck.limits import MAX_QUESTION_CHARS
+from kbcheck.progress import Track, untracked
+
+__all__ = ["GateRequest", "GateResult", "open_fleets", "run_gate"]
+
+_NO_HISTORY = "there is no earlier commit"
+
+
+def open_fleets(workspace: Workspace, request: GateRequest) -> list[FleetPair]:
+    """Each fleet's control, candidate and gold, usable while `request.open_workspace()` is open."""
+    return open_pairs(workspace, open_sides(workspace, request))
+
+
+def run_gate(request: GateRequest, track: Track = untracked) -> GateResult:
+    """Raises KbcheckError if it cannot compare. Only `request.accept` makes it write."""
+    if request.accept is not None and not 0 < len(request.accept.strip()) <= MAX_QUESTION_CHARS:
+        raise UsageError(
+            f"--reason must say why the trade is worth it, in up to {MAX_QUESTION_CHARS:,} characters"
+        )
+    started = time.perf_counter()
+    with request.open_workspace() as workspace:
+        sides = open_sides(workspace, request)
+        judged = _judge(workspace, sides, track)
+        parents = [
+            _judge(workspace, sides._replace(control_files=files), None) for files in sides.merged_files
+        ]
+        records = new_records(sides.candidate_files, [sides.control_files, *sides.merged_files])
+        fleets = [excuse(fleet, records, _same_fleet(fleet, parents)) for fleet in judged]
+        written = []
+        if request.accept is not None:
+            failing = [found for fleet in fleets for found in fleet.regressions]
+            made = make_records(failing, request.accept.strip(), sides.control.commit or "")
+            written = [_write(workspace, record.path, record_text(record)) for record in made]
+            fleets = [excuse(fleet, [*records, *made], _same_fleet(fleet, parents)) for fleet in judged]
+        if sides.control.source == ABSENT:
+            fleets = [fleet._replace(uncompared=_NO_HISTORY) for fleet in fleets]
+    notices = [*workspace.notices, *(notice for fleet in fleets for notice in fleet.notices)]
+    here = workspace.relative(".")
+    return GateResult(
+        sides.request,
+        sides.control,
+        sides.candidate,
+        fleets,
+        list(dict.fromkeys(notices)),
+        workspace.anchor.path if is_within(here, "..") or os.path.isabs(here) else here,
+        written,
+        time.perf_counter() - started,
+    )
+
+
+def _judge(workspace: Workspace, sides: Sides, track: Track | None) -> list[FleetResult]:
+    """With no `track`, only for the verdict: nothing is blamed."""
+    request, is_merge = sides.request, bool(sides.merged_files)
+    return [
+        Judge(control, gold, strict=request.strict, is_merge=is_merge).judge(
+            candidate, blame=track is not None, skip_unchanged=request.hook, track=track or untracked
+        )
+        for control, candidate, gold in open_pairs(workspace, sides)
+    ]
+
+
+def _same_fleet(fleet: FleetResult, parents: Sequence[Sequence[FleetResult]]) -> list[FleetResult]:
+    """The fleet as judged against each other parent. One that had already dropped it finds nothing worse."""
+    return [
+        next((other for other in results if other.root == fleet.root), fleet._replace(found=()))
+        for results in parents
+    ]
+
+
+def _write(workspace: Workspace, path: str, text: str) -> str:
+    folder = workspace.absolute(RECORDS_FOLDER)
+    if os.path.islink(folder) or os.path.islink(workspace.absolute(path)):
+        raise UsageError(f"{workspace.shown(path)} would be written through a link; remove the link")
+    os.makedirs(folder, exist_ok=True)
+    with open(workspace.absolute(path), "wb") as file:
+        file.write(text.encode())
+    return path

@@ -1,0 +1,96 @@
+"""From a request to the two snapshots that it compares."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from kbcheck.errors import GitError, UsageError
+from kbcheck.files import history
+from kbcheck.files.git import Repository
+from kbcheck.files.snapshot import Snapshot
+from kbcheck.files.versioned import GitSnapshot, commit_snapshot, staged_snapshot
+from kbcheck.fleet.workspace import Workspace
+from kbcheck.gating.request import GateRequest
+from kbcheck.gating.result import ABSENT, COMMIT, STAGED, WORKING_TREE, Side
+
+_HEAD = "HEAD"
+
+
+class Sides(NamedTuple):
+    request: GateRequest  # with the refs that a hook found filled in
+    control: Side
+    candidate: Side
+    control_files: Snapshot
+    candidate_files: Snapshot
+    merged_files: tuple[Snapshot, ...] = ()  # the other parents of a merge in progress
+
+
+def open_sides(workspace: Workspace, request: GateRequest) -> Sides:
+    repository = workspace.require_repository(request.root or os.getcwd(), "the gate")
+    if request.head is not None and request.staged:
+        raise UsageError("--head and --staged each name the candidate; give one of them")
+    is_first_push = False
+    if request.hook and request.base is None and request.head is None:
+        request, is_first_push = _from_pre_commit(request)
+    merging = [] if request.head is not None else history.merging_parents(repository)
+    if request.head is not None:
+        commit = history.require_commit(repository, request.head)
+        candidate, files = Side(COMMIT, commit, request.head), _commit_files(workspace, repository, commit)
+    elif request.staged or request.hook:
+        request = request._replace(staged=True)
+        candidate, files = Side(STAGED), workspace.widen(_merged_index(repository))
+    else:
+        if merging:
+            _merged_index(repository)
+        candidate, files = Side(WORKING_TREE), workspace.working_tree()
+    control = Side(ABSENT) if is_first_push else _find_control(repository, request, candidate, merging)
+    if control.commit is None:
+        return Sides(request, control, candidate, GitSnapshot(repository, (), slice(0)), files)
+    if request.base is None and request.head is None:
+        merged = tuple(_commit_files(workspace, repository, commit) for commit in merging)
+        return Sides(request, control, candidate, workspace.commit(control.commit), files, merged)
+    return Sides(request, control, candidate, _commit_files(workspace, repository, control.commit), files)
+
+
+def _from_pre_commit(request: GateRequest) -> tuple[GateRequest, bool]:
+    """The request with pre-commit's range, and whether this is a push that includes the root commit."""
+    base, head = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
+    if base and head:
+        return request._replace(base=base, head=head, staged=False), False
+    if pushed := os.environ.get("PRE_COMMIT_LOCAL_BRANCH"):
+        return request._replace(head=pushed, staged=False), True
+    return request, False
+
+
+def _find_control(repository: Repository, request: GateRequest, candidate: Side, merging: list[str]) -> Side:
+    if request.base is None and request.head is None:
+        commit = repository.resolve_commit(_HEAD)
+        return Side(ABSENT) if commit is None else Side(COMMIT, commit, _HEAD)
+    ref = _HEAD if request.base is None else request.base
+    base = history.require_commit(repository, ref)
+    head = candidate.commit or repository.resolve_commit(_HEAD)
+    # The first parent needs no history: a one-commit clone that fetched it cannot walk there.
+    if head is None or base == head or (not merging and history.parents_of(repository, head) == [base]):
+        return Side(COMMIT, base, ref)
+    if (commit := history.merge_base(repository, base, head, *merging)) is not None:
+        return Side(COMMIT, commit, ref)
+    if base in history.parents_of(repository, head):
+        return Side(COMMIT, base, ref)
+    if history.is_shallow(repository):
+        raise GitError(f"this shallow clone does not reach back to `{ref}`; run `git fetch --unshallow`")
+    raise GitError(f"`{ref}` shares no history with `{request.head or _HEAD}`; name another --base")
+
+
+def _merged_index(repository: Repository) -> GitSnapshot:
+    staged = staged_snapshot(repository)
+    if staged.unmerged:
+        more = f" and {len(staged.unmerged) - 1} more" if len(staged.unmerged) > 1 else ""
+        raise GitError(f"unmerged: {staged.unmerged[0]}{more}; resolve the conflict and `git add` it first")
+    return staged
+
+
+def _commit_files(workspace: Workspace, repository: Repository, commit: str) -> Snapshot:
+    snapshot = commit_snapshot(repository, commit)
+    history.fetch_missing_text(repository, commit, snapshot)
+    return workspace.widen(snapshot)
