@@ -60,7 +60,8 @@ class Memo:
             self.put_encoded(key, encode(value))
 
     def put_encoded(self, key: str, value: bytes) -> None:
-        self._pending[_storable(key)] = value
+        if self._path is not None:
+            self._pending[_storable(key)] = value
         if len(self._pending) >= _PENDING_LIMIT:
             self._flush()
 

@@ -14,6 +14,7 @@ from kbcheck.limits import MAX_FILE_BYTES, MAX_NOTE_BYTES
 
 # A file this young could change again within one tick of a coarse file system clock.
 _SETTLED_NS = 2_000_000_000
+_UNREADABLE = "unreadable"  # in place of a content id
 
 
 class ChangedWhileReadError(KbcheckError):
@@ -89,10 +90,15 @@ class DiskSnapshot(Snapshot):
         return [known[name] for name in names]
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
-        data = read_file(self._full(path), limit)
         promised = self._ids.get(parent(path), {}).get(name_of(path))
+        try:
+            data = read_file(self._full(path), limit)
+        except InputError:
+            if promised in (None, _UNREADABLE):
+                raise
+            data = None
         # Going on would cache the new text under the old id.
-        if promised and promised != content_id(data[: MAX_NOTE_BYTES + 1]):
+        if data is None or (promised and promised != content_id(data[: MAX_NOTE_BYTES + 1])):
             raise ChangedWhileReadError(f"{self._full(path)} changed while it was being read; run again")
         return data
 
@@ -143,7 +149,7 @@ class DiskSnapshot(Snapshot):
                 continue
             ids[name] = _hash_file(folder + name)
             is_settled = max(status.st_mtime_ns, status.st_ctime_ns) < settled
-            if is_settled and remembered != [stamp, ids[name]] and not ids[name].startswith("unreadable"):
+            if is_settled and remembered != [stamp, ids[name]] and ids[name] != _UNREADABLE:
                 learned[name] = [stamp, ids[name]]
         if learned:
             present = self.listing(directory).files
@@ -156,4 +162,4 @@ def _hash_file(path: str) -> str:
     try:
         return content_id(read_file(path, MAX_NOTE_BYTES))
     except InputError:
-        return "unreadable"
+        return _UNREADABLE

@@ -86,7 +86,7 @@ class Fleet:
         ]
 
     def note(self, note_id: str) -> Note:
-        return self.shelf.note(self.snapshot, self.paths[note_id], self.content_ids[note_id])
+        return self.shelf.note(self, note_id)
 
     def base_holding(self, path: str) -> Base | None:
         holders = (base for base in self.bases.values() if is_within(path, base.directory))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sqlite3
 from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
@@ -49,6 +50,7 @@ class Workspace:
         self.cache = CacheDirectory() if use_cache else None
         self.memo = Memo(self.cache_file("workspace"))
         self.notices: list[str] = []
+        self.readers: list[sqlite3.Connection] = []  # each holds a cache file still, in one transaction
         self._cwd = os.path.realpath(os.getcwd())
         self._shelves: dict[tuple[str, Reading], Shelf] = {}
         self._closers: list[Callable[[], object]] = []

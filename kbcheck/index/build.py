@@ -30,6 +30,8 @@ def open_index(fleet: Fleet, overlay_limit: int = OVERLAY_LIMIT) -> KeywordIndex
     else:
         postings = cached = CachedPostings(path, fleet.content_ids, post, overlay_limit)
         fleet.workspace.on_close(cached.close)
+        if cached.connection is not None:
+            fleet.workspace.readers.append(cached.connection)
     return KeywordIndex(postings, note, AliasTable(fleet.aliases), fleet.stopwords, fleet.agents)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from kbcheck.fleet.aliases import Alias, AliasTable
@@ -16,6 +17,9 @@ from kbcheck.note.model import Note
 from kbcheck.note.words import words
 
 Words = tuple[str, ...]
+
+# A word that this many entries have is routed through its champions.
+COMMON_FROM = 100
 
 
 class Routing(NamedTuple):
@@ -72,6 +76,7 @@ class KeywordIndex:
         self._own_note = note
         self._idfs: dict[str, float] = {}
         self._points: dict[str, dict[str, float]] = {}
+        self._champions: dict[str, list[str]] = {}
         self._seats = _Seats()
 
     def what_if(
@@ -161,7 +166,25 @@ class KeywordIndex:
 
     def scores(self, asked: Words) -> dict[str, float]:
         """The score of every entry that has one."""
-        by_word = sorted(map(self.word_points, asked), key=len)
+        return self._add_up(sorted(map(self.word_points, asked), key=len), asked)
+
+    def rank(self, asked: Words, top: int | None = None) -> list[tuple[str, float]]:
+        return best_first(self.scores(asked), top)
+
+    def route(self, asked: Words) -> Routing:
+        scores = self._deciding_scores(asked)
+        if not scores:
+            return UNROUTED
+        rising = sorted(scores, key=scores.__getitem__)
+        (top, score), *rest = _best_of(rising, scores, 2)
+        runner_up, runner_up_score = rest[0] if rest else (None, 0.0)
+        leaders = self._leading_agents(rising, scores)
+        if len(leaders) > 1:
+            leaders = [fold_agents(self.rank(asked), frozenset(leaders))[0].agent]
+        verdict = verdict_for(score, self.floor, self.size)
+        return Routing(top, score, runner_up, runner_up_score, verdict, leaders[0] if leaders else None)
+
+    def _add_up(self, by_word: list[dict[str, float]], asked: Words) -> dict[str, float]:
         scores = dict(by_word.pop()) if by_word else {}
         so_far = scores.get
         for points in by_word:
@@ -171,31 +194,45 @@ class KeywordIndex:
             scores[note_id] = so_far(note_id, 0.0) + self.phrase_points(phrase)
         return scores
 
-    def rank(self, asked: Words, top: int | None = None) -> list[tuple[str, float]]:
-        return best_first(self.scores(asked), top)
+    def _deciding_scores(self, asked: Words) -> dict[str, float]:
+        """Whole scores for enough notes to know the best two, and each base's best in each species.
 
-    def route(self, asked: Words) -> Routing:
-        scores = self.scores(asked)
-        if not scores:
-            return UNROUTED
-        rising = sorted(scores, key=scores.__getitem__)
-        (top, score), *rest = _best_of(rising, scores, 2)
-        runner_up, runner_up_score = rest[0] if rest else (None, 0.0)
-        verdict = verdict_for(score, self.floor, self.size)
-        return Routing(top, score, runner_up, runner_up_score, verdict, self._choose_agent(rising, scores))
+        A note that has one common word and nothing else cannot pass that word's champions, so it is
+        left out. A common word then costs a set intersection, not a step for each of its notes.
+        """
+        by_word = sorted(map(self.word_points, asked), key=len)
+        if not by_word or len(by_word[-1]) < COMMON_FROM:
+            return self._add_up(by_word, asked)
+        scores = self._add_up([points for points in by_word if len(points) < COMMON_FROM], asked)
+        common = [word for word in asked if len(self._points[word]) >= COMMON_FROM]
+        contenders = {note_id for word in common for note_id in self._champions_of(word)}
+        for one, other in combinations(set(common), 2):
+            contenders |= self._points[one].keys() & self._points[other].keys()
+        scores = dict.fromkeys(contenders, 0.0) | scores
+        for points in map(self._points.__getitem__, common):
+            for note_id in scores.keys() & points.keys():
+                scores[note_id] += points[note_id]
+        return scores
 
-    def _choose_agent(self, rising: list[str], scores: dict[str, float]) -> str | None:
-        # Later notes overwrite earlier ones, which leaves the best of each seat.
-        best = dict(zip(map(self._seats.__getitem__, rising), rising, strict=True))
+    def _champions_of(self, word: str) -> list[str]:
+        if word not in self._champions:
+            points = self._points[word]
+            rising = sorted(points, key=points.__getitem__)
+            best_two = (note_id for note_id, _ in _best_of(rising, points, 2))
+            self._champions[word] = [*best_two, *self._best_by_seat(rising).values()]
+        return self._champions[word]
+
+    def _best_by_seat(self, rising: list[str]) -> dict[tuple[str, str], str]:
+        # Later notes overwrite earlier ones, which leaves the best of each.
+        return dict(zip(map(self._seats.__getitem__, rising), rising, strict=True))
+
+    def _leading_agents(self, rising: list[str], scores: dict[str, float]) -> list[str]:
         totals: dict[str, float] = {}
-        for (base, _), note_id in best.items():
+        for (base, _), note_id in self._best_by_seat(rising).items():
             if base in self.agents:
                 totals[base] = totals.get(base, 0.0) + scores[note_id]
         most = max(totals.values(), default=0.0)
-        leaders = frozenset(base for base, total in totals.items() if total == most)
-        if len(leaders) > 1:
-            return fold_agents(best_first(scores), leaders)[0].agent
-        return next(iter(leaders), None)
+        return [base for base, total in totals.items() if total == most]
 
     def _post(self, note_id: str, note: Note | None) -> Posted | None:
         return None if note is None else Posted(bool(note.keys), terms_of(note_id, note, self.stopwords))

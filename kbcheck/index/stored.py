@@ -37,7 +37,7 @@ class CachedPostings:
         self._path = path
         self._content_ids = content_ids
         self._post = post
-        self._connection = connect(path, _SCHEMA)
+        self.connection = connect(path, _SCHEMA)
         try:
             self._postings = self._open(overlay_limit)
         except sqlite3.Error as error:
@@ -63,22 +63,22 @@ class CachedPostings:
             self._fall_back(error)
 
     def close(self) -> None:
-        if self._connection is not None:
-            self._connection.close()
+        if self.connection is not None:
+            self.connection.close()
 
     def _open(self, overlay_limit: int) -> Postings:
-        if self._connection is None:
+        if self.connection is None:
             return MemoryPostings(self._post(list(self._content_ids)))
-        stored = _StoredPostings(self._connection)
+        stored = _StoredPostings(self.connection)
         differing = stored.differing(self._content_ids)
         if len(differing) > overlay_limit or (differing and not stored.content_ids):
-            self._connection.execute("COMMIT")
+            self.connection.execute("COMMIT")
             try:
-                _catch_up(self._connection, self._content_ids, self._post)
+                _catch_up(self.connection, self._content_ids, self._post)
             except sqlite3.OperationalError as error:
                 if is_damage(error):
                     raise
-            stored = _StoredPostings(self._connection)
+            stored = _StoredPostings(self.connection)
             differing = stored.differing(self._content_ids)
         if not differing:
             return stored

@@ -21,6 +21,10 @@ IN_KEYWORDS, IN_TITLE, IN_STEM, IN_PURPOSE = 1, 2, 4, 8
 LINK_PREFIX = "[["
 
 _ANCHOR_LETTERS = 3
+_ASCII_CUTS, _ALL_CUTS = (
+    ([slice(-size, None) for size in sizes], [slice(size) for size in sizes])
+    for sizes in (range(2, _ANCHOR_LETTERS + 1), range(1, _ANCHOR_LETTERS + 1))
+)
 
 Terms = dict[str, Any]
 
@@ -61,9 +65,8 @@ def anchors_in(asked: Sequence[str]) -> set[str]:
     anchors = set()
     for before, after in pairwise(asked):
         # Only outside ASCII can a word be a single character.
-        sizes = range(2 if before.isascii() and after.isascii() else 1, _ANCHOR_LETTERS + 1)
-        for size in sizes:
-            end = before[-size:] + " "
-            for start in sizes:
-                anchors.add(end + after[:start])
+        ends, starts = _ASCII_CUTS if before.isascii() and after.isascii() else _ALL_CUTS
+        for end in ends:
+            for start in starts:
+                anchors.add(f"{before[end]} {after[start]}")
     return anchors

@@ -42,6 +42,7 @@ class TextIndex:
         if connection is None:
             self._build_in_memory()
         else:
+            fleet.workspace.readers.append(connection)
             self._tables = TextTables(connection, fleet, one_table)
             try:
                 is_current = self._tables.catch_up()

@@ -80,9 +80,10 @@ def test_patches_add_replace_and_remove(tmp_path):
     assert contents(patched) == {"b": "3", "c/d": "4"}
 
 
-def test_a_file_saved_mid_run_is_not_taken_for_the_old_one(tmp_path):
+@pytest.mark.parametrize("content", ["two", None])
+def test_a_file_saved_or_removed_mid_run_is_not_taken_for_the_old_one(tmp_path, content):
     snapshot = DiskSnapshot(os.fspath(write(tmp_path, {"a.md": "one"})))
     snapshot.content_id("a.md")
-    write(tmp_path, {"a.md": "two"})
+    write(tmp_path, {"a.md": content})
     with pytest.raises(ChangedWhileReadError):
         snapshot.read("a.md")

@@ -5,6 +5,7 @@ import pytest
 
 from kbcheck.evaluation.grading import grade
 from kbcheck.fleet.gold import GoldRow
+from kbcheck.index import keywords
 from kbcheck.index.build import derive_index, open_index
 from kbcheck.index.explain import explain
 from tests.index import plain_reading
@@ -31,11 +32,12 @@ def assert_reads_as_the_spec(index, files, question):
         assert sum(term.points for term in explain(index, asked, path)) == pytest.approx(score)
 
 
-@pytest.mark.parametrize("use_cache", [False, True])
+@pytest.mark.parametrize(("use_cache", "common_from"), [(False, 3), (True, keywords.COMMON_FROM)])
 @pytest.mark.parametrize("seed", range(30))
-def test_the_indexed_scorer_equals_a_plain_reading(fleet_of, seed, use_cache):
+def test_the_indexed_scorer_equals_a_plain_reading(fleet_of, monkeypatch, seed, use_cache, common_from):
+    monkeypatch.setattr(keywords, "COMMON_FROM", common_from)
     rng = random.Random(seed)
-    files = random_fleet(rng, most=25)
+    files = random_fleet(rng, most=60)
     index = open_index(fleet_of(files, use_cache=use_cache))
     for _ in range(25):
         assert_reads_as_the_spec(index, files, text(rng, 7))
