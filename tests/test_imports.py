@@ -24,12 +24,20 @@ print(json.dumps([code, sorted(set(sys.modules) - already)]))
 
 
 @pytest.mark.parametrize(
-    ("command", "added_key", "exit_code"), [("check", "zebra", 0), ("check", "how to", 1), ("gate", "zebra", 0)]
+    ("command", "added_key", "exit_code"),
+    [("check", "zebra", 0), ("check", "how to", 1), ("gate", "zebra", 0)],
 )
 def test_a_warm_hook_loads_nothing_slow(cafe, command, added_key, exit_code):
     def loaded():
         done = subprocess.run(
-            [sys.executable, "-c", REPORT_MODULES, command, "--hook", *([path] if command == "check" else [])],
+            [
+                sys.executable,
+                "-c",
+                REPORT_MODULES,
+                command,
+                "--hook",
+                *([path] if command == "check" else []),
+            ],
             cwd=cafe,
             env={**os.environ, "PYTHONPATH": str(PROJECT)},
             capture_output=True,

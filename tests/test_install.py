@@ -40,7 +40,10 @@ def test_an_install_lints_and_gates_with_no_extras(origin, tmp_path, cafe):
     python, kbcheck = (tmp_path / "venv" / SCRIPTS / name for name in ("python", "kbcheck"))
     succeed(python, "-m", "pip", "install", requirement)
 
-    installed = {package["name"].lower() for package in json.loads(succeed(python, "-m", "pip", "list", "--format=json"))}
+    installed = {
+        package["name"].lower()
+        for package in json.loads(succeed(python, "-m", "pip", "list", "--format=json"))
+    }
     assert "kbcheck" in installed
     assert not installed & {"mcp", "numpy", "onnx", "onnxruntime", "tokenizers", "torch", "huggingface_hub"}
     assert list((tmp_path / "venv").rglob("kbcheck/py.typed"))
@@ -50,7 +53,9 @@ def test_an_install_lints_and_gates_with_no_extras(origin, tmp_path, cafe):
     succeed(python, "-m", "kbcheck", "gate", cwd=cafe)
     assert "unsearchable-key" in succeed(kbcheck, "explain", "W07", cwd=cafe)
 
-    answer = next(line for line in (cafe.path / "gold.tsv").read_text("utf-8").splitlines() if line.endswith(".md"))
+    answer = next(
+        line for line in (cafe.path / "gold.tsv").read_text("utf-8").splitlines() if line.endswith(".md")
+    )
     cafe.write({answer.split("\t")[1]: "# Gone\n\n**Search for:** `how to`\n"})
     lint, gate = run(kbcheck, cwd=cafe), run(kbcheck, "gate", cwd=cafe)
     assert (lint.returncode, gate.returncode) == (1, 1)
