@@ -4,18 +4,43 @@ from __future__ import annotations
 
 import argparse
 
+from kbcheck.cli.arguments import PASSED
 from kbcheck.cli.fix_flags import add_fix_flags, run_fixes, wants_fixes
 from kbcheck.cli.lint_flags import add_lint_flags, report_lint, request_from
-from kbcheck.linting.run import lint_paths
+from kbcheck.errors import UsageError
+from kbcheck.linting.run import lint_paths, revise_baseline
 from kbcheck.report.progress import track
+from kbcheck.report.terminal import Terminal, plural, show_notices
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_lint_flags(parser)
+    baseline = parser.add_mutually_exclusive_group()
+    baseline.add_argument("--write-baseline", action="store_true", help="accept today's findings for now")
+    baseline.add_argument("--prune-baseline", action="store_true", help="drop entries that no longer occur")
     add_fix_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.write_baseline or arguments.prune_baseline:
+        return _revise_baseline(arguments)
     if wants_fixes(arguments):
         return run_fixes(arguments)
     return report_lint(arguments, lint_paths(request_from(arguments), track))
+
+
+def _revise_baseline(arguments: argparse.Namespace) -> int:
+    if arguments.hook or arguments.staged or wants_fixes(arguments):
+        raise UsageError("a baseline is made from the working tree, without --staged, --hook or a fix flag")
+    updates, notices = revise_baseline(request_from(arguments), arguments.write_baseline, track)
+    if not updates and not notices:
+        notices.append("there is no baseline to prune")
+    show_notices(notices)
+    if arguments.format == "json":
+        Terminal().json({"baselines": [update._asdict() for update in updates], "notices": notices})
+    else:
+        Terminal().show(
+            f"{path} accepts {plural(entries, 'finding')}: {added:,} added, {dropped:,} dropped."
+            for path, entries, added, dropped in updates
+        )
+    return PASSED

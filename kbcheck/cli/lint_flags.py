@@ -9,9 +9,10 @@ from kbcheck.errors import UsageError
 from kbcheck.linting.finding import FAILING
 from kbcheck.linting.request import LintRequest, LintResult
 from kbcheck.linting.targets import DISK, HOOK, STAGED, Source
+from kbcheck.report.findings_brief import concise_lines, statistics_lines
 from kbcheck.report.terminal import Terminal, show_notices
 
-_FORMATS = ("text", "json")
+_FORMATS = ("text", "concise", "json", "sarif", "github")
 
 
 def add_lint_flags(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +36,8 @@ def request_from(arguments: argparse.Namespace) -> LintRequest:
     select = None if arguments.select is None else _names(arguments.select)
     if select == ():
         raise UsageError("--select names no rule; `kbcheck explain` lists them")
+    if arguments.statistics and arguments.format in ("sarif", "github"):
+        raise UsageError(f"--statistics has no {arguments.format} format; use text or json")
     return LintRequest(
         tuple(arguments.paths),
         Source(kind, arguments.all, not arguments.no_cache, arguments.config),
@@ -50,10 +53,25 @@ def request_from(arguments: argparse.Namespace) -> LintRequest:
 def report_lint(arguments: argparse.Namespace, result: LintResult) -> int:
     """Print the result in the chosen format, and return the exit code."""
     show_notices(result.notices)
+    # Each format is imported only when it is the one to print.
     if arguments.format == "json":
         from kbcheck.report.findings_json import lint_json
 
-        Terminal().json(lint_json(result))
+        Terminal().json(lint_json(result, arguments.statistics))
+    elif arguments.format == "sarif":
+        from kbcheck.report.findings_sarif import MAX_SARIF_RESULTS, lint_sarif
+
+        if len(result.findings) > MAX_SARIF_RESULTS:
+            show_notices([f"the SARIF holds only the worst {MAX_SARIF_RESULTS:,} findings, GitHub's limit"])
+        Terminal().json(lint_sarif(result))
+    elif arguments.format == "github":
+        from kbcheck.report.findings_github import lint_annotations
+
+        Terminal().document(lint_annotations(result))
+    elif arguments.statistics:
+        Terminal().show(statistics_lines(result))
+    elif arguments.format == "concise" or not result.findings:
+        Terminal().show(concise_lines(result))
     else:
         from kbcheck.report.findings_text import show_findings
 

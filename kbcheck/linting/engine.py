@@ -2,13 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING
 
-from kbcheck.linting.finding import Finding
+from kbcheck.fleet.ids import is_note_name
+from kbcheck.linting.accepted import load_baseline
+from kbcheck.linting.finding import Finding, FindingsByFile
 from kbcheck.linting.request import LintRequest
-from kbcheck.linting.rule import NOTE, FleetView, NoteView, Problem
+from kbcheck.linting.rule import (
+    ALIASES,
+    GOLD,
+    NOTE,
+    PRIVATE,
+    SUPPRESSIONS,
+    FileView,
+    FleetView,
+    NoteView,
+    Problem,
+)
 from kbcheck.linting.selection import ActiveRule, Selection
 from kbcheck.note.model import Key
+
+if TYPE_CHECKING:
+    from kbcheck.linting.baseline import Baseline
+
+_Found = list[tuple[ActiveRule, Problem]]
 
 
 def lint_files(whole: FleetView, paths: Iterable[str], request: LintRequest) -> list[Finding]:
@@ -16,31 +34,81 @@ def lint_files(whole: FleetView, paths: Iterable[str], request: LintRequest) -> 
 
     The config's selection, suppressions, `exclude` and the baseline apply; other paths are passed over.
     """
-    fleet, linter = whole.fleet, Linter(whole, request)
-    note_ids = [note_id for path in paths if (note_id := fleet.id_at(path) or "") in fleet.paths]
-    return [finding for note_id in note_ids for finding in linter.check_note(note_id)]
+    found = Linter(whole, request).check_files(list(paths))
+    if request.use_baseline and any(found.values()) and (baseline := whole.shared(_baseline)):
+        found = baseline.sift(whole.fleet, found).fresh
+    return [finding for findings in found.values() for finding in findings]
+
+
+def _baseline(whole: FleetView) -> Baseline | None:
+    return load_baseline(whole.fleet)
 
 
 class Linter:
+    """Findings before the baseline has its say."""
+
     def __init__(self, whole: FleetView, request: LintRequest) -> None:
         self.whole = whole
         self.fleet = whole.fleet
         self.selection = Selection(whole.fleet.settings, request)
 
+    def check_files(self, paths: Collection[str]) -> FindingsByFile:
+        """Only the paths that some rule could read are in the result."""
+        fleet, found = self.fleet, {}
+        for path in paths:
+            if is_note_name(path):
+                if fleet.paths.get(note_id := fleet.id_at(path) or "") == path:
+                    found[path] = self.check_note(note_id)
+            elif path in fleet.alias_paths:
+                found[path] = self.check_file(path, ALIASES)
+            elif path in self.gold_paths():
+                found[path] = self.check_file(path, GOLD)
+        return found
+
+    def gold_paths(self) -> list[str]:
+        from kbcheck.linting.gold_files import gold_paths
+
+        return self.whole.shared(gold_paths)
+
     def check_note(self, note_id: str) -> list[Finding]:
         path = self.fleet.paths[note_id]
         rules, codes = self.selection.for_file(path, NOTE)
-        if not rules:
-            return []
-        view = NoteView(note_id, self.fleet.note(note_id), self.fleet.is_exempt(note_id), self.whole, codes)
-        found = [(active, problem) for active in rules for problem in active.check(view, active.options)]
-        return self._findings(path, note_id, _one_per_key(found)) if found else []
+        note = self.fleet.note(note_id)
+        view = NoteView(note_id, note, self.fleet.is_exempt(note_id), self.whole, codes)
+        found = _run(rules, view)
+        if note.suppressions:
+            found = self._unsuppressed(path, view, found)
+        elif found:
+            found = _one_per_key(found)
+        return self._findings(path, note_id, found, self.fleet.lines(path)) if found else []
 
-    def _findings(
-        self, path: str, note_id: str | None, found: list[tuple[ActiveRule, Problem]]
-    ) -> list[Finding]:
+    def check_file(self, path: str, reads: str) -> list[Finding]:
+        found = _run(self.selection.for_file(path, reads).rules, FileView(path, self.whole))
+        # What is private must not be quoted in a log.
+        return self._findings(path, None, found, self.fleet.lines(path) if found and reads != PRIVATE else [])
+
+    def _unsuppressed(self, path: str, view: NoteView, found: _Found) -> _Found:
+        from kbcheck.linting.suppression import Suppressions
+
+        comments = Suppressions(view.note)
+        # A comment is in use even where another rule has taken its key, since that rule may be off next time.
+        silenced = {
+            (active.rule, problem.span)
+            for active, problem in found
+            if comments.silences(active.rule, problem)
+        }
+        kept = [
+            (active, problem)
+            for active, problem in _one_per_key(found)
+            if (active.rule, problem.span) not in silenced
+        ]
+        unused = view._replace(note=view.note._replace(suppressions=comments.unused()))
+        about_comments = _run(self.selection.for_file(path, SUPPRESSIONS).rules, unused)
+        return kept + [item for item in about_comments if not comments.silences(item[0].rule, item[1])]
+
+    def _findings(self, path: str, note_id: str | None, found: _Found, lines: list[str]) -> list[Finding]:
         workspace = self.fleet.workspace
-        shown, lines = workspace.shown(path), self.fleet.lines(path)
+        shown = workspace.shown(path)
         return [
             Finding(
                 active.rule.code,
@@ -61,7 +129,11 @@ class Linter:
         ]
 
 
-def _one_per_key(found: list[tuple[ActiveRule, Problem]]) -> list[tuple[ActiveRule, Problem]]:
+def _run(rules: Iterable[ActiveRule], view: NoteView | FileView) -> _Found:
+    return [(active, problem) for active in rules for problem in active.check(view, active.options)]
+
+
+def _one_per_key(found: _Found) -> _Found:
     spoken_for: set[Key] = set()
     kept = []
     for active, problem in found:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from kbcheck.note.words import fold
+
 ERROR, WARNING, INFO = "error", "warning", "info"
 FAILING = {WARNING: (ERROR, WARNING), ERROR: (ERROR,), "never": ()}  # by `fail-on`
 
@@ -46,6 +48,18 @@ class Finding(NamedTuple):
     subject: str = ""  # what it is about, in a form that survives moves and reformatting
     measure: int | None = None  # where lower is worse
     fix: Fix | None = None
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """What tells it from the file's other findings, wherever its line moves."""
+        return self.code, plain_subject(self.key or self.subject)
+
+
+FindingsByFile = dict[str, list[Finding]]  # by the path in the snapshot
+
+
+def plain_subject(text: str) -> str:
+    return " ".join(fold(text).split())
 
 
 def fails(findings: Iterable[Finding], fail_on: str) -> bool:

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.note.model import Key, Note, Span
+from kbcheck.note.model import SEARCH_FOR, Key, Note, Span
 
 if TYPE_CHECKING:
     from kbcheck.index.keywords import KeywordIndex
@@ -17,8 +17,13 @@ if TYPE_CHECKING:
 Options = Mapping[str, Any]
 
 FILE_START = Span(1, 1, 1)
-# What a rule reads. A rule for notes is given a NoteView, and any other a FileView.
-NOTE, GOLD, ALIASES, PRIVATE = "note", "gold", "aliases", "private"
+# What a rule reads. These two are given a NoteView, the second with only the comments that silenced nothing.
+NOTE, SUPPRESSIONS = "note", "suppressions"
+# These are given a FileView.
+GOLD, ALIASES, PRIVATE = "gold", "aliases", "private"
+
+# Finding a name's nearest spelling compares it with every other. Past this many comparisons, hints stop.
+_SPELLING_BUDGET = 200_000
 
 _T = TypeVar("_T")
 
@@ -42,6 +47,7 @@ class FleetView:
         self.fleet = fleet
         self._index = index
         self._shared: dict[object, Any] = {}
+        self._spelling_budget = _SPELLING_BUDGET
 
     @cached_property
     def index(self) -> KeywordIndex:
@@ -58,6 +64,12 @@ class FleetView:
         built: _T = self._shared[build, arguments]
         return built
 
+    def can_afford_spelling(self) -> bool:
+        """Whether one more name may be compared with every note's."""
+        can_afford = self._spelling_budget > 0
+        self._spelling_budget -= len(self.fleet.paths)
+        return can_afford
+
 
 class NoteView(NamedTuple):
     id: str
@@ -65,6 +77,31 @@ class NoteView(NamedTuple):
     is_exempt: bool
     whole: FleetView
     running: frozenset[str]  # the codes of the rules that run on this note
+
+    @property
+    def header_span(self) -> Span:
+        """Where to report what the header lacks."""
+        return Span(self.note.title_line, 1, 1) if self.note.title_line else FILE_START
+
+    @property
+    def is_unreadable(self) -> bool:
+        """Whether K11 says that the keys cannot be read, which makes their lack no news."""
+        if not self.note.faults or "K11" not in self.running:
+            return False
+        from kbcheck.note.faults import BAD_FRONT_MATTER
+
+        reads_fields = self.whole.fleet.settings.reading.keys_from != (SEARCH_FOR,)
+        return reads_fields or any(fault.cause != BAD_FRONT_MATTER for fault in self.note.faults)
+
+    @property
+    def has_unread_keys(self) -> bool:
+        """Whether K03 says that there are more keys than the index reads."""
+        if not self.note.unread or "K03" not in self.running:
+            return False
+        from kbcheck.note.unread import COMMENT_ON_LINE, JOINED_LABEL
+
+        harmless = (COMMENT_ON_LINE, JOINED_LABEL) if self.note.keys else ()
+        return any(remark.cause not in harmless for remark in self.note.unread)
 
 
 class FileView(NamedTuple):

@@ -3,34 +3,88 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
+from typing import TYPE_CHECKING
 
-from kbcheck.linting.engine import Linter
+from kbcheck.fleet.workspace import Workspace
+from kbcheck.linting.accepted import load_baseline
+from kbcheck.linting.checking import Checked, check_target
 from kbcheck.linting.finding import Finding, fails, in_order
 from kbcheck.linting.request import LintRequest, LintResult
-from kbcheck.linting.rule import FleetView
 from kbcheck.linting.selection import require_known_rules
-from kbcheck.linting.targets import open_targets
+from kbcheck.linting.targets import DISK, HOOK, by_repository, open_targets
 from kbcheck.progress import Track, untracked
 
-__all__ = ["LintRequest", "LintResult", "lint_paths"]
+if TYPE_CHECKING:
+    from kbcheck.linting.baseline_update import BaselineUpdate
+
+__all__ = ["LintRequest", "LintResult", "lint_paths", "revise_baseline"]
 
 
 def lint_paths(request: LintRequest, track: Track = untracked) -> LintResult:
-    require_known_rules(request)
     findings: list[Finding] = []
-    notices: list[str] = []
-    checked, passed = 0, True
+    baselined, passed = 0, True
     with ExitStack() as stack:
-        for workspace, targets in open_targets(stack, request.paths, request.source):
-            for target in targets:
-                linter, note_ids = Linter(FleetView(target.fleet), request), target.note_ids()
-                checked += len(note_ids)
-                found = [
-                    finding
-                    for note_id in track(note_ids, "Checking")
-                    for finding in linter.check_note(note_id)
-                ]
-                passed &= not fails(found, request.fail_on or target.fleet.settings.fail_on)
-                findings += found
-            notices += workspace.notices
-    return LintResult(in_order(findings), checked, notices, passed)
+        runs, notices = _check(stack, request, track)
+        for run in runs:
+            fresh = _unaccepted(run, request, notices)
+            baselined += sum(map(len, run.found.values())) - len(fresh)
+            passed &= not fails(fresh, request.fail_on or run.target.fleet.settings.fail_on)
+            findings += fresh
+    return LintResult(in_order(findings), sum(run.notes for run in runs), notices, passed, baselined)
+
+
+def revise_baseline(
+    request: LintRequest, adds: bool, track: Track = untracked
+) -> tuple[list[BaselineUpdate], list[str]]:
+    """Drop stale entries and, with `adds`, accept today's findings. Returns what was done, and notices."""
+    from kbcheck.linting.baseline_update import update_baselines
+
+    with ExitStack() as stack:
+        runs, notices = _check(stack, request, track)
+        return update_baselines(runs, adds), notices
+
+
+def _check(stack: ExitStack, request: LintRequest, track: Track) -> tuple[list[Checked], list[str]]:
+    require_known_rules(request)
+    runs: list[Checked] = []
+    notices: list[str] = []
+    kind = request.source.kind
+    opened = open_targets(stack, request.paths, request.source)
+    for (workspace, targets), named in zip(opened, by_repository(request.paths, kind), strict=True):
+        checked = [check_target(target, request, track) for target in targets]
+        notices += [*workspace.notices, *_unchecked(workspace, checked, named, kind)]
+        runs += checked
+    if kind != HOOK and not notices and not any(map(_has_read_files, runs)):
+        where = ", ".join(request.paths) or "this directory"
+        is_bare = kind != DISK and not request.paths
+        notices.append("no note is staged" if is_bare else f"found no notes of a fleet in {where}")
+    return runs, notices
+
+
+def _has_read_files(run: Checked) -> bool:
+    return any(map(run.target.fleet.snapshot.has, run.found))
+
+
+def _unchecked(workspace: Workspace, runs: list[Checked], named: list[str], kind: str) -> list[str]:
+    read = {path for run in runs for path in run.found if path in run.target.files}
+    paths = [path for path in map(workspace.relative, named) if path not in read]
+    if not paths:
+        return []
+    from kbcheck.linting.unchecked import describe_unchecked
+
+    return list(describe_unchecked(workspace, runs, paths, kind == HOOK))
+
+
+def _unaccepted(run: Checked, request: LintRequest, notices: list[str]) -> list[Finding]:
+    found, fleet = run.found, run.target.fleet
+    is_survey = bool(run.target.directories) and request.source.kind == DISK
+    if request.use_baseline and (is_survey or any(found.values())) and (baseline := load_baseline(fleet)):
+        sifted = baseline.sift(fleet, found)
+        found = sifted.fresh
+        if is_survey:
+            from kbcheck.linting.baseline_update import count_stale
+
+            if stale := count_stale(run, baseline, sifted):
+                entries = "1 baseline entry is" if stale == 1 else f"{stale:,} baseline entries are"
+                notices.append(f"{entries} no longer needed; run `kbcheck --prune-baseline`")
+    return [finding for findings in found.values() for finding in findings]

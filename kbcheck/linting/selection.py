@@ -43,6 +43,7 @@ class Selection:
     def __init__(self, settings: Settings, request: LintRequest) -> None:
         self._settings = settings
         self._request = request
+        self.is_narrowed = request.select is not None or bool(request.ignore)
         self._chosen: dict[tuple[str, tuple[int, ...]], ActiveRules] = {}
         _check_choice(settings, settings.choice, "")
         for at, override in enumerate(settings.overrides):

@@ -7,17 +7,19 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from kbcheck.config.settings import CONFIG_NAME, Settings
+from kbcheck.config.settings import CONFIG_NAME
 from kbcheck.errors import UsageError
 from kbcheck.files.disk import read_file
 from kbcheck.files.git import find_repository_root
-from kbcheck.files.paths import is_within
+from kbcheck.files.paths import is_within, join, name_of, parent, upwards
 from kbcheck.files.snapshot import PatchedSnapshot, Snapshot, content_id
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.workspace import Workspace, real_path
+from kbcheck.linting.change import Change, pushed_change, pushed_commit, staged_change
 
 DISK, STAGED, HOOK = "disk", "staged", "hook"
+GITIGNORE = ".gitignore"
 
 
 class Source(NamedTuple):
@@ -25,6 +27,7 @@ class Source(NamedTuple):
 
     HOOK is the git index with the named files as they are on disk: during a commit that is what is
     being committed, and under `pre-commit run --files` it is what the user has just edited.
+    On a push it is the pushed commit.
     """
 
     kind: str = DISK
@@ -37,6 +40,7 @@ class Target(NamedTuple):
     fleet: Fleet
     files: set[str]
     directories: list[str]
+    change: Change | None = None  # what is being committed or pushed
 
     def covers(self, path: str) -> bool:
         return path in self.files or any(is_within(path, directory) for directory in self.directories)
@@ -52,19 +56,8 @@ def open_targets(
     stack: ExitStack, paths: Sequence[str], source: Source
 ) -> list[tuple[Workspace, list[Target]]]:
     """The targets in each workspace. They can be used until `stack` is closed."""
-    by_repository: dict[str | None, list[str]] = {}
-    roots: dict[str, str | None] = {}
-    for path in paths or ([] if source.kind == HOOK else ["."]):
-        if not os.path.lexists(path) and source.kind == DISK:
-            raise UsageError(f"{path}: no such file or directory")
-        directory = path if os.path.isdir(path) else os.path.dirname(path)
-        if directory not in roots:
-            roots[directory] = (
-                find_repository_root(real_path(directory or ".")) if source.kind == DISK else None
-            )
-        by_repository.setdefault(roots[directory], []).append(path)
     opened = []
-    for named in by_repository.values() or [[]]:
+    for named in by_repository(paths, source.kind):
         near = named[0] if source.kind == DISK else "."
         workspace = Workspace(
             near, include_private=source.include_private, use_cache=source.use_cache, config=source.config
@@ -73,39 +66,94 @@ def open_targets(
     return opened
 
 
+def by_repository(paths: Sequence[str], kind: str) -> list[list[str]]:
+    if kind != DISK:
+        return [list(paths)]
+    groups: dict[str | None, list[str]] = {}
+    roots: dict[str, str | None] = {}
+    for path in paths or ["."]:
+        if not os.path.lexists(path):
+            raise UsageError(f"{path}: no such file or directory")
+        directory = path if os.path.isdir(path) else os.path.dirname(path)
+        if directory not in roots:
+            roots[directory] = find_repository_root(real_path(directory or "."))
+        groups.setdefault(roots[directory], []).append(path)
+    return list(groups.values())
+
+
 def _targets_in(workspace: Workspace, named: list[str], kind: str) -> list[Target]:
     paths = {workspace.relative(path): path for path in named}
-    snapshot = _snapshot(workspace, list(paths), kind)
-    locator = Locator(workspace, snapshot)
-    targets: dict[str, Target] = {}
+    snapshot, change = _snapshot(workspace, list(paths), kind)
+    targets = _Targets(workspace, snapshot, change)
     for path, written in paths.items():
         is_directory = os.path.isdir(written) or (kind != DISK and snapshot.has_directory(path))
-        if kind != DISK and not (is_directory or snapshot.has(path) or os.path.lexists(written)):
+        is_known = is_directory or os.path.lexists(written) or snapshot.has(path)
+        if not is_known and not (change and path in change.paths):
             raise UsageError(f"{written}: no such file or directory")
-        for root in locator.roots_near(path, is_directory):
-            if root not in targets:
-                targets[root] = Target(workspace.fleet(snapshot, root), set(), [])
+        targets.add(path, is_directory)
+    if kind == STAGED and not named and change is None:
+        targets.add("", is_directory=True)
+    if change is not None and (kind == HOOK or not named):
+        for path in change.paths:
+            for target in targets.near(path, is_directory=False):
+                target.files.update([path] if kind == STAGED and snapshot.has(path) else ())
+    return list(targets.by_root.values())
+
+
+class _Targets:
+    def __init__(self, workspace: Workspace, snapshot: Snapshot, change: Change | None) -> None:
+        self._workspace = workspace
+        self._snapshot = snapshot
+        self._change = change
+        self._locator = Locator(workspace, snapshot)
+        self.by_root: dict[str, Target] = {}
+
+    def near(self, path: str, is_directory: bool) -> list[Target]:
+        # These two speak for every fleet below them.
+        if name_of(path) in (CONFIG_NAME, GITIGNORE) and not is_directory:
+            path, is_directory = parent(path), True
+        roots = self._locator.roots_near(path, is_directory)
+        for root in roots:
+            if root not in self.by_root:
+                self.by_root[root] = Target(
+                    self._workspace.fleet(self._snapshot, root), set(), [], self._change
+                )
+        return [self.by_root[root] for root in roots]
+
+    def add(self, path: str, is_directory: bool) -> None:
+        for target in self.near(path, is_directory):
             if not is_directory:
-                targets[root].files.add(path)
+                target.files.add(path)
             else:
                 # A fleet that is named whole includes the bases that it attaches from elsewhere.
-                targets[root].directories.append("" if is_within(root, path) else path)
-    return list(targets.values())
+                target.directories.append("" if is_within(target.fleet.root, path) else path)
 
 
-def _snapshot(workspace: Workspace, paths: list[str], kind: str) -> Snapshot:
+def _snapshot(workspace: Workspace, paths: list[str], kind: str) -> tuple[Snapshot, Change | None]:
     if kind == DISK:
-        return workspace.working_tree(paths)
-    staged = workspace.staged()
-    if kind == STAGED:
-        return staged
-    # A config or baseline that is not yet added still counts, as it does for any other linter.
-    unstaged = [name for name in (CONFIG_NAME, Settings().baseline) if not staged.has(name)]
-    patches = {}
-    for path in (*paths, *unstaged):
+        return workspace.working_tree(paths), None
+    repository = workspace.require_repository(os.getcwd(), f"--{kind}")
+    if kind == HOOK and (commit := pushed_commit(repository)):
+        snapshot, change = workspace.commit(commit), pushed_change(workspace, repository, commit)
+        edited = {}
+    else:
+        snapshot, change = workspace.staged(), staged_change(workspace, repository)
+        edited = _differing_on_disk(workspace, snapshot, paths) if kind == HOOK else {}
+    if change is not None:
+        change.include(snapshot, edited)
+    # A config that is not yet added still counts, as it does for any other linter.
+    holders = {directory for path in {"", *map(parent, paths)} for directory in upwards(path)}
+    configs = [path for holder in holders if not snapshot.has(path := join(holder, CONFIG_NAME))]
+    patches = edited | _differing_on_disk(workspace, snapshot, configs)
+    return PatchedSnapshot(snapshot, patches) if patches else snapshot, change
+
+
+def _differing_on_disk(workspace: Workspace, snapshot: Snapshot, paths: list[str]) -> dict[str, bytes]:
+    differing = {}
+    for path in paths:
         full = workspace.absolute(path)
         if not path.startswith("../") and os.path.isfile(full) and not os.path.islink(full):
             data = read_file(full, shown=path)
-            if not staged.has(path) or staged.content_id(path) != content_id(data):
-                patches[path] = data
-    return PatchedSnapshot(staged, patches) if patches else staged
+            if not snapshot.has(path) or snapshot.content_id(path) != content_id(data):
+                differing[path] = data
+    return differing

@@ -6,6 +6,7 @@ from typing import Any
 
 from kbcheck.linting.finding import Finding, Fix
 from kbcheck.linting.request import LintResult
+from kbcheck.report.findings_brief import count_by_rule
 
 _FINDING_FIELDS = (
     "code",
@@ -19,17 +20,22 @@ _FINDING_FIELDS = (
     "advice",
     "key",
 )
+_COUNT_FIELDS = ("code", "name", "severity", "count")
 _EDIT_FIELDS = ("path", "line", "column", "end_line", "end_column", "replacement")
 
 
-def lint_json(result: LintResult) -> dict[str, Any]:
+def lint_json(result: LintResult, with_statistics: bool = False) -> dict[str, Any]:
     findings = [finding_json(finding) for finding in result.findings]
-    return {
+    data = {
         "findings": findings,
         "passed": result.passed,
         "notes_checked": result.notes_checked,
+        "baselined": result.baselined,
         "notices": result.notices,
     }
+    if with_statistics:
+        data["statistics"] = [dict(zip(_COUNT_FIELDS, row, strict=True)) for row in count_by_rule(result)]
+    return data
 
 
 def finding_json(finding: Finding) -> dict[str, Any]:

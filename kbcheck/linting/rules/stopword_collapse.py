@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kbcheck.linting.rule import NoteView, Options, Problem
+from kbcheck.linting.rule import FleetView, NoteView, Options, Problem
 from kbcheck.note.meaning import lost_negation, lost_qualifiers, may_lose_meaning
 from kbcheck.note.model import DEAD, PHRASE, Key
 
 # One rival makes the point, and a phrase that a thousand notes share must not load them all.
-_RIVALS_READ = 20
+_RIVALS_READ = 100
 
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
+    if not may_lose_meaning(" ".join([key.text for key in view.note.keys if key.text != key.term]), ""):
+        return
     stopwords = view.whole.fleet.stopwords
     by_term: dict[str, dict[str, Key]] = {}
     for key in view.note.keys:
@@ -47,7 +49,15 @@ def _twins(view: NoteView, key: Key, by_term: dict[str, dict[str, Key]]) -> Iter
     """Keys with the same term: in this note first, then in others."""
     yield from (("", twin) for twin in by_term[key.term].values())
     if key.kind == PHRASE:
-        rivals = [note_id for note_id in view.whole.index.notes_with_phrase(key.term) if note_id != view.id]
-        for note_id in rivals[:_RIVALS_READ]:
-            keys = view.whole.fleet.note(note_id).keys
-            yield from ((f" in {note_id}", twin) for twin in keys if twin.term == key.term)
+        spellings = view.whole.shared(_spellings, key.term)
+        yield from ((f" in {note_id}", twin) for note_id, twin in spellings if note_id != view.id)
+
+
+def _spellings(whole: FleetView, phrase: str) -> list[tuple[str, Key]]:
+    """One key, and its note, for each way in which the fleet writes the phrase."""
+    found: dict[str, tuple[str, Key]] = {}
+    for note_id in whole.index.notes_with_phrase(phrase)[:_RIVALS_READ]:
+        for key in whole.fleet.note(note_id).keys:
+            if key.term == phrase:
+                found.setdefault(key.text, (note_id, key))
+    return list(found.values())

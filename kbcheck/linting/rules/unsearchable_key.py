@@ -19,16 +19,14 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
 def _describe(key: Key, stopwords: frozenset[str]) -> tuple[str, str]:
     dead = f"`{key.text}` can never match"
     if not key.term:
-        return (
-            f"{dead}: no word is left once stopwords, symbols and single letters are dropped",
-            "spell it out with a word that is kept, or remove it",
-        )
+        advice = "stopwords, symbols and single letters are dropped; spell it out, or remove it"
+        return f"{dead}: no word is left of it", advice
     if negation := lost_negation(key.text, stopwords):
         return (
             f"{dead}: without `{negation}` only `{key.term}` is left, which is its opposite",
-            f"use a word that is kept, such as `without` or `proibido`; do not shorten it to `{key.term}`",
+            "negate it with a word that is kept, such as `without` or `proibido`; do not just shorten it",
         )
-    message = f"{dead}: only `{key.term}` is left, and a key of several words needs two"
+    message = f"{dead}: only `{key.term}` is left, and a phrase needs two words"
     if lost_qualifiers(key.text, stopwords):
-        return message, f"reword it so that two words are kept; `{key.term}` alone would mean something else"
-    return message, f"write `{key.term}` alone if that says the same, or add a second word that is kept"
+        return message, "what was dropped is a stopword that carries meaning; say it with a word that is kept"
+    return message, "use that one word by itself if it says the same, or add a word that is not a stopword"

@@ -1,0 +1,81 @@
+"""What is being committed or pushed: the files that differ from the commit before."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from functools import cached_property
+
+from kbcheck.errors import GitError
+from kbcheck.files.git import Repository, split_records
+from kbcheck.files.snapshot import Snapshot
+from kbcheck.files.versioned import GitSnapshot
+from kbcheck.fleet.workspace import Workspace
+
+_RAW = ("--raw", "-z", "-r", "--no-renames", "--no-abbrev")
+
+
+class Change:
+    def __init__(self, workspace: Workspace, repository: Repository, base: str, raw_diff: bytes) -> None:
+        self._workspace = workspace
+        self._repository = repository
+        self._base = base
+        fields = split_records(raw_diff)
+        # Each is `:OLD_MODE NEW_MODE OLD_BLOB NEW_BLOB STATUS`, then the path.
+        self._old = {
+            path: about[1:].split()[:3:2] for about, path in zip(fields[::2], fields[1::2], strict=True)
+        }
+
+    @property
+    def paths(self) -> list[str]:
+        """Added, edited and deleted. A rename is one of each of its names."""
+        return list(self._old)
+
+    def include(self, staged: Snapshot, paths: Iterable[str]) -> None:
+        """Count these files as changed, although what is staged for them may not be."""
+        for path in paths:
+            self._old.setdefault(path, ["100644", staged.content_id(path)] if staged.has(path) else ["0", ""])
+
+    @cached_property
+    def old_versions(self) -> Snapshot:
+        """The changed files alone, as they were. Unlike `control`, it costs nothing for the others."""
+        records = (f"{mode} {blob}\t{path}" for path, (mode, blob) in self._old.items())
+        return GitSnapshot(self._repository, records, slice(len("100644 "), None))
+
+    @cached_property
+    def control(self) -> Snapshot:
+        return self._workspace.commit(self._base)
+
+
+def staged_change(workspace: Workspace, repository: Repository) -> Change | None:
+    """None before the first commit."""
+    try:
+        diff = repository.run("diff-index", "--cached", "--ita-invisible-in-index", *_RAW, "HEAD", "--")
+    except GitError:
+        if repository.resolve_commit("HEAD") is None:
+            return None
+        raise
+    return Change(workspace, repository, "HEAD", diff)
+
+
+def pushed_commit(repository: Repository) -> str | None:
+    """The commit that pre-commit was asked about, on a push or with `--to-ref`. It checks nothing out."""
+    return _commit_in(repository, "PRE_COMMIT_TO_REF")
+
+
+def pushed_change(workspace: Workspace, repository: Repository, commit: str) -> Change | None:
+    start = _commit_in(repository, "PRE_COMMIT_FROM_REF")
+    if start is None:
+        return None
+    # pre-commit lists the files changed since the two parted.
+    base = repository.run("merge-base", start, commit, allow=(0, 1)).decode().strip() or start
+    return Change(workspace, repository, base, repository.run("diff-tree", *_RAW, base, commit, "--"))
+
+
+def _commit_in(repository: Repository, variable: str) -> str | None:
+    ref = os.environ.get(variable)
+    if ref and (commit := repository.resolve_commit(ref)):
+        return commit
+    if ref:
+        raise GitError(f"{variable} is `{ref}`, which is no commit in this clone; fetch it with `git fetch`")
+    return None

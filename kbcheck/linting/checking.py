@@ -1,0 +1,55 @@
+"""Everything that is checked for one target: its notes, alias files, gold files and private places."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from kbcheck.files.paths import is_within, name_of
+from kbcheck.fleet.ids import is_note_name
+from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
+from kbcheck.linting.engine import Linter
+from kbcheck.linting.finding import FindingsByFile
+from kbcheck.linting.request import LintRequest
+from kbcheck.linting.rule import PRIVATE, FleetView
+from kbcheck.linting.targets import GITIGNORE, Target
+from kbcheck.progress import Track
+
+
+class Checked(NamedTuple):
+    target: Target
+    linter: Linter
+    found: FindingsByFile  # has every file that was checked, with or without findings
+    notes: int
+
+
+def check_target(target: Target, request: LintRequest, track: Track) -> Checked:
+    fleet = target.fleet
+    linter, note_ids = Linter(FleetView(fleet), request), target.note_ids()
+    found = {fleet.paths[note_id]: linter.check_note(note_id) for note_id in track(note_ids, "Checking")}
+    others = {path for path in target.files if not is_note_name(path)}
+    if target.directories:
+        others.update(filter(target.covers, (*fleet.alias_paths, *linter.gold_paths())))
+    found.update(linter.check_files(sorted(others)))
+    touched = [
+        path for path in (*target.files, *(target.change.paths if target.change else ())) if path not in found
+    ]
+    if touched or target.directories:
+        found.update((place, linter.check_file(place, PRIVATE)) for place in _private_places(target, touched))
+    if target.change is not None and target.change.paths:
+        from kbcheck.linting.caused import caused_findings
+
+        found.update(caused_findings(linter, target, target.change, request))
+    return Checked(target, linter, found, len(note_ids))
+
+
+def _private_places(target: Target, touched: list[str]) -> list[str]:
+    """Those that the target covers, that hold a touched file, or that a touched file may have exposed."""
+    from kbcheck.linting.private import private_places
+
+    places = private_places(target.fleet)
+    if any(name_of(path) in (GITIGNORE, AGENT_CARD, MANIFEST) for path in touched):
+        return places
+    present = list(filter(target.fleet.snapshot.has, touched))
+    return [
+        place for place in places if target.covers(place) or any(is_within(path, place) for path in present)
+    ]

@@ -1,0 +1,33 @@
+"""K09: a gold question that was pasted in as a key of its own answer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kbcheck.fleet.gold import GoldRow
+from kbcheck.linting.gold_files import gold_files
+from kbcheck.linting.rule import FleetView, NoteView, Options, Problem
+from kbcheck.note.model import DEAD
+from kbcheck.note.words import tokens
+
+
+def check(view: NoteView, options: Options) -> Iterator[Problem]:
+    if questions := view.whole.shared(_questions_by_answer).get(view.id):
+        for key in view.note.keys:
+            if key.kind != DEAD and (row := questions.get(" ".join(tokens(key.text)))):
+                place = f"{view.whole.fleet.workspace.shown(row.path)}:{row.line}"
+                yield Problem(
+                    key.span,
+                    f"`{key.text}` is the gold question at {place}, word for word, so that row proves little",
+                    "reword the question as someone else would ask it, or cut the key to its telling words",
+                    key,
+                )
+
+
+def _questions_by_answer(whole: FleetView) -> dict[str, dict[str, GoldRow]]:
+    found: dict[str, dict[str, GoldRow]] = {}
+    for gold in whole.shared(gold_files).values():
+        for row in gold.rows:
+            for note_id in row.answers:
+                found.setdefault(note_id, {}).setdefault(" ".join(tokens(row.question)), row)
+    return found

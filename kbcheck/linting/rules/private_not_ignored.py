@@ -1,0 +1,30 @@
+"""W08: a private folder, or the log of people's questions, that git would commit."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from kbcheck.linting.private import exposed_places
+from kbcheck.linting.rule import FILE_START, FileView, FleetView, Options, Problem
+
+
+def check(view: FileView, options: Options) -> Iterator[Problem]:
+    is_tracked = view.whole.shared(_exposed).get(view.path)
+    if is_tracked is None:
+        return
+    fleet = view.whole.fleet
+    is_folder = os.path.isdir(fleet.workspace.absolute(view.path))
+    what = (
+        "this is in the private layer"
+        if fleet.base_holding(view.path) and is_folder
+        else "this file is private"
+    )
+    advice = f"add `/{view.path}{'/' * is_folder}` to the repository's .gitignore"
+    if is_tracked:
+        advice += ", and take it out of git with `git rm -r --cached`"
+    yield Problem(FILE_START, f"{what}, and git {'tracks' if is_tracked else 'does not ignore'} it", advice)
+
+
+def _exposed(whole: FleetView) -> dict[str, bool]:
+    return exposed_places(whole.fleet)

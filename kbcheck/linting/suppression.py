@@ -1,0 +1,35 @@
+"""Match a note's suppression comments to its problems."""
+
+from __future__ import annotations
+
+from kbcheck.linting.finding import plain_subject
+from kbcheck.linting.naming import rule_named
+from kbcheck.linting.rule import Problem, Rule
+from kbcheck.note.model import Note, Suppression
+
+_Scope = tuple[Rule | None, int, str]  # the line is 0, and the key empty, where any will do
+
+
+class Suppressions:
+    def __init__(self, note: Note) -> None:
+        self._note = note
+        self._scopes = {_scope_of(comment) for comment in note.suppressions}
+        self._used: set[_Scope] = set()
+
+    def silences(self, rule: Rule, problem: Problem) -> bool:
+        note, key = self._note, problem.key
+        lines = {0, problem.span.line}
+        # A comment above a front-matter field covers its keys, on however many lines they stand.
+        if key and note.label and key.source == note.keys[0].source:
+            lines.add(note.label.line)
+        subjects = ("", plain_subject(key.text if key else problem.subject))
+        matching = self._scopes & {(rule, line, subject) for line in lines for subject in subjects}
+        self._used |= matching
+        return bool(matching)
+
+    def unused(self) -> tuple[Suppression, ...]:
+        return tuple(comment for comment in self._note.suppressions if _scope_of(comment) not in self._used)
+
+
+def _scope_of(comment: Suppression) -> _Scope:
+    return rule_named(comment.rule), comment.covers_line, plain_subject(comment.key)
