@@ -10,6 +10,8 @@ from kbcheck.gating.run import GateRequest, GateResult, run_gate
 from kbcheck.report.progress import track
 from kbcheck.report.terminal import Terminal, show_notices
 
+_FORMATS = ("text", "json", "markdown", "github")
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -21,7 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--strict", action="store_true", help="fail on drift too")
     add("--accept", action="store_true", help="record the present regressions as a deliberate trade")
     add("--reason", metavar="TEXT", help="why the trade is worth it")
-    add("--format", choices=("text", "json"), default="text")
+    add("--format", choices=_FORMATS, default="text", metavar="FORMAT", help=", ".join(_FORMATS))
+    add("--verbose", action="store_true", help="list everything, with every score")
     add("--hook", action="store_true", help="run as pre-commit's hook")
     add_fleet_flags(parser)
 
@@ -44,16 +47,24 @@ def run(arguments: argparse.Namespace) -> int:
     )
     result = run_gate(request, track)
     show_notices(result.notices)
-    _show(Terminal(), result, arguments.format)
+    _show(Terminal(), result, arguments.format, arguments.verbose)
     return PASSED if result.passed else FAILED
 
 
-def _show(terminal: Terminal, result: GateResult, form: str) -> None:
+def _show(terminal: Terminal, result: GateResult, form: str, verbose: bool) -> None:
     if form == "json":
         from kbcheck.report.gate_json import gate_json
 
         terminal.json(gate_json(result))
+    elif form == "markdown":
+        from kbcheck.report.gate_markdown import gate_markdown
+
+        terminal.document(gate_markdown(result))
     else:
         from kbcheck.report.gate_text import show_gate
 
-        show_gate(terminal, result)
+        if form == "github":
+            from kbcheck.report.gate_github import gate_annotations
+
+            terminal.document(gate_annotations(result))
+        show_gate(terminal, result, verbose)

@@ -121,7 +121,7 @@ class FleetResult(NamedTuple):
 class Side(NamedTuple):
     source: str  # COMMIT, STAGED, WORKING_TREE, or ABSENT before the first commit
     commit: str | None = None
-    ref: str = ""  # as the user named it
+    is_head: bool = False
 
 
 class GateResult(NamedTuple):

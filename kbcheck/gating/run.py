@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from kbcheck.errors import UsageError
 from kbcheck.files.paths import is_within
+from kbcheck.files.writing import write_atomically
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.acceptance import RECORDS_FOLDER, make_records, new_records, record_text
 from kbcheck.gating.excuses import excuse
@@ -89,7 +90,5 @@ def _write(workspace: Workspace, path: str, text: str) -> str:
     folder = workspace.absolute(RECORDS_FOLDER)
     if os.path.islink(folder) or os.path.islink(workspace.absolute(path)):
         raise UsageError(f"{workspace.shown(path)} would be written through a link; remove the link")
-    os.makedirs(folder, exist_ok=True)
-    with open(workspace.absolute(path), "wb") as file:
-        file.write(text.encode())
+    write_atomically(workspace.absolute(path), text.encode(), workspace.shown(path))
     return path

@@ -1,15 +1,144 @@
-"""The gate for a person at a terminal."""
+"""The gate for a person at a terminal: what broke, where, and what to do. It stays short."""
 
 from __future__ import annotations
 
-from kbcheck.gating.result import GateResult
-from kbcheck.report.terminal import Terminal, plural
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain, zip_longest
+
+from kbcheck.gating.kinds import TAKEOVER
+from kbcheck.gating.result import GateResult, Regression, ScoreSheet
+from kbcheck.report.gate_commands import accept_command, add_command, typed_path
+from kbcheck.report.gate_notes import listings
+from kbcheck.report.gate_words import (
+    DRIFTS,
+    MEANINGS,
+    advice_for,
+    backticked,
+    by_cause,
+    count_kinds,
+    describe_cause,
+    describe_outcome,
+    place_of,
+    shortened,
+    term_rows,
+    totals,
+    verdict_line,
+)
+from kbcheck.report.strip_plot import strip_plot
+from kbcheck.report.terminal import Line, Terminal, cell_width, plural, printable
+
+_IN_FULL = 3  # regressions shown with their scores
+_ONE_BY_ONE = 10  # with more regressions than this, the rest are counted by cause
+_CAUSES = 6
+_OTHER_CAUSES = 2
+_TERMS = 5
+_ITEMS = 5
 
 
-def show_gate(terminal: Terminal, result: GateResult) -> None:
-    lines = [
-        f"{found.kind}: {found.subject or found.detail} ({', '.join(found.caused_by)})"
-        for found in result.regressions
-    ]
-    verdict = "passed" if result.passed else "failed"
-    terminal.show([*lines, f"Gate {verdict}: {result.uncompared or plural(result.questions, 'question')}."])
+def show_gate(terminal: Terminal, result: GateResult, verbose: bool = False) -> None:
+    terminal.show(_Page(result, terminal.width, verbose).lines())
+
+
+class _Page:
+    def __init__(self, result: GateResult, width: int, verbose: bool) -> None:
+        self._result = result
+        self._width = width
+        self._verbose = verbose
+        self._locate = partial(typed_path, result)
+
+    def lines(self) -> Iterator[Line]:
+        result = self._result
+        yield from self._regressions(result.regressions)
+        yield from self._listings()
+        if self._verbose or not result.passed or not (result.request.hook or result.records):
+            yield from self._plots()
+        if not result.passed:
+            yield "If this is a trade you mean to make, record it and commit the record with it:"
+            yield ["  ", (accept_command(result), "bold")]
+        elif result.records:
+            yield "Recorded. It counts once it is committed with this change:"
+            yield ["  ", (add_command(result), "bold")]
+        elif result.request.accept is not None:
+            yield "There is no regression to accept, so nothing was recorded."
+        word, rest = verdict_line(result)
+        yield [(f"Gate {word}", "bold green" if result.passed else "bold red"), f": {rest}."]
+
+    def _regressions(self, regressions: Sequence[Regression]) -> Iterator[Line]:
+        # One of each cause in turn, so that the few shown in full tell different stories.
+        ordered = [found for found in chain(*zip_longest(*by_cause(regressions))) if found is not None]
+        is_few = self._verbose or len(ordered) <= _ONE_BY_ONE
+        for at, found in enumerate(ordered if is_few else ordered[:_IN_FULL]):
+            yield from self._block(found, with_scores=self._verbose or at < _IN_FULL)
+        if not is_few:
+            yield from self._tally(regressions)
+
+    def _block(self, found: Regression, with_scores: bool) -> Iterator[Line]:
+        first = found.causes[0] if found.causes else None
+        place = [(f"{place_of(first, self._locate(first.path))}:", "bold"), " "] if first else []
+        what = describe_cause(first) if first else MEANINGS[found.kind]
+        yield [*place, (found.kind, "bold red"), f": {what}"]
+        if found.before is not None and found.after is not None:
+            label = "key" if found.kind == TAKEOVER else "asked"
+            yield [f"  {label:<8}", (shortened(found.subject), "bold")]
+            yield f"  before  {describe_outcome(found.before, found.kind)}"
+            yield f"  after   {describe_outcome(found.after, found.kind)}"
+        for sheet in found.sheets if with_scores else ():
+            yield from self._sheet(sheet)
+        for cause in found.causes[1 : None if self._verbose else 1 + _OTHER_CAUSES]:
+            yield f"  also    {place_of(cause, self._locate(cause.path))}: {describe_cause(cause)}"
+        remarks = [found.detail or (MEANINGS[found.kind] if first else ""), DRIFTS.get(found.drift or "", "")]
+        sentences = [f"{remark[0].upper()}{remark[1:]}." for remark in remarks if remark]
+        yield from self._wrapped(" ".join([*sentences, advice_for(first) if first else ""]), "  = ")
+        yield ""
+
+    def _sheet(self, sheet: ScoreSheet) -> Iterator[Line]:
+        before, after = totals(sheet)
+        role = "answer" if sheet.is_answer else "rival"
+        yield f"  {role:<8}{before:5.1f} -> {after:5.1f}  {sheet.note_id}"
+        rows = term_rows(sheet)
+        shown = rows if self._verbose or len(rows) <= _TERMS + 1 else rows[:_TERMS]
+        pad = max((cell_width(printable(row.term)) for row in shown), default=0)
+        for term, fields, was, now in shown:
+            gap = " " * min(pad - cell_width(printable(term)), 20)
+            line = f"{'':10}{was:5.1f} -> {now:5.1f}    {shortened(term)}{gap}  {fields}"
+            yield [(line, "dim" if f"{was:.1f}" == f"{now:.1f}" else "")]
+        if len(shown) < len(rows):
+            yield [(f"{'':28}and {len(rows) - len(shown)} more terms", "dim")]
+
+    def _tally(self, regressions: Sequence[Regression]) -> Iterator[Line]:
+        groups = by_cause(regressions)
+        yield [(f"All {len(regressions):,} by cause", "bold"), " (--verbose shows each):"]
+        for group in groups[:_CAUSES]:
+            first = next(iter(group[0].causes), None)
+            cause = (
+                f"{place_of(first, self._locate(first.path))}: {describe_cause(first)}"
+                if first
+                else "no one change"
+            )
+            yield f"  {cause} ({count_kinds(group)})"
+        if rest := groups[_CAUSES:]:
+            yield f"  and {plural(len(rest), 'more cause')} ({count_kinds(chain(*rest))})"
+        yield ""
+
+    def _listings(self) -> Iterator[Line]:
+        for heading, items, is_warning in listings(self._result, backticked, str, self._locate):
+            shown = items if self._verbose or len(items) <= _ITEMS + 1 else items[:_ITEMS]
+            yield [(f"{heading}:", "bold yellow" if is_warning else "bold")]
+            yield from (f"  {item}" for item in shown)
+            if len(shown) < len(items):
+                yield f"  and {len(items) - len(shown):,} more"
+            if not self._result.passed:
+                yield ""
+
+    def _plots(self) -> Iterator[Line]:
+        for fleet in self._result.fleets:
+            if plot := strip_plot(fleet, self._width):
+                if len(self._result.fleets) > 1:
+                    yield [(f"Fleet {self._locate(fleet.root) or '.'}", "bold")]
+                yield from (*plot, "")
+
+    def _wrapped(self, text: str, lead: str) -> list[str]:
+        from textwrap import wrap
+
+        return wrap(text, self._width, initial_indent=lead, subsequent_indent=" " * len(lead))
