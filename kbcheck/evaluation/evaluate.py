@@ -1,33 +1,54 @@
-"""The eval: every gold row asked of both scorers."""
+"""The eval: every gold row asked of both scorers, or of an outside engine."""
 
 from __future__ import annotations
 
 import os
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from kbcheck.errors import GoldError
 from kbcheck.evaluation.grading import Outcome, grade
+from kbcheck.evaluation.metrics import Placing, measure, placing_of
+from kbcheck.evaluation.rankings import ENGINE, FUSED, KEYWORD, fused_ranking, keyword_ranking
 from kbcheck.evaluation.summary import Summary, summarise
+from kbcheck.evaluation.sweep import Sweep, sweep_floors
+from kbcheck.evaluation.ties import Tie, ties_of
 from kbcheck.files.disk import read_file
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import Gold, read_gold, require_sound
 from kbcheck.fleet.ids import base_of
 from kbcheck.index.build import open_index
 from kbcheck.index.fusion import DEFAULT_TOP, retrieve
+from kbcheck.index.keywords import Routing
 from kbcheck.index.text import TextIndex
 from kbcheck.progress import Track, untracked
 
 
 class Question(NamedTuple):
     outcome: Outcome
-    fused: tuple[str, ...]
+    fused: tuple[str, ...]  # the reading list
     agreement: int
     is_ownable: bool  # an agent owns one of its answers
+    rankings: dict[str, tuple[str, ...]]  # keyword and fused, or the engine's results alone
+    ties: dict[str, Tie]  # in the same lists; an engine's are not known
 
     @property
     def is_fused_right(self) -> bool:
         return bool(self.fused) and self.fused[0] in self.outcome.row.answers
+
+    def placing(self, ranking: str) -> Placing:
+        return placing_of(self.rankings[ranking], self.outcome.row.answers)
+
+    def hangs_on_name(self, ranking: str) -> bool:
+        """Whether the other tie order would turn a right answer wrong, or a wrong one right."""
+        answers = self.outcome.row.answers
+        return (self.ties[ranking].reversed_top in answers) != self.placing(ranking).is_right_first
+
+
+class Coverage(NamedTuple):
+    notes: int  # less those that are exempt and have no keys
+    unasked: list[str]  # those that no row names
 
 
 class Evaluation(NamedTuple):
@@ -39,10 +60,56 @@ class Evaluation(NamedTuple):
     summary: Summary
     keyword_seconds: float
     fused_seconds: float
+    top: int
+    coverage: Coverage
+    controls: list[tuple[str, Routing]]
+    engine: str | None = None
 
     @property
     def fused_right(self) -> int:
         return sum(question.is_fused_right for question in self.questions)
+
+    @property
+    def ranking_names(self) -> tuple[str, ...]:
+        return (KEYWORD, FUSED) if self.engine is None else (ENGINE,)
+
+    def metrics(self) -> dict[str, dict[str, float | None]]:
+        return {
+            name: measure([question.placing(name) for question in self.questions], self.top)
+            for name in self.ranking_names
+        }
+
+    def ties(self) -> dict[str, TieCount]:
+        names = self.ranking_names if self.engine is None else ()
+        return {name: _count_ties(self.questions, name) for name in names}
+
+    def sweep(self) -> Sweep:
+        outcomes = [question.outcome for question in self.questions]
+        return sweep_floors(outcomes, [routing for _, routing in self.controls], self.floor)
+
+
+class TieCount(NamedTuple):
+    tops: int  # answerable questions that have a first note
+    tied: int
+    lucky: list[Question]  # right, and wrong with ties reversed
+    unlucky: list[Question]
+
+    @property
+    def share(self) -> float | None:
+        return self.tied / self.tops if self.tops else None
+
+
+def _count_ties(questions: Sequence[Question], ranking: str) -> TieCount:
+    topped = [
+        question for question in questions if question.outcome.row.answers and question.rankings[ranking]
+    ]
+    hanging = [question for question in topped if question.hangs_on_name(ranking)]
+    return TieCount(
+        len(topped),
+        sum(question.ties[ranking].is_tied for question in topped),
+        [question for question in hanging if question.placing(ranking).is_right_first],
+        [question for question in hanging if not question.placing(ranking).is_right_first],
+    )
 
 
 def load_gold(fleet: Fleet, path: str) -> Gold:
@@ -54,27 +121,45 @@ def load_gold(fleet: Fleet, path: str) -> Gold:
     return gold
 
 
-def evaluate_fleet(fleet: Fleet, gold: Gold, top: int = DEFAULT_TOP, track: Track = untracked) -> Evaluation:
+def evaluate_fleet(
+    fleet: Fleet, gold: Gold, top: int = DEFAULT_TOP, track: Track = untracked, controls: Sequence[str] = ()
+) -> Evaluation:
     index, text = open_index(fleet), TextIndex(fleet)
     started = time.perf_counter()
     outcomes = grade(index, gold.rows).outcomes
-    keyword_seconds = time.perf_counter() - started
+    keyword_seconds, fused_seconds = time.perf_counter() - started, 0.0
     questions = []
     for outcome in track(outcomes, "Asking"):
+        started = time.perf_counter()
         found = retrieve(index, text, outcome.asked, top)
-        is_ownable = not index.agents.isdisjoint(map(base_of, outcome.row.answers))
+        fused_seconds += time.perf_counter() - started
+        lists = {KEYWORD: keyword_ranking(index, outcome.asked, top), FUSED: fused_ranking(found)}
+        rankings = {name: tuple(note_id for note_id, _ in ranking) for name, ranking in lists.items()}
+        ties = dict(zip(lists, ties_of(index.scores(outcome.asked), found, lists[FUSED], top), strict=True))
         questions.append(
-            Question(outcome, tuple(fused.note_id for fused in found.fused), found.agreement, is_ownable)
+            Question(
+                outcome, rankings[FUSED][:top], found.agreement, is_ownable(fleet, outcome), rankings, ties
+            )
         )
-    fused_seconds = time.perf_counter() - started - keyword_seconds
-    summary = summarise(outcomes, index.agents)
     return Evaluation(
-        index.size,
-        len(index.agents),
-        index.floor,
-        questions,
-        len(gold.skipped),
-        summary,
-        keyword_seconds,
-        fused_seconds,
+        entries=index.size,
+        agents=len(index.agents),
+        floor=index.floor,
+        questions=questions,
+        skipped=len(gold.skipped),
+        summary=summarise(outcomes, index.agents),
+        keyword_seconds=keyword_seconds,
+        fused_seconds=fused_seconds,
+        top=top,
+        coverage=coverage_of(fleet, gold),
+        controls=[(prompt, index.route(index.expand(prompt))) for prompt in controls],
     )
+
+
+def is_ownable(fleet: Fleet, outcome: Outcome) -> bool:
+    return not fleet.agents.isdisjoint(map(base_of, outcome.row.answers))
+
+
+def coverage_of(fleet: Fleet, gold: Gold) -> Coverage:
+    notes = {note_id for note_id in fleet.paths if not fleet.is_exempt(note_id) or fleet.note(note_id).keys}
+    return Coverage(len(notes), sorted(notes.difference(*(row.answers for row in gold.rows))))

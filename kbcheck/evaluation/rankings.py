@@ -5,6 +5,7 @@ from __future__ import annotations
 from kbcheck.index.fusion import Retrieval, fuse
 from kbcheck.index.keywords import KeywordIndex, Words
 
+KEYWORD, FUSED, ENGINE = "keyword", "fused", "engine"
 DEPTH = 100
 
 

@@ -40,12 +40,14 @@ def read_reply(printed: bytes, seconds: float) -> Reply:
     first_score = _number(results[0], "score") if results else None
     if results and first_score is None:
         raise ValueError("its first result has no `score`")
-    keyword_top = _field(reply, "keyword_top", str)
+    keyword_top = _field(reply, "keyword_top", (str, dict))
     return Reply(
         results=ids,
         first_score=first_score,
         verdict=verdict,
-        keyword_top=keyword_top and _tidy(keyword_top),
+        keyword_top=_note_id(keyword_top)
+        if isinstance(keyword_top, dict)
+        else keyword_top and _tidy(keyword_top),
         keyword_score=_number(reply, "confidence.keyword_score"),
         margin=_number(reply, "confidence.margin"),
         agreement=int(_number(reply, "confidence.agreement") or 0),

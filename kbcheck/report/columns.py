@@ -15,3 +15,7 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def figure(value: float | None, form: str = ".3f") -> str:
     return "-" if value is None else format(value, form)
+
+
+def share(part: int, whole: int) -> str:
+    return f"{part}/{whole}" + (f"  ({part / whole:.0%})" if whole else "")

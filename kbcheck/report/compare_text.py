@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from kbcheck.comparing.standing import Standing
 from kbcheck.comparing.trial import Table, Trial
 from kbcheck.evaluation.metrics import MRR, NDCG, RECALL, Metric
+from kbcheck.evaluation.rankings import KEYWORD
 from kbcheck.index.fusion import DEFAULT_TOP
 from kbcheck.report.columns import aligned, figure
 from kbcheck.report.terminal import Line, plural
-from kbcheck.scorers.arms import KEYWORD
 
 _METRICS = (Metric(RECALL, DEFAULT_TOP).name, MRR, Metric(NDCG, DEFAULT_TOP).name)
 _HEADINGS = ("method", "right first", *_METRICS, "inverted", "served", "declines", "ms", "won/lost", "p")

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from kbcheck.evaluation.evaluate import Evaluation, Question
 from kbcheck.evaluation.separation import Separation
 from kbcheck.index.keywords import Routing
+
+if TYPE_CHECKING:  # the gate's hook loads this module
+    from kbcheck.evaluation.evaluate import Coverage, Evaluation, Question, TieCount
+    from kbcheck.evaluation.sweep import Served, Sweep
 
 _DECIMALS = 6
 
@@ -17,7 +20,7 @@ def rounded(value: float) -> float:
     return round(value, _DECIMALS)
 
 
-def eval_json(evaluation: Evaluation) -> dict[str, Any]:
+def eval_json(evaluation: Evaluation, with_sweep: bool = False) -> dict[str, Any]:
     summary = evaluation.summary
     return {
         "questions": [_question(question) for question in evaluation.questions],
@@ -45,6 +48,15 @@ def eval_json(evaluation: Evaluation) -> dict[str, Any]:
             "answered": summary.answered,
             **separation_json(summary.separation),
         },
+        "top": evaluation.top,
+        "engine": evaluation.engine,
+        "metrics": {name: metrics_json(values) for name, values in evaluation.metrics().items()},
+        "ties": {name: _ties(count, name) for name, count in evaluation.ties().items()},
+        "coverage": _coverage(evaluation.coverage),
+        "controls": [
+            {"question": prompt, **routing_json(routing)} for prompt, routing in evaluation.controls
+        ],
+        "sweep": _sweep(evaluation.sweep()) if with_sweep else None,
         "timings": {"keyword_seconds": evaluation.keyword_seconds, "fused_seconds": evaluation.fused_seconds},
     }
 
@@ -78,4 +90,44 @@ def _question(question: Question) -> dict[str, Any]:
         **routing_json(question.outcome.routing),
         "fused_top": question.fused[0] if question.fused else None,
         "agreement": question.agreement,
+        "ranks": {name: min(question.placing(name).ranks, default=None) for name in question.rankings},
+    }
+
+
+def _ties(count: TieCount, ranking: str) -> dict[str, Any]:
+    hanging = [
+        {
+            "question": question.outcome.row.question,
+            "line": question.outcome.row.line,
+            "top": question.rankings[ranking][0],
+            "reversed_top": question.ties[ranking].reversed_top,
+            "right": question.placing(ranking).is_right_first,
+        }
+        for question in (*count.lucky, *count.unlucky)
+    ]
+    return {
+        "tops": count.tops,
+        "tied": count.tied,
+        **metrics_json({"share": count.share}),
+        "hanging": hanging,
+    }
+
+
+def _coverage(coverage: Coverage) -> dict[str, Any]:
+    share = rounded(len(coverage.unasked) / coverage.notes) if coverage.notes else None
+    return {"notes": coverage.notes, "unasked": coverage.unasked, "unasked_share": share}
+
+
+def _sweep(sweep: Sweep) -> dict[str, Any]:
+    def served(step: Served) -> dict[str, Any]:
+        return {**step._asdict(), "floor": rounded(step.floor)}
+
+    best = sweep.best
+    return {
+        "answerable": sweep.answerable,
+        "declines": sweep.declines,
+        "controls": sweep.controls,
+        "current": served(sweep.current),
+        "best": best and served(best),
+        "floors": [served(step) for step in sweep.steps],
     }

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, NamedTuple
 
 from kbcheck.errors import UsageError
-from kbcheck.evaluation.rankings import DEPTH, keyword_ranking
+from kbcheck.evaluation.rankings import DEPTH, FUSED, KEYWORD, keyword_ranking
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.index.fusion import TEXT_CHUNKS_PER_RESULT, retrieve
 from kbcheck.index.keywords import KeywordIndex
@@ -21,10 +21,19 @@ from kbcheck.scorers.ranked import Ranked, best_per_note, fuse_chunks
 if TYPE_CHECKING:
     from kbcheck.scorers.dense import DenseIndex
 
-__all__ = ["METHODS", "Arm", "ArmUnavailableError", "Arms", "Models", "Ranked", "open_arm"]
+__all__ = [
+    "FUSED",
+    "KEYWORD",
+    "METHODS",
+    "Arm",
+    "ArmUnavailableError",
+    "Arms",
+    "Models",
+    "Ranked",
+    "open_arm",
+]
 
-KEYWORD, TEXT, FUSED = "keyword", "text", "fused"
-BM25, KEYWORD_BM25, CASCADE = "bm25", "keyword-bm25", "cascade"
+TEXT, BM25, KEYWORD_BM25, CASCADE = "text", "bm25", "keyword-bm25", "cascade"
 DENSE, BM25_DENSE, RERANKED = MODEL_METHODS = "dense", "bm25-dense", "reranked"
 METHODS = (KEYWORD, TEXT, FUSED, BM25, KEYWORD_BM25, CASCADE, *MODEL_METHODS)
 

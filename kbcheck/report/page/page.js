@@ -1,0 +1,36 @@
+"use strict";
+
+// As in the index, neither case nor accents matter.
+const fold = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+
+for (const box of document.querySelectorAll(".questions")) {
+  const [search, menu, count, more] = ["input", "select", "output", "button"].map((name) =>
+    box.querySelector(name),
+  );
+  const atOnce = Number(box.dataset.atOnce);
+  const rows = Array.from(box.querySelectorAll("tbody tr"), (element) => ({
+    element,
+    kinds: element.dataset.kinds.split("|"),
+    text: fold(Array.from(element.cells, (cell) => cell.textContent).join("\n")),
+  }));
+
+  let limit = atOnce;
+  const show = (upTo) => {
+    limit = upTo;
+    const words = fold(search.value).split(/\s+/);
+    let matches = 0;
+    for (const { element, kinds, text } of rows) {
+      const fits = (!menu.value || kinds.includes(menu.value)) && words.every((word) => text.includes(word));
+      const hidden = !fits || ++matches > limit;
+      if (element.hidden !== hidden) element.hidden = hidden;
+    }
+    more.hidden = matches <= limit;
+    const shown = more.hidden ? "" : `, the first ${limit.toLocaleString("en")} shown`;
+    count.value = `${matches.toLocaleString("en")} of ${rows.length.toLocaleString("en")}${shown}`;
+  };
+
+  search.addEventListener("input", () => show(atOnce));
+  menu.addEventListener("change", () => show(atOnce));
+  more.addEventListener("click", () => show(limit * 4));
+  show(atOnce);
+}
