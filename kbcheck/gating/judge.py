@@ -66,8 +66,12 @@ class Judge:
         )
         new_rows = [row for file in gold.files.values() for row in (*file.rows, *file.skipped)]
         rows = self._control_rows(changes, new_rows)
-        if skip_unchanged and changes.is_empty and hashes[0].gold == hashes[1].gold:
-            return result._replace(uncompared=NO_CHANGE if rows else NEVER_HAD_GOLD)
+        if not rows:
+            result = result._replace(uncompared=GOLD_IS_NEW if gold.files else NEVER_HAD_GOLD)
+        if changes.is_empty and hashes[0].gold == hashes[1].gold:
+            result = result._replace(uncompared=result.uncompared or NO_CHANGE)
+            if skip_unchanged:
+                return result
         before = self._grade(rows)
         index = derive_index(self._index, control, candidate)
         regressions = Regressions(changes, self._index, index, self._thresholds, blame, track)
@@ -82,7 +86,6 @@ class Judge:
         covered = {answer for row in new_rows for answer in follow(row, changes.renames).answers}
         uncovered = (c.new_id for c in changes.notes if c.new_id not in covered and _is_entry(c))
         result = result._replace(
-            uncompared=None if rows else GOLD_IS_NEW if gold.files else NEVER_HAD_GOLD,
             found=regressions.found,
             drift=regressions.drift,
             takeovers=regressions.takeovers,

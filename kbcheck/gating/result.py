@@ -87,7 +87,7 @@ class FleetResult(NamedTuple):
     control_root: str
     thresholds: GateSettings
     hashes: tuple[Hashes, Hashes]  # the control's, then the candidate's
-    uncompared: str | None = None  # why no gold question was compared
+    uncompared: str | None = None  # why there was nothing to compare
     before: Sequence[Outcome] = ()  # the control's outcomes; `after` has the same questions in the same order
     after: Sequence[Outcome] = ()
     floor_before: float = 0.0
@@ -168,7 +168,7 @@ class GateResult(NamedTuple):
 
     @property
     def uncompared(self) -> str | None:
-        """Why no gold question was compared in any fleet; None if some were."""
-        if self.questions:
+        """Why there was nothing to compare; None if there was something, in any fleet."""
+        if not all(fleet.uncompared for fleet in self.fleets):
             return None
         return "; ".join(dict.fromkeys(fleet.uncompared for fleet in self.fleets if fleet.uncompared))

@@ -59,11 +59,7 @@ def gate_markdown(result: GateResult) -> str:
     blocks: list[Iterable[str]] = [[f"## Retrieval gate {word}"], [f"{rest[0].upper()}{rest[1:]}."]]
     if regressions := list(chain(*by_cause(result.regressions))):
         blocks.append(_table(regressions))
-        blocks.append(
-            [
-                f"To record this as a deliberate trade, run {code(accept_command(result))} and commit the record."
-            ]
-        )
+        blocks.append([f"If this trade is meant, run {code(accept_command(result))} and commit the record."])
         if scored := [found for found in regressions if found.sheets]:
             sheets = within(map(_sheets, scored), _SHEETS_BYTES, len(scored))
             blocks.append(["<details><summary>Scores, term by term</summary>", "", *sheets, "", "</details>"])

@@ -26,7 +26,7 @@ from kbcheck.report.gate_words import (
     verdict_line,
 )
 from kbcheck.report.strip_plot import strip_plot
-from kbcheck.report.terminal import Line, Terminal, cell_width, plural, printable
+from kbcheck.report.terminal import Line, Piece, Terminal, cell_width, plural, printable
 
 _IN_FULL = 3  # regressions shown with their scores
 _ONE_BY_ONE = 10  # with more regressions than this, the rest are counted by cause
@@ -75,7 +75,7 @@ class _Page:
 
     def _block(self, found: Regression, with_scores: bool) -> Iterator[Line]:
         first = found.causes[0] if found.causes else None
-        place = [(f"{place_of(first, self._locate(first.path))}:", "bold"), " "] if first else []
+        place: list[Piece] = [(f"{place_of(first, self._locate(first.path))}:", "bold"), " "] if first else []
         what = describe_cause(first) if first else MEANINGS[found.kind]
         yield [*place, (found.kind, "bold red"), f": {what}"]
         if found.before is not None and found.after is not None:

@@ -1,0 +1,18 @@
+# Save as .github/workflows/kbcheck.yml.
+name: kbcheck
+
+on:
+  pull_request:
+  merge_group:
+  push:
+    branches: [main, master]
+
+permissions:
+  contents: read
+
+jobs:
+  kbcheck:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: OWNER/kbcheck@REV

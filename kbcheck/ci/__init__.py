@@ -1,0 +1,1 @@
+"""Running in GitHub Actions: the event, its base commit and the inputs."""
