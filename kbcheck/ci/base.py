@@ -106,7 +106,7 @@ class _Clone(NamedTuple):
     def meet(self, base: str) -> str:
         """The merge base with the head, for which a shallow clone is deepened as far as it takes."""
         repository = self.repository
-        if base == self.head or history.parents_of(repository, self.head) == [base]:
+        if base in (self.head, *history.parents_of(repository, self.head)):
             return base
         for deeper in (*_DEEPER, None):
             found = history.merge_base(repository, base, self.head)

@@ -10,7 +10,7 @@ from kbcheck.gating.run import GateRequest, GateResult, run_gate
 from kbcheck.report.progress import track
 from kbcheck.report.terminal import Terminal, show_notices
 
-_FORMATS = ("text", "json", "markdown", "github")
+_FORMATS = ("text", "json", "markdown", "github", "html")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -60,6 +60,10 @@ def _show(terminal: Terminal, result: GateResult, form: str, verbose: bool) -> N
         from kbcheck.report.gate_markdown import gate_markdown
 
         terminal.document(gate_markdown(result))
+    elif form == "html":
+        from kbcheck.report.gate_html import gate_html
+
+        terminal.document(gate_html(result))
     else:
         from kbcheck.report.gate_text import show_gate
 

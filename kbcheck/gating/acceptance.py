@@ -39,13 +39,9 @@ class Record(NamedTuple):
     trades: tuple[Trade, ...]
 
     @property
-    def identity(self) -> str:
-        return digest(self.control, sorted(set(map(tuple, self.trades))))
-
-    @property
     def path(self) -> str:
         name = "-".join(filter(str.isascii, tokens(self.reason)))[:_NAME_CHARS].strip("-")
-        return join(RECORDS_FOLDER, f"{name or 'trade'}-{self.identity[:8]}.yaml")
+        return join(RECORDS_FOLDER, f"{name or 'trade'}-{digest(self.control, self.trades)[:8]}.yaml")
 
 
 def make_records(regressions: Iterable[Regression], reason: str, control: str) -> list[Record]:
@@ -71,12 +67,18 @@ def record_text(record: Record) -> str:
 
 
 def new_records(candidate: Snapshot, controls: Sequence[Snapshot]) -> list[Record]:
-    """Those that no control has, under this name or another. Raises on a faulty one."""
+    """Those that no control has, less any trade copied from one that it does. Raises on a faulty one."""
     paths = [path for path in _paths(candidate) if not any(control.has(path) for control in controls)]
     records = [read_record(candidate.read(path, MAX_SETTINGS_BYTES), path) for path in paths]
     commits = {record.control for record in records}
-    spent = {record.identity for control in controls if records for record in _records_of(control, commits)}
-    return [record for record in records if record.identity not in spent]
+    old = (record for control in controls if records for record in _records_of(control, commits))
+    spent = {(record.control, trade) for record in old for trade in record.trades}
+    return [
+        record._replace(
+            trades=tuple(trade for trade in record.trades if (record.control, trade) not in spent)
+        )
+        for record in records
+    ]
 
 
 def read_record(data: bytes, path: str) -> Record:

@@ -70,13 +70,11 @@ def _find_control(repository: Repository, request: GateRequest, candidate: Side,
     ref = _HEAD if request.base is None else request.base
     base = history.require_commit(repository, ref)
     head = candidate.commit or repository.resolve_commit(_HEAD)
-    # The first parent needs no history: a one-commit clone that fetched it cannot walk there.
-    if head is None or base == head or (not merging and history.parents_of(repository, head) == [base]):
+    # A parent needs no history: a one-commit clone that has fetched it cannot walk there.
+    if head is None or base in (head, *history.parents_of(repository, head)):
         return Side(COMMIT, base)
     if (commit := history.merge_base(repository, base, head, *merging)) is not None:
         return Side(COMMIT, commit)
-    if base in history.parents_of(repository, head):
-        return Side(COMMIT, base)
     if history.is_shallow(repository):
         raise GitError(f"this shallow clone does not reach back to `{ref}`; run `git fetch --unshallow`")
     raise GitError(f"`{ref}` shares no history with `{request.head or _HEAD}`; name another --base")
