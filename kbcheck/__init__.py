@@ -1,1 +1,75 @@
-"""A linter and retrieval gate for Markdown knowledge bases."""
+"""A linter and retrieval gate for Markdown knowledge bases. Only the names in `__all__` are public."""
+
+# Every hook run imports this file, so it imports nothing, not even `typing`, until a name is asked for.
+TYPE_CHECKING = False
+
+__all__ = [
+    "Answer",
+    "Classification",
+    "ConfigError",
+    "Contender",
+    "EvalReport",
+    "Finding",
+    "GateReport",
+    "GitError",
+    "GoldError",
+    "GradedQuestion",
+    "InputError",
+    "KbcheckError",
+    "LintReport",
+    "Loss",
+    "Memory",
+    "Overlap",
+    "Passage",
+    "Proposal",
+    "Quote",
+    "Regression",
+    "Result",
+    "Term",
+    "UsageError",
+    "__version__",
+    "evaluate",
+    "gate",
+    "lint",
+]
+
+if TYPE_CHECKING:
+    from kbcheck.api import (
+        EvalReport,
+        Finding,
+        GateReport,
+        GradedQuestion,
+        LintReport,
+        Regression,
+        evaluate,
+        gate,
+        lint,
+    )
+    from kbcheck.errors import ConfigError, GitError, GoldError, InputError, KbcheckError, UsageError
+    from kbcheck.memory.memory import Memory
+    from kbcheck.memory.results import (
+        Answer,
+        Classification,
+        Contender,
+        Loss,
+        Overlap,
+        Passage,
+        Proposal,
+        Quote,
+        Result,
+        Term,
+    )
+    from kbcheck.version import __version__
+else:
+    _HOMES = ("version", "errors", "memory.results", "api", "memory.memory")  # the cheapest first
+
+    def __getattr__(name):
+        from importlib import import_module
+
+        for home in _HOMES if name in __all__ else ():
+            if hasattr(module := import_module(f"kbcheck.{home}"), name):
+                return globals().setdefault(name, getattr(module, name))
+        raise AttributeError(f"module 'kbcheck' has no attribute {name!r}")
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

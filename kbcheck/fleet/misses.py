@@ -7,7 +7,6 @@ import re
 import stat
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from kbcheck.errors import GitError, InputError
@@ -15,6 +14,7 @@ from kbcheck.files.decoding import BinaryError, UndecodableError, decode, split_
 from kbcheck.files.disk import read_file
 from kbcheck.files.git import Repository, find_repository_root
 from kbcheck.files.paths import join
+from kbcheck.files.writing import write_atomically
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.marker_lock import locked
 from kbcheck.fleet.miss_format import Miss, misses_in, with_miss
@@ -27,7 +27,8 @@ PATH_VARIABLE = "KB_MISSES_PATH"
 
 
 class Logged(NamedTuple):
-    error: str | None = None  # why the question is not in the log
+    is_recorded: bool
+    error: str | None = None
     notice: str | None = None
 
 
@@ -50,21 +51,22 @@ def read_log(path: str) -> list[Miss]:
 def log_miss(path: str, question: str, looked_like: Sequence[str], today: str | None = None) -> Logged:
     """Count the question once more. A failure is returned, since it must not fail the question."""
     if _is_null(path):
-        return Logged(f"{PATH_VARIABLE} turns the log off")
+        return Logged(is_recorded=False)
     try:
-        _require_regular(path)
+        if _require_regular(path) and not os.access(path, os.W_OK):
+            raise InputError(path, None, "is read-only")
         notice = _keep_out_of_git(path)
         with locked(f"{path}.lock"):
             text = _read_text(path)
             lines = with_miss(split_lines(text), question, looked_like, today or time.strftime("%Y-%m-%d"))
             line_end = "\r\n" if "\r\n" in text else "\n"
             # Always UTF-8: `kb` starts a log in any other encoding afresh.
-            _replace(path, line_end.join([*lines, ""]).encode("utf-8", "surrogateescape"))
+            write_atomically(path, line_end.join([*lines, ""]).encode("utf-8", "surrogateescape"))
     except InputError as error:
-        return Logged(str(error))
+        return Logged(False, str(error))
     except OSError as error:
-        return Logged(f"{path}: {error.strerror}; set {PATH_VARIABLE} to a file that can be written")
-    return Logged(None, notice)
+        return Logged(False, f"{path}: {error.strerror}; set {PATH_VARIABLE} to a file that can be written")
+    return Logged(True, notice=notice)
 
 
 def _is_null(path: str) -> bool:
@@ -92,22 +94,6 @@ def _read_text(path: str) -> str:
         if isinstance(error, BinaryError) or b"\0" in data:
             raise InputError(path, error.line, f"{error.reason}; save it as UTF-8 or move it away") from None
         return data.decode("utf-8-sig", "surrogateescape")
-
-
-def _replace(path: str, data: bytes) -> None:
-    exists = os.path.exists(path)
-    if exists and not os.access(path, os.W_OK):
-        raise InputError(path, None, "is read-only")
-    draft = f"{path}.lock.{os.urandom(4).hex()}"  # a name that git ignores with the lock
-    try:
-        with open(draft, "xb") as file:
-            if exists:
-                os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
-            file.write(data)
-        os.replace(draft, path)
-    finally:
-        with suppress(OSError):
-            os.unlink(draft)
 
 
 def _keep_out_of_git(path: str) -> str | None:

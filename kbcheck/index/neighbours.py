@@ -48,7 +48,7 @@ class Neighbours:
             for gram, times in trigrams(word).items():
                 self._words_with.setdefault(gram, {})[word] = times
 
-    def of(self, asked: Iterable[str], most: int = MOST_NEIGHBOURS) -> list[Neighbour]:
+    def of(self, asked: Iterable[str], most: int | None = MOST_NEIGHBOURS) -> list[Neighbour]:
         """The keys most like the question's own words (`note.words.words`), by likeness and then key."""
         best: dict[str, tuple[float, str, str]] = {}
         for asked_word in dict.fromkeys(asked):

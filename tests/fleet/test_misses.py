@@ -44,7 +44,7 @@ def test_the_format_is_kbs(log):
     log_miss(str(log), "b question", [], "2026-01-01")
     log_miss(str(log), "Roll back?", ["stale"], "2026-01-02")
     log_miss(str(log), "a question", [], "2026-01-03")
-    assert log_miss(str(log), " roll BACK? ", ["backup", "scroll"], TODAY) == (None, None)
+    assert log_miss(str(log), " roll BACK? ", ["backup", "scroll"], TODAY) == (True, None, None)
     assert log.read_text("utf-8").startswith("# ")
     assert records(log) == [
         "",
@@ -149,7 +149,7 @@ def test_git_is_made_to_ignore_it_once_without_a_tracked_change(repo, folder):
     repo.commit({f"{folder}/fleet.txt": ""})
     path = os.path.normpath(repo.path / folder / "kb-misses.txt")
     assert "info/exclude" in log_miss(path, "q", []).notice
-    assert log_miss(path, "q", []) == (None, None)
+    assert log_miss(path, "q", []) == (True, None, None)
     assert read_log(path)[0].times == 2
     assert repo.git("status", "--porcelain") == ""
 

@@ -1,0 +1,236 @@
+"""`kbcheck.lint`, `evaluate` and `gate`. The results are public: a field may be added, never changed."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Literal, cast
+
+from kbcheck.errors import UsageError
+from kbcheck.index.fusion import DEFAULT_TOP
+from kbcheck.memory.results import StrPath, Verdict
+
+if TYPE_CHECKING:
+    from kbcheck.evaluation.evaluate import Question
+    from kbcheck.gating import result as gating
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """Lines and columns start at 1 and count characters; `end_column` is one past the last."""
+
+    code: str
+    name: str
+    severity: Literal["error", "warning", "info"]
+    path: str
+    line: int
+    column: int
+    end_column: int
+    message: str
+    advice: str
+    key: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LintReport:
+    passed: bool
+    findings: tuple[Finding, ...]
+    notes_checked: int
+    notices: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class GradedQuestion:
+    question: str
+    expected: tuple[str, ...]  # empty for a question to decline
+    keyword_top: str | None
+    fused_top: str | None
+    score: float
+    margin: float
+    verdict: Verdict
+    agent: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvalReport:
+    questions: tuple[GradedQuestion, ...]
+    entries: int
+    floor: float
+    answerable: int
+    keyword_right: int
+    fused_right: int
+    agent_right: int
+    demoted: int
+    refused: int  # this and the next two count the questions to decline
+    hedged: int
+    answered: int
+    inverted_share: float
+    skipped: int
+    notices: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Regression:
+    kind: str
+    question: str | None  # None where it is about the whole set
+    top_before: str | None
+    top_after: str | None
+    caused_by: tuple[str, ...]  # paths from the repository's root, most to blame first
+    detail: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class GateReport:
+    passed: bool
+    questions: int
+    compared_nothing: str | None  # why, if no gold question was compared
+    regressions: tuple[Regression, ...]
+    drift: tuple[Regression, ...]
+    improved: tuple[str, ...]  # questions
+    notices: tuple[str, ...]
+
+
+def lint(
+    paths: StrPath | Iterable[StrPath] = ".",
+    *,
+    select: str | Iterable[str] | None = None,
+    ignore: str | Iterable[str] = (),
+    info: bool = False,
+    include_private: bool = False,
+    config: StrPath | None = None,
+    use_cache: bool = True,
+) -> LintReport:
+    """Lint notes, bases or fleets as they are on disk. Rules go by code, code prefix or name."""
+    from kbcheck.linting.run import LintRequest, lint_paths
+    from kbcheck.linting.targets import DISK, Source
+
+    # To the linter no path means the working directory, which an empty glob never meant.
+    if not (named := _each(paths)):
+        raise UsageError("there is no path to lint")
+    request = LintRequest(
+        paths=named,
+        source=Source(DISK, include_private, use_cache, _typed(config)),
+        select=None if select is None else _each(select),
+        ignore=_each(ignore),
+        info=info,
+    )
+    result = lint_paths(request)
+    names = [field.name for field in fields(Finding)]
+    return LintReport(
+        passed=result.passed,
+        findings=tuple(
+            Finding(**{name: getattr(found, name) for name in names}) for found in result.findings
+        ),
+        notes_checked=result.notes_checked,
+        notices=tuple(result.notices),
+    )
+
+
+def evaluate(
+    gold: StrPath,
+    root: StrPath | None = None,
+    *,
+    include_private: bool = False,
+    config: StrPath | None = None,
+    use_cache: bool = True,
+) -> EvalReport:
+    """Grade a fleet against a gold file. With no `root`, it is the fleet that the gold file is in."""
+    from kbcheck.evaluation.evaluate import evaluate_fleet, load_gold
+    from kbcheck.fleet.locate import open_fleet
+    from kbcheck.fleet.workspace import Workspace
+
+    gold, root = os.fspath(gold), _typed(root)
+    with Workspace(
+        root or gold, include_private=include_private, use_cache=use_cache, config=_typed(config)
+    ) as workspace:
+        fleet = open_fleet(workspace, root, near=gold)
+        evaluation = evaluate_fleet(fleet, load_gold(fleet, gold), DEFAULT_TOP)
+    summary = evaluation.summary
+    return EvalReport(
+        questions=tuple(map(_graded, evaluation.questions)),
+        entries=evaluation.entries,
+        floor=evaluation.floor,
+        answerable=summary.answerable,
+        keyword_right=summary.keyword_right,
+        fused_right=evaluation.fused_right,
+        agent_right=summary.agent_right,
+        demoted=summary.demoted,
+        refused=summary.refused,
+        hedged=summary.hedged,
+        answered=summary.answered,
+        inverted_share=summary.separation.inverted_share,
+        skipped=evaluation.skipped,
+        notices=tuple(workspace.notices),
+    )
+
+
+def gate(
+    root: StrPath | None = None,
+    *,
+    base: str | None = None,
+    head: str | None = None,
+    staged: bool = False,
+    gold: StrPath | Iterable[StrPath] = (),
+    strict: bool = False,
+    include_private: bool = False,
+    config: StrPath | None = None,
+    use_cache: bool = True,
+) -> GateReport:
+    """Whether a change makes retrieval worse. By default it compares HEAD with the working tree."""
+    from kbcheck.gating.run import GateRequest, run_gate
+
+    request = GateRequest(
+        root=_typed(root),
+        base=base,
+        head=head,
+        staged=staged,
+        gold=_each(gold),
+        strict=strict,
+        include_private=include_private,
+        use_cache=use_cache,
+        config=_typed(config),
+    )
+    result = run_gate(request)
+    return GateReport(
+        passed=result.passed,
+        questions=result.questions,
+        compared_nothing=result.uncompared,
+        regressions=tuple(map(_regression, result.regressions)),
+        drift=tuple(map(_regression, result.drift)),
+        improved=tuple(shift.after.row.question for shift in result.improvements),
+        notices=tuple(result.notices),
+    )
+
+
+def _typed(path: StrPath | None) -> str | None:
+    return None if path is None else os.fspath(path)
+
+
+def _each(given: StrPath | Iterable[StrPath]) -> tuple[str, ...]:
+    return tuple(os.fspath(one) for one in ([given] if isinstance(given, str | os.PathLike) else given))
+
+
+def _graded(question: Question) -> GradedQuestion:
+    row, routing = question.outcome.row, question.outcome.routing
+    return GradedQuestion(
+        question=row.question,
+        expected=tuple(row.answers),
+        keyword_top=routing.top,
+        fused_top=question.fused[0] if question.fused else None,
+        score=routing.score,
+        margin=routing.margin,
+        verdict=cast(Verdict, routing.verdict),
+        agent=routing.agent,
+    )
+
+
+def _regression(found: gating.Regression) -> Regression:
+    return Regression(
+        kind=found.kind,
+        question=found.question,
+        top_before=None if found.before is None else found.before.routing.top,
+        top_after=None if found.after is None else found.after.routing.top,
+        caused_by=tuple(found.caused_by),
+        detail=found.detail or None,
+    )

@@ -1,0 +1,60 @@
+"""Weigh a claim against what the notes already say."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from kbcheck.memory.reading import best_of_each_base, passages_of
+from kbcheck.memory.results import Overlap, Proposal
+from kbcheck.memory.view import View
+from kbcheck.note.stopwords import MEANINGFUL
+from kbcheck.note.words import tokens, words
+
+NOOP_FROM = 0.90
+UPDATE_FROM = 0.55
+
+_CANDIDATES_PER_BASE = 25
+_EVIDENCE = 5
+
+
+def weigh(view: View, claim: str) -> Proposal:
+    stopwords = view.fleet.stopwords
+    claimed, asked = tuple(dict.fromkeys(words(claim, stopwords))), view.index.expand(claim)
+    candidates = []
+    for match in best_of_each_base(view, asked, _CANDIDATES_PER_BASE):
+        held = set(words(view.text.chunks(match.note_id)[match.ordinal].text, stopwords))
+        if shared := tuple(word for word in claimed if word in held):
+            candidates.append((match, shared))
+    evidence = tuple(
+        Overlap(
+            passage=passages_of(view, asked, match.note_id, [match.ordinal])[0],
+            share=len(shared) / len(claimed),
+            shared=shared,
+            missing=tuple(word for word in claimed if word not in set(shared)),
+        )
+        for match, shared in sorted(candidates, key=lambda candidate: -len(candidate[1]))[:_EVIDENCE]
+    )
+    share = evidence[0].share if evidence else 0.0
+    if evidence:
+        reason = _reason(claim, evidence[0])
+    else:
+        reason = "no passage has any of its words" if claimed else "it has no word that the index keeps"
+    return Proposal(claim=claim, action=action_for(share), share=share, reason=reason, evidence=evidence)
+
+
+def action_for(share: float) -> Literal["NOOP", "UPDATE", "ADD"]:
+    return "NOOP" if share >= NOOP_FROM else "UPDATE" if share >= UPDATE_FROM else "ADD"
+
+
+def _reason(claim: str, nearest: Overlap) -> str:
+    total = len(nearest.shared) + len(nearest.missing)
+    reason = f"the nearest passage has {len(nearest.shared)} of its {total} words"
+    # A negation or a single digit is no word, yet it can be all that a claim changes.
+    known = {*tokens(nearest.passage.text), *nearest.missing}
+    unweighed = [
+        part for part in tokens(claim) if (part in MEANINGFUL or part.isdigit()) and part not in known
+    ]
+    if unweighed and nearest.share >= UPDATE_FROM:
+        listed = ", ".join(f"`{part}`" for part in dict.fromkeys(unweighed))
+        reason += f", but lacks {listed}, which the share does not count: read it before you decide"
+    return reason

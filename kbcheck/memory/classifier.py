@@ -1,0 +1,116 @@
+"""Let the fleet's own command choose the owner, from a dossier that holds no note's body."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from kbcheck.files.decoding import UndecodableError, decode, split_lines
+from kbcheck.fleet.layout import Agent
+from kbcheck.fleet.miss_format import one_line
+from kbcheck.memory.answering import Asking, answer, base_named
+from kbcheck.memory.command import CommandError, arguments_of, run_command
+from kbcheck.memory.results import Answer, Classification
+from kbcheck.memory.view import View
+from kbcheck.note.words import fold
+
+DEFAULT_SECONDS = 30.0
+
+_EVIDENCE_LINES = 5
+_COVERAGES = ("covered", "adjacent", "uncovered")
+_NOBODY = ("", "none", "nobody")
+_DECORATION = "*-#_`> \t"
+_QUOTED_CHARS = 80
+_INSTRUCTIONS = """\
+Choose the agent who should take the question. Scores count shared words, not meaning.
+Reply with these four lines:
+SUBJECT: what the question is about, in a few words
+REASON: one sentence
+COVERAGE: covered, adjacent or uncovered
+OWNER: a name from the roster, or none
+"""
+
+
+class Brief(NamedTuple):
+    """All that it takes to run the classifier once the fleet has been let go."""
+
+    command: str | None
+    root: str
+    roster: dict[str, Agent]
+    dossier: str
+
+
+def brief_for(view: View, asking: Asking) -> Brief:
+    fleet = view.fleet
+    only = None if asking.base is None else base_named(fleet, asking.base)
+    roster = {
+        base.name: base.agent for base in fleet.served_bases if base.agent and only in (None, base.name)
+    }
+    by_keyword = answer(view, asking._replace(top=_EVIDENCE_LINES, method=None))
+    root = fleet.workspace.absolute(fleet.root)
+    return Brief(fleet.layout.classifier, root, roster, _dossier(roster, by_keyword))
+
+
+def with_classification(found: Answer, brief: Brief, seconds: float) -> Answer:
+    result = _classify(brief, seconds)
+    return replace(
+        found, classification=result, owner=result.owner if result.status == "answered" else found.owner
+    )
+
+
+def _dossier(roster: dict[str, Agent], found: Answer) -> str:
+    agents = [
+        f"{name} | name: {agent.name} | role: {agent.role} | ends: {agent.ends}"
+        for name, agent in roster.items()
+    ]
+    evidence = [
+        f"{result.note_id} | score {result.keyword_score:.1f} | matched: {', '.join(result.matched)}"
+        f" | exists to: {result.purpose}"
+        for result in found.results
+    ]
+    bests = [
+        f"{agent.agent} | " + ", ".join(f"{species} {best:.1f}" for species, best in agent.by_species.items())
+        for agent in found.contenders
+    ]
+    sections = {"ROSTER": agents, "QUESTION": [found.question], "EVIDENCE": evidence, "BEST SCORES": bests}
+    listed = (
+        f"{title}\n" + "".join(f"  {one_line(line)}\n" for line in lines or ["(none)"])
+        for title, lines in sections.items()
+    )
+    return "\n".join([*listed, _INSTRUCTIONS])
+
+
+def _classify(brief: Brief, seconds: float) -> Classification:
+    if brief.command is None:
+        return Classification(status="not-configured")
+    try:
+        output = run_command(arguments_of(brief.command, brief.root), brief.dossier.encode(), seconds)
+        return read_reply(decode(output).text, brief.roster)
+    except CommandError as error:
+        return Classification(status="failed", problem=f"`{brief.command}` {error}")
+    except UndecodableError:
+        return Classification(status="failed", problem=f"`{brief.command}` did not reply in text")
+
+
+def read_reply(reply: str, roster: dict[str, Agent]) -> Classification:
+    fields: dict[str, str] = {}
+    for line in split_lines(reply):
+        label, colon, value = line.partition(":")
+        if colon:
+            fields.setdefault(label.strip(_DECORATION).lower(), value.strip(_DECORATION))
+    if "owner" not in fields and "coverage" not in fields:
+        raise CommandError("replied with no OWNER or COVERAGE line")
+    named = fields.get("owner", "").strip(f"{_DECORATION}.\"'")
+    names = {fold(agent.name): name for name, agent in roster.items()} | {fold(name): name for name in roster}
+    owner = named if named in roster else names.get(fold(named))
+    is_off_roster = owner is None and fold(named) not in _NOBODY
+    coverage = re.split(r"\W", fields.get("coverage", "").lower(), maxsplit=1)[0]
+    return Classification(
+        status="answered",
+        owner=owner,
+        coverage=coverage if coverage in _COVERAGES else None,
+        subject=fields.get("subject", ""),
+        reason=fields.get("reason", ""),
+        problem=f"it named `{named[:_QUOTED_CHARS]}`, who is not on the roster" if is_off_roster else None,
+    )

@@ -1,0 +1,30 @@
+"""Place a note that is not yet written in the fleet, without writing it."""
+
+from __future__ import annotations
+
+from kbcheck.errors import UsageError
+from kbcheck.files.paths import composed, join, resolve
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.ids import base_of, is_note_name, path_in_base
+from kbcheck.limits import MAX_NOTE_BYTES
+from kbcheck.memory.answering import base_named
+
+
+def with_draft(fleet: Fleet, typed_id: str, text: str) -> tuple[Fleet, str]:
+    """The fleet as it would be with the draft saved under that id, and the id as the fleet spells it."""
+    typed = composed(resolve("", typed_id.strip()))
+    in_base = path_in_base(typed)
+    if typed.startswith(("/", "../")) or not is_note_name(in_base) or not in_base.isprintable():
+        raise UsageError(f"`{typed_id}` is no note's id; write it as base/folder/name.md")
+    base = base_named(fleet, base_of(typed))
+    note_id = f"{base}/{in_base}"
+    if fleet.is_private(note_id) and not fleet.workspace.include_private:
+        raise UsageError(f"{note_id} would be in the private layer, which only --all opens")
+    data = text.encode("utf-8", "replace")
+    if len(data) > MAX_NOTE_BYTES:
+        raise UsageError(f"the draft is over the limit of {MAX_NOTE_BYTES >> 20} MiB")
+    path = fleet.paths.get(note_id) or join(fleet.bases[base].directory, in_base)
+    patched = fleet.patched({path: data})
+    if note_id not in patched.paths:
+        raise UsageError(f"{note_id} is in a folder that the index skips, so no question could reach it")
+    return patched, note_id

@@ -1,0 +1,153 @@
+"""A fleet with its indexes, kept open between questions for as long as its files stay as they were."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from kbcheck.errors import InputError
+from kbcheck.files.disk import ChangedWhileReadError
+from kbcheck.fleet.locate import open_fleet
+from kbcheck.fleet.workspace import Workspace
+from kbcheck.index.build import open_index
+from kbcheck.index.keywords import KeywordIndex
+from kbcheck.index.neighbours import Neighbours
+from kbcheck.index.text import TextIndex
+from kbcheck.memory.watch import Watch, settled_before
+from kbcheck.scorers.arms import Arms
+from kbcheck.scorers.models import Models
+
+_ATTEMPTS = 5
+# An index remembers every word that it is asked, so a server's memory would grow for ever.
+_USES_PER_VIEW = 20_000
+
+_T = TypeVar("_T")
+
+
+class Place(NamedTuple):
+    """Which fleet, and how to read it. Paths are absolute."""
+
+    path: str
+    is_root: bool  # else the fleet is the one found at the path
+    include_private: bool
+    use_cache: bool
+    config: str | None
+    models: Models
+
+
+class View:
+    def __init__(self, workspace: Workspace, place: Place) -> None:
+        self._settled = settled_before()
+        self._models = place.models
+        self.fleet = open_fleet(workspace, place.path if place.is_root else None, near=place.path)
+        self.uses_left = _USES_PER_VIEW
+        self._versions: dict[sqlite3.Connection, int] = {}
+
+    @cached_property
+    def index(self) -> KeywordIndex:
+        return open_index(self.fleet)
+
+    @cached_property
+    def text(self) -> TextIndex:
+        return TextIndex(self.fleet)
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return Neighbours(self.fleet)
+
+    @cached_property
+    def arms(self) -> Arms:
+        return Arms(self.fleet, self.index, self._models)
+
+    @cached_property
+    def _watch(self) -> Watch:
+        return Watch(self.fleet, self._settled)
+
+    def rest(self) -> None:
+        """End the read transactions, which would keep other processes from tidying the cache."""
+        self.uses_left -= 1
+        self._versions = {}
+        for connection in self.fleet.workspace.readers:
+            with suppress(sqlite3.ProgrammingError):  # closed: that index is in memory
+                self._versions[connection] = _data_version(connection)
+                connection.rollback()
+
+    def resume(self) -> bool:
+        """Whether the files and the cache are still as they were."""
+        if self.uses_left <= 0 or not self._watch.is_unchanged():
+            return False
+        for connection, version in self._versions.items():
+            connection.execute("BEGIN")
+            connection.execute("SELECT count(*) FROM sqlite_master").fetchone()
+            if _data_version(connection) != version:
+                return False
+        return True
+
+
+def _data_version(connection: sqlite3.Connection) -> int:
+    """A number that changes when another connection writes."""
+    return int(connection.execute("PRAGMA data_version").fetchone()[0])
+
+
+class LiveFleet:
+    """Runs jobs, one at a time, on the fleet as it is on disk at that moment."""
+
+    def __init__(self, place: Place) -> None:
+        self.place = place
+        self._lock = threading.RLock()
+        self._view: View | None = None
+
+    def use(self, job: Callable[[View], _T]) -> _T:
+        """The job may be run again if a file is saved meanwhile, so it must change nothing."""
+        with self._lock:
+            for _ in range(_ATTEMPTS - 1):
+                with suppress(ChangedWhileReadError):
+                    return self._attempt(job)
+            return self._attempt(job)
+
+    def close(self) -> None:
+        with self._lock:
+            view, self._view = self._view, None
+            if view is not None:
+                view.fleet.workspace.close()
+
+    def _attempt(self, job: Callable[[View], _T]) -> _T:
+        view = self._current()
+        try:
+            return job(view)
+        except (ChangedWhileReadError, InputError) as error:
+            view.uses_left = 0
+            _name_file(error, view.fleet.workspace)
+            raise
+        finally:
+            try:
+                view.rest()
+            except sqlite3.Error:
+                self.close()
+
+    def _current(self) -> View:
+        with suppress(sqlite3.Error, InputError):
+            if self._view is not None and self._view.resume():
+                return self._view
+        self.close()
+        place = self.place
+        workspace = Workspace(
+            place.path, include_private=place.include_private, use_cache=place.use_cache, config=place.config
+        )
+        try:
+            self._view = View(workspace, place)
+        except BaseException as error:
+            _name_file(error, workspace)
+            workspace.close()
+            raise
+        return self._view
+
+
+def _name_file(error: BaseException, workspace: Workspace) -> None:
+    if isinstance(error, InputError) and os.path.lexists(workspace.absolute(error.path)):
+        error.path = workspace.shown(error.path)
