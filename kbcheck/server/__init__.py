@@ -1,0 +1,1 @@
+"""The fleet as a set of MCP tools."""

@@ -1,0 +1,125 @@
+import asyncio
+import json
+import os
+import sys
+
+import pytest
+
+from kbcheck import Memory
+from tests.support import PROJECT, note
+
+mcp = pytest.importorskip("mcp")
+
+
+def talk(conversation, *arguments):
+    """Run `kbcheck serve` as a process, with the SDK's client on its stdin and stdout."""
+    server = mcp.StdioServerParameters(
+        command=sys.executable,
+        args=["-m", "kbcheck", "serve", *map(str, arguments)],
+        env={**os.environ, "PYTHONPATH": str(PROJECT)},
+    )
+
+    async def connect():
+        async with mcp.Client(server) as client:
+
+            async def call(tool, **given):
+                result = await client.call_tool(tool, given)
+                if result.is_error:
+                    return result.content[0].text
+                assert json.loads(result.content[0].text) == result.structured_content
+                return result.structured_content
+
+            return await conversation(call, client)
+
+    return asyncio.run(asyncio.wait_for(connect(), 120))
+
+
+def test_cli_api_and_mcp_agree_on_every_gold_question(cli, ulpia_demo):
+    questions = [
+        row["question"] for row in cli("eval", ulpia_demo / "gold.tsv", "--format=json").json["questions"]
+    ]
+
+    async def conversation(call, client):
+        tools = {tool.name for tool in (await client.list_tools()).tools}
+        assert tools == {"kb_route", "kb_retrieve", "kb_remember", "kb_fleet", "kb_list", "kb_check"}
+        return [
+            await asyncio.gather(
+                call("kb_route", question=each),
+                call("kb_retrieve", question=each),
+                call("kb_remember", claim=each),
+            )
+            for each in questions
+        ]
+
+    replies, memory = talk(conversation, ulpia_demo, "--no-log"), Memory(ulpia_demo, log_misses=False)
+    assert len(replies) == 13
+    for question, (routed, retrieved, remembered) in zip(questions, replies, strict=True):
+        assert retrieved == cli("route", question, ulpia_demo, "--json", "--no-log").json
+        assert remembered == cli("remember", question, ulpia_demo, "--json").json
+        for reply, answer in ((routed, memory.route(question)), (retrieved, memory.ask(question))):
+            assert (reply["verdict"], reply["owner"]) == (answer.verdict, answer.owner)
+            assert reply["confidence"]["keyword_score"] == round(answer.score, 6)
+            listed = [f"{result['base']}/{result['path']}" for result in reply["results"]]
+            assert listed == [result.note_id for result in answer.results]
+
+
+def test_an_agent_checks_a_draft_writes_it_and_finds_it(cafe):
+    good = note("samovar", "russian tea", title="Samovar", purpose="Brew tea", body="Boil it.", pad=12)
+
+    async def conversation(call, _):
+        assert (await call("kb_route", question="samovar"))["miss"]["recorded"]
+        bad = await call("kb_check", path="bar/knowledge/samovar.md", text=note("how to", body="[[nowhere]]"))
+        assert not bad["passed"]
+        assert {"W06", "W07"} <= {finding["code"] for finding in bad["findings"]}
+        rival = await call("kb_check", path="bar/tea.md", text=note("espresso", pad=12))
+        assert "K04" in {finding["code"] for finding in rival["findings"]}
+        checked = await call("kb_check", path="bar/new/samovar.md", text=good)
+        assert checked == {"path": "bar/new/samovar.md", "replaces": False, "passed": True, "findings": []}
+        assert cafe.git("status", "--porcelain") == ""
+        assert (await call("kb_route", question="samovar"))["verdict"] == "nothing"
+
+        cafe.write({"bar/new/samovar.md": f"---\nstage: raw\n---\n{good}"})
+        assert (await call("kb_retrieve", question="samovar"))["keyword_top"] == "bar/new/samovar.md"
+        assert [row["id"] for row in (await call("kb_list", stage="raw"))["notes"]] == ["bar/new/samovar.md"]
+        page = await call("kb_list", base="kitchen", folder="protocols/", kind="skills", limit=1, offset=1)
+        assert (page["total"], [row["id"] for row in page["notes"]]) == (
+            2,
+            ["kitchen/protocols/leftovers.md"],
+        )
+
+        for path in ("../out.md", "/bar/x.md", "bar/x.txt", "bar/../../x.md", "x.md"):
+            assert "is no note's id" in await call("kb_check", path=path, text=good)
+        assert "index skips" in await call("kb_check", path="bar/.hidden/x.md", text=good)
+        assert "question is empty" in await call("kb_route", question="")
+        cafe.write({".kbcheck.yaml": "no-such-setting: 1"})
+        assert ".kbcheck.yaml:1" in await call("kb_fleet")
+        cafe.write({".kbcheck.yaml": None})
+        assert [base["base"] for base in (await call("kb_fleet"))["bases"]] == ["bar", "kitchen", "office"]
+
+    talk(conversation, cafe.path)
+
+
+def test_the_private_layer_is_served_only_with_all(cafe):
+    private = note("biopsy results", "biopsies SECRET", title="SECRET", body="The biopsy was SECRET.")
+    cafe.write({"bar/profile/SECRET.md": private, "person/agent.txt": "role = SECRET"})
+
+    async def conversation(call, _):
+        return [
+            await call("kb_route", question="biopsie"),
+            await call("kb_retrieve", question="biopsy"),
+            await call("kb_remember", claim="biopsy"),
+            await call("kb_fleet"),
+            await call("kb_list", folder="profile"),
+            await call("kb_check", path="bar/new.md", text=note("biopsy results")),
+        ]
+
+    assert ["SECRET" in json.dumps(reply) for reply in talk(conversation, cafe.path, "--all")] == [True] * 6
+    assert "secret" not in json.dumps(talk(conversation, cafe.path)).lower()
+
+
+def test_without_the_extra_it_says_what_to_install(cli, cafe, monkeypatch):
+    monkeypatch.delitem(sys.modules, "kbcheck.server.stdio", raising=False)
+    monkeypatch.setitem(sys.modules, "mcp.server.mcpserver", None)
+    run = cli("serve", cafe.path)
+    assert run.code == 2
+    assert "pip install 'kbcheck[mcp]'" in run.err
