@@ -44,6 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
         include_private=arguments.all,
         use_cache=not arguments.no_cache,
         config=arguments.config,
+        quick=arguments.hook and arguments.format == "text" and not arguments.verbose,
     )
     result = run_gate(request, track)
     show_notices(result.notices)

@@ -9,10 +9,11 @@ from kbcheck.evaluation.grading import Grading, grade
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow, find_gold_paths
 from kbcheck.gating.binding import hashes_of
-from kbcheck.gating.changes import Changes, NoteChange
+from kbcheck.gating.changes import Changes
 from kbcheck.gating.comparison import Shift, compare
 from kbcheck.gating.excuses import excuse
 from kbcheck.gating.gold_sources import GoldSources, SideGold, read_candidate_gold, read_control_gold
+from kbcheck.gating.reach import rows_that_decide
 from kbcheck.gating.regressions import Regressions
 from kbcheck.gating.result import FleetResult, Retargeted
 from kbcheck.gating.rows import RowMatch, follow, match_rows, question_key, retargeted_kind
@@ -51,49 +52,58 @@ class Judge:
         self._graded: tuple[list[GoldRow], Grading] | None = None
 
     def judge(
-        self, candidate: Fleet, *, blame: bool = True, skip_unchanged: bool = False, track: Track = untracked
+        self, candidate: Fleet, *, blame: bool = True, quick: bool = False, track: Track = untracked
     ) -> FleetResult:
         """Allowances are applied; acceptances are not. Without `blame`, no regression has causes."""
-        control = self._control
-        gold = read_candidate_gold(candidate, self._sources, control, self._gold)
-        changes = Changes(control, candidate)
-        hashes = self._hashes, hashes_of(candidate, gold.contents)
-        notices = [*self._gold.notices, *gold.notices]
-        if control.paths and control.settings.gate != candidate.settings.gate:
-            notices.append("the gate's settings changed; those from before the change judge this one")
-        result = FleetResult(
-            candidate.root, control.root, self._thresholds, hashes, renames=changes.renames, notices=notices
-        )
+        gold = read_candidate_gold(candidate, self._sources, self._control, self._gold)
+        changes = Changes(self._control, candidate)
         new_rows = [row for file in gold.files.values() for row in (*file.rows, *file.skipped)]
         rows = self._control_rows(changes, new_rows)
-        if not rows:
-            result = result._replace(uncompared=GOLD_IS_NEW if gold.files else NEVER_HAD_GOLD)
-        if changes.is_empty and hashes[0].gold == hashes[1].gold:
+        result = self._begin(changes, gold, has_rows=bool(rows))
+        is_gold_alike = result.hashes[0].gold == result.hashes[1].gold
+        if changes.is_empty and is_gold_alike:
             result = result._replace(uncompared=result.uncompared or NO_CHANGE)
-            if skip_unchanged:
+            if quick:
                 return result
-        before = self._grade(rows)
-        index = derive_index(self._index, control, candidate)
-        regressions = Regressions(changes, self._index, index, self._thresholds, blame, track)
+        index = derive_index(self._index, self._control, candidate)
         match = match_rows(rows, new_rows, changes.renames)
-        result = self._compare(
-            result, changes, before, before.after(index, match.followed), match, regressions
-        )
+        if quick and not (match.removed or match.retargeted or self._thresholds.metrics):
+            reached = rows_that_decide(rows, changes, self._index, index)
+            if len(reached) < len(rows):
+                result = result._replace(unreached=len(rows) - len(reached))
+                rows, match = reached, match._replace(followed=reached)
+        regressions = Regressions(changes, self._index, index, self._thresholds, blame, track)
+        before = self._grade(rows)
+        after = before.after(index, match.followed)
+        result = self._compare(result, changes, before, after, match, regressions)
         if rows and not gold.files:
             regressions.add_no_gold(self._sources.control)
         regressions.add_takeovers()
         skipped = {row for file in gold.files.values() for row in file.skipped}
-        covered = {answer for row in new_rows for answer in follow(row, changes.renames).answers}
-        uncovered = (c.new_id for c in changes.notes if c.new_id not in covered and _is_entry(c))
         result = result._replace(
             found=regressions.found,
             drift=regressions.drift,
             takeovers=regressions.takeovers,
-            uncovered=sorted(candidate.paths[note_id] for note_id in uncovered if note_id),
+            uncovered=_uncovered(changes, new_rows),
             new_rows=grade(index, [row for row in match.new if row not in skipped]).outcomes,
             removed_rows=[rows[at] for at in sorted(match.removed)],
         )
         return excuse(result)
+
+    def _begin(self, changes: Changes, gold: SideGold, has_rows: bool) -> FleetResult:
+        control, candidate = self._control, changes.candidate
+        notices = [*self._gold.notices, *gold.notices]
+        if control.paths and control.settings.gate != candidate.settings.gate:
+            notices.append("the gate's settings changed; those from before the change judge this one")
+        return FleetResult(
+            candidate.root,
+            control.root,
+            self._thresholds,
+            hashes=(self._hashes, hashes_of(candidate, gold.contents)),
+            uncompared=None if has_rows else GOLD_IS_NEW if gold.files else NEVER_HAD_GOLD,
+            renames=changes.renames,
+            notices=notices,
+        )
 
     def _compare(
         self,
@@ -156,8 +166,14 @@ def _has_unknown(gold: SideGold) -> bool:
     return any(file.unknown for file in gold.files.values())
 
 
-def _is_entry(change: NoteChange) -> bool:
-    return any(note is not None and note.keys for note in (change.old, change.new))
+def _uncovered(changes: Changes, rows: Sequence[GoldRow]) -> list[str]:
+    covered = {changes.renames.get(answer, answer) for row in rows for answer in row.answers}
+    return sorted(
+        changes.candidate.paths[change.new_id]
+        for change in changes.notes
+        if change.new_id and change.new_id not in covered
+        if any(note and note.keys for note in (change.old, change.new))
+    )
 
 
 def _without(grading: Grading, positions: Collection[int]) -> Grading:

@@ -21,6 +21,7 @@ class GateRequest(NamedTuple):
     include_private: bool = False
     use_cache: bool = True
     config: str | None = None
+    quick: bool = False  # the same verdict and lists, but a result that passes may lack scores to plot
 
     def open_workspace(self) -> Workspace:
         return Workspace(

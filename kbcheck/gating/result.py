@@ -104,6 +104,7 @@ class FleetResult(NamedTuple):
     removed_rows: Sequence[GoldRow] = ()
     renames: Mapping[str, str] = MappingProxyType({})
     notices: Sequence[str] = ()
+    unreached: int = 0  # questions that a quick run left out of `before`, as the change cannot reach them
 
     @property
     def regressions(self) -> list[Regression]:
@@ -111,7 +112,7 @@ class FleetResult(NamedTuple):
 
     @property
     def questions(self) -> int:
-        return len(self.before) + len(self.retargeted_rows)
+        return len(self.before) + len(self.retargeted_rows) + self.unreached
 
     @property
     def passed(self) -> bool:
@@ -121,7 +122,7 @@ class FleetResult(NamedTuple):
 class Side(NamedTuple):
     source: str  # COMMIT, STAGED, WORKING_TREE, or ABSENT before the first commit
     commit: str | None = None
-    is_head: bool = False
+    ref: str = ""  # as the user named it; empty for a merge base that lies behind that ref
 
 
 class GateResult(NamedTuple):

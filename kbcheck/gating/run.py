@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 from kbcheck.errors import UsageError
 from kbcheck.files.paths import is_within
-from kbcheck.files.writing import write_atomically
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.acceptance import RECORDS_FOLDER, make_records, new_records, record_text
 from kbcheck.gating.excuses import excuse
@@ -72,7 +71,7 @@ def _judge(workspace: Workspace, sides: Sides, track: Track | None) -> list[Flee
     request, is_merge = sides.request, bool(sides.merged_files)
     return [
         Judge(control, gold, strict=request.strict, is_merge=is_merge).judge(
-            candidate, blame=track is not None, skip_unchanged=request.hook, track=track or untracked
+            candidate, blame=track is not None, quick=request.quick, track=track or untracked
         )
         for control, candidate, gold in open_pairs(workspace, sides)
     ]
@@ -87,6 +86,8 @@ def _same_fleet(fleet: FleetResult, parents: Sequence[Sequence[FleetResult]]) ->
 
 
 def _write(workspace: Workspace, path: str, text: str) -> str:
+    from kbcheck.files.writing import write_atomically
+
     folder = workspace.absolute(RECORDS_FOLDER)
     if os.path.islink(folder) or os.path.islink(workspace.absolute(path)):
         raise UsageError(f"{workspace.shown(path)} would be written through a link; remove the link")

@@ -36,7 +36,7 @@ def open_sides(workspace: Workspace, request: GateRequest) -> Sides:
     merging = [] if request.head is not None else history.merging_parents(repository)
     if request.head is not None:
         commit = history.require_commit(repository, request.head)
-        candidate, files = Side(COMMIT, commit), _commit_files(workspace, repository, commit)
+        candidate, files = Side(COMMIT, commit, request.head), _commit_files(workspace, repository, commit)
     elif request.staged or request.hook:
         request = request._replace(staged=True)
         candidate, files = Side(STAGED), workspace.widen(_merged_index(repository))
@@ -66,15 +66,15 @@ def _from_pre_commit(request: GateRequest) -> tuple[GateRequest, bool]:
 def _find_control(repository: Repository, request: GateRequest, candidate: Side, merging: list[str]) -> Side:
     if request.base is None and request.head is None:
         commit = repository.resolve_commit(_HEAD)
-        return Side(ABSENT) if commit is None else Side(COMMIT, commit, is_head=True)
+        return Side(ABSENT) if commit is None else Side(COMMIT, commit, _HEAD)
     ref = _HEAD if request.base is None else request.base
     base = history.require_commit(repository, ref)
     head = candidate.commit or repository.resolve_commit(_HEAD)
     # A parent needs no history: a one-commit clone that has fetched it cannot walk there.
     if head is None or base in (head, *history.parents_of(repository, head)):
-        return Side(COMMIT, base)
+        return Side(COMMIT, base, ref)
     if (commit := history.merge_base(repository, base, head, *merging)) is not None:
-        return Side(COMMIT, commit)
+        return Side(COMMIT, commit, ref if commit == base else "")
     if history.is_shallow(repository):
         raise GitError(f"this shallow clone does not reach back to `{ref}`; run `git fetch --unshallow`")
     raise GitError(f"`{ref}` shares no history with `{request.head or _HEAD}`; name another --base")

@@ -201,5 +201,5 @@ def _tallies(result: GateResult) -> list[str]:
 
 def _side_name(side: Side) -> str:
     if side.commit is not None:
-        return "HEAD" if side.is_head else side.commit[:7]
+        return "HEAD" if side.ref == "HEAD" else side.commit[:7]
     return "what is staged" if side.source == found_in.STAGED else "the working tree"
