@@ -6,11 +6,8 @@ import os
 from typing import NamedTuple
 
 from kbcheck.files.disk import read_file
+from kbcheck.files.shipped import shipped_path
 from kbcheck.linting.rule import Rule
-
-_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-_IN_WHEEL = os.path.join(_PACKAGE, "rule_pages")
-_IN_CHECKOUT = os.path.join(os.path.dirname(_PACKAGE), "rules")
 
 
 class Page(NamedTuple):
@@ -20,7 +17,7 @@ class Page(NamedTuple):
 
 
 def read_page(rule: Rule) -> Page:
-    folder = _IN_WHEEL if os.path.isdir(_IN_WHEEL) else _IN_CHECKOUT
+    folder = shipped_path("rule_pages", "rules")
     text = read_file(os.path.join(folder, f"{rule.code}.md")).decode().replace("\r\n", "\n")
     _title, summary, _ = text.split("\n\n", 2)
     why = text.partition("\n## Why\n\n")[2].partition("\n\n")[0]

@@ -1,0 +1,1 @@
+"""Set a repository up for kbcheck. Files are added or added to, and never replaced."""

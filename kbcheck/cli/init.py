@@ -1,0 +1,54 @@
+"""`kbcheck init [DIRECTORY]`."""
+
+from __future__ import annotations
+
+import argparse
+
+from kbcheck.adoption.adopt import EXTRAS, NEEDS_GITHUB, Adoption, adopt
+from kbcheck.adoption.origin import find_origin
+from kbcheck.adoption.pre_commit_config import PRE_COMMIT_CONFIG
+from kbcheck.adoption.steps import UPDATED, WROTE
+from kbcheck.cli.arguments import COULD_NOT_RUN, PASSED
+from kbcheck.errors import UsageError
+from kbcheck.report.adoption import Prompts, step_lines
+from kbcheck.report.progress import track
+from kbcheck.report.terminal import Terminal
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("directory", nargs="?", default=".", metavar="DIRECTORY", help="where the notes are (default: here)")
+    answers = parser.add_mutually_exclusive_group()
+    answers.add_argument("-y", "--yes", action="store_true", help="accept every offer")
+    answers.add_argument("--no-input", action="store_true", help="ask nothing; only flags accept an offer")
+    for extra, about in EXTRAS.items():
+        add(f"--{extra}", action=argparse.BooleanOptionalAction, help=about)
+    add("--no-hooks", action="store_true", help="leave .pre-commit-config.yaml alone")
+    add("--keys-from", default="", metavar="SOURCES", help="where keys come from (default: found by looking)")
+    add("--repo", metavar="URL", help="kbcheck's git repository (default: where it was installed from)")
+    add("--rev", metavar="TAG", help="the tag or commit of that repository")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    origin = find_origin(arguments.repo, arguments.rev)
+    if arguments.workflow and not (origin and origin.action):
+        raise UsageError(NEEDS_GITHUB)
+    prompts, terminal = Prompts(), Terminal()
+
+    def accepts(extra: str, question: str) -> bool:
+        chosen: bool | None = getattr(arguments, extra)
+        if chosen is not None:
+            return chosen
+        return bool(arguments.yes) or (not arguments.no_input and prompts.confirm(question))
+
+    keys_from = tuple(arguments.keys_from.replace(",", " ").split())
+    steps = []
+    for step in adopt(
+        Adoption(arguments.directory, origin, keys_from, not arguments.no_hooks), accepts, track
+    ):
+        terminal.show(step_lines(step))
+        steps.append(step)
+    written = [step.path for step in steps if step.outcome in (WROTE, UPDATED)]
+    if any(path.endswith(PRE_COMMIT_CONFIG) for path in written):
+        terminal.show(["", "Next: run `pre-commit install`, and commit these files."])
+    return COULD_NOT_RUN if any(step.by_hand for step in steps) else PASSED
