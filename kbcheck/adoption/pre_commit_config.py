@@ -26,7 +26,7 @@ class _Style(NamedTuple):
 
 
 def with_entry(data: bytes, entry: dict[str, Any], path: str) -> bytes | None:
-    """None if one of the entry's hooks is there already. Raises ConfigError if there is no safe place for it."""
+    """None if one of its hooks is there already. Raises ConfigError if there is no safe place for it."""
     document = load_yaml(data, path)
     config = {} if document.data is None else document.data
     repos = (config.get("repos") or []) if isinstance(config, dict) else None

@@ -72,7 +72,7 @@ class _Reach:
                 went += [note_id] if old.has(path) and not fleet.snapshot.has(path) else []
                 continue
             came += [] if old.has(path) else [note_id]
-            before = fleet.shelf.note(old, path, old.content_id(path)) if old.has(path) else Note()
+            before = self._old_note(note_id, path) if old.has(path) else Note()
             after = fleet.note(note_id)
             new_phrases |= {term for _, term in _phrases(after) - _phrases(before)}
             has_lost_words = has_lost_words or not _words(before) <= _words(after)
@@ -82,6 +82,13 @@ class _Reach:
         if went:
             files.update(self._linter.gold_paths())
         return files
+
+    def _old_note(self, note_id: str, path: str) -> Note:
+        """Through a fleet of this one note, so that the cache can supply it."""
+        old = self._change.old_versions
+        alone = self._fleet.workspace.fleet(old, self._fleet.root, self._fleet.settings)
+        alone.paths, alone.content_ids = {note_id: path}, {note_id: old.content_id(path)}
+        return alone.note(note_id)
 
     def _regrouped(self) -> tuple[list[str], list[str]]:
         """The notes that joined and left the fleet because its bases or its private layer changed."""
