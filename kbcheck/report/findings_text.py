@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 
 from kbcheck.linting.finding import Finding
@@ -15,6 +16,7 @@ _FOLD_FROM = 3
 _BASELINE_HINT_FROM = 50
 _LEAST_ROOM = 20
 _MARGIN = "blue"
+_UNBROKEN = r"(?:`[^`]{1,24}`|[^ ])+"  # a word, or a short quoted key
 _HELP = "= help: "
 
 
@@ -22,7 +24,7 @@ def show_findings(terminal: Terminal, result: LintResult) -> None:
     page = _Page(terminal)
     lines = [line for findings in _folded(result.findings) for line in page.block(findings)]
     hints = (line for hint in _hints(result) for line in page.wrapped([], hint, 0, "dim"))
-    terminal.show([*lines, summary_line(result), *hints])
+    terminal.show([*lines, *page.wrapped([], summary_line(result), 0), *hints])
 
 
 def _folded(findings: list[Finding]) -> Iterator[list[Finding]]:
@@ -75,7 +77,7 @@ class _Page:
     def wrapped(self, opening: list[Piece], text: str, indent: int, style: str = "") -> Iterator[Line]:
         used = sum(cell_width(piece if isinstance(piece, str) else piece[0]) for piece in opening)
         words: list[str] = []
-        for word in text.split(" ") if self._wraps else [text]:
+        for word in re.findall(_UNBROKEN, text) if self._wraps else [text]:
             if self._wraps and used > indent and used + cell_width(word) > self._width:
                 yield [*opening, (" ".join(words), style)]
                 opening, words, used = [" " * indent], [], indent

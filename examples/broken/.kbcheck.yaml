@@ -1,0 +1,2 @@
+# Every rule, with the info and house style ones.
+select: [ALL]
