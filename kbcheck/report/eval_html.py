@@ -39,7 +39,7 @@ def eval_html(evaluation: Evaluation, gold_name: str) -> str:
             sweep_plot(sweep),
             folded("The sweep as a table", figures_table(sweep_cells(sweep))),
         ),
-        section("Ranking", figures_table(metric_cells(evaluation))),
+        section("Ranking", figures_table(list(zip(*metric_cells(evaluation), strict=True)))),
         section("What the figures rest on", _doubts(evaluation)),
         section("Questions", questions_table(_HEADINGS, list(map(_row, evaluation.questions)))),
     )

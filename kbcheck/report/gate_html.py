@@ -2,19 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.evaluation.summary import summarise
 from kbcheck.evaluation.sweep import sweep_floors
-from kbcheck.gating.result import Cause, FleetResult, GateResult, Regression, ScoreSheet, Side
-from kbcheck.index.explain import ScoreTerm
+from kbcheck.fleet.gold import GoldRow
+from kbcheck.gating.result import FleetResult, GateResult, Regression, ScoreSheet
 from kbcheck.report.columns import figure
+from kbcheck.report.gate_commands import accept_command
+from kbcheck.report.gate_notes import listings
+from kbcheck.report.gate_words import (
+    MEANINGS,
+    advice_for,
+    backticked,
+    by_cause,
+    describe_cause,
+    place_of,
+    term_rows,
+    totals,
+    verdict_line,
+)
 from kbcheck.report.page.charts import lanes_of, score_plot, sweep_plot
 from kbcheck.report.page.markup import Content, Markup, aside, bullets, document, folded, section, tag, tiles
 from kbcheck.report.page.tables import (
     BAD,
     GOOD,
+    PLAIN,
     UNSURE,
     QuestionRow,
     badge,
@@ -23,34 +37,27 @@ from kbcheck.report.page.tables import (
     questions_table,
     standing,
 )
-from kbcheck.report.terminal import plural
 
 _HEADINGS = ("Question", "Change", "Expected", "Before", "After")
-_UNCHANGED = "unchanged"
-_OPEN_CARDS = 10
-_SHORT_COMMIT = 8
+_UNCHANGED = "unchanged", PLAIN
+_TONES = (BAD, UNSURE, GOOD, PLAIN)
+_OPEN_CARDS = 5
 
 
 def gate_html(result: GateResult) -> str:
-    verdict, tone = ("passed", GOOD) if result.passed else ("failed", BAD)
-    compared = result.uncompared or f"{plural(result.questions, 'question')} compared"
-    notices = dict.fromkeys(
-        [*result.notices, *(notice for fleet in result.fleets for notice in fleet.notices)]
-    )
+    verdict, summary = verdict_line(result)
     return document(
         f"Gate {verdict}",
-        tag("h1", "Gate ", badge(verdict, tone)),
-        aside(f"{_side(result.control)} → {_side(result.candidate)} · {compared}"),
-        bullets(notices) if notices else "",
+        tag("h1", "Gate ", badge(verdict, GOOD if result.passed else BAD)),
+        aside(summary),
+        bullets(result.notices) if result.notices else "",
+        _regressions(result) if result.regressions else "",
+        (
+            folded(f"{heading} ({len(items):,})", bullets(items))
+            for heading, items, _ in listings(result, backticked, str, str)
+        ),
         (_fleet(fleet, is_named=len(result.fleets) > 1) for fleet in result.fleets),
     )
-
-
-def _side(side: Side) -> str:
-    if side.commit is None:
-        return side.source.replace("-", " ")
-    short = side.commit[:_SHORT_COMMIT]
-    return short if side.commit.startswith(side.ref) else f"{side.ref} ({short})"
 
 
 def _fleet(fleet: FleetResult, is_named: bool) -> Iterator[Content]:
@@ -58,22 +65,8 @@ def _fleet(fleet: FleetResult, is_named: bool) -> Iterator[Content]:
         yield section(f"Fleet {fleet.root or '.'}", aside(fleet.uncompared or ""))
     if fleet.before:
         yield _headline(fleet)
-    groups = (
-        ("Regressions", fleet.regressions, BAD),
-        ("Excused", [found for found in fleet.found if found.excuse], UNSURE),
-        ("Drift", [found for found in fleet.drift if found not in fleet.found], UNSURE),
-        ("Takeovers", [found for found in fleet.takeovers if found not in fleet.found], UNSURE),
-    )
-    for heading, listed, tone in groups:
-        if listed:
-            yield section(f"{heading} ({len(listed):,})", _cards(listed, tone))
-    if fleet.metrics:
-        yield section("Metrics", _metrics(fleet))
-    if fleet.before:
         yield from _plots(fleet)
-    if fleet.uncovered:
-        yield section("Changed notes with no gold question", bullets(map(notes, fleet.uncovered)))
-    if rows := list(_rows(fleet)):
+    if rows := _rows(fleet):
         yield section("Questions", questions_table(_HEADINGS, rows))
 
 
@@ -85,7 +78,7 @@ def _headline(fleet: FleetResult) -> Markup:
             f"Declines answered, of {after.questions - after.answerable:,}",
             f"{before.answered:,} → {after.answered:,}",
         ),
-        ("Worse / better", f"{len(fleet.regressions):,} / {len(fleet.improvements):,}"),
+        ("Regressed / improved", f"{len(fleet.regressions):,} / {len(fleet.improvements):,}"),
     ]
     if fleet.overlap is not None:
         shares = (figure(side.inverted_share if side.status else None, ".1%") for side in fleet.overlap)
@@ -93,61 +86,43 @@ def _headline(fleet: FleetResult) -> Markup:
     return tiles(*figures)
 
 
-def _cards(listed: Sequence[Regression], tone: str) -> Iterator[Content]:
-    cards = [_card(found, tone) for found in listed]
-    yield cards[:_OPEN_CARDS]
-    if rest := cards[_OPEN_CARDS:]:
-        yield folded(f"{len(rest):,} more", rest)
+def _regressions(result: GateResult) -> Markup:
+    cards = [_card(found) for group in by_cause(result.regressions) for found in group]
+    rest = cards[_OPEN_CARDS:]
+    return section(
+        "Regressions",
+        cards[:_OPEN_CARDS],
+        folded(f"{len(rest):,} more", rest) if rest else "",
+        tag("p", "To record this as a deliberate trade, run ", tag("code", accept_command(result))),
+    )
 
 
-def _card(found: Regression, tone: str) -> Markup:
-    remarks = found.detail, found.drift and f"drift: {found.drift}", found.excuse, found.reason
+def _card(found: Regression) -> Markup:
     moved: Content = ""
     if found.before is not None and found.after is not None:
         moved = tag("p", _routed(found.before), " → ", _routed(found.after))
+    causes = [
+        (notes(place_of(cause)), f": {describe_cause(cause)}. {advice_for(cause)}") for cause in found.causes
+    ]
     return tag(
         "article",
-        tag("p", badge(found.kind, tone), " ", found.subject),
+        tag("p", badge(found.kind, BAD), " ", found.subject),
+        aside("; ".join(filter(None, (MEANINGS[found.kind], found.detail)))),
         moved,
-        (aside(remark) for remark in remarks if remark),
-        bullets(map(_cause, found.causes)) if found.causes else "",
+        bullets(causes) if causes else "",
         folded("Scores, term by term", map(_sheet, found.sheets)) if found.sheets else "",
     )
 
 
-def _cause(cause: Cause) -> Content:
-    return (
-        notes(f"{cause.path}:{cause.span.line}"),
-        f" {cause.part} {cause.change}",
-        cause.text and (": ", notes(cause.text)),
-    )
-
-
 def _sheet(sheet: ScoreSheet) -> Content:
-    def points(terms: Sequence[ScoreTerm], wanted: str | None = None) -> str:
-        return f"{sum(term.points for term in terms if wanted in (None, term.term)):.1f}"
-
-    sides = sheet.before, sheet.after
-    named = dict.fromkeys(term.term for terms in sides for term in terms)
-    rows = [[name, *(points(terms, name) for terms in sides)] for name in named]
+    rows = [(f"{row.term} ({row.fields})", row.before, row.after) for row in term_rows(sheet)]
+    cells = [
+        (name, f"{before:.1f}", f"{after:.1f}") for name, before, after in (*rows, ("in all", *totals(sheet)))
+    ]
     return (
         tag("p", "The answer, " if sheet.is_answer else "The rival, ", notes(sheet.note_id)),
-        figures_table([["", "before", "after"], *rows, ["in all", *map(points, sides)]]),
+        figures_table([("", "before", "after"), *cells]),
     )
-
-
-def _metrics(fleet: FleetResult) -> Markup:
-    rows = (
-        [
-            shift.name,
-            figure(shift.before),
-            figure(shift.after),
-            figure(shift.tolerance),
-            "worse" if shift.is_worse else "ok",
-        ]
-        for shift in fleet.metrics
-    )
-    return figures_table([["", "before", "after", "tolerance", ""], *rows])
 
 
 def _plots(fleet: FleetResult) -> Iterator[Content]:
@@ -167,45 +142,42 @@ def _plots(fleet: FleetResult) -> Iterator[Content]:
     yield section("Other floors", sweep_plot(sweep_floors(fleet.after, (), fleet.floor_after), before))
 
 
-def _rows(fleet: FleetResult) -> Iterator[QuestionRow]:
-    """What changed comes first."""
-    changes = {shift.after.row: (shift.kind, GOOD) for shift in fleet.improvements}
+def _rows(fleet: FleetResult) -> list[QuestionRow]:
+    """What changed comes first, the worst at the top."""
+    changes = _changes(fleet)
+    pairs: list[tuple[Outcome | None, Outcome]] = [
+        *zip(fleet.before, fleet.after, strict=True),
+        *((None, now) for now in (*(moved.now for moved in fleet.retargeted_rows), *fleet.new_rows)),
+    ]
+    pairs.sort(key=lambda pair: _TONES.index(changes.get(pair[1].row, _UNCHANGED)[1]))
+    return [_row(before, after, *changes.get(after.row, _UNCHANGED)) for before, after in pairs]
+
+
+def _changes(fleet: FleetResult) -> dict[GoldRow, tuple[str, str]]:
+    """A name and a tone for each row that changed. What matters more is written later."""
+    removed = set(fleet.removed_rows)
+    changes = {
+        new.row: ("removed row", UNSURE)
+        for old, new in zip(fleet.before, fleet.after, strict=True)
+        if old.row in removed
+    }
+    changes.update((new.row, ("new row", UNSURE)) for new in fleet.new_rows)
+    changes.update((moved.now.row, ("retargeted", UNSURE)) for moved in fleet.retargeted_rows)
+    changes.update((shift.after.row, (shift.kind, GOOD)) for shift in fleet.improvements)
     changes.update((found.after.row, ("drift", UNSURE)) for found in fleet.drift if found.after)
-    changes.update(
-        (found.after.row, (found.excuse, UNSURE) if found.excuse else (found.kind, BAD))
-        for found in fleet.found
-        if found.after
-    )
-    paired = [
-        (*changes.get(after.row, (_UNCHANGED, "")), before, after)
-        for before, after in zip(fleet.before, fleet.after, strict=True)
-    ]
-    unpaired = [
-        *(
-            (*changes.get(moved.now.row, ("retargeted", UNSURE)), None, moved.now)
-            for moved in fleet.retargeted_rows
-        ),
-        *(("new row", UNSURE, None, outcome) for outcome in fleet.new_rows),
-    ]
-    listed: list[tuple[str, str, Outcome | None, Outcome]] = [*paired, *unpaired]
-    for change, tone, before, after in sorted(listed, key=lambda row: (BAD, UNSURE, GOOD, "").index(row[1])):
-        cells = (
-            after.row.question,
-            badge(change, tone),
-            notes(*after.row.answers),
-            _routed(before) if before else "-",
-            _routed(after),
-        )
-        yield QuestionRow((change, f"now {standing(after)[0]}"), cells)
-    for row in fleet.removed_rows:
-        yield QuestionRow(
-            ("removed row",), (row.question, badge("removed row", UNSURE), notes(*row.answers), "-", "-")
-        )
+    for found in fleet.found:
+        if found.after is not None:
+            changes[found.after.row] = (found.excuse, UNSURE) if found.excuse else (found.kind, BAD)
+    return changes
 
 
-def _routed(outcome: Outcome) -> Content:
-    routing = outcome.routing
-    return badge(*standing(outcome)), "" if routing.top is None else (
-        f" {routing.score:.1f} ",
-        notes(routing.top),
-    )
+def _row(before: Outcome | None, after: Outcome, change: str, tone: str) -> QuestionRow:
+    sides = "-" if before is None else _routed(before), _routed(after)
+    cells = after.row.question, badge(change, tone), notes(*after.row.answers), *sides
+    return QuestionRow((change, f"now {standing(after)[0]}"), cells)
+
+
+def _routed(outcome: Outcome) -> Iterator[Content]:
+    yield badge(*standing(outcome))
+    if outcome.routing.top is not None:
+        yield f" {outcome.routing.score:.1f} ", notes(outcome.routing.top)

@@ -89,10 +89,8 @@ def _lane(lane: Lane, scale: _Scale, top: int, ringed: frozenset[str]) -> Iterat
         for at, (question, routing) in sorted(enumerate(scored), key=lambda dot: dot[1][0] in ringed)
     ]
     yield tag("g", dots, class_=f"dots {lane.kind}")
-    yield _upright(scale.at(lane.floor), top, top + _LANE, "floor")
-    yield tag(
-        "text", label + (f" ({silent:,} more matched nothing)" if silent else ""), x=f"{_LEFT}%", y=top + 16
-    )
+    yield _upright(scale.at(lane.floor), top + _LABEL, top + _LANE, "floor")
+    yield tag("text", label + (f" ({silent:,} unmatched)" if silent else ""), x=f"{_LEFT}%", y=top + 16)
 
 
 def sweep_plot(sweep: Sweep, before: Sweep | None = None) -> Markup:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.index.arithmetic import GUESS, HIT, NOTHING
-from kbcheck.report.page.markup import Content, Markup, tag
+from kbcheck.report.page.markup import Content, Markup, markup, tag
 
-GOOD, BAD, UNSURE = "good", "bad", "unsure"
+GOOD, BAD, UNSURE, PLAIN = "good", "bad", "unsure", "plain"
 
 _ROWS_AT_ONCE = 300
 _DECLINED = {NOTHING: ("refused", GOOD), GUESS: ("hedged", GOOD), HIT: ("answered off-topic", BAD)}
@@ -78,4 +78,7 @@ def badge(name: str, tone: str) -> Markup:
 
 
 def notes(*note_ids: str | None) -> Content:
-    return [tag("code", note_id) for note_id in note_ids if note_id] or "-"
+    """Each may wrap after a slash."""
+    return [
+        tag("code", Markup(markup(note_id).replace("/", "/<wbr>"))) for note_id in note_ids if note_id
+    ] or "-"
