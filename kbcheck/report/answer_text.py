@@ -13,6 +13,8 @@ _INDENT = " " * 4
 
 def answer_lines(answer: Answer, explain: bool) -> Iterator[Line]:
     yield _row("verdict", (answer.verdict, _VERDICT_STYLES[answer.verdict]), f": {_grounds(answer)}")
+    if answer.served and answer.keyword_top not in [result.note_id for result in answer.results[:1]]:
+        yield _row("top", f"{answer.keyword_top}, by keywords; the verdict is about this note")
     if answer.served or answer.classification:
         yield _row("owner", (answer.owner or "none", "bold"), _chosen_by(answer))
     if answer.classification and answer.classification.status == "answered":

@@ -43,6 +43,7 @@ class Tools:
     ) -> dict[str, Any]:
         """The passages that answer a question, found by keys and full text together, with kb_route's verdict.
 
+        The verdict is about `keyword_top`, which need not be the first result.
         Where `gate.served` is false the results are leads, not answers. Cite a passage by its `handle`.
         A result whose `memory` is `short` is from an inbox, and nobody has reviewed it.
         """

@@ -112,6 +112,12 @@ def test_in_and_method(cli, demo):
     assert (reply["owner"], reply["method"], reply["results"][0]["why"]) == ("steve", "bm25", ["bm25 #1"])
 
 
+def test_the_verdicts_note_is_named_when_another_leads_the_list(cli, tmp_path):
+    fleet = write(tmp_path, {"a/agent.txt": "", "a/keyed.md": note("otter"), "a/prose.md": "An otter."})
+    assert "top      a/keyed.md, by keywords" in cli("route", "otter", fleet, "--method", "text").out
+    assert "by keywords" not in cli("route", "otter", fleet).out
+
+
 def test_misses_lists_by_count_with_nearest_notes_and_marks_the_answered(cli, cafe):
     cafe.write({"bar/yak.md": note("butter", "yoghurts", title="Dairy", body="Churn it in Lhasa.")})
     assert "No question is logged" in cli("misses", cwd=cafe).out
