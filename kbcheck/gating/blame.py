@@ -76,8 +76,10 @@ class Blame:
             if note_id is not None
         ]
 
-    def of_set(self, before: Sequence[Outcome], after: Sequence[Outcome], overlap: Overlap) -> list[Cause]:
-        """What moved the scores that put the most misses above hits."""
+    def of_overlap(
+        self, before: Sequence[Outcome], after: Sequence[Outcome], overlap: Overlap
+    ) -> tuple[list[Cause], Shift | None]:
+        """What moved the scores that put the most misses above hits, and the question that shows it best."""
         hits, misses = overlap.after
         movers = []
         for old, new in zip(before, after, strict=True):
@@ -89,16 +91,22 @@ class Blame:
                 passed = bisect_right(hits, now) - bisect_right(hits, was)
                 movers.append((passed, now - was, Shift(BAITED, old, new)))
         harm: Counter[Cause] = Counter()
+        examples: dict[Cause, Shift] = {}
         for passed, _, shift in sorted(movers, key=lambda mover: mover[:2], reverse=True)[:_MOST_MOVERS]:
             for trial in self._trials(self._case(shift), shift.before)[:1]:
                 harm[trial.causes[0]] += passed + 1
-        return [cause for cause, _ in harm.most_common(_MOST_CAUSES)]
+                examples.setdefault(trial.causes[0], shift)
+        causes = [cause for cause, _ in harm.most_common(_MOST_CAUSES)]
+        return (causes, examples[causes[0]]) if causes else (self.of_largest_changes(), None)
 
     def of_largest_changes(self) -> list[Cause]:
         """For a measure that fell with no question to show for it."""
-        notes = sorted(self._changes.notes, key=lambda change: -len(change.terms))[:_MOST_CAUSES]
-        aliases = [self.named.of_alias(alias, ADDED) for alias in self._changes.added_aliases]
-        return [*(cause for change in notes for cause in self.named.of_note(change)), *aliases][:_MOST_CAUSES]
+        changes, named = self._changes, self.named
+        causes = [] if changes.is_read_alike else [named.of_settings("stopwords", "keys-from")]
+        causes += [named.of_alias(alias, ADDED) for alias in changes.added_aliases]
+        causes += [named.of_alias(alias, REMOVED) for alias in changes.removed_aliases]
+        notes = sorted(changes.notes, key=lambda change: -len(change.terms))[:_MOST_CAUSES]
+        return [*causes, *chain(*map(named.of_note, notes))][:_MOST_CAUSES]
 
     def _case(self, shift: Shift) -> _Case:
         kind, before, after, _ = shift

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 
@@ -91,10 +92,11 @@ class Causes:
     def _lost_key(self, path: str, change: NoteChange, term: str) -> Cause:
         old, new = change.old or Note(), change.new or Note()
         lost = _live_keys(old, term)[0]
-        written = {key.text for key in old.keys}
-        for key in new.keys:
-            if key.kind == DEAD and key.term in lost.words and key.text not in written:
-                return Cause(path, KEY, MADE_DEAD, key.text, key.span)
+        gap = _gap(old, new, lost)
+        fresh = Counter(key.text for key in new.keys) - Counter(key.text for key in old.keys)
+        if dead := [key for key in new.keys if key.kind == DEAD and key.term in lost.words and fresh[key.text]]:
+            key = min(dead, key=lambda key: (abs(key.line - gap.line), abs(key.column - gap.column)))
+            return Cause(path, KEY, MADE_DEAD, key.text, key.span)
         if span := _unread_span(new):
             lines = self._lines(path)
             # A wrapped line runs on to the end of its paragraph.
@@ -103,7 +105,7 @@ class Causes:
                     break
                 if column := _find_key(lines[number - 1], lost.text):
                     return Cause(path, KEY, UNREAD, lost.text, Span(number, column, column + len(lost.text)))
-        return Cause(path, KEY, REMOVED, lost.text, _gap(old, new, lost))
+        return Cause(path, KEY, REMOVED, lost.text, gap)
 
     def _field_span(self, path: str, note: Note, part: str) -> Span:
         text = {TITLE: note.title, PURPOSE: note.purpose}.get(part)

@@ -60,10 +60,15 @@ class Regressions:
                 self._explained(shift)._replace(detail=_ROW_REMOVED if shift.after.row in removed else "")
             )
         if comparison.is_overlap_worse or comparison.is_overlap_drift:
-            overlap = comparison.overlap
-            causes = self._blame.of_set(before.outcomes, after.outcomes, overlap) if self._is_blaming else []
             drift = FLEET_SIZE if comparison.is_overlap_drift else None
-            self._add(Regression(OVERLAP, causes=causes, detail=_describe_overlap(overlap), drift=drift))
+            found = Regression(OVERLAP, detail=_describe_overlap(comparison.overlap), drift=drift)
+            if self._is_blaming:
+                causes, example = self._blame.of_overlap(before.outcomes, after.outcomes, comparison.overlap)
+                found = found._replace(causes=causes)
+                if example is not None:
+                    sheets = self._blame.sheets(example)
+                    found = found._replace(before=example.before, after=example.after, sheets=sheets)
+            self._add(found)
 
     def add_retargeted(self, shift: Shift, unedited: Outcome) -> None:
         row = shift.after.row

@@ -52,7 +52,7 @@ class ScoreSheet(NamedTuple):
 class Regression(NamedTuple):
     kind: str
     subject: str = ""  # the question, the key taken over or the metric's name; empty for the whole set
-    before: Outcome | None = None
+    before: Outcome | None = None  # of an overlap, the question that moved most
     after: Outcome | None = None
     causes: Sequence[Cause] = ()  # most to blame first
     sheets: Sequence[ScoreSheet] = ()

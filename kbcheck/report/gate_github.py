@@ -55,4 +55,4 @@ def _describe(found: Regression) -> str:
     if found.before is None or found.after is None:
         return f"{found.kind}: {why}."
     before, after = (describe_outcome(side, found.kind) for side in (found.before, found.after))
-    return f"{found.kind}: {backticked(found.subject)}: {why}. Before: {before}. After: {after}."
+    return f"{found.kind}: {backticked(found.after.row.question)}: {why}. Before: {before}. After: {after}."

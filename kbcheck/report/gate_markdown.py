@@ -87,14 +87,14 @@ def _table(regressions: Sequence[Regression]) -> Iterator[str]:
 
 def _row(found: Regression) -> str:
     sides = [describe_outcome(side, found.kind, code) if side else "" for side in (found.before, found.after)]
-    subject = [_quoted(found.subject)] * bool(found.question) + [found.detail] * bool(found.detail)
+    subject = [_quoted(found.question or "")] * bool(found.question) + [found.detail] * bool(found.detail)
     causes = [f"{code(place_of(cause))}: {describe_cause(cause, _quoted)}" for cause in found.causes]
     return f"| {found.kind} | {'<br>'.join(subject)} | {sides[0]} | {sides[1]} | {'<br>'.join(causes)} |"
 
 
 def _sheets(found: Regression) -> str:
     advice = advice_for(found.causes[0]) if found.causes else ""
-    lines = [f"{_quoted(found.subject)}: {MEANINGS[found.kind]}. {advice}", ""]
+    lines = [f"{_quoted(found.question or '')}: {MEANINGS[found.kind]}. {advice}", ""]
     lines += ["| Note | Term | In | Before | After |", "|---|---|---|--:|--:|"]
     for sheet in found.sheets:
         before, after = totals(sheet)

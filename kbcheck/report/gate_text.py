@@ -80,7 +80,7 @@ class _Page:
         yield [*place, (found.kind, "bold red"), f": {what}"]
         if found.before is not None and found.after is not None:
             label = "key" if found.kind == TAKEOVER else "asked"
-            yield [f"  {label:<8}", (shortened(found.subject), "bold")]
+            yield [f"  {label:<8}", (shortened(found.after.row.question), "bold")]
             yield f"  before  {describe_outcome(found.before, found.kind)}"
             yield f"  after   {describe_outcome(found.after, found.kind)}"
         for sheet in found.sheets if with_scores else ():

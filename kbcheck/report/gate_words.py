@@ -80,7 +80,7 @@ _CAUSES = {
         "the note was moved from {}",
         "Give the right note a phrase that the question uses.",
     ),
-    (found_in.NOTE, CHANGED): ("the note's header changed", "Compare its keys with what they were."),
+    (found_in.NOTE, CHANGED): ("the note was edited", "Compare it with what it was."),
     (found_in.AGENT, ADDED): ("{} became an agent", "Give the right note a phrase that the question uses."),
     (found_in.AGENT, REMOVED): ("{} is no longer an agent", "Restore its agent.txt."),
     (found_in.SETTINGS, CHANGED): ("the setting {} changed", "Undo that setting."),

@@ -16,13 +16,13 @@ _LEGEND = f"{_FLOOR} floor, o 1-2, O 3-9, # 10+"
 
 
 def strip_plot(fleet: FleetResult, width: int = _WIDEST) -> list[str]:
-    """Plain ASCII, and nothing if no answerable question has a score."""
+    """Plain ASCII, and nothing if no answerable question has a score or only some were scored."""
     sides = [
         ("before", separation_of(fleet.before), fleet.floor_before),
         ("after", separation_of(fleet.after), fleet.floor_after),
     ]
     scores = [score for _, separation, _ in sides for score in (*separation.hits, *separation.misses)]
-    if not scores:
+    if not scores or fleet.unreached:
         return []
     top = max(*scores, fleet.floor_before, fleet.floor_after)
     cells = min(width, _WIDEST) - _LABEL - 1
