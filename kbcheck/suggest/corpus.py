@@ -1,0 +1,234 @@
+"""What the fleet's notes say, and so which words set one note apart from the others."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.note.keys import make_key
+from kbcheck.note.meaning import lost_negation
+from kbcheck.note.model import DEAD
+from kbcheck.note.words import words
+from kbcheck.progress import Track
+from kbcheck.suggest.grammar import DETERMINERS, NOUN_LINKS, PREPOSITIONS, STOCK_HEADINGS
+from kbcheck.suggest.language import Languages, detect_languages
+from kbcheck.suggest.mentions import Mention, MentionReader
+from kbcheck.suggest.prose import Prose, plain, read_prose
+
+TITLE, HEADING, PURPOSE, PROSE, GOLD = "title", "headings", "purpose", "text", "gold questions"
+
+# Notes that are not being fixed are read for contrast only, so a sample of them will do.
+_CONTRAST_CHARS = 450_000
+_LANGUAGE_SAMPLES = 300
+_MOST_HEADING_WORDS = 5
+_STOCK_HEADING_NOTES = 3
+_COMMON_ZIPF = 4.6
+_EVERYDAY_ZIPF = 5.3
+_SHORT_NOTE = 25  # sentences; in so few, a thing named once is still what the note is about
+_NUMBERING = re.compile(
+    r"(?i)^(?:(?:step|part|passo|parte|option|example) \w{1,5} ?[:.-]|[0-9.]{1,6}[.):])\s+"
+)
+
+_T = TypeVar("_T")
+
+
+class Candidate(NamedTuple):
+    term: str
+    text: str
+    origin: str
+    uses: int  # the note's sentences and gold questions that have it
+    promise: float  # what it is expected to be worth, before any trial
+
+
+class _Usage:
+    """How one note uses each term."""
+
+    def __init__(self) -> None:
+        self.uses: Counter[str] = Counter()
+        self.as_name: Counter[str] = Counter()
+        self.spellings: dict[str, list[str]] = {}
+
+    def add(self, mentions: Iterable[Mention]) -> None:
+        for term, (_, text, is_name) in {mention.term: mention for mention in mentions}.items():
+            self.uses[term] += 1
+            self.spellings.setdefault(term, []).append(text)
+            if is_name:
+                self.as_name[term] += 1
+
+    def spelling(self, term: str) -> str:
+        written = self.spellings[term]
+        return min(set(written), key=lambda text: (-written.count(text), len(text), text))
+
+
+def spread(items: Sequence[_T], most: int) -> Sequence[_T]:
+    """At most so many, evenly from first to last."""
+    return items if len(items) <= most else [items[at * len(items) // most] for at in range(most)]
+
+
+class Corpus:
+    def __init__(self, fleet: Fleet, wanted: Collection[str], track: Track) -> None:
+        self._fleet = fleet
+        self.prose = {note_id: self._read(note_id) for note_id in track(sorted(wanted), "Reading")}
+        others = [other for other in fleet.paths if other not in self.prose and not fleet.is_exempt(other)]
+        room = _CONTRAST_CHARS
+        for note_id in sorted(others, key=lambda other: fleet.content_ids[other]):
+            self.prose[note_id] = self._read(note_id)
+            room -= sum(map(len, self.prose[note_id].sentences))
+            if room < 0:
+                break
+        sentences = [sentence for prose in self.prose.values() for sentence in prose.sentences]
+        self.languages = Languages(detect_languages(spread(sentences, _LANGUAGE_SAMPLES)))
+        self.reader = MentionReader(fleet.stopwords, self.languages)
+        self._usage: dict[str, _Usage] = {}
+        self._candidates: dict[str, list[Candidate]] = {}
+
+    def usage(self, note_id: str) -> _Usage:
+        if note_id not in self._usage:
+            usage = self._usage[note_id] = _Usage()
+            for sentence in self.prose[note_id].sentences:
+                usage.add(self.reader.mentions(sentence))
+        return self._usage[note_id]
+
+    def is_common(self, text: str) -> bool:
+        return " " not in text and self.languages.zipf(text) >= _COMMON_ZIPF
+
+    def notes_using(self, word: str) -> int:
+        return self._notes_using[word]
+
+    def candidates(self, note_id: str) -> list[Candidate]:
+        """The keys that the note's own words offer, most promising first."""
+        if note_id not in self._candidates:
+            found: dict[str, Candidate] = {}
+            for candidate in (*self._from_header(note_id), *self._from_prose(note_id)):
+                found.setdefault(candidate.term, candidate)
+            self._candidates[note_id] = sorted(found.values(), key=lambda one: (-one.promise, one.term))
+        return self._candidates[note_id]
+
+    def reserves(self, note_id: str) -> list[Candidate]:
+        """Words with less to vouch for them, for a short note that would else get too few keys."""
+        usage, note = _Usage(), self._fleet.note(note_id)
+        prose = self.prose[note_id]
+        if len(prose.sentences) > _SHORT_NOTE:
+            return []
+        for text in (plain(note.title), plain(note.purpose), *prose.headings, *prose.sentences):
+            usage.add(self.reader.mentions(text))
+        found = [
+            Candidate(
+                term,
+                text,
+                PROSE,
+                uses,
+                self._promise(term, uses) * (_EVERYDAY_ZIPF - self.languages.zipf(text)),
+            )
+            for term, uses in usage.uses.items()
+            if not _is_fragment(text := usage.spelling(term))
+            and " " not in text
+            and self.languages.zipf(text) < _EVERYDAY_ZIPF
+        ]
+        return sorted(found, key=lambda one: (-one.promise, one.term))
+
+    def asked(self, note_id: str, questions: Iterable[str]) -> list[Candidate]:
+        """The keys that these questions offer to the note that should answer them."""
+        usage, own = _Usage(), self.usage(note_id).uses
+        for question in questions:
+            usage.add(self.reader.mentions(question))
+        return [
+            Candidate(
+                term, usage.spelling(term), GOLD, uses + own[term], self._promise(term, uses + own[term])
+            )
+            for term, uses in usage.uses.items()
+        ]
+
+    def _read(self, note_id: str) -> Prose:
+        return read_prose(self._fleet.lines(self._fleet.paths[note_id]), self._fleet.note(note_id))
+
+    @cached_property
+    def _notes_using(self) -> Counter[str]:
+        stopwords = self._fleet.stopwords
+        texts = (" ".join((*prose.headings, *prose.sentences)) for prose in self.prose.values())
+        return Counter(word for text in texts for word in set(words(text, stopwords)))
+
+    @cached_property
+    def _notes_headed(self) -> Counter[str]:
+        return Counter(text for prose in self.prose.values() for text in set(map(_bare, prose.headings)))
+
+    def _rarity(self, term: str) -> float:
+        """From 1 for a word in one note to near 0 for a word in all; of a phrase, its rarest word's."""
+        notes = len(self.prose) + 1
+        fewest = min(max(self._notes_using[word], 1) for word in term.split())
+        return math.log(notes / fewest) / math.log(notes)
+
+    def _promise(self, term: str, uses: int) -> float:
+        return uses * self._rarity(term)
+
+    def _from_header(self, note_id: str) -> Iterator[Candidate]:
+        note, usage = self._fleet.note(note_id), self.usage(note_id)
+        title = plain(note.title.replace("`", ""))
+        named = [(TITLE, mention) for part in re.split(r": | [-–—] ", title) for mention in self._whole(part)]
+        named += [(TITLE, mention) for mention in self._parts(title, usage)]
+        named += [(PURPOSE, one) for one in self._parts(plain(note.purpose), usage) if usage.uses[one.term]]
+        for heading in self.prose[note_id].headings:
+            if self._notes_headed[_bare(heading)] < _STOCK_HEADING_NOTES:
+                named += [(HEADING, mention) for mention in self._whole(heading) if self._tells(mention)]
+        for origin, (term, text, _) in named:
+            uses, bonus = usage.uses[term], {TITLE: 6, HEADING: 2, PURPOSE: 2}[origin]
+            yield Candidate(term, text, origin, uses, self._promise(term, uses + bonus))
+
+    def _whole(self, heading: str) -> Iterator[Mention]:
+        """A heading as one key, if it is short and loses nothing as one."""
+        tokens = self.reader.tokens(_bare(heading))
+        while tokens and tokens[0].folded in DETERMINERS:
+            tokens = tokens[1:]
+        if not 0 < len(tokens) <= _MOST_HEADING_WORDS or not tokens[-1].term:
+            return
+        if any(token.closes for token in tokens[:-1]) or any(token.opens for token in tokens):
+            return
+        text, stopwords = " ".join(token.text for token in tokens), self._fleet.stopwords
+        key = make_key(text, stopwords)
+        is_plain = all(token.term or token.folded.isalpha() for token in tokens)
+        is_stock = all(word in STOCK_HEADINGS or word in self.languages.function_words for word in key.words)
+        if is_plain and key.kind != DEAD and not is_stock and not lost_negation(text, stopwords):
+            yield Mention(key.term, text, True)
+
+    def _parts(self, line: str, usage: _Usage) -> Iterator[Mention]:
+        """The things that a title or purpose names."""
+        for mention in self.reader.mentions(line):
+            is_name = mention.is_name or usage.as_name[mention.term] > 0
+            if is_name and self._tells(mention) and not _is_fragment(mention.text):
+                yield mention
+
+    def _tells(self, mention: Mention) -> bool:
+        if " " in mention.term:
+            return self._rarity(mention.term) > 0.15 or len(self.prose) < _STOCK_HEADING_NOTES
+        is_stock = mention.term in STOCK_HEADINGS or self.is_common(mention.text)
+        return not is_stock and self._rarity(mention.term) > 0.5
+
+    def _from_prose(self, note_id: str) -> Iterator[Candidate]:
+        usage, prose = self.usage(note_id), self.prose[note_id]
+        fewest = 1 if len(prose.sentences) <= _SHORT_NOTE else 2
+        for term, uses in usage.uses.items():
+            if prose.is_questions:
+                text = usage.spelling(term)
+                is_rare = " " not in term and self._notes_using[term] == 1 and not self.is_common(text)
+                if term.count(" ") < 2 and (uses > 1 or is_rare):
+                    yield Candidate(term, text, PROSE, uses, self._promise(term, uses))
+            elif usage.as_name[term] >= fewest:
+                text = usage.spelling(term)
+                if self._tells(Mention(term, text, True)) and not _is_fragment(text):
+                    yield Candidate(term, text, PROSE, uses, self._promise(term, usage.as_name[term]))
+
+
+def _bare(heading: str) -> str:
+    return _NUMBERING.sub("", heading).lower().strip(" ?!.:¦")
+
+
+def _is_fragment(text: str) -> bool:
+    """It ends as a verb or an adverb does, or is two things with a preposition between."""
+    parts = text.split()
+    is_loose = any(part in (PREPOSITIONS | DETERMINERS | {"to"}) - NOUN_LINKS for part in parts)
+    return is_loose or (text.endswith(("ed", "ly", "mente")) and not text.endswith(("eed", "ply", "mily")))

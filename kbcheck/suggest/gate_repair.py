@@ -1,0 +1,183 @@
+"""The smallest edit that makes a failing gate pass."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from kbcheck.errors import KbcheckError
+from kbcheck.fleet.aliases import ALIAS_FILE, aliases_from
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.pairs import parse_pairs
+from kbcheck.gating import result as gate
+from kbcheck.gating.acceptance import Record, new_records
+from kbcheck.gating.excuses import excuse
+from kbcheck.gating.judge import Judge
+from kbcheck.gating.pairing import open_pairs
+from kbcheck.gating.request import GateRequest
+from kbcheck.gating.result import Cause, FleetResult, Regression
+from kbcheck.gating.sides import open_sides
+from kbcheck.linting.request import LintRequest
+from kbcheck.linting.rule import FleetView
+from kbcheck.suggest.document import Document, Splice
+from kbcheck.suggest.moves import ANY_COST, GATE, Move
+from kbcheck.suggest.rendering import Renderer
+from kbcheck.suggest.verifying import new_findings, view_of
+
+_MOST_OPTIONS = 40
+_MOST_ROUNDS = 6
+
+
+class AliasRemoval(NamedTuple):
+    path: str
+    line: int
+    text: str
+
+
+Option = Move | AliasRemoval
+Proposer = Callable[[Regression], Iterable[Move]]
+
+
+class OpenGate(NamedTuple):
+    """The gate of `kbcheck gate`: HEAD against whatever it is shown."""
+
+    control: Fleet
+    judge: Judge
+    records: Sequence[Record]
+
+    def verdict(self, candidate: Fleet, blame: bool = False) -> FleetResult:
+        return excuse(self.judge.judge(candidate, blame=blame, skip_unchanged=True), self.records)
+
+
+def failing_gate(fleet: Fleet) -> tuple[OpenGate, FleetResult] | None:
+    workspace = fleet.workspace
+    if workspace.repository is None:
+        return None
+    try:
+        sides = open_sides(workspace, GateRequest(workspace.absolute(fleet.root)))
+        for control, candidate, gold in open_pairs(workspace, sides) if sides.control.commit else ():
+            if candidate.root == fleet.root:
+                records = new_records(sides.candidate_files, [sides.control_files])
+                opened = OpenGate(control, Judge(control, gold), records)
+                verdict = opened.verdict(fleet)
+                return None if verdict.passed else (opened, verdict)
+    except KbcheckError as error:
+        workspace.notice(f"could not see whether the gate passes: {error}")
+    return None
+
+
+def without_lines(fleet: Fleet, options: Iterable[Option]) -> dict[str, bytes]:
+    lines: dict[str, list[int]] = {}
+    for option in options:
+        if isinstance(option, AliasRemoval):
+            lines.setdefault(option.path, []).append(option.line)
+    documents = {path: Document(fleet.snapshot.read(path)) for path in lines}
+    return {
+        path: one.spliced(Splice(one.offset(line), one.offset(line + 1), "") for line in lines[path])
+        for path, one in documents.items()
+    }
+
+
+class Repairer:
+    def __init__(
+        self, opened: OpenGate, start: FleetView, may_edit: Callable[[str], bool], request: LintRequest
+    ) -> None:
+        self._gate = opened
+        self._start = start
+        self._fleet = start.fleet
+        self._may_edit = may_edit  # by path
+        self._request = request
+        self._head = FleetView(opened.control)
+
+    def repair(self, propose: Proposer) -> list[Option] | None:
+        """One edit if one will do; else a set from which none can be left out; None if nothing was found."""
+        chosen: list[Option] = []
+        for _ in range(_MOST_ROUNDS):
+            regressions = self._gate.verdict(self._patched(chosen) or self._fleet, blame=True).regressions
+            undoing = self._fresh(
+                (o for found in regressions for c in found.causes for o in self._undo(c)), chosen
+            )
+            adding = self._fresh((move for found in regressions for move in propose(found)), chosen)
+            left = {}
+            for option in (*undoing, *adding):
+                left[option] = self._left([*chosen, option])
+                if not left[option]:
+                    return self._pruned([*chosen, option])
+            fewest, before = float(len(regressions)), len(chosen)
+            for option in sorted(left, key=left.__getitem__):
+                count = self._left([*chosen, option])
+                # A question may need two causes undone before it comes back.
+                if count < fewest or (count == fewest and option in undoing):
+                    chosen, fewest = [*chosen, option], count
+                if not fewest:
+                    return self._pruned(chosen)
+            if len(chosen) == before:
+                break
+        return None
+
+    def _fresh(self, options: Iterable[Option], chosen: list[Option]) -> list[Option]:
+        renderer = Renderer(self._fleet)
+        fresh = [
+            option
+            for option in dict.fromkeys(options)
+            if option not in chosen
+            and self._may_edit(renderer.path_of(option) if isinstance(option, Move) else option.path)
+        ]
+        return fresh[:_MOST_OPTIONS]
+
+    def _pruned(self, chosen: list[Option]) -> list[Option]:
+        for option in chosen[:-1]:
+            if not self._left(fewer := [other for other in chosen if other != option]):
+                chosen = fewer
+        return chosen
+
+    def _files(self, options: Sequence[Option]) -> dict[str, bytes] | None:
+        shorter = without_lines(self._fleet, options)
+        moves = [option for option in options if isinstance(option, Move)]
+        files, unwritable = Renderer(self._fleet.patched(shorter)).files(moves)
+        return None if unwritable else {**shorter, **{path: one.data for path, one in files.items()}}
+
+    def _patched(self, options: Sequence[Option]) -> Fleet | None:
+        files = self._files(options)
+        return None if files is None else self._fleet.patched(files)
+
+    def _left(self, options: Sequence[Option]) -> float:
+        """How many regressions remain; infinity where the edit cannot be written or raises a finding."""
+        if (files := self._files(options)) is None:
+            return float("inf")
+        after = view_of(self._start, self._fleet.patched(files))
+        if new_findings((self._start, self._head), after, files, self._request):
+            return float("inf")
+        return len(self._gate.verdict(after.fleet).regressions)
+
+    def _undo(self, cause: Cause) -> Iterator[Option]:
+        fleet = self._fleet
+        note_id = fleet.id_at(cause.path) or ""
+        if cause.part == gate.ALIAS and cause.path.endswith(ALIAS_FILE):
+            yield from self._undo_alias(cause, note_id)
+        elif note_id in fleet.paths and cause.text and cause.part in (gate.KEY, gate.TITLE, gate.PURPOSE):
+            keys = fleet.note(note_id).keys
+            written = next((key for key in reversed(keys) if key.text == cause.text), None)
+            if cause.change == gate.ADDED and written and cause.part == gate.KEY:
+                yield Move(note_id, written, None, GATE, "added since the last commit", ANY_COST)
+            elif cause.change in (gate.REMOVED, gate.MADE_DEAD):
+                for text in self._lost_texts(note_id, cause, written.term if written else ""):
+                    yield Move(note_id, None, text, GATE, "it was there at the last commit", ANY_COST)
+
+    def _lost_texts(self, note_id: str, cause: Cause, dead_term: str) -> list[str]:
+        if not dead_term or note_id not in self._gate.control.paths:
+            return [cause.text]
+        now = {key.text for key in self._fleet.note(note_id).keys}
+        return [
+            k.text
+            for k in self._gate.control.note(note_id).keys
+            if k.text not in now and dead_term in k.words
+        ]
+
+    def _undo_alias(self, cause: Cause, file_id: str) -> Iterator[Option]:
+        if cause.change == gate.ADDED:
+            yield AliasRemoval(cause.path, cause.span.line, cause.text)
+        else:
+            pairs = parse_pairs(cause.text.encode(), cause.path)
+            for alias in aliases_from(pairs, cause.path, self._fleet.stopwords):
+                yield Move(file_id, None, None, GATE, "it was there at the last commit", ANY_COST, alias)

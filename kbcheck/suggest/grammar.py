@@ -1,0 +1,70 @@
+"""The little grammar that tells a key from a sentence fragment, in English and Portuguese, folded."""
+
+from __future__ import annotations
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# A noun follows these.
+DETERMINERS = _set("""
+    a an the my your our their its his her this these those each every any another
+    o os as um uma meu minha meus minhas seu sua seus suas nosso nossa este esta esse essa cada
+""")
+PREPOSITIONS = _set("""
+    of for in on at with from by about into between without via
+    de do da dos das em no na nos nas com para por pelo pela ao aos num numa sobre entre
+""")
+# These join two nouns into one name: `date of birth`, `meia de leite`.
+NOUN_LINKS = _set("of de do da dos das")
+
+# A key can lose these stopwords and still say the same.
+FILLERS = (DETERMINERS | PREPOSITIONS) - {"no", "between", "entre"} | _set("""
+    to and or as if that it i me we us you he she they them him am is are was were be been being
+    do does did have has had can could will would should shall there what which who how when where why
+    e ou que se eu voce ele ela eles elas sao ser esta estao tem ter posso pode como quando onde qual quais
+""")
+
+# The index keeps these, but they say how someone asks, not what about.
+FUNCTION_WORDS = _set("""
+    able above across actually again against ago allow allows almost along already although always among
+    another anybody anyone anything anyway anywhere around away because become becomes behind below beside
+    besides both came cannot cant come comes currently describe describes didnt different doesnt doing done
+    dont down during each easily eg either else enough ensure ensures etc even ever every everyone
+    everything exactly example examples except far few find follow following follows further gave get gets
+    getting give given gives go goes going gone gonna got having help helps hence herself himself however
+    id ie im include included includes including inside instead isnt itself ive just kind kindly know knows
+    later learn least less likely look looking looks lot lots made make makes making many maybe mean means
+    much myself near need needed needing needs neither never nobody none nor nothing often once one ones
+    only onto optional optionally other others otherwise outside per perhaps please pls possible provide
+    provided provides put quite rather really refer regarding require required requires said same say says
+    see seem seems several show shows shown simply since somebody someone something sometimes somewhere
+    soon specific specified specify still such sure take takes tell tells thing things think though thus
+    together told toward towards try trying two three four five six seven eight nine ten typically unless
+    until upon use used uses using usually various versus via vs wanna want wanted wants way ways well went
+    whatever whats whenever whereas whether while whom whose wish within without wonder wondering wont
+    yet youre yourself
+    abaixo acima alem algo alguem algum alguma algumas alguns apos antes assim atraves bem cada caso coisa
+    contra dela dele deles depois desde dessa desse desta deste devem diga dizer dois duas durante enquanto
+    estar exemplo faca fazem feita feito fica ficam ficar fora foram gostaria ha havia mesma mesmo nada
+    nem nenhum nenhuma nessa nesse nesta neste nunca outras outros pois podem poderia porem pouco precisa
+    preciso propria proprio qualquer quase saber seja sempre sendo sera seria sob tanto tao tres usa usando
+    usar ver vez vezes
+""")
+
+# A line that has one of these is somebody asking, not the note telling.
+ASKERS = _set("i me my im please eu meu minha posso quero")
+QUESTION_OPENERS = _set("""
+    what whats how who why when where which can could do does did is are will would should tell
+    como quando onde qual quais quem quanto quantos porque
+""")
+
+# Headings that any note could have.
+STOCK_HEADINGS = _set("""
+    additional advanced background basic basics before begin conclusion conclusions considerations contents
+    description details faq faqs feedback further general info information intro introduction issues known
+    limitations links next note notes options overview prerequisites reading reference references related
+    requirements resources started step steps summary tips todo usage what works why
+    conclusao contexto detalhes geral introducao notas observacoes passos referencias resumo visao
+""")

@@ -1,0 +1,90 @@
+"""Turn moves into splices, in the style that the note's keys are written in."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from kbcheck.note.model import SEARCH_FOR, Key, Note
+from kbcheck.suggest.document import Document, Splice
+from kbcheck.suggest.key_spans import Written, written_lists
+from kbcheck.suggest.moves import Move
+from kbcheck.suggest.new_line import HouseStyle, new_keys
+
+_BEFORE_BLOCK_ITEM = r"[ \t]*-[ \t]+"
+
+
+def splices_for(
+    document: Document, note: Note, moves: Sequence[Move], style: HouseStyle
+) -> tuple[list[list[Splice]], bool]:
+    """The splices of each move, and whether any of the moves can be applied without the rest."""
+    splices: list[list[Splice]] = [[] for _ in moves]
+    added = [at for at, move in enumerate(moves) if not move.old]
+    if not note.keys:
+        splices[0] = [new_keys(document, note, [move.new or "" for move in moves], style)]
+        return splices, False
+    changed = {move.old: at for at, move in enumerate(moves) if move.old}
+    lists = written_lists(document, note)
+    # A tag cannot hold a space, so new keys go anywhere else first.
+    receiving = min(lists, key=lambda keys: keys[0].key.source.lower() == "tags")
+    are_separable = True
+    for keys in lists:
+        texts: dict[Key, str | None] = {old: moves[at].new for old, at in changed.items()}
+        staying = [at for at, written in enumerate(keys) if texts.get(written.key, written.key.text)]
+        if not staying and added and keys is receiving:
+            texts[keys[0].key], staying, are_separable = moves[added.pop(0)].new, [0], False
+        for at, written in enumerate(keys):
+            if written.key not in texts:
+                continue
+            if text := texts[written.key]:
+                edit = [Splice(written.start, written.end, written.spell(text))]
+            else:
+                edit = _removal(document, keys, at, staying[0] if staying else 0)
+            splices[changed[written.key]] = edit
+        if keys is receiving:
+            for at in added:
+                splices[at] = [_addition(document, keys, moves[at].new or "")]
+    return splices, are_separable
+
+
+def _block_margin(document: Document, written: Written) -> str | None:
+    """The indentation and dash before an item of a block list."""
+    line, column = document.position(written.start)
+    margin = document.lines[line - 1][: column - 1]
+    return margin if written.is_item and re.fullmatch(_BEFORE_BLOCK_ITEM, margin) else None
+
+
+def _removal(document: Document, keys: list[Written], at: int, anchor: int) -> list[Splice]:
+    """Each key takes the separator on the side of one that stays, so that no two removals overlap."""
+    written, text = keys[at], document.text
+    if (margin := _block_margin(document, written)) is not None:
+        last_line = document.position(written.end)[0]
+        rest = text[written.end : document.end_of(last_line)]
+        if rest.strip():  # a comment, which stays
+            return [
+                Splice(written.start - len(margin.lstrip()), written.end + len(rest) - len(rest.lstrip()), "")
+            ]
+        return [Splice(written.start - len(margin), document.offset(last_line + 1), "")]
+    if at == anchor:
+        return [Splice(written.start, written.end, "")]
+    start, end = (written.end, keys[at + 1].start) if at < anchor else (keys[at - 1].end, written.start)
+    gap = text[start:end]
+    if not gap.strip(",; \t\r\n"):
+        return [Splice(min(start, written.start), max(end, written.end), "")]
+    comma = re.search("[,;]", gap)
+    separator = [Splice(start + comma.start(), start + comma.end(), "")] if comma else []
+    return [*separator, Splice(written.start, written.end, "")]
+
+
+def _addition(document: Document, keys: list[Written], text: str) -> Splice:
+    last = keys[-1]
+    if (margin := _block_margin(document, last)) is not None:
+        after = document.offset(document.position(last.end)[0] + 1)
+        return Splice(after, after, f"{margin}{last.spell(text)}{document.newline}")
+    gaps = [document.text[one.end : other.start] for one, other in pairwise(keys)]
+    plain = [gap for gap in gaps if not gap.strip(",; \t\r\n")]
+    gap = max(dict.fromkeys(plain), key=plain.count, default=", ")
+    if last.key.source == SEARCH_FOR and not gap.strip():
+        gap = ", "
+    return Splice(last.end, last.end, gap + last.spell(text))

@@ -1,0 +1,116 @@
+"""Moves for keys that are there: dead, repeated, contested, weak, or drawing the wrong questions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kbcheck.linting.finding import Finding
+from kbcheck.note.model import DEAD, KEYWORD, Key
+from kbcheck.suggest.moves import ANY_COST, HARMLESS, STRAY, WORTHWHILE, Move
+from kbcheck.suggest.questions import GOLD, KEY
+from kbcheck.suggest.rewrites import loses_meaning, rewrites_of
+from kbcheck.suggest.safe import REPEATED, is_plain_repeat
+from kbcheck.suggest.workshop import Workshop
+
+DEAD_KEY, COLLAPSED, CONTESTED, WEAK = "W07", "K02", "K04", "K05"
+
+_NARROWINGS_TRIED = 3
+_FEWEST_STRAY_SENTENCES = 5
+
+
+def repair(shop: Workshop, finding: Finding) -> None:
+    note_id = finding.note_id or ""
+    written = [key for key in shop.bench.draft.note(note_id).keys if key.text == finding.key]
+    if not written:
+        return
+    if finding.code == REPEATED:
+        moves = _dropping(shop, note_id, written[-1])
+    elif finding.code in (DEAD_KEY, COLLAPSED):
+        moves = _rewriting(shop, note_id, written[0], finding.code)
+    else:
+        moves = _settling(shop, note_id, written[0], finding.code)
+    any(map(shop.bench.offer, moves))
+
+
+def remove_strays(shop: Workshop, note_id: str) -> None:
+    for key in shop.bench.draft.note(note_id).keys:
+        may_go = key.kind != DEAD and shop.can_spare(note_id) and not shop.is_protected(note_id, key)
+        if may_go and (why := _why_stray(shop, note_id, key)):
+            shop.bench.offer(Move(note_id, key, None, STRAY, why))
+
+
+def _dropping(shop: Workshop, note_id: str, key: Key) -> Iterator[Move]:
+    if is_plain_repeat(shop.bench.draft.note(note_id), key, shop.stopwords):
+        yield Move(note_id, key, None, REPEATED, "it repeats an earlier key", ANY_COST)
+
+
+def _rewriting(shop: Workshop, note_id: str, key: Key, code: str) -> Iterator[Move]:
+    # Where a note lists how people ask, a bare word must earn its place among them.
+    has_evidence = shop.corpus.prose[note_id].is_questions
+    live = {other.term for other in shop.bench.draft.note(note_id).keys if other.kind != DEAD}
+    for text, origin, is_cut in rewrites_of(key, note_id, shop.corpus, shop.stopwords):
+        if shop.term_of(text) in live:
+            yield Move(
+                note_id, key, None, code, "dead, and the note has the key that it would become", ANY_COST
+            )
+        bar = (WORTHWHILE if is_cut else HARMLESS) if has_evidence else ANY_COST
+        yield Move(note_id, key, text, code, origin, bar)
+    if key.kind == DEAD and (has_evidence or not loses_meaning(key, shop.stopwords)):
+        why = (
+            "dead, and no rewrite measures better" if key.term else "dead, with no word that the index keeps"
+        )
+        yield Move(note_id, key, None, code, why, ANY_COST)
+
+
+def _settling(shop: Workshop, note_id: str, key: Key, code: str) -> Iterator[Move]:
+    index = shop.bench.draft.index
+    winner = index.route(index.expand(key.term)).top or note_id
+    rivals = (
+        [other for other in index.notes_with_phrase(key.term) if other != note_id] if " " in key.term else []
+    )
+    is_mended = winner == note_id and not rivals and index.route(tuple(key.words)).score >= index.floor
+    if is_mended or (code == CONTESTED and winner == note_id):
+        return  # the note that wins a key keeps it
+    why = f"{winner} keeps `{key.text}`" if winner != note_id else f"too many notes have `{key.text}`"
+    narrower = [
+        one
+        for one in shop.corpus.candidates(note_id)
+        if f" {key.term} " in f" {one.term} " and 0 < one.term.count(" ") - key.term.count(" ") <= 2
+    ]
+    for one in narrower[:_NARROWINGS_TRIED]:
+        yield Move(
+            note_id,
+            key,
+            one.text,
+            code,
+            f"{why}; the narrower phrase is from the note's {one.origin}",
+            HARMLESS,
+        )
+    is_named = set(key.words) <= {*shop.bench.draft.note(note_id).title_words}
+    if shop.can_spare(note_id) and not is_named and _is_more_at_home(shop, key, winner, note_id):
+        yield Move(note_id, key, None, code, f"{why}, and its text has more use for it", 0.0)
+
+
+def _is_more_at_home(shop: Workshop, key: Key, winner: str, note_id: str) -> bool:
+    if winner == note_id or winner not in shop.corpus.prose:
+        return False
+    here, there = (shop.corpus.usage(one).uses[key.term] for one in (note_id, winner))
+    return there > 2 * here if shop.corpus.prose[note_id].is_questions else there > 0 == here
+
+
+def _why_stray(shop: Workshop, note_id: str, key: Key) -> str | None:
+    bench, corpus = shop.bench, shop.corpus
+    is_questions = corpus.prose[note_id].is_questions
+    is_common = key.kind == KEYWORD and corpus.is_common(key.text)
+    reached = [at for at in bench.reached_by(key.term) if bench.questions[at].kind != KEY]
+    if not is_questions:  # a sentence of prose says less about where questions should go
+        is_unused = is_common and not corpus.usage(note_id).uses[key.term]
+        reached = [at for at in reached if is_unused or bench.questions[at].kind == GOLD]
+    drawn = [at for at in reached if bench.outcome(at).routing.top == note_id]
+    wrong = [at for at in drawn if not bench.outcome(at).is_right]
+    is_sure = is_questions or len(wrong) >= _FEWEST_STRAY_SENTENCES
+    if 2 * len(wrong) > len(drawn) and (is_sure or any(bench.questions[at].kind == GOLD for at in wrong)):
+        return f"{len(wrong)} of the {len(drawn)} questions that it draws here belong elsewhere or nowhere"
+    if is_questions and is_common:
+        return "so common a word answers more off-topic questions than it finds of the note's own"
+    return None

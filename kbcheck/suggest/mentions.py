@@ -1,0 +1,112 @@
+"""The words and short phrases in a text that could stand as keys."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kbcheck.note.stopwords import MEANINGFUL
+from kbcheck.note.words import fold, words
+from kbcheck.suggest.grammar import DETERMINERS, NOUN_LINKS, PREPOSITIONS
+from kbcheck.suggest.language import Languages
+
+_PUNCTUATION = ".,;:!?()[]{}\"'“”‘’«»¿¡…¦—–-、。，！？।"
+_LONGEST_WORD = 24
+_LONGEST_RUN = 3
+_JOINS = DETERMINERS | PREPOSITIONS | {"to"}
+_FIGURE = re.compile(r"[v$]?[0-9]+(?:st|nd|rd|th|am|pm|[skmx])?")
+
+
+class Mention(NamedTuple):
+    term: str  # as the index holds it
+    text: str  # as a person would type it
+    is_name: bool  # it stood here as a whole noun phrase
+
+
+class Token(NamedTuple):
+    text: str
+    folded: str
+    term: str  # empty unless it can be part of a key
+    opens: bool  # punctuation comes before it
+    closes: bool
+
+
+_EDGE = Token("", "", "", True, True)
+
+
+class MentionReader:
+    def __init__(self, stopwords: frozenset[str], languages: Languages) -> None:
+        self._stopwords = stopwords
+        self._languages = languages
+        self._known: dict[str, Token] = {}
+
+    def tokens(self, text: str) -> list[Token]:
+        known = self._known
+        return [known.get(raw) or known.setdefault(raw, self._token(raw)) for raw in text.split()]
+
+    def mentions(self, text: str) -> Iterator[Mention]:
+        tokens = [_EDGE, *self.tokens(text), _EDGE]
+        previous = None
+        for start, end in _runs(tokens):
+            before = tokens[start - 1]
+            is_joined = not (before.closes or tokens[start].opens)
+            # What follows `not` or `long` would mean something else without it.
+            is_qualified = is_joined and before.folded in MEANINGFUL - PREPOSITIONS
+            is_name = (
+                before.folded in DETERMINERS | PREPOSITIONS if is_joined else _is_set_off(tokens, start, end)
+            )
+            for first in range(start, end):
+                for last in range(first + 1, min(first + _LONGEST_RUN, end) + 1):
+                    is_whole = (first, last) == (start, end) and is_name and not is_qualified
+                    yield _mention(tokens[first:last], is_whole)
+            if previous and _are_linked(tokens, previous[1], start, self._stopwords):
+                is_noun_link = start - previous[1] == 1 and before.folded in NOUN_LINKS
+                is_whole = is_noun_link and previous[1] - previous[0] == end - start == 1
+                yield _mention(tokens[previous[1] - 1 : start + 1], is_whole)
+            previous = start, end
+
+    def _token(self, raw: str) -> Token:
+        bare = raw.strip(_PUNCTUATION)
+        text = unicodedata.normalize("NFC", bare).lower()
+        folded, left = fold(text), words(text, self._stopwords)
+        is_whole = "-".join(left) == folded and len(text) <= _LONGEST_WORD
+        is_content = (
+            is_whole and folded not in self._languages.function_words and not _FIGURE.fullmatch(folded)
+        )
+        term = " ".join(left) if is_content else ""
+        return Token(text, folded, term, not bare or raw[0] != bare[0], not bare or raw[-1] != bare[-1])
+
+
+def _runs(tokens: list[Token]) -> Iterator[tuple[int, int]]:
+    """Each stretch of content words that no punctuation breaks."""
+    start = 0
+    for at, token in enumerate(tokens):
+        if start and (not token.term or token.opens or tokens[at - 1].closes):
+            yield start, at
+            start = 0
+        if token.term and not start:
+            start = at
+
+
+def _is_set_off(tokens: list[Token], start: int, end: int) -> bool:
+    """Punctuation or markup on both sides, as round a list item or a term in bold."""
+    return tokens[end - 1].closes or tokens[end].opens
+
+
+def _are_linked(tokens: list[Token], end: int, start: int, stopwords: frozenset[str]) -> bool:
+    between = tokens[end:start]
+    if not 0 < len(between) <= 2 or tokens[end - 1].closes or tokens[start].opens:
+        return False
+    return all(
+        token.folded in _JOINS and not (token.opens or token.closes or words(token.text, stopwords))
+        for token in between
+    )
+
+
+def _mention(tokens: list[Token], is_name: bool) -> Mention:
+    if len(tokens) == 1:
+        return Mention(tokens[0].term, tokens[0].text, is_name)
+    term = " ".join([token.term for token in tokens if token.term])
+    return Mention(term, " ".join([token.text for token in tokens]), is_name)

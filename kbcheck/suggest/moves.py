@@ -1,0 +1,49 @@
+"""The steps that a suggestion is made of."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from kbcheck.fleet.aliases import Alias
+from kbcheck.note.model import Key
+
+# Why a move is made, where that is no rule's code.
+FREED, STRAY, FAILING, MISSED, GATE = "more-keys", "stray-key", "gold", "miss", "gate"
+
+# A move that nothing calls for must be worth this much. One that mends a finding may cost as much, so
+# that no later run finds it worth undoing. One answered question is worth about 1.
+WORTHWHILE = 0.3
+HARMLESS = -WORTHWHILE
+ANY_COST = float("-inf")
+
+
+class Move(NamedTuple):
+    """Remove, add or replace one key of a note; or, with `alias`, add one line to its base's aliases."""
+
+    note_id: str
+    old: Key | None
+    new: str | None
+    topic: str  # a rule's code, or one of the reasons above
+    origin: str  # where the new words came from, or why the old ones go
+    bar: float = WORTHWHILE  # the least that it must be worth
+    alias: Alias | None = None
+    questions: tuple[str, ...] = ()  # it must send one of these to the note
+
+
+def net_moves(moves: Iterable[Move]) -> list[Move]:
+    """The same result, with each key that was added and then changed again written once."""
+    net: list[Move | None] = []
+    added_at: dict[tuple[str, str], int] = {}
+    for move in moves:
+        at = added_at.pop((move.note_id, move.old.text), None) if move.old and not move.old.line else None
+        if at is None or (earlier := net[at]) is None:
+            at = len(net)
+            net.append(move)
+        elif move.new or earlier.old:
+            net[at] = earlier._replace(new=move.new, origin=move.origin)
+        else:
+            net[at] = None
+        if move.new:
+            added_at[move.note_id, move.new] = at
+    return [move for move in net if move and not (move.old and move.old.text == move.new)]

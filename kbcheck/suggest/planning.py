@@ -1,0 +1,164 @@
+"""Every suggestion for one fleet."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from kbcheck.fleet.aliases import ALIAS_FILE
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.misses import read_misses
+from kbcheck.gating.result import Regression
+from kbcheck.linting.engine import lint_files
+from kbcheck.linting.finding import Finding
+from kbcheck.linting.naming import rule_named
+from kbcheck.linting.request import LintRequest
+from kbcheck.linting.rule import NOTE, FleetView
+from kbcheck.linting.selection import Selection
+from kbcheck.note.model import Note
+from kbcheck.progress import Track
+from kbcheck.suggest.answering import moves_towards
+from kbcheck.suggest.bench import Terms
+from kbcheck.suggest.disk import file_changes
+from kbcheck.suggest.draft import change_to
+from kbcheck.suggest.effects import is_good
+from kbcheck.suggest.filling import KEYLESS, THIN
+from kbcheck.suggest.gate_repair import AliasRemoval, Option, Repairer, failing_gate, without_lines
+from kbcheck.suggest.gold_rows import usable_gold
+from kbcheck.suggest.moves import GATE, Move
+from kbcheck.suggest.offering import Offering, Prepared
+from kbcheck.suggest.result import Plan, Step
+from kbcheck.suggest.safe import UNREAD, mend_notes
+from kbcheck.suggest.search import Brief, Search
+from kbcheck.suggest.settling import Settler
+from kbcheck.suggest.verifying import every_rule, view_of
+from kbcheck.suggest.workshop import Allowance
+from kbcheck.suggest.yardstick import GoldYardstick, SentenceYardstick
+
+
+class Wishes(NamedTuple):
+    lint: LintRequest
+    allow_trades: bool = False
+    use_misses: bool = True
+
+
+class Planner:
+    def __init__(self, fleet: Fleet, note_ids: Sequence[str], wishes: Wishes, track: Track) -> None:
+        self._start = FleetView(fleet)
+        self._fleet = fleet
+        self._note_ids = note_ids
+        self._wishes = wishes
+        self._track = track
+        self._gold = usable_gold(fleet)
+        self._yardstick = GoldYardstick(self._start.index, self._gold, fleet.settings.gate)
+
+    def plan(self, findings: Sequence[Finding]) -> Plan:
+        fleet, wishes = self._fleet, self._wishes
+        prepared = self._mended(findings)
+        base, found, search = self._begin(prepared, findings)
+        repair = self._repair(base, search) if self._gold and wishes.lint.select is None else []
+        if shorter := without_lines(base.fleet, repair):
+            for path, data in shorter.items():
+                gone = [one.text for one in repair if isinstance(one, AliasRemoval) and one.path == path]
+                prepared[path] = Prepared(
+                    data, GATE, [Step(text, None, "added since the last commit") for text in gone]
+                )
+            base, found, search = self._begin(prepared, findings)
+        moves = [option for option in repair if isinstance(option, Move)]
+        settled = Settler(base, search, self._gold, moves, wishes.lint).settle(found)
+        offering = Offering(self._start, prepared, base.fleet, settled.moves)
+        plan = Plan(
+            fleet.workspace.shown(fleet.root),
+            gold_rows=len(self._gold),
+            languages=search.corpus.languages.codes,
+        )
+        if not offering.files:
+            return plan
+        yardstick = self._yardstick if self._gold else SentenceYardstick(self._start.index, search.sentences)
+        return plan._replace(
+            suggestions=offering.suggestions(findings, yardstick, wishes.allow_trades, self._track),
+            files=file_changes(fleet, offering.files),
+            effect=yardstick.effect_of(offering.whole_change()),
+            sentences=0 if self._gold else len(search.sentences),
+            kept_back=settled.kept_back,
+        )
+
+    def _mended(self, findings: Sequence[Finding]) -> dict[str, Prepared]:
+        """Keys that are written and not read come first, since everything else depends on them."""
+        fleet = self._fleet
+        mended = mend_notes(fleet, findings, self._wishes.lint, [UNREAD], is_bold=True)
+        after = fleet.patched({fleet.paths[note_id]: one.data for note_id, one in mended.items()})
+        prepared: dict[str, Prepared] = {}
+        notes: dict[str, Note] = {}
+        for note_id, (data, steps) in mended.items():
+            change = change_to(self._start.index, {**notes, note_id: after.note(note_id)}, (), None)
+            effect = self._yardstick.effect_of(change)
+            if effect.fails_gate and not (self._wishes.allow_trades and effect.net > 0):
+                shown = fleet.workspace.shown(fleet.paths[note_id])
+                fleet.workspace.notice(
+                    f"{shown}: reading its unread keys would fail the gate; `--fix` says how"
+                )
+                continue
+            notes[note_id] = after.note(note_id)
+            prepared[fleet.paths[note_id]] = Prepared(
+                data, UNREAD, [Step(None, None, text) for _, text in steps]
+            )
+        return prepared
+
+    def _begin(
+        self, prepared: dict[str, Prepared], findings: Sequence[Finding]
+    ) -> tuple[FleetView, Sequence[Finding], Search]:
+        base, request = self._start, self._wishes.lint
+        if prepared:
+            base = view_of(base, self._fleet.patched({path: one.data for path, one in prepared.items()}))
+            findings = lint_files(base, [self._fleet.paths[note_id] for note_id in self._note_ids], request)
+        only_findings = request.select is not None
+        brief = Brief(
+            dict(self._editable(base.fleet, findings)),
+            read_misses(base.fleet) if self._wishes.use_misses and not only_findings else (),
+            only_findings,
+            Terms(self._wishes.allow_trades, base.fleet.settings.gate.overlap_tolerance),
+        )
+        return base, findings, Search(base.fleet, base.index, brief, self._track)
+
+    def _editable(self, fleet: Fleet, findings: Sequence[Finding]) -> Iterator[tuple[str, Allowance]]:
+        selection = Selection(fleet.settings, every_rule(self._wishes.lint))
+        found = {(finding.note_id, finding.code) for finding in findings}
+        thin = rule_named(THIN)
+        usual = Allowance(0, thin.options["target"] if thin else 0)
+        for note_id in self._note_ids:
+            note, rules = fleet.note(note_id), selection.for_file(fleet.paths[note_id], NOTE).rules
+            has_keys = bool(note.keys) or ((note_id, KEYLESS) in found and not note.unread)
+            if rules and has_keys and not note.faults and (note_id, UNREAD) not in found:
+                options = next((active.options for active in rules if active.rule.code == THIN), None)
+                if options is None or fleet.is_exempt(note_id):
+                    yield note_id, usual
+                else:
+                    yield note_id, Allowance(options["minimum"], max(options["minimum"], options["target"]))
+
+    def _repair(self, base: FleetView, search: Search) -> list[Option]:
+        fleet = base.fleet
+        failing = failing_gate(fleet)
+        if failing is None:
+            return []
+        opened, verdict = failing
+        if self._wishes.allow_trades and sum(map(is_good, verdict.after)) > sum(map(is_good, verdict.before)):
+            return []  # what is there is itself a trade with a net gain
+        paths = {fleet.paths[note_id] for note_id in search.brief.editable}
+        shop = search.workshop(self._gold)
+
+        def propose(found: Regression) -> Iterator[Move]:
+            for note_id in found.after.row.answers if found.after else ():
+                if note_id in shop.editable:
+                    moves = moves_towards(shop, search.neighbours, note_id, [found.subject], GATE)
+                    yield from filter(shop.bench.fits, moves)
+
+        def may_edit(path: str) -> bool:
+            return path in paths or path.endswith(ALIAS_FILE)
+
+        repair = Repairer(opened, base, may_edit, self._wishes.lint).repair(propose)
+        if repair is None:
+            fleet.workspace.notice(
+                "the gate fails, and no edit of these notes' keys makes it pass; see `kbcheck gate`"
+            )
+        return repair or []

@@ -1,0 +1,68 @@
+"""The questions that moves are tried on, and which of them a changed word or phrase can reach."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+from kbcheck.evaluation.grading import Outcome
+from kbcheck.fleet.gold import GoldRow
+from kbcheck.index.keywords import Words
+from kbcheck.suggest.draft import Change
+
+# A gold row; a sentence, which its own note should answer; a key, which must stay its note's.
+GOLD, SENTENCE, KEY = range(3)
+
+_WEIGHTS = {GOLD: 2.0, SENTENCE: 1.0, KEY: 0.0}
+_CLOSE_CALL = 0.3  # how much of a question's worth lies in its margin
+_WRONG_HIT = 0.25
+_ANSWERED_DECLINE = 1.5
+_GUESS = 0.2
+
+
+class Question(NamedTuple):
+    row: GoldRow
+    kind: int
+
+
+def worth_of(kind: int, outcome: Outcome) -> float:
+    """Margins count too: a lead that is wide on this wording is likelier to hold on another."""
+    answers, routing = outcome.row.answers, outcome.routing
+    if routing.top is None:
+        return 0.0
+    closeness = _CLOSE_CALL * routing.runner_up_score / routing.score
+    if routing.top in answers:
+        worth = 1 - closeness - (0 if outcome.is_hit else _GUESS)
+    elif answers:
+        worth = (closeness if routing.runner_up in answers else 0) - (_WRONG_HIT if outcome.is_hit else 0)
+    else:
+        worth = -_ANSWERED_DECLINE if outcome.is_hit else 0
+    return _WEIGHTS[kind] * worth
+
+
+class Reach:
+    """Questions by number, found by word or by phrase without scoring any."""
+
+    def __init__(self) -> None:
+        self._by_word: dict[str, set[int]] = {}
+        self._by_gap: dict[str, list[tuple[int, str]]] = {}
+
+    def add(self, at: int, asked: Words) -> None:
+        self.add_words(at, asked)
+        joined = " ".join(asked)
+        for before, after in pairwise(asked):
+            self._by_gap.setdefault(before[-1] + after[0], []).append((at, joined))
+
+    def add_words(self, at: int, words: Iterable[str]) -> None:
+        for word in words:
+            self._by_word.setdefault(word, set()).add(at)
+
+    def of(self, term: str) -> set[int]:
+        gap = term.find(" ")
+        if gap < 0:
+            return self._by_word.get(term, set())
+        return {at for at, joined in self._by_gap.get(term[gap - 1] + term[gap + 1], ()) if term in joined}
+
+    def of_change(self, change: Change) -> set[int]:
+        return set().union(*map(self.of, (*change.words, *change.phrases)))

@@ -1,0 +1,58 @@
+"""What fixing comes back with."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kbcheck.linting.finding import Edit, Finding
+from kbcheck.suggest.effects import Effect
+
+
+class FileChange(NamedTuple):
+    path: str  # as the user would type it
+    patch_path: str  # as `git apply` wants it
+    absolute: str
+    old: bytes | None  # None for a new file
+    new: bytes
+    steps: Sequence[tuple[str, str]] = ()  # of a safe fix: each rule's code, with what was done
+
+
+class Step(NamedTuple):
+    """One key or line that goes, comes, or both."""
+
+    old: str | None
+    new: str | None
+    origin: str
+
+
+class Suggestion(NamedTuple):
+    topic: str  # a rule's code, or a reason from `moves`
+    note_id: str | None
+    steps: Sequence[Step]
+    edits: tuple[Edit, ...]
+    findings: Sequence[Finding]  # those that it mends
+    questions: Sequence[str] = ()  # the gold rows or misses that it was made for
+    effect: Effect = Effect()
+    needs_others: bool = False  # it is sound only with the rest applied, and `effect` is measured so
+
+
+class KeptBack(NamedTuple):
+    """What the first pass did for the gold rows that it was not shown."""
+
+    rows: int
+    right_before: int
+    right_after: int
+
+
+class Plan(NamedTuple):
+    """For one fleet."""
+
+    root: str
+    suggestions: Sequence[Suggestion] = ()
+    files: Sequence[FileChange] = ()
+    effect: Effect = Effect()  # of all together
+    gold_rows: int = 0
+    sentences: int = 0  # measured on where there is no gold
+    kept_back: KeptBack | None = None
+    languages: Sequence[str] = ()

@@ -1,0 +1,121 @@
+"""Go over the findings and the failing questions, again and again, until no move is left worth making."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import GoldRow
+from kbcheck.fleet.misses import Miss
+from kbcheck.index.keywords import KeywordIndex
+from kbcheck.index.neighbours import Neighbours
+from kbcheck.linting.finding import Finding
+from kbcheck.note.model import DEAD
+from kbcheck.progress import Track
+from kbcheck.suggest import answering, filling, key_repairs
+from kbcheck.suggest.bench import Bench, Terms, key_question
+from kbcheck.suggest.corpus import Corpus, spread
+from kbcheck.suggest.filling import KEYLESS, THIN
+from kbcheck.suggest.key_repairs import COLLAPSED, CONTESTED, DEAD_KEY, WEAK
+from kbcheck.suggest.moves import FREED, GATE, Move
+from kbcheck.suggest.questions import GOLD, SENTENCE, Question
+from kbcheck.suggest.safe import REPEATED
+from kbcheck.suggest.strangers import Strangers
+from kbcheck.suggest.workshop import Allowance, Workshop
+
+_KEY_RULES = (REPEATED, COLLAPSED, DEAD_KEY, CONTESTED, WEAK)
+_SENTENCES = 12_000
+_SENTENCES_PER_NOTE = range(8, 61)
+
+Steps = Sequence[tuple[Move, ...]]
+
+
+class Brief(NamedTuple):
+    """What to work on."""
+
+    editable: Mapping[str, Allowance]
+    misses: Sequence[Miss]
+    only_findings: bool  # rules were selected, so what belongs to no rule is left alone
+    terms: Terms
+
+
+class Search:
+    def __init__(self, fleet: Fleet, index: KeywordIndex, brief: Brief, track: Track) -> None:
+        self._fleet = fleet
+        self._index = index
+        self.brief = brief
+        self._track = track
+        self._topics: dict[str, str] = {}  # the notes to give more keys, each with the reason
+        self.corpus = Corpus(fleet, brief.editable, track)
+        self.banned: set[Move | str] = set()
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return Neighbours(self._fleet)
+
+    @cached_property
+    def sentences(self) -> list[GoldRow]:
+        """The notes' sentences, each as a question that its own note should answer."""
+        share = _SENTENCES // max(len(self.corpus.prose), 1)
+        most = min(max(share, _SENTENCES_PER_NOTE[0]), _SENTENCES_PER_NOTE[-1])
+        return [
+            GoldRow(sentence, (note_id,))
+            for note_id, prose in self.corpus.prose.items()
+            for sentence in spread(prose.sentences, most)
+        ]
+
+    def workshop(self, gold: Iterable[GoldRow], steps: Steps = ()) -> Workshop:
+        """A new bench, with those of the steps taken that are worth it on these gold rows."""
+        fleet, brief = self._fleet, self.brief
+        size = self._index.size + sum(not fleet.note(note_id).keys for note_id in brief.editable)
+        bench = Bench(self._index, size, self._questions(gold), Strangers(self.corpus), brief.terms)
+        bench.banned = self.banned
+        for step in self._track(steps, "Trying them on all the gold"):
+            (bench.impose if step[0].topic == GATE else bench.offer)(*step)
+        return Workshop(fleet, self.corpus, bench, brief.editable)
+
+    def go_over(self, shop: Workshop, findings: Iterable[Finding]) -> bool:
+        """One pass. Says whether it made a move."""
+        brief, track, topics = self.brief, self._track, self._topics
+        taken = len(shop.bench.taken)
+        found = [finding for finding in findings if finding.note_id in brief.editable]
+        for finding in found:
+            if finding.code in (THIN, KEYLESS):
+                topics.setdefault(finding.note_id or "", finding.code)
+        keyless = [
+            one for one, topic in topics.items() if topic == KEYLESS and not shop.bench.draft.note(one).keys
+        ]
+        filling.open_entries(shop, keyless)
+        on_keys = [finding for code in _KEY_RULES for finding in found if finding.code == code]
+        for finding in track(on_keys, "Trying rewrites"):
+            key_repairs.repair(shop, finding)
+        if not brief.only_findings:
+            for note_id in track(brief.editable, "Trying removals"):
+                key_repairs.remove_strays(shop, note_id)
+            for note_id in self._with_room(shop):
+                topics.setdefault(note_id, FREED)
+        filling.add_keys(shop, topics, track)
+        if not brief.only_findings:
+            if answering.failing_questions(shop):
+                answering.answer_gold(shop, self.neighbours, track)
+            if brief.misses:
+                answering.answer_misses(shop, self.neighbours, brief.misses)
+        filling.fill_lines(shop, topics, track)
+        return len(shop.bench.taken) > taken
+
+    def _with_room(self, shop: Workshop) -> Iterator[str]:
+        """Notes that lost keys or fail gold rows, and whose own questions can show what more would do."""
+        emptied = [step[0].note_id for step in shop.bench.taken if step[0].old and not step[0].new]
+        for note_id in (*emptied, *answering.failing_questions(shop)):
+            if self.corpus.prose[note_id].is_questions:
+                yield note_id
+
+    def _questions(self, gold: Iterable[GoldRow]) -> Iterator[Question]:
+        yield from (Question(row, GOLD) for row in gold)
+        yield from (Question(row, SENTENCE) for row in self.sentences)
+        for note_id in self._fleet.paths:
+            yield from (
+                key_question(note_id, key) for key in self._fleet.note(note_id).keys if key.kind != DEAD
+            )

@@ -1,0 +1,145 @@
+"""Search until the moves are all that a fresh run would make, and are sound as a whole."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kbcheck.errors import GoldError
+from kbcheck.evaluation.grading import grade
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import GoldRow
+from kbcheck.gating.judge import judge_fleets
+from kbcheck.index.keywords import KeywordIndex
+from kbcheck.linting.engine import lint_files
+from kbcheck.linting.finding import Finding
+from kbcheck.linting.request import LintRequest
+from kbcheck.linting.rule import FleetView
+from kbcheck.note.words import tokens, words
+from kbcheck.suggest.moves import GATE, Move, net_moves
+from kbcheck.suggest.rendering import Renderer
+from kbcheck.suggest.result import KeptBack
+from kbcheck.suggest.search import Search, Steps
+from kbcheck.suggest.verifying import new_findings, to_blame, view_of
+from kbcheck.suggest.workshop import Workshop
+
+_KEPT_BACK_ONE_IN = 5
+_FEWEST_ROWS_TO_KEEP_BACK = 20
+_MOST_PASSES = 12
+_MOST_RETRIES = 8
+
+
+class Settled(NamedTuple):
+    moves: list[Move]
+    kept_back: KeptBack | None
+
+
+class Settler:
+    """`repair` holds the moves that make a failing gate pass. The rest are judged from there on."""
+
+    def __init__(
+        self,
+        start: FleetView,
+        search: Search,
+        gold: Sequence[GoldRow],
+        repair: Sequence[Move],
+        request: LintRequest,
+    ) -> None:
+        self._start = start
+        self._search = search
+        self._gold = gold
+        self._repair: Steps = [tuple(repair)] if repair else []
+        self._request = request
+        self._renderer = Renderer(start.fleet)
+        self._control = self._view(repair) if repair else start
+        self._paths = [start.fleet.paths[note_id] for note_id in search.brief.editable]
+        self._found: tuple[list[Move], list[Finding]] | None = None
+
+    def settle(self, findings: Sequence[Finding]) -> Settled:
+        self._found = [], list(findings)
+        steps, kept_back = self._first_pass()
+        for _ in range(_MOST_RETRIES):
+            shop = self._search.workshop(self._gold, steps)
+            for _ in range(_MOST_PASSES):
+                if self._renderer.files(_moves(shop))[1] or not self._search.go_over(
+                    shop, self._findings(shop)
+                ):
+                    break
+            steps, faulty = shop.bench.taken, self._faulty(shop)
+            if not faulty:
+                return Settled(_moves(shop), kept_back)
+            self._search.banned |= faulty
+        self._start.fleet.workspace.notice(
+            "no set of suggestions was sound as a whole; try fewer notes at a time"
+        )
+        return Settled([move for step in self._repair for move in step], None)
+
+    def _first_pass(self) -> tuple[Steps, KeptBack | None]:
+        """Without some of the gold, to learn how far the gain carries to questions it has not seen."""
+        hidden = [row for row in self._gold if _is_kept_back(row)]
+        if len(self._gold) < _FEWEST_ROWS_TO_KEEP_BACK or not hidden:
+            return self._repair, None
+        shop = self._search.workshop([row for row in self._gold if not _is_kept_back(row)], self._repair)
+        self._search.go_over(shop, self._findings(shop))
+
+        def right(index: KeywordIndex) -> int:
+            return sum(outcome.is_right for outcome in grade(index, hidden).outcomes)
+
+        answerable = sum(bool(row.answers) for row in hidden)
+        return shop.bench.taken, KeptBack(
+            answerable, right(self._control.index), right(shop.bench.draft.index)
+        )
+
+    def _fleet(self, moves: Sequence[Move]) -> Fleet:
+        return self._start.fleet.patched(
+            {path: one.data for path, one in self._renderer.files(moves)[0].items()}
+        )
+
+    def _view(self, moves: Sequence[Move]) -> FleetView:
+        return view_of(self._start, self._fleet(moves))
+
+    def _findings(self, shop: Workshop) -> list[Finding]:
+        moves = _moves(shop)
+        if self._found is None or self._found[0] != moves:
+            self._found = moves, lint_files(self._view(moves), self._paths, self._request)
+        return self._found[1]
+
+    def _faulty(self, shop: Workshop) -> set[Move | str]:
+        moves = _moves(shop)
+        chosen = [move for step in shop.bench.taken for move in step if move.topic != GATE]
+        files, unwritable = self._renderer.files(moves)
+        if unwritable:
+            written = {(move.note_id, move.new, move.alias) for move in unwritable}
+            return {move for move in chosen if (move.note_id, move.new, move.alias) in written} or set(chosen)
+        if not chosen:
+            return set()
+        after, stopwords = self._view(moves), self._start.fleet.stopwords
+        if found := new_findings([self._control], after, files, self._request):
+            return set().union(*(to_blame(finding, chosen, stopwords) for finding in found)) or set(chosen)
+        return (
+            set() if self._search.brief.terms.allow_trades else self._failing_gate(after.fleet, shop, chosen)
+        )
+
+    def _failing_gate(self, fleet: Fleet, shop: Workshop, chosen: list[Move]) -> set[Move | str]:
+        """Each move passed in its turn, but overlap adds up, and the gate may have further tests."""
+        if not self._gold and fleet.settings.gate.takeovers != "fail":
+            return set()
+        try:
+            regressions = judge_fleets(self._control.fleet, fleet).regressions
+        except GoldError:
+            return set()  # the gate cannot run on this gold, which the lint reports
+        asked = {word for found in regressions for word in words(found.subject, fleet.stopwords)}
+        texts = {move: f"{move.new or ''} {move.old.text if move.old else ''}" for move in chosen}
+        blamed = [move for move in chosen if asked.intersection(words(texts[move], fleet.stopwords))]
+        if regressions and not blamed:
+            blamed = [move for move in chosen if move in shop.bench.narrowing_lead] or chosen
+        return set(blamed)
+
+
+def _moves(shop: Workshop) -> list[Move]:
+    return net_moves(move for step in shop.bench.taken for move in step)
+
+
+def _is_kept_back(row: GoldRow) -> bool:
+    return zlib.crc32(" ".join(tokens(row.question)).encode("utf-8", "replace")) % _KEPT_BACK_ONE_IN == 0

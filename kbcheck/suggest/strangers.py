@@ -1,0 +1,43 @@
+"""What a keyword costs in questions that nobody wrote down.
+
+Nearly any keyword that matches clears the floor, so each one answers every off-topic question that happens
+to have it. A gold file holds few of those, and the word's frequency in the language stands in for the rest.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from kbcheck.index.keywords import KeywordIndex
+from kbcheck.note.words import fold
+from kbcheck.suggest.corpus import Corpus
+from kbcheck.suggest.draft import Change
+from kbcheck.suggest.moves import Move
+
+# The off-topic words that a fleet hears while one note is asked the questions of a full sample.
+_STRANGERS_WORDS = 30_000
+_FULL_SAMPLE = 50
+_RAREST = 1e-6
+
+
+class Strangers:
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+
+    def cost(self, before: KeywordIndex, change: Change, moves: Sequence[Move]) -> float:
+        """In the units of a move's worth; negative where the moves remove such words."""
+        texts = [text for move in moves for text in (move.new, move.old and move.old.text) if text]
+        written = {fold(text): text for text in texts}
+        exposure = sum(
+            max(self._corpus.languages.frequency(written.get(word, word)), _RAREST)
+            * (_answers(change.index, word) - _answers(before, word))
+            for word in change.words
+        )
+        # A note with few sentences can show little gain, so it is charged as little.
+        prose = self._corpus.prose.get(moves[0].note_id)
+        sample = min(len(prose.sentences), _FULL_SAMPLE) if prose else 0
+        return exposure * _STRANGERS_WORDS * sample / _FULL_SAMPLE
+
+
+def _answers(index: KeywordIndex, word: str) -> bool:
+    return max(index.word_points(word).values(), default=0.0) >= index.floor

@@ -1,0 +1,57 @@
+"""Lint the fleet as it would be, and find the moves to blame for anything new."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.index.build import derive_index
+from kbcheck.linting.engine import lint_files
+from kbcheck.linting.finding import Finding
+from kbcheck.linting.request import LintRequest
+from kbcheck.linting.rule import FleetView
+from kbcheck.note.words import words
+from kbcheck.suggest.moves import Move
+
+Identity = tuple[str, str, str]
+
+
+def identity(finding: Finding) -> Identity:
+    return finding.code, finding.repository_path, finding.key or finding.subject
+
+
+def view_of(start: FleetView, fleet: Fleet) -> FleetView:
+    """`fleet` is a patch on the start's."""
+    return FleetView(fleet, derive_index(start.index, start.fleet, fleet))
+
+
+def every_rule(request: LintRequest) -> LintRequest:
+    """What the config asks for, with the info rules, whatever this run was narrowed to."""
+    return request._replace(select=None, ignore=(), info=True, use_baseline=False)
+
+
+def new_findings(
+    known: Iterable[FleetView], after: FleetView, paths: Collection[str], request: LintRequest
+) -> list[Finding]:
+    """In these files and the alias files, and in none of the `known` states."""
+    request, checked = every_rule(request), sorted({*paths, *after.fleet.alias_paths})
+    found = lint_files(after, checked, request)
+    for view in known:
+        if found:
+            old = set(map(identity, lint_files(view, checked, request)))
+            found = [finding for finding in found if identity(finding) not in old]
+    return found
+
+
+def to_blame(finding: Finding, moves: Sequence[Move], stopwords: frozenset[str]) -> set[Move | str]:
+    """Moves, or the id of a note where it is what they come to together."""
+    own = [move for move in moves if move.note_id == finding.note_id and not move.alias]
+    if exact := [move for move in own if finding.key and move.new == finding.key]:
+        return set(exact)
+    named = set(words(finding.key or finding.source_line, stopwords)) if finding.key or not own else set()
+    sharing = [move for move in moves if named.intersection(words(_text_of(move), stopwords))]
+    return set(sharing) or {move.note_id for move in own}
+
+
+def _text_of(move: Move) -> str:
+    return " ".join(filter(None, (move.old and move.old.text, move.new, move.alias and move.alias.text)))

@@ -1,0 +1,45 @@
+"""What every proposer of moves works with."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.note.model import DEAD, Key
+from kbcheck.note.words import words
+from kbcheck.suggest.bench import Bench
+from kbcheck.suggest.corpus import Corpus
+
+
+class Allowance(NamedTuple):
+    """How many working keys a note must have, and should."""
+
+    minimum: int
+    target: int
+
+
+class Workshop:
+    def __init__(self, fleet: Fleet, corpus: Corpus, bench: Bench, editable: Mapping[str, Allowance]) -> None:
+        self.fleet = fleet
+        self.corpus = corpus
+        self.bench = bench
+        self.editable = editable  # the notes that may change
+        self.stopwords = fleet.stopwords
+
+    def term_of(self, text: str) -> str:
+        return " ".join(words(text, self.stopwords))
+
+    def working_keys(self, note_id: str) -> int:
+        return len({key.term for key in self.bench.draft.note(note_id).keys if key.kind != DEAD})
+
+    def can_spare(self, note_id: str) -> bool:
+        return self.working_keys(note_id) > self.editable[note_id].minimum
+
+    def is_protected(self, note_id: str, key: Key) -> bool:
+        """Someone has silenced a rule for this key or its line, so they mean to keep it."""
+        return bool(key.line) and any(
+            silence.covers_line in (0, key.line) and self.term_of(silence.key) in ("", key.term)
+            for silence in self.fleet.note(note_id).suppressions
+            if silence.key or silence.rule.upper() in ("", "K04", "K05", "CONTESTED-KEY", "WEAK-KEY")
+        )
