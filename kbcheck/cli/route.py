@@ -50,5 +50,5 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.format == "json":
         Terminal().json(answer_json(answer, arguments.explain))
     else:
-        Terminal().show(answer_lines(answer, arguments.explain))
+        Terminal().show(answer_lines(answer, arguments.explain, arguments.base))
     return PASSED

@@ -24,15 +24,15 @@ def weigh(view: View, claim: str) -> Proposal:
     for match in best_of_each_base(view, asked, _CANDIDATES_PER_BASE):
         held = set(words(view.text.chunks(match.note_id)[match.ordinal].text, stopwords))
         if shared := tuple(word for word in claimed if word in held):
-            candidates.append((match, shared))
+            candidates.append((match, shared, tuple(word for word in claimed if word not in held)))
     evidence = tuple(
         Overlap(
             passage=passages_of(view, asked, match.note_id, [match.ordinal])[0],
             share=len(shared) / len(claimed),
             shared=shared,
-            missing=tuple(word for word in claimed if word not in set(shared)),
+            missing=missing,
         )
-        for match, shared in sorted(candidates, key=lambda candidate: -len(candidate[1]))[:_EVIDENCE]
+        for match, shared, missing in sorted(candidates, key=lambda candidate: -len(candidate[1]))[:_EVIDENCE]
     )
     share = evidence[0].share if evidence else 0.0
     if evidence:

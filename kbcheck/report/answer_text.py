@@ -11,8 +11,8 @@ _VERDICT_STYLES = {"hit": "bold green", "guess": "bold yellow", "nothing": "bold
 _INDENT = " " * 4
 
 
-def answer_lines(answer: Answer, explain: bool) -> Iterator[Line]:
-    yield _row("verdict", (answer.verdict, _VERDICT_STYLES[answer.verdict]), f": {_grounds(answer)}")
+def answer_lines(answer: Answer, explain: bool, base: str | None) -> Iterator[Line]:
+    yield _row("verdict", (answer.verdict, _VERDICT_STYLES[answer.verdict]), f": {_grounds(answer, base)}")
     if answer.served and answer.keyword_top not in [result.note_id for result in answer.results[:1]]:
         yield _row("top", f"{answer.keyword_top}, by keywords; the verdict is about this note")
     if answer.served or answer.classification:
@@ -43,7 +43,7 @@ def _row(label: str, *pieces: str | tuple[str, str]) -> Line:
     return [(f"{label:<9}", "dim"), *pieces]
 
 
-def _grounds(answer: Answer) -> str:
+def _grounds(answer: Answer, base: str | None) -> str:
     if answer.served:
         grounds = f"score {answer.score:.2f}, floor {answer.floor:.2f}, margin {answer.margin:.2f}"
         is_alone = answer.verdict == "guess" and answer.score >= answer.floor
@@ -52,6 +52,8 @@ def _grounds(answer: Answer) -> str:
         return "no note has keys yet; run `kbcheck` to see what each one needs"
     if not answer.words:
         return "the question has only stopwords and single characters"
+    if base is not None:
+        return f"no key of {base} matched" + ("" if answer.loss else "; another base has one")
     return f"no key matched, in a fleet of {plural(answer.entries, 'entry', 'entries')}"
 
 

@@ -112,6 +112,11 @@ def test_in_and_method(cli, demo):
     assert (reply["owner"], reply["method"], reply["results"][0]["why"]) == ("steve", "bm25", ["bm25 #1"])
 
 
+def test_a_nothing_within_one_base_says_whether_another_would_answer(cli, cafe):
+    assert "no key of office matched; another" in cli("route", "espresso", "--in", "office", cwd=cafe).out
+    assert "no key of office matched\n" in cli("route", "zzzz", "--in", "office").out
+
+
 def test_the_verdicts_note_is_named_when_another_leads_the_list(cli, tmp_path):
     fleet = write(tmp_path, {"a/agent.txt": "", "a/keyed.md": note("otter"), "a/prose.md": "An otter."})
     assert "top      a/keyed.md, by keywords" in cli("route", "otter", fleet, "--method", "text").out

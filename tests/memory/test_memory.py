@@ -223,6 +223,13 @@ def test_a_bad_argument_is_named(fleet, options, message):
         Memory(fleet).ask(**{"question": "deploy", **options})
 
 
+def test_a_question_at_the_limit_is_answered(fleet):
+    question = " ".join(["launch tag", *(f"w{n}" for n in range(3000))])[:10_000]
+    memory = Memory(fleet)
+    assert memory.ask(question).keyword_top == "pub/launch.md"
+    assert memory.remember(question).action == "ADD"
+
+
 def test_any_text_can_be_asked(fleet, settled):
     memory = Memory(fleet, log_misses=False)
 
