@@ -16,6 +16,9 @@ MAX_TOTAL_BYTES = 2 << 30
 MAX_FILES = 400
 MAX_IDLE_SECONDS = 30 * 86_400
 
+# What reading a cache file can raise. SQLite's message may quote damaged bytes that are not UTF-8.
+FAULTS = (sqlite3.Error, UnicodeDecodeError)
+
 _SUFFIX = ".kbcache"
 _DAY = 86_400
 _LOCK_WAIT_SECONDS = 0.25
@@ -63,7 +66,7 @@ def connect(path: str, schema: str) -> sqlite3.Connection | None:
             is_damaged = True
         except OSError:
             is_damaged = False
-        except sqlite3.Error as error:
+        except FAULTS as error:
             is_damaged = is_damage(error)
         if connection is not None:
             connection.close()

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Collection
 from typing import Any
 
-from kbcheck.cache.directory import connect, discard, is_damage
+from kbcheck.cache.directory import FAULTS, connect, discard, is_damage
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS memo (key TEXT PRIMARY KEY, checksum INTEGER, value BLOB)"
 _PENDING_LIMIT = 1000
@@ -39,7 +39,7 @@ class Memo:
             return None
         try:
             row = connection.execute("SELECT checksum, value FROM memo WHERE key = ?", (key,)).fetchone()
-        except sqlite3.Error as error:
+        except FAULTS as error:
             self._give_up(error)
             return None
         if row and isinstance(row[1], bytes) and row[0] == _checksum(key, row[1]):
@@ -51,7 +51,7 @@ class Memo:
             return set()
         try:
             return {key for (key,) in connection.execute("SELECT key FROM memo")} | self._pending.keys()
-        except sqlite3.Error as error:
+        except FAULTS as error:
             self._give_up(error)
             return set()
 
@@ -71,7 +71,7 @@ class Memo:
         if self._connection is not None and self._has_grown:
             try:
                 self._evict(self._connection, live)
-            except sqlite3.Error as error:
+            except FAULTS as error:
                 self._give_up(error)
         self._disconnect()
 
@@ -92,7 +92,7 @@ class Memo:
             connection.executemany("INSERT OR REPLACE INTO memo VALUES (?, ?, ?)", rows)
             connection.execute("COMMIT")
             self._has_grown = True
-        except sqlite3.Error as error:
+        except FAULTS as error:
             self._give_up(error)
 
     @staticmethod
@@ -106,7 +106,7 @@ class Memo:
             connection.executemany("DELETE FROM memo WHERE key = ?", spare[: -SPARE_ROWS // 2])
             connection.execute("COMMIT")
 
-    def _give_up(self, error: sqlite3.Error) -> None:
+    def _give_up(self, error: Exception) -> None:
         self._disconnect()
         if self._path is not None and is_damage(error):
             discard(self._path)

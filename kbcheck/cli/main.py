@@ -54,7 +54,15 @@ def run() -> NoReturn:
     """The entry point of the `kbcheck` command."""
     # An index is millions of small objects with no cycles among them; searching it for some is wasted time.
     gc.set_threshold(200_000, 50, 100)
-    code = main()
+    try:
+        code = main()
+    except Exception:
+        import traceback
+
+        # Python's own exit code for this would be 1, which here means "findings".
+        traceback.print_exc()
+        show_error("this is a bug in kbcheck, and the job was not done; please report it")
+        code = COULD_NOT_RUN
     gc.freeze()
     sys.exit(code)
 

@@ -83,6 +83,5 @@ class Grading:
 
 def grade(index: KeywordIndex, rows: Sequence[GoldRow]) -> Grading:
     questions = [index.expand(row.question) for row in rows]
-    index.prefetch(questions)
     outcomes = [Outcome(row, asked, index.route(asked)) for row, asked in zip(rows, questions, strict=True)]
     return Grading(index, outcomes, range(len(outcomes)))

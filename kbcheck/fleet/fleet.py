@@ -15,7 +15,7 @@ from kbcheck.fleet.aliases import ALIAS_FILE, Alias, aliases_from
 from kbcheck.fleet.ids import base_of, first_folder, path_in_base
 from kbcheck.fleet.layout import Base, Layout, is_walked, read_layout, read_pairs
 from kbcheck.limits import MAX_FILE_BYTES, MAX_NOTE_BYTES
-from kbcheck.note.model import Note
+from kbcheck.note.model import SEARCH_FOR, Note
 
 if TYPE_CHECKING:
     from kbcheck.fleet.workspace import Workspace
@@ -125,9 +125,12 @@ class Fleet:
     def walk(self, base: Base) -> Iterator[tuple[str, Collection[str]]]:
         """The base's directories with their files, less skipped folders and the private layer."""
         hidden = () if self.workspace.include_private else base.private
+        # Keys in front matter mean a site or a vault, where `build/` is a topic like any other.
+        is_read_by_kb = self.settings.reading.keys_from == (SEARCH_FOR,)
 
         def enter(directory: str) -> bool:
-            return is_walked(directory) and composed(relative_to(directory, base.directory)) not in hidden
+            is_hidden = composed(relative_to(directory, base.directory)) in hidden
+            return is_walked(directory, skips_builds=is_read_by_kb) and not is_hidden
 
         return iter(()) if "" in hidden else self.snapshot.walk(base.directory, enter)
 

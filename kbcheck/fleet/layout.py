@@ -15,7 +15,7 @@ AGENTS_FOLDER = "fleet"
 MAP_NAMES = ("MAP.md", "INDEX.md", "MAPA.md")
 PRIVATE_FOLDERS = ("profile", "projects", "records")
 PRIVATE_BASE = "person"
-_SKIPPED_FOLDERS = frozenset({"target", "node_modules", "dist", "build"})
+_BUILD_FOLDERS = frozenset({"target", "dist", "build"})
 
 
 class Agent(NamedTuple):
@@ -49,9 +49,9 @@ class Anchor(NamedTuple):
     is_repository: bool
 
 
-def is_walked(directory: str) -> bool:
+def is_walked(directory: str, skips_builds: bool = True) -> bool:
     name = name_of(directory)
-    return not name.startswith(".") and name not in _SKIPPED_FOLDERS
+    return not (name.startswith(".") or name == "node_modules" or (skips_builds and name in _BUILD_FOLDERS))
 
 
 def is_base(snapshot: Snapshot, directory: str) -> bool:

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+from kbcheck.files.paths import composed
 from kbcheck.fleet.ids import stem_of
 from kbcheck.note.model import KEYWORD, PHRASE, Note
 from kbcheck.note.words import fold, words
@@ -52,7 +53,12 @@ def terms_of(note_id: str, note: Note, stopwords: frozenset[str]) -> Terms:
 
 def link_term(target: str) -> str:
     """One term for every way to write a link to a file of this name."""
-    return LINK_PREFIX + fold(target.rpartition("/")[2]).removesuffix(".md")
+    name = fold(composed(target).rpartition("/")[2]).removesuffix(".md")
+    return LINK_PREFIX + "_".join(name.split())
+
+
+def is_anchor(term: str) -> bool:
+    return " " in term
 
 
 def anchor_of(phrase: str) -> str:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import zip_longest
 from typing import NamedTuple, TypeVar
 
-from kbcheck.cache.directory import connect, discard, is_damage
+from kbcheck.cache.directory import FAULTS, connect, discard, is_damage
 from kbcheck.errors import KbcheckError
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.index.text_tables import SCHEMA, TextTables
@@ -46,7 +46,7 @@ class TextIndex:
             self._tables = TextTables(connection, fleet, one_table)
             try:
                 is_current = self._tables.catch_up()
-            except sqlite3.Error as error:
+            except FAULTS as error:
                 self._fall_back(error)
             else:
                 if not is_current:  # another process moved it to another snapshot
@@ -72,14 +72,13 @@ class TextIndex:
         return self._merged(lambda table: expression, limit)
 
     def chunks(self, note_id: str) -> list[Chunk]:
-        query = "SELECT heading, text FROM chunks WHERE note = ? ORDER BY ordinal"
-        rows = self._guarded(lambda: self._tables.connection.execute(query, (note_id,)).fetchall())
-        return [Chunk(*row) for row in rows]
+        return [chunk for _, chunk in self._guarded(lambda: self._tables.chunks(note_id))]
 
     def excerpt(self, match: TextMatch, asked: Sequence[str]) -> str:
         """A few words of the chunk's text around what matched."""
 
         def snippet() -> str:
+            self._tables.chunks(match.note_id)  # raises if the text is damaged
             table = self._tables.table_of(match.note_id)
             query = (
                 f"SELECT snippet({table}, 1, '', '', '...', {SNIPPET_TOKENS}) FROM {table}"
@@ -125,14 +124,14 @@ class TextIndex:
     def _guarded(self, read: Callable[[], _T]) -> _T:
         try:
             return read()
-        except sqlite3.Error as error:
+        except FAULTS as error:
             if self._path is None:
                 raise
             self._fall_back(error)
             return read()
 
-    def _fall_back(self, error: sqlite3.Error) -> None:
-        with suppress(sqlite3.Error):
+    def _fall_back(self, error: Exception) -> None:
+        with suppress(*FAULTS):
             self.close()
         if self._path is not None and is_damage(error):
             discard(self._path)

@@ -42,7 +42,6 @@ def answers(repo, use_cache=True, source=Workspace.working_tree, overlay_limit=3
         fleet = workspace.fleet(source(workspace), "")
         index, passages = open_index(fleet, overlay_limit), TextIndex(fleet)
         asked = [index.expand(question) for question in QUESTIONS]
-        index.prefetch(asked[::2])
         ranked = [(index.rank(words), passages.search(words, 30)) for words in asked]
         return index.size, ranked, {note_id: fleet.note(note_id) for note_id in fleet.paths}
 
@@ -129,8 +128,9 @@ def replace_with_directory(path):
         lambda path: path.write_bytes(b""),
         lambda path: path.write_bytes(random.Random(0).randbytes(9000)),
         lambda path: path.write_bytes(path.read_bytes().replace(b'"keyword"', b'"keywerd"')),
+        lambda path: path.write_bytes(path.read_bytes().replace(b"\ncode\t", b"\ncade\t")),
         execute("PRAGMA user_version = 99"),
-        execute("DROP TABLE IF EXISTS memo; DROP TABLE IF EXISTS postings; DROP TABLE IF EXISTS chunks"),
+        execute("DROP TABLE IF EXISTS memo; DROP TABLE IF EXISTS shards; DROP TABLE IF EXISTS chunks"),
     ],
 )
 def test_a_damaged_cache_gives_the_same_answer(large, cache, damage):
@@ -138,6 +138,19 @@ def test_a_damaged_cache_gives_the_same_answer(large, cache, damage):
     for path in cache_files(cache):
         damage(path)
     assert answers(large) == expected
+    assert answers(large) == expected
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_few_wrong_bytes_never_change_the_answer(large, cache, seed):
+    expected, rng = answers(large), random.Random(seed)
+    for path in cache_files(cache):
+        data = bytearray(path.read_bytes())
+        # The first page holds the schema.
+        in_use = [at for at in range(4096 if seed % 3 == 0 else len(data)) if data[at]]
+        for at in rng.sample(in_use, 3):
+            data[at] = rng.randrange(256)
+        path.write_bytes(data)
     assert answers(large) == expected
 
 
@@ -211,7 +224,7 @@ main(["index"])
 
 
 @pytest.mark.parametrize(
-    ("statement", "count"), [("CREATE TABLE", 2), ("INTO docs", 70), ("INTO chunks", 70), ("INTO memo", 70)]
+    ("statement", "count"), [("CREATE TABLE", 2), ("INTO shards", 70), ("INTO chunks", 70), ("INTO memo", 70)]
 )
 def test_a_kill_in_mid_write_leaves_a_usable_cache(large, statement, count):
     command = [sys.executable, "-c", KILLED_AT_A_STATEMENT, statement, str(count)]
