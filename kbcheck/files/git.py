@@ -13,6 +13,14 @@ _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR
 _DRAIN_BYTES = 1 << 20
 
 
+def working_directory() -> str:
+    """Where the process stands. A long-lived one may have had that directory deleted under it."""
+    try:
+        return os.path.realpath(os.getcwd())
+    except OSError:
+        return os.sep
+
+
 def find_repository_root(directory: str) -> str | None:
     while not _holds_repository(directory):
         above = os.path.dirname(directory)
@@ -36,7 +44,7 @@ class Repository:
     def __init__(self, root: str) -> None:
         self.root = root
         self.environment = dict(os.environ, GIT_OPTIONAL_LOCKS="0", GIT_TERMINAL_PROMPT="0")
-        if find_repository_root(os.path.realpath(os.getcwd())) != root:
+        if find_repository_root(working_directory()) != root:
             for name in _HOOK_VARIABLES:
                 self.environment.pop(name, None)
         self._objects: subprocess.Popen[bytes] | None = None

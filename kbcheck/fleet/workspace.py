@@ -13,7 +13,7 @@ from kbcheck.cache.memo import Memo
 from kbcheck.config.settings import CONFIG_NAME, Settings
 from kbcheck.errors import ConfigError, GitError, InputError, UsageError
 from kbcheck.files.disk import DiskSnapshot, read_file
-from kbcheck.files.git import Repository, find_repository_root
+from kbcheck.files.git import Repository, find_repository_root, working_directory
 from kbcheck.files.paths import is_within, join, parent, upwards
 from kbcheck.files.snapshot import Snapshot, content_id
 from kbcheck.files.versioned import commit_snapshot, staged_snapshot
@@ -51,7 +51,7 @@ class Workspace:
         self.memo = Memo(self.cache_file("workspace"))
         self.notices: list[str] = []
         self.readers: list[sqlite3.Connection] = []  # each holds a cache file still, in one transaction
-        self._cwd = os.path.realpath(os.getcwd())
+        self._cwd = working_directory()
         self._shelves: dict[tuple[str, Reading], Shelf] = {}
         self._closers: list[Callable[[], object]] = []
 

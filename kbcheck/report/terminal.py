@@ -14,6 +14,7 @@ Line = str | Sequence[Piece]
 
 DEFAULT_WIDTH = 100
 _NARROWEST = 30
+_FIRST_COMBINING_MARK = "\u0300"
 
 _CONTROLS = [*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 _VISIBLE = {code: ascii(chr(code))[1:-1] for code in _CONTROLS} | {ord("\t"): " "}
@@ -28,7 +29,8 @@ def printable(text: str) -> str:
 
 
 def cell_width(text: str) -> int:
-    if text.isascii():
+    # Latin letters take one cell each, so a Portuguese line does not cost the hook an import.
+    if text.isascii() or max(text) < _FIRST_COMBINING_MARK:
         return len(text)
     from rich.cells import cell_len
 
