@@ -40,8 +40,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    # To name a method is to ask for its model.
-    models = models_from(arguments)._replace(may_download=arguments.download or bool(arguments.methods))
+    models = models_from(arguments)
+    if not arguments.download and not arguments.methods:
+        # To name a model or a method is to ask for the download.
+        unnamed = {models.embedder, models.reranker} - {arguments.model, arguments.reranker}
+        models = models._replace(withheld=frozenset(unnamed))
     with open_workspace(arguments.root or arguments.gold, arguments) as workspace:
         fleet = open_fleet(workspace, arguments.root, near=arguments.gold)
         gold = load_gold(fleet, arguments.gold)

@@ -12,13 +12,8 @@ from kbcheck.scorers.models import DEFAULT_EMBED_SECONDS, DEFAULT_EMBEDDER, DEFA
 
 def add_model_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("models (each a folder, or a name on the Hugging Face hub)")
-    group.add_argument("--model", default=DEFAULT_EMBEDDER, help="the embedding model (default: %(default)s)")
-    group.add_argument(
-        "--reranker",
-        default=DEFAULT_RERANKER,
-        metavar="MODEL",
-        help="the cross-encoder (default: %(default)s)",
-    )
+    group.add_argument("--model", help=f"the embedding model (default: {DEFAULT_EMBEDDER})")
+    group.add_argument("--reranker", metavar="MODEL", help=f"the cross-encoder (default: {DEFAULT_RERANKER})")
     group.add_argument(
         "--embed-seconds",
         type=lambda text: 0 if text == "0" else positive(text),
@@ -30,8 +25,8 @@ def add_model_flags(parser: argparse.ArgumentParser) -> None:
 
 def models_from(arguments: argparse.Namespace) -> Models:
     return Models(
-        arguments.model,
-        arguments.reranker,
+        arguments.model or DEFAULT_EMBEDDER,
+        arguments.reranker or DEFAULT_RERANKER,
         arguments.embed_seconds,
         announce=lambda message: show_notices([message]),
         track=track,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -67,8 +68,13 @@ def standing_of(method: str, answers: Sequence[Answer], by_keyword: Sequence[Ans
 
 
 def matching_threshold(rising: Sequence[float], to_serve: int) -> float | None:
-    """The highest that at least so many scores reach, or else the one that they all do."""
-    return rising[-min(to_serve, len(rising))] if rising and to_serve else None
+    """The score that so many reach. Where ties allow none, the one that comes nearest; of two, the lower."""
+    if not rising or not to_serve:
+        return None
+    wanted = max(len(rising) - to_serve, 0)
+    first_tied, past_tied = bisect_left(rising, rising[wanted]), bisect_right(rising, rising[wanted])
+    is_higher_nearer = past_tied < len(rising) and past_tied - wanted < wanted - first_tied
+    return rising[past_tied if is_higher_nearer else first_tied]
 
 
 def _clears(answer: Answer, threshold: float | None) -> bool:

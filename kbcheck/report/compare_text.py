@@ -11,6 +11,7 @@ from kbcheck.evaluation.rankings import KEYWORD
 from kbcheck.index.fusion import DEFAULT_TOP
 from kbcheck.report.columns import aligned, figure
 from kbcheck.report.terminal import Line, plural
+from kbcheck.scorers.models import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 
 _METRICS = (Metric(RECALL, DEFAULT_TOP).name, MRR, Metric(NDCG, DEFAULT_TOP).name)
 _HEADINGS = ("method", "right first", *_METRICS, "inverted", "served", "declines", "ms", "won/lost", "p")
@@ -29,7 +30,8 @@ def compare_lines(trial: Trial) -> Iterator[Line]:
         yield f"skipped:  {plural(trial.skipped, 'row')} that only --all can grade"
     for label, used in (("model:", trial.embedder), ("reranker:", trial.reranker), ("engine:", trial.engine)):
         if used is not None:
-            yield f"{label:<10}{used}"
+            remark = " (reads English only)" if used in (DEFAULT_EMBEDDER, DEFAULT_RERANKER) else ""
+            yield f"{label:<10}{used}{remark}"
     heading, *rows = _table(trial.whole)
     yield ""
     yield [(heading, "bold")]

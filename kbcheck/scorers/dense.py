@@ -62,6 +62,8 @@ def _vectors_of(
                 vectors[key] = np.frombuffer(base64.b64decode(stored), _STORED_AS).reshape(-1, embedder.width)
         deadline = time.monotonic() + models.embed_seconds
         missing = [key for key in chunks if key not in vectors]
+        if len(missing) > _SAVE_EVERY and models.embed_seconds:
+            models.announce(f"embedding {len(missing):,} passages, for at most {models.embed_seconds:g} s")
         for done, key in enumerate(models.track(missing, "Embedding"), 1):
             if time.monotonic() >= deadline:
                 break

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from kbcheck.note.chunks import Chunk
-from kbcheck.scorers.model_files import blaming
+from kbcheck.scorers.model_files import POOLING, blaming
 from kbcheck.scorers.models import Models
 from kbcheck.scorers.network import Floats, Network
 
@@ -61,10 +61,12 @@ class Embedder:
 
     def _pooling(self) -> Callable[[Floats], Floats]:
         files = self._network.files
+        config = files.settings(POOLING)
         for module in files.settings("modules.json"):
             if not module["type"].endswith(_KNOWN_MODULES):
                 raise ValueError(f"its module {module['type']} is not in its ONNX graph")
-        config = files.settings("1_Pooling/config.json")
+            if module["type"].endswith("Pooling") and not config:
+                raise ValueError(f"it lacks {POOLING}")
         flags = [
             key.removeprefix("pooling_mode_")
             for key in config

@@ -14,6 +14,7 @@ import huggingface_hub
 from kbcheck.scorers.models import ArmUnavailableError, Models
 
 TOKENIZER = "tokenizer.json"
+POOLING = "1_Pooling/config.json"
 SAFETENSORS = "model.safetensors"
 # The first of these that a model has is the one that runs.
 _WEIGHTS = ("onnx/model.onnx", "model.onnx", SAFETENSORS)
@@ -24,9 +25,10 @@ _SETTINGS = (
     "modules.json",
     "sentence_bert_config.json",
     "config_sentence_transformers.json",
-    "1_Pooling/config.json",
+    POOLING,
 )
 _LONGEST_REASON = 200
+_LISTING_SECONDS = 30
 
 
 class ModelFiles(NamedTuple):
@@ -71,7 +73,7 @@ def find_model(model: str, models: Models) -> ModelFiles:
             raise ArmUnavailableError(f"the model {model} is neither a folder nor a hub name (owner/name)")
         if downloaded := _downloaded(model):
             return downloaded
-        if not models.may_download:
+        if model in models.withheld:
             raise ArmUnavailableError(f"the model {model} is not downloaded; --download fetches it")
         with blaming(model, "is not a folder, and could not be downloaded"):
             folder = _download(model, models)
@@ -93,14 +95,20 @@ def _files_in(folder: str) -> ModelFiles | None:
 
 
 def _downloaded(model: str) -> ModelFiles | None:
-    with blaming(model, "is not a folder or a hub name"):
+    with blaming(model, "cannot be looked up"):
         tokenizer = huggingface_hub.try_to_load_from_cache(model, TOKENIZER)
-    return _files_in(os.path.dirname(tokenizer)) if isinstance(tokenizer, str) else None
+        files = _files_in(os.path.dirname(tokenizer)) if isinstance(tokenizer, str) else None
+        if files is None or files.weights != SAFETENSORS or files.settings("modules.json"):
+            return files
+        # Other programs share this cache, and may have fetched an embedder without its pooling config.
+        is_reranker = "Classification" in str(files.settings("config.json").get("architectures"))
+        return files if is_reranker else None
 
 
 def _download(model: str, models: Models) -> str:
     models.announce(f"downloading {model} from the Hugging Face hub; nothing of the fleet is sent")
-    offered = {sibling.rfilename for sibling in huggingface_hub.model_info(model).siblings or ()}
+    listed = huggingface_hub.model_info(model, timeout=_LISTING_SECONDS).siblings
+    offered = {sibling.rfilename for sibling in listed or ()}
     weights = next((name for name in _WEIGHTS if name in offered), None)
     if weights is None or TOKENIZER not in offered:
         raise _incomplete(model)

@@ -23,8 +23,8 @@ class Models(NamedTuple):
     embedder: str = DEFAULT_EMBEDDER
     reranker: str = DEFAULT_RERANKER
     embed_seconds: float = DEFAULT_EMBED_SECONDS  # for passages that have no vector in the cache
-    may_download: bool = True
-    announce: Callable[[str], object] = lambda message: None  # called before a download starts
+    withheld: frozenset[str] = frozenset()  # models that may be used if they are here, but not downloaded
+    announce: Callable[[str], object] = lambda message: None  # told before a long wait
     track: Track = untracked
 
 

@@ -1,0 +1,23 @@
+from contextlib import ExitStack
+
+import pytest
+
+from kbcheck.fleet.locate import open_fleet
+from kbcheck.fleet.workspace import Workspace
+from kbcheck.index.build import open_index
+from kbcheck.scorers.arms import open_arm
+from kbcheck.scorers.models import Models
+from tests.support import write
+
+
+@pytest.fixture
+def arm(tmp_path):
+    """Write files into a base called `b`, and open an arm on its fleet."""
+    with ExitStack() as stack:
+
+        def opened(method, files=(), **models):
+            root = str(write(tmp_path / "fleet" / "b", {"agent.txt": "", **dict(files)}).parent)
+            fleet = open_fleet(stack.enter_context(Workspace(root)), root)
+            return open_arm(method, fleet, open_index(fleet), Models(**models))
+
+        yield opened

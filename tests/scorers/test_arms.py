@@ -1,0 +1,66 @@
+import pytest
+
+from kbcheck.errors import UsageError
+from tests.support import note
+
+FILLER = {f"filler{n}.md": f"nothing much number{n}" for n in range(12)}
+
+
+def names(ranking):
+    return [found.note_id.removeprefix("b/").removesuffix(".md") for found in ranking]
+
+
+@pytest.fixture
+def fruit():
+    texts = {
+        "all": "apple pear plum",
+        "two": "apple pear fig",
+        "one": "apple lime lemon",
+        "rare": "quince kiwi yuzu",
+    }
+    return {**FILLER, **{f"{name}.md": text for name, text in texts.items()}}
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("apple pear plum", ["all"]),
+        ("the apple and the pear and the apple", ["all", "two"]),
+        ("apple pear mango", ["all", "two"]),
+        ("apple mango", ["all", "one", "two"]),
+        ("apple quince mango", ["rare"]),
+        ("apple mango papaya", []),
+        ("mango", []),
+        ("the", []),
+    ],
+)
+def test_the_cascade_stops_at_the_first_step_that_finds_anything(arm, fruit, question, expected):
+    assert names(arm("cascade", fruit).rank(question, 5)) == expected
+
+
+def test_the_cascade_scores_as_bm25_does(arm, fruit):
+    question = "apple pear apple"
+    by_bm25 = [found.score for found in arm("bm25", fruit).rank(question, 2)]
+    assert [found.score for found in arm("cascade").rank(question, 2)] == pytest.approx(by_bm25)
+
+
+def test_the_cascade_does_not_require_what_an_alias_adds(arm, fruit):
+    cascade = arm("cascade", {**fruit, "kb-aliases.txt": "pear = fig\n"})
+    assert names(cascade.rank("apple pear", 5)) == ["two", "all"]
+
+
+@pytest.mark.parametrize("method", ["text", "fused", "bm25", "keyword-bm25", "cascade"])
+def test_a_note_comes_once_with_its_best_chunk(arm, method):
+    text = note("toner", body="Intro.\n\n## One\n\ntoner and many more words here\n\n## Two\n\ntoner toner")
+    found = arm(method, {**FILLER, "printer.md": text}).rank("toner", 5)
+    assert [(note_id, ordinal) for note_id, ordinal, _ in found] == [("b/printer.md", 2)]
+
+
+@pytest.mark.parametrize("method", ["keyword", "fused", "keyword-bm25"])
+def test_a_note_found_by_its_keys_alone_has_no_chunk(arm, method):
+    assert arm(method, {"printer.md": note("toner")}).rank("toner", 5)[0].ordinal is None
+
+
+def test_an_unknown_method_is_refused(arm):
+    with pytest.raises(UsageError, match="no method `magic`"):
+        arm("magic")
