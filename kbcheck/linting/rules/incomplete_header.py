@@ -10,7 +10,7 @@ from kbcheck.note.model import SEARCH_FOR
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
     note = view.note
-    if view.is_exempt or view.is_unreadable:
+    if view.is_exempt or not note.keys or view.is_unreadable:
         return
     has_labels = SEARCH_FOR in view.whole.fleet.settings.reading.keys_from
     if not note.title:

@@ -1,0 +1,144 @@
+import pytest
+
+from tests.findings import by_file, codes, places
+from tests.support import note
+
+A, B = "shop/a.md", "shop/b.md"
+THIN = ("--ignore", "W06")
+
+
+@pytest.mark.parametrize(
+    ("key", "says"),
+    [
+        ("how to", "it has only stopwords"),
+        ("AI", "it is a stopword"),
+        ("C#", "symbols and single characters"),
+        ("the backup", "without `the` only `backup` is left"),
+        ("não contestar", "without `nao` only `contestar` is left, which is its opposite"),
+        ("no refund", "its opposite"),
+        ("backup ++", "without its symbols"),
+    ],
+)
+def test_a_dead_key_is_underlined_and_explained(lint, key, says):
+    (found,) = lint({A: note("dns", key)}, *THIN)
+    assert places([found]) == [("W07", 3, 25, 25 + len(key))]
+    assert says in found["message"]
+    assert found["key"] == key
+
+
+def test_portuguese_no_is_not_a_negation(lint):
+    assert lint({A: note("backup no servidor")}, *THIN) == []
+
+
+def test_a_thin_line_counts_only_live_and_distinct_keys(lint):
+    found = lint({A: note("dns", "DNS", "how to", pad=10)})
+    assert places(found) == [("W06", 3, 3, 14), ("K01", 3, 25, 28), ("W07", 3, 32, 38)]
+    assert "only 11 working keys of the 13 written" in found[0]["message"]
+    assert lint({A: note("dns", pad=11)}) == []
+
+
+def test_only_a_repeated_phrase_scores_twice(lint):
+    found = lint({A: note("café", "Cafe", "subir de nivel", "subir o nivel")}, *THIN)
+    assert places(found) == [("K01", 3, 26, 30), ("K01", 3, 52, 65)]
+    assert ["scores twice" in item["message"] for item in found] == [False, True]
+
+
+def test_a_collapse_outranks_a_repeat(lint):
+    found = lint({A: note("long term memory", "short term memory", "not safe for work")}, *THIN)
+    assert places(found) == [("K02", 3, 18, 34), ("K02", 3, 38, 55), ("K02", 3, 59, 76)]
+
+
+def test_a_named_note_is_judged_against_the_whole_fleet(lint):
+    (found,) = lint({A: note("long term memory"), B: note("short term memory")}, A, *THIN)
+    assert (found["path"], found["code"]) == (A, "K02")
+    assert B in found["message"]
+
+
+def test_the_same_qualifier_in_two_notes_is_no_collapse(lint):
+    assert lint({A: note("long term memory"), B: note("Long term memory")}, *THIN) == []
+
+
+def test_a_keyless_note_is_reported_at_its_title_or_its_empty_label(lint):
+    assert places(lint({A: "\n# A\n", B: "# B\n**Search for:**\n"})) == [("E02", 2, 1, 1), ("E02", 2, 3, 14)]
+
+
+@pytest.mark.parametrize("name", ["README.md", "claude.md", "MAP.md", "inbox/a.md", "calculation-log/x/a.md"])
+def test_exempt_notes_need_no_keys(lint, name):
+    assert lint({f"shop/{name}": "# A\n"}) == lint({f"shop/{name}": note("how to")}) == []
+
+
+def test_a_map_may_list_other_notes_lines(lint):
+    assert lint({"shop/MAP.md": "# Map\n\n## Notes\n\n**Search for:** `dns`, `ttl`\n"}) == []
+
+
+@pytest.mark.parametrize(
+    ("header", "place"),
+    [
+        ("**Search for:** `dns`,\n`ttl`, `mx`,\n`soa`", (2, 1, 12)),
+        ("**Search for:**\n- `dns`\n- `ttl`", (2, 3, 8)),
+        ("**Search for:** `dns`\n**Buscar por:** `nomes`", (2, 17, 24)),
+        ("## More\n**Search for:** `dns`, `ttl`", (2, 17, 29)),
+        ("**Serach for:** `dns`, `ttl`", (1, 17, 29)),
+        ("**Search for:** the | dns", (1, 17, 26)),
+        ("```\n**Search for:** `how to`, `x`\n```", (2, 17, 30)),
+    ],
+)
+def test_unread_keys_are_one_finding_with_no_symptoms(lint, header, place):
+    assert places(lint({A: f"{header}\n"})) == [("K03", *place)]
+
+
+def test_the_symptom_shows_when_its_cause_is_not_reported(lint):
+    assert codes(lint({A: "**Serach for:** `dns`, `ttl`\n"}, "--ignore", "K03")) == ["E02"]
+    assert codes(lint({A: b"\x89PNG\0\0\x01"}, "--ignore", "K11")) == ["E02"]
+
+
+def test_an_unreadable_note_has_no_other_finding(lint):
+    conflict = "# A\n<<<<<<< HEAD\n**Search for:** dns\n=======\n**Search for:** ttl\n>>>>>>> other\n"
+    found = lint({A: b"\x89PNG\0\0\x01", B: conflict}, "--select", "ALL")
+    assert places(found) == [("K11", 1, 1, 1), ("K11", 2, 1, 8)]
+
+
+def test_a_contested_key_names_its_winner(lint):
+    files = {A: note("name server", "dns"), B: note("name server", "dns", title="DNS")}
+    found = lint(files, "--select", "K04")
+    assert [(item["path"], item["key"]) for item in found] == [
+        (A, "name server"),
+        (A, "dns"),
+        (B, "name server"),
+    ]
+    assert [item["message"].partition("goes to ")[2][:9] for item in found] == ["", B, A]
+
+
+def test_a_weak_key_is_one_that_routes_as_a_guess(lint, cli):
+    files = {f"shop/n{n}.md": note("order", f"own{n}") for n in range(4)}
+    assert [item["key"] for item in lint(files, "--select", "K05")] == ["order"] * 4
+    assert [cli("route", word, "--json").json["verdict"] for word in ("order", "own1")] == ["guess", "hit"]
+
+
+def test_a_leak_is_the_whole_question_on_its_own_answer(lint):
+    gold = f"How do I renew a domain?\t{A}\nwho owns the domain\t{A}\n"
+    files = {
+        A: note("how do i renew a domain", "owns the domain"),
+        B: note("who owns the domain"),
+        "gold.tsv": gold,
+    }
+    assert by_file(lint(files, "--select", "K09")) == [(A, "K09")]
+
+
+def test_an_incomplete_header_says_what_is_missing(lint):
+    files = {A: "**Search for:** dns\n", B: note("ttl", purpose="Say how long"), "shop/c.md": "No keys.\n"}
+    assert by_file(lint(files, "--select", "K06")) == [(A, "K06")] * 2
+
+
+def test_front_matter_conventions_hold_only_for_knowledge(lint):
+    text = "---\nprovenance: me\nstage: Raw\ntype: paper\n---\n"
+    files = {
+        "shop/conhecimento/a.md": text,
+        "shop/tools/a.md": text,
+        "shop/knowledge/b.md": "# No front matter\n",
+    }
+    assert places(lint(files, "--select", "E04,W04,W05")) == [("E04", 2, 13, 15), ("W04", 4, 7, 12)]
+
+
+def test_dashes_in_code_are_left_alone(lint):
+    assert places(lint({A: "a — `b — c`\n```\n–\n```\n"}, "--select", "W03")) == [("W03", 1, 3, 4)]
