@@ -104,7 +104,7 @@ def test_the_hook_is_quiet_about_files_that_are_not_ours(committed, cli):
 def test_the_hook_finds_all_that_two_whole_runs_differ_by(shop, lint):
     chance = random.Random(7)
     paths = [f"shop/{folder}{name}.md" for folder in ("", "x/") for name in ("aa", "bb", "cc")]
-    keys = ["alpha", "beta", "long term plan", "short term plan", "term plan", "gamma ray"]
+    keys = ["alpha", "beta", "long term plan", "term plan", "gamma ray", "old gamma ray", "delta"]
 
     def any_note():
         return note(*chance.sample(keys, 2), pad=12, body=f"[[{chance.choice(['aa', 'bb', 'x/cc'])}]]")

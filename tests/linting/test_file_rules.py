@@ -32,7 +32,8 @@ def test_a_working_alias(lint, line):
 
 
 def test_gold_rows_that_name_no_note_or_contradict(lint):
-    gold = "q one\tshop/dns.md|shop/mial.md\nQ two?\tshop/dns.md\nq two\t-\nq three\nq two\tshop/mail.md|shop/dns.md\n"
+    gold = "q one\tshop/dns.md|shop/mial.md\nQ two?\tshop/dns.md\nq two\t-\nq three\n"
+    gold += "q two\tshop/mail.md|shop/dns.md\n"
     found = lint({**NOTES, "gold.tsv": gold})
     assert places(found) == [("K08", 1, 19, 31), ("K08", 3, 1, 6), ("K08", 4, 1, 8)]
     assert found[0]["advice"] == "did you mean `shop/mail.md`?"

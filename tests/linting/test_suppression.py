@@ -65,6 +65,6 @@ def test_a_comment_above_a_field_covers_its_list(lint):
 def test_a_comment_does_not_change_the_ranking(lint, cli):
     def score(files):
         lint({**files, "shop/b.md": note("mail")})
-        return cli("route", "dns", "--json").json["confidence"]
+        return cli("route", "dns", "--json").json["confidence"]["keyword_score"]
 
     assert score(with_comment("disable-file W07 -- dns: why", "dns")) == score({A: note("dns", pad=12)})
