@@ -63,7 +63,7 @@ def test_every_kind_of_file_as_windows_saves_it(lint, encoding):
 @pytest.mark.parametrize(
     "text",
     [
-        'Questions for the shop\r\n\r\nquestion,answer,owner\r\n"dns, please",kb\\a.md,me\r\n,,\r\nweather,-,\r\n',
+        'Our questions\r\n\r\nquestion,answer,by\r\n"dns, please",kb\\a.md,me\r\n,,\r\nweather,-,\r\n',
         "sep=;\r\nPergunta;Resposta\r\ndns, please;kb/a.md\r\nweather;-\r\n",
     ],
 )
@@ -119,7 +119,7 @@ def test_broken_front_matter_does_not_stop_the_rest(lint):
 
 
 def test_a_rule_is_not_front_matter(lint):
-    assert codes(lint({A: "# T\n\n---\nkeywords: dns\n---\n"})) in (["E02"], ["K03"])
+    assert codes(lint({A: "# T\n\n---\nkeywords: dns\n---\n"})) == ["E02"]
 
 
 @pytest.mark.parametrize(
@@ -256,6 +256,7 @@ def test_past_a_limit_there_is_one_finding(lint, name, make, code):
     assert (found["code"], "limit" in found["message"]) == (code, True)
 
 
+STARTS = [b"", b"Search for: ", b"# T\r\n\r\n**Search for:** `dns`, the dns;"]
 PIECES = [
     *(
         "**Search for:** ",
@@ -313,7 +314,7 @@ def test_any_file_gives_findings_that_hold_their_keys_or_one_clear_error(lint, r
 
     lint({})
     for _ in range(40):
-        notes = {f"kb/n{n}.md": b"Search for: " * chance.randint(0, 1) + anything() for n in range(8)}
+        notes = {f"kb/n{n}.md": chance.choice(STARTS) + anything() for n in range(8)}
         other = chance.choice(["gold.tsv", "kb/kb-aliases.txt", ".kbcheck.yaml", "kb/agent.txt", "fleet.txt"])
         repo.write({**notes, other: anything()})
         done = cli("--select", "ALL", "--format", "json", "--no-cache")

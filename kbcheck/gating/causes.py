@@ -94,7 +94,9 @@ class Causes:
         lost = _live_keys(old, term)[0]
         gap = _gap(old, new, lost)
         fresh = Counter(key.text for key in new.keys) - Counter(key.text for key in old.keys)
-        if dead := [key for key in new.keys if key.kind == DEAD and key.term in lost.words and fresh[key.text]]:
+        if dead := [
+            key for key in new.keys if key.kind == DEAD and key.term in lost.words and fresh[key.text]
+        ]:
             key = min(dead, key=lambda key: (abs(key.line - gap.line), abs(key.column - gap.column)))
             return Cause(path, KEY, MADE_DEAD, key.text, key.span)
         if span := _unread_span(new):

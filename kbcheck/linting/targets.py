@@ -21,6 +21,8 @@ from kbcheck.linting.change import Change, pushed_change, pushed_commit, staged_
 DISK, STAGED, HOOK = "disk", "staged", "hook"
 GITIGNORE = ".gitignore"
 
+_TABLE_SUFFIXES = (".tsv", ".csv", ".txt")
+
 
 class Source(NamedTuple):
     """Which files a run reads.
@@ -113,6 +115,10 @@ class _Targets:
         if name_of(path) in (CONFIG_NAME, GITIGNORE) and not is_directory:
             path, is_directory = parent(path), True
         roots = self._locator.roots_near(path, is_directory)
+        # A config may keep its gold files outside its roots.
+        if not roots and not is_directory and path.lower().endswith(_TABLE_SUFFIXES):
+            above = (self._locator.roots_near(directory, True) for directory in upwards(parent(path)))
+            roots = next(filter(None, above), [])
         for root in roots:
             if root not in self.by_root:
                 self.by_root[root] = Target(

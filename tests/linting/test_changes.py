@@ -95,6 +95,16 @@ def test_a_faulty_config_is_caught_when_it_is_the_only_change(repo, cli):
     assert cli("--hook", ".kbcheck.yaml", cwd=repo.path).code == 2
 
 
+@each_mode
+def test_a_gold_file_outside_the_roots_is_checked(repo, cli, mode):
+    repo.commit({"kb/a.md": note("dns", pad=12), ".kbcheck.yaml": "roots: [kb]\ngold: [tests/asked.csv]\n"})
+    repo.stage({"tests/asked.csv": "q,kb/b.md\n"})
+    named = ["tests/asked.csv"] * (mode == "--hook")
+    assert by_file(cli(mode, *named, "--format", "json", cwd=repo.path).json["findings"]) == [
+        ("tests/asked.csv", "K08")
+    ]
+
+
 def test_the_hook_is_quiet_about_files_that_are_not_ours(committed, cli):
     committed.stage({"data.csv": "", "shop/table.csv": "", ".github/notes.md": ""})
     done = cli("--hook", "CHANGELOG.md", "data.csv", "shop/table.csv", ".github/notes.md", cwd=committed.path)
