@@ -88,7 +88,7 @@ class Regressions:
         for shift in shifts:
             if shift.is_worse:
                 detail = (
-                    f"{shift.name} went from {shift.before:.4f} to {shift.after:.4f}, "
+                    f"the metric {shift.name} went from {shift.before:.4f} to {shift.after:.4f}, "
                     f"past its tolerance of {shift.tolerance:g}"
                 )
                 causes = self._worst_causes() if self._is_blaming else []

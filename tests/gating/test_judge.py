@@ -1,0 +1,80 @@
+"""The gate, which scores only what a change can reach, against two fresh full evals."""
+
+from random import Random
+
+import pytest
+
+from kbcheck.evaluation.grading import grade
+from kbcheck.fleet.gold import find_gold_paths, read_gold
+from kbcheck.gating.gold_sources import GoldSources
+from kbcheck.gating.judge import Judge
+from kbcheck.gating.kinds import improvement_kind, paired_overlap, regression_kind
+from kbcheck.index.build import open_index
+from tests.support import note
+
+WORDS = [
+    f"{start}{end}"
+    for start in ("ka", "ki", "ko", "mu", "ru", "zo")
+    for end in ("pa", "pan", "ti", "vo", "x")
+]
+
+
+def phrase(random, most):
+    return " ".join(random.choices(WORDS, k=random.randint(1, most)))
+
+
+def random_change(random, keys):
+    patches = {}
+    for _ in range(random.choice((1, 1, 1, 3))):
+        path = random.choice(list(keys))
+        patches |= random.choice(
+            [
+                {path: note(*keys[path], phrase(random, 2))},
+                {path: note(*keys[path], phrase(random, 1))},
+                {path: note(*keys[path][1:])},
+                {path: note(*keys[path], title=phrase(random, 2))},
+                {path: None},
+                {f"b/new{random.randrange(3)}.md": note(phrase(random, 2), "one", "two", "three", "four")},
+                {"a/kb-aliases.txt": f"{phrase(random, 1)} = {phrase(random, 2)}"},
+            ]
+        )
+    return {path: text and text.encode() for path, text in patches.items()}
+
+
+def listed(result):
+    return [(item.kind, item.subject, item.drift, item.causes) for item in (*result.found, *result.drift)]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_result_is_that_of_two_fresh_evals_and_a_quick_run_agrees(fleet_of, seed):
+    random = Random(seed)
+    folders = ("a", "a/tools", "b", "b/skills")
+    keys = {f"{random.choice(folders)}/n{n}.md": [phrase(random, 2) for _ in range(5)] for n in range(12)}
+    answers = random.choices([*keys, "-"], k=40)
+    gold = "".join(
+        f"{random.choice(keys.get(a, WORDS))} {phrase(random, 2)} q{n}\t{a}\n" for n, a in enumerate(answers)
+    )
+    files = {"a/agent.txt": "", "b/agent.txt": "", "gold.tsv": gold, **{p: note(*keys[p]) for p in keys}}
+    control, uncached = fleet_of(files), fleet_of({}, use_cache=False)
+    paths = find_gold_paths(control)
+    rows = read_gold(uncached, paths[0]).rows
+    before = grade(open_index(uncached), rows).outcomes
+    judge = Judge(control, GoldSources(paths, paths))
+    shortcuts = 0
+    for _ in range(30):
+        patches = {f"{control.root}/{path}": data for path, data in random_change(random, keys).items()}
+        after = grade(open_index(uncached.patched(patches)), rows).outcomes
+        result = judge.judge(control.patched(patches))
+        assert (list(result.before), list(result.after)) == (before, after)
+        pairs = list(zip(before, after, strict=True))
+        worse = {(kind, new.row.question) for old, new in pairs if (kind := regression_kind(old, new))}
+        worse |= {("overlap", "")} if paired_overlap(before, after).is_worse(0.005) else set()
+        assert {item[:2] for item in listed(result)} == worse
+        assert [shift.kind for shift in result.improvements] == [
+            k for p in pairs if (k := improvement_kind(*p)) and not regression_kind(*p)
+        ]
+        assert all(item.causes and set(item.caused_by) <= set(patches) for item in result.found)
+        quick = judge.judge(control.patched(patches), quick=True)
+        assert (listed(quick), quick.improvements) == (listed(result), result.improvements)
+        shortcuts += quick.unreached > 0
+    assert shortcuts
