@@ -188,6 +188,10 @@ def open_fleet(workspace: Workspace, root: str | None, near: str = ".") -> Fleet
     locator = Locator(workspace, snapshot)
     if root is None:
         roots = locator.roots_near(path, os.path.isdir(near))
+        if not roots and not os.path.isdir(near):
+            # A gold file may be kept beside its fleet, so that a site does not publish it.
+            around = (locator.roots_near(above, True) for above in upwards(parent(path)))
+            roots = next(filter(None, around), [])
         holding = [found for found in roots if is_within(path, found)]
         roots = [max(holding, key=len)] if holding else roots
     else:

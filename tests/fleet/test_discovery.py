@@ -129,6 +129,11 @@ def test_one_of_several_fleets_must_be_named(repo):
         open_fleet(workspace, str(repo.path))
 
 
+def test_eval_finds_the_fleet_beside_its_gold_file(repo, cli):
+    repo.write({".kbcheck.yaml": "roots: [docs]", "docs/a.md": note("dns"), "qa/gold.tsv": "dns\tdocs/a.md"})
+    assert cli("eval", "qa/gold.tsv", "--format", "json", cwd=repo).json["file"]["keyword"] == 1
+
+
 def test_gold_files_belong_to_the_nearest_fleet(repo):
     repo.write(
         TWO_FLEETS | blank("z/agent.txt", "z/k/z.gold.tsv", "z/records/gold.tsv", "evals/gold.tsv", "a.tsv")
