@@ -91,8 +91,9 @@ def missing_ignores(workspace: Workspace, fleets: list[Fleet]) -> list[str]:
     """The patterns that would keep the miss log and the private folders out of git."""
     patterns = [f"{LOG_NAME}*"]
     for fleet in fleets:
-        for place in exposed_places(fleet):
-            if name_of(place) != LOG_NAME:
+        for place, is_tracked in exposed_places(fleet).items():
+            # A committed `projects/` may be ordinary pages, and ignoring it would hide new ones from git.
+            if name_of(place) != LOG_NAME and not is_tracked:
                 literal = re.sub(r"[\\*?\[]| $", r"\\\g<0>", place)
                 patterns.append(f"/{literal}{'/' * os.path.isdir(workspace.absolute(place))}")
     present = _gitignore(workspace).decode("utf-8", "replace").splitlines()

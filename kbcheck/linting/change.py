@@ -55,6 +55,11 @@ def staged_change(workspace: Workspace, repository: Repository) -> Change | None
         if repository.resolve_commit("HEAD") is None:
             return None
         raise
+    fields = split_records(diff)
+    if unmerged := [
+        path for about, path in zip(fields[::2], fields[1::2], strict=True) if about.endswith(" U")
+    ]:
+        raise GitError(f"{workspace.shown(unmerged[0])} has a merge conflict; resolve it and `git add` it")
     return Change(workspace, repository, "HEAD", diff)
 
 

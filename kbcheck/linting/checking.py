@@ -24,7 +24,10 @@ class Checked(NamedTuple):
 
 def check_target(target: Target, request: LintRequest, track: Track) -> Checked:
     fleet = target.fleet
-    linter, note_ids = Linter(FleetView(fleet), request), target.note_ids()
+    linter = Linter(FleetView(fleet), request)
+    note_ids = [
+        note_id for note_id in target.note_ids() if not linter.selection.excludes(fleet.paths[note_id])
+    ]
     found = {fleet.paths[note_id]: linter.check_note(note_id) for note_id in track(note_ids, "Checking")}
     others = {path for path in target.files if not is_note_name(path)}
     if target.directories:

@@ -21,13 +21,17 @@ _ATTACHMENTS = """
 _SEARCHES_BEFORE_A_TABLE = 32
 
 
-def doubtful_links(view: NoteView) -> Iterator[tuple[Link, list[str]]]:
+def doubtful_links(view: NoteView) -> list[tuple[Link, list[str]]]:
     """The note's links that lead to no note or to several, each with those notes."""
-    if view.note.links and first_folder(view.id).lower() not in _TEMPLATE_FOLDERS:
-        names = view.whole.shared(NoteNames)
-        for link in view.note.links:
-            if link.target and len(found := names.resolve(view.id, link.target)) != 1:
-                yield link, found
+    return view.whole.shared(_doubtful_links, view.id) if view.note.links else []
+
+
+def _doubtful_links(whole: FleetView, note_id: str) -> list[tuple[Link, list[str]]]:
+    if first_folder(note_id).lower() in _TEMPLATE_FOLDERS:
+        return []
+    names = whole.shared(NoteNames)
+    links = (link for link in whole.fleet.note(note_id).links if link.target)
+    return [(link, found) for link in links if len(found := names.resolve(note_id, link.target)) != 1]
 
 
 def file_named(target: str) -> str:

@@ -57,7 +57,7 @@ def _check(stack: ExitStack, request: LintRequest, track: Track) -> tuple[list[C
     if kind != HOOK and not notices and not any(map(_has_read_files, runs)):
         where = ", ".join(request.paths) or "this directory"
         is_bare = kind != DISK and not request.paths
-        notices.append("no note is staged" if is_bare else f"found no notes of a fleet in {where}")
+        notices.append("no note is staged" if is_bare else f"found no notes to check in {where}")
     return runs, notices
 
 

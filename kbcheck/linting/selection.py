@@ -49,22 +49,25 @@ class Selection:
         for at, override in enumerate(settings.overrides):
             _check_choice(settings, override.choice, f"overrides.{at}.")
 
+    def excludes(self, path: str) -> bool:
+        return self._matches(path, self._settings.exclude)
+
     def for_file(self, path: str, reads: str) -> ActiveRules:
         """No rules for a file that is excluded."""
-        settings = self._settings
-        overrides: tuple[int, ...] = ()
-        if (settings.exclude or settings.overrides) and is_within(path, settings.directory):
-            from kbcheck.config.globs import matches
-
-            relative = relative_to(path, settings.directory)
-            if matches(relative, settings.exclude):
-                return ActiveRules()
-            overrides = tuple(
-                at for at, item in enumerate(settings.overrides) if matches(relative, item.paths)
-            )
+        if self.excludes(path):
+            return ActiveRules()
+        listed = enumerate(self._settings.overrides)
+        overrides = tuple([at for at, override in listed if self._matches(path, override.paths)])
         if (reads, overrides) not in self._chosen:
             self._chosen[reads, overrides] = self._choose(reads, overrides)
         return self._chosen[reads, overrides]
+
+    def _matches(self, path: str, patterns: tuple[str, ...]) -> bool:
+        if not patterns or not is_within(path, self._settings.directory):
+            return False
+        from kbcheck.config.globs import matches
+
+        return matches(relative_to(path, self._settings.directory), patterns)
 
     def _choose(self, reads: str, overrides: tuple[int, ...]) -> ActiveRules:
         request, tally = self._request, _Tally()

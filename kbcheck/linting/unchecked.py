@@ -15,7 +15,11 @@ from kbcheck.linting.checking import Checked
 from kbcheck.linting.targets import GITIGNORE
 
 _NAMED = 3
-_NOT_OURS = ("not Markdown, nor a gold or alias file of the fleet", "outside every base")
+_OTHER_KIND = "not Markdown, nor a gold or alias file of the fleet"
+_OUTSIDE = "outside every base"
+_SKIPPED = "in a folder that kb skips, such as a dot directory or `build`"
+_EXCLUDED = "excluded by the config"
+_NOT_OURS = (_OTHER_KIND, _OUTSIDE, _SKIPPED, _EXCLUDED)
 
 
 def describe_unchecked(
@@ -44,7 +48,7 @@ def _reason(workspace: Workspace, runs: list[Checked], path: str) -> str | None:
     if os.path.islink(full):
         return "a symbolic link, which is never followed"
     if not is_note_name(path) or holder is None:
-        return _NOT_OURS[is_note_name(path)]
+        return _OUTSIDE if is_note_name(path) else _OTHER_KIND
     if not holder.snapshot.has(path):
         return "not in git's index" if os.path.isfile(full) else "not a regular file"
-    return "in a folder that kb skips, such as a dot directory or `build`"
+    return _EXCLUDED if holder.id_at(path) in holder.paths else _SKIPPED

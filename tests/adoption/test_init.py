@@ -54,6 +54,12 @@ def test_accepting_everything_gives_a_passing_lint_and_gate(repo, cli):
     assert cli("gate").code == 1
 
 
+def test_a_committed_folder_with_a_private_name_is_not_ignored(repo, cli):
+    repo.commit({"projects/a.md": note("dns")})
+    cli("init", "--gitignore", cwd=repo.path)
+    assert (repo.path / ".gitignore").read_text() == "kb-misses.txt*\n"
+
+
 def test_nothing_is_overwritten(repo, cli):
     own = {
         ".kbcheck.yaml": "ignore: [W07]\n",

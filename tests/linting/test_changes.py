@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.findings import by_file
-from tests.precommit import hook_source, install_hooks  # noqa: F401
+from tests.precommit import HookedRepo, hook_source, install_hooks  # noqa: F401
 from tests.support import note
 
 DNS, MAIL, ALIASES = "shop/dns.md", "shop/mail.md", "shop/kb-aliases.txt"
@@ -76,6 +76,15 @@ def test_before_the_first_commit(shop, lint):
     shop.stage(FLEET)
     assert len(lint({}, "--staged")) == 3
     assert lint({}, "--hook") == []
+
+
+def test_an_unresolved_conflict_is_not_taken_for_what_is_staged(committed, cli):
+    for branch in ("left", "right"):
+        committed.git("checkout", "-q", "-b", branch, "main")
+        committed.commit({DNS: note("resolver", branch, pad=12)})
+    assert HookedRepo(committed.path).try_git("merge", "left").code == 1
+    done = cli("--staged", cwd=committed.path)
+    assert (done.code, f"{DNS} has a merge conflict" in done.err) == (2, True)
 
 
 def test_a_push_is_read_from_its_commit(committed, lint, monkeypatch):

@@ -18,11 +18,12 @@ from tests.support import note
         ("CHANGELOG.md", "outside every base"),
         ("shop/notes.txt", "not Markdown"),
         ("shop/profile/me.md", "in the private layer; add --all"),
+        ("shop/drafts/a.md", "excluded by the config"),
         ("shop/node_modules/a.md", "in a folder that kb skips"),
     ],
 )
 def test_a_named_file_that_is_not_checked_is_named_in_a_notice(shop, cli, path, reason):
-    shop.write({path: "# No keys\n", ".gitignore": "profile/\n"})
+    shop.write({path: "# No keys\n", ".gitignore": "profile/\n", ".kbcheck.yaml": "exclude: drafts/"})
     done = cli(path, cwd=shop.path)
     assert done.code == 0
     assert f"not checked: {path} ({reason}" in done.err

@@ -30,13 +30,13 @@ def _describe_loss(view: NoteView, key: Key, winner: str, score: float) -> str:
     from kbcheck.index.explain import explain
 
     index = view.whole.index
-    own = sum(term.points for term in explain(index, index.expand(key.term), view.id))
+    own = sum(term.points for term in explain(index, index.aliases.expand(tuple(key.words)), view.id))
     how = f"on a tie at {score:.1f}" if own == score else f"by {score:.1f} to {own:.1f}"
     return f"asked as a question, `{key.text}` goes to {winner}, {how}"
 
 
 def _winner(whole: FleetView, term: str) -> tuple[str, float]:
-    return whole.index.rank(whole.index.expand(term), 1)[0]
+    return whole.index.rank(whole.index.aliases.expand(tuple(term.split())), 1)[0]
 
 
 def _holders(whole: FleetView, phrase: str) -> list[str]:

@@ -23,6 +23,7 @@ def check(view: FileView, options: Options) -> Iterator[Problem]:
     advice = f"add `/{view.path}{'/' * is_folder}` to the repository's .gitignore"
     if is_tracked:
         advice += ", and take it out of git with `git rm -r --cached`"
+        advice += "; if it is not private, list what is with `private =` in agent.txt" * is_folder
     yield Problem(FILE_START, f"{what}, and git {'tracks' if is_tracked else 'does not ignore'} it", advice)
 
 
