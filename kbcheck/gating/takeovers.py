@@ -11,70 +11,82 @@ from kbcheck.fleet.gold import GoldRow
 from kbcheck.gating.changes import Changes
 from kbcheck.gating.comparison import Shift
 from kbcheck.gating.kinds import LOST
-from kbcheck.index.keywords import KeywordIndex
+from kbcheck.index.keywords import KeywordIndex, Words
 from kbcheck.index.stored import OVERLAY_LIMIT
 from kbcheck.index.terms import anchor_of, anchors_in
-from kbcheck.note.model import DEAD, PHRASE
+from kbcheck.note.model import DEAD, PHRASE, Key
 from kbcheck.progress import Track
 
 _BOOK = "phrases"
-_FEW_NEEDLES = 12  # up to this many, searching the text beats splitting it
+_FEW_NEEDLES = 200  # up to this many, searching the text beats splitting it
 
 
 def find_takeovers(
     changes: Changes, control: KeywordIndex, candidate: KeywordIndex, track: Track
 ) -> list[Shift]:
     """Keys that led to their own note, which still has them, and that the change leads elsewhere."""
-    needles = _needles(changes, candidate)
+    gainers = _gainers(changes)
+    needles = {*gainers, *_alias_triggers(changes, gainers)}
     if not needles or not control.size:
         return []
     terms = sorted({*(word for word in needles if " " not in word), *_phrases_with(changes.control, needles)})
-    askings = [candidate.aliases.expand(tuple(term.split())) for term in terms]
-    candidate.prefetch(askings)
-    are_aliases_alike = not (changes.added_aliases or changes.removed_aliases)
+    askings = {term: candidate.aliases.expand(tuple(term.split())) for term in terms}
+    candidate.prefetch(askings.values())
     shifts = []
-    for term, asked in track(list(zip(terms, askings, strict=True)), "Asking keys"):
-        scores = candidate.scores(asked)
-        best = max(scores.values(), default=0.0)
-        if are_aliases_alike and not any(scores[taker] == best for taker in changes.touched & scores.keys()):
-            continue
+    for term, asked in track(askings.items(), "Asking keys"):
         was_asked = control.aliases.expand(tuple(term.split()))
-        before, after = control.route(was_asked), candidate.route(asked)
-        owner = changes.renames.get(before.top or "", before.top)
-        if (
-            owner is None
-            or after.top in (None, owner)
-            or (after.top not in changes.touched and asked == was_asked)
-        ):
+        takers = _possible_takers(candidate, term, asked, gainers)
+        if not takers and asked == was_asked:
             continue
-        if owner in changes.candidate.paths and _has_key(changes.control, before.top or "", term):
-            for key in changes.candidate.note(owner).keys:
-                if key.term == term and key.kind != DEAD:
-                    row = GoldRow(key.text, (owner,), changes.candidate.paths[owner], key.line)
-                    old_row = row._replace(answers=(before.top or "",))
-                    shifts.append(
-                        Shift(LOST, Outcome(old_row, was_asked, before), Outcome(row, asked, after))
-                    )
-                    break
+        after = candidate.route(asked)
+        if after.top is None or (after.top not in takers and asked == was_asked):
+            continue
+        before = control.route(was_asked)
+        owner = changes.renames.get(before.top or "", before.top or "")
+        key = _key_of(changes.candidate, owner, term) if owner != after.top else None
+        if key is not None and _key_of(changes.control, before.top or "", term):
+            row = GoldRow(key.text, (owner,), changes.candidate.paths[owner], key.line)
+            old_row = row._replace(answers=(before.top or "",))
+            shifts.append(Shift(LOST, Outcome(old_row, was_asked, before), Outcome(row, asked, after)))
     return shifts
 
 
-def _has_key(fleet: Fleet, note_id: str, term: str) -> bool:
-    return any(key.term == term and key.kind != DEAD for key in fleet.note(note_id).keys)
+def _key_of(fleet: Fleet, note_id: str, term: str) -> Key | None:
+    keys = fleet.note(note_id).keys if note_id in fleet.paths else ()
+    return next((key for key in keys if key.term == term and key.kind != DEAD), None)
 
 
-def _needles(changes: Changes, candidate: KeywordIndex) -> set[str]:
-    """A key can only be taken if it holds one of these words or phrases."""
-    gained = {
-        term
-        for change in changes.notes
-        for term, (before, after) in change.terms.items()
-        if (after > before if " " in term else after & ~before)
-    }
+def _gainers(changes: Changes) -> dict[str, list[str]]:
+    """The notes that gained each word or phrase."""
+    gainers: dict[str, list[str]] = {}
+    for change in changes.notes:
+        for term, (before, after) in change.terms.items():
+            if after > before if " " in term else after & ~before:
+                gainers.setdefault(term, []).append(change.ids[-1])
+    return gainers
+
+
+def _alias_triggers(changes: Changes, gained: Collection[str]) -> set[str]:
+    """The words by which a key reaches a changed alias, or through an alias a gained term."""
     in_gained = {word for term in gained for word in term.split()}
-    leading = [alias for alias in candidate.aliases.aliases if not in_gained.isdisjoint(alias.adds)]
+    leading = [alias for alias in changes.candidate.aliases if not in_gained.isdisjoint(alias.adds)]
     aliases = (*leading, *changes.added_aliases, *changes.removed_aliases)
-    return gained | {" ".join(alias.trigger) for alias in aliases if alias.trigger}
+    return {" ".join(alias.trigger) for alias in aliases if alias.trigger}
+
+
+def _possible_takers(index: KeywordIndex, term: str, asked: Words, gainers: dict[str, list[str]]) -> set[str]:
+    """The notes that gained part of the key and score at least what a phrase alone earns its owner."""
+    phrases = index.phrases_in(asked)
+    gained = (*asked, *(phrase for _, phrase in phrases))
+    scores = {note_id: 0.0 for part in gained for note_id in gainers.get(part, ())}
+    for points in map(index.word_points, asked):
+        for note_id in scores.keys() & points.keys():
+            scores[note_id] += points[note_id]
+    for note_id, phrase in phrases:
+        if note_id in scores:
+            scores[note_id] += index.phrase_points(phrase)
+    least = index.phrase_points(term) if " " in term else 0.0
+    return {note_id for note_id, score in scores.items() if score >= least}
 
 
 def _phrases_with(fleet: Fleet, needles: Collection[str]) -> Iterator[str]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, zip_longest
 
@@ -34,30 +36,33 @@ _CAUSES = 6
 _OTHER_CAUSES = 2
 _TERMS = 5
 _ITEMS = 5
+_LEAD = r"  = |  [a-z ]{7} (?=\S)(?<=  )|[a-z ]+[\d.]+ -> +[\d.]+  +"  # advice, a label or two scores
 
 
 def show_gate(terminal: Terminal, result: GateResult, verbose: bool = False) -> None:
-    terminal.show(_Page(result, terminal.width, verbose).lines())
+    # A pipe or a log keeps each line whole, for searching.
+    wraps = terminal.is_terminal or "COLUMNS" in os.environ
+    terminal.show(_Page(result, terminal.width, wraps, verbose).lines())
 
 
 class _Page:
-    def __init__(self, result: GateResult, width: int, verbose: bool) -> None:
+    def __init__(self, result: GateResult, width: int, wraps: bool, verbose: bool) -> None:
         self._result = result
         self._width = width
+        self._wraps = wraps
         self._verbose = verbose
         self._locate = partial(typed_path, result)
 
     def lines(self) -> Iterator[Line]:
         result = self._result
-        yield from self._regressions(result.regressions)
-        yield from self._listings()
+        yield from self._fitted(chain(self._regressions(result.regressions), self._listings()))
         if self._verbose or not result.passed or not (result.request.hook or result.records):
             yield from self._plots()
         if not result.passed:
-            yield "If this is a trade you mean to make, record it and commit the record with it:"
+            yield from self._fitted(["If you mean to make this trade, record it:"])
             yield ["  ", (accept_command(result), "bold")]
         elif result.records:
-            yield "Recorded. It counts once it is committed with this change:"
+            yield from self._fitted(["Recorded. It counts once it is committed with this change:"])
             yield ["  ", (add_command(result), "bold")]
         elif result.request.accept is not None:
             yield "There is no regression to accept, so nothing was recorded."
@@ -75,9 +80,9 @@ class _Page:
 
     def _block(self, found: Regression, with_scores: bool) -> Iterator[Line]:
         first = found.causes[0] if found.causes else None
-        place: list[Piece] = [(f"{place_of(first, self._locate(first.path))}:", "bold"), " "] if first else []
+        place: list[Piece] = [(f"{place_of(first, self._locate(first.path))}:", "bold")] if first else []
         what = describe_cause(first) if first else MEANINGS[found.kind]
-        yield [*place, (found.kind, "bold red"), f": {what}"]
+        yield [*place, (" " * bool(first) + found.kind, "bold red"), f": {what}"]
         if found.before is not None and found.after is not None:
             label = "key" if found.kind == TAKEOVER else "asked"
             yield [f"  {label:<8}", (shortened(found.after.row.question), "bold")]
@@ -89,7 +94,7 @@ class _Page:
             yield f"  also    {place_of(cause, self._locate(cause.path))}: {describe_cause(cause)}"
         remarks = [found.detail or (MEANINGS[found.kind] if first else ""), DRIFTS.get(found.drift or "", "")]
         sentences = [f"{remark[0].upper()}{remark[1:]}." for remark in remarks if remark]
-        yield from self._wrapped(" ".join([*sentences, advice_for(first) if first else ""]), "  = ")
+        yield " ".join(["  =", *sentences, advice_for(first) if first else ""]).rstrip()
         yield ""
 
     def _sheet(self, sheet: ScoreSheet) -> Iterator[Line]:
@@ -138,7 +143,29 @@ class _Page:
                     yield [(f"Fleet {self._locate(fleet.root) or '.'}", "bold")]
                 yield from (*plot, "")
 
-    def _wrapped(self, text: str, lead: str) -> list[str]:
-        from textwrap import wrap
-
-        return wrap(text, self._width, initial_indent=lead, subsequent_indent=" " * len(lead))
+    def _fitted(self, lines: Iterable[Line]) -> Iterator[Line]:
+        """Long lines broken between words, and carried on under their own text."""
+        for line in lines:
+            pieces = [
+                (piece, "") if isinstance(piece, str) else piece
+                for piece in ([line] if isinstance(line, str) else line)
+            ]
+            whole = printable("".join(text for text, _ in pieces))
+            if not self._wraps or cell_width(whole) <= self._width:
+                yield line
+                continue
+            lead = re.match(_LEAD, whole)
+            indent = min(lead.end(), self._width // 2) if lead else 4
+            row: list[Piece] = []
+            used = 0
+            for word, style in (
+                (w, style) for text, style in pieces for w in re.findall(r" *[^ ]+| +", text)
+            ):
+                size = cell_width(printable(word))
+                if used > indent and word.startswith(" ") and used + size > self._width:
+                    yield row
+                    word = word.lstrip(" ")
+                    row, used, size = [" " * indent], indent, cell_width(printable(word))
+                row.append((word, style))
+                used += size
+            yield row

@@ -140,9 +140,16 @@ def term_rows(sheet: ScoreSheet) -> list[TermRow]:
     rows = []
     for term in {**before, **after}:
         old, new = before.get(term), after.get(term)
-        fields = " -> ".join(dict.fromkeys("+".join(side.fields) for side in (old, new) if side))
+        fields = _fields(old.fields if old else (), new.fields if new else ())
         rows.append(TermRow(term, fields, old.points if old else 0.0, new.points if new else 0.0))
     return sorted(rows, key=lambda row: -abs(row.after - row.before))
+
+
+def _fields(before: Sequence[str], after: Sequence[str]) -> str:
+    if not before or not after:
+        return ", ".join(before or after)
+    gone = [f"no longer {field}" for field in before if field not in after]
+    return ", ".join([*gone, *(field if field in before else f"now {field}" for field in after)])
 
 
 def totals(sheet: ScoreSheet) -> tuple[float, float]:

@@ -55,7 +55,8 @@ def test_an_alias_can_take_a_key(cafe, gate):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_the_takeovers_are_those_found_by_asking_every_key(fleet_of, seed):
+def test_the_takeovers_are_those_found_by_asking_every_key(fleet_of, monkeypatch, seed):
+    monkeypatch.setattr("kbcheck.gating.takeovers._FEW_NEEDLES", 200 * (seed % 2))  # both ways to search
     random = Random(seed)
     vocabulary = [f"w{n:02}x" for n in range(40)]
 

@@ -116,6 +116,8 @@ def test_the_plot_fits_and_puts_each_score_on_its_side_of_the_floor(cafe, cli, m
     add_keys(cafe, "kitchen/tools/oven.md", "gluten")
     lines = cli("gate", cwd=cafe).out.splitlines()
     start = next(at for at, line in enumerate(lines) if line.startswith("before hits"))
-    assert max(map(len, lines[start : start + 6])) <= columns
+    assert all(
+        len(line) <= columns or " " not in line.strip() for line in lines[: start + 6] if ".md" not in line
+    )
     sides = [[bool(part.strip(".")) for part in line[14:].split("|")] for line in lines[start : start + 4]]
     assert sides == [[False, True], [True, False], [False, True], [True, True]]
