@@ -3,28 +3,37 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from kbcheck.gating.acceptance import Record
 from kbcheck.gating.result import ACCEPTED, ALLOWED, INHERITED, FleetResult, Regression
 from kbcheck.gating.rows import question_key
 
 
+class OtherParent(NamedTuple):
+    """In a merge, the candidate as judged against a parent that is being brought in."""
+
+    worse: Sequence[Regression]
+    has_changed: Callable[[str], bool]  # whether that parent changed this path since the two parted
+
+
 def excuse(
-    result: FleetResult, records: Sequence[Record] = (), other_parents: Sequence[FleetResult] = ()
+    result: FleetResult, records: Sequence[Record] = (), other_parents: Sequence[OtherParent] = ()
 ) -> FleetResult:
-    """In a merge, `other_parents` has the same candidate judged against each of them."""
     reasons = {
         (trade.kind, question_key(trade.subject)): record.reason
         for record in records
         for trade in record.trades
         if trade.fleet in (result.root, result.control_root)
     }
-    worse_than = [set(map(_subject, parent.found)) for parent in other_parents]
+    worse_than = [(set(map(_subject, worse)), has_changed) for worse, has_changed in other_parents]
 
     def first_excuse(found: Regression) -> Regression:
-        if any(_subject(found) not in subjects for subjects in worse_than):
-            return found._replace(excuse=INHERITED)
+        # Being no worse than that parent is not enough: a merge that drops this branch's own fix is, too.
+        for subjects, has_changed in worse_than:
+            if _subject(found) not in subjects and any(map(has_changed, found.caused_by)):
+                return found._replace(excuse=INHERITED)
         if reason := reasons.get((found.kind, question_key(found.subject))):
             return found._replace(excuse=ACCEPTED, reason=reason)
         return found._replace(excuse=None)

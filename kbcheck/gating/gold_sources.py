@@ -41,17 +41,15 @@ def find_gold_sources(
         old = [path for path in old if is_new and not _holds(candidate, path)]
         old += [path for path in named if _holds(control, path)]
     absent = [path for path in new if not _holds(candidate, path)]
-    if sides.candidate.source == WORKING_TREE:
-        unsure = [path for path in new if not _holds(control, path)]
-    else:
-        unsure = []
+    is_on_disk = sides.candidate.source == WORKING_TREE
+    unsure = [path for path in new if is_on_disk and not _holds(control, path)]
     if not named:
         unsure += [path for path in _on_disk(candidate) if path not in new and not _holds(control, path)]
     workspace = candidate.workspace
     on_disk = {
         path: read_file(workspace.absolute(path), shown=path)
         for path in dict.fromkeys([*absent, *_untracked(candidate, [p for p in unsure if p not in absent])])
-        if os.path.exists(workspace.absolute(path))
+        if (os.path.exists if named else _is_plain_file)(workspace.absolute(path))
     }
     for path in on_disk:
         use = "after the change" if _holds(control, path) else "for both sides"
@@ -61,6 +59,11 @@ def find_gold_sources(
 
 def _holds(fleet: Fleet, path: str) -> bool:
     return not path.startswith("../") and not os.path.isabs(path) and fleet.snapshot.has(path)
+
+
+def _is_plain_file(path: str) -> bool:
+    """A config must not get a file outside the repository read, by naming a link to it."""
+    return os.path.isfile(path) and os.path.realpath(path) == path
 
 
 def _on_disk(fleet: Fleet) -> list[str]:

@@ -10,13 +10,13 @@ from kbcheck.config.reader import build_settings, parse_config
 from kbcheck.config.settings import GateSettings, Settings
 from kbcheck.errors import ConfigError, UsageError
 from kbcheck.files.paths import is_within
-from kbcheck.files.snapshot import NOTHING, Listing, PatchedSnapshot, Snapshot
+from kbcheck.files.snapshot import PatchedSnapshot, Snapshot
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import find_gold_paths
 from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.gold_sources import GoldSources, find_gold_sources
-from kbcheck.gating.sides import Sides
+from kbcheck.gating.sides import NO_FILES, Sides
 from kbcheck.limits import MAX_SETTINGS_BYTES
 
 
@@ -105,7 +105,7 @@ def _open_control(files: Snapshot, root: str, candidate: Fleet, quietly: bool = 
         except ConfigError as error:
             faults.append(error)
             is_one_file = files.has(error.path)
-            files = PatchedSnapshot(files, {error.path: None}) if is_one_file else _NoFiles()
+            files = PatchedSnapshot(files, {error.path: None}) if is_one_file else NO_FILES
     for fault in [] if quietly else faults:
         workspace.notice(f"skipped as faulty before this change: {fault}")
     return fleet
@@ -132,8 +132,3 @@ def _share_out(workspace: Workspace, typed: Sequence[str], roots: Sequence[str])
             raise UsageError(f"{written} is in none of the {len(roots)} fleets here; name the one it is for")
         shares[max(holders, key=lambda at: len(roots[at]))].append(path)
     return shares
-
-
-class _NoFiles(Snapshot):
-    def listing(self, directory: str) -> Listing:
-        return NOTHING

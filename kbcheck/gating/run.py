@@ -10,12 +10,12 @@ from kbcheck.errors import UsageError
 from kbcheck.files.paths import is_within
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.acceptance import RECORDS_FOLDER, make_records, new_records, record_text
-from kbcheck.gating.excuses import excuse
+from kbcheck.gating.excuses import OtherParent, excuse
 from kbcheck.gating.judge import Judge
 from kbcheck.gating.pairing import FleetPair, open_pairs
 from kbcheck.gating.request import GateRequest
 from kbcheck.gating.result import ABSENT, FleetResult, GateResult
-from kbcheck.gating.sides import Sides, open_sides
+from kbcheck.gating.sides import MergedParent, Sides, open_sides
 from kbcheck.limits import MAX_QUESTION_CHARS
 from kbcheck.progress import Track, untracked
 
@@ -40,9 +40,10 @@ def run_gate(request: GateRequest, track: Track = untracked) -> GateResult:
         sides = open_sides(workspace, request)
         judged = _judge(workspace, sides, track)
         parents = [
-            _judge(workspace, sides._replace(control_files=files), None) for files in sides.merged_files
+            (parent, _judge(workspace, sides._replace(control_files=parent.files), None))
+            for parent in sides.merged
         ]
-        records = new_records(sides.candidate_files, [sides.control_files, *sides.merged_files])
+        records = new_records(sides.candidate_files, [sides.control_files, *(p.files for p in sides.merged)])
         fleets = [excuse(fleet, records, _same_fleet(fleet, parents)) for fleet in judged]
         written = []
         if request.accept is not None:
@@ -68,7 +69,7 @@ def run_gate(request: GateRequest, track: Track = untracked) -> GateResult:
 
 def _judge(workspace: Workspace, sides: Sides, track: Track | None) -> list[FleetResult]:
     """With no `track`, only for the verdict: nothing is blamed."""
-    request, is_merge = sides.request, bool(sides.merged_files)
+    request, is_merge = sides.request, bool(sides.merged)
     return [
         Judge(control, gold, strict=request.strict, is_merge=is_merge).judge(
             candidate, blame=track is not None, quick=request.quick, track=track or untracked
@@ -77,11 +78,15 @@ def _judge(workspace: Workspace, sides: Sides, track: Track | None) -> list[Flee
     ]
 
 
-def _same_fleet(fleet: FleetResult, parents: Sequence[Sequence[FleetResult]]) -> list[FleetResult]:
-    """The fleet as judged against each other parent. One that had already dropped it finds nothing worse."""
+def _same_fleet(
+    fleet: FleetResult, parents: Sequence[tuple[MergedParent, Sequence[FleetResult]]]
+) -> list[OtherParent]:
     return [
-        next((other for other in results if other.root == fleet.root), fleet._replace(found=()))
-        for results in parents
+        OtherParent(
+            [found for other in results if other.root == fleet.root for found in other.found],
+            parent.has_changed,
+        )
+        for parent, results in parents
     ]
 
 

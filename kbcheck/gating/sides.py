@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kbcheck.errors import GitError, UsageError
 from kbcheck.files import history
 from kbcheck.files.git import Repository
-from kbcheck.files.snapshot import Snapshot
+from kbcheck.files.snapshot import NOTHING, Listing, Snapshot
 from kbcheck.files.versioned import GitSnapshot, commit_snapshot, staged_snapshot
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.request import GateRequest
@@ -17,13 +17,32 @@ from kbcheck.gating.result import ABSENT, COMMIT, STAGED, WORKING_TREE, Side
 _HEAD = "HEAD"
 
 
+class _NoFiles(Snapshot):
+    def listing(self, directory: str) -> Listing:
+        return NOTHING
+
+
+NO_FILES = _NoFiles()
+
+
+class MergedParent(NamedTuple):
+    """What a merge in progress is bringing in."""
+
+    files: Snapshot
+    fork: Snapshot  # where it parted from HEAD
+
+    def has_changed(self, path: str) -> bool:
+        was, now = (files.content_id(path) if files.has(path) else None for files in (self.fork, self.files))
+        return was != now
+
+
 class Sides(NamedTuple):
     request: GateRequest  # with the refs that a hook found filled in
     control: Side
     candidate: Side
     control_files: Snapshot
     candidate_files: Snapshot
-    merged_files: tuple[Snapshot, ...] = ()  # the other parents of a merge in progress
+    merged: tuple[MergedParent, ...] = ()
 
 
 def open_sides(workspace: Workspace, request: GateRequest) -> Sides:
@@ -46,9 +65,9 @@ def open_sides(workspace: Workspace, request: GateRequest) -> Sides:
         candidate, files = Side(WORKING_TREE), workspace.working_tree()
     control = Side(ABSENT) if is_first_push else _find_control(repository, request, candidate, merging)
     if control.commit is None:
-        return Sides(request, control, candidate, GitSnapshot(repository, (), slice(0)), files)
+        return Sides(request, control, candidate, NO_FILES, files)
     if request.base is None and request.head is None:
-        merged = tuple(_commit_files(workspace, repository, commit) for commit in merging)
+        merged = tuple(_merged_parent(workspace, repository, commit, control.commit) for commit in merging)
         return Sides(request, control, candidate, workspace.commit(control.commit), files, merged)
     return Sides(request, control, candidate, _commit_files(workspace, repository, control.commit), files)
 
@@ -78,6 +97,12 @@ def _find_control(repository: Repository, request: GateRequest, candidate: Side,
     if history.is_shallow(repository):
         raise GitError(f"this shallow clone does not reach back to `{ref}`; run `git fetch --unshallow`")
     raise GitError(f"`{ref}` shares no history with `{request.head or _HEAD}`; name another --base")
+
+
+def _merged_parent(workspace: Workspace, repository: Repository, commit: str, head: str) -> MergedParent:
+    fork = history.merge_base(repository, commit, head)
+    files = _commit_files(workspace, repository, commit)
+    return MergedParent(files, NO_FILES if fork is None else workspace.commit(fork))
 
 
 def _merged_index(repository: Repository) -> GitSnapshot:

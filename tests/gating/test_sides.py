@@ -93,6 +93,32 @@ def test_a_merge_may_not_break_a_row_that_only_the_other_parent_has(cafe, gate):
     assert found(gate(cafe)) == LOST_GLUTEN
 
 
+def test_a_merge_may_not_drop_this_branchs_own_fix(cafe, gate):
+    lose_gluten(cafe)
+    cafe.commit()
+    diverge(cafe, add_prose, lambda repo: add_keys(repo, ALLERGENS, "gluten"))
+    cafe.git("merge", "--no-commit", "main")
+    cafe.git("checkout", "main", "--", ALLERGENS)
+    assert found(gate(cafe, "--hook")) == LOST_GLUTEN
+
+
+MERGED_IN = {
+    "a note and its rows deleted": lambda repo: repo.write({ALLERGENS: None, GOLD: f"oven\t{OVEN}\n"}),
+    "a row given up": lambda repo: repo.replace(GOLD, GLUTEN_ROW, f"{GLUTEN}\t{OVEN}\n"),
+    "the gold removed": lambda repo: repo.write({GOLD: None, ".kbcheck.yaml": None}),
+    "a stopword": lambda repo: repo.write({".kbcheck.yaml": "stopwords: {add: [gluten]}"}),
+    "a miss raised": lambda repo: add_keys(repo, OVEN, "pacote", "dura"),
+}
+
+
+@pytest.mark.parametrize("change", MERGED_IN)
+def test_whatever_the_other_parent_did_is_inherited(cafe, gate, change):
+    diverge(cafe, MERGED_IN[change])
+    cafe.git("merge", "--no-commit", "main")
+    report = gate(cafe, "--hook")
+    assert (report["regressions"], {item["excuse"] for item in report["excused"]}) == ([], {"inherited"})
+
+
 @pytest.mark.parametrize("flags", [("--hook",), ()])
 def test_unmerged_paths_exit_2(cafe, cli, flags):
     diverge(cafe, lose_gluten, lambda repo: add_keys(repo, ALLERGENS, "soya"))

@@ -237,6 +237,12 @@ def test_what_cannot_be_compared_exits_2_with_one_message(cafe, cli, files, argu
     assert words in done.err
 
 
+def test_gold_that_became_a_link_is_missing(cafe, cli, tmp_path):
+    (cafe.path / GOLD).rename(tmp_path / "elsewhere.tsv")
+    (cafe.path / GOLD).symlink_to(tmp_path / "elsewhere.tsv")
+    assert "no such gold file" in cli("gate", cwd=cafe).err
+
+
 def test_outside_a_repository_it_exits_2(tmp_path, cli):
     done = cli("gate", shutil.copytree(CAFE, tmp_path / "cafe"))
     assert done.code == 2
