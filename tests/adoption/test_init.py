@@ -104,7 +104,7 @@ def test_a_named_folder_becomes_the_root(repo, cli):
     repo.write({"site/my notes/a.md": page("keywords: dns\ntitle: Names"), "other/b.md": ""})
     cli("init", "--gold", cwd=repo.path / "site/my notes")
     assert read_yaml(repo.path / ".kbcheck.yaml")["roots"] == ["site/my notes"]
-    assert cli("eval", "gold.tsv", "site/my notes", cwd=repo.path).code == 0
+    assert cli("eval", "gold.tsv", cwd=repo.path).code == 0
 
 
 def test_outside_a_repository(tmp_path, cli):
