@@ -82,6 +82,7 @@ def write_gold(fleets: list[Fleet]) -> Iterator[Step]:
 
 def write_workflow(workspace: Workspace, action: str) -> Step:
     template = read_file(shipped_path("workflow.yml", "examples/workflow.yml")).decode()
+    template = re.sub(r"\A# Save as .*\n", "", template)
     return _create(
         workspace, WORKFLOW, template.replace(_ACTION_PLACEHOLDER, action), "lints and gates pull requests"
     )

@@ -12,7 +12,7 @@ from kbcheck.linting.finding import FindingsByFile
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import PRIVATE, FleetView
 from kbcheck.linting.targets import GITIGNORE, Target
-from kbcheck.progress import Track
+from kbcheck.progress import Track, untracked
 
 
 class Checked(NamedTuple):
@@ -28,6 +28,10 @@ def check_target(target: Target, request: LintRequest, track: Track) -> Checked:
     note_ids = [
         note_id for note_id in target.note_ids() if not linter.selection.excludes(fleet.paths[note_id])
     ]
+    if track is not untracked and target.directories:
+        # Otherwise the first rule to open the index would parse them all, with nothing to show for the wait.
+        for note_id in track(note_ids, "Reading"):
+            fleet.note(note_id)
     found = {fleet.paths[note_id]: linter.check_note(note_id) for note_id in track(note_ids, "Checking")}
     others = {path for path in target.files if not is_note_name(path)}
     if target.directories:
