@@ -127,16 +127,18 @@ def test_a_clean_merge_is_not_blamed_for_the_other_branch(hooked):
     assert_passed(hooked.try_git("merge", "--no-edit", "work"), "1 inherited")
 
 
-def test_a_refused_commit_passes_after_the_two_printed_commands(hooked):
+@pytest.mark.parametrize("flags", [(), ("-a",)])
+def test_a_refused_commit_passes_after_the_two_printed_commands(hooked, flags):
     lose_gluten(hooked)
-    hooked.stage()
-    refused = hooked.try_commit()
+    if not flags:
+        hooked.stage()
+    refused = hooked.try_commit(*flags)
     command = next(line for line in refused.out.splitlines() if "--accept" in line)
     accepted = subprocess.run(
         shlex.split(command), cwd=hooked, capture_output=True, encoding="utf-8", check=True
     )
     hooked.git(*shlex.split(next(line for line in accepted.stdout.splitlines() if "git add" in line))[1:])
-    assert_passed(hooked.try_commit(), "1 accepted")
+    assert_passed(hooked.try_commit(*flags), "1 accepted")
 
 
 def test_a_push_is_judged_on_its_commits(hooked, tmp_path):

@@ -27,6 +27,7 @@ from kbcheck.note.words import words
 _MOST_TRIALS = 8
 _MOST_CAUSES = 5
 _MOST_MOVERS = 30
+_KEPT_INDEXES = 200  # each holds copies of the postings that it has read
 
 
 class _Case(NamedTuple):
@@ -116,6 +117,8 @@ class Blame:
 
     def _trials(self, case: _Case, before: Outcome) -> list[_Trial]:
         """The undoings that help, most helpful first."""
+        if len(self._undone) > _KEPT_INDEXES:
+            self._undone.clear()
         asked = case.after.asked
         standing = self._standing(case, self._present, asked)
         trials = []

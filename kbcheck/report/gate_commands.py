@@ -15,13 +15,19 @@ _COMMAND = "kbcheck"
 def typed_path(result: GateResult, path: str) -> str:
     if os.path.isabs(result.directory):
         return posixpath.join(result.directory, path)
-    return posixpath.relpath(f"/{path}", f"/{result.directory}") if result.directory else path
+    if not result.directory:
+        return path
+    if path.startswith("../"):
+        return "../" * len(result.directory.split("/")) + path
+    return posixpath.relpath(f"/{path}", f"/{result.directory}")
 
 
 def accept_command(result: GateResult) -> str:
     """Compares what this run compared."""
     request = result.request
-    arguments = ["--staged"] * request.staged
+    # `commit -a` and `commit PATH` stage the working tree into an index that is gone once they are refused.
+    is_index_temporary = os.environ.get("GIT_INDEX_FILE", "").endswith(".lock")
+    arguments = ["--staged"] if request.staged and not is_index_temporary else []
     for flag, value in (("--base", request.base), ("--head", request.head), ("--config", request.config)):
         arguments += [] if value is None else [flag, value]
     arguments += [word for path in request.gold for word in ("--gold", path)]

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, zip_longest
 
-from kbcheck.gating.kinds import TAKEOVER
-from kbcheck.gating.result import GateResult, Regression, ScoreSheet
+from kbcheck.gating.kinds import LOST, TAKEOVER
+from kbcheck.gating.result import ADDED, GateResult, Regression, ScoreSheet
 from kbcheck.report.gate_commands import accept_command, add_command, typed_path
 from kbcheck.report.gate_notes import listings
 from kbcheck.report.gate_words import (
@@ -51,12 +51,13 @@ class _Page:
         self._width = width
         self._wraps = wraps
         self._verbose = verbose
+        self._is_roomy = verbose or not result.passed or not (result.request.hook or result.request.accept)
         self._locate = partial(typed_path, result)
 
     def lines(self) -> Iterator[Line]:
         result = self._result
         yield from self._fitted(chain(self._regressions(result.regressions), self._listings()))
-        if self._verbose or not result.passed or not (result.request.hook or result.records):
+        if self._is_roomy:
             yield from self._plots()
         if not result.passed:
             yield from self._fitted(["If you mean to make this trade, record it:"])
@@ -66,6 +67,8 @@ class _Page:
             yield ["  ", (add_command(result), "bold")]
         elif result.request.accept is not None:
             yield "There is no regression to accept, so nothing was recorded."
+            if not result.request.staged and result.request.base is None:
+                yield "For a commit that was refused add --staged, and for a whole branch --base."
         word, rest = verdict_line(result)
         yield [(f"Gate {word}", "bold green" if result.passed else "bold red"), f": {rest}."]
 
@@ -92,10 +95,19 @@ class _Page:
             yield from self._sheet(sheet)
         for cause in found.causes[1 : None if self._verbose else 1 + _OTHER_CAUSES]:
             yield f"  also    {place_of(cause, self._locate(cause.path))}: {describe_cause(cause)}"
-        remarks = [found.detail or (MEANINGS[found.kind] if first else ""), DRIFTS.get(found.drift or "", "")]
-        sentences = [f"{remark[0].upper()}{remark[1:]}." for remark in remarks if remark]
-        yield " ".join(["  =", *sentences, advice_for(first) if first else ""]).rstrip()
+        yield " ".join(["  =", *self._remarks(found)])
         yield ""
+
+    def _remarks(self, found: Regression) -> Iterator[str]:
+        for remark in (found.detail or MEANINGS[found.kind], DRIFTS.get(found.drift or "")):
+            if remark:
+                yield f"{remark[0].upper()}{remark[1:]}."
+        for first in found.causes[:1]:
+            yield advice_for(first)
+            # This is how a note that is being split looks, before its rows are moved.
+            if found.kind == LOST and first.change == ADDED and found.after and not found.detail:
+                row = found.after.row
+                yield f"If the rival is now the right answer, say so at {self._locate(row.path)}:{row.line}."
 
     def _sheet(self, sheet: ScoreSheet) -> Iterator[Line]:
         before, after = totals(sheet)
@@ -133,7 +145,7 @@ class _Page:
             yield from (f"  {item}" for item in shown)
             if len(shown) < len(items):
                 yield f"  and {len(items) - len(shown):,} more"
-            if not self._result.passed:
+            if self._is_roomy:
                 yield ""
 
     def _plots(self) -> Iterator[Line]:

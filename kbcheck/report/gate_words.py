@@ -44,7 +44,7 @@ DRIFTS = {
 }
 
 _LONGEST_TEXT = 200
-_TOO_WIDE = "Drop it, or make it a phrase that only this note answers."
+_TOO_WIDE = "Drop the key, or make it a phrase that only this note answers."
 # What happened, and what to do about it, by the cause's part and change.
 _CAUSES = {
     (found_in.KEY, ADDED): ("the key {} was added", _TOO_WIDE),
@@ -74,7 +74,7 @@ _CAUSES = {
     (found_in.NOTE, ADDED): ("the note was added", "Give the right note a phrase that the question uses."),
     (found_in.NOTE, REMOVED): (
         "the note is gone from the fleet",
-        "Restore it, or move its keys to another note and point its gold rows there.",
+        "Restore the note, or move its keys to another note and point its gold rows there.",
     ),
     (found_in.NOTE, MOVED): (
         "the note was moved from {}",

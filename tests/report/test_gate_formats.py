@@ -95,6 +95,12 @@ def test_a_refusal_says_what_broke_where_and_what_to_do(cafe, cli):
     assert lines[-1] == "Gate failed: 1 lost of 42 questions (HEAD against the working tree)."
 
 
+def test_a_split_note_is_told_which_gold_row_to_change(cafe, cli):
+    lose_gluten(cafe)
+    cafe.write({"kitchen/knowledge/gluten.md": note("gluten")})
+    assert "If the rival is now the right answer, say so at gold.tsv:19." in cli("gate", cwd=cafe).out
+
+
 def test_thousands_of_regressions_stay_short_and_fit_a_job_summary(repo, cli):
     rows = "".join(f"kiwi{n % 50} {'long ' * 30}{n}\ta/n{n % 50}.md\n" for n in range(3000))
     notes = {f"a/n{n}.md": note(f"kiwi{n}", "other") for n in range(50)}
