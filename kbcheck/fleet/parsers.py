@@ -17,6 +17,7 @@ from itertools import islice
 from typing import IO, cast
 
 from kbcheck.cache.memo import encode
+from kbcheck.note.codec import note_to_json
 from kbcheck.note.model import Reading
 from kbcheck.note.parse import parse_note
 
@@ -93,5 +94,5 @@ def serve() -> None:
     reading = Reading(tuple(keys_from), frozenset(stopwords))
     while sizes := requests.readline():
         batch = [requests.read(size) for size in json.loads(sizes)]
-        replies.write(b"".join([encode(parse_note(data, reading)) + b"\n" for data in batch]))
+        replies.write(b"".join([encode(note_to_json(parse_note(data, reading))) + b"\n" for data in batch]))
         replies.flush()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from kbcheck.cache.memo import Memo
 from kbcheck.errors import InputError
 from kbcheck.limits import MAX_NOTE_BYTES
-from kbcheck.note.codec import note_from_json
+from kbcheck.note.codec import note_from_json, note_to_json
 from kbcheck.note.model import Note, Reading
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Shelf:
                 note = parse_note(fleet.snapshot.read(fleet.paths[note_id], MAX_NOTE_BYTES), self.reading)
             except InputError as error:
                 return unreadable_note("undecodable", f"the file {error.reason}")
-            self._memo.put(content_id, note)
+            self._memo.put(content_id, note_to_json(note))
             self._parsed_here.add(content_id)
             if len(self._parsed_here) == COLD_AFTER and self._ahead is None:
                 self._start_ahead(fleet, note_id)

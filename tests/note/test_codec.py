@@ -1,6 +1,8 @@
 import json
 
-from kbcheck.note.codec import note_from_json
+import pytest
+
+from kbcheck.note.codec import note_from_json, note_to_json
 from kbcheck.note.model import Reading
 from kbcheck.note.parse import parse_text
 
@@ -17,7 +19,13 @@ see: [[a]], [[b]]
 """
 
 
-def test_a_note_comes_back_with_the_same_values_and_types():
-    note = parse_text(EVERYTHING, Reading())
-    assert all(note)
-    assert repr(note_from_json(json.loads(json.dumps(note)))) == repr(note)
+def test_the_sample_fills_every_field():
+    assert all(parse_text(EVERYTHING, Reading()))
+
+
+@pytest.mark.parametrize(
+    "text", [EVERYTHING, "", "Search for: how to", '---\ntags:\n- "a,\\tb"\n- the\n---\nSearch for: one two']
+)
+def test_a_note_comes_back_with_the_same_values_and_types(text):
+    note = parse_text(text, Reading(("search-for", "tags")))
+    assert repr(note_from_json(json.loads(json.dumps(note_to_json(note))))) == repr(note)
