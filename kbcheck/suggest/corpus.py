@@ -29,6 +29,7 @@ _MOST_HEADING_WORDS = 5
 _STOCK_HEADING_NOTES = 3
 _COMMON_ZIPF = 4.6
 _EVERYDAY_ZIPF = 5.3
+_RARE = (2.9, 4.6)
 _SHORT_NOTE = 25  # sentences; in so few, a thing named once is still what the note is about
 _NUMBERING = re.compile(
     r"(?i)^(?:(?:step|part|passo|parte|option|example) \w{1,5} ?[:.-]|[0-9.]{1,6}[.):])\s+"
@@ -90,8 +91,9 @@ class Corpus:
     def usage(self, note_id: str) -> _Usage:
         if note_id not in self._usage:
             usage = self._usage[note_id] = _Usage()
-            for sentence in self.prose[note_id].sentences:
-                usage.add(self.reader.mentions(sentence))
+            prose = self.prose[note_id]
+            for sentence in prose.sentences:
+                usage.add((self.reader.wordings if prose.is_questions else self.reader.mentions)(sentence))
         return self._usage[note_id]
 
     def is_common(self, text: str) -> bool:
@@ -135,8 +137,9 @@ class Corpus:
     def asked(self, note_id: str, questions: Iterable[str]) -> list[Candidate]:
         """The keys that these questions offer to the note that should answer them."""
         usage, own = _Usage(), self.usage(note_id).uses
+        read = self.reader.wordings if self.prose[note_id].is_questions else self.reader.mentions
         for question in questions:
-            usage.add(self.reader.mentions(question))
+            usage.add(read(question))
         return [
             Candidate(
                 term, usage.spelling(term), GOLD, uses + own[term], self._promise(term, uses + own[term])
@@ -214,8 +217,8 @@ class Corpus:
         for term, uses in usage.uses.items():
             if prose.is_questions:
                 text = usage.spelling(term)
-                is_rare = " " not in term and self._notes_using[term] == 1 and not self.is_common(text)
-                if term.count(" ") < 2 and (uses > 1 or is_rare):
+                is_rare = " " not in term and self._notes_using[term] == 1 and _RARE[0] < self.languages.zipf(text) < _RARE[1]
+                if uses > (term.count(" ") > 1) + 1 or is_rare:
                     yield Candidate(term, text, PROSE, uses, self._promise(term, uses))
             elif usage.as_name[term] >= fewest:
                 text = usage.spelling(term)

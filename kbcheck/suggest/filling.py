@@ -14,6 +14,7 @@ from kbcheck.suggest.workshop import Workshop
 THIN, KEYLESS = "W06", "E02"
 
 _TRIED_PER_PLACE = 4
+FILL=False
 
 
 def open_entries(shop: Workshop, note_ids: list[str]) -> None:
@@ -58,7 +59,7 @@ def add_keys(shop: Workshop, topics: Mapping[str, str], track: Track) -> None:
 
 def fill_lines(shop: Workshop, topics: Mapping[str, str], track: Track) -> None:
     """Then, on a thin line, the keys that do no harm: people ask in more ways than were measured."""
-    for note_id in track([note_id for note_id, topic in topics.items() if topic != FREED], "Filling lines"):
+    for note_id in track([note_id for note_id, topic in topics.items() if topic != FREED or FILL], "Filling lines"):
         if not shop.bench.draft.note(note_id).keys:
             continue
         minimum, target = shop.editable[note_id]

@@ -53,6 +53,13 @@ FUNCTION_WORDS = _set("""
     usar ver vez vezes
 """)
 
+# No phrase opens with the first kind, and none ends with either.
+COURTESIES = _set("please pls kindly know wonder wondering wanna gonna ive im id favor gostaria saber")
+LEADING_WORDS = COURTESIES | _set("""
+    able another because each either every few get give going got many much need needs one other please really
+    several such tell want wants whats whether while without cada precisa preciso qualquer
+""")
+
 # A line that has one of these is somebody asking, not the note telling.
 ASKERS = _set("i me my im please eu meu minha posso quero")
 QUESTION_OPENERS = _set("""

@@ -7,14 +7,15 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kbcheck.note.stopwords import MEANINGFUL
+from kbcheck.note.stopwords import MEANINGFUL, NEGATIONS
 from kbcheck.note.words import fold, words
-from kbcheck.suggest.grammar import DETERMINERS, NOUN_LINKS, PREPOSITIONS
+from kbcheck.suggest.grammar import COURTESIES, DETERMINERS, FILLERS, LEADING_WORDS, NOUN_LINKS, PREPOSITIONS
 from kbcheck.suggest.language import Languages
 
 _PUNCTUATION = ".,;:!?()[]{}\"'“”‘’«»¿¡…¦—–-、。，！？।"
 _LONGEST_WORD = 24
 _LONGEST_RUN = 3
+_LONGEST_WORDING = 5
 _JOINS = DETERMINERS | PREPOSITIONS | {"to"}
 _FIGURE = re.compile(r"[v$]?[0-9]+(?:st|nd|rd|th|am|pm|[skmx])?")
 
@@ -28,12 +29,13 @@ class Mention(NamedTuple):
 class Token(NamedTuple):
     text: str
     folded: str
-    term: str  # empty unless it can be part of a key
+    term: str  # empty unless it says what the text is about
+    kept: str  # what the index makes of it
     opens: bool  # punctuation comes before it
     closes: bool
 
 
-_EDGE = Token("", "", "", True, True)
+_EDGE = Token("", "", "", "", True, True)
 
 
 class MentionReader:
@@ -67,6 +69,28 @@ class MentionReader:
                 yield _mention(tokens[previous[1] - 1 : start + 1], is_whole)
             previous = start, end
 
+    def wordings(self, question: str) -> Iterator[Mention]:
+        """Of a question, any stretch that someone else might type too: `tell me a joke`, `need to buy`."""
+        tokens = self.tokens(question)
+        for first, opening in enumerate(tokens):
+            if opening.term:
+                yield _mention([opening], False)
+            if not _may_edge(opening) or opening.folded in COURTESIES:
+                continue
+            kept = [opening]
+            for last in range(first + 1, min(first + _LONGEST_WORDING, len(tokens))):
+                token = tokens[last]
+                is_lost = token.folded in NEGATIONS or not (token.kept or token.folded in self._stopwords or token.folded in FILLERS)
+                if token.opens or tokens[last - 1].closes or is_lost or (token.kept and not _may_edge(token)):
+                    break
+                if token.kept:
+                    kept.append(token)
+                    if len(kept) > _LONGEST_RUN:
+                        break
+                    if token.folded not in LEADING_WORDS and any(one.term for one in kept):
+                        text = " ".join([one.text for one in tokens[first : last + 1]])
+                        yield Mention(" ".join([one.kept for one in kept]), text, False)
+
     def _token(self, raw: str) -> Token:
         bare = raw.strip(_PUNCTUATION)
         text = unicodedata.normalize("NFC", bare).lower()
@@ -76,7 +100,11 @@ class MentionReader:
             is_whole and folded not in self._languages.function_words and not _FIGURE.fullmatch(folded)
         )
         term = " ".join(left) if is_content else ""
-        return Token(text, folded, term, not bare or raw[0] != bare[0], not bare or raw[-1] != bare[-1])
+        return Token(text, folded, term, " ".join(left), not bare or raw[0] != bare[0], not bare or raw[-1] != bare[-1])
+
+
+def _may_edge(token: Token) -> bool:
+    return bool(token.term) or (token.kept == token.folded and token.kept.isalpha())
 
 
 def _runs(tokens: list[Token]) -> Iterator[tuple[int, int]]:

@@ -15,7 +15,8 @@ from kbcheck.suggest.draft import Change
 from kbcheck.suggest.moves import Move
 
 # The off-topic words that a fleet hears while one note is asked the questions of a full sample.
-_STRANGERS_WORDS = 30_000
+_STRANGERS_WORDS = 10_000
+_PER_OTHER_NOTE = 0.3
 _FULL_SAMPLE = 50
 _RAREST = 1e-6
 
@@ -29,14 +30,17 @@ class Strangers:
         texts = [text for move in moves for text in (move.new, move.old and move.old.text) if text]
         written = {fold(text): text for text in texts}
         exposure = sum(
-            max(self._corpus.languages.frequency(written.get(word, word)), _RAREST)
-            * (_answers(change.index, word) - _answers(before, word))
+            self._draw(word, written.get(word, word)) * (_answers(change.index, word) - _answers(before, word))
             for word in change.words
         )
         # A note with few sentences can show little gain, so it is charged as little.
         prose = self._corpus.prose.get(moves[0].note_id)
         sample = min(len(prose.sentences), _FULL_SAMPLE) if prose else 0
-        return exposure * _STRANGERS_WORDS * sample / _FULL_SAMPLE
+        return exposure * sample / _FULL_SAMPLE
+
+    def _draw(self, word: str, written: str) -> float:
+        in_language = max(self._corpus.languages.frequency(written), _RAREST) * _STRANGERS_WORDS
+        return in_language + max(self._corpus.notes_using(word) - 1, 0) * _PER_OTHER_NOTE
 
 
 def _answers(index: KeywordIndex, word: str) -> bool:
