@@ -8,15 +8,15 @@ from typing import NamedTuple
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.gating.kinds import paired_overlap, regression_kind
-from kbcheck.index.keywords import KeywordIndex
+from kbcheck.index.keywords import KeywordIndex, Words
 from kbcheck.index.terms import IN_KEYWORDS
 from kbcheck.note.keys import make_key
 from kbcheck.note.model import DEAD, PHRASE, Key
 from kbcheck.note.words import tokens
-from kbcheck.suggest.draft import Change, Draft, change_of
+from kbcheck.suggest.draft import Change, Draft, Matches, Remembering, change_of
 from kbcheck.suggest.effects import is_good
 from kbcheck.suggest.moves import ANY_COST, Move
-from kbcheck.suggest.questions import GOLD, KEY, Question, Reach, worth_of
+from kbcheck.suggest.questions import GOLD, KEY, SENTENCE, Question, Reach, worth_of
 from kbcheck.suggest.strangers import Strangers
 
 
@@ -29,7 +29,8 @@ class Terms(NamedTuple):
 
 class Trial(NamedTuple):
     change: Change
-    outcomes: dict[int, Outcome]  # of the questions that it reaches
+    scorer: KeywordIndex
+    outcomes: dict[int, Outcome]  # of the questions scored so far
 
 
 class Bench:
@@ -55,6 +56,8 @@ class Bench:
         self._outcomes: dict[int, Outcome] = {}
         self._changed_at: list[int] = []  # for each question, how many moves were taken when it last changed
         self._refused: dict[Move, tuple[int, set[int]]] = {}
+        self._asked: list[Words] = []
+        self._matches: dict[Words, Matches] = {}
         self._gold_wordings: set[tuple[str, ...]] = set()
         for question in questions:
             self.ask(question)
@@ -63,20 +66,23 @@ class Bench:
         at, index = len(self.questions), self.draft.index
         asked = index.expand(question.row.question)
         self.questions.append(question)
+        self._asked.append(asked)
         self._changed_at.append(0)
         self._reach.add(at, asked)
         if question.kind == GOLD:
             self.gold.append(at)
             self._gold_wordings.add(tuple(tokens(question.row.question)))
+        if question.kind != SENTENCE:
             self._follow_phrases(at, asked)
         return at
 
     def outcome(self, at: int) -> Outcome:
         outcome = self._outcomes.get(at)
         if outcome is None:
-            row, index = self.questions[at].row, self.draft.index
-            asked = index.expand(row.question)
-            outcome = self._outcomes[at] = Outcome(row, asked, index.route(asked))
+            asked = self._asked[at]
+            outcome = self._outcomes[at] = Outcome(
+                self.questions[at].row, asked, self.draft.index.route(asked)
+            )
         return outcome
 
     def reached_by(self, term: str) -> set[int]:
@@ -86,19 +92,21 @@ class Bench:
         """Take these moves if together they clear the first one's bar."""
         if not all(map(self.fits, moves)) or (len(moves) == 1 and self._is_refused(moves[0])):
             return False
-        change = change_of(self.draft.index, moves, self.draft.index.size)
-        reached = self._reach.of_change(change)
-        trial = self._try(change, moves, reached)
-        if trial is None:
-            if len(moves) == 1:
-                self._refused[moves[0]] = len(self.taken), reached
-            return False
-        self._take(trial, moves)
-        return True
+        trial = self._begin(moves)
+        reached = self._reach.of_change(trial.change)
+        # Most moves fall short on the questions that they are meant for, and the rest need not be scored.
+        looked_at = self._concerning(moves[0], reached) if len(moves) == 1 else reached
+        if self._is_worth_it(trial, moves, looked_at):
+            looked_at = reached
+            if self._breaks_nothing(trial, moves, reached) and self._is_worth_it(trial, moves, reached):
+                self._take(trial, moves)
+                return True
+        if len(moves) == 1:
+            self._refused[moves[0]] = len(self.taken), looked_at
+        return False
 
     def impose(self, *moves: Move) -> None:
-        change = change_of(self.draft.index, moves, self.draft.index.size)
-        self._take(Trial(change, self._score(change, self._reach.of_change(change))), moves)
+        self._take(self._begin(moves), moves)
 
     def fits(self, move: Move) -> bool:
         if move in self.banned or move.note_id in self.banned:
@@ -121,55 +129,74 @@ class Bench:
         when, reached = self._refused.get(move, (0, None))
         return reached is not None and max(map(self._changed_at.__getitem__, reached), default=0) <= when
 
-    def _try(self, change: Change, moves: Sequence[Move], reached: set[int]) -> Trial | None:
-        keys = {at for at in reached if self.questions[at].kind == KEY}
-        if not self._keeps_keys_sound(change, moves, keys):
-            return None
-        gold = {at for at in reached if self.questions[at].kind == GOLD}
-        outcomes = self._score(change, gold)
-        gain = self._gold_gain(outcomes)
-        may_trade = self._terms.allow_trades and gain > 0
-        if not may_trade and any(regression_kind(self.outcome(at), outcomes[at]) for at in gold):
-            return None
-        if moves[0].questions and not self._answers_one(change.index, moves[0]):
-            return None
-        outcomes.update(self._score(change, reached - gold - keys))
-        if moves[0].bar != ANY_COST and self._worth(change, moves, outcomes) < moves[0].bar:
-            return None
-        if not may_trade and self._worsens_overlap(outcomes, gold):
-            return None
-        return Trial(change, {**outcomes, **self._score(change, keys)})
+    def _begin(self, moves: Sequence[Move]) -> Trial:
+        change = change_of(self.draft.index, moves, self.draft.index.size)
+        return Trial(change, Remembering(change.index, change.phrases, self._matches), {})
 
-    def _score(self, change: Change, reached: Iterable[int]) -> dict[int, Outcome]:
-        index, outcomes = change.index, {}
-        has_new_aliases = index.aliases is not self.draft.index.aliases
-        for at in reached:
+    def _concerning(self, move: Move, reached: set[int]) -> set[int]:
+        """The questions that the note should answer and, if it loses a key, those that it does answer."""
+        own = {at for at in reached if move.note_id in self.questions[at].row.answers}
+        return (
+            own.union(at for at in reached if self.outcome(at).routing.top == move.note_id)
+            if move.old
+            else own
+        )
+
+    def _after(self, trial: Trial, at: int) -> Outcome:
+        outcome = trial.outcomes.get(at)
+        if outcome is None:
             row, asked, _ = self.outcome(at)
-            asked = index.expand(row.question) if has_new_aliases else asked
-            outcomes[at] = Outcome(row, asked, index.route(asked))
-        return outcomes
+            if trial.scorer.aliases is not self.draft.index.aliases:
+                asked = trial.scorer.expand(row.question)
+            outcome = trial.outcomes[at] = Outcome(row, asked, trial.scorer.route(asked))
+        return outcome
 
-    def _keeps_keys_sound(self, change: Change, moves: Sequence[Move], keys: set[int]) -> bool:
+    def _is_worth_it(self, trial: Trial, moves: Sequence[Move], asked: set[int]) -> bool:
+        if moves[0].bar == ANY_COST:
+            return True
+        worth = -self._strangers.cost(self.draft.index, trial.change, moves)
+        for at in sorted(asked):
+            if (kind := self.questions[at].kind) != KEY:
+                before, after = self.outcome(at), self._after(trial, at)
+                if before.routing != after.routing:
+                    worth += worth_of(kind, after) - worth_of(kind, before)
+        return worth >= moves[0].bar
+
+    def _breaks_nothing(self, trial: Trial, moves: Sequence[Move], reached: set[int]) -> bool:
+        if moves[0].questions and not self._answers_one(trial.change.index, moves[0]):
+            return False
+        if not self._keeps_keys_sound(trial, moves, [at for at in reached if self.questions[at].kind == KEY]):
+            return False
+        gold = [
+            (self.outcome(at), self._after(trial, at)) for at in reached if self.questions[at].kind == GOLD
+        ]
+        if self._terms.allow_trades and sum(is_good(after) - is_good(before) for before, after in gold) > 0:
+            return True
+        if any(regression_kind(*pair) for pair in gold):
+            return False
+        return not any(_narrows_lead(*pair) for pair in gold) or not self._worsens_overlap(trial)
+
+    def _keeps_keys_sound(self, trial: Trial, moves: Sequence[Move], keys: list[int]) -> bool:
         """No key, old or new, becomes contested or weak."""
+        change = trial.change
         before, after = self.draft.index, change.index
         if not all(wins_own_key(after, move) for move in moves):
             return False
         for word in change.words:
             old, new = before.word_points(word), after.word_points(word)
             for note_id, fields in after.postings.get(word).items():
-                if fields & IN_KEYWORDS and new[note_id] < after.floor <= old.get(note_id, 0):
-                    return False
+                if fields & IN_KEYWORDS and note_id in old:
+                    was_weak, is_weak = old[note_id] < after.floor, new[note_id] < after.floor
+                    # A key that is no longer weak may turn out to be contested.
+                    if was_weak != is_weak and (is_weak or after.route(after.expand(word)).top != note_id):
+                        return False
         for at in keys:
-            row = self.questions[at].row
-            holder = row.answers[0]
-            if self.outcome(at).is_right and not self._score(change, [at])[at].is_right:
+            if self.outcome(at).is_right and not self._after(trial, at).is_right:
+                term, (holder,), *_ = self.questions[at].row
                 note = change.notes.get(holder) or self.draft.note(holder)
-                if any(key.term == row.question and key.kind != DEAD for key in note.keys):
+                if any(key.term == term and key.kind != DEAD for key in note.keys):
                     return False
         return True
-
-    def _gold_gain(self, outcomes: dict[int, Outcome]) -> int:
-        return sum(is_good(after) - is_good(self.outcome(at)) for at, after in outcomes.items())
 
     def _answers_one(self, index: KeywordIndex, move: Move) -> bool:
         return any(
@@ -178,33 +205,33 @@ class Bench:
             for question in move.questions
         )
 
-    def _worth(self, change: Change, moves: Sequence[Move], outcomes: dict[int, Outcome]) -> float:
-        worth = 0.0
-        for at, after in outcomes.items():
-            before, kind = self._outcomes[at], self.questions[at].kind
-            if before.routing != after.routing:
-                worth += worth_of(kind, after) - worth_of(kind, before)
-        return worth - self._strangers.cost(self.draft.index, change, moves)
-
-    def _worsens_overlap(self, outcomes: dict[int, Outcome], gold: set[int]) -> bool:
-        if not any(_narrows_lead(self.outcome(at), outcomes[at]) for at in gold):
-            return False
+    def _worsens_overlap(self, trial: Trial) -> bool:
         before = [self.outcome(at) for at in self.gold]
-        after = [outcomes.get(at) or old for at, old in zip(self.gold, before, strict=True)]
+        after = [trial.outcomes.get(at) or old for at, old in zip(self.gold, before, strict=True)]
         return paired_overlap(before, after).is_worse(self._terms.tolerance)
 
     def _take(self, trial: Trial, moves: Sequence[Move]) -> None:
-        self.draft.take(trial.change)
-        self.taken.append(tuple(moves))
-        for at, after in trial.outcomes.items():
-            before, self._outcomes[at] = self._outcomes[at], after
-            self._changed_at[at] = len(self.taken)
-            if self.questions[at].kind == GOLD and _narrows_lead(before, after):
+        change = trial.change
+        reached = self._reach.of_change(change)
+        for at in reached:
+            if self.questions[at].kind == GOLD and _narrows_lead(self.outcome(at), self._after(trial, at)):
                 self.narrowing_lead.update(moves)
-            if before.asked != after.asked:
-                self._reach.add(at, after.asked)
-            if trial.change.phrases and self.questions[at].kind == GOLD:
-                self._follow_phrases(at, after.asked)
+        self.draft.take(change)
+        self.taken.append(tuple(moves))
+        for at in reached:
+            self._changed_at[at] = len(self.taken)
+            # What the trial did not score is scored when it is next needed.
+            self._outcomes.pop(at, None)
+            if change.phrases:
+                self._matches.pop(self._asked[at], None)
+            if at in trial.outcomes:
+                self._outcomes[at] = trial.outcomes[at]
+            if any(move.alias for move in moves):
+                self._asked[at] = self.draft.index.expand(self.questions[at].row.question)
+                self._matches.pop(self._asked[at], None)
+                self._reach.add(at, self._asked[at])
+            if change.phrases and self.questions[at].kind != SENTENCE:
+                self._follow_phrases(at, self._asked[at])
         for move in moves:
             if move.new and not move.alias:
                 at = self.ask(key_question(move.note_id, make_key(move.new, self.draft.index.stopwords)))
@@ -212,8 +239,9 @@ class Bench:
 
     def _follow_phrases(self, at: int, asked: tuple[str, ...]) -> None:
         """A phrase may match inside longer words, and then its own words' idf decides the score."""
-        phrases = self.draft.index.phrases_in(asked)
-        self._reach.add_words(at, (word for _, phrase in phrases for word in phrase.split()))
+        if len(asked) > 1:
+            phrases = self.draft.index.phrases_in(asked)
+            self._reach.add_words(at, (word for _, phrase in phrases for word in phrase.split()))
 
 
 def _narrows_lead(before: Outcome, after: Outcome) -> bool:

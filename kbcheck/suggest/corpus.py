@@ -217,7 +217,11 @@ class Corpus:
         for term, uses in usage.uses.items():
             if prose.is_questions:
                 text = usage.spelling(term)
-                is_rare = " " not in term and self._notes_using[term] == 1 and _RARE[0] < self.languages.zipf(text) < _RARE[1]
+                is_rare = (
+                    " " not in term
+                    and self._notes_using[term] == 1
+                    and _RARE[0] < self.languages.zipf(text) < _RARE[1]
+                )
                 if uses > (term.count(" ") > 1) + 1 or is_rare:
                     yield Candidate(term, text, PROSE, uses, self._promise(term, uses))
             elif usage.as_name[term] >= fewest:

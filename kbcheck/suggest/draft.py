@@ -6,12 +6,14 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from kbcheck.fleet.aliases import Alias
-from kbcheck.index.keywords import KeywordIndex
+from kbcheck.index.keywords import KeywordIndex, Words
 from kbcheck.index.postings import Posting, Postings
 from kbcheck.index.terms import LINK_PREFIX
 from kbcheck.note.keys import make_key
 from kbcheck.note.model import PHRASE, Note
 from kbcheck.suggest.moves import Move
+
+Matches = list[tuple[str, str]]
 
 
 class Change(NamedTuple):
@@ -73,6 +75,23 @@ class Draft:
 
     def _index(self, like: KeywordIndex, size: int) -> KeywordIndex:
         return KeywordIndex(self._postings, self.note, like.aliases, like.stopwords, like.agents, size)
+
+
+class Remembering(KeywordIndex):
+    """A change's index that looks up a question's phrases again only if the change has one of them."""
+
+    def __init__(self, index: KeywordIndex, changed: Sequence[str], matches: dict[Words, Matches]) -> None:
+        super().__init__(index.postings, index.note, index.aliases, index.stopwords, index.agents, index.size)
+        self._changed = changed
+        self._matches = matches
+
+    def phrases_in(self, asked: Words) -> Matches:
+        if self._changed and any(map(" ".join(asked).__contains__, self._changed)):
+            return super().phrases_in(asked)
+        matches = self._matches.get(asked)
+        if matches is None:
+            matches = self._matches[asked] = super().phrases_in(asked)
+        return matches
 
 
 class _Revised:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from kbcheck.note.model import PHRASE
 from kbcheck.progress import Track
 from kbcheck.suggest.bench import wins_own_key
 from kbcheck.suggest.corpus import Candidate
@@ -14,7 +15,6 @@ from kbcheck.suggest.workshop import Workshop
 THIN, KEYLESS = "W06", "E02"
 
 _TRIED_PER_PLACE = 4
-FILL=False
 
 
 def open_entries(shop: Workshop, note_ids: list[str]) -> None:
@@ -54,12 +54,12 @@ def add_keys(shop: Workshop, topics: Mapping[str, str], track: Track) -> None:
             len(shop.bench.draft.note(note_id).keys) > 0
             and shop.working_keys(note_id) < shop.editable[note_id].target
         ):
-            shop.bench.offer(_adding(note_id, one, topics[note_id], WORTHWHILE))
+            _offer(shop, _adding(note_id, one, topics[note_id], WORTHWHILE), one.term)
 
 
 def fill_lines(shop: Workshop, topics: Mapping[str, str], track: Track) -> None:
     """Then, on a thin line, the keys that do no harm: people ask in more ways than were measured."""
-    for note_id in track([note_id for note_id, topic in topics.items() if topic != FREED or FILL], "Filling lines"):
+    for note_id in track([note_id for note_id, topic in topics.items() if topic != FREED], "Filling lines"):
         if not shop.bench.draft.note(note_id).keys:
             continue
         minimum, target = shop.editable[note_id]
@@ -69,7 +69,14 @@ def fill_lines(shop: Workshop, topics: Mapping[str, str], track: Track) -> None:
         for candidates, enough in tiers:
             for one in candidates:
                 if shop.working_keys(note_id) < enough:
-                    shop.bench.offer(_adding(note_id, one, topics[note_id], HARMLESS))
+                    _offer(shop, _adding(note_id, one, topics[note_id], HARMLESS), one.term)
+
+
+def _offer(shop: Workshop, move: Move, term: str) -> None:
+    """A longer form of a phrase that the note has would find no new question."""
+    keys = shop.bench.draft.note(move.note_id).keys
+    if " " not in term or not any(key.kind == PHRASE and key.term in term for key in keys):
+        shop.bench.offer(move)
 
 
 def _supply(shop: Workshop, note_id: str) -> list[Candidate]:

@@ -80,14 +80,22 @@ class MentionReader:
             kept = [opening]
             for last in range(first + 1, min(first + _LONGEST_WORDING, len(tokens))):
                 token = tokens[last]
-                is_lost = token.folded in NEGATIONS or not (token.kept or token.folded in self._stopwords or token.folded in FILLERS)
+                is_lost = token.folded in NEGATIONS or not (
+                    token.kept or token.folded in self._stopwords or token.folded in FILLERS
+                )
                 if token.opens or tokens[last - 1].closes or is_lost or (token.kept and not _may_edge(token)):
                     break
                 if token.kept:
                     kept.append(token)
                     if len(kept) > _LONGEST_RUN:
                         break
-                    if token.folded not in LEADING_WORDS and any(one.term for one in kept):
+                    goes_on = last + 1 < len(tokens) and tokens[last + 1].term and not token.closes
+                    is_cut_short = goes_on and last - first > 1
+                    if (
+                        token.folded not in LEADING_WORDS
+                        and not is_cut_short
+                        and any(one.term for one in kept)
+                    ):
                         text = " ".join([one.text for one in tokens[first : last + 1]])
                         yield Mention(" ".join([one.kept for one in kept]), text, False)
 
@@ -100,7 +108,9 @@ class MentionReader:
             is_whole and folded not in self._languages.function_words and not _FIGURE.fullmatch(folded)
         )
         term = " ".join(left) if is_content else ""
-        return Token(text, folded, term, " ".join(left), not bare or raw[0] != bare[0], not bare or raw[-1] != bare[-1])
+        return Token(
+            text, folded, term, " ".join(left), not bare or raw[0] != bare[0], not bare or raw[-1] != bare[-1]
+        )
 
 
 def _may_edge(token: Token) -> bool:

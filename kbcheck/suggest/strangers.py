@@ -15,8 +15,9 @@ from kbcheck.suggest.draft import Change
 from kbcheck.suggest.moves import Move
 
 # The off-topic words that a fleet hears while one note is asked the questions of a full sample.
-_STRANGERS_WORDS = 10_000
-_PER_OTHER_NOTE = 0.3
+_STRANGERS_WORDS = 16_000
+_PER_OTHER_NOTE = 0.4
+_PER_KEYWORD = 0.8
 _FULL_SAMPLE = 50
 _RAREST = 1e-6
 
@@ -30,7 +31,8 @@ class Strangers:
         texts = [text for move in moves for text in (move.new, move.old and move.old.text) if text]
         written = {fold(text): text for text in texts}
         exposure = sum(
-            self._draw(word, written.get(word, word)) * (_answers(change.index, word) - _answers(before, word))
+            self._draw(word, written.get(word, word))
+            * (_answers(change.index, word) - _answers(before, word))
             for word in change.words
         )
         # A note with few sentences can show little gain, so it is charged as little.
@@ -40,7 +42,7 @@ class Strangers:
 
     def _draw(self, word: str, written: str) -> float:
         in_language = max(self._corpus.languages.frequency(written), _RAREST) * _STRANGERS_WORDS
-        return in_language + max(self._corpus.notes_using(word) - 1, 0) * _PER_OTHER_NOTE
+        return _PER_KEYWORD + in_language + max(self._corpus.notes_using(word) - 1, 0) * _PER_OTHER_NOTE
 
 
 def _answers(index: KeywordIndex, word: str) -> bool:
