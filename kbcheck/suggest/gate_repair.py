@@ -46,7 +46,7 @@ class OpenGate(NamedTuple):
     records: Sequence[Record]
 
     def verdict(self, candidate: Fleet, blame: bool = False) -> FleetResult:
-        return excuse(self.judge.judge(candidate, blame=blame, skip_unchanged=True), self.records)
+        return excuse(self.judge.judge(candidate, blame=blame), self.records)
 
 
 def failing_gate(fleet: Fleet) -> tuple[OpenGate, FleetResult] | None:
