@@ -86,10 +86,13 @@ def measure(case: str, fleet: Path, seed: int) -> str:
         note.write_bytes(re.sub(rb"(?m)^\*\*Search for:.*\n\n", b"", note.read_bytes()))
     command = APPLY if case == "strict" else (*APPLY, "--allow-trades")
     result, took = kbcheck(fleet, *command)
-    again = len(kbcheck(fleet, *command)[0]["written"])
+    again = (
+        f"; a second run wrote {len(kbcheck(fleet, *command)[0]['written'])} files"
+        if case == "trades"
+        else ""
+    )
     return (
-        f"{before} -> {score(fleet, measured)}; {len(result['suggestions']):,} suggestions in {took}; "
-        f"a second run wrote {again} files"
+        f"{before} -> {score(fleet, measured)}; {len(result['suggestions']):,} suggestions in {took}" + again
     )
 
 

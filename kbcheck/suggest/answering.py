@@ -26,10 +26,13 @@ _CLEAR_LEAD = 2
 def failing_questions(shop: Workshop) -> dict[str, list[str]]:
     """By the note that should answer them, the note with the most first."""
     failing: dict[str, list[str]] = {}
-    for outcome in map(shop.bench.outcome, shop.bench.gold):
-        note_id = next((answer for answer in outcome.row.answers if answer in shop.editable), None)
-        if note_id and shop.bench.draft.note(note_id).keys and not (outcome.is_right and outcome.is_hit):
-            failing.setdefault(note_id, []).append(outcome.row.question)
+    for at in shop.bench.gold:
+        row = shop.bench.questions[at].row
+        note_id = next((answer for answer in row.answers if answer in shop.editable), None)
+        if note_id and shop.bench.draft.note(note_id).keys:
+            outcome = shop.bench.outcome(at)
+            if not (outcome.is_right and outcome.is_hit):
+                failing.setdefault(note_id, []).append(row.question)
     return dict(sorted(failing.items(), key=lambda item: -len(item[1])))
 
 

@@ -16,7 +16,7 @@ from kbcheck.note.words import tokens
 from kbcheck.suggest.draft import Change, Draft, Matches, Remembering, change_of
 from kbcheck.suggest.effects import is_good
 from kbcheck.suggest.moves import ANY_COST, Move
-from kbcheck.suggest.questions import GOLD, KEY, SENTENCE, Question, Reach, worth_of
+from kbcheck.suggest.questions import GOLD, KEY, Question, Reach, worth_of
 from kbcheck.suggest.strangers import Strangers
 
 
@@ -44,23 +44,33 @@ class Bench:
         strangers: Strangers,
         terms: Terms,
     ) -> None:
-        self.draft = Draft(index, size)
-        self.taken: list[tuple[Move, ...]] = []
-        self.banned: set[Move | str] = set()  # moves, and the ids of notes to leave alone
-        self.narrowing_lead: set[Move] = set()  # taken, though they bring hits and misses closer
         self.questions: list[Question] = []
         self.gold: list[int] = []
+        self.banned: set[Move | str] = set()  # moves, and the ids of notes to leave alone
+        self._start = index
         self._strangers = strangers
         self._terms = terms
         self._reach = Reach()
-        self._outcomes: dict[int, Outcome] = {}
-        self._changed_at: list[int] = []  # for each question, how many moves were taken when it last changed
-        self._refused: dict[Move, tuple[int, set[int]]] = {}
         self._asked: list[Words] = []
-        self._matches: dict[Words, Matches] = {}
+        self._outcomes: dict[int, Outcome] = {}
+        self._changed_at: list[int] = []  # how many moves were taken when each question last changed
         self._gold_wordings: set[tuple[str, ...]] = set()
+        self.draft = Draft(index, size)
+        self.start_again()
         for question in questions:
             self.ask(question)
+
+    def start_again(self) -> None:
+        """With the same questions and no move taken."""
+        if self.draft.index.aliases is not self._start.aliases:
+            self._asked = [self._start.expand(question.row.question) for question in self.questions]
+        self.draft = Draft(self._start, self.draft.index.size)
+        self.taken: list[tuple[Move, ...]] = []
+        self.narrowing_lead: set[Move] = set()  # taken, though they bring hits and misses closer
+        self._outcomes = {at: outcome for at, outcome in self._outcomes.items() if not self._changed_at[at]}
+        self._matches: dict[Words, Matches] = {}
+        self._changed_at = [0] * len(self.questions)
+        self._refused: dict[Move, tuple[int, set[int]]] = {}
 
     def ask(self, question: Question) -> int:
         at, index = len(self.questions), self.draft.index
@@ -72,8 +82,8 @@ class Bench:
         if question.kind == GOLD:
             self.gold.append(at)
             self._gold_wordings.add(tuple(tokens(question.row.question)))
-        if question.kind != SENTENCE:
-            self._follow_phrases(at, asked)
+        elif question.kind == KEY and " " in question.row.question:
+            self._reach.add_phrase(question.row.question)
         return at
 
     def outcome(self, at: int) -> Outcome:
@@ -230,18 +240,10 @@ class Bench:
                 self._asked[at] = self.draft.index.expand(self.questions[at].row.question)
                 self._matches.pop(self._asked[at], None)
                 self._reach.add(at, self._asked[at])
-            if change.phrases and self.questions[at].kind != SENTENCE:
-                self._follow_phrases(at, self._asked[at])
         for move in moves:
             if move.new and not move.alias:
                 at = self.ask(key_question(move.note_id, make_key(move.new, self.draft.index.stopwords)))
                 self._changed_at[at] = len(self.taken)
-
-    def _follow_phrases(self, at: int, asked: tuple[str, ...]) -> None:
-        """A phrase may match inside longer words, and then its own words' idf decides the score."""
-        if len(asked) > 1:
-            phrases = self.draft.index.phrases_in(asked)
-            self._reach.add_words(at, (word for _, phrase in phrases for word in phrase.split()))
 
 
 def _narrows_lead(before: Outcome, after: Outcome) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from kbcheck.note.model import PHRASE
+from kbcheck.note.model import PHRASE, SEARCH_FOR
 from kbcheck.progress import Track
 from kbcheck.suggest.bench import wins_own_key
 from kbcheck.suggest.corpus import Candidate
@@ -23,7 +23,8 @@ def open_entries(shop: Workshop, note_ids: list[str]) -> None:
     options = {
         note_id: [_adding(note_id, one, KEYLESS, ANY_COST) for one in _supply(shop, note_id)]
         for note_id in note_ids
-        if len(_supply(shop, note_id)) >= shop.editable[note_id].minimum and note_id not in bench.banned
+        if len({one.term for one in _supply(shop, note_id)}) >= shop.editable[note_id].minimum
+        and note_id not in bench.banned
     }
     # A note opened alone takes questions that its unopened neighbours should have, so try all at once.
     firsts: dict[str, Move] = {}
@@ -64,7 +65,8 @@ def fill_lines(shop: Workshop, topics: Mapping[str, str], track: Track) -> None:
             continue
         minimum, target = shop.editable[note_id]
         tiers = [(shop.corpus.candidates(note_id)[: _TRIED_PER_PLACE * target], target)]
-        if topics[note_id] == KEYLESS:
+        # Front matter is often published, so a field that has keys gets only those that are well vouched for.
+        if topics[note_id] == KEYLESS or shop.bench.draft.note(note_id).keys[0].source == SEARCH_FOR:
             tiers.append((shop.corpus.reserves(note_id), minimum))
         for candidates, enough in tiers:
             for one in candidates:

@@ -45,8 +45,8 @@ class OpenGate(NamedTuple):
     judge: Judge
     records: Sequence[Record]
 
-    def verdict(self, candidate: Fleet, blame: bool = False) -> FleetResult:
-        return excuse(self.judge.judge(candidate, blame=blame), self.records)
+    def verdict(self, candidate: Fleet, blame: bool = False, quick: bool = False) -> FleetResult:
+        return excuse(self.judge.judge(candidate, blame=blame, quick=quick), self.records)
 
 
 def failing_gate(fleet: Fleet) -> tuple[OpenGate, FleetResult] | None:
@@ -59,8 +59,7 @@ def failing_gate(fleet: Fleet) -> tuple[OpenGate, FleetResult] | None:
             if candidate.root == fleet.root:
                 records = new_records(sides.candidate_files, [sides.control_files])
                 opened = OpenGate(control, Judge(control, gold), records)
-                verdict = opened.verdict(fleet)
-                return None if verdict.passed else (opened, verdict)
+                return None if opened.verdict(fleet, quick=True).passed else (opened, opened.verdict(fleet))
     except KbcheckError as error:
         workspace.notice(f"could not see whether the gate passes: {error}")
     return None

@@ -16,6 +16,7 @@ PREPOSITIONS = _set("""
     of for in on at with from by about into between without via
     de do da dos das em no na nos nas com para por pelo pela ao aos num numa sobre entre
 """)
+AFTER_NOUNS = _set("and or are were have can will that which of e ou sao que de do da dos das")
 # These join two nouns into one name: `date of birth`, `meia de leite`.
 NOUN_LINKS = _set("of de do da dos das")
 
@@ -74,4 +75,23 @@ STOCK_HEADINGS = _set("""
     limitations links next note notes options overview prerequisites reading reference references related
     requirements resources started step steps summary tips todo usage what works why
     conclusao contexto detalhes geral introducao notas observacoes passos referencias resumo visao
+""")
+
+# Words of any explanation. A name that opens with the first kind, or ends with the second, names no topic.
+VAGUE_OPENERS = _set("""
+    active actual additional appropriate available basic broader certain clear common complete comprehensive
+    corresponding correct critical current custom desired entire existing extended final fundamental general
+    generic given important improved individual initial key later latest main multiple necessary newer older
+    original overall particular previous proper recent recommended related relevant respective sample separate
+    similar simple single sole special standard subsequent supported typical underlying unique useful valid
+    atual geral importante mesmo principal seguinte simples
+""")
+VAGUE_NOUNS = _set("""
+    ability amount approach approaches array aspect aspects behavior benefit benefits capabilities case cases
+    changes concept concepts considerations detail details documentation end experience fact feature features
+    functionality guide guides implementation information instructions item items kind knowledge level list
+    manner method methods number option options order output page part parts point process purpose reason
+    reference references result results scenario scenarios section sections series set situation solution
+    solutions step steps time topic topics tutorial type types understanding value values view
+    exemplos forma maneira modo parte passo resto tipo
 """)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from kbcheck.linting.finding import Finding
 from kbcheck.note.model import DEAD, KEYWORD, Key
+from kbcheck.suggest.corpus import TITLE
 from kbcheck.suggest.moves import ANY_COST, HARMLESS, STRAY, WORTHWHILE, Move
 from kbcheck.suggest.questions import GOLD, KEY
 from kbcheck.suggest.rewrites import loses_meaning, rewrites_of
@@ -15,6 +16,7 @@ from kbcheck.suggest.workshop import Workshop
 DEAD_KEY, COLLAPSED, CONTESTED, WEAK = "W07", "K02", "K04", "K05"
 
 _NARROWINGS_TRIED = 3
+_FEWEST_USES_TO_NARROW = 4
 _EVERYDAY_ZIPF = 3.8
 _FEWEST_STRAY_SENTENCES = 5
 
@@ -77,6 +79,8 @@ def _settling(shop: Workshop, note_id: str, key: Key, code: str) -> Iterator[Mov
         one
         for one in shop.corpus.candidates(note_id)
         if f" {key.term} " in f" {one.term} " and 0 < one.term.count(" ") - key.term.count(" ") <= 2
+        if one.origin == TITLE or one.uses >= _FEWEST_USES_TO_NARROW
+        if one.term.split()[0] not in shop.corpus.languages.function_words
     ]
     for one in narrower[:_NARROWINGS_TRIED]:
         yield Move(

@@ -9,7 +9,15 @@ from typing import NamedTuple
 
 from kbcheck.note.stopwords import MEANINGFUL, NEGATIONS
 from kbcheck.note.words import fold, words
-from kbcheck.suggest.grammar import COURTESIES, DETERMINERS, FILLERS, LEADING_WORDS, NOUN_LINKS, PREPOSITIONS
+from kbcheck.suggest.grammar import (
+    AFTER_NOUNS,
+    COURTESIES,
+    DETERMINERS,
+    FILLERS,
+    LEADING_WORDS,
+    NOUN_LINKS,
+    PREPOSITIONS,
+)
 from kbcheck.suggest.language import Languages
 
 _PUNCTUATION = ".,;:!?()[]{}\"'“”‘’«»¿¡…¦—–-、。，！？।"
@@ -59,6 +67,7 @@ class MentionReader:
             is_name = (
                 before.folded in DETERMINERS | PREPOSITIONS if is_joined else _is_set_off(tokens, start, end)
             )
+            is_name = is_name and not _may_end_in_verb(tokens, start, end)
             for first in range(start, end):
                 for last in range(first + 1, min(first + _LONGEST_RUN, end) + 1):
                     is_whole = (first, last) == (start, end) and is_name and not is_qualified
@@ -131,6 +140,16 @@ def _runs(tokens: list[Token]) -> Iterator[tuple[int, int]]:
 def _is_set_off(tokens: list[Token], start: int, end: int) -> bool:
     """Punctuation or markup on both sides, as round a list item or a term in bold."""
     return tokens[end - 1].closes or tokens[end].opens
+
+
+def _may_end_in_verb(tokens: list[Token], start: int, end: int) -> bool:
+    """As in `the water stops the static`, or `the shot runs for a while`."""
+    last, after = tokens[end - 1], tokens[end]
+    if last.closes or after.opens:
+        return False
+    return after.folded in DETERMINERS or (
+        end - start > 1 and last.folded.endswith("s") and after.folded not in AFTER_NOUNS
+    )
 
 
 def _are_linked(tokens: list[Token], end: int, start: int, stopwords: frozenset[str]) -> bool:

@@ -65,7 +65,8 @@ class Planner:
                 )
             base, found, search = self._begin(prepared, findings)
         moves = [option for option in repair if isinstance(option, Move)]
-        settled = Settler(base, search, self._gold, moves, wishes.lint).settle(found)
+        settled = Settler(base, search, self._yardstick, moves, wishes.lint).settle(found)
+        self._explain_keyless(search, settled.moves)
         offering = Offering(self._start, prepared, base.fleet, settled.moves)
         plan = Plan(
             fleet.workspace.shown(fleet.root),
@@ -82,6 +83,19 @@ class Planner:
             sentences=0 if self._gold else len(search.sentences),
             kept_back=settled.kept_back,
         )
+
+    def _explain_keyless(self, search: Search, moves: Sequence[Move]) -> None:
+        opened = {move.note_id for move in moves}
+        if left := [
+            one for one in search.brief.editable if one not in opened and not self._fleet.note(one).keys
+        ]:
+            more = f" and {len(left) - 1:,} more" if len(left) > 1 else ""
+            why = "too few telling words for a full line"
+            if self._gold and not self._wishes.allow_trades:
+                why += ", or a line would fail the gate (see --allow-trades)"
+            self._fleet.workspace.notice(
+                f"no keys for {self._fleet.workspace.shown(self._fleet.paths[left[0]])}{more}: {why}"
+            )
 
     def _mended(self, findings: Sequence[Finding]) -> dict[str, Prepared]:
         """Keys that are written and not read come first, since everything else depends on them."""
@@ -145,7 +159,7 @@ class Planner:
         if self._wishes.allow_trades and sum(map(is_good, verdict.after)) > sum(map(is_good, verdict.before)):
             return []  # what is there is itself a trade with a net gain
         paths = {fleet.paths[note_id] for note_id in search.brief.editable}
-        shop = search.workshop(self._gold)
+        shop = search.workshop(())
 
         def propose(found: Regression) -> Iterator[Move]:
             for note_id in found.after.row.answers if found.after else ():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -45,18 +45,16 @@ class Reach:
     """Questions by number, found by word or by phrase without scoring any."""
 
     def __init__(self) -> None:
-        self._by_word: dict[str, set[int]] = {}
-        self._by_gap: dict[str, list[tuple[int, str]]] = {}
+        self._by_word: dict[str, set[int]] = defaultdict(set)
+        self._by_gap: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        self._phrases_at: dict[str, set[str]] = {}
 
     def add(self, at: int, asked: Words) -> None:
-        self.add_words(at, asked)
-        joined = " ".join(asked)
+        for word in asked:
+            self._by_word[word].add(at)
+        entry = at, " ".join(asked)
         for before, after in pairwise(asked):
-            self._by_gap.setdefault(before[-1] + after[0], []).append((at, joined))
-
-    def add_words(self, at: int, words: Iterable[str]) -> None:
-        for word in words:
-            self._by_word.setdefault(word, set()).add(at)
+            self._by_gap[before[-1] + after[0]].append(entry)
 
     def of(self, term: str) -> set[int]:
         gap = term.find(" ")
@@ -64,5 +62,12 @@ class Reach:
             return self._by_word.get(term, set())
         return {at for at, joined in self._by_gap.get(term[gap - 1] + term[gap + 1], ()) if term in joined}
 
+    def add_phrase(self, phrase: str) -> None:
+        """It may match inside longer words, and then its own words' idf decides a score."""
+        first, *_, last = phrase.split()
+        for word in (first, last):
+            self._phrases_at.setdefault(word, set()).add(phrase)
+
     def of_change(self, change: Change) -> set[int]:
-        return set().union(*map(self.of, (*change.words, *change.phrases)))
+        through = (phrase for word in change.words for phrase in self._phrases_at.get(word, ()))
+        return set().union(*map(self.of, (*change.words, *change.phrases, *through)))

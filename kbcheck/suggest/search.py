@@ -26,8 +26,9 @@ from kbcheck.suggest.strangers import Strangers
 from kbcheck.suggest.workshop import Allowance, Workshop
 
 _KEY_RULES = (REPEATED, COLLAPSED, DEAD_KEY, CONTESTED, WEAK)
-_SENTENCES = 12_000
-_SENTENCES_PER_NOTE = range(8, 61)
+# How many sentences are asked in all. Statements are longer to score than questions, and say less.
+_QUESTIONS, _STATEMENTS = 12_000, 2500
+_FEWEST_PER_NOTE, _MOST_PER_NOTE = 2, 60
 
 Steps = Sequence[tuple[Move, ...]]
 
@@ -58,23 +59,33 @@ class Search:
     @cached_property
     def sentences(self) -> list[GoldRow]:
         """The notes' sentences, each as a question that its own note should answer."""
-        share = _SENTENCES // max(len(self.corpus.prose), 1)
-        most = min(max(share, _SENTENCES_PER_NOTE[0]), _SENTENCES_PER_NOTE[-1])
+        notes = max(len(self.corpus.prose), 1)
         return [
             GoldRow(sentence, (note_id,))
             for note_id, prose in self.corpus.prose.items()
-            for sentence in spread(prose.sentences, most)
+            for sentence in spread(
+                prose.sentences, _share(_QUESTIONS if prose.is_questions else _STATEMENTS, notes)
+            )
         ]
 
     def workshop(self, gold: Iterable[GoldRow], steps: Steps = ()) -> Workshop:
-        """A new bench, with those of the steps taken that are worth it on these gold rows."""
-        fleet, brief = self._fleet, self.brief
-        size = self._index.size + sum(not fleet.note(note_id).keys for note_id in brief.editable)
-        bench = Bench(self._index, size, self._questions(gold), Strangers(self.corpus), brief.terms)
-        bench.banned = self.banned
+        """The bench from its start, with these rows too, and the steps that are still worth taking."""
+        bench = self._bench
+        bench.start_again()
+        known = {bench.questions[at].row for at in bench.gold}
+        for row in gold:
+            if row not in known:
+                bench.ask(Question(row, GOLD))
         for step in self._track(steps, "Trying them on all the gold"):
             (bench.impose if step[0].topic == GATE else bench.offer)(*step)
-        return Workshop(fleet, self.corpus, bench, brief.editable)
+        return Workshop(self._fleet, self.corpus, bench, self.brief.editable)
+
+    @cached_property
+    def _bench(self) -> Bench:
+        size = self._index.size + sum(not self._fleet.note(note_id).keys for note_id in self.brief.editable)
+        bench = Bench(self._index, size, self._questions(), Strangers(self.corpus), self.brief.terms)
+        bench.banned = self.banned
+        return bench
 
     def go_over(self, shop: Workshop, findings: Iterable[Finding]) -> bool:
         """One pass. Says whether it made a move."""
@@ -112,10 +123,13 @@ class Search:
             if self.corpus.prose[note_id].is_questions:
                 yield note_id
 
-    def _questions(self, gold: Iterable[GoldRow]) -> Iterator[Question]:
-        yield from (Question(row, GOLD) for row in gold)
+    def _questions(self) -> Iterator[Question]:
         yield from (Question(row, SENTENCE) for row in self.sentences)
         for note_id in self._fleet.paths:
             yield from (
                 key_question(note_id, key) for key in self._fleet.note(note_id).keys if key.kind != DEAD
             )
+
+
+def _share(total: int, notes: int) -> int:
+    return min(max(total // notes, _FEWEST_PER_NOTE), _MOST_PER_NOTE)

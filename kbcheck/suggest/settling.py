@@ -6,23 +6,26 @@ import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kbcheck.errors import GoldError
 from kbcheck.evaluation.grading import grade
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.gold import GoldRow
-from kbcheck.gating.judge import judge_fleets
+from kbcheck.fleet.gold import GoldRow, find_gold_paths
+from kbcheck.gating.gold_sources import GoldSources
+from kbcheck.gating.judge import Judge
+from kbcheck.index.build import changed_notes, derive_index
 from kbcheck.index.keywords import KeywordIndex
 from kbcheck.linting.engine import lint_files
 from kbcheck.linting.finding import Finding
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
 from kbcheck.note.words import tokens, words
+from kbcheck.suggest.draft import Change
 from kbcheck.suggest.moves import GATE, Move, net_moves
 from kbcheck.suggest.rendering import Renderer
 from kbcheck.suggest.result import KeptBack
 from kbcheck.suggest.search import Search, Steps
 from kbcheck.suggest.verifying import new_findings, to_blame, view_of
 from kbcheck.suggest.workshop import Workshop
+from kbcheck.suggest.yardstick import GoldYardstick
 
 _KEPT_BACK_ONE_IN = 5
 _FEWEST_ROWS_TO_KEEP_BACK = 20
@@ -42,17 +45,20 @@ class Settler:
         self,
         start: FleetView,
         search: Search,
-        gold: Sequence[GoldRow],
+        yardstick: GoldYardstick,
         repair: Sequence[Move],
         request: LintRequest,
     ) -> None:
         self._start = start
         self._search = search
-        self._gold = gold
+        self._gold = yardstick.rows
         self._repair: Steps = [tuple(repair)] if repair else []
         self._request = request
         self._renderer = Renderer(start.fleet)
         self._control = self._view(repair) if repair else start
+        self._yardstick = yardstick
+        if self._control.index is not yardstick.index:
+            self._yardstick = GoldYardstick(self._control.index, self._gold, start.fleet.settings.gate)
         self._paths = [start.fleet.paths[note_id] for note_id in search.brief.editable]
         self._found: tuple[list[Move], list[Finding]] | None = None
 
@@ -121,15 +127,22 @@ class Settler:
             set() if self._search.brief.terms.allow_trades else self._failing_gate(after.fleet, shop, chosen)
         )
 
+    def _regressions(self, fleet: Fleet) -> list[str]:
+        """The question or key of each; nothing, for one of the whole set."""
+        control, gate = self._control.fleet, fleet.settings.gate
+        if gate.metrics or gate.takeovers == "fail":
+            paths = find_gold_paths(fleet)
+            verdict = Judge(control, GoldSources(paths, paths)).judge(fleet, blame=False, quick=True)
+            return [found.subject for found in verdict.regressions]
+        index = derive_index(self._yardstick.index, control, fleet)
+        notes = {note_id: note for note_id, note in changed_notes(control, fleet).items() if note}
+        effect = self._yardstick.effect_of(Change(index, notes, [], []))
+        return [shift.after.row.question for shift in effect.regressions] or [""] * effect.fails_gate
+
     def _failing_gate(self, fleet: Fleet, shop: Workshop, chosen: list[Move]) -> set[Move | str]:
         """Each move passed in its turn, but overlap adds up, and the gate may have further tests."""
-        if not self._gold and fleet.settings.gate.takeovers != "fail":
-            return set()
-        try:
-            regressions = judge_fleets(self._control.fleet, fleet).regressions
-        except GoldError:
-            return set()  # the gate cannot run on this gold, which the lint reports
-        asked = {word for found in regressions for word in words(found.subject, fleet.stopwords)}
+        regressions = self._regressions(fleet)
+        asked = {word for subject in regressions for word in words(subject, fleet.stopwords)}
         texts = {move: f"{move.new or ''} {move.old.text if move.old else ''}" for move in chosen}
         blamed = [move for move in chosen if asked.intersection(words(texts[move], fleet.stopwords))]
         if regressions and not blamed:

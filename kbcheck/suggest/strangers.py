@@ -15,9 +15,10 @@ from kbcheck.suggest.draft import Change
 from kbcheck.suggest.moves import Move
 
 # The off-topic words that a fleet hears while one note is asked the questions of a full sample.
-_STRANGERS_WORDS = 12_000
-_PER_OTHER_NOTE = 0.3
-_PER_KEYWORD = 0.4
+_STRANGERS_WORDS = 20_000
+# A word that other notes use would draw their like, from topics that the fleet does not have.
+_PER_OTHER_NOTE = 0.15
+_PER_KEYWORD = 0.15
 _FULL_SAMPLE = 50
 _RAREST = 1e-6
 

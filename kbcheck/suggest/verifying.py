@@ -15,6 +15,9 @@ from kbcheck.suggest.moves import Move
 
 Identity = tuple[str, str, str]
 
+# Its fault is there before a note gets keys, and is only reported after.
+_INCOMPLETE_HEADER = "K06"
+
 
 def identity(finding: Finding) -> Identity:
     return finding.code, finding.repository_path, finding.key or finding.subject
@@ -35,7 +38,7 @@ def new_findings(
 ) -> list[Finding]:
     """In these files and the alias files, and in none of the `known` states."""
     request, checked = every_rule(request), sorted({*paths, *after.fleet.alias_paths})
-    found = lint_files(after, checked, request)
+    found = [finding for finding in lint_files(after, checked, request) if finding.code != _INCOMPLETE_HEADER]
     for view in known:
         if found:
             old = set(map(identity, lint_files(view, checked, request)))
