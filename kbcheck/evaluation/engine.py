@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
 import shutil
 import sys
 import tempfile
 from collections.abc import Collection
 from typing import NamedTuple
 
+from kbcheck.child import Bounds, Finished, run_child, split_command
 from kbcheck.errors import KbcheckError
-from kbcheck.evaluation.child import Finished, run_child
 from kbcheck.evaluation.reply import Reply, read_reply
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.progress import Track, untracked
 
 DEFAULT_TIMEOUT_SECONDS = 30
+MAX_OUTPUT_BYTES = 16 << 20
 
 _QUESTION, _ROOT = "{question}", "{root}"
 _QUOTED_CHARS = 200
@@ -38,13 +38,14 @@ def ask_engine(
 ) -> list[Reply]:
     """Raises on the first fault: a score from an engine that did not work would be read as a poor engine."""
     template = _template(engine, fleet.workspace.absolute(fleet.root))
+    bounds = Bounds(engine.timeout, MAX_OUTPUT_BYTES, "--engine-timeout")
     replies = []
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         # Gold questions are not real people's, so they stay out of the fleet's log of misses.
         environment = {**os.environ, "KB_MISSES_PATH": os.path.join(scratch, "kb-misses.txt")}
         for question in track(questions, "Asking the engine"):
             try:
-                finished = run_child(_filled(template, question), environment, engine.timeout)
+                finished = run_child(_filled(template, question), bounds, environment=environment)
                 replies.append(_reply(finished))
             except OSError as error:
                 raise EngineError(engine, f"could not be started: {error.strerror}") from None
@@ -55,12 +56,8 @@ def ask_engine(
 
 
 def _template(engine: Engine, root: str) -> list[str]:
-    lexer = shlex.shlex(engine.command, posix=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    if sys.platform == "win32":
-        lexer.escape = ""
     try:
-        words = list(lexer)
+        words = split_command(engine.command)
     except ValueError as error:
         raise EngineError(engine, f"cannot be split into arguments: {str(error).lower()}") from None
     program = shutil.which(os.path.expanduser(words[0])) if words else None

@@ -65,7 +65,7 @@ def test_an_owner_off_the_roster_is_no_owner(fleet, named, is_off_roster):
         ("print('OWNER: pub'); sys.exit('no credit')", "exited with 1: no credit"),
         ("print('I would say pub.')", "no OWNER or COVERAGE line"),
         (printing("\0\1\2"), "did not reply in text"),
-        ("while True: print('OWNER: pub ' * 999)", "wrote more than 1 MiB"),
+        ("while True: print('OWNER: pub ' * 999)", "printed over 1 MiB"),
     ],
 )
 def test_keywords_choose_when_it_fails(fleet, script, problem):

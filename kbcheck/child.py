@@ -1,0 +1,106 @@
+"""Run a command that the user asked for: no shell, and a bound on its time and its output."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import IO, NamedTuple
+
+_WATCH_SECONDS = 0.02
+
+
+class Bounds(NamedTuple):
+    seconds: float
+    output_bytes: int
+    flag: str  # the one that allows more time
+
+
+class Finished(NamedTuple):
+    code: int
+    output: bytes
+    errors: bytes
+    seconds: float
+    overrun: str | None  # the bound that it broke, worded to follow "the command"
+
+
+def split_command(command: str) -> list[str]:
+    """Words and quotes as a shell has them, and nothing more. Raises ValueError on an open quote."""
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if sys.platform == "win32":
+        lexer.escape = ""
+    return list(lexer)
+
+
+def run_child(
+    arguments: Sequence[str],
+    bounds: Bounds,
+    *,
+    stdin: bytes = b"",
+    directory: str | None = None,
+    environment: Mapping[str, str] | None = None,
+) -> Finished:
+    """Raises OSError if the program cannot be started."""
+    # Files, not pipes: a server that the program leaves running would hold a pipe open for ever.
+    with (
+        tempfile.TemporaryFile() as given,
+        tempfile.TemporaryFile() as output,
+        tempfile.TemporaryFile() as errors,
+    ):
+        given.write(stdin)
+        given.seek(0)
+        started = time.perf_counter()
+        child = subprocess.Popen(
+            arguments,
+            stdin=given,
+            stdout=output,
+            stderr=errors,
+            cwd=directory,
+            env=environment,
+            start_new_session=True,
+        )
+        try:
+            overrun = _watch(child, (output, errors), bounds)
+            seconds = time.perf_counter() - started
+        finally:
+            if child.returncode is None:
+                _end_with_children(child)
+        return Finished(child.wait(), _read(output, bounds), _read(errors, bounds), seconds, overrun)
+
+
+def _watch(child: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]], bounds: Bounds) -> str | None:
+    deadline = time.perf_counter() + bounds.seconds
+    # `wait` with a timeout polls, which would blur the time that an engine is reported to take.
+    waiter = threading.Thread(target=child.wait, daemon=True)
+    waiter.start()
+    while True:
+        waiter.join(_WATCH_SECONDS)
+        has_ended = not waiter.is_alive()
+        if sum(os.fstat(file.fileno()).st_size for file in outputs) > bounds.output_bytes:
+            return f"printed over {bounds.output_bytes >> 20} MiB"
+        if has_ended:
+            return None
+        if time.perf_counter() > deadline:
+            return f"gave no answer in {bounds.seconds:g} s (see {bounds.flag})"
+
+
+def _end_with_children(child: subprocess.Popen[bytes]) -> None:
+    with suppress(OSError):
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True)
+        else:
+            os.killpg(child.pid, signal.SIGKILL)
+    child.kill()
+
+
+def _read(file: IO[bytes], bounds: Bounds) -> bytes:
+    file.seek(0)
+    return file.read(bounds.output_bytes)
