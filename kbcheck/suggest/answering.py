@@ -13,7 +13,7 @@ from kbcheck.index.neighbours import Neighbours
 from kbcheck.note.model import DEAD
 from kbcheck.note.words import words
 from kbcheck.progress import Track
-from kbcheck.suggest.corpus import Candidate
+from kbcheck.suggest.candidates import Candidate
 from kbcheck.suggest.moves import FAILING, HARMLESS, MISSED, WORTHWHILE, Move
 from kbcheck.suggest.workshop import Workshop
 
@@ -66,7 +66,7 @@ def moves_towards(
         word for key in shop.bench.draft.note(note_id).keys if key.kind != DEAD for word in key.words
     }
     options: list[tuple[float, Move]] = []
-    for one in corpus.asked(note_id, questions):
+    for one in shop.candidates.asked(note_id, questions):
         kin = _kin(neighbours, one.term, own_words)
         asking = tuple(question for question in questions if f" {one.term} " in f" {shop.term_of(question)} ")
         is_own = corpus.usage(note_id).uses[one.term] > 0

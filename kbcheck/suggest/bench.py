@@ -106,13 +106,17 @@ class Bench:
         reached = self._reach.of_change(trial.change)
         # Most moves fall short on the questions that they are meant for, and the rest need not be scored.
         looked_at = self._concerning(moves[0], reached) if len(moves) == 1 else reached
-        if self._is_worth_it(trial, moves, looked_at):
-            looked_at = reached
-            if self._breaks_nothing(trial, moves, reached) and self._is_worth_it(trial, moves, reached):
-                self._take(trial, moves)
-                return True
+        if not self._is_worth_it(trial, moves, looked_at):
+            depends_on = reached if moves[0].old else looked_at
+        elif not self._breaks_nothing(trial, moves, reached):
+            return False  # any later move may lift this, so it is not remembered
+        elif not self._is_worth_it(trial, moves, reached):
+            depends_on = reached
+        else:
+            self._take(trial, moves)
+            return True
         if len(moves) == 1:
-            self._refused[moves[0]] = len(self.taken), looked_at
+            self._refused[moves[0]] = len(self.taken), depends_on
         return False
 
     def impose(self, *moves: Move) -> None:

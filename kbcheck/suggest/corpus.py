@@ -3,62 +3,28 @@
 from __future__ import annotations
 
 import math
-import re
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.note.keys import make_key
-from kbcheck.note.meaning import lost_negation
-from kbcheck.note.model import DEAD
-from kbcheck.note.words import fold, words
+from kbcheck.note.words import words
 from kbcheck.progress import Track
-from kbcheck.suggest.grammar import (
-    DETERMINERS,
-    NOUN_LINKS,
-    PREPOSITIONS,
-    STOCK_HEADINGS,
-    VAGUE_NOUNS,
-    VAGUE_OPENERS,
-)
 from kbcheck.suggest.language import Languages, detect_languages
 from kbcheck.suggest.mentions import Mention, MentionReader
-from kbcheck.suggest.prose import Prose, plain, read_prose
-
-TITLE, HEADING, PURPOSE, PROSE, GOLD = "title", "headings", "purpose", "text", "gold questions"
+from kbcheck.suggest.prose import Prose, read_prose
 
 # Notes that are not being fixed are read for contrast only, so a sample of them will do.
 _CONTRAST_CHARS_PER_NOTE = 120_000
 _MOST_CONTRAST_CHARS = 450_000
 _LANGUAGE_SAMPLES = 300
-_MOST_HEADING_WORDS = 5
-_STOCK_HEADING_NOTES = 3
 _COMMON_ZIPF = 4.6
-_EVERYDAY_ZIPF = 5.3
-_SPECIAL_ZIPF = 3.7
-_LEAST_RARITY, _TELLING = 0.15, 0.5  # of a phrase, and of a word alone
-_FEWEST_NAMINGS = 2
-_NUMBERING = re.compile(
-    r"(?i)^(?:(?:step|part|passo|parte|option|example) \w{1,5} ?[:.-]|[0-9.]{1,6}[.):])\s+"
-)
-
-_STOCK = STOCK_HEADINGS | VAGUE_OPENERS | VAGUE_NOUNS
-
 _T = TypeVar("_T")
 
 
-class Candidate(NamedTuple):
-    term: str
-    text: str
-    origin: str
-    uses: int  # the note's sentences and gold questions that have it
-    promise: float  # what it is expected to be worth, before any trial
-
-
-class _Usage:
+class Usage:
     """How one note uses each term."""
 
     def __init__(self) -> None:
@@ -97,13 +63,11 @@ class Corpus:
         sentences = [sentence for prose in self.prose.values() for sentence in prose.sentences]
         self.languages = Languages(detect_languages(spread(sentences, _LANGUAGE_SAMPLES)))
         self.reader = MentionReader(fleet.stopwords, self.languages)
-        self._usage: dict[str, _Usage] = {}
-        self._reserves: dict[str, list[Candidate]] = {}
-        self._candidates: dict[str, list[Candidate]] = {}
+        self._usage: dict[str, Usage] = {}
 
-    def usage(self, note_id: str) -> _Usage:
+    def usage(self, note_id: str) -> Usage:
         if note_id not in self._usage:
-            usage = self._usage[note_id] = _Usage()
+            usage = self._usage[note_id] = Usage()
             prose = self.prose[note_id]
             for sentence in prose.sentences:
                 usage.add((self.reader.wordings if prose.is_questions else self.reader.mentions)(sentence))
@@ -115,45 +79,6 @@ class Corpus:
     def notes_using(self, word: str) -> int:
         return self._notes_using[word]
 
-    def candidates(self, note_id: str) -> list[Candidate]:
-        """The keys that the note's own words offer, most promising first."""
-        if note_id not in self._candidates:
-            found: dict[str, Candidate] = {}
-            for candidate in (*self._from_header(note_id), *self._from_prose(note_id)):
-                found.setdefault(candidate.term, candidate)
-            self._candidates[note_id] = sorted(found.values(), key=lambda one: (-one.promise, one.term))
-        return self._candidates[note_id]
-
-    def reserves(self, note_id: str) -> list[Candidate]:
-        """Names and words with less to vouch for them, for a line that would else stay too thin."""
-        if note_id not in self._reserves:
-            usage, note, prose = _Usage(), self._fleet.note(note_id), self.prose[note_id]
-            for text in (plain(note.title), plain(note.purpose), *prose.headings, *prose.sentences):
-                usage.add(self.reader.mentions(text))
-            found = []
-            for term, uses in usage.uses.items():
-                text, named = usage.spelling(term), usage.as_name[term]
-                rarity = _EVERYDAY_ZIPF - max(self.languages.zipf(text), _SPECIAL_ZIPF)
-                if (named or " " not in term) and rarity > 0 and not _is_fragment(text):
-                    found.append(
-                        Candidate(term, text, PROSE, uses, self._promise(term, uses + 3 * named) * rarity)
-                    )
-            self._reserves[note_id] = sorted(found, key=lambda one: (-one.promise, one.term))
-        return self._reserves[note_id]
-
-    def asked(self, note_id: str, questions: Iterable[str]) -> list[Candidate]:
-        """The keys that these questions offer to the note that should answer them."""
-        usage, own = _Usage(), self.usage(note_id).uses
-        read = self.reader.wordings if self.prose[note_id].is_questions else self.reader.mentions
-        for question in questions:
-            usage.add(read(question))
-        return [
-            Candidate(
-                term, usage.spelling(term), GOLD, uses + own[term], self._promise(term, uses + own[term])
-            )
-            for term, uses in usage.uses.items()
-        ]
-
     def _read(self, note_id: str) -> Prose:
         return read_prose(self._fleet.lines(self._fleet.paths[note_id]), self._fleet.note(note_id))
 
@@ -163,120 +88,8 @@ class Corpus:
         texts = (" ".join((*prose.headings, *prose.sentences)) for prose in self.prose.values())
         return Counter(word for text in texts for word in set(words(text, stopwords)))
 
-    @cached_property
-    def _notes_headed(self) -> Counter[str]:
-        return Counter(text for prose in self.prose.values() for text in set(map(_bare, prose.headings)))
-
-    def _rarity(self, term: str) -> float:
+    def rarity(self, term: str) -> float:
         """From 1 for a word in one note to near 0 for a word in all; of a phrase, its rarest word's."""
         notes = len(self.prose) + 1
         fewest = min(max(self._notes_using[word], 1) for word in term.split())
         return math.log(notes / fewest) / math.log(notes)
-
-    def _promise(self, term: str, uses: int) -> float:
-        return uses * self._rarity(term)
-
-    def _from_header(self, note_id: str) -> Iterator[Candidate]:
-        note, usage = self._fleet.note(note_id), self.usage(note_id)
-        title = plain(note.title.replace("`", ""))
-        named = [(TITLE, mention) for part in re.split(r": | [-–—] ", title) for mention in self._whole(part)]
-        named += [(TITLE, mention) for mention in self._parts(title, usage)]
-        named += [
-            (PURPOSE, one) for one in self._parts(plain(note.purpose), usage) if usage.as_name[one.term]
-        ]
-        for heading in self.prose[note_id].headings:
-            if self._notes_headed[_bare(heading)] < _STOCK_HEADING_NOTES:
-                named += [
-                    (HEADING, one)
-                    for one in self._whole(heading)
-                    if self._tells(one) and self._is_own(one, usage)
-                ]
-        for origin, (term, text, _) in named:
-            uses, bonus = usage.uses[term], {TITLE: 6, HEADING: 2, PURPOSE: 2}[origin]
-            yield Candidate(term, text, origin, uses, self._promise(term, uses + bonus))
-
-    def _whole(self, heading: str) -> Iterator[Mention]:
-        """A heading as one key, if it is short and loses nothing as one."""
-        tokens = self.reader.tokens(_bare(heading))
-        while tokens and tokens[0].folded in DETERMINERS:
-            tokens = tokens[1:]
-        if not 0 < len(tokens) <= _MOST_HEADING_WORDS or not tokens[-1].term:
-            return
-        if any(token.closes for token in tokens[:-1]) or any(token.opens for token in tokens):
-            return
-        text, stopwords = " ".join(token.text for token in tokens), self._fleet.stopwords
-        key = make_key(text, stopwords)
-        is_plain = all(token.term or token.folded.isalpha() for token in tokens)
-        is_stock = all(word in _STOCK or word in self.languages.function_words for word in key.words)
-        if is_plain and key.kind != DEAD and not is_stock and not lost_negation(text, stopwords):
-            yield Mention(key.term, text, True)
-
-    def _is_own(self, heading: Mention, usage: _Usage) -> bool:
-        """A heading of one word must be a term of art, and a longer one about something that the text is."""
-        if " " not in heading.term:
-            return usage.uses[heading.term] > 1 and self.languages.zipf(heading.text) < _SPECIAL_ZIPF
-        parts = heading.term.split()
-        # `Review the application` is a step of any tutorial.
-        is_step = not DETERMINERS.isdisjoint(heading.text.split()) and self._rarity(parts[-1]) < _TELLING
-        is_vague = parts[-1] in _STOCK or parts[0] in self.languages.function_words
-        return (
-            not is_step
-            and not is_vague
-            and usage.uses[parts[-1]] > 0
-            and self._rarity(heading.term) > _LEAST_RARITY * 2
-        )
-
-    def _parts(self, line: str, usage: _Usage) -> Iterator[Mention]:
-        """The things that a title or purpose names."""
-        for mention in self.reader.mentions(line):
-            is_name = mention.is_name or usage.as_name[mention.term] > 0
-            if is_name and self._tells(mention) and not _is_fragment(mention.text):
-                yield mention
-
-    def _tells(self, mention: Mention) -> bool:
-        if " " in mention.term:
-            return self._rarity(mention.term) > _LEAST_RARITY or len(self.prose) < _STOCK_HEADING_NOTES
-        is_stock = mention.term in _STOCK or self.is_common(mention.text)
-        return not is_stock and self._rarity(mention.term) > _TELLING
-
-    def _is_telling_once(self, term: str, text: str, usage: _Usage) -> bool:
-        """Met in one question only: a real word that no other note has, or a pair that has one of its topics."""
-        if " " in term:
-            parts = term.split()
-            is_on_topic = any(usage.uses[word] > _FEWEST_NAMINGS for word in parts)
-            return len(parts) == 2 and is_on_topic and self.languages.function_words.isdisjoint(parts)
-        return self._notes_using[term] == 1 and self.languages.zipf(text) > 0 and not self.is_common(text)
-
-    def _from_prose(self, note_id: str) -> Iterator[Candidate]:
-        usage, is_questions = self.usage(note_id), self.prose[note_id].is_questions
-        for term, uses in usage.uses.items():
-            if is_questions:
-                text = usage.spelling(term)
-                if uses > max(term.count(" "), 1) or self._is_telling_once(term, text, usage):
-                    yield Candidate(term, text, PROSE, uses, self._promise(term, uses))
-            elif usage.as_name[term] >= _FEWEST_NAMINGS and self._is_subject(term, usage):
-                yield Candidate(
-                    term, usage.spelling(term), PROSE, uses, self._promise(term, usage.as_name[term])
-                )
-
-    def _is_subject(self, term: str, usage: _Usage) -> bool:
-        """The note keeps coming back to it, and it is no everyday word."""
-        text = usage.spelling(term)
-        is_special = " " in term or self.languages.zipf(text) < _SPECIAL_ZIPF
-        is_recurring = usage.uses[term] > _FEWEST_NAMINGS
-        return (
-            is_special and is_recurring and self._tells(Mention(term, text, True)) and not _is_fragment(text)
-        )
-
-
-def _bare(heading: str) -> str:
-    return _NUMBERING.sub("", heading).lower().strip(" ?!.:¦")
-
-
-def _is_fragment(text: str) -> bool:
-    """It names no topic: it is vague, ends as a verb or adverb does, or is two things with a word between."""
-    parts = fold(text).split()
-    if parts[0] in VAGUE_OPENERS or parts[-1] in VAGUE_NOUNS or parts[0] in VAGUE_NOUNS:
-        return True
-    is_loose = any(part in (PREPOSITIONS | DETERMINERS | {"to"}) - NOUN_LINKS for part in parts)
-    return is_loose or (text.endswith(("ed", "ly", "mente")) and not text.endswith(("eed", "ply", "mily")))

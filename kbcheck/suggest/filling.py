@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from kbcheck.note.model import PHRASE, SEARCH_FOR
 from kbcheck.progress import Track
 from kbcheck.suggest.bench import wins_own_key
-from kbcheck.suggest.corpus import Candidate
+from kbcheck.suggest.candidates import Candidate
 from kbcheck.suggest.draft import change_of
 from kbcheck.suggest.moves import ANY_COST, FREED, HARMLESS, WORTHWHILE, Move
 from kbcheck.suggest.workshop import Workshop
@@ -48,7 +48,7 @@ def add_keys(shop: Workshop, topics: Mapping[str, str], track: Track) -> None:
     queue = [
         (one, note_id)
         for note_id in topics
-        for one in shop.corpus.candidates(note_id)[: _TRIED_PER_PLACE * shop.editable[note_id].target]
+        for one in shop.candidates.of(note_id)[: _TRIED_PER_PLACE * shop.editable[note_id].target]
     ]
     for one, note_id in track(sorted(queue, key=lambda item: -item[0].promise), "Trying keys"):
         if (
@@ -64,10 +64,10 @@ def fill_lines(shop: Workshop, topics: Mapping[str, str], track: Track) -> None:
         if not shop.bench.draft.note(note_id).keys:
             continue
         minimum, target = shop.editable[note_id]
-        tiers = [(shop.corpus.candidates(note_id)[: _TRIED_PER_PLACE * target], target)]
-        # Front matter is often published, so a field that has keys gets only those that are well vouched for.
-        if topics[note_id] == KEYLESS or shop.bench.draft.note(note_id).keys[0].source == SEARCH_FOR:
-            tiers.append((shop.corpus.reserves(note_id), minimum))
+        tiers = (
+            (shop.candidates.of(note_id)[: _TRIED_PER_PLACE * target], target),
+            (_reserves(shop, note_id), minimum),
+        )
         for candidates, enough in tiers:
             for one in candidates:
                 if shop.working_keys(note_id) < enough:
@@ -82,7 +82,14 @@ def _offer(shop: Workshop, move: Move, term: str) -> None:
 
 
 def _supply(shop: Workshop, note_id: str) -> list[Candidate]:
-    return shop.corpus.candidates(note_id) + shop.corpus.reserves(note_id)
+    return shop.candidates.of(note_id) + _reserves(shop, note_id)
+
+
+def _reserves(shop: Workshop, note_id: str) -> list[Candidate]:
+    """Front matter is often published, so it gets only the keys that are well vouched for."""
+    keys, sources = shop.fleet.note(note_id).keys, shop.fleet.settings.reading.keys_from
+    is_on_line = keys[0].source == SEARCH_FOR if keys else SEARCH_FOR in sources
+    return shop.candidates.reserves(note_id) if is_on_line else []
 
 
 def _adding(note_id: str, candidate: Candidate, topic: str, bar: float) -> Move:

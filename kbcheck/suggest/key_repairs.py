@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from kbcheck.linting.finding import Finding
 from kbcheck.note.model import DEAD, KEYWORD, Key
-from kbcheck.suggest.corpus import TITLE
+from kbcheck.suggest.candidates import TITLE
 from kbcheck.suggest.moves import ANY_COST, HARMLESS, STRAY, WORTHWHILE, Move
 from kbcheck.suggest.questions import GOLD, KEY
 from kbcheck.suggest.rewrites import loses_meaning, rewrites_of
@@ -77,9 +77,10 @@ def _settling(shop: Workshop, note_id: str, key: Key, code: str) -> Iterator[Mov
     why = f"{winner} keeps `{key.text}`" if winner != note_id else f"too many notes have `{key.text}`"
     narrower = [
         one
-        for one in shop.corpus.candidates(note_id)
+        for one in shop.candidates.of(note_id)
         if f" {key.term} " in f" {one.term} " and 0 < one.term.count(" ") - key.term.count(" ") <= 2
-        if one.origin == TITLE or one.uses >= _FEWEST_USES_TO_NARROW
+        if one.origin == TITLE
+        or (shop.corpus.prose[note_id].is_questions and one.uses >= _FEWEST_USES_TO_NARROW)
         if one.term.split()[0] not in shop.corpus.languages.function_words
     ]
     for one in narrower[:_NARROWINGS_TRIED]:

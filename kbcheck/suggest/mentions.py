@@ -112,7 +112,7 @@ class MentionReader:
         bare = raw.strip(_PUNCTUATION)
         text = unicodedata.normalize("NFC", bare).lower()
         folded, left = fold(text), words(text, self._stopwords)
-        is_whole = "-".join(left) == folded and len(text) <= _LONGEST_WORD
+        is_whole = "-".join(left) == folded and f".{bare}" not in raw and len(text) <= _LONGEST_WORD
         is_content = (
             is_whole and folded not in self._languages.function_words and not _FIGURE.fullmatch(folded)
         )

@@ -70,7 +70,7 @@ class Search:
 
     def workshop(self, gold: Iterable[GoldRow], steps: Steps = ()) -> Workshop:
         """The bench from its start, with these rows too, and the steps that are still worth taking."""
-        bench = self._bench
+        bench = self._workshop.bench
         bench.start_again()
         known = {bench.questions[at].row for at in bench.gold}
         for row in gold:
@@ -78,14 +78,14 @@ class Search:
                 bench.ask(Question(row, GOLD))
         for step in self._track(steps, "Trying them on all the gold"):
             (bench.impose if step[0].topic == GATE else bench.offer)(*step)
-        return Workshop(self._fleet, self.corpus, bench, self.brief.editable)
+        return self._workshop
 
     @cached_property
-    def _bench(self) -> Bench:
+    def _workshop(self) -> Workshop:
         size = self._index.size + sum(not self._fleet.note(note_id).keys for note_id in self.brief.editable)
         bench = Bench(self._index, size, self._questions(), Strangers(self.corpus), self.brief.terms)
         bench.banned = self.banned
-        return bench
+        return Workshop(self._fleet, self.corpus, bench, self.brief.editable)
 
     def go_over(self, shop: Workshop, findings: Iterable[Finding]) -> bool:
         """One pass. Says whether it made a move."""

@@ -9,6 +9,7 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.note.model import DEAD, Key
 from kbcheck.note.words import words
 from kbcheck.suggest.bench import Bench
+from kbcheck.suggest.candidates import Candidates
 from kbcheck.suggest.corpus import Corpus
 
 
@@ -23,6 +24,7 @@ class Workshop:
     def __init__(self, fleet: Fleet, corpus: Corpus, bench: Bench, editable: Mapping[str, Allowance]) -> None:
         self.fleet = fleet
         self.corpus = corpus
+        self.candidates = Candidates(fleet, corpus)
         self.bench = bench
         self.editable = editable  # the notes that may change
         self.stopwords = fleet.stopwords
