@@ -50,6 +50,13 @@ class Repository:
     def add_dead_key(self) -> None:
         self._add_keys(self._new_word(), "how to")
 
+    def remove_keys(self) -> None:
+        """Drop the keys that share a word with a gold question, so that the gate has a regression to blame."""
+        asked = set(self._question.split())
+        line = next(line for line in self._original.splitlines() if line.startswith(_LABEL))
+        kept = [key for key in line[len(_LABEL) :].split(", ") if asked.isdisjoint(key.strip("`").split())]
+        self._stage(self.note, self._original.replace(line, _LABEL + ", ".join([self._new_word(), *kept])))
+
     def add_note(self) -> None:
         """Its header is all new words: every score moves with N, and no question is taken over."""
         keys = [" ".join(self._new_word() for _ in range(1 + at % 2)) for at in range(_ADDED_KEYS)]

@@ -31,7 +31,10 @@ CLEAN_HOOK = Job("one clean note", Command(_HOOK), Repository.edit_keys)
 FAILING_HOOK = Job("one note with a dead key", Command(_HOOK, (1,), "W07"), Repository.add_dead_key)
 COLD_LINT = Job("cold lint", Command(("kbcheck", ".")), is_cold=True)
 WARM_LINT = Job("warm lint", Command(("kbcheck", ".")))
-EDIT_GATE = Job("gate, keys edited", _GATE, Repository.edit_keys)
+EDIT_GATE = Job("gate, keys added", _GATE, Repository.edit_keys)
+REFUSING_GATE = Job(
+    "gate, needed keys removed", Command(_GATE.arguments, (1,), "Gate failed"), Repository.remove_keys
+)
 ADDITION_GATE = Job("gate, note added", _GATE, Repository.add_note)
 COLD_INDEX = Job("cold index", Command(("kbcheck", "index")), is_cold=True)
 CODESPELL = Job("codespell on one note", Command(("codespell", NOTE), (0, _CODESPELL_FOUND_TYPOS)))
@@ -75,6 +78,7 @@ def targets(sizes: list[int]) -> list[Target]:
         beside("cold", COLD_LINT, MARKDOWNLINT, 1 / 5),
         beside("warm", WARM_LINT, RUMDL, 1),
         beside("gate", EDIT_GATE, CLEAN_HOOK, 4),
+        beside("gate", REFUSING_GATE, CLEAN_HOOK, 4),
         beside("gate", ADDITION_GATE, CLEAN_HOOK, 15),
     ]
     for group, job in (("scale", COLD_LINT), ("index", COLD_INDEX)):

@@ -8,6 +8,7 @@ from kbcheck.evaluation.grading import Outcome
 from kbcheck.evaluation.summary import summarise
 from kbcheck.evaluation.sweep import sweep_floors
 from kbcheck.fleet.gold import GoldRow
+from kbcheck.gating.kinds import OVERLAP
 from kbcheck.gating.result import FleetResult, GateResult, Regression, ScoreSheet
 from kbcheck.report.columns import figure
 from kbcheck.report.gate_commands import accept_command
@@ -106,7 +107,7 @@ def _card(found: Regression) -> Markup:
     ]
     return tag(
         "article",
-        tag("p", badge(found.kind, BAD), " ", found.subject),
+        tag("p", badge(found.kind, BAD), " ", found.question or found.subject),
         aside("; ".join(filter(None, (MEANINGS[found.kind], found.detail)))),
         moved,
         bullets(causes) if causes else "",
@@ -165,7 +166,8 @@ def _changes(fleet: FleetResult) -> dict[GoldRow, tuple[str, str]]:
     changes.update((moved.now.row, ("retargeted", UNSURE)) for moved in fleet.retargeted_rows)
     changes.update((shift.after.row, (shift.kind, GOOD)) for shift in fleet.improvements)
     changes.update((found.after.row, ("drift", UNSURE)) for found in fleet.drift if found.after)
-    for found in fleet.found:
+    # An overlap shows the question that moved most, whose own kind says more.
+    for found in sorted(fleet.found, key=lambda found: found.kind != OVERLAP):
         if found.after is not None:
             changes[found.after.row] = (found.excuse, UNSURE) if found.excuse else (found.kind, BAD)
     return changes
