@@ -51,7 +51,7 @@ class Repository:
         self._add_keys(self._new_word(), "how to")
 
     def remove_keys(self) -> None:
-        """Drop the keys that share a word with a gold question, so that the gate has a regression to blame."""
+        """Drop the keys that share a word with a gold question, so that the gate has something to blame."""
         asked = set(self._question.split())
         line = next(line for line in self._original.splitlines() if line.startswith(_LABEL))
         kept = [key for key in line[len(_LABEL) :].split(", ") if asked.isdisjoint(key.strip("`").split())]
