@@ -68,13 +68,16 @@ class Candidates:
         """Names and words with less to vouch for them, for a line that would else stay too thin."""
         if note_id not in self._reserves:
             usage, note, prose = Usage(), self._fleet.note(note_id), self._corpus.prose[note_id]
+            reader = self._corpus.reader
             for text in (plain(note.title), plain(note.purpose), *prose.headings, *prose.sentences):
-                usage.add(self._corpus.reader.mentions(text))
+                usage.add((reader.wordings if prose.is_questions else reader.mentions)(text))
             found = []
             for term, uses in usage.uses.items():
                 text, named = usage.spelling(term), usage.as_name[term]
                 rarity = _EVERYDAY_ZIPF - max(self._corpus.languages.zipf(text), _SPECIAL_ZIPF)
-                if (named or " " not in term) and rarity > 0 and not _is_fragment(text):
+                if rarity > 0 and (
+                    prose.is_questions or ((named or " " not in term) and not _is_fragment(text))
+                ):
                     found.append(
                         Candidate(term, text, PROSE, uses, self._promise(term, uses + 3 * named) * rarity)
                     )

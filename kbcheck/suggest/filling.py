@@ -64,14 +64,17 @@ def fill_lines(shop: Workshop, topics: Mapping[str, str], track: Track) -> None:
         if not shop.bench.draft.note(note_id).keys:
             continue
         minimum, target = shop.editable[note_id]
-        tiers = (
-            (shop.candidates.of(note_id)[: _TRIED_PER_PLACE * target], target),
-            (_reserves(shop, note_id), minimum),
-        )
-        for candidates, enough in tiers:
+        tiers = [
+            (shop.candidates.of(note_id)[: _TRIED_PER_PLACE * target], target, HARMLESS),
+            (_reserves(shop, note_id), minimum, HARMLESS),
+        ]
+        if topics[note_id] == KEYLESS:  # short of the minimum, the note would get no line at all
+            tiers.append((_supply(shop, note_id), minimum, ANY_COST))
+        for candidates, enough, bar in tiers:
             for one in candidates:
-                if shop.working_keys(note_id) < enough:
-                    _offer(shop, _adding(note_id, one, topics[note_id], HARMLESS), one.term)
+                if shop.working_keys(note_id) >= enough:
+                    break
+                _offer(shop, _adding(note_id, one, topics[note_id], bar), one.term)
 
 
 def _offer(shop: Workshop, move: Move, term: str) -> None:

@@ -77,7 +77,10 @@ class Search:
             if row not in known:
                 bench.ask(Question(row, GOLD))
         for step in self._track(steps, "Trying them on all the gold"):
-            (bench.impose if step[0].topic == GATE else bench.offer)(*step)
+            if step[0].topic == GATE:
+                bench.impose(*step)
+            elif allowed := [move for move in step if bench.fits(move)]:
+                bench.offer(*allowed)
         return self._workshop
 
     @cached_property
