@@ -51,7 +51,7 @@ FUNCTION_WORDS = _set("""
     estar exemplo faca fazem feita feito fica ficam ficar fora foram gostaria ha havia mesma mesmo nada
     nem nenhum nenhuma nessa nesse nesta neste nunca outras outros pois podem poderia porem pouco precisa
     preciso propria proprio qualquer quase saber seja sempre sendo sera seria sob tanto tao tres usa usando
-    usar ver vez vezes
+    usar ver vez vezes causa
 """)
 
 # No phrase opens with the first kind, and none ends with either.

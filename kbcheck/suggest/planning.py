@@ -9,6 +9,7 @@ from kbcheck.fleet.aliases import ALIAS_FILE
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.misses import read_misses
 from kbcheck.gating.result import Regression
+from kbcheck.index.neighbours import Neighbours
 from kbcheck.linting.engine import lint_files
 from kbcheck.linting.finding import Finding
 from kbcheck.linting.naming import rule_named
@@ -23,7 +24,7 @@ from kbcheck.suggest.disk import file_changes
 from kbcheck.suggest.draft import change_to
 from kbcheck.suggest.effects import is_good
 from kbcheck.suggest.filling import KEYLESS, THIN
-from kbcheck.suggest.gate_repair import AliasRemoval, Option, Repairer, failing_gate, without_lines
+from kbcheck.suggest.gate_repair import AliasRemoval, OpenGate, Option, Repairer, failing_gate, without_lines
 from kbcheck.suggest.gold_rows import usable_gold
 from kbcheck.suggest.moves import GATE, Move
 from kbcheck.suggest.offering import Offering, Prepared
@@ -49,6 +50,7 @@ class Planner:
         self._note_ids = note_ids
         self._wishes = wishes
         self._track = track
+        self._unrepaired: OpenGate | None = None
         self._gold = usable_gold(fleet)
         self._yardstick = GoldYardstick(self._start.index, self._gold, fleet.settings.gate)
 
@@ -73,6 +75,10 @@ class Planner:
             gold_rows=len(self._gold),
             languages=search.corpus.languages.codes,
         )
+        if self._unrepaired:
+            passes = self._unrepaired.verdict(fleet.patched(offering.files)).passed
+            outcome = "it passes with all the suggestions" if passes else "see `kbcheck gate`"
+            fleet.workspace.notice(f"the gate fails, and no small edit of keys mends it; {outcome}")
         if not offering.files:
             return plan
         yardstick = self._yardstick if self._gold else SentenceYardstick(self._start.index, search.sentences)
@@ -159,20 +165,17 @@ class Planner:
         if self._wishes.allow_trades and sum(map(is_good, verdict.after)) > sum(map(is_good, verdict.before)):
             return []  # what is there is itself a trade with a net gain
         paths = {fleet.paths[note_id] for note_id in search.brief.editable}
-        shop = search.workshop(())
+        shop, neighbours = search.workshop(()), Neighbours(fleet)
 
         def propose(found: Regression) -> Iterator[Move]:
             for note_id in found.after.row.answers if found.after else ():
                 if note_id in shop.editable:
-                    moves = moves_towards(shop, search.neighbours, note_id, [found.subject], GATE)
+                    moves = moves_towards(shop, neighbours, note_id, [found.subject], GATE)
                     yield from filter(shop.bench.fits, moves)
 
         def may_edit(path: str) -> bool:
             return path in paths or path.endswith(ALIAS_FILE)
 
         repair = Repairer(opened, base, may_edit, self._wishes.lint).repair(propose)
-        if repair is None:
-            fleet.workspace.notice(
-                "the gate fails, and no edit of these notes' keys makes it pass; see `kbcheck gate`"
-            )
+        self._unrepaired = opened if repair is None else None
         return repair or []

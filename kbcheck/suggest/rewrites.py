@@ -32,6 +32,7 @@ _SYNONYMS = _table("""
     novo=recente nova=recente velho=antigo velha=antiga primeiro=inicial primeira=inicial ultimo=final
     ultima=final proximo=seguinte proxima=seguinte errado=incorreto certo=correto cheio=lotado
 """)
+_COMPOUNDS = {r"(?i)\blong[ -]term\b": "extended", r"(?i)\bshort[ -]term\b": "temporary"}
 # Applied in order; the first that matches is used.
 _NEGATIONS = {
     ENGLISH: (
@@ -107,6 +108,9 @@ def _proposals(key: Key, note_id: str, corpus: Corpus, stopwords: frozenset[str]
             yield Rewrite(joined, "written as one word")
         if key.kind == DEAD:
             yield from _in_context(key, note_id, corpus)
+        for pattern, word in _COMPOUNDS.items():
+            if re.search(pattern, key.text):
+                yield Rewrite(re.sub(pattern, word, key.text), "said with a word that the index keeps")
         yield from _with_synonyms(parts, lost_qualifiers(key.text, stopwords))
 
 

@@ -53,10 +53,6 @@ class Search:
         self.banned: set[Move | str] = set()
 
     @cached_property
-    def neighbours(self) -> Neighbours:
-        return Neighbours(self._fleet)
-
-    @cached_property
     def sentences(self) -> list[GoldRow]:
         """The notes' sentences, each as a question that its own note should answer."""
         notes = max(len(self.corpus.prose), 1)
@@ -90,8 +86,8 @@ class Search:
         bench.banned = self.banned
         return Workshop(self._fleet, self.corpus, bench, self.brief.editable)
 
-    def go_over(self, shop: Workshop, findings: Iterable[Finding]) -> bool:
-        """One pass. Says whether it made a move."""
+    def go_over(self, shop: Workshop, fleet: Fleet, findings: Iterable[Finding]) -> bool:
+        """One pass, from the fleet as the moves so far leave it. Says whether it made another."""
         brief, track, topics = self.brief, self._track, self._topics
         taken = len(shop.bench.taken)
         found = [finding for finding in findings if finding.note_id in brief.editable]
@@ -111,11 +107,10 @@ class Search:
             for note_id in self._with_room(shop):
                 topics.setdefault(note_id, FREED)
         filling.add_keys(shop, topics, track)
-        if not brief.only_findings:
-            if answering.failing_questions(shop):
-                answering.answer_gold(shop, self.neighbours, track)
-            if brief.misses:
-                answering.answer_misses(shop, self.neighbours, brief.misses)
+        if not brief.only_findings and (brief.misses or answering.failing_questions(shop)):
+            neighbours = Neighbours(fleet)
+            answering.answer_gold(shop, neighbours, track)
+            answering.answer_misses(shop, neighbours, brief.misses)
         filling.fill_lines(shop, topics, track)
         return len(shop.bench.taken) > taken
 

@@ -19,7 +19,7 @@ from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
 from kbcheck.note.words import tokens, words
 from kbcheck.suggest.draft import Change
-from kbcheck.suggest.moves import GATE, Move, net_moves
+from kbcheck.suggest.moves import FAILING, FREED, GATE, STRAY, Move, net_moves
 from kbcheck.suggest.rendering import Renderer
 from kbcheck.suggest.result import KeptBack
 from kbcheck.suggest.search import Search, Steps
@@ -31,6 +31,7 @@ _KEPT_BACK_ONE_IN = 5
 _FEWEST_ROWS_TO_KEEP_BACK = 20
 _MOST_PASSES = 12
 _MOST_RETRIES = 8
+_BY_GOLD = (FAILING, FREED, GATE, STRAY)
 
 
 class Settled(NamedTuple):
@@ -65,11 +66,14 @@ class Settler:
     def settle(self, findings: Sequence[Finding]) -> Settled:
         self._found = [], list(findings)
         steps, kept_back = self._first_pass()
-        for _ in range(_MOST_RETRIES):
+        for attempt in range(_MOST_RETRIES):
             shop = self._search.workshop(self._gold, steps)
+            # Part of the gold can point to a move that the whole would not, and so stir a settled fleet.
+            if not attempt and kept_back and all(step[0].topic in _BY_GOLD for step in shop.bench.taken):
+                shop = self._search.workshop(self._gold, self._repair)
             for _ in range(_MOST_PASSES):
                 if self._renderer.files(_moves(shop))[1] or not self._search.go_over(
-                    shop, self._findings(shop)
+                    shop, self._fleet(_moves(shop)), self._findings(shop)
                 ):
                     break
             steps, faulty = shop.bench.taken, self._faulty(shop)
@@ -87,7 +91,7 @@ class Settler:
         if len(self._gold) < _FEWEST_ROWS_TO_KEEP_BACK or not hidden:
             return self._repair, None
         shop = self._search.workshop([row for row in self._gold if not _is_kept_back(row)], self._repair)
-        self._search.go_over(shop, self._findings(shop))
+        self._search.go_over(shop, self._fleet(_moves(shop)), self._findings(shop))
 
         def right(index: KeywordIndex) -> int:
             return sum(outcome.is_right for outcome in grade(index, hidden).outcomes)

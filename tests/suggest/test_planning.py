@@ -135,6 +135,15 @@ def test_a_failed_gate_gets_the_smallest_edit_that_passes(cli, repo, change, ste
     assert cli("gate").code == 0
 
 
+def test_a_gate_that_only_a_whole_new_line_mends_is_said_to_pass_with_it(cli, repo):
+    body = f"# Coffee grinder\n\n{PROSE}\n"
+    keyed = note("hopper", title="Coffee grinder", pad=12, body=PROSE)
+    repo.commit({**fleet(a=keyed), "gold.tsv": "clean the hopper\ta.md\n"})
+    repo.write({"a.md": body})
+    assert "it passes with all the suggestions" in cli("--fix-suggest", "--apply", cwd=repo).err
+    assert cli("gate").code == 0
+
+
 def test_paths_select_and_exclude_narrow_what_is_applied(cli, tmp_path):
     texts = {name: note(f"the {name}x", f"{name}y", f"{name}y", pad=12, title=name) for name in "abc"}
     write(tmp_path, {**fleet(**texts), ".kbcheck.yaml": "exclude: [c.md]\n"})
