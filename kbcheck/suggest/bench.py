@@ -19,6 +19,8 @@ from kbcheck.suggest.moves import ANY_COST, Move
 from kbcheck.suggest.questions import GOLD, KEY, Question, Reach, worth_of
 from kbcheck.suggest.strangers import Strangers
 
+_FOR_TWINS = ("K01", "K02")
+
 
 class Terms(NamedTuple):
     """What a move may cost."""
@@ -130,6 +132,8 @@ class Bench:
         keys = self.draft.note(move.note_id).keys
         if move.old and (move.old not in keys or (not move.new and len(keys) == 1)):
             return False
+        if move.old and move.topic not in _FOR_TWINS and _has_later_twin(move.old, keys):
+            return False  # the twin would inherit its findings, and still draw its questions
         if not move.new:
             return True
         new = make_key(move.new, self.draft.index.stopwords)
@@ -248,6 +252,11 @@ class Bench:
             if move.new and not move.alias:
                 at = self.ask(key_question(move.note_id, make_key(move.new, self.draft.index.stopwords)))
                 self._changed_at[at] = len(self.taken)
+
+
+def _has_later_twin(key: Key, keys: tuple[Key, ...]) -> bool:
+    later = keys[keys.index(key) + 1 :]
+    return key.kind != DEAD and any(one.term == key.term and one.kind != DEAD for one in later)
 
 
 def _narrows_lead(before: Outcome, after: Outcome) -> bool:
