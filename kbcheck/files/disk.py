@@ -54,13 +54,9 @@ class DiskSnapshot(Snapshot):
     ) -> None:
         self._root = root
         self._stamps = stamps
-        self._named = frozenset(named)
+        self._named = _by_directory(named)
         self._wanted = {above for path in named for above in upwards(path)}
-        self._ignored: dict[str, set[str]] | None = None
-        if ignored is not None:
-            self._ignored = {}
-            for path in set(ignored) - self._wanted:
-                self._ignored.setdefault(parent(path), set()).add(name_of(path))
+        self._ignored = None if ignored is None else _by_directory(set(ignored) - self._wanted)
         self._listings: dict[str, Listing] = {}
         self._unreadable: dict[str, str] = {}
         self._ids: dict[str, dict[str, str]] = {}
@@ -133,7 +129,7 @@ class DiskSnapshot(Snapshot):
             return {name: _hash_file(folder + name) for name in names}
         stored: dict[str, list[Any]] = self._stamps.get(f"stamps:{folder}") or {}
         settled = time.time_ns() - _SETTLED_NS
-        named = {name_of(path) for path in self._named if parent(path) == directory} if self._named else ()
+        named = self._named.get(directory, ())
         ids, learned = {}, {}
         for name in names:
             try:
@@ -156,6 +152,13 @@ class DiskSnapshot(Snapshot):
             kept = {name: remembered for name, remembered in stored.items() if name in present}
             self._stamps.put(f"stamps:{folder}", kept | learned)
         return ids
+
+
+def _by_directory(paths: Collection[str]) -> dict[str, set[str]]:
+    names: dict[str, set[str]] = {}
+    for path in paths:
+        names.setdefault(parent(path), set()).add(name_of(path))
+    return names
 
 
 def _hash_file(path: str) -> str:

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from kbcheck.fleet.aliases import AliasTable
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.index.keywords import KeywordIndex
-from kbcheck.index.postings import MemoryPostings, Posted, Postings
+from kbcheck.index.postings import MemoryPostings, Posted, Postings, posted
 from kbcheck.index.stored import OVERLAY_LIMIT, CachedPostings
-from kbcheck.index.terms import terms_of
 from kbcheck.note.model import Note
 
 
@@ -18,8 +17,7 @@ def open_index(fleet: Fleet, overlay_limit: int = OVERLAY_LIMIT) -> KeywordIndex
 
     def post(note_ids: list[str]) -> Iterator[tuple[str, Posted]]:
         for note_id in note_ids:
-            note = fleet.note(note_id)
-            yield note_id, Posted(bool(note.keys), terms_of(note_id, note, fleet.stopwords))
+            yield note_id, posted(note_id, fleet.note(note_id), fleet.stopwords)
 
     def note(note_id: str) -> Note | None:
         return fleet.note(note_id) if note_id in fleet.paths else None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from kbcheck.index.arithmetic import FIELD_NAMES, PHRASE_WEIGHT, WORD_WEIGHTS
 from kbcheck.index.keywords import KeywordIndex, Words
+from kbcheck.index.terms import anchors_in
 from kbcheck.note.model import PHRASE
 
 
@@ -24,7 +25,9 @@ class ScoreTerm(NamedTuple):
 def explain(index: KeywordIndex, asked: Words, note_id: str) -> list[ScoreTerm]:
     """Phrases first, then words in the question's order."""
     terms = []
-    phrases = Counter(phrase for holder, phrase in index.phrases_in(asked) if holder == note_id)
+    joined = " ".join(asked)
+    listed = (index.postings.get(anchor).get(note_id) for anchor in anchors_in(asked))
+    phrases = Counter(phrase for lines in listed if lines for phrase in lines.split("\n") if phrase in joined)
     for phrase, times in sorted(phrases.items()):
         points = index.phrase_points(phrase)
         terms.append(

@@ -11,8 +11,8 @@ from kbcheck.fleet.ids import base_of, species_of, tie_order
 from kbcheck.index import arithmetic
 from kbcheck.index.agents import fold_agents
 from kbcheck.index.arithmetic import PHRASE_WEIGHT, WORD_WEIGHTS, exact, floor_for, verdict_for
-from kbcheck.index.postings import OverlayPostings, Posted, Postings
-from kbcheck.index.terms import anchor_of, anchors_in, link_term, terms_of
+from kbcheck.index.postings import OverlayPostings, Posted, Postings, posted
+from kbcheck.index.terms import anchor_of, anchors_in, link_term
 from kbcheck.note.model import Note
 from kbcheck.note.words import words
 
@@ -77,6 +77,7 @@ class KeywordIndex:
         self._idfs: dict[str, float] = {}
         self._points: dict[str, dict[str, float]] = {}
         self._champions: dict[str, list[str]] = {}
+        self._phrases: dict[str, dict[str, list[str]]] = {}
         self._seats = _Seats()
 
     def what_if(
@@ -152,8 +153,21 @@ class KeywordIndex:
         ]
 
     def notes_with_phrase(self, phrase: str) -> list[str]:
-        posting = self.postings.get(anchor_of(phrase))
-        return sorted(note_id for note_id, phrases in posting.items() if phrase in phrases.split("\n"))
+        return sorted(set(self.listings_of(phrase)))
+
+    def listings_of(self, phrase: str) -> Sequence[str]:
+        """The notes that have the phrase, each as often as it lists it."""
+        return self.phrases_at(anchor_of(phrase)).get(phrase, ())
+
+    def phrases_at(self, anchor: str) -> Mapping[str, Sequence[str]]:
+        """The anchor's phrases, with their listings."""
+        if anchor not in self._phrases:
+            listings: dict[str, list[str]] = {}
+            for note_id, phrases in self.postings.get(anchor).items():
+                for phrase in phrases.split("\n"):
+                    listings.setdefault(phrase, []).append(note_id)
+            self._phrases[anchor] = listings
+        return self._phrases[anchor]
 
     def notes_linking_to(self, name: str) -> list[str]:
         """The notes, in any base, with a link whose last part is this file name."""
@@ -235,7 +249,7 @@ class KeywordIndex:
         return [base for base, total in totals.items() if total == most]
 
     def _post(self, note_id: str, note: Note | None) -> Posted | None:
-        return None if note is None else Posted(bool(note.keys), terms_of(note_id, note, self.stopwords))
+        return None if note is None else posted(note_id, note, self.stopwords)
 
 
 def best_first(scores: dict[str, float], top: int | None = None) -> list[tuple[str, float]]:

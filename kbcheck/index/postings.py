@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, Protocol
 
-from kbcheck.index.terms import Terms
+from kbcheck.index.terms import Terms, terms_of
+from kbcheck.note.model import Note
 
 Posting = Mapping[str, Any]  # by note id
 
@@ -16,6 +17,10 @@ _MAX_DEPTH = 12
 class Posted(NamedTuple):
     is_entry: bool
     terms: Terms
+
+
+def posted(note_id: str, note: Note, stopwords: frozenset[str]) -> Posted:
+    return Posted(bool(note.keys), terms_of(note_id, note, stopwords))
 
 
 class Postings(Protocol):
@@ -72,7 +77,7 @@ class OverlayPostings:
         self._under: Postings = under
         self._changes: Mapping[str, Posted | None] = changes
         self._hidden = set(changes)
-        self._added = MemoryPostings((note_id, posted) for note_id, posted in changes.items() if posted)
+        self._added = MemoryPostings((note_id, new) for note_id, new in changes.items() if new)
         self._merged: dict[str, Posting] = {}
         self.entry_count = under.entry_count - sum(map(under.is_entry, changes)) + self._added.entry_count
 

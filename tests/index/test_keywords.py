@@ -5,7 +5,7 @@ import pytest
 
 from kbcheck.evaluation.grading import grade
 from kbcheck.fleet.gold import GoldRow
-from kbcheck.index import keywords
+from kbcheck.index import keywords, winners
 from kbcheck.index.build import derive_index, open_index
 from kbcheck.index.explain import explain
 from tests.index import plain_reading
@@ -24,6 +24,7 @@ def assert_reads_as_the_spec(index, files, question):
     asked = index.expand(question)
     assert index.rank(asked) == [(path, pytest.approx(score)) for path, score in ranking]
     assert index.rank(asked, 2) == index.rank(asked)[:2]
+    assert winners.Winners(index).of(asked) == next(iter(index.rank(asked)), None)
     routing = index.route(asked)
     tops = [path for path, _ in ranking] + [None, None]
     assert (routing.top, routing.runner_up, routing.verdict) == (tops[0], tops[1], verdict)
@@ -36,6 +37,7 @@ def assert_reads_as_the_spec(index, files, question):
 @pytest.mark.parametrize("seed", range(30))
 def test_the_indexed_scorer_equals_a_plain_reading(fleet_of, monkeypatch, seed, use_cache, common_from):
     monkeypatch.setattr(keywords, "COMMON_FROM", common_from)
+    monkeypatch.setattr(winners, "COMMON_FROM", common_from)
     rng = random.Random(seed)
     files = random_fleet(rng, most=60)
     index = open_index(fleet_of(files, use_cache=use_cache))
@@ -76,3 +78,13 @@ def test_the_size_can_be_overridden(fleet_of):
     larger = index.what_if(size=226)
     assert larger.floor == pytest.approx(17.5)
     assert larger.route(("milk",))[1:] == (pytest.approx(6 * math.log(114)), None, 0.0, "hit", "a")
+
+
+def test_the_winner_among_notes_that_share_their_words_and_phrases(fleet_of):
+    rng = random.Random(1)
+    shared = ["reset", "password", "reset password", "reset password", "preset passwords", "set pass"]
+    files = {f"a/n{n}.md": note(*rng.sample(shared, 4), f"reset password w{n}") for n in range(220)}
+    index = open_index(fleet_of(files | {"a/agent.txt": ""}))
+    found = winners.Winners(index)
+    for question in [*shared, "password reset reset", *(f"preset password w{n}" for n in range(0, 300, 7))]:
+        assert found.of(index.expand(question)) == index.rank(index.expand(question), 1)[0]

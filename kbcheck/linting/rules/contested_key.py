@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from kbcheck.index.explain import explain
+from kbcheck.index.winners import Winners
 from kbcheck.linting.rule import FleetView, NoteView, Options, Problem
 from kbcheck.note.model import DEAD, PHRASE, Key
 
@@ -27,8 +29,6 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
 
 
 def _describe_loss(view: NoteView, key: Key, winner: str, score: float) -> str:
-    from kbcheck.index.explain import explain
-
     index = view.whole.index
     own = sum(term.points for term in explain(index, index.aliases.expand(tuple(key.words)), view.id))
     how = f"on a tie at {score:.1f}" if own == score else f"by {score:.1f} to {own:.1f}"
@@ -36,7 +36,13 @@ def _describe_loss(view: NoteView, key: Key, winner: str, score: float) -> str:
 
 
 def _winner(whole: FleetView, term: str) -> tuple[str, float]:
-    return whole.index.rank(whole.index.aliases.expand(tuple(term.split())), 1)[0]
+    winner = whole.shared(_winners).of(whole.index.aliases.expand(tuple(term.split())))
+    assert winner is not None  # a live key scores for its own note
+    return winner
+
+
+def _winners(whole: FleetView) -> Winners:
+    return Winners(whole.index)
 
 
 def _holders(whole: FleetView, phrase: str) -> list[str]:
