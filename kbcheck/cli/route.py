@@ -44,9 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
             answer = desk.route(arguments.question, **asking)
         else:
             answer = desk.ask(arguments.question, method=method, **asking)
-    show_notices(
-        [*answer.notices, *(f"the base `{name}` is attached but not here" for name in answer.skipped)]
-    )
+    show_notices(answer.notices)
     if arguments.format == "json":
         Terminal().json(answer_json(answer, arguments.explain))
     else:

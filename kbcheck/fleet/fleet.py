@@ -45,7 +45,7 @@ class Fleet:
 
     @cached_property
     def agents(self) -> frozenset[str]:
-        return frozenset(name for name, base in self.bases.items() if base.agent is not None)
+        return frozenset(base.name for base in self.served_bases if base.agent is not None)
 
     @cached_property
     def paths(self) -> dict[str, str]:

@@ -37,9 +37,11 @@ class Base(NamedTuple):
 
 class Layout(NamedTuple):
     bases: dict[str, Base]  # in name order
-    absent: frozenset[str]  # bases that the snapshot cannot hold: submodules, or outside the repository
+    absent: frozenset[str]  # attached bases that the snapshot does not hold
     classifier: str | None
     is_whole_root: bool  # the root is itself a base
+    disabled: frozenset[str]  # in lower case
+    disabled_in_vain: tuple[str, ...]  # those that name no base
 
 
 class Anchor(NamedTuple):
@@ -100,18 +102,21 @@ def read_layout(snapshot: Snapshot, root: str, anchor: Anchor, root_name: str | 
             absent.add(name_of(directory))
         else:
             raise ConfigError(manifest_path, pair.line, f"`{pair.value}` is attached but is not a directory")
-    disabled = {name.lower() for name in values_of(manifest, "disable")}
+    disabled = frozenset(name.lower() for name in values_of(manifest, "disable") if name)
+    in_vain = set(disabled).difference(map(str.lower, absent))
     bases: dict[str, Base] = {}
     for directory in directories or [root]:
         base = _read_base(snapshot, directory, anchor, root_name)
         if base.name in bases:
             reason = f"two bases are named `{base.name}`: {bases[base.name].directory} and {directory}"
             raise ConfigError(manifest_path, None, f"{reason}; rename one")
+        in_vain.discard(base.name.lower())
         if base.name.lower() not in disabled:
             bases[base.name] = base
     classifier = next(iter(values_of(manifest, "classifier")), None) or None
     is_whole_root = any(base.directory == root for base in bases.values())
-    return Layout(dict(sorted(bases.items())), frozenset(absent), classifier, is_whole_root)
+    in_order = dict(sorted(bases.items()))
+    return Layout(in_order, frozenset(absent), classifier, is_whole_root, disabled, tuple(sorted(in_vain)))
 
 
 def _read_base(snapshot: Snapshot, directory: str, anchor: Anchor, root_name: str | None) -> Base:

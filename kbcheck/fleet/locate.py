@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from functools import cached_property
 
 from kbcheck.config.settings import CONFIG_NAME
@@ -202,7 +203,7 @@ def open_fleet(workspace: Workspace, root: str | None, near: str = ".") -> Fleet
     if len(roots) > 1:
         names = ", ".join(map(workspace.shown, roots))
         raise UsageError(f"there are {len(roots)} fleets here; name one of them: {names}")
-    return workspace.fleet(snapshot, roots[0])
+    return _opened(workspace, snapshot, roots[0])
 
 
 def open_fleets(workspace: Workspace, near: str) -> list[Fleet]:
@@ -212,4 +213,14 @@ def open_fleets(workspace: Workspace, near: str) -> list[Fleet]:
     roots = Locator(workspace, snapshot).roots_near(path, os.path.isdir(near))
     if not roots:
         raise UsageError(f"{workspace.shown(path)} is in no fleet; name the fleet's directory")
-    return [workspace.fleet(snapshot, root) for root in roots]
+    return [_opened(workspace, snapshot, root) for root in roots]
+
+
+def _opened(workspace: Workspace, snapshot: Snapshot, root: str) -> Fleet:
+    from kbcheck.fleet.left_out import notice_left_out
+
+    fleet = workspace.fleet(snapshot, root)
+    # A faulty fleet.txt is reported by whoever goes on to read the fleet.
+    with suppress(ConfigError):
+        notice_left_out(fleet)
+    return fleet

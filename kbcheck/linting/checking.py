@@ -35,6 +35,9 @@ def check_target(target: Target, request: LintRequest, track: Track) -> Checked:
     found = {fleet.paths[note_id]: linter.check_note(note_id) for note_id in track(note_ids, "Checking")}
     others = {path for path in target.files if not is_note_name(path)}
     if target.directories:
+        from kbcheck.fleet.left_out import notice_left_out
+
+        notice_left_out(fleet)
         others.update(filter(target.covers, (*fleet.alias_paths, *linter.gold_paths())))
     found.update(linter.check_files(sorted(others)))
     touched = [

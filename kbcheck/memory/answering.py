@@ -8,7 +8,6 @@ from kbcheck.errors import UsageError
 from kbcheck.files.paths import composed
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.ids import base_of
-from kbcheck.fleet.layout import PRIVATE_BASE
 from kbcheck.index.agents import fold_agents
 from kbcheck.index.arithmetic import NOTHING, verdict_for
 from kbcheck.index.fusion import KEYWORD_FILES_PER_RESULT, TEXT_CHUNKS_PER_RESULT, Retrieval, fuse
@@ -69,11 +68,9 @@ def answer(view: View, asking: Asking) -> Answer:
         suggestions=tuple(neighbour.key for neighbour in neighbours),
         loss=None,
         entries=index.size,
-        agents=sum(base.agent is not None for base in fleet.served_bases),
+        agents=len(fleet.agents),
         aliases=len(fleet.aliases),
-        skipped=tuple(
-            sorted(fleet.layout.absent - (set() if fleet.workspace.include_private else {PRIVATE_BASE}))
-        ),
+        skipped=view.left_out,
         notices=(*fleet.workspace.notices, *reading.notices),
     )
 

@@ -105,7 +105,7 @@ class Answer:
     entries: int
     agents: int
     aliases: int
-    skipped: tuple[str, ...]  # attached bases that are not here
+    skipped: tuple[str, ...]  # bases that were left out; `notices` says why
     notices: tuple[str, ...]
 
     @property

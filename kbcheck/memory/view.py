@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 
 from kbcheck.errors import InputError
 from kbcheck.files.disk import ChangedWhileReadError
+from kbcheck.fleet.left_out import bases_left_out
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.index.build import open_index
@@ -63,6 +64,10 @@ class View:
     @cached_property
     def arms(self) -> Arms:
         return Arms(self.fleet, self.index, self._models)
+
+    @cached_property
+    def left_out(self) -> tuple[str, ...]:
+        return tuple(bases_left_out(self.fleet))
 
     @cached_property
     def _watch(self) -> Watch:

@@ -163,3 +163,30 @@ def test_rows_answered_beyond_the_repository_are_skipped_unless_all_is_given(rep
                 (4, 0, ()) if include_private else (1, 3, ())
             )
             assert sum(bool(fleet.note(note_id).keys) for note_id in fleet.paths) == 2 * include_private
+
+
+@pytest.mark.parametrize("holder", ["", "fleet/"])
+@pytest.mark.parametrize("command", [["check"], ["index"], ["route", "dns"], ["eval", "gold.tsv"]])
+def test_a_base_that_is_left_out_is_named(repo, cli, holder, command):
+    cards = blank(*(f"{holder}{name}/agent.txt" for name in ("a", "nested", "person", "off")))
+    manifest = "attach = ../typo\ndisable = off\ndisable = a  # for now\n"
+    repo.write(cards | {f"{holder}a/x.md": note("dns"), "fleet.txt": manifest, "gold.tsv": "dns\ta/x.md\n"})
+    for name in ("nested", "person"):
+        repo.git("init", "-q", holder + name)
+    notices = cli(*command, cwd=repo.path).err.splitlines()
+    assert [line.split("`")[1] for line in notices] == ["nested", "typo", "disable = a  # for now"]
+    assert "nested" not in cli(*command, "--all").err
+    assert cli("route", "dns", "--json").json["skipped"] == ["nested", "typo"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="making a link needs a privilege")
+def test_a_linked_base_is_named(repo, cli, tmp_path):
+    repo.write(blank("fleet/a/agent.txt"))
+    (repo.path / "fleet/b").symlink_to(write(tmp_path / "b", blank("agent.txt")))
+    assert "the base `b` is left out: it is a symbolic link" in cli(cwd=repo.path).err
+
+
+def test_a_private_agent_is_counted_only_with_all(fleet_of):
+    files = blank("a/agent.txt", "person/agent.txt")
+    assert fleet_of(files).agents == {"a"}
+    assert fleet_of(files, include_private=True).agents == {"a", "person"}
