@@ -12,7 +12,7 @@ from kbcheck.files.decoding import UndecodableError, decode, split_lines
 from kbcheck.files.paths import composed, is_within, join, relative_to
 from kbcheck.files.snapshot import PatchedSnapshot, Snapshot
 from kbcheck.fleet.aliases import ALIAS_FILE, Alias, aliases_from
-from kbcheck.fleet.ids import base_of, first_folder, path_in_base
+from kbcheck.fleet.ids import base_of, first_folder, is_note_name, path_in_base
 from kbcheck.fleet.layout import Base, Layout, is_walked, read_layout, read_pairs
 from kbcheck.limits import MAX_FILE_BYTES, MAX_NOTE_BYTES
 from kbcheck.note.model import SEARCH_FOR, Note
@@ -140,7 +140,7 @@ class Fleet:
         folders = []
         for base in self.bases.values():
             # `private =` may name single notes as well as folders.
-            hidden = () if self.workspace.include_private else [p for p in base.private if p.endswith(".md")]
+            hidden = () if self.workspace.include_private else [*filter(is_note_name, base.private)]
             for directory, files in self.walk(base):
                 relative = relative_to(directory, base.directory)
                 names = sorted([name for name in files if name.endswith((".md", ".MD", ".Md", ".mD"))])

@@ -159,7 +159,6 @@ class _Answers:
     def is_withheld(self, note_id: str) -> bool:
         fleet = self._fleet
         if fleet.is_private(note_id):
-            # A private note is absent from most clones, even with --all.
             return not fleet.workspace.include_private
         return self._is_absent(note_id)
 

@@ -15,6 +15,7 @@ AGENTS_FOLDER = "fleet"
 MAP_NAMES = ("MAP.md", "INDEX.md", "MAPA.md")
 PRIVATE_FOLDERS = ("profile", "projects", "records")
 PRIVATE_BASE = "person"
+_DECORATION = " \"'`[]"
 _BUILD_FOLDERS = frozenset({"target", "dist", "build"})
 
 
@@ -130,12 +131,41 @@ def _read_base(snapshot: Snapshot, directory: str, anchor: Anchor, root_name: st
     if name == PRIVATE_BASE:
         private = ("",)
     elif declared := values_of(card, "private"):
-        folders = ",".join(declared).replace(";", ",").split(",")
-        private = tuple(
-            composed(resolve("", folder.strip().strip("/"))) for folder in folders if folder.strip()
-        )
+        private = _private_places(snapshot, directory, declared)
     agent = Agent(given or name, role, ends) if AGENT_CARD in files else None
     return Base(name, directory, agent, next((name for name in MAP_NAMES if name in files), None), private)
+
+
+def _private_places(snapshot: Snapshot, base: str, declared: list[str]) -> tuple[str, ...]:
+    """As they were meant: a comment, quotes, a closing `/*` or another letter case must not expose one."""
+    places = []
+    for value in declared:
+        listed = value.replace("\t", " ").partition(" #")[0].replace("\\", "/")
+        for typed in listed.replace(";", ",").split(","):
+            for spelling in dict.fromkeys((typed.strip(), typed.strip(_DECORATION))):
+                if spelling and (place := _as_spelt_in(snapshot, base, _place(spelling))) is not None:
+                    places.append(place)
+                    break
+            else:
+                # Most clones lack it, and gold rows and W08 still go by its name.
+                places += [_place(typed.strip(_DECORATION))] if typed.strip(_DECORATION) else []
+    return tuple(places)
+
+
+def _place(typed: str) -> str:
+    return composed(resolve("", typed.rstrip("*").strip("/")))
+
+
+def _as_spelt_in(snapshot: Snapshot, directory: str, place: str) -> str | None:
+    """The place in the letter case that it has under the directory; None if it is not there."""
+    found = ""
+    for part in filter(None, place.split("/")):
+        files, directories = snapshot.listing(join(directory, found))
+        alike = [name for name in (*directories, *files) if composed(name).lower() == part.lower()]
+        if not alike:
+            return None
+        found = join(found, part if part in alike else min(alike))
+    return composed(found)
 
 
 def _from_anchor(absolute: str, anchor: Anchor) -> str:

@@ -190,3 +190,12 @@ def test_a_private_agent_is_counted_only_with_all(fleet_of):
     files = blank("a/agent.txt", "person/agent.txt")
     assert fleet_of(files).agents == {"a"}
     assert fleet_of(files, include_private=True).agents == {"a", "person"}
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["Diary, S.MD", "diary, s.md  # mine, k", '"diary"; `s.md`', "diary/**, s.md", "[diary, x, s.md]"],
+)
+def test_a_private_place_stays_private_however_it_is_typed(fleet_of, typed):
+    files = blank("a/diary/x.md", "a/s.MD", "a/k/x.md") | {"a/agent.txt": f"private = {typed}"}
+    assert list(fleet_of(files).paths) == ["a/k/x.md"]
