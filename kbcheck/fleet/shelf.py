@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from kbcheck.cache.memo import Memo
 from kbcheck.errors import InputError
+from kbcheck.files.snapshot import Snapshot
 from kbcheck.limits import MAX_NOTE_BYTES
 from kbcheck.note.codec import note_from_json, note_to_json
 from kbcheck.note.model import Note, Reading
@@ -34,27 +35,38 @@ class Shelf:
         self._memo = memo
         self._held: dict[str, Note] = {}
         self._parsed_here: set[str] = set()
+        self._is_cold = False
         self._ahead: Generator[tuple[str, bytes], None, None] | None = None
         self._places: dict[str, int] = {}  # in the queue that other processes are working through
 
     def note(self, fleet: Fleet, note_id: str) -> Note:
         content_id = fleet.content_ids[note_id]
         note = self._held.get(content_id)
-        if note is not None:
-            return note
+        if note is None:
+            note = self._load(fleet.snapshot, fleet.paths[note_id], content_id)
+            if len(self._parsed_here) >= COLD_AFTER and not self._is_cold:
+                self._is_cold = True
+                self._start_ahead(fleet, note_id)
+        return note
+
+    def note_at(self, snapshot: Snapshot, path: str) -> Note:
+        """One file of any snapshot, at no cost for the others."""
+        content_id = snapshot.content_id(path)
+        return self._held.get(content_id) or self._load(snapshot, path, content_id)
+
+    def _load(self, snapshot: Snapshot, path: str, content_id: str) -> Note:
         if (stored := self._memo.get(content_id) or self._from_ahead(content_id)) is not None:
             note = note_from_json(stored)
         else:
+            from kbcheck.note.faults import UNDECODABLE
             from kbcheck.note.parse import parse_note, unreadable_note
 
             try:
-                note = parse_note(fleet.snapshot.read(fleet.paths[note_id], MAX_NOTE_BYTES), self.reading)
+                note = parse_note(snapshot.read(path, MAX_NOTE_BYTES), self.reading)
             except InputError as error:
-                return unreadable_note("undecodable", f"the file {error.reason}")
+                return unreadable_note(UNDECODABLE, f"the file {error.reason}")
             self._memo.put(content_id, note_to_json(note))
             self._parsed_here.add(content_id)
-            if len(self._parsed_here) == COLD_AFTER and self._ahead is None:
-                self._start_ahead(fleet, note_id)
         if len(self._held) >= _HELD_NOTES:
             self._held.popitem()
         self._held[content_id] = note

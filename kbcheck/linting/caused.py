@@ -72,7 +72,7 @@ class _Reach:
                 went += [note_id] if old.has(path) and not fleet.snapshot.has(path) else []
                 continue
             came += [] if old.has(path) else [note_id]
-            before = self._old_note(note_id, path) if old.has(path) else Note()
+            before = fleet.shelf.note_at(old, path) if old.has(path) else Note()
             after = fleet.note(note_id)
             new_phrases |= {term for _, term in _phrases(after) - _phrases(before)}
             has_lost_words = has_lost_words or not _words(before) <= _words(after)
@@ -83,22 +83,21 @@ class _Reach:
             files.update(self._linter.gold_paths())
         return files
 
-    def _old_note(self, note_id: str, path: str) -> Note:
-        """Through a fleet of this one note, so that the cache can supply it."""
-        old = self._change.old_versions
-        alone = self._fleet.workspace.fleet(old, self._fleet.root, self._fleet.settings)
-        alone.paths, alone.content_ids = {note_id: path}, {note_id: old.content_id(path)}
-        return alone.note(note_id)
-
     def _regrouped(self) -> tuple[list[str], list[str]]:
         """The notes that joined and left the fleet because its bases or its private layer changed."""
-        if not any(name_of(path) in (AGENT_CARD, MANIFEST) for path in self._change.paths):
+        if not any(map(self._may_regroup, self._change.paths)):
             return [], []
         try:
             before = self.control.fleet.paths.keys()
         except InputError:
             return [], []
         return [*(self._fleet.paths.keys() - before)], [*(before - self._fleet.paths.keys())]
+
+    def _may_regroup(self, path: str) -> bool:
+        if name_of(path) in (AGENT_CARD, MANIFEST):
+            return True
+        # A base goes with its map, or with its last note. Either then lies outside every base.
+        return is_note_name(path) and not self._fleet.snapshot.has(path) and self._fleet.id_at(path) is None
 
     def _notes_near(self, moved: list[str], phrases: set[str]) -> set[str]:
         if not moved and not phrases:

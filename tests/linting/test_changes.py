@@ -163,3 +163,12 @@ def test_a_commit_that_only_deletes_is_refused_by_the_real_hook(committed, insta
     assert done.code == 1
     assert f"{MAIL}:5:5: E01" in done.out
     assert "never-written]]` matches" not in done.out
+
+
+@each_mode
+@pytest.mark.parametrize(("holder", "removed"), [("", "lib/MAP.md"), ("fleet/", "fleet/lib/dns.md")])
+def test_a_base_that_goes_orphans_its_gold_rows(repo, cli, mode, holder, removed):
+    files = {f"{holder}shop/agent.txt": "", f"{holder}lib/dns.md": FLEET[DNS], "gold.tsv": "q\tlib/dns.md\n"}
+    repo.commit({removed: "# Map\n"} | files)
+    repo.stage({removed: None})
+    assert by_file(cli("--format", "json", mode, cwd=repo.path).json["findings"]) == [("gold.tsv", "K08")]
