@@ -18,11 +18,12 @@ class GitError(KbcheckError):
 class InputError(KbcheckError):
     """A file that the job depends on is faulty."""
 
-    def __init__(self, path: str, line: int | None, reason: str) -> None:
+    def __init__(self, path: str, line: int | None, reason: str, as_typed: bool = False) -> None:
         super().__init__(path, line, reason)
         self.path = path
         self.line = line
         self.reason = reason
+        self.as_typed = as_typed  # the path starts where the user stands, not at a snapshot's root
 
     def __str__(self) -> str:
         where = self.path if self.line is None else f"{self.path}:{self.line}"

@@ -23,7 +23,7 @@ _SUFFIX = ".kbcache"
 _DAY = 86_400
 _LOCK_WAIT_SECONDS = 0.25
 # The code whose results are stored. A hook pinned to a commit changes it without a new version number.
-_PRODUCERS = ("cache", "config", "files", "index", "note")
+_PRODUCERS = ("cache", "config", "files", "fleet", "index", "note")
 
 
 def default_directory() -> str:

@@ -115,7 +115,7 @@ def _count_ties(questions: Sequence[Question], ranking: str) -> TieCount:
 def load_gold(fleet: Fleet, path: str) -> Gold:
     """The gold file at a path from the command line. Raises unless every row can be graded."""
     if not os.path.exists(path):
-        raise GoldError(path, None, "no such gold file")
+        raise GoldError(path, None, "no such gold file", as_typed=True)
     gold = read_gold(fleet, fleet.workspace.relative(path), read_file(path))
     require_sound(fleet, gold)
     return gold

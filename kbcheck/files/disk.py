@@ -28,6 +28,11 @@ class Stamps(Protocol):
     def put(self, key: str, value: Any) -> None: ...
 
 
+def settled_before() -> int:
+    """The time, in nanoseconds, before which a file's `stat` can be trusted to show any later edit."""
+    return time.time_ns() - _SETTLED_NS
+
+
 def read_file(path: str, limit: int = MAX_FILE_BYTES, shown: str | None = None) -> bytes:
     try:
         with open(path, "rb") as file:
@@ -128,7 +133,7 @@ class DiskSnapshot(Snapshot):
         if self._stamps is None or len(names) == 1:
             return {name: _hash_file(folder + name) for name in names}
         stored: dict[str, list[Any]] = self._stamps.get(f"stamps:{folder}") or {}
-        settled = time.time_ns() - _SETTLED_NS
+        settled = settled_before()
         named = self._named.get(directory, ())
         ids, learned = {}, {}
         for name in names:

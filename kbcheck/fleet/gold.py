@@ -88,7 +88,7 @@ def read_gold(fleet: Fleet, path: str, data: bytes | None = None) -> Gold:
     """The gold file at `path` in the fleet's snapshot, or with `data` as its content. Faults are returned."""
     if data is None:
         if not fleet.snapshot.has(path):
-            raise GoldError(fleet.workspace.shown(path), None, "no such gold file")
+            raise GoldError(fleet.workspace.shown(path), None, "no such gold file", as_typed=True)
         data = fleet.snapshot.read(path)
     written_rows, faults = parse_gold(data)
     answers = _Answers(fleet)

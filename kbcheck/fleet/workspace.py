@@ -59,9 +59,17 @@ class Workspace:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, InputError) and os.path.lexists(self.absolute(error.path)):
-            error.path = self.shown(error.path)
+        self.show_path_in(error)
         self.close()
+
+    def show_path_in(self, error: BaseException | None) -> None:
+        """Have an error about a snapshot's file name it as the user would."""
+        if (
+            isinstance(error, InputError)
+            and not error.as_typed
+            and os.path.lexists(self.absolute(error.path))
+        ):
+            error.path = self.shown(error.path)
 
     def close(self) -> None:
         while self._closers:
@@ -127,7 +135,7 @@ class Workspace:
         if self.config is not None:
             path = self.relative(self.config)
             if not os.path.exists(self.config):
-                raise ConfigError(self.config, None, "no such config file")
+                raise ConfigError(self.config, None, "no such config file", as_typed=True)
             holds_directory = is_within(directory, parent(path))
             data = read_file(self.config, MAX_SETTINGS_BYTES)
             return self._read_settings(data, path, parent(path) if holds_directory else directory)

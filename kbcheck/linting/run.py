@@ -41,7 +41,14 @@ def revise_baseline(
 
     with ExitStack() as stack:
         runs, notices = _check(stack, request, track)
+        if adds and any(map(_has_private_findings, runs)):
+            notices.append("the baseline now names private notes and quotes their keys; keep it out of git")
         return update_baselines(runs, adds), notices
+
+
+def _has_private_findings(run: Checked) -> bool:
+    note_ids = (finding.note_id for findings in run.found.values() for finding in findings)
+    return any(map(run.target.fleet.is_private, filter(None, note_ids)))
 
 
 def _check(stack: ExitStack, request: LintRequest, track: Track) -> tuple[list[Checked], list[str]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sqlite3
 import threading
 from collections.abc import Callable
@@ -11,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from kbcheck.errors import InputError
-from kbcheck.files.disk import ChangedWhileReadError
+from kbcheck.files.disk import ChangedWhileReadError, settled_before
 from kbcheck.fleet.left_out import bases_left_out
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
@@ -19,7 +18,7 @@ from kbcheck.index.build import open_index
 from kbcheck.index.keywords import KeywordIndex
 from kbcheck.index.neighbours import Neighbours
 from kbcheck.index.text import TextIndex
-from kbcheck.memory.watch import Watch, settled_before
+from kbcheck.memory.watch import Watch
 from kbcheck.scorers.arms import Arms
 from kbcheck.scorers.models import Models
 
@@ -127,7 +126,7 @@ class LiveFleet:
             return job(view)
         except (ChangedWhileReadError, InputError) as error:
             view.uses_left = 0
-            _name_file(error, view.fleet.workspace)
+            view.fleet.workspace.show_path_in(error)
             raise
         finally:
             try:
@@ -147,12 +146,7 @@ class LiveFleet:
         try:
             self._view = View(workspace, place)
         except BaseException as error:
-            _name_file(error, workspace)
+            workspace.show_path_in(error)
             workspace.close()
             raise
         return self._view
-
-
-def _name_file(error: BaseException, workspace: Workspace) -> None:
-    if isinstance(error, InputError) and os.path.lexists(workspace.absolute(error.path)):
-        error.path = workspace.shown(error.path)

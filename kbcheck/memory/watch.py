@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Iterator
 
 from kbcheck.config.settings import CONFIG_NAME
@@ -13,17 +12,10 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import AGENT_CARD, AGENTS_FOLDER, MANIFEST, children
 from kbcheck.fleet.misses import LOG_NAME
 
-# A file this young could change again within one tick of a coarse file system clock.
-SETTLED_NS = 2_000_000_000
-
 _IGNORE_FILE = ".gitignore"
 _SETTINGS_FILES = (MANIFEST, AGENT_CARD, ALIAS_FILE, CONFIG_NAME, _IGNORE_FILE)
 
 _Stamp = tuple[int, int, int, int] | None
-
-
-def settled_before() -> int:
-    return time.time_ns() - SETTLED_NS
 
 
 class Watch:

@@ -199,3 +199,8 @@ def test_a_private_agent_is_counted_only_with_all(fleet_of):
 def test_a_private_place_stays_private_however_it_is_typed(fleet_of, typed):
     files = blank("a/diary/x.md", "a/s.MD", "a/k/x.md") | {"a/agent.txt": f"private = {typed}"}
     assert list(fleet_of(files).paths) == ["a/k/x.md"]
+
+
+def test_a_missing_file_is_not_taken_for_its_namesake_at_the_root(cafe, cli):
+    assert "error: gold.tsv: no such" in cli("eval", "gold.tsv", "..", cwd=cafe.path / "bar").err
+    assert "error: .kbcheck.yaml: no such" in cli("--config", ".kbcheck.yaml").err

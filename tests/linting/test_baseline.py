@@ -148,3 +148,9 @@ def test_any_json_is_read_or_refused(record):
     except ConfigError:
         return
     assert parse_baseline(format_baseline(records, BASELINE), BASELINE).keys() == {"a.md"}
+
+
+def test_a_baseline_that_quotes_private_notes_says_so(shop, cli):
+    shop.write({"shop/profile/me.md": note("not cancer"), "shop/dns.md": note("dns")})
+    assert "private notes" not in cli("--write-baseline", cwd=shop.path).err
+    assert "private notes" in cli("--write-baseline", "--all").err

@@ -84,3 +84,7 @@ def test_a_pattern_that_misses_some_private_files_is_not_enough(lint):
 def test_the_agent_card_names_the_private_folders(lint):
     files = {"shop/agent.txt": "private = diary\n", "shop/diary/a.md": "", "shop/profile/README.md": ""}
     assert by_file(lint(files)) == [("shop/diary", "W08")]
+
+
+def test_a_comment_after_an_alias(lint):
+    assert places(lint({**NOTES, "shop/kb-aliases.txt": "bind = dns  # not mail\n"})) == [("K07", 1, 13, 23)]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import kbcheck
 from kbcheck import Memory, UsageError
-from kbcheck.memory import view, watch
+from kbcheck.memory import view
 from tests.support import note, write
 
 FLEET = {
@@ -32,7 +32,7 @@ def fleet(tmp_path):
 @pytest.fixture
 def settled(monkeypatch):
     """Files count as old at once, so the fleet is kept open between calls."""
-    monkeypatch.setattr(watch, "SETTLED_NS", 0)
+    monkeypatch.setattr("kbcheck.files.disk._SETTLED_NS", 0)
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ def check(view: FileView, options: Options) -> Iterator[Problem]:
     for pair in read_pairs(view.whole.fleet.snapshot, view.path):
         if fault := _fault(view.whole, pair):
             part, message, advice = fault
-            column = (pair.text.rindex if part is pair.value else pair.text.index)(part) + 1
+            column = (pair.text.index if part is pair.key else pair.text.rindex)(part) + 1
             subject = pair.key if pair.value is None else f"{pair.key} = {pair.value}"
             yield Problem(Span(pair.line, column, column + len(part)), message, advice, subject=subject)
 
@@ -30,6 +30,9 @@ def _fault(whole: FleetView, pair: Pair) -> tuple[str, str, str] | None:
         return alias, "the line has no `=`, so it is skipped", _SHAPE
     if not alias or not canonical:
         return pair.text.strip(), f"nothing stands {'after' if alias else 'before'} the `=`", _SHAPE
+    if (comment := canonical.replace("\t", " ").find(" # ")) > 0:
+        message = "a comment after an alias is read as words to add to the question"
+        return canonical[comment + 1 :], message, "move it to a line of its own"
     trigger, adds = words(alias, whole.fleet.stopwords), words(canonical, whole.fleet.stopwords)
     if not trigger:
         return alias, f"`{alias}` can never match: {_DROPPED}", "spell it out, or remove the line"
