@@ -44,7 +44,8 @@ class Winners:
 
     def _phrases_in(self, asked: Words) -> set[str]:
         """Cut the question to each shape that an anchor's phrases have, since shapes are few."""
-        joined, found = " ".join(asked), set()
+        joined = " ".join(asked)
+        found: set[str] = set()
         gaps = [at for at, character in enumerate(joined) if character == " "]
         for anchor in anchors_in(asked):
             phrases = self._index.phrases_at(anchor)
