@@ -12,13 +12,13 @@ from kbcheck.adoption.pre_commit_config import PRE_COMMIT_CONFIG
 from kbcheck.adoption.steps import KEPT, SKIPPED, WORKFLOW, WROTE, Step
 from kbcheck.adoption.survey import GOLD_NAME, survey_tree
 from kbcheck.errors import UsageError
+from kbcheck.files.git import GITIGNORE
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.linting.accepted import baseline_path
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.run import lint_paths, revise_baseline
-from kbcheck.linting.targets import GITIGNORE
 from kbcheck.progress import Track
 
 EXTRAS = {

@@ -17,6 +17,7 @@ from kbcheck.config.reader import parse_config
 from kbcheck.config.settings import CONFIG_NAME
 from kbcheck.errors import ConfigError, UsageError
 from kbcheck.files.disk import read_file
+from kbcheck.files.git import GITIGNORE
 from kbcheck.files.paths import join, name_of
 from kbcheck.files.shipped import shipped_path
 from kbcheck.files.writing import write_atomically
@@ -25,7 +26,6 @@ from kbcheck.fleet.gold import find_gold_paths
 from kbcheck.fleet.misses import LOG_NAME
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.linting.private import exposed_places
-from kbcheck.linting.targets import GITIGNORE
 
 WROTE, UPDATED, KEPT, SKIPPED = "wrote", "updated", "kept", "skipped"
 WORKFLOW = ".github/workflows/kbcheck.yml"

@@ -8,6 +8,8 @@ from typing import IO, cast
 
 from kbcheck.errors import GitError
 
+GITIGNORE = ".gitignore"
+
 # What git exports to a hook. They describe the repository the hook runs in, and no other.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 _DRAIN_BYTES = 1 << 20

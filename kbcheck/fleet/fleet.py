@@ -111,7 +111,7 @@ class Fleet:
 
     def lines(self, path: str) -> list[str]:
         """The file's lines; a single empty one if it cannot be read as text."""
-        limit = MAX_NOTE_BYTES if path[-3:].lower() == ".md" else MAX_FILE_BYTES
+        limit = MAX_NOTE_BYTES if is_note_name(path) else MAX_FILE_BYTES
         try:
             data = self.snapshot.read(path, limit)
             return split_lines(decode(data).text) if len(data) <= limit else [""]

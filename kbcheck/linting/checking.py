@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from kbcheck.files.git import GITIGNORE
 from kbcheck.files.paths import is_within, name_of
 from kbcheck.fleet.ids import is_note_name
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
@@ -11,7 +12,7 @@ from kbcheck.linting.engine import Linter
 from kbcheck.linting.finding import FindingsByFile
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import PRIVATE, FleetView
-from kbcheck.linting.targets import GITIGNORE, Target
+from kbcheck.linting.targets import Target
 from kbcheck.progress import Track, untracked
 
 

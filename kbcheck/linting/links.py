@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from kbcheck.files.paths import composed, join, name_of, parent
-from kbcheck.fleet.ids import base_of, first_folder, stem_of
+from kbcheck.fleet.ids import base_of, first_folder, is_note_name, stem_of
 from kbcheck.linting.rule import FleetView, NoteView
 from kbcheck.note.model import Link
 
@@ -98,7 +98,7 @@ class NoteNames:
         """The names of the base's attachments, and of its private files if they are on this disk."""
         if base_name not in self._other_files:
             fleet, base = self._fleet, self._fleet.bases[base_name]
-            names = [name for _, files in fleet.walk(base) for name in files if name[-3:].lower() != ".md"]
+            names = [name for _, files in fleet.walk(base) for name in files if not is_note_name(name)]
             for folder in base.private:
                 full = fleet.workspace.absolute(join(base.directory, folder))
                 if not os.path.islink(full):

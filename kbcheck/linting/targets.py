@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kbcheck.config.settings import CONFIG_NAME
 from kbcheck.errors import UsageError
 from kbcheck.files.disk import read_file
-from kbcheck.files.git import find_repository_root
+from kbcheck.files.git import GITIGNORE, find_repository_root
 from kbcheck.files.paths import is_within, join, name_of, parent, upwards
 from kbcheck.files.snapshot import PatchedSnapshot, Snapshot, content_id
 from kbcheck.fleet.fleet import Fleet
@@ -19,7 +19,6 @@ from kbcheck.fleet.workspace import Workspace, real_path
 from kbcheck.linting.change import Change, pushed_change, pushed_commit, staged_change
 
 DISK, STAGED, HOOK = "disk", "staged", "hook"
-GITIGNORE = ".gitignore"
 
 _TABLE_SUFFIXES = (".tsv", ".csv", ".txt")
 

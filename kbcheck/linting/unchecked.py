@@ -6,13 +6,13 @@ import os
 from collections.abc import Iterator
 
 from kbcheck.config.settings import CONFIG_NAME
+from kbcheck.files.git import GITIGNORE
 from kbcheck.files.paths import name_of
 from kbcheck.fleet.ids import is_note_name
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.linting.accepted import baseline_path
 from kbcheck.linting.checking import Checked
-from kbcheck.linting.targets import GITIGNORE
 
 _NAMED = 3
 _OTHER_KIND = "not Markdown, nor a gold or alias file of the fleet"

@@ -6,14 +6,14 @@ import os
 from collections.abc import Iterator
 
 from kbcheck.config.settings import CONFIG_NAME
+from kbcheck.files.git import GITIGNORE
 from kbcheck.files.paths import join, upwards
 from kbcheck.fleet.aliases import ALIAS_FILE
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import AGENT_CARD, AGENTS_FOLDER, MANIFEST, children
 from kbcheck.fleet.misses import LOG_NAME
 
-_IGNORE_FILE = ".gitignore"
-_SETTINGS_FILES = (MANIFEST, AGENT_CARD, ALIAS_FILE, CONFIG_NAME, _IGNORE_FILE)
+_SETTINGS_FILES = (MANIFEST, AGENT_CARD, ALIAS_FILE, CONFIG_NAME, GITIGNORE)
 
 _Stamp = tuple[int, int, int, int] | None
 
@@ -57,7 +57,7 @@ def _other_paths(fleet: Fleet) -> Iterator[str]:
         files = snapshot.listing(directory).files
         yield from (directory, *(join(directory, name) for name in _SETTINGS_FILES if name in files))
     for above in upwards(fleet.root):
-        yield from (join(above, CONFIG_NAME), join(above, _IGNORE_FILE))
+        yield from (join(above, CONFIG_NAME), join(above, GITIGNORE))
     yield ".git/info/exclude"
 
 

@@ -30,7 +30,6 @@ __all__ = [
     "Arms",
     "Models",
     "Ranked",
-    "open_arm",
 ]
 
 TEXT, BM25, KEYWORD_BM25, CASCADE = "text", "bm25", "keyword-bm25", "cascade"
@@ -51,11 +50,6 @@ class Arm(NamedTuple):
 
     def rank(self, question: str, top: int) -> list[Ranked]:
         return self.candidates(question, top)[:top]
-
-
-def open_arm(name: str, fleet: Fleet, index: KeywordIndex, models: Models | None = None) -> Arm:
-    """Raises ArmUnavailableError if the extra or a model is missing. Tell the user any `shortfall`."""
-    return Arms(fleet, index, models or Models()).open(name)
 
 
 class Arms:

@@ -5,7 +5,7 @@ import pytest
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.index.build import open_index
-from kbcheck.scorers.arms import open_arm
+from kbcheck.scorers.arms import Arms
 from kbcheck.scorers.models import Models
 from tests.support import write
 
@@ -18,6 +18,6 @@ def arm(tmp_path):
         def opened(method, files=(), **models):
             root = str(write(tmp_path / "fleet" / "b", {"agent.txt": "", **dict(files)}).parent)
             fleet = open_fleet(stack.enter_context(Workspace(root)), root)
-            return open_arm(method, fleet, open_index(fleet), Models(**models))
+            return Arms(fleet, open_index(fleet), Models(**models)).open(method)
 
         yield opened
