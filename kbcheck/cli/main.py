@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from kbcheck.cli.arguments import COULD_NOT_RUN, Parser
-from kbcheck.errors import KbcheckError
+from kbcheck.errors import KbcheckError, UsageError
 from kbcheck.report.terminal import show_error
 from kbcheck.version import __version__
 
@@ -70,6 +70,7 @@ def run() -> NoReturn:
 def _dispatch(argv: list[str]) -> int:
     name = argv.pop(0) if argv and argv[0] in COMMANDS else None
     if name is None:
+        _refuse_misspelt_command(argv)
         listing = "".join(f"\n  {command:<10}{summary}" for command, summary in COMMANDS.items())
         parser = Parser(
             "kbcheck", "Lint Markdown knowledge bases, and gate their retrieval.", f"commands:{listing}"
@@ -87,3 +88,12 @@ def _dispatch(argv: list[str]) -> int:
         for word in argv
     ]
     return int(command.run(parser.parse_intermixed_args(argv)))
+
+
+def _refuse_misspelt_command(argv: list[str]) -> None:
+    if argv and argv[0].isalpha() and not os.path.lexists(argv[0]):
+        from kbcheck.spelling import nearest
+
+        meant = nearest(argv[0], COMMANDS, likeness=0.75)
+        advice = f"did you mean `kbcheck {meant}`?" if meant else "see `kbcheck --help`"
+        raise UsageError(f"{argv[0]}: no such file, directory or command; {advice}")

@@ -11,6 +11,8 @@ from kbcheck.fleet.ids import base_of
 from kbcheck.index.arithmetic import HIT
 from kbcheck.index.keywords import KeywordIndex, Routing, Words
 
+_SCANNED_TERMS = 60
+
 
 class Outcome(NamedTuple):
     row: GoldRow
@@ -39,6 +41,7 @@ class Grading:
         self.index = index
         self.outcomes = outcomes
         self.regraded = regraded  # the positions that were scored on this index, not carried over
+        self._terms_scanned = 0
 
     def after(self, index: KeywordIndex, rows: Sequence[GoldRow] | None = None) -> Grading:
         """The same questions on another index; `rows` may give them other answers.
@@ -65,12 +68,24 @@ class Grading:
             self.index.agents,
         ):
             return None
-        reached = {at for term in index.changed_terms for at in self._readers.get(term, ())}
+        reached = self._reading(index.changed_terms)
         if index.aliases is not self.index.aliases:
             reached.update(
                 at for at, old in enumerate(self.outcomes) if index.expand(old.row.question) != old.asked
             )
         return sorted(reached)
+
+    def _reading(self, terms: frozenset[str]) -> set[int]:
+        """The questions that read one of these terms. One what-if does not repay a map of every term."""
+        self._terms_scanned += len(terms) + _SCANNED_TERMS // 10  # each scan has a cost of its own
+        if self._terms_scanned > _SCANNED_TERMS:
+            return {at for term in terms for at in self._readers.get(term, ())}
+        # Whatever a question reads is a substring of its words.
+        return {
+            at
+            for at, (_, asked, _) in enumerate(self.outcomes)
+            if any(map(" ".join(asked).__contains__, terms)) and terms & self.index.terms_read(asked)
+        }
 
     @cached_property
     def _readers(self) -> dict[str, list[int]]:

@@ -6,14 +6,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kbcheck.config.globs import is_glob, matches
+from kbcheck.config.settings import CONFIG_NAME
 from kbcheck.errors import GoldError
 from kbcheck.files.paths import is_within, join, relative_to, resolve
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold_file import parse_gold
-from kbcheck.fleet.ids import base_of, path_in_base
-from kbcheck.fleet.layout import AGENTS_FOLDER, is_walked
+from kbcheck.fleet.ids import base_of, path_in_base, stem_of
+from kbcheck.fleet.layout import AGENT_CARD, AGENTS_FOLDER, is_walked
 from kbcheck.fleet.locate import Locator
 from kbcheck.note.model import Remark, Span
+
+_SAME_NAME = 0.7  # how alike two file names must be for one to be a slip for the other
 
 
 class GoldRow(NamedTuple):
@@ -122,18 +125,38 @@ def require_sound(fleet: Fleet, gold: Gold) -> None:
 
 
 def describe_unknown(fleet: Fleet, note_id: str) -> str:
-    near = nearest_note(fleet, note_id)
-    return f"`{note_id}` names no note" + (f"; did you mean `{near}`?" if near else "")
+    advice = advise_on_unknown(fleet, note_id)
+    return f"`{as_written(fleet, note_id)}` names no note" + (f"; {advice}" if advice else "")
+
+
+def as_written(fleet: Fleet, note_id: str) -> str:
+    """The id without the name of a base that is the whole fleet, which rows need not have."""
+    base = fleet.bases.get(base_of(note_id))
+    return path_in_base(note_id) if base is not None and base.directory == fleet.root else note_id
+
+
+def advise_on_unknown(fleet: Fleet, note_id: str) -> str | None:
+    if (near := nearest_note(fleet, note_id)) is None:
+        return None
+    base, written = fleet.bases[base_of(near)], as_written(fleet, note_id)
+    if base.directory == fleet.root and base.map_name and not base.agent and near.endswith(f"/{written}"):
+        holder = fleet.paths[near].removesuffix(f"/{written}")
+        if fleet.snapshot.has(join(holder, f"{base_of(written)}/{AGENT_CARD}")):
+            marker = fleet.workspace.shown(join(fleet.root, base.map_name))
+            return f"{marker} makes its whole folder one base, so set `roots: [{holder}]` in {CONFIG_NAME}"
+    return f"did you mean `{as_written(fleet, near)}`?"
 
 
 def nearest_note(fleet: Fleet, note_id: str) -> str | None:
+    """By file name: whole ids in one folder all look alike."""
     from kbcheck.spelling import nearest
 
-    name = "/" + note_id.rpartition("/")[2].lower().removesuffix(".md") + ".md"
-    if moved := [other for other in fleet.paths if other.lower().endswith(name)]:
-        return nearest(note_id, moved) or moved[0]
-    in_base = [other for other in fleet.paths if base_of(other) == base_of(note_id)]
-    return nearest(note_id, in_base or list(fleet.paths))
+    by_stem: dict[str, list[str]] = {}
+    for other in fleet.paths:
+        by_stem.setdefault(stem_of(other).lower(), []).append(other)
+    stem = note_id.rpartition("/")[2].lower().removesuffix(".md")
+    namesakes = by_stem.get(stem) or by_stem.get(nearest(stem, by_stem, _SAME_NAME) or "/")
+    return (nearest(note_id, namesakes) or namesakes[0]) if namesakes else None
 
 
 class _Answers:

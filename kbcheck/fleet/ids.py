@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-MEMORY, SKILLS, TOOLS = "memory", "skills", "tools"
+MEMORY, SKILLS, TOOLS = SPECIES = "memory", "skills", "tools"
 
 _SPECIES = {
     **dict.fromkeys(("tools", "ferramentas"), TOOLS),

@@ -7,7 +7,16 @@ from contextlib import suppress
 
 from kbcheck.files.paths import composed, join
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.layout import AGENT_CARD, AGENTS_FOLDER, MANIFEST, MAP_NAMES, PRIVATE_BASE, is_base
+from kbcheck.fleet.layout import (
+    AGENT_CARD,
+    AGENTS_FOLDER,
+    MANIFEST,
+    MAP_NAMES,
+    PRIVATE_BASE,
+    children,
+    is_base,
+    own_bases,
+)
 
 _LINK = "it is a symbolic link, which is never followed; `attach` its real path in fleet.txt"
 _NESTED = "it is a submodule or another repository; add --all"
@@ -34,9 +43,26 @@ def notice_left_out(fleet: Fleet) -> None:
     workspace = fleet.workspace
     for name, reason in bases_left_out(fleet).items():
         workspace.notice(f"the base `{name}` is left out: {reason}")
+    for directory in _unmarked_bases(fleet):
+        workspace.notice(
+            f"{workspace.shown(directory)} has a knowledge folder but no {AGENT_CARD}, so it is not read"
+        )
     for name in fleet.layout.disabled_in_vain:
         manifest = workspace.shown(join(fleet.root, MANIFEST))
         workspace.notice(f"{manifest}: `disable = {name}` names no base here; write one name alone on a line")
+
+
+def _unmarked_bases(fleet: Fleet) -> list[str]:
+    if fleet.layout.is_whole_root:
+        return []
+    return [
+        child
+        for child in children(fleet.snapshot, fleet.root)
+        if fleet.snapshot.has_directory(join(child, "knowledge"))
+        and fleet.base_holding(child) is None
+        and not is_base(fleet.snapshot, child)
+        and not own_bases(fleet.snapshot, child)
+    ]
 
 
 def _unentered(fleet: Fleet) -> dict[str, str]:

@@ -72,6 +72,11 @@ class Locator:
             self._snapshot.has(join(directory, MANIFEST)) or self._bases_if_root(directory, False) is not None
         )
 
+    def is_deliberate(self, root: str) -> bool:
+        """False for what only a map makes a fleet: any `docs/INDEX.md` does that."""
+        cards = (join(base, AGENT_CARD) for base in self._bases(root))
+        return any(map(self._snapshot.has, (join(root, MANIFEST), *cards)))
+
     @cached_property
     def _repository_roots(self) -> list[str]:
         return self.roots_under("")
@@ -103,7 +108,11 @@ class Locator:
         if is_directory and (found := self.roots_under(directory)):
             return found
         for above in upwards(directory):
-            if self._marks_root(above) or _OBSIDIAN_VAULT in self._snapshot.listing(above).directories:
+            if self._marks_root(above):
+                return [
+                    root for root in self.roots_under(above) if self._is_near(root, directory, is_directory)
+                ]
+            if _OBSIDIAN_VAULT in self._snapshot.listing(above).directories:
                 return [above]
         return [directory]
 
@@ -189,10 +198,12 @@ def open_fleet(workspace: Workspace, root: str | None, near: str = ".") -> Fleet
     locator = Locator(workspace, snapshot)
     if root is None:
         roots = locator.roots_near(path, os.path.isdir(near))
-        if not roots and not os.path.isdir(near):
-            # A gold file may be kept beside its fleet, so that a site does not publish it.
+        if not roots:
+            # One may stand beside the fleet, or keep its gold there so that a site does not publish it.
             around = (locator.roots_near(above, True) for above in upwards(parent(path)))
             roots = next(filter(None, around), [])
+        if os.path.isdir(near):
+            roots = list(filter(locator.is_deliberate, roots)) or roots
         holding = [found for found in roots if is_within(path, found)]
         roots = [max(holding, key=len)] if holding else roots
     else:

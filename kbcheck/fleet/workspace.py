@@ -142,6 +142,8 @@ class Workspace:
         for above in upwards(directory):
             if snapshot.has(path := join(above, CONFIG_NAME)):
                 return self._read_settings(snapshot.read(path, MAX_SETTINGS_BYTES), path, above)
+            if snapshot.has(misnamed := join(above, CONFIG_NAME.replace("yaml", "yml"))):
+                raise ConfigError(misnamed, None, f"this file is not read; rename it to {CONFIG_NAME}")
         return Settings(directory="" if self.repository else directory)
 
     def fleet(self, snapshot: Snapshot, root: str, settings: Settings | None = None) -> Fleet:

@@ -68,7 +68,7 @@ def record_text(record: Record) -> str:
 
 def new_records(candidate: Snapshot, controls: Sequence[Snapshot]) -> list[Record]:
     """Those that no control has, less any trade copied from one that it does. Raises on a faulty one."""
-    paths = [path for path in _paths(candidate) if not any(control.has(path) for control in controls)]
+    paths = [path for path in record_paths(candidate) if not any(control.has(path) for control in controls)]
     records = [read_record(candidate.read(path, MAX_SETTINGS_BYTES), path) for path in paths]
     commits = {record.control for record in records}
     old = (record for control in controls if records for record in _records_of(control, commits))
@@ -119,14 +119,14 @@ def _fault(document: Document, place: tuple[str | int, ...], wanted: str) -> Con
     )
 
 
-def _paths(snapshot: Snapshot) -> list[str]:
+def record_paths(snapshot: Snapshot) -> list[str]:
     names = sorted(snapshot.listing(RECORDS_FOLDER).files)
     return [join(RECORDS_FOLDER, name) for name in names if name.endswith(".yaml")]
 
 
 def _records_of(control: Snapshot, commits: set[str]) -> Iterator[Record]:
     """The control's records that name one of these commits. Years of others are not worth parsing."""
-    for path in _paths(control):
+    for path in record_paths(control):
         data = control.read(path, MAX_SETTINGS_BYTES)
         if any(commit.encode() in data.replace(b"\0", b"") for commit in commits):
             with suppress(ConfigError):

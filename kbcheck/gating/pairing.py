@@ -42,8 +42,19 @@ def open_pairs(workspace: Workspace, sides: Sides) -> list[FleetPair]:
     gone = [root for root in dict.fromkeys([*old_near, *old_roots]) if root not in (*new_roots, *new_near)]
     unpaired = [root for root in new_near if root not in partners]
     partners.update(_moved_fleets(sides.control_files, gone, [candidates[root] for root in unpaired]))
+    # A new fleet around one that was already there must not take that one's notes for its own past.
+    kept = set(old_roots) & set(new_roots)
+    around = {
+        root for root in unpaired if root not in partners and any(is_within(k, root) for k in kept - {root})
+    }
     fleets = [
-        (_open_control(sides.control_files, partners.get(root, root), fleet), fleet, False)
+        (
+            _open_control(
+                NO_FILES if root in around else sides.control_files, partners.get(root, root), fleet
+            ),
+            fleet,
+            False,
+        )
         for root, fleet in candidates.items()
     ]
     for root in old_near:

@@ -7,9 +7,11 @@ import time
 from collections.abc import Sequence
 
 from kbcheck.errors import UsageError
+from kbcheck.files.disk import DiskSnapshot
 from kbcheck.files.paths import is_within
+from kbcheck.fleet.left_out import notice_left_out
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gating.acceptance import RECORDS_FOLDER, make_records, new_records, record_text
+from kbcheck.gating.acceptance import RECORDS_FOLDER, make_records, new_records, record_paths, record_text
 from kbcheck.gating.excuses import OtherParent, excuse
 from kbcheck.gating.judge import Judge
 from kbcheck.gating.pairing import FleetPair, open_pairs
@@ -45,6 +47,8 @@ def run_gate(request: GateRequest, track: Track = untracked) -> GateResult:
         ]
         records = new_records(sides.candidate_files, [sides.control_files, *(p.files for p in sides.merged)])
         fleets = [excuse(fleet, records, _same_fleet(fleet, parents)) for fleet in judged]
+        if sides.request.staged and request.accept is None and not all(fleet.passed for fleet in fleets):
+            _notice_unstaged_records(workspace, sides)
         written = []
         if request.accept is not None:
             failing = [found for fleet in fleets for found in fleet.regressions]
@@ -70,12 +74,21 @@ def run_gate(request: GateRequest, track: Track = untracked) -> GateResult:
 def _judge(workspace: Workspace, sides: Sides, track: Track | None) -> list[FleetResult]:
     """With no `track`, only for the verdict: nothing is blamed."""
     request, is_merge = sides.request, bool(sides.merged)
+    pairs = open_pairs(workspace, sides)
+    for pair in pairs:
+        notice_left_out(pair.candidate)
     return [
         Judge(control, gold, strict=request.strict, is_merge=is_merge).judge(
             candidate, blame=track is not None, quick=request.quick, track=track or untracked
         )
-        for control, candidate, gold in open_pairs(workspace, sides)
+        for control, candidate, gold in pairs
     ]
+
+
+def _notice_unstaged_records(workspace: Workspace, sides: Sides) -> None:
+    for path in record_paths(DiskSnapshot(workspace.root)):
+        if not sides.candidate_files.has(path):
+            workspace.notice(f"{workspace.shown(path)} accepts a trade but is not staged; `git add` it")
 
 
 def _same_fleet(

@@ -31,7 +31,6 @@ def find_takeovers(
         return []
     terms = sorted({*(word for word in needles if " " not in word), *_phrases_with(changes.control, needles)})
     askings = {term: candidate.aliases.expand(tuple(term.split())) for term in terms}
-    candidate.prefetch(askings.values())
     shifts = []
     for term, asked in track(askings.items(), "Asking keys"):
         was_asked = control.aliases.expand(tuple(term.split()))

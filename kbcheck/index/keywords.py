@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 from kbcheck.fleet.aliases import Alias, AliasTable
-from kbcheck.fleet.ids import base_of, species_of, tie_order
+from kbcheck.fleet.ids import SPECIES, base_of, species_of, tie_order
 from kbcheck.index import arithmetic
 from kbcheck.index.agents import fold_agents
 from kbcheck.index.arithmetic import PHRASE_WEIGHT, WORD_WEIGHTS, exact, floor_for, verdict_for
@@ -113,10 +113,6 @@ class KeywordIndex:
         """The question's words with those that aliases add. Both scorers see these."""
         return self.aliases.expand(words(question, self.stopwords))
 
-    def prefetch(self, questions: Iterable[Words]) -> None:
-        """Look up in one go what these questions will need."""
-        self.postings.prefetch(term for asked in questions for term in (*asked, *anchors_in(asked)))
-
     def idf(self, word: str) -> float:
         idf = self._idfs.get(word)
         if idf is None:
@@ -192,7 +188,9 @@ class KeywordIndex:
         rising = sorted(scores, key=scores.__getitem__)
         (top, score), *rest = _best_of(rising, scores, 2)
         runner_up, runner_up_score = rest[0] if rest else (None, 0.0)
-        leaders = self._leading_agents(rising, scores)
+        # No other agent can add up to more than the runner-up's score in every species.
+        is_clear = base_of(top) in self.agents and score > len(SPECIES) * runner_up_score
+        leaders = [base_of(top)] if is_clear else self._leading_agents(rising, scores)
         if len(leaders) > 1:
             leaders = [fold_agents(self.rank(asked), frozenset(leaders))[0].agent]
         verdict = verdict_for(score, self.floor, self.size)

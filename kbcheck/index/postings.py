@@ -32,9 +32,6 @@ class Postings(Protocol):
     def get(self, term: str) -> Posting:
         """The notes that have the term. The caller must not change the result."""
 
-    def prefetch(self, terms: Iterable[str]) -> None:
-        """A hint that these terms are about to be asked for."""
-
 
 class MemoryPostings:
     def __init__(self, notes: Iterable[tuple[str, Posted]]) -> None:
@@ -59,9 +56,6 @@ class MemoryPostings:
 
     def get(self, term: str) -> Posting:
         return self._postings.get(term, NO_NOTES)
-
-    def prefetch(self, terms: Iterable[str]) -> None:
-        pass
 
 
 class OverlayPostings:
@@ -96,6 +90,3 @@ class OverlayPostings:
                 posting = merged
             self._merged[term] = posting
         return posting
-
-    def prefetch(self, terms: Iterable[str]) -> None:
-        self._under.prefetch(terms)

@@ -61,9 +61,6 @@ class StoredPostings:
             posting = self._fetched[term] = self._fetch(term) if self._shard_count else NO_NOTES
         return posting
 
-    def prefetch(self, terms: Iterable[str]) -> None:
-        pass
-
     def make_room(self, content_ids: Mapping[str, str]) -> list[str]:
         """Forget the notes that differ, or all if the file has outgrown itself. Returns those to add."""
         differing = set(self.differing(content_ids))
@@ -110,10 +107,10 @@ class StoredPostings:
         name = term.encode()
         number = zlib.crc32(name) % self._shard_count
         shard = self._shards.get(number) or self._shards.setdefault(number, self._read(number))
-        _, *lines = shard.split(b"\n%b\t" % name)
-        if not lines:
+        opening = b"\n%b\t" % name
+        if shard.find(opening) < 0:
             return NO_NOTES
-        cells = b"\t".join([line[: line.find(b"\n")] if b"\n" in line else line for line in lines])
+        cells = b"\t".join([rest.partition(b"\n")[0] for rest in shard.split(opening)[1:]])
         parts = cells.decode().replace("|", "\n").split("\t")
         values: Iterable[Any] = parts[1::2] if is_anchor(term) else map(int, parts[1::2])
         posting = dict(zip(map(self._ids.__getitem__, map(int, parts[::2])), values, strict=True))

@@ -7,7 +7,7 @@ overlay of the notes that differ; the file catches up only when the overlay grow
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
 from kbcheck.cache.directory import FAULTS, connect, discard, is_damage
@@ -44,9 +44,6 @@ class CachedPostings:
             return self._postings.get(term)
         except FAULTS as error:
             return self._fall_back(error).get(term)
-
-    def prefetch(self, terms: Iterable[str]) -> None:
-        pass
 
     def close(self) -> None:
         if self.connection is not None:

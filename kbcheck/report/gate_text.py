@@ -57,10 +57,15 @@ class _Page:
     def lines(self) -> Iterator[Line]:
         result = self._result
         yield from self._fitted(chain(self._regressions(result.regressions), self._listings()))
-        if self._is_roomy:
+        if self._is_roomy and result.uncompared is None:
             yield from self._plots()
         if not result.passed:
-            yield from self._fitted(["If you mean to make this trade, record it:"])
+            yield from self._fitted(
+                [
+                    "`kbcheck --fix-suggest` looks for an edit that passes.",
+                    "If you mean to make this trade, record it:",
+                ]
+            )
             yield ["  ", (accept_command(result), "bold")]
         elif result.records:
             yield from self._fitted(["Recorded. It counts once it is committed with this change:"])

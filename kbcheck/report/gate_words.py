@@ -54,9 +54,12 @@ _CAUSES = {
     ),
     (found_in.KEY, MADE_DEAD): (
         "the key {} is dead: without its stopwords one word is left",
-        "Write that word as a key of its own.",
+        "Put the old key back, or reword this one so that it is kept.",
     ),
-    (found_in.KEY, UNREAD): ("the key {} is no longer read", "Keep every key on the one `Search for:` line."),
+    (found_in.KEY, UNREAD): (
+        "the key {} is no longer read",
+        "Keep every key on the one `Search for:` line, parted by commas.",
+    ),
     (found_in.TITLE, ADDED): ("the title now has {}", "Reword the title, or give the right note a phrase."),
     (found_in.TITLE, REMOVED): ("the title no longer has {}", "Put the word back, or add it as a key."),
     (found_in.PURPOSE, ADDED): (
@@ -74,7 +77,7 @@ _CAUSES = {
     (found_in.NOTE, ADDED): ("the note was added", "Give the right note a phrase that the question uses."),
     (found_in.NOTE, REMOVED): (
         "the note is gone from the fleet",
-        "Restore the note, or move its keys to another note and point its gold rows there.",
+        "Restore the note, move its keys and gold rows to another, or accept the loss.",
     ),
     (found_in.NOTE, MOVED): (
         "the note was moved from {}",

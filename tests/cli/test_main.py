@@ -38,6 +38,8 @@ def test_version(cli):
             "did you mean `kitchen/tools/oven.md`",
         ),
         (["--config", "absent.yaml"], {}, "absent.yaml: no such"),
+        (["gat"], {}, "did you mean `kbcheck gate`"),
+        ([], {".kbcheck.yaml": None, ".kbcheck.yml": ""}, "rename it to .kbcheck.yaml"),
         (["--bogus"], {}, "--bogus"),
     ],
 )

@@ -45,8 +45,10 @@ def test_the_indexed_scorer_equals_a_plain_reading(fleet_of, monkeypatch, seed, 
         assert_reads_as_the_spec(index, files, text(rng, 7))
 
 
-@pytest.mark.parametrize("seed", range(15))
-def test_a_chain_of_what_ifs_equals_a_fresh_index(fleet_of, seed):
+@pytest.mark.parametrize("seed", range(16))
+def test_a_chain_of_what_ifs_equals_a_fresh_index(fleet_of, monkeypatch, seed):
+    if seed % 2:
+        monkeypatch.setattr("kbcheck.evaluation.grading._SCANNED_TERMS", 0)
     rng = random.Random(seed)
     files = random_fleet(rng)
     fleet = fleet_of(files)

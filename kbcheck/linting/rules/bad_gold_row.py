@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kbcheck.fleet.gold import GoldRow, nearest_note
+from kbcheck.fleet.gold import GoldRow, advise_on_unknown, as_written
 from kbcheck.fleet.gold_file import parse_gold
 from kbcheck.linting.gold_files import gold_files
 from kbcheck.linting.rule import FileView, FleetView, Options, Problem
@@ -19,14 +19,14 @@ def check(view: FileView, options: Options) -> Iterator[Problem]:
         advice = advice or "mend it; the eval and the gate refuse a faulty gold file"
         yield Problem(Span(*fault[2:]), reason, advice, subject=fault.cause)
     for row, note_id, span in gold.unknown:
-        near = view.whole.shared(_nearest, note_id)
-        advice = f"did you mean `{near}`?" if near else "name the note that answers it, or `-` if none should"
-        yield Problem(span, f"`{note_id}` names no note", advice, subject=f"{row.question} -> {note_id}")
+        advice = view.whole.shared(_advice, note_id) or "name the note that answers it, or `-` if none should"
+        message = f"`{as_written(view.whole.fleet, note_id)}` names no note"
+        yield Problem(span, message, advice, subject=f"{row.question} -> {note_id}")
     yield from _contradictions(view)
 
 
-def _nearest(whole: FleetView, note_id: str) -> str | None:
-    return nearest_note(whole.fleet, note_id) if whole.can_afford_spelling() else None
+def _advice(whole: FleetView, note_id: str) -> str | None:
+    return advise_on_unknown(whole.fleet, note_id) if whole.can_afford_spelling() else None
 
 
 def _contradictions(view: FileView) -> Iterator[Problem]:
