@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from kbcheck.fleet.fleet import Fleet
@@ -15,6 +16,7 @@ from kbcheck.note.words import tokens
 _ROWS = 20
 _TRIED_NOTES = 10 * _ROWS
 _OFF_TOPIC = ("who painted the ceiling of the sistine chapel", "how far away is the andromeda galaxy")
+_STUTTER = r"\b(\w+(?: \w+){0,4})(?: \1\b)+"
 _HEADER = """\
 # The questions that `kbcheck gate` asks before and after each change.
 # A row is a question, a tab, and the note that should answer it (several: a|b), or `-` to decline.
@@ -43,9 +45,13 @@ def _questions(fleet: Fleet, note_id: str) -> Iterator[str]:
     """Only letters, digits and spaces, so that no spreadsheet takes one for a formula."""
     note = fleet.note(note_id)
     keys = [tokens(key.text) for key in note.keys]
-    for text in (note.title, note.purpose, stem_of(note_id), f"about {note.keys[0].text}"):
-        if (said := tokens(text)) and said not in keys:
-            yield " ".join(said)
+    first = note.keys[0]
+    # An alias is often the note's old path, whose folders are no part of a question.
+    topic = first.text.rstrip("/").rpartition("/")[2] if first.source.lower() == "aliases" else first.text
+    for text in (note.title, note.purpose, stem_of(note_id), f"about {topic}"):
+        said = re.sub(_STUTTER, r"\1", " ".join(tokens(text)))
+        if said and said != "about" and tokens(said) not in keys:
+            yield said
 
 
 def _reads_back(fleet: Fleet, row: str) -> bool:
