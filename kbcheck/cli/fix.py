@@ -95,7 +95,7 @@ def _report(
 ) -> int:
     """`written` is None unless the suggestions were applied."""
     from kbcheck.report.suggestions_data import suggestions_json, suggestions_sarif
-    from kbcheck.report.suggestions_text import plan_lines, unmended_lines
+    from kbcheck.report.suggestions_text import baselined_lines, plan_lines, unmended_lines
 
     if arguments.format == "github" or (arguments.statistics and arguments.format != "json"):
         return report_lint(arguments, result)
@@ -106,6 +106,7 @@ def _report(
     else:
         terminal = Terminal()
         terminal.show(plan_lines(plans, written, terminal.width, is_brief=arguments.format == "concise"))
+        terminal.show(baselined_lines(result))
         if written is not None:
             return report_lint(arguments, result)
         terminal.show(unmended_lines(result, plans))

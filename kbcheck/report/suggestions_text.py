@@ -41,7 +41,7 @@ def plan_lines(
     if not count:
         yield "Nothing to suggest."
     elif written is None:
-        yield f"{plural(count, 'suggestion')}. Add --apply to write them, or --diff for a patch."
+        yield f"{plural(count, 'suggestion')}. Add --apply to write {_them(count)}, or --diff for a patch."
     else:
         yield f"{plural(count, 'suggestion')}; wrote {plural(len(written), 'file')}."
 
@@ -54,7 +54,13 @@ def unmended_lines(result: LintResult, plans: Sequence[Plan]) -> Iterator[Line]:
         yield [(f"No suggestion for {plural(len(serious), 'finding')}:", "bold")]
         yield from (f"{one.path}:{one.line}:{one.column}: {one.code} {one.message}" for one in serious)
     if hints := len(left) - len(serious):
-        yield f"No suggestion for {plural(hints, 'info finding')}; `kbcheck --info` lists them."
+        yield f"No suggestion for {plural(hints, 'info finding')}; `kbcheck --info` lists {_them(hints)}."
+
+
+def baselined_lines(result: LintResult) -> Iterator[Line]:
+    if count := result.baselined:
+        found = plural(count, "finding")
+        yield f"Left out: {found} in the baseline. Add --no-baseline to include {_them(count)}."
 
 
 def fixed_lines(written: Sequence[FileChange], fixes: Sequence[SafeFixes], source: Source) -> Iterator[Line]:
@@ -70,6 +76,10 @@ def fixed_lines(written: Sequence[FileChange], fixes: Sequence[SafeFixes], sourc
             words += [] if fleet.root == "." else ["./" * fleet.root.startswith("-") + fleet.root]
             yield f"To keep them, {'stage them and ' * (source.kind == HOOK)}run:"
             yield f'  kbcheck gate --accept --reason "mend the keys" {shlex.join(words)}'.rstrip()
+
+
+def _them(count: int) -> str:
+    return "it" if count == 1 else "them"
 
 
 def _brief_lines(path: str, suggestions: Iterable[Suggestion]) -> Iterator[Line]:
@@ -136,10 +146,8 @@ def _measured(suggestion: Suggestion, plan: Plan) -> Iterator[tuple[str, str]]:
 
 
 def _counts(effect: Effect) -> str:
-    if effect.overlap is None:
-        return "no change"
     promoted = f", {effect.promoted:,} now a hit" if effect.promoted else ""
-    rise = effect.overlap[1] - effect.overlap[0]
+    rise = effect.overlap[1] - effect.overlap[0] if effect.overlap else 0.0
     overlap = f"{rise:+.4f}" if round(rise, 4) else "the same"
     return f"{len(effect.gained):,} gained, {len(effect.lost):,} lost{promoted}, overlap {overlap}"
 
@@ -168,6 +176,6 @@ def _together(plan: Plan, names_fleet: bool) -> Iterator[Line]:
             f"from {kept.right_before:,} to {kept.right_after:,}."
         )
     if plan.effect.fails_gate and all(one.topic != GATE for one in plan.suggestions):
-        yield [("The gate will ask you to accept what they cost:", "yellow")]
+        yield [("The gate will ask you to accept this cost:", "yellow")]
         yield from _costs(plan.effect)
         yield '  kbcheck gate --accept --reason "why it is worth it"'

@@ -29,7 +29,7 @@ def failing_questions(shop: Workshop) -> dict[str, list[str]]:
     for at in shop.bench.gold:
         row = shop.bench.questions[at].row
         note_id = next((answer for answer in row.answers if answer in shop.editable), None)
-        if note_id and shop.bench.draft.note(note_id).keys:
+        if note_id and at not in shop.bench.accepted and shop.bench.draft.note(note_id).keys:
             outcome = shop.bench.outcome(at)
             if not (outcome.is_right and outcome.is_hit):
                 failing.setdefault(note_id, []).append(row.question)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.gating.kinds import paired_overlap, regression_kind
+from kbcheck.gating.rows import question_key
 from kbcheck.index.keywords import KeywordIndex, Words
 from kbcheck.index.terms import IN_KEYWORDS
 from kbcheck.note.keys import make_key
@@ -15,7 +16,7 @@ from kbcheck.note.model import DEAD, PHRASE, Key
 from kbcheck.note.words import tokens
 from kbcheck.suggest.draft import Change, Draft, Matches, Remembering, change_of
 from kbcheck.suggest.effects import is_good
-from kbcheck.suggest.moves import ANY_COST, Move
+from kbcheck.suggest.moves import ANY_COST, Move, must_stay
 from kbcheck.suggest.questions import GOLD, KEY, Question, Reach, worth_of
 from kbcheck.suggest.strangers import Strangers
 
@@ -27,6 +28,7 @@ class Terms(NamedTuple):
 
     allow_trades: bool
     tolerance: float
+    accepted: frozenset[str] = frozenset()  # the questions of a pending acceptance, by `question_key`
 
 
 class Trial(NamedTuple):
@@ -48,6 +50,7 @@ class Bench:
     ) -> None:
         self.questions: list[Question] = []
         self.gold: list[int] = []
+        self.accepted: set[int] = set()  # gold questions whose loss someone chose, so no move undoes it
         self.banned: set[Move | str] = set()  # moves, and the ids of notes to leave alone
         self._start = index
         self._strangers = strangers
@@ -69,6 +72,8 @@ class Bench:
         self.draft = Draft(self._start, self.draft.index.size)
         self.taken: list[tuple[Move, ...]] = []
         self.narrowing_lead: set[Move] = set()  # taken, though they bring hits and misses closer
+        self.stopped_by_gate: set[str] = set()  # notes with a move that only the gate refused
+        self.tradable: set[str] = set()  # those of them where it gained more than it lost
         self._outcomes = {at: outcome for at, outcome in self._outcomes.items() if not self._changed_at[at]}
         self._matches: dict[Words, Matches] = {}
         self._changed_at = [0] * len(self.questions)
@@ -83,6 +88,8 @@ class Bench:
         self._reach.add(at, asked)
         if question.kind == GOLD:
             self.gold.append(at)
+            if self._terms.accepted and question_key(question.row.question) in self._terms.accepted:
+                self.accepted.add(at)
             self._gold_wordings.add(tuple(tokens(question.row.question)))
         elif question.kind == KEY and " " in question.row.question:
             self._reach.add_phrase(question.row.question)
@@ -131,6 +138,8 @@ class Bench:
             return all(alias.trigger != move.alias.trigger for alias in self.draft.index.aliases.aliases)
         keys = self.draft.note(move.note_id).keys
         if move.old and (move.old not in keys or (not move.new and len(keys) == 1)):
+            return False
+        if move.old and must_stay(move.old, keys):
             return False
         if move.old and move.topic not in _FOR_TWINS and _has_later_twin(move.old, keys):
             return False  # the twin would inherit its findings, and still draw its questions
@@ -185,14 +194,26 @@ class Bench:
             return False
         if not self._keeps_keys_sound(trial, moves, [at for at in reached if self.questions[at].kind == KEY]):
             return False
+        if any(
+            _standing(self.outcome(at)) != _standing(self._after(trial, at)) for at in reached & self.accepted
+        ):
+            return False
+        return self._passes_gate(trial, moves, reached)
+
+    def _passes_gate(self, trial: Trial, moves: Sequence[Move], reached: set[int]) -> bool:
         gold = [
             (self.outcome(at), self._after(trial, at)) for at in reached if self.questions[at].kind == GOLD
         ]
-        if self._terms.allow_trades and sum(is_good(after) - is_good(before) for before, after in gold) > 0:
+        has_net_gain = sum(is_good(after) - is_good(before) for before, after in gold) > 0
+        if self._terms.allow_trades and has_net_gain:
             return True
-        if any(regression_kind(*pair) for pair in gold):
-            return False
-        return not any(_narrows_lead(*pair) for pair in gold) or not self._worsens_overlap(trial)
+        fails = any(regression_kind(*pair) for pair in gold) or (
+            any(_narrows_lead(*pair) for pair in gold) and self._worsens_overlap(trial)
+        )
+        if fails:
+            self.stopped_by_gate.update(move.note_id for move in moves)
+            self.tradable.update(move.note_id for move in moves if has_net_gain)
+        return not fails
 
     def _keeps_keys_sound(self, trial: Trial, moves: Sequence[Move], keys: list[int]) -> bool:
         """No key, old or new, becomes contested or weak."""
@@ -257,6 +278,10 @@ class Bench:
 def _has_later_twin(key: Key, keys: tuple[Key, ...]) -> bool:
     later = keys[keys.index(key) + 1 :]
     return key.kind != DEAD and any(one.term == key.term and one.kind != DEAD for one in later)
+
+
+def _standing(outcome: Outcome) -> tuple[bool, bool]:
+    return is_good(outcome), outcome.is_right and outcome.is_hit
 
 
 def _narrows_lead(before: Outcome, after: Outcome) -> bool:

@@ -76,7 +76,7 @@ class Candidates:
                 text, named = usage.spelling(term), usage.as_name[term]
                 rarity = _EVERYDAY_ZIPF - max(self._corpus.languages.zipf(text), _SPECIAL_ZIPF)
                 if rarity > 0 and (
-                    prose.is_questions or ((named or " " not in term) and not _is_fragment(text))
+                    prose.is_questions or ((named or " " not in term) and not is_fragment(text))
                 ):
                     found.append(
                         Candidate(term, text, PROSE, uses, self._promise(term, uses + 3 * named) * rarity)
@@ -167,7 +167,7 @@ class Candidates:
         """The things that a title or purpose names."""
         for mention in self._corpus.reader.mentions(line):
             is_name = mention.is_name or usage.as_name[mention.term] > 0
-            if is_name and self._tells(mention) and not _is_fragment(mention.text):
+            if is_name and self._tells(mention) and not is_fragment(mention.text):
                 yield mention
 
     def _tells(self, mention: Mention) -> bool:
@@ -215,7 +215,7 @@ class Candidates:
         )
         is_recurring = usage.uses[term] > _FEWEST_NAMINGS * (1 if parts[1:] else 2)
         return (
-            is_special and is_recurring and self._tells(Mention(term, text, True)) and not _is_fragment(text)
+            is_special and is_recurring and self._tells(Mention(term, text, True)) and not is_fragment(text)
         )
 
 
@@ -227,7 +227,7 @@ def _bare(heading: str) -> str:
     return _NUMBERING.sub("", heading).lower().strip(" ?!.:¦")
 
 
-def _is_fragment(text: str) -> bool:
+def is_fragment(text: str) -> bool:
     """It names no topic: it is vague, ends as a verb or adverb does, or is two things with a word between."""
     parts = fold(text).split()
     if parts[0] in VAGUE_OPENERS or parts[-1] in VAGUE_NOUNS or parts[0] in VAGUE_NOUNS:

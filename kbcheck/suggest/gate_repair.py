@@ -17,10 +17,12 @@ from kbcheck.gating.pairing import open_pairs
 from kbcheck.gating.request import GateRequest
 from kbcheck.gating.result import Cause, FleetResult, Regression
 from kbcheck.gating.sides import open_sides
+from kbcheck.linting.finding import Finding
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
+from kbcheck.note.model import Key
 from kbcheck.suggest.document import Document, Splice
-from kbcheck.suggest.moves import ANY_COST, GATE, Move
+from kbcheck.suggest.moves import ANY_COST, GATE, Move, must_stay
 from kbcheck.suggest.rendering import Renderer
 from kbcheck.suggest.verifying import new_findings, view_of
 
@@ -36,6 +38,7 @@ class AliasRemoval(NamedTuple):
 
 Option = Move | AliasRemoval
 Proposer = Callable[[Regression], Iterable[Move]]
+Narrower = Callable[[str, Key], Iterable[str]]  # from a note's id and a key of it, to phrases for its place
 
 
 class OpenGate(NamedTuple):
@@ -77,6 +80,22 @@ def without_lines(fleet: Fleet, options: Iterable[Option]) -> dict[str, bytes]:
     }
 
 
+def _narrowed(undoing: Iterable[Option], narrow: Narrower) -> Iterator[Move]:
+    """For a key that cannot simply go, as from a line with none to spare."""
+    for move in undoing:
+        if isinstance(move, Move) and move.old:
+            origin = f"{move.origin}; the narrower phrase is from the note"
+            yield from (move._replace(new=text, origin=origin) for text in narrow(move.note_id, move.old))
+
+
+def _raising(options: Sequence[Option], finding: Finding) -> str:
+    last = options[-1]
+    edit = "an edit"
+    if len(options) == 1 and isinstance(last, Move) and last.old and not last.new:
+        edit = f"removing `{last.old.text}`"
+    return f"{edit} would pass it, but raises {finding.code} in {finding.path} ({finding.message})"
+
+
 class Repairer:
     def __init__(
         self, opened: OpenGate, start: FleetView, may_edit: Callable[[str], bool], request: LintRequest
@@ -87,8 +106,9 @@ class Repairer:
         self._may_edit = may_edit  # by path
         self._request = request
         self._head = FleetView(opened.control)
+        self.obstacle = ""  # what ruled out an edit that was called for
 
-    def repair(self, propose: Proposer) -> list[Option] | None:
+    def repair(self, propose: Proposer, narrow: Narrower) -> list[Option] | None:
         """One edit if one will do; else a set from which none can be left out; None if nothing was found."""
         chosen: list[Option] = []
         for _ in range(_MOST_ROUNDS):
@@ -96,9 +116,10 @@ class Repairer:
             undoing = self._fresh(
                 (o for found in regressions for c in found.causes for o in self._undo(c)), chosen
             )
+            narrowing = self._fresh(_narrowed(undoing, narrow), chosen)
             adding = self._fresh((move for found in regressions for move in propose(found)), chosen)
             left = {}
-            for option in (*undoing, *adding):
+            for option in (*undoing, *narrowing, *adding):
                 left[option] = self._left([*chosen, option])
                 if not left[option]:
                     return self._pruned([*chosen, option])
@@ -133,6 +154,9 @@ class Repairer:
     def _files(self, options: Sequence[Option]) -> dict[str, bytes] | None:
         shorter = without_lines(self._fleet, options)
         moves = [option for option in options if isinstance(option, Move)]
+        changed = [(move.note_id, move.old) for move in moves if move.old]
+        if len(set(changed)) < len(changed):
+            return None
         files, unwritable = Renderer(self._fleet.patched(shorter)).files(moves)
         return None if unwritable else {**shorter, **{path: one.data for path, one in files.items()}}
 
@@ -145,7 +169,9 @@ class Repairer:
         if (files := self._files(options)) is None:
             return float("inf")
         after = view_of(self._start, self._fleet.patched(files))
-        if new_findings((self._start, self._head), after, files, self._request):
+        if raised := new_findings((self._start, self._head), after, files, self._request):
+            if not self.obstacle and self._gate.verdict(after.fleet, quick=True).passed:
+                self.obstacle = _raising(options, raised[0])
             return float("inf")
         return len(self._gate.verdict(after.fleet).regressions)
 
@@ -158,7 +184,10 @@ class Repairer:
             keys = fleet.note(note_id).keys
             written = next((key for key in reversed(keys) if key.text == cause.text), None)
             if cause.change == gate.ADDED and written and cause.part == gate.KEY:
-                yield Move(note_id, written, None, GATE, "added since the last commit", ANY_COST)
+                if not must_stay(written, keys):
+                    yield Move(note_id, written, None, GATE, "added since the last commit", ANY_COST)
+                elif not self.obstacle:
+                    self.obstacle = f"`{written.text}` is to blame, and `{written.source}` is never cut"
             elif cause.change in (gate.REMOVED, gate.MADE_DEAD):
                 for text in self._lost_texts(note_id, cause, written.term if written else ""):
                     yield Move(note_id, None, text, GATE, "it was there at the last commit", ANY_COST)

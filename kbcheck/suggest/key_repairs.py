@@ -8,6 +8,7 @@ from kbcheck.linting.finding import Finding
 from kbcheck.note.model import DEAD, KEYWORD, Key
 from kbcheck.suggest.candidates import TITLE
 from kbcheck.suggest.moves import ANY_COST, HARMLESS, STRAY, WORTHWHILE, Move
+from kbcheck.suggest.narrowing import narrower_phrases
 from kbcheck.suggest.questions import GOLD, KEY
 from kbcheck.suggest.rewrites import loses_meaning, rewrites_of
 from kbcheck.suggest.safe import REPEATED, is_plain_repeat
@@ -37,9 +38,26 @@ def repair(shop: Workshop, finding: Finding) -> None:
 
 def remove_strays(shop: Workshop, note_id: str) -> None:
     for key in shop.bench.draft.note(note_id).keys:
-        may_go = key.kind != DEAD and shop.can_spare(note_id) and not shop.is_protected(note_id, key)
-        if may_go and (why := _why_stray(shop, note_id, key)):
-            shop.bench.offer(Move(note_id, key, None, STRAY, why))
+        if key.kind == DEAD or shop.is_protected(note_id, key):
+            continue
+        if shop.can_spare(note_id):
+            if why := _why_stray(shop, note_id, key):
+                shop.bench.offer(Move(note_id, key, None, STRAY, why))
+        elif _steals_gold(shop, note_id, key) and (why := _why_stray(shop, note_id, key)):
+            why += "; the narrower phrase is from the note"
+            phrases = narrower_phrases(shop, note_id, key)
+            any(shop.bench.offer(Move(note_id, key, text, STRAY, why)) for text in phrases)
+
+
+def _steals_gold(shop: Workshop, note_id: str, key: Key) -> bool:
+    """From a line that is full, and just so. A thinner one is for W06 to fill first."""
+    bench = shop.bench
+    return shop.working_keys(note_id) == shop.editable[note_id].minimum and any(
+        bench.questions[at].kind == GOLD
+        and bench.outcome(at).routing.top == note_id
+        and not bench.outcome(at).is_right
+        for at in bench.reached_by(key.term)
+    )
 
 
 def _dropping(shop: Workshop, note_id: str, key: Key) -> Iterator[Move]:

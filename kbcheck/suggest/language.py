@@ -15,6 +15,7 @@ ENGLISH, PORTUGUESE, SPANISH = "en", "pt", "es"
 
 _TRIED_FIRST = (ENGLISH, PORTUGUESE, SPANISH, "fr", "de", "it")
 _WORDLIST = "small"  # words met once in a million or more; anything rarer is telling enough
+_LEAST_COMPOUND_ZIPF = 2.3  # below it are typos and handles, such as `gameover`
 _SIGNATURE_WORDS = 100
 _LEAST_SHARE = 0.1
 _MOST_UNPLACED = 0.4
@@ -86,6 +87,13 @@ class Languages:
 
 def is_word_in(code: str, word: str) -> bool:
     return _listed_form(word) in _frequencies(code)
+
+
+def is_english_compound(word: str) -> bool:
+    """Many, such as `carryover`, are too rare for the small list."""
+    from wordfreq import zipf_frequency
+
+    return is_word_in(ENGLISH, word) or zipf_frequency(word, ENGLISH) >= _LEAST_COMPOUND_ZIPF
 
 
 def _listed_form(word: str) -> str:

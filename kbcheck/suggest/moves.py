@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from kbcheck.fleet.aliases import Alias
@@ -17,6 +17,9 @@ WORTHWHILE = 0.3
 HARMLESS = -WORTHWHILE
 ANY_COST = float("-inf")
 
+# Links, redirects and tag pages depend on each entry of these fields, exactly as it is written.
+LINKED_FIELDS = ("aliases", "alias", "tags", "tag")
+
 
 class Move(NamedTuple):
     """Remove, add or replace one key of a note; or, with `alias`, add one line to its base's aliases."""
@@ -29,6 +32,13 @@ class Move(NamedTuple):
     bar: float = WORTHWHILE  # the least that it must be worth
     alias: Alias | None = None
     questions: tuple[str, ...] = ()  # it must send one of these to the note
+
+
+def must_stay(key: Key, keys: Sequence[Key]) -> bool:
+    """Something besides search depends on it, and no earlier entry of its field says exactly the same."""
+    return key.source.lower() in LINKED_FIELDS and not any(
+        (one.source, one.text) == (key.source, key.text) and one.span < key.span for one in keys
+    )
 
 
 def net_moves(moves: Iterable[Move]) -> list[Move]:

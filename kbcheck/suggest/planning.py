@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from kbcheck.fleet.aliases import ALIAS_FILE
@@ -25,8 +26,9 @@ from kbcheck.suggest.draft import change_to
 from kbcheck.suggest.effects import is_good
 from kbcheck.suggest.filling import KEYLESS, THIN
 from kbcheck.suggest.gate_repair import AliasRemoval, OpenGate, Option, Repairer, failing_gate, without_lines
-from kbcheck.suggest.gold_rows import usable_gold
+from kbcheck.suggest.gold_rows import accepted_questions, usable_gold
 from kbcheck.suggest.moves import GATE, Move
+from kbcheck.suggest.narrowing import narrower_phrases
 from kbcheck.suggest.offering import Offering, Prepared
 from kbcheck.suggest.result import Plan, Step
 from kbcheck.suggest.safe import UNREAD, mend_notes
@@ -51,7 +53,9 @@ class Planner:
         self._wishes = wishes
         self._track = track
         self._unrepaired: OpenGate | None = None
+        self._obstacle = ""
         self._gold = usable_gold(fleet)
+        self._accepted = accepted_questions(fleet) if self._gold else frozenset()
         self._yardstick = GoldYardstick(self._start.index, self._gold, fleet.settings.gate)
 
     def plan(self, findings: Sequence[Finding]) -> Plan:
@@ -78,7 +82,8 @@ class Planner:
         if self._unrepaired:
             passes = self._unrepaired.verdict(fleet.patched(offering.files)).passed
             outcome = "it passes with all the suggestions" if passes else "see `kbcheck gate`"
-            fleet.workspace.notice(f"the gate fails, and no small edit of keys mends it; {outcome}")
+            why = f": {self._obstacle}" if self._obstacle and not passes else ""
+            fleet.workspace.notice(f"the gate fails, and no small edit of keys mends it{why}; {outcome}")
         if not offering.files:
             return plan
         yardstick = self._yardstick if self._gold else SentenceYardstick(self._start.index, search.sentences)
@@ -96,9 +101,15 @@ class Planner:
             one for one in search.brief.editable if one not in opened and not self._fleet.note(one).keys
         ]:
             more = f" and {len(left) - 1:,} more" if len(left) > 1 else ""
-            why = "too few telling words for a full line"
-            if self._gold and not self._wishes.allow_trades:
-                why += ", or a line would fail the gate (see --allow-trades)"
+            reasons = (
+                "a line would fail the gate"
+                if one in search.bench.stopped_by_gate
+                else "too few telling words for a full line"
+                for one in left
+            )
+            why = ", or ".join(dict.fromkeys(reasons))
+            if not self._wishes.allow_trades and not search.bench.tradable.isdisjoint(left):
+                why += " (see --allow-trades)"
             self._fleet.workspace.notice(
                 f"no keys for {self._fleet.workspace.shown(self._fleet.paths[left[0]])}{more}: {why}"
             )
@@ -137,7 +148,7 @@ class Planner:
             dict(self._editable(base.fleet, findings)),
             read_misses(base.fleet) if self._wishes.use_misses and not only_findings else (),
             only_findings,
-            Terms(self._wishes.allow_trades, base.fleet.settings.gate.overlap_tolerance),
+            Terms(self._wishes.allow_trades, base.fleet.settings.gate.overlap_tolerance, self._accepted),
         )
         return base, findings, Search(base.fleet, base.index, brief, self._track)
 
@@ -176,6 +187,8 @@ class Planner:
         def may_edit(path: str) -> bool:
             return path in paths or path.endswith(ALIAS_FILE)
 
-        repair = Repairer(opened, base, may_edit, self._wishes.lint).repair(propose)
+        repairer = Repairer(opened, base, may_edit, self._wishes.lint)
+        repair = repairer.repair(propose, partial(narrower_phrases, shop))
+        self._obstacle = repairer.obstacle
         self._unrepaired = opened if repair is None else None
         return repair or []

@@ -12,7 +12,7 @@ from kbcheck.note.model import DEAD, Key
 from kbcheck.note.words import fold, tokens, words
 from kbcheck.suggest.corpus import Corpus
 from kbcheck.suggest.grammar import FILLERS
-from kbcheck.suggest.language import ENGLISH, PORTUGUESE, SPANISH, is_word_in
+from kbcheck.suggest.language import ENGLISH, PORTUGUESE, SPANISH, is_english_compound, is_word_in
 
 
 def _table(text: str) -> dict[str, str]:
@@ -24,6 +24,7 @@ _SPELT_OUT = _table("""
     C#=csharp F#=fsharp C++=cpp AI=artificial_intelligence IT=information_technology OS=operating_system
     US=usa I/O=input_output A/B=split Q&A=faq R&D=research_and_development P&L=profit_and_loss R=rlang
 """)
+# None holds in every phrase (`high school`, `first aid`, `game over`), so the note must vouch for it.
 _SYNONYMS = _table("""
     long=lengthy short=brief big=huge large=huge small=tiny high=elevated low=reduced new=fresh old=older
     first=initial last=latest next=upcoming best=optimal worst=poorest good=decent bad=poor full=complete
@@ -32,7 +33,13 @@ _SYNONYMS = _table("""
     novo=recente nova=recente velho=antigo velha=antiga primeiro=inicial primeira=inicial ultimo=final
     ultima=final proximo=seguinte proxima=seguinte errado=incorreto certo=correto cheio=lotado
 """)
-_COMPOUNDS = {r"(?i)\blong[ -]term\b": "extended", r"(?i)\bshort[ -]term\b": "temporary"}
+_SURE_WORDINGS = {
+    r"(?i)\blong[ -]term(?= \w)": "extended",
+    r"(?i)\bshort[ -]term(?= \w)": "temporary",
+    r"(?i)^over(?= [$€£]?\d)": "above",
+    r"(?i)^under(?= [$€£]?\d)": "below",
+}
+_ADVERBS = frozenset({"over", "under", "up", "down", "out", "off", "back", "away", "through"})
 # Applied in order; the first that matches is used.
 _NEGATIONS = {
     ENGLISH: (
@@ -41,20 +48,20 @@ _NEGATIONS = {
         (r"\bwill not\b", "won't"),
         (r"\bnot found\b", "missing"),
         (r"\bnot allowed\b", "forbidden"),
-        (r"\b(?:do|must) not\b|\bnot(?= to\b| \w+ed\b)", "never"),
+        (r"\b(?:do|must) not(?= \w)|\bnot(?= to\b| \w+ed\b)", "never"),
         (r"\bnot(?= \w+ing\b)", "isn't"),
         (r"\bnot ", "non-"),
-        (r"\bno longer\b", "stopped"),
-        (r"(?:\bwith )?\bno\b", "without"),
+        (r"\bno longer(?= \w)", "stopped"),
+        (r"(?:\bwith )?\bno(?= \w)", "without"),
     ),
     PORTUGUESE: (
         (r"^n[aã]o(?: pode| deve)?(?= \w+[aei]r\b)", "proibido"),
-        (r"\bn[aã]o\b", "nunca"),
+        (r"\bn[aã]o(?= \w)", "nunca"),
         (r"\bsem(?= \w+[aei]r\b)", "dispensa"),
-        (r"^sem\b", "ausência de"),
-        (r"\bsem\b", "livre de"),
+        (r"^sem(?= \w)", "ausência de"),
+        (r"\bsem(?= \w)", "livre de"),
     ),
-    SPANISH: ((r"\bno(?= \w+[aei]r\b)", "prohibido"), (r"\bno\b", "nunca")),
+    SPANISH: ((r"\bno(?= \w+[aei]r\b)", "prohibido"), (r"\bno(?= \w)", "nunca")),
 }
 _PARTICLES = frozenset({"in", "on", "a", "i", "o", "e"})  # at a key's end: `log in`, `vitamin a`
 _ENDINGS = frozenset({"s", "d", "m", "ll", "re", "ve"})  # after an apostrophe
@@ -104,14 +111,28 @@ def _proposals(key: Key, note_id: str, corpus: Corpus, stopwords: frozenset[str]
         if key.term not in corpus.languages.function_words:
             yield Rewrite(survivor.strip("?!.()"), "the word that the index keeps; no meaning goes", True)
     elif key.term:
-        if len(parts) == 2 and is_word_in(language, joined := "".join(parts)):
-            yield Rewrite(joined, "written as one word")
+        yield from _as_one_word(key.text, language)
         if key.kind == DEAD:
             yield from _in_context(key, note_id, corpus)
-        for pattern, word in _COMPOUNDS.items():
+        for pattern, word in _SURE_WORDINGS.items():
             if re.search(pattern, key.text):
                 yield Rewrite(re.sub(pattern, word, key.text), "said with a word that the index keeps")
-        yield from _with_synonyms(parts, lost_qualifiers(key.text, stopwords))
+        for rewrite in _with_synonyms(parts, lost_qualifiers(key.text, stopwords)):
+            if _is_said_in(rewrite.text, note_id, corpus):
+                yield rewrite
+
+
+def _as_one_word(text: str, language: str) -> Iterator[Rewrite]:
+    parts = re.split(r"[\s-]+", text)
+    if len(parts) == 2:
+        joined = "".join(parts)
+        if is_english_compound(joined) if fold(parts[1]) in _ADVERBS else is_word_in(language, joined):
+            yield Rewrite(joined, "written as one word")
+
+
+def _is_said_in(text: str, note_id: str, corpus: Corpus) -> bool:
+    wanted, prose = f" {' '.join(tokens(text))} ", corpus.prose[note_id]
+    return any(wanted in f" {' '.join(tokens(line))} " for line in (*prose.headings, *prose.sentences))
 
 
 def _negated(text: str, language: str, negation: str) -> Iterator[Rewrite]:
@@ -130,7 +151,7 @@ def _with_synonyms(parts: list[str], lost: frozenset[str]) -> Iterator[Rewrite]:
         text = " ".join(_SYNONYMS[fold(part)] if fold(part) in lost else part for part in parts)
         dropped = " and ".join(f"`{word}`" for word in sorted(lost))
         if lost.isdisjoint(tokens(text)):
-            yield Rewrite(text, f"{dropped} said with a word that the index keeps")
+            yield Rewrite(text, f"{dropped} said as the note's own text says it")
 
 
 def _in_context(key: Key, note_id: str, corpus: Corpus) -> Iterator[Rewrite]:

@@ -16,7 +16,7 @@ from kbcheck.note.model import Key, Note
 from kbcheck.note.parse import parse_note
 from kbcheck.suggest.document import Document
 from kbcheck.suggest.key_edits import splices_for
-from kbcheck.suggest.moves import Move
+from kbcheck.suggest.moves import Move, must_stay
 from kbcheck.suggest.new_line import HouseStyle
 from kbcheck.suggest.prettier import IGNORE, shield, wraps_prose
 from kbcheck.suggest.unread_keys import NEEDS_JUDGEMENT, SUMMARIES, mend
@@ -66,6 +66,8 @@ def is_plain_repeat(note: Note, key: Key, stopwords: frozenset[str]) -> bool:
     def sense(one: Key) -> tuple[object, ...]:
         return one.term, lost_negation(one.text, stopwords), lost_qualifiers(one.text, stopwords)
 
+    if must_stay(key, note.keys):
+        return False
     return any(one.term == key.term and one.span < key.span and sense(one) == sense(key) for one in note.keys)
 
 

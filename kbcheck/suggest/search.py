@@ -79,6 +79,11 @@ class Search:
                 bench.offer(*allowed)
         return self._workshop
 
+    @property
+    def bench(self) -> Bench:
+        """As the last pass left it."""
+        return self._workshop.bench
+
     @cached_property
     def _workshop(self) -> Workshop:
         size = self._index.size + sum(not self._fleet.note(note_id).keys for note_id in self.brief.editable)

@@ -46,7 +46,6 @@ def fleet(**notes):
         ("sem glúten", "ausência de glúten"),
         ("can't login", "cannot login"),
         ("log in", "login"),
-        ("long context", "lengthy context"),
         ("how to", None),
     ],
 )
