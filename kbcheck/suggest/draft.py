@@ -115,6 +115,3 @@ class _Revised:
         if posting is None:
             posting = self._postings[term] = self._under.get(term)
         return posting
-
-    def prefetch(self, terms: Iterable[str]) -> None:
-        self._under.prefetch(terms)
