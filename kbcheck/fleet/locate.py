@@ -72,7 +72,16 @@ class Locator:
             self._snapshot.has(join(directory, MANIFEST)) or self._bases_if_root(directory, False) is not None
         )
 
-    def is_deliberate(self, root: str) -> bool:
+    def roots_meant(self, path: str, is_directory: bool) -> list[str]:
+        """As `roots_near`, but one may stand beside a fleet, or keep its gold there."""
+        around = (self.roots_near(above, True) for above in upwards(parent(path)))
+        roots = self.roots_near(path, is_directory) or next(filter(None, around), [])
+        if not is_directory or any(is_within(path, base) for root in roots for base in self._bases(root)):
+            return roots
+        elsewhere = self._repository_roots if self._workspace.repository else []
+        return [*filter(self._is_deliberate, roots)] or [*filter(self._is_deliberate, elsewhere)] or roots
+
+    def _is_deliberate(self, root: str) -> bool:
         """False for what only a map makes a fleet: any `docs/INDEX.md` does that."""
         cards = (join(base, AGENT_CARD) for base in self._bases(root))
         return any(map(self._snapshot.has, (join(root, MANIFEST), *cards)))
@@ -197,13 +206,7 @@ def open_fleet(workspace: Workspace, root: str | None, near: str = ".") -> Fleet
     snapshot = workspace.working_tree([path])
     locator = Locator(workspace, snapshot)
     if root is None:
-        roots = locator.roots_near(path, os.path.isdir(near))
-        if not roots:
-            # One may stand beside the fleet, or keep its gold there so that a site does not publish it.
-            around = (locator.roots_near(above, True) for above in upwards(parent(path)))
-            roots = next(filter(None, around), [])
-        if os.path.isdir(near):
-            roots = list(filter(locator.is_deliberate, roots)) or roots
+        roots = locator.roots_meant(path, os.path.isdir(near))
         holding = [found for found in roots if is_within(path, found)]
         roots = [max(holding, key=len)] if holding else roots
     else:
