@@ -34,6 +34,7 @@ class Shelf:
         self.parsed_elsewhere = 0
         self._memo = memo
         self._held: dict[str, Note] = {}
+        self._loaded: set[str] = set()
         self._parsed_here: set[str] = set()
         self._is_cold = False
         self._ahead: Generator[tuple[str, bytes], None, None] | None = None
@@ -57,6 +58,10 @@ class Shelf:
     def _load(self, snapshot: Snapshot, path: str, content_id: str) -> Note:
         if (stored := self._memo.get(content_id) or self._from_ahead(content_id)) is not None:
             note = note_from_json(stored)
+            # Most runs want each note once, and go faster if its memory is free for the next.
+            if content_id not in self._loaded:
+                self._loaded.add(content_id)
+                return note
         else:
             from kbcheck.note.faults import UNDECODABLE
             from kbcheck.note.parse import parse_note, unreadable_note
