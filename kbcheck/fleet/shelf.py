@@ -35,6 +35,7 @@ class Shelf:
         self._memo = memo
         self._held: dict[str, Note] = {}
         self._loaded: set[str] = set()
+        self._passing = ""  # held only until the next note comes from the cache
         self._parsed_here: set[str] = set()
         self._is_cold = False
         self._ahead: Generator[tuple[str, bytes], None, None] | None = None
@@ -58,9 +59,11 @@ class Shelf:
     def _load(self, snapshot: Snapshot, path: str, content_id: str) -> Note:
         if (stored := self._memo.get(content_id) or self._from_ahead(content_id)) is not None:
             note = note_from_json(stored)
-            # Most runs want each note once, and go faster if its memory is free for the next.
+            # Most runs go through the notes once, and are faster if each one's memory is free for the next.
             if content_id not in self._loaded:
                 self._loaded.add(content_id)
+                self._held.pop(self._passing, None)
+                self._held[content_id], self._passing = note, content_id
                 return note
         else:
             from kbcheck.note.faults import UNDECODABLE
