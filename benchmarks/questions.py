@@ -1,8 +1,8 @@
 """Time keyword questions in bulk beside bm25s and bare FTS5: `python -m benchmarks.questions`.
 
 Each engine gets the same header text and the same questions, as strings, and names its best notes.
-Building an index is not timed. kbcheck starts every round on a new index over its warm cache, so
-fetching postings is timed, once apart and once together with the scoring.
+Building an index is not timed. kbcheck is timed twice: on an index that has its postings in memory,
+and on a new one that must fetch them from the warm cache.
 """
 
 from __future__ import annotations
