@@ -56,8 +56,7 @@ class Grading:
         if reached is None:
             return grade(index, [outcome.row for outcome in outcomes])
         for at in reached:
-            asked = index.expand(outcomes[at].row.question)
-            outcomes[at] = Outcome(outcomes[at].row, asked, index.route(asked))
+            outcomes[at] = _outcome(index, outcomes[at].row)
         return Grading(index, outcomes, reached)
 
     def _reached(self, index: KeywordIndex) -> list[int] | None:
@@ -97,6 +96,9 @@ class Grading:
 
 
 def grade(index: KeywordIndex, rows: Sequence[GoldRow]) -> Grading:
-    questions = [index.expand(row.question) for row in rows]
-    outcomes = [Outcome(row, asked, index.route(asked)) for row, asked in zip(rows, questions, strict=True)]
-    return Grading(index, outcomes, range(len(outcomes)))
+    return Grading(index, [_outcome(index, row) for row in rows], range(len(rows)))
+
+
+def _outcome(index: KeywordIndex, row: GoldRow) -> Outcome:
+    asked = index.expand(row.question)
+    return Outcome(row, asked, index.route(asked))

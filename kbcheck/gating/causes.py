@@ -19,7 +19,6 @@ from kbcheck.gating.result import (
     ALIAS,
     CHANGED,
     FILE_NAME,
-    FILE_START,
     KEY,
     MADE_DEAD,
     MOVED,
@@ -32,7 +31,7 @@ from kbcheck.gating.result import (
     Cause,
 )
 from kbcheck.index.terms import IN_KEYWORDS, IN_PURPOSE, IN_STEM, IN_TITLE
-from kbcheck.note.model import DEAD, Key, Note, Span
+from kbcheck.note.model import DEAD, FILE_START, Key, Note, Span
 
 _FIELDS = ((IN_TITLE, TITLE), (IN_STEM, FILE_NAME), (IN_PURPOSE, PURPOSE))
 

@@ -13,7 +13,7 @@ from kbcheck.gating.comparison import Shift
 from kbcheck.gating.kinds import Overlap
 from kbcheck.gating.request import GateRequest
 from kbcheck.index.explain import ScoreTerm
-from kbcheck.note.model import Span
+from kbcheck.note.model import FILE_START, Span
 
 if TYPE_CHECKING:
     from kbcheck.gating.metrics import MetricShift
@@ -26,8 +26,6 @@ KEY, TITLE, PURPOSE, FILE_NAME = "key", "title", "purpose", "file-name"
 ALIAS, NOTE, AGENT, SETTINGS, GOLD = "alias", "note", "agent", "settings", "gold"
 # What happened to it.
 ADDED, REMOVED, CHANGED, MADE_DEAD, UNREAD, MOVED = "added", "removed", "changed", "dead", "unread", "moved"
-
-FILE_START = Span(1, 1, 1)
 
 
 class Cause(NamedTuple):

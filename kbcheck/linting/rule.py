@@ -9,14 +9,13 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.note.model import SEARCH_FOR, Key, Note, Span
+from kbcheck.note.model import FILE_START, SEARCH_FOR, Key, Note, Span
 
 if TYPE_CHECKING:
     from kbcheck.index.keywords import KeywordIndex
 
 Options = Mapping[str, Any]
 
-FILE_START = Span(1, 1, 1)
 # What a rule reads. These two are given a NoteView, the second with only the comments that silenced nothing.
 NOTE, SUPPRESSIONS = "note", "suppressions"
 # These are given a FileView.

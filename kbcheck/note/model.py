@@ -29,6 +29,9 @@ class Span(NamedTuple):
     end_column: int
 
 
+FILE_START = Span(1, 1, 1)
+
+
 class Key(NamedTuple):
     text: str
     term: str  # the words that are left, joined by spaces

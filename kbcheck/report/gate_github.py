@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from kbcheck.gating.kinds import TAKEOVER
-from kbcheck.gating.result import FILE_START, GateResult, Regression
+from kbcheck.gating.result import GateResult, Regression
+from kbcheck.note.model import FILE_START
 from kbcheck.report.annotations import annotation
 from kbcheck.report.gate_words import (
     DRIFTS,

@@ -45,13 +45,6 @@ class Document:
         line = max(bisect_right(self._starts, offset), 1)
         return line, offset - self._starts[line - 1] + 1
 
-    def can_hold(self, text: str) -> bool:
-        try:
-            self._decoded.encode(text)
-        except UnicodeEncodeError:
-            return False
-        return True
-
     def spliced(self, splices: Iterable[Splice]) -> bytes:
         """Splices must not overlap. Those that insert at one place keep their order."""
         pieces, done = [], 0

@@ -13,6 +13,7 @@ MB_WAY = "do we accept MB WAY"
 JAMMED = "the grinder is jammed, what now"
 PASSPORT = "how do I renew my passport"
 OPENED = "quanto tempo dura um pacote depois de aberto"  # a known miss
+LOST_GLUTEN = [("lost", GLUTEN)]
 
 
 def add_keys(repo, path, *keys):

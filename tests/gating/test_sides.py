@@ -11,6 +11,7 @@ from tests.gating.edits import (
     GLUTEN,
     GLUTEN_ROW,
     GOLD,
+    LOST_GLUTEN,
     MB_WAY,
     OVEN,
     add_keys,
@@ -23,7 +24,6 @@ from tests.gating.edits import (
 from tests.support import PROJECT, Repo, note, spawn
 
 CAFE = PROJECT / "examples" / "cafe"
-LOST_GLUTEN = [("lost", GLUTEN)]
 
 
 def diverge(repo, on_main, on_work=add_prose):

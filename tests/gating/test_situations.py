@@ -12,6 +12,7 @@ from tests.gating.edits import (
     GOLD,
     GRINDER,
     JAMMED,
+    LOST_GLUTEN,
     OVEN,
     PASSPORT,
     add_keys,
@@ -21,7 +22,6 @@ from tests.gating.edits import (
 from tests.support import PROJECT, note
 
 CAFE = PROJECT / "examples" / "cafe"
-LOST_GLUTEN = [("lost", GLUTEN)]
 
 
 def append(repo, path, text):

@@ -6,7 +6,8 @@ import os
 from collections.abc import Iterator
 
 from kbcheck.linting.private import exposed_places
-from kbcheck.linting.rule import FILE_START, FileView, FleetView, Options, Problem
+from kbcheck.linting.rule import FileView, FleetView, Options, Problem
+from kbcheck.note.model import FILE_START
 
 
 def check(view: FileView, options: Options) -> Iterator[Problem]:
