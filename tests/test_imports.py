@@ -10,7 +10,7 @@ import pytest
 from tests.support import PROJECT
 
 SLOW_LIBRARIES = {
-    *("rich", "git", "ruamel", "markdown_it", "numpy", "wordfreq", "mcp", "onnxruntime", "jsonschema"),
+    *("rich", "git", "ruamel", "markdown_it", "numpy", "msgpack", "mcp", "onnxruntime", "jsonschema"),
     *("dataclasses", "inspect", "logging", "pathlib", "tempfile", "multiprocessing", "difflib", "shutil"),
 }
 OTHER_COMMANDS = {"suggest", "memory", "server", "scorers", "comparing", "adoption", "api"}

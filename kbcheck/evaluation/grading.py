@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from kbcheck.evaluation.readers import Readers
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.fleet.ids import base_of
 from kbcheck.index.arithmetic import HIT
 from kbcheck.index.keywords import KeywordIndex, Routing, Words
-
-_SCANNED_TERMS = 60
 
 
 class Outcome(NamedTuple):
@@ -41,7 +40,6 @@ class Grading:
         self.index = index
         self.outcomes = outcomes
         self.regraded = regraded  # the positions that were scored on this index, not carried over
-        self._terms_scanned = 0
 
     def after(self, index: KeywordIndex, rows: Sequence[GoldRow] | None = None) -> Grading:
         """The same questions on another index; `rows` may give them other answers.
@@ -67,32 +65,16 @@ class Grading:
             self.index.agents,
         ):
             return None
-        reached = self._reading(index.changed_terms)
+        reached = self._readers.of(index.changed_terms)
         if index.aliases is not self.index.aliases:
             reached.update(
                 at for at, old in enumerate(self.outcomes) if index.expand(old.row.question) != old.asked
             )
         return sorted(reached)
 
-    def _reading(self, terms: frozenset[str]) -> set[int]:
-        """The questions that read one of these terms. One what-if does not repay a map of every term."""
-        self._terms_scanned += len(terms) + _SCANNED_TERMS // 10  # each scan has a cost of its own
-        if self._terms_scanned > _SCANNED_TERMS:
-            return {at for term in terms for at in self._readers.get(term, ())}
-        # Whatever a question reads is a substring of its words.
-        return {
-            at
-            for at, (_, asked, _) in enumerate(self.outcomes)
-            if any(map(" ".join(asked).__contains__, terms)) and terms & self.index.terms_read(asked)
-        }
-
     @cached_property
-    def _readers(self) -> dict[str, list[int]]:
-        readers: dict[str, list[int]] = {}
-        for at, outcome in enumerate(self.outcomes):
-            for term in self.index.terms_read(outcome.asked):
-                readers.setdefault(term, []).append(at)
-        return readers
+    def _readers(self) -> Readers:
+        return Readers(self.index, [outcome.asked for outcome in self.outcomes])
 
 
 def grade(index: KeywordIndex, rows: Sequence[GoldRow]) -> Grading:

@@ -97,15 +97,14 @@ def read_gold(fleet: Fleet, path: str, data: bytes | None = None) -> Gold:
     answers = _Answers(fleet)
     rows, skipped, unknown = [], [], []
     for written in written_rows:
-        ids = [answers.resolve(answer.path) for answer in written.answers]
-        reachable = [note_id for note_id in ids if note_id in fleet.paths or not answers.is_withheld(note_id)]
-        row = GoldRow(written.question, tuple(dict.fromkeys(reachable or ids)), path, written.span.line)
-        if ids and not reachable:
+        ids, kept, is_withheld = answers.of(tuple([answer.path for answer in written.answers]))
+        row = GoldRow(written.question, kept, path, written.span.line)
+        if is_withheld:
             skipped.append(row)
             continue
         rows.append(row)
         for note_id, answer in zip(ids, written.answers, strict=True):
-            if note_id not in fleet.paths and note_id in reachable:
+            if note_id not in fleet.paths and note_id in kept:
                 unknown.append(UnknownAnswer(row, note_id, answer.span))
     return Gold(path, tuple(rows), tuple(skipped), tuple(unknown), faults)
 
@@ -159,10 +158,25 @@ def nearest_note(fleet: Fleet, note_id: str) -> str | None:
     return (nearest(note_id, namesakes) or namesakes[0]) if namesakes else None
 
 
+class _Resolved(NamedTuple):
+    ids: list[str]  # one for each answer as written
+    kept: tuple[str, ...]  # those that the row is graded on
+    is_withheld: bool  # none of them can be read here
+
+
 class _Answers:
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
         self._bases = {name.lower(): name for name in fleet.bases}
+        self._resolved: dict[tuple[str, ...], _Resolved] = {}  # many rows share their answers
+
+    def of(self, written: tuple[str, ...]) -> _Resolved:
+        if written not in self._resolved:
+            ids = [self.resolve(path) for path in written]
+            reachable = [one for one in ids if one in self._fleet.paths or not self.is_withheld(one)]
+            kept = tuple(dict.fromkeys(reachable or ids))
+            self._resolved[written] = _Resolved(ids, kept, bool(ids) and not reachable)
+        return self._resolved[written]
 
     def resolve(self, written: str) -> str:
         """The id that was meant, whether or not there is such a note."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
+from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -45,6 +46,7 @@ class GoldFile(NamedTuple):
     faults: tuple[Remark, ...]  # each `detail` is a whole reason for the user
 
 
+@lru_cache(maxsize=1)  # the linter, the gate and the fixer each ask for the same file
 def parse_gold(data: bytes) -> GoldFile:
     """Never raises. A file with no row at all has a fault that says so."""
     if len(data) > MAX_FILE_BYTES:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from kbcheck.evaluation.grading import Outcome, grade
+from kbcheck.evaluation.readers import QuestionText
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.gating.changes import Changes
 from kbcheck.gating.kinds import regression_kind
@@ -27,9 +28,8 @@ def rows_that_decide(
         return rows
     if not terms:
         return []
-    # A word counts in a question that has it, or inside a matching phrase: as a substring either way.
-    joined = (" ".join(control.expand(row.question)) for row in rows)
-    reached = [row for row, text in zip(rows, joined, strict=True) if any(map(text.__contains__, terms))]
+    text = QuestionText([control.expand(row.question) for row in rows])
+    reached = [rows[at] for at in sorted({at for term in terms for at in text.containing(term)})]
     if 2 * len(reached) > len(rows):
         return rows
     before = grade(control, reached)

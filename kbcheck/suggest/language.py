@@ -10,11 +10,11 @@ from functools import cache
 
 from kbcheck.note.words import fold, tokens
 from kbcheck.suggest.grammar import FUNCTION_WORDS
+from kbcheck.suggest.wordlists import commonest, frequencies, listed_languages, words_down_to
 
 ENGLISH, PORTUGUESE, SPANISH = "en", "pt", "es"
 
 _TRIED_FIRST = (ENGLISH, PORTUGUESE, SPANISH, "fr", "de", "it")
-_WORDLIST = "small"  # words met once in a million or more; anything rarer is telling enough
 _LEAST_COMPOUND_ZIPF = 2.3  # below it are typos and handles, such as `gameover`
 _SIGNATURE_WORDS = 100
 _LEAST_SHARE = 0.1
@@ -24,16 +24,7 @@ _PER_BILLION = 1e9
 
 @cache
 def _signature(code: str) -> frozenset[str]:
-    from wordfreq import top_n_list
-
-    return frozenset(fold(word) for word in top_n_list(code, _SIGNATURE_WORDS, _WORDLIST) if word.isalpha())
-
-
-def _frequencies(code: str) -> dict[str, float]:
-    from wordfreq import get_frequency_dict
-
-    found: dict[str, float] = get_frequency_dict(code, _WORDLIST)
-    return found
+    return frozenset(fold(word) for word in commonest(code, _SIGNATURE_WORDS) if word.isalpha())
 
 
 def _votes(samples: Sequence[set[str]], codes: Iterable[str]) -> Counter[str]:
@@ -51,9 +42,7 @@ def detect_languages(texts: Iterable[str]) -> tuple[str, ...]:
     samples = [sample for text in texts if len(sample := set(tokens(text))) > 3]
     votes = _votes(samples, _TRIED_FIRST)
     if len(samples) > 3 and votes.total() < (1 - _MOST_UNPLACED) * len(samples):
-        from wordfreq import available_languages
-
-        votes = _votes(samples, (*_TRIED_FIRST, *sorted(available_languages(_WORDLIST))))
+        votes = _votes(samples, (*_TRIED_FIRST, *listed_languages()))
     found = tuple(code for code, count in votes.most_common() if count >= _LEAST_SHARE * votes.total())
     return found or (ENGLISH, PORTUGUESE)
 
@@ -61,7 +50,7 @@ def detect_languages(texts: Iterable[str]) -> tuple[str, ...]:
 class Languages:
     def __init__(self, codes: Sequence[str]) -> None:
         self.codes = tuple(codes)
-        self._tables = [_frequencies(code) for code in codes]
+        self._tables = [frequencies(code) for code in codes]
         # For a language whose grammar is not listed, its commonest words stand in.
         others = [_signature(code) for code in codes if code not in (ENGLISH, PORTUGUESE)]
         self.function_words = FUNCTION_WORDS.union(*others)
@@ -81,19 +70,17 @@ class Languages:
         listed = [_listed_form(word) for word in words]
         return max(
             dict.fromkeys((*self.codes, ENGLISH, PORTUGUESE)),
-            key=lambda code: sum(math.log(_frequencies(code).get(word, 1e-8)) for word in listed),
+            key=lambda code: sum(math.log(frequencies(code).get(word, 1e-8)) for word in listed),
         )
 
 
 def is_word_in(code: str, word: str) -> bool:
-    return _listed_form(word) in _frequencies(code)
+    return _listed_form(word) in frequencies(code)
 
 
 def is_english_compound(word: str) -> bool:
     """Many, such as `carryover`, are too rare for the small list."""
-    from wordfreq import zipf_frequency
-
-    return is_word_in(ENGLISH, word) or zipf_frequency(word, ENGLISH) >= _LEAST_COMPOUND_ZIPF
+    return is_word_in(ENGLISH, word) or _listed_form(word) in words_down_to(ENGLISH, _LEAST_COMPOUND_ZIPF)
 
 
 def _listed_form(word: str) -> str:

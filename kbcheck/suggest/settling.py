@@ -6,13 +6,11 @@ import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kbcheck.evaluation.grading import grade
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow, find_gold_paths
 from kbcheck.gating.gold_sources import GoldSources
 from kbcheck.gating.judge import Judge
 from kbcheck.index.build import changed_notes, derive_index
-from kbcheck.index.keywords import KeywordIndex
 from kbcheck.linting.engine import lint_files
 from kbcheck.linting.finding import Finding
 from kbcheck.linting.request import LintRequest
@@ -87,19 +85,21 @@ class Settler:
 
     def _first_pass(self) -> tuple[Steps, KeptBack | None]:
         """Without some of the gold, to learn how far the gain carries to questions it has not seen."""
-        hidden = [row for row in self._gold if _is_kept_back(row)]
+        hidden = {at for at, row in enumerate(self._gold) if _is_kept_back(row)}
         if len(self._gold) < _FEWEST_ROWS_TO_KEEP_BACK or not hidden:
             return self._repair, None
-        shop = self._search.workshop([row for row in self._gold if not _is_kept_back(row)], self._repair)
+        shop = self._search.workshop(
+            [row for at, row in enumerate(self._gold) if at not in hidden], self._repair
+        )
         self._search.go_over(shop, self._fleet(_moves(shop)), self._findings(shop))
 
-        def right(index: KeywordIndex) -> int:
-            return sum(outcome.is_right for outcome in grade(index, hidden).outcomes)
-
-        answerable = sum(bool(row.answers) for row in hidden)
-        return shop.bench.taken, KeptBack(
-            answerable, right(self._control.index), right(shop.bench.draft.index)
-        )
+        before, index = self._yardstick.grading, shop.bench.draft.index
+        notes = {move.note_id: shop.bench.draft.note(move.note_id) for move in _moves(shop) if not move.alias}
+        aliases = None if index.aliases is before.index.aliases else index.aliases.aliases
+        after = before.after(before.index.what_if(notes, aliases=aliases, size=index.size))
+        answerable = [at for at in hidden if self._gold[at].answers]
+        right = (sum(grading.outcomes[at].is_right for at in answerable) for grading in (before, after))
+        return shop.bench.taken, KeptBack(len(answerable), *right)
 
     def _fleet(self, moves: Sequence[Move]) -> Fleet:
         return self._start.fleet.patched(

@@ -48,7 +48,7 @@ def test_the_indexed_scorer_equals_a_plain_reading(fleet_of, monkeypatch, seed, 
 @pytest.mark.parametrize("seed", range(16))
 def test_a_chain_of_what_ifs_equals_a_fresh_index(fleet_of, monkeypatch, seed):
     if seed % 2:
-        monkeypatch.setattr("kbcheck.evaluation.grading._SCANNED_TERMS", 0)
+        monkeypatch.setattr("kbcheck.evaluation.readers._MOST_SEARCHES", 0)
     rng = random.Random(seed)
     files = random_fleet(rng)
     fleet = fleet_of(files)

@@ -98,7 +98,7 @@ def test_the_hook_fixes_a_windows_checkout_and_loads_no_word_list(repo):
     repo.stage({"a.md": note("aa", "aa", pad=12).replace("\n", "\r\n")})
     script = (
         "import sys; from kbcheck.cli.main import main; "
-        "sys.exit(main(['check', '--hook', '--fix', 'a.md']) or 'wordfreq' in sys.modules)"
+        "sys.exit(main(['check', '--hook', '--fix', 'a.md']) or 'msgpack' in sys.modules)"
     )
     done = subprocess.run(
         [sys.executable, "-c", script], cwd=repo, env={**os.environ, "PYTHONPATH": str(PROJECT)}

@@ -12,7 +12,8 @@ from kbcheck.note.words import tokens
 
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
-    if questions := view.whole.shared(_questions_by_answer).get(view.id):
+    if rows := view.whole.shared(_rows_by_answer).get(view.id):
+        questions = {" ".join(tokens(row.question)): row for row in reversed(rows)}
         for key in view.note.keys:
             if key.kind != DEAD and (row := questions.get(" ".join(tokens(key.text)))):
                 place = f"{view.whole.fleet.workspace.shown(row.path)}:{row.line}"
@@ -24,10 +25,10 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
                 )
 
 
-def _questions_by_answer(whole: FleetView) -> dict[str, dict[str, GoldRow]]:
-    found: dict[str, dict[str, GoldRow]] = {}
+def _rows_by_answer(whole: FleetView) -> dict[str, list[GoldRow]]:
+    found: dict[str, list[GoldRow]] = {}
     for gold in whole.shared(gold_files).values():
         for row in gold.rows:
             for note_id in row.answers:
-                found.setdefault(note_id, {}).setdefault(" ".join(tokens(row.question)), row)
+                found.setdefault(note_id, []).append(row)
     return found
