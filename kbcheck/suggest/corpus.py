@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.index.keywords import Words
 from kbcheck.note.words import words
 from kbcheck.progress import Track
 from kbcheck.suggest.language import Languages, detect_languages
@@ -32,12 +33,20 @@ class Usage:
         self.as_name: Counter[str] = Counter()
         self.spellings: dict[str, list[str]] = {}
 
-    def add(self, mentions: Iterable[Mention]) -> None:
-        for term, (_, text, is_name) in {mention.term: mention for mention in mentions}.items():
-            self.uses[term] += 1
+    def add(self, mentions: Iterable[Mention], weight: int = 1) -> None:
+        """Those of one sentence, in which a term counts once."""
+        ordered = sorted(mentions, key=lambda mention: mention.is_name)
+        for term, (_, text, is_name) in {mention.term: mention for mention in ordered}.items():
+            self.uses[term] += weight
             self.spellings.setdefault(term, []).append(text)
             if is_name:
-                self.as_name[term] += 1
+                self.as_name[term] += weight
+
+    def update(self, other: Usage) -> None:
+        self.uses.update(other.uses)
+        self.as_name.update(other.as_name)
+        for term, spellings in other.spellings.items():
+            self.spellings.setdefault(term, []).extend(spellings)
 
     def spelling(self, term: str) -> str:
         written = self.spellings[term]
@@ -83,10 +92,16 @@ class Corpus:
         return read_prose(self._fleet.lines(self._fleet.paths[note_id]), self._fleet.note(note_id))
 
     @cached_property
+    def words(self) -> dict[str, Words]:
+        """Of each note's headings and sentences."""
+        return {
+            note_id: words(" ".join((*prose.headings, *prose.sentences)), self._fleet.stopwords)
+            for note_id, prose in self.prose.items()
+        }
+
+    @cached_property
     def _notes_using(self) -> Counter[str]:
-        stopwords = self._fleet.stopwords
-        texts = (" ".join((*prose.headings, *prose.sentences)) for prose in self.prose.values())
-        return Counter(word for text in texts for word in set(words(text, stopwords)))
+        return Counter(word for own in self.words.values() for word in set(own))
 
     def rarity(self, term: str) -> float:
         """From 1 for a word in one note to near 0 for a word in all; of a phrase, its rarest word's."""

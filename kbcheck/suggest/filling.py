@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from kbcheck.note.model import PHRASE, SEARCH_FOR
+from kbcheck.note.model import DEAD, PHRASE, SEARCH_FOR
 from kbcheck.progress import Track
 from kbcheck.suggest.bench import wins_own_key
 from kbcheck.suggest.candidates import Candidate
 from kbcheck.suggest.draft import change_of
 from kbcheck.suggest.moves import ANY_COST, FREED, HARMLESS, WORTHWHILE, Move
+from kbcheck.suggest.subjects import FAIR, SPARE
 from kbcheck.suggest.workshop import Workshop
 
 THIN, KEYLESS = "W06", "E02"
 
 _TRIED_PER_PLACE = 4
+_SHORT_LINE = 5  # the keys that a first line aims for where no minimum applies
 
 
 def open_entries(shop: Workshop, note_ids: list[str]) -> None:
@@ -23,8 +25,7 @@ def open_entries(shop: Workshop, note_ids: list[str]) -> None:
     options = {
         note_id: [_adding(note_id, one, KEYLESS, ANY_COST) for one in _supply(shop, note_id)]
         for note_id in note_ids
-        if len({one.term for one in _supply(shop, note_id)}) >= shop.editable[note_id].minimum
-        and note_id not in bench.banned
+        if note_id not in bench.banned and _can_reach_minimum(shop, note_id)
     }
     # A note opened alone takes questions that its unopened neighbours should have, so try all at once.
     firsts: dict[str, Move] = {}
@@ -45,17 +46,10 @@ def open_entries(shop: Workshop, note_ids: list[str]) -> None:
 
 def add_keys(shop: Workshop, topics: Mapping[str, str], track: Track) -> None:
     """The keys that measurably help. The most promising go first, so a word goes where it is needed."""
-    queue = [
-        (one, note_id)
-        for note_id in topics
-        for one in shop.candidates.of(note_id)[: _TRIED_PER_PLACE * shop.editable[note_id].target]
-    ]
+    queue = [(one, note_id) for note_id in topics for one in _surest(shop, note_id)]
     for one, note_id in track(sorted(queue, key=lambda item: -item[0].promise), "Trying keys"):
-        if (
-            len(shop.bench.draft.note(note_id).keys) > 0
-            and shop.working_keys(note_id) < shop.editable[note_id].target
-        ):
-            _offer(shop, _adding(note_id, one, topics[note_id], WORTHWHILE), one.term)
+        if shop.bench.draft.note(note_id).keys:
+            _add(shop, note_id, [one], topics[note_id], WORTHWHILE, shop.editable[note_id].target)
 
 
 def fill_lines(shop: Workshop, topics: Mapping[str, str], track: Track) -> None:
@@ -63,36 +57,77 @@ def fill_lines(shop: Workshop, topics: Mapping[str, str], track: Track) -> None:
     for note_id in track([note_id for note_id, topic in topics.items() if topic != FREED], "Filling lines"):
         if not shop.bench.draft.note(note_id).keys:
             continue
-        minimum, target = shop.editable[note_id]
-        tiers = [
-            (shop.candidates.of(note_id)[: _TRIED_PER_PLACE * target], target, HARMLESS),
-            (_reserves(shop, note_id), minimum, HARMLESS),
-        ]
-        if topics[note_id] == KEYLESS:  # short of the minimum, the note would get no line at all
-            tiers.append((_supply(shop, note_id), minimum, ANY_COST))
-        for candidates, enough, bar in tiers:
-            for one in candidates:
-                if shop.working_keys(note_id) >= enough:
-                    break
-                _offer(shop, _adding(note_id, one, topics[note_id], bar), one.term)
+        topic, (minimum, target) = topics[note_id], shop.editable[note_id]
+        _add(shop, note_id, _surest(shop, note_id), topic, HARMLESS, target)
+        if _is_unpublished(shop, note_id) or topic == KEYLESS:
+            enough = minimum or _SHORT_LINE * (topic == KEYLESS)
+            _add(shop, note_id, shop.candidates.of(note_id, FAIR), topic, HARMLESS, enough)
+        # Keys with less to vouch for them are worth having only if they mend the finding.
+        if shop.working_keys(note_id) < minimum and _can_reach_minimum(shop, note_id):
+            _add(shop, note_id, _supply(shop, note_id), topic, HARMLESS, minimum)
+            if topic == KEYLESS:
+                _complete(shop, note_id, minimum)
 
 
-def _offer(shop: Workshop, move: Move, term: str) -> None:
-    """A longer form of a phrase that the note has would find no new question."""
-    keys = shop.bench.draft.note(move.note_id).keys
-    if " " not in term or not any(key.kind == PHRASE and key.term in term for key in keys):
-        shop.bench.offer(move)
+def _complete(shop: Workshop, note_id: str, minimum: int) -> None:
+    """Short of the minimum the note would get no line, so longer forms and costly keys will do too."""
+    for bar in (HARMLESS, ANY_COST):
+        for one in _supply(shop, note_id):
+            if shop.working_keys(note_id) < minimum:
+                shop.bench.offer(_adding(note_id, one, KEYLESS, bar))
+
+
+def has_keys_of_its_own(shop: Workshop, note_id: str) -> bool:
+    return bool(_own_keys(shop, note_id, shop.candidates.of(note_id, FAIR)))
+
+
+def _own_keys(shop: Workshop, note_id: str, candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Those that no other note holds or would win."""
+    index = shop.bench.draft.index
+    held = {key.term for key in shop.bench.draft.note(note_id).keys if key.kind != DEAD}
+    moves = {
+        one: _adding(note_id, one, KEYLESS, ANY_COST)
+        for one in candidates
+        if one.term not in held and not (" " in one.term and index.notes_with_phrase(one.term))
+    }
+    with_all = change_of(index, list(moves.values()), index.size).index
+    return [one for one, move in moves.items() if wins_own_key(with_all, move)]
+
+
+def _can_reach_minimum(shop: Workshop, note_id: str) -> bool:
+    lacking, supply = shop.editable[note_id].minimum - shop.working_keys(note_id), _supply(shop, note_id)
+    return len(supply) >= lacking and len(_own_keys(shop, note_id, supply)) >= lacking
+
+
+def _add(
+    shop: Workshop, note_id: str, candidates: Iterable[Candidate], topic: str, bar: float, enough: int
+) -> None:
+    for one in candidates:
+        if shop.working_keys(note_id) >= enough:
+            return
+        # A longer form of a phrase that the note has would find no new question.
+        keys = shop.bench.draft.note(note_id).keys
+        if " " not in one.term or not any(key.kind == PHRASE and key.term in one.term for key in keys):
+            shop.bench.offer(_adding(note_id, one, topic, bar))
+
+
+def _surest(shop: Workshop, note_id: str) -> list[Candidate]:
+    return shop.candidates.of(note_id)[: _TRIED_PER_PLACE * shop.editable[note_id].target]
 
 
 def _supply(shop: Workshop, note_id: str) -> list[Candidate]:
-    return shop.candidates.of(note_id) + _reserves(shop, note_id)
+    """Every key that may be used to reach the minimum."""
+    minimum, target = shop.editable[note_id]
+    if minimum and _is_unpublished(shop, note_id):
+        return shop.candidates.of(note_id, SPARE)[: 2 * _TRIED_PER_PLACE * target]
+    is_first_line = not shop.fleet.note(note_id).keys
+    return shop.candidates.of(note_id, FAIR) if is_first_line else _surest(shop, note_id)
 
 
-def _reserves(shop: Workshop, note_id: str) -> list[Candidate]:
-    """Front matter is often published, so it gets only the keys that are well vouched for."""
+def _is_unpublished(shop: Workshop, note_id: str) -> bool:
+    """A `Search for` line is read only by search. Front matter is often shown, so it is held to more."""
     keys, sources = shop.fleet.note(note_id).keys, shop.fleet.settings.reading.keys_from
-    is_on_line = keys[0].source == SEARCH_FOR if keys else SEARCH_FOR in sources
-    return shop.candidates.reserves(note_id) if is_on_line else []
+    return keys[0].source == SEARCH_FOR if keys else SEARCH_FOR in sources
 
 
 def _adding(note_id: str, candidate: Candidate, topic: str, bar: float) -> Move:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from kbcheck.note.words import fold
+
 
 def _set(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -19,6 +21,39 @@ PREPOSITIONS = _set("""
 AFTER_NOUNS = _set("and or are were have can will that which of e ou sao que de do da dos das")
 # These join two nouns into one name: `date of birth`, `meia de leite`.
 NOUN_LINKS = _set("of de do da dos das")
+
+AUXILIARIES = _set(
+    "is are was were be been has have had can cannot could may might must should will would does"
+)
+# A verb follows the first kind, and is followed by the second.
+BEFORE_VERBS = _set("""
+    to can cannot could may might must should will would do does not you we they it that which who then also
+    never always please let's lets help helps this
+""")
+SINGULAR_DETERMINERS = _set("a an another each every this")
+CLAUSE_OPENERS = _set(
+    "as because how if once since that unless until what when where whether which while why"
+)
+OBJECT_OPENERS = DETERMINERS | _set("it them you all how")
+
+# What the endings and the frequencies of English words would get wrong.
+IRREGULAR_VERBS = _set("""
+    become begin bring buy choose cut draw drink eat fall feel forget grow hear hide hold keep lead leave lose
+    meet pay read rise sell send sit speak spend stand teach throw understand wear win write
+""")
+IRREGULAR_PASTS = _set("""
+    began begun bought broke broken brought built chose chosen drawn driven eaten fell felt forgot forgotten
+    found frozen grown heard held hidden kept known led left lost meant met paid ran seen sent sold spent
+    taken taught thrown took understood won worn written wrote
+""")
+PLAIN_ADJECTIVES = _set("""
+    better bigger cheaper colder complex dirty due easier empty fast faster fewer fresh greater higher hotter
+    ideal idle larger longer lower oldest ready safer shorter simpler single slower smaller worse wrong
+""")
+PLAIN_ADVERBS = _set("""
+    afterward afterwards ahead alone apart aside back firsthand forever forward halfway overall plus today
+    twice
+""")
 
 # A key can lose these stopwords and still say the same.
 FILLERS = (DETERMINERS | PREPOSITIONS) - {"no", "between", "entre"} | _set("""
@@ -71,27 +106,50 @@ QUESTION_OPENERS = _set("""
 # Headings that any note could have.
 STOCK_HEADINGS = _set("""
     additional advanced background basic basics before begin conclusion conclusions considerations contents
-    description details faq faqs feedback further general info information intro introduction issues known
-    limitations links next note notes options overview prerequisites reading reference references related
-    requirements resources started step steps summary tips todo usage what works why
+    description details explanation faq faqs feedback further general info information intro introduction
+    issues known limitations links next note notes options overview prerequisites reading reference references
+    related requirements resources started step steps summary synopsis tips todo usage what why works
     conclusao contexto detalhes geral introducao notas observacoes passos referencias resumo visao
 """)
+
+HEADING_LINKS = _set("across inside outside use using versus via vs without")
 
 # Words of any explanation. A name that opens with the first kind, or ends with the second, names no topic.
 VAGUE_OPENERS = _set("""
     active actual additional appropriate available basic broader certain clear common complete comprehensive
-    corresponding correct critical current custom desired entire existing extended final fundamental general
-    generic given important improved individual initial key later latest main multiple necessary newer older
-    original overall particular previous proper recent recommended related relevant respective sample separate
-    similar simple single sole special standard subsequent supported typical underlying unique useful valid
+    correct corresponding critical current custom desired entire existing extended extra fifth final fourth
+    fundamental general generic given important improved individual initial key later latest main minimal
+    multiple necessary newer older original overall particular preferred previous proper recent recommended
+    related relevant respective sample second separate significant similar simple single sixth sole special
+    standard subsequent supported third typical underlying unique useful valid
     atual geral importante mesmo principal seguinte simples
 """)
 VAGUE_NOUNS = _set("""
     ability amount approach approaches array aspect aspects behavior benefit benefits capabilities case cases
-    changes concept concepts considerations detail details documentation end experience fact feature features
-    functionality guide guides implementation information instructions item items kind knowledge level list
-    manner method methods number option options order output page part parts point process purpose reason
-    reference references result results scenario scenarios section sections series set situation solution
-    solutions step steps time topic topics tutorial type types understanding value values view
+    changes concept concepts considerations day days detail details documentation end experience fact feature
+    features functionality guide guides half hours implementation information instructions item items kind
+    knowledge level list manner method methods minutes number numbers option options order output page part
+    parts point process purpose reason reference references rest result results scenario scenarios seconds
+    section sections series set significance situation solution solutions step steps thirty time topic topics
+    tutorial twenty type types understanding value values view weeks
     exemplos forma maneira modo parte passo resto tipo
 """)
+# These say little about the word before them, unless the note keeps using the two together.
+WEAK_HEADS = _set("""
+    access box button code date description dialog element equivalent error field file icon line location menu
+    message name parameter row screen setting size status string support tab tool user version window
+""")
+VAGUE_VERBS = _set("""
+    achieve avoid continue develop ensure explore keep leave note open prevent proceed read review run
+    separate set start stay understand view visit work
+""")
+STOCK_WORDS = STOCK_HEADINGS | VAGUE_OPENERS | VAGUE_NOUNS
+
+
+def is_fragment(text: str) -> bool:
+    """It names no topic: it is vague, ends as a verb or adverb does, or is two things with a word between."""
+    parts = fold(text).split()
+    if parts[0] in VAGUE_OPENERS or parts[-1] in VAGUE_NOUNS or parts[0] in VAGUE_NOUNS:
+        return True
+    is_loose = any(part in (PREPOSITIONS | DETERMINERS | {"to"}) - NOUN_LINKS for part in parts)
+    return is_loose or (text.endswith(("ed", "ly", "mente")) and not text.endswith(("eed", "ply", "mily")))

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from kbcheck.linting.finding import Finding
 from kbcheck.note.model import DEAD, KEYWORD, Key
-from kbcheck.suggest.candidates import TITLE
 from kbcheck.suggest.moves import ANY_COST, HARMLESS, STRAY, WORTHWHILE, Move
 from kbcheck.suggest.narrowing import narrower_phrases
+from kbcheck.suggest.prose import TITLE
 from kbcheck.suggest.questions import GOLD, KEY
 from kbcheck.suggest.rewrites import loses_meaning, rewrites_of
 from kbcheck.suggest.safe import REPEATED, is_plain_repeat

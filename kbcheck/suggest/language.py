@@ -65,6 +65,11 @@ class Languages:
         frequency = self.frequency(word)
         return math.log10(frequency * _PER_BILLION) if frequency else 0.0
 
+    def is_english(self, folded_words: Iterable[str]) -> bool:
+        if len(self.codes) == 1 or ENGLISH not in self.codes:
+            return ENGLISH in self.codes
+        return self.of(folded_words) == ENGLISH
+
     def of(self, words: Iterable[str]) -> str:
         """The language that these words are likeliest in."""
         listed = [_listed_form(word) for word in words]

@@ -7,10 +7,10 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kbcheck.note.stopwords import MEANINGFUL, NEGATIONS
+from kbcheck.note.stopwords import NEGATIONS
 from kbcheck.note.words import fold, words
+from kbcheck.suggest.chunking import Token, english_names, names_by_place
 from kbcheck.suggest.grammar import (
-    AFTER_NOUNS,
     COURTESIES,
     DETERMINERS,
     FILLERS,
@@ -34,15 +34,6 @@ class Mention(NamedTuple):
     is_name: bool  # it stood here as a whole noun phrase
 
 
-class Token(NamedTuple):
-    text: str
-    folded: str
-    term: str  # empty unless it says what the text is about
-    kept: str  # what the index makes of it
-    opens: bool  # punctuation comes before it
-    closes: bool
-
-
 _EDGE = Token("", "", "", "", True, True)
 
 
@@ -59,19 +50,15 @@ class MentionReader:
     def mentions(self, text: str) -> Iterator[Mention]:
         tokens = [_EDGE, *self.tokens(text), _EDGE]
         previous = None
+        find_names = (
+            english_names if self._languages.is_english(token.folded for token in tokens) else names_by_place
+        )
         for start, end in _runs(tokens):
             before = tokens[start - 1]
-            is_joined = not (before.closes or tokens[start].opens)
-            # What follows `not` or `long` would mean something else without it.
-            is_qualified = is_joined and before.folded in MEANINGFUL - PREPOSITIONS
-            is_name = (
-                before.folded in DETERMINERS | PREPOSITIONS if is_joined else _is_set_off(tokens, start, end)
-            )
-            is_name = is_name and not _may_end_in_verb(tokens, start, end)
+            named_from = {last: first for first, last in find_names(tokens, start, end)}
             for first in range(start, end):
                 for last in range(first + 1, min(first + _LONGEST_RUN, end) + 1):
-                    is_whole = (first, last) == (start, end) and is_name and not is_qualified
-                    yield _mention(tokens[first:last], is_whole)
+                    yield _mention(tokens[first:last], named_from.get(last) == first)
             if previous and _are_linked(tokens, previous[1], start, self._stopwords):
                 is_noun_link = start - previous[1] == 1 and before.folded in NOUN_LINKS
                 is_whole = is_noun_link and previous[1] - previous[0] == end - start == 1
@@ -117,9 +104,8 @@ class MentionReader:
             is_whole and folded not in self._languages.function_words and not _FIGURE.fullmatch(folded)
         )
         term = " ".join(left) if is_content else ""
-        return Token(
-            text, folded, term, " ".join(left), not bare or raw[0] != bare[0], not bare or raw[-1] != bare[-1]
-        )
+        opens, closes = not bare or raw[0] != bare[0], not bare or raw[-1] != bare[-1]
+        return Token(text, folded, term, " ".join(left), opens, closes, bare[:1].isupper())
 
 
 def _may_edge(token: Token) -> bool:
@@ -135,21 +121,6 @@ def _runs(tokens: list[Token]) -> Iterator[tuple[int, int]]:
             start = 0
         if token.term and not start:
             start = at
-
-
-def _is_set_off(tokens: list[Token], start: int, end: int) -> bool:
-    """Punctuation or markup on both sides, as round a list item or a term in bold."""
-    return tokens[end - 1].closes or tokens[end].opens
-
-
-def _may_end_in_verb(tokens: list[Token], start: int, end: int) -> bool:
-    """As in `the water stops the static`, or `the shot runs for a while`."""
-    last, after = tokens[end - 1], tokens[end]
-    if last.closes or after.opens:
-        return False
-    return after.folded in DETERMINERS or (
-        end - start > 1 and last.folded.endswith("s") and after.folded not in AFTER_NOUNS
-    )
 
 
 def _are_linked(tokens: list[Token], end: int, start: int, stopwords: frozenset[str]) -> bool:

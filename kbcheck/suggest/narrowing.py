@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from kbcheck.note.model import Key
-from kbcheck.suggest.candidates import is_fragment
 from kbcheck.suggest.corpus import Usage
+from kbcheck.suggest.grammar import is_fragment
 from kbcheck.suggest.prose import plain
 from kbcheck.suggest.workshop import Workshop
 

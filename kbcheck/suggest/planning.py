@@ -27,6 +27,7 @@ from kbcheck.suggest.effects import is_good
 from kbcheck.suggest.filling import KEYLESS, THIN
 from kbcheck.suggest.gate_repair import AliasRemoval, OpenGate, Option, Repairer, failing_gate, without_lines
 from kbcheck.suggest.gold_rows import accepted_questions, usable_gold
+from kbcheck.suggest.keyless import why_left_keyless
 from kbcheck.suggest.moves import GATE, Move
 from kbcheck.suggest.narrowing import narrower_phrases
 from kbcheck.suggest.offering import Offering, Prepared
@@ -34,7 +35,7 @@ from kbcheck.suggest.result import Plan, Step
 from kbcheck.suggest.safe import UNREAD, mend_notes
 from kbcheck.suggest.search import Brief, Search
 from kbcheck.suggest.settling import Settler
-from kbcheck.suggest.verifying import every_rule, view_of
+from kbcheck.suggest.verifying import every_rule, takes_short_lines, view_of
 from kbcheck.suggest.workshop import Allowance
 from kbcheck.suggest.yardstick import GoldYardstick, SentenceYardstick
 
@@ -72,7 +73,8 @@ class Planner:
             base, found, search = self._begin(prepared, findings)
         moves = [option for option in repair if isinstance(option, Move)]
         settled = Settler(base, search, self._yardstick, moves, wishes.lint).settle(found)
-        self._explain_keyless(search, settled.moves)
+        for notice in why_left_keyless(search.shop, settled.moves, wishes.allow_trades):
+            fleet.workspace.notice(notice)
         offering = Offering(self._start, prepared, base.fleet, settled.moves)
         plan = Plan(
             fleet.workspace.shown(fleet.root),
@@ -94,25 +96,6 @@ class Planner:
             sentences=0 if self._gold else len(search.sentences),
             kept_back=settled.kept_back,
         )
-
-    def _explain_keyless(self, search: Search, moves: Sequence[Move]) -> None:
-        opened = {move.note_id for move in moves}
-        if left := [
-            one for one in search.brief.editable if one not in opened and not self._fleet.note(one).keys
-        ]:
-            more = f" and {len(left) - 1:,} more" if len(left) > 1 else ""
-            reasons = (
-                "a line would fail the gate"
-                if one in search.bench.stopped_by_gate
-                else "too few telling words for a full line"
-                for one in left
-            )
-            why = ", or ".join(dict.fromkeys(reasons))
-            if not self._wishes.allow_trades and not search.bench.tradable.isdisjoint(left):
-                why += " (see --allow-trades)"
-            self._fleet.workspace.notice(
-                f"no keys for {self._fleet.workspace.shown(self._fleet.paths[left[0]])}{more}: {why}"
-            )
 
     def _mended(self, findings: Sequence[Finding]) -> dict[str, Prepared]:
         """Keys that are written and not read come first, since everything else depends on them."""
@@ -162,7 +145,8 @@ class Planner:
             has_keys = bool(note.keys) or ((note_id, KEYLESS) in found and not note.unread)
             if rules and has_keys and not note.faults and (note_id, UNREAD) not in found:
                 options = next((active.options for active in rules if active.rule.code == THIN), None)
-                if options is None or fleet.is_exempt(note_id):
+                is_short = not note.keys and takes_short_lines(self._wishes.lint)
+                if options is None or is_short or fleet.is_exempt(note_id):
                     yield note_id, usual
                 else:
                     yield note_id, Allowance(options["minimum"], max(options["minimum"], options["target"]))

@@ -12,6 +12,7 @@ from kbcheck.note.model import Note
 from kbcheck.note.words import tokens
 from kbcheck.suggest.grammar import ASKERS, QUESTION_OPENERS
 
+TITLE, PURPOSE, HEADING, PROSE = "title", "purpose", "headings", "text"  # where in a note a key was found
 GAP = " ¦ "  # stands where something was taken out, so that no phrase is read across it
 
 _MOST_CHARS = 40_000  # of a longer note, the start says what it is about
@@ -24,11 +25,18 @@ _HEADING = re.compile(r" {0,3}#{1,6}[ \t]+")
 _ITEM = re.compile(r"[ \t>]*(?:[-*+]|[0-9]{1,3}[.)])[ \t]+(?:\[[ xX]\] )?")
 _MARKUP_SIGN = re.compile(r"[`\[<{*_|&]|://")
 _NOT_PROSE = re.compile(
-    r"`[^`]{0,300}`|!\[[^\]]{0,300}\]\([^)]{0,500}\)|!?\[\[[^\]]{0,300}\]\]|\{\{.{0,300}?\}\}|\{[#:.][^}]{0,200}\}"
+    r"`[^`]{0,300}`|!?\[\[[^\]]{0,300}\]\]|\{\{.{0,300}?\}\}|\{[#:.][^}]{0,200}\}"
     r"|<[/a-zA-Z][^>]{0,500}>|\b[a-z]{2,8}://\S+|\[![A-Za-z]{1,20}\]|&[a-z]{2,8};|\|"
+)
+# A picture's caption, and the label of a button to press.
+_NOT_SAID = re.compile(
+    r"!\[[^\]]{0,300}\]\([^)]{0,500}\)|(?i:\b(?:select|click|choose|tap)(?: on)?(?: the)?) \*\*[^*]{1,60}\*\*"
 )
 _LINK = re.compile(r"\[([^\[\]]{0,300})\](?:\([^)]{0,500}\)|\[[^\]]{0,100}\])")
 _EMPHASIS = re.compile(r"\*{1,3}|(?<!\w)_{1,3}|_{1,3}(?!\w)")
+_NUMBERING = re.compile(
+    r"(?i)^(?:(?:step|part|passo|parte|option|example) \w{1,5} ?[:.-]|[0-9.]{1,6}[.):])\s+"
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+")
 
 
@@ -54,10 +62,13 @@ def read_prose(lines: list[str], note: Note) -> Prose:
 
 def plain(text: str) -> str:
     if _MARKUP_SIGN.search(text):
-        text = _EMPHASIS.sub(
-            GAP, _NOT_PROSE.sub(GAP, _LINK.sub(rf"{GAP}\1{GAP}", text.replace("![", "[!] [")))
-        )
+        text = _LINK.sub(rf"{GAP}\1{GAP}", _NOT_SAID.sub(GAP, text))
+        text = _EMPHASIS.sub(GAP, _NOT_PROSE.sub(GAP, text))
     return " ".join(text.split())
+
+
+def bare_heading(heading: str) -> str:
+    return _NUMBERING.sub("", heading).lower().rstrip(" ?!.:¦").lstrip(" ?!:¦")
 
 
 def _is_asking(sentence: str) -> bool:

@@ -66,7 +66,7 @@ class Search:
 
     def workshop(self, gold: Iterable[GoldRow], steps: Steps = ()) -> Workshop:
         """The bench from its start, with these rows too, and the steps that are still worth taking."""
-        bench = self._workshop.bench
+        bench = self.shop.bench
         bench.start_again()
         known = {bench.questions[at].row for at in bench.gold}
         for row in gold:
@@ -77,15 +77,11 @@ class Search:
                 bench.impose(*step)
             elif allowed := [move for move in step if bench.fits(move)]:
                 bench.offer(*allowed)
-        return self._workshop
-
-    @property
-    def bench(self) -> Bench:
-        """As the last pass left it."""
-        return self._workshop.bench
+        return self.shop
 
     @cached_property
-    def _workshop(self) -> Workshop:
+    def shop(self) -> Workshop:
+        """As the last pass left it."""
         size = self._index.size + sum(not self._fleet.note(note_id).keys for note_id in self.brief.editable)
         bench = Bench(self._index, size, self._questions(), Strangers(self.corpus), self.brief.terms)
         bench.banned = self.banned

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.index.build import derive_index
 from kbcheck.linting.engine import lint_files
 from kbcheck.linting.finding import Finding
+from kbcheck.linting.naming import rules_named
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
 from kbcheck.note.words import words
+from kbcheck.suggest.filling import THIN
 from kbcheck.suggest.moves import Move
 
 Identity = tuple[str, str, str]
@@ -34,16 +36,29 @@ def every_rule(request: LintRequest) -> LintRequest:
 
 
 def new_findings(
-    known: Iterable[FleetView], after: FleetView, paths: Collection[str], request: LintRequest
+    known: Sequence[FleetView], after: FleetView, paths: Collection[str], request: LintRequest
 ) -> list[Finding]:
     """In these files and the alias files, and in none of the `known` states."""
-    request, checked = every_rule(request), sorted({*paths, *after.fleet.alias_paths})
-    found = [finding for finding in lint_files(after, checked, request) if finding.code != _INCOMPLETE_HEADER]
+    checked = sorted({*paths, *after.fleet.alias_paths})
+    found = [
+        finding
+        for finding in lint_files(after, checked, every_rule(request))
+        if finding.code != _INCOMPLETE_HEADER and not _is_short_first_line(finding, known[0].fleet, request)
+    ]
     for view in known:
         if found:
-            old = set(map(identity, lint_files(view, checked, request)))
+            old = set(map(identity, lint_files(view, checked, every_rule(request))))
             found = [finding for finding in found if identity(finding) not in old]
     return found
+
+
+def takes_short_lines(request: LintRequest) -> bool:
+    """With `--ignore W06`, a note that has no keys may get fewer than the minimum."""
+    return any(rule.code == THIN for written in request.ignore for rule in rules_named(written))
+
+
+def _is_short_first_line(finding: Finding, before: Fleet, request: LintRequest) -> bool:
+    return finding.code == THIN and takes_short_lines(request) and not before.note(finding.note_id or "").keys
 
 
 def to_blame(finding: Finding, moves: Sequence[Move], stopwords: frozenset[str]) -> set[Move | str]:

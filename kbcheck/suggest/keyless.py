@@ -1,0 +1,34 @@
+"""Why a note that has no keys was given none, and what to do about it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from kbcheck.suggest.filling import THIN, has_keys_of_its_own
+from kbcheck.suggest.moves import Move
+from kbcheck.suggest.workshop import Workshop
+
+
+def why_left_keyless(shop: Workshop, moves: Sequence[Move], allow_trades: bool) -> Iterator[str]:
+    """One notice for each reason."""
+    fleet, opened = shop.fleet, {move.note_id for move in moves}
+    by_reason: dict[str, list[str]] = {}
+    for note_id in shop.editable:
+        if note_id not in opened and not fleet.note(note_id).keys:
+            by_reason.setdefault(_reason(shop, note_id, allow_trades), []).append(note_id)
+    for reason, (first, *others) in by_reason.items():
+        more = f" and {len(others):,} more" if others else ""
+        yield f"no keys for {fleet.workspace.shown(fleet.paths[first])}{more}: {reason}"
+
+
+def _reason(shop: Workshop, note_id: str, allow_trades: bool) -> str:
+    if note_id in shop.bench.stopped_by_gate:
+        is_trade = not allow_trades and note_id in shop.bench.tradable
+        return "a line would fail the gate" + " (see --allow-trades)" * is_trade
+    minimum = shop.editable[note_id].minimum
+    if minimum and has_keys_of_its_own(shop, note_id):
+        return (
+            f"fewer than {minimum} telling words, so a line would raise {THIN}; "
+            f"add `--ignore {THIN}` for a shorter line"
+        )
+    return "other notes would win every key that the text offers, or it offers none; write some by hand"
