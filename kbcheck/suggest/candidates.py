@@ -11,6 +11,7 @@ from kbcheck.suggest.corpus import Corpus, Usage
 from kbcheck.suggest.headings import Headings
 from kbcheck.suggest.prose import HEADING, PROSE, TITLE, plain
 from kbcheck.suggest.subjects import FAIR, SPARE, SURE, Subjects
+from kbcheck.suggest.word_classes import ADJECTIVE, ADVERB, class_of
 
 GOLD = "gold questions"
 
@@ -90,17 +91,24 @@ class Candidates:
         for term, uses in whole.uses.items():
             one = self._candidate(term, whole, PROSE, uses)
             oddness = _EVERYDAY_ZIPF - max(corpus.languages.zipf(one.text), _SPECIAL_ZIPF)
-            if oddness > 0:
+            if oddness > 0 and not (" " in term and _ends_in_the_air(term)):
                 yield one._replace(promise=one.promise * oddness, standing=SPARE)
 
     def _is_telling_once(self, term: str, usage: Usage) -> bool:
         """Met in one question only: a real word that no other note has, or a pair on the note's topic."""
-        corpus = self._corpus
-        if " " in term:
-            parts = term.split()
-            is_on_topic = any(usage.uses[word] >= _FEWEST_USES_OF_A_TOPIC for word in parts)
-            return len(parts) == 2 and is_on_topic and corpus.languages.function_words.isdisjoint(parts)
-        text = usage.spelling(term)
+        corpus, parts, text = self._corpus, term.split(), usage.spelling(term)
+        if len(parts) == 1:
+            is_real = corpus.languages.zipf(text) > 0
+            return is_real and corpus.notes_using(term) == 1 and not corpus.is_common(text)
         return (
-            corpus.notes_using(term) == 1 and corpus.languages.zipf(text) > 0 and not corpus.is_common(text)
+            len(parts) == 2
+            and max(usage.uses[word] for word in parts) >= _FEWEST_USES_OF_A_TOPIC
+            # A word that nothing else has would do as well alone.
+            and all(usage.uses[word] > 1 or corpus.notes_using(word) > 1 for word in parts)
+            and corpus.languages.function_words.isdisjoint(parts)
+            and not _ends_in_the_air(term)
         )
+
+
+def _ends_in_the_air(term: str) -> bool:
+    return class_of(term.rpartition(" ")[2]).form in (ADJECTIVE, ADVERB)

@@ -10,6 +10,7 @@ from kbcheck.suggest.bench import wins_own_key
 from kbcheck.suggest.candidates import Candidate
 from kbcheck.suggest.draft import change_of
 from kbcheck.suggest.moves import ANY_COST, FREED, HARMLESS, WORTHWHILE, Move
+from kbcheck.suggest.prose import PROSE
 from kbcheck.suggest.subjects import FAIR, SPARE
 from kbcheck.suggest.workshop import Workshop
 
@@ -58,7 +59,7 @@ def fill_lines(shop: Workshop, topics: Mapping[str, str], track: Track) -> None:
         if not shop.bench.draft.note(note_id).keys:
             continue
         topic, (minimum, target) = topics[note_id], shop.editable[note_id]
-        _add(shop, note_id, _surest(shop, note_id), topic, HARMLESS, target)
+        _add(shop, note_id, _harmless(shop, note_id), topic, HARMLESS, target)
         if _is_unpublished(shop, note_id) or topic == KEYLESS:
             enough = minimum or _SHORT_LINE * (topic == KEYLESS)
             _add(shop, note_id, shop.candidates.of(note_id, FAIR), topic, HARMLESS, enough)
@@ -113,6 +114,16 @@ def _add(
 
 def _surest(shop: Workshop, note_id: str) -> list[Candidate]:
     return shop.candidates.of(note_id)[: _TRIED_PER_PLACE * shop.editable[note_id].target]
+
+
+def _harmless(shop: Workshop, note_id: str) -> list[Candidate]:
+    """Those to take without a gain to show. `need to change` says how one asks, so it has to show one."""
+    function_words = shop.corpus.languages.function_words
+    return [
+        one
+        for one in _surest(shop, note_id)
+        if one.origin != PROSE or function_words.isdisjoint(one.term.split())
+    ]
 
 
 def _supply(shop: Workshop, note_id: str) -> list[Candidate]:

@@ -126,14 +126,15 @@ VAGUE_OPENERS = _set("""
 """)
 VAGUE_NOUNS = _set("""
     ability amount approach approaches array aspect aspects behavior benefit benefits capabilities case cases
-    changes concept concepts considerations day days detail details documentation end experience fact feature
-    features functionality guide guides half hours implementation information instructions item items kind
-    knowledge level list manner method methods minutes number numbers option options order output page part
-    parts point process purpose reason reference references rest result results scenario scenarios seconds
-    section sections series set significance situation solution solutions step steps thirty time topic topics
-    tutorial twenty type types understanding value values view weeks
+    changes concept concepts considerations detail details documentation end experience fact feature features
+    functionality guide guides implementation information instructions item items kind knowledge level list
+    manner method methods number option options order output page part parts point process purpose reason
+    reference references result results scenario scenarios section sections series set significance situation
+    solution solutions step steps time topic topics tutorial type types understanding value values view
     exemplos forma maneira modo parte passo resto tipo
 """)
+# Alone, these only measure something else.
+MEASURES = _set("day days half hour hours minute minutes numbers rest seconds thirty twenty week weeks")
 # These say little about the word before them, unless the note keeps using the two together.
 WEAK_HEADS = _set("""
     access box button code date description dialog element equivalent error field file icon line location menu
@@ -149,7 +150,9 @@ STOCK_WORDS = STOCK_HEADINGS | VAGUE_OPENERS | VAGUE_NOUNS
 def is_fragment(text: str) -> bool:
     """It names no topic: it is vague, ends as a verb or adverb does, or is two things with a word between."""
     parts = fold(text).split()
-    if parts[0] in VAGUE_OPENERS or parts[-1] in VAGUE_NOUNS or parts[0] in VAGUE_NOUNS:
+    if parts[0] in VAGUE_OPENERS or parts[-1] in VAGUE_NOUNS or text in MEASURES:
+        return True
+    if parts[0] in VAGUE_NOUNS and parts[1] in NOUN_LINKS:  # `list of things`, but not `feature flag`
         return True
     is_loose = any(part in (PREPOSITIONS | DETERMINERS | {"to"}) - NOUN_LINKS for part in parts)
     return is_loose or (text.endswith(("ed", "ly", "mente")) and not text.endswith(("eed", "ply", "mily")))

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kbcheck.note.stopwords import NEGATIONS
+from kbcheck.note.stopwords import MEANINGFUL, NEGATIONS
 from kbcheck.note.words import fold, words
 from kbcheck.suggest.chunking import Token, english_names, names_by_place
 from kbcheck.suggest.grammar import (
@@ -25,6 +25,7 @@ _LONGEST_WORD = 24
 _LONGEST_RUN = 3
 _LONGEST_WORDING = 5
 _JOINS = DETERMINERS | PREPOSITIONS | {"to"}
+_INSIDE_PHRASES = _JOINS | MEANINGFUL | {"me", "and", "or", "e", "ou"}
 _FIGURE = re.compile(r"[v$]?[0-9]+(?:st|nd|rd|th|am|pm|[skmx])?")
 
 
@@ -87,13 +88,8 @@ class MentionReader:
                         break
                     goes_on = last + 1 < len(tokens) and tokens[last + 1].term and not token.closes
                     is_cut_short = goes_on and last - first > 1
-                    if (
-                        token.folded not in LEADING_WORDS
-                        and not is_cut_short
-                        and any(one.term for one in kept)
-                    ):
-                        text = " ".join([one.text for one in tokens[first : last + 1]])
-                        yield Mention(" ".join([one.kept for one in kept]), text, False)
+                    if token.folded not in LEADING_WORDS and not is_cut_short:
+                        yield from _wording(tokens[first : last + 1], kept)
 
     def _token(self, raw: str) -> Token:
         bare = raw.strip(_PUNCTUATION)
@@ -106,6 +102,14 @@ class MentionReader:
         term = " ".join(left) if is_content else ""
         opens, closes = not bare or raw[0] != bare[0], not bare or raw[-1] != bare[-1]
         return Token(text, folded, term, " ".join(left), opens, closes, bare[:1].isupper())
+
+
+def _wording(tokens: list[Token], kept: list[Token]) -> Iterator[Mention]:
+    """A piece of a clause is cut to the words that say something: `days have i taken` is `days taken`."""
+    is_clause = not all(token.kept or token.folded in _INSIDE_PHRASES for token in tokens)
+    if any(token.term for token in kept):
+        typed = kept if is_clause and all(token.term for token in kept) else tokens
+        yield Mention(" ".join([one.kept for one in kept]), " ".join([one.text for one in typed]), False)
 
 
 def _may_edge(token: Token) -> bool:

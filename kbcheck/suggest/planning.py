@@ -129,6 +129,7 @@ class Planner:
         only_findings = request.select is not None
         brief = Brief(
             dict(self._editable(base.fleet, findings)),
+            self._gold,
             read_misses(base.fleet) if self._wishes.use_misses and not only_findings else (),
             only_findings,
             Terms(self._wishes.allow_trades, base.fleet.settings.gate.overlap_tolerance, self._accepted),

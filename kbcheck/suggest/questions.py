@@ -14,7 +14,7 @@ from kbcheck.suggest.draft import Change
 # A gold row; a sentence, which its own note should answer; a key, which must stay its note's.
 GOLD, SENTENCE, KEY = range(3)
 
-_WEIGHTS = {GOLD: 2.0, SENTENCE: 1.0, KEY: 0.0}
+WEIGHTS = {GOLD: 2.0, SENTENCE: 1.0, KEY: 0.0}
 _CLOSE_CALL = 0.3  # how much of a question's worth lies in its margin
 _WRONG_HIT = 0.25
 _ANSWERED_DECLINE = 1.5
@@ -38,7 +38,7 @@ def worth_of(kind: int, outcome: Outcome) -> float:
         worth = (closeness if routing.runner_up in answers else 0) - (_WRONG_HIT if outcome.is_hit else 0)
     else:
         worth = -_ANSWERED_DECLINE if outcome.is_hit else 0
-    return _WEIGHTS[kind] * worth
+    return WEIGHTS[kind] * worth
 
 
 class Reach:

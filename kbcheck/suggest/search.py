@@ -37,6 +37,7 @@ class Brief(NamedTuple):
     """What to work on."""
 
     editable: Mapping[str, Allowance]
+    gold: Sequence[GoldRow]
     misses: Sequence[Miss]
     only_findings: bool  # rules were selected, so what belongs to no rule is left alone
     terms: Terms
@@ -83,7 +84,8 @@ class Search:
     def shop(self) -> Workshop:
         """As the last pass left it."""
         size = self._index.size + sum(not self._fleet.note(note_id).keys for note_id in self.brief.editable)
-        bench = Bench(self._index, size, self._questions(), Strangers(self.corpus), self.brief.terms)
+        strangers = Strangers(self.corpus, self.brief.gold)
+        bench = Bench(self._index, size, self._questions(), strangers, self.brief.terms)
         bench.banned = self.banned
         return Workshop(self._fleet, self.corpus, bench, self.brief.editable)
 

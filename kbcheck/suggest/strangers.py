@@ -6,25 +6,29 @@ to have it. A gold file holds few of those, and the word's frequency in the lang
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
+from kbcheck.fleet.gold import GoldRow
 from kbcheck.index.keywords import KeywordIndex
 from kbcheck.note.words import fold
 from kbcheck.suggest.corpus import Corpus
 from kbcheck.suggest.draft import Change
 from kbcheck.suggest.moves import Move
+from kbcheck.suggest.questions import GOLD, WEIGHTS
 
 # The off-topic words that a fleet hears while one note is asked the questions of a full sample.
-_STRANGERS_WORDS = 20_000
+_STRANGERS_WORDS = 14_000
 # A word that other notes use would draw their like, from topics that the fleet does not have.
-_PER_OTHER_NOTE = 0.15
-_PER_KEYWORD = 0.15
+_PER_OTHER_NOTE = 0.11
+_PER_KEYWORD = 0.11
 _FULL_SAMPLE = 50
 _RAREST = 1e-6
 
 
 class Strangers:
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus, gold: Iterable[GoldRow]) -> None:
+        self._gold_rows = Counter(answer for row in gold for answer in row.answers)
         self._corpus = corpus
 
     def cost(self, before: KeywordIndex, change: Change, moves: Sequence[Move]) -> float:
@@ -36,10 +40,11 @@ class Strangers:
             * (_answers(change.index, word) - _answers(before, word))
             for word in change.words
         )
-        # A note with few sentences can show little gain, so it is charged as little.
-        prose = self._corpus.prose.get(moves[0].note_id)
-        sample = min(len(prose.sentences), _FULL_SAMPLE) if prose else 0
-        return exposure * sample / _FULL_SAMPLE
+        # The more a note is asked, the more gain it can show, so it is charged in proportion.
+        note_id = moves[0].note_id
+        prose = self._corpus.prose.get(note_id)
+        sentences = min(len(prose.sentences), _FULL_SAMPLE) if prose else 0
+        return exposure * (sentences + WEIGHTS[GOLD] * self._gold_rows[note_id]) / _FULL_SAMPLE
 
     def _draw(self, word: str, written: str) -> float:
         in_language = max(self._corpus.languages.frequency(written), _RAREST) * _STRANGERS_WORDS

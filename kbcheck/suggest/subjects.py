@@ -12,7 +12,7 @@ from typing import NamedTuple
 from kbcheck.note.model import Note
 from kbcheck.suggest.contrast import Contrast
 from kbcheck.suggest.corpus import Corpus, Usage
-from kbcheck.suggest.grammar import STOCK_WORDS, VAGUE_VERBS, WEAK_HEADS, is_fragment
+from kbcheck.suggest.grammar import STOCK_WORDS, VAGUE_NOUNS, VAGUE_VERBS, WEAK_HEADS, is_fragment
 from kbcheck.suggest.prose import HEADING, PROSE, PURPOSE, TITLE, plain
 from kbcheck.suggest.word_classes import ADJECTIVE, BARE, PAST, WITH_ING, WITH_S, class_of, singular
 
@@ -24,6 +24,7 @@ _WEIGHTS = {TITLE: 4, PURPOSE: 1, HEADING: 2}
 _TOPIC_WORDS = 4
 _SHORT_NOTE = 12  # sentences; in a note no longer, whatever is named once matters
 _RARE_PHRASE, _RARE_WORD, _RARE_TOPIC = 0.55, 0.5, 0.2
+_VAGUE_PENALTY = 4  # mentions; `payment method` needs so many more than `payment card`
 _CENTRAL = 0.4
 _TECHNICAL_ZIPF, _SPECIAL_ZIPF, _EVERYDAY_ZIPF = 3.0, 3.7, 5.3
 _TASK = re.compile(r"(?i)(?:^|\bhow |\bwant |\bneed )to (\w+) (an? |the |your |)(\w[\w -]*)")
@@ -87,7 +88,7 @@ class Subjects:
         return {
             term: text
             for term, text in spelt
-            if not is_fragment(text) and not self._may_hold_a_verb(term)
+            if not self._is_loose(term, text) and not self._may_hold_a_verb(term)
             if " " in term or self._corpus.languages.zipf(text) < _EVERYDAY_ZIPF
         }
 
@@ -106,6 +107,12 @@ class Subjects:
         nouns.sort(key=lambda word: -self._counts[word] * rarity(word))
         return {*nouns[:_TOPIC_WORDS], *self._title_words.intersection(nouns)}
 
+    def _is_loose(self, term: str, text: str) -> bool:
+        """A vague noun can end a name that the note keeps using."""
+        others, _, head = text.rpartition(" ")
+        is_settled = others and head in VAGUE_NOUNS and self._namings[singular(term)] > _VAGUE_PENALTY
+        return is_fragment(others if is_settled else text)
+
     def _may_hold_a_verb(self, term: str) -> bool:
         """As `the repository appears` does. A word that is mostly a verb must be seen as a noun."""
         parts, contrast = term.split(), self._contrast
@@ -119,7 +126,7 @@ class Subjects:
 
     @cached_property
     def _most_uses(self) -> int:
-        return max(map(self._counts.__getitem__, self._topic), default=1)
+        return max([1, *map(self._counts.__getitem__, self._topic)])  # 0 for a part of a hyphenated word
 
     def _centrality(self, term: str) -> float:
         """How much the note uses the term's main word, from 0 to 1 for as much as any word of its topic."""
@@ -156,7 +163,7 @@ class Subjects:
         is_compound = len(text.split()) == len(parts) and all(
             class_of(word).form in (BARE, WITH_S) for word in parts
         )
-        count -= parts[-1] in WEAK_HEADS
+        count -= _VAGUE_PENALTY if parts[-1] in VAGUE_NOUNS else parts[-1] in WEAK_HEADS
         # Words that only open a longer name, as `default payment` does, are seldom named alone.
         evidence = min(count, 2 * self._namings[singular(term)] - 1)
         is_headed = self.origin_of(term) in (TITLE, HEADING)
@@ -169,7 +176,7 @@ class Subjects:
             and (is_compound or parts[-1] in self._topic)
             and count + is_compound >= self._enough - 1
         )
-        return FAIR if is_fair and count else SPARE
+        return FAIR if is_fair and count > 0 else SPARE
 
     def _tasks(self) -> Iterator[Subject]:
         """`rotate a token`, from `To rotate a token, …`."""
