@@ -6,11 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from kbcheck.evaluation.grading import Outcome
-from kbcheck.fleet.gold import GoldRow
 from kbcheck.gating.kinds import paired_overlap, regression_kind
 from kbcheck.gating.rows import question_key
 from kbcheck.index.keywords import KeywordIndex, Words
-from kbcheck.index.terms import IN_KEYWORDS
 from kbcheck.note.keys import make_key
 from kbcheck.note.model import DEAD, PHRASE, Key
 from kbcheck.note.words import tokens
@@ -18,6 +16,7 @@ from kbcheck.suggest.draft import Change, Draft, Matches, Remembering, change_of
 from kbcheck.suggest.effects import is_good
 from kbcheck.suggest.moves import ANY_COST, Move, must_stay
 from kbcheck.suggest.questions import GOLD, KEY, Question, Reach, worth_of
+from kbcheck.suggest.soundness import is_answered, key_question, upsets_a_keyword, wins_own_key
 from kbcheck.suggest.strangers import Strangers
 
 _FOR_TWINS = ("K01", "K02")
@@ -65,11 +64,15 @@ class Bench:
         for question in questions:
             self.ask(question)
 
-    def start_again(self) -> None:
+    def start_again(self, size: int | None = None) -> None:
         """With the same questions and no move taken."""
+        if size is None:
+            size = self.draft.index.size
+        elif size != self.draft.index.size:
+            self._outcomes = {}
         if self.draft.index.aliases is not self._start.aliases:
             self._asked = [self._start.expand(question.row.question) for question in self.questions]
-        self.draft = Draft(self._start, self.draft.index.size)
+        self.draft = Draft(self._start, size)
         self.taken: list[tuple[Move, ...]] = []
         self.narrowing_lead: set[Move] = set()  # taken, though they bring hits and misses closer
         self.stopped_by_gate: set[str] = set()  # notes with a move that only the gate refused
@@ -192,7 +195,9 @@ class Bench:
     def _breaks_nothing(self, trial: Trial, moves: Sequence[Move], reached: set[int]) -> bool:
         if moves[0].questions and not self._answers_one(trial.change.index, moves[0]):
             return False
-        if not self._keeps_keys_sound(trial, moves, [at for at in reached if self.questions[at].kind == KEY]):
+        if not all(wins_own_key(trial.change.index, move) for move in moves):
+            return False
+        if upsets_a_keyword(self.draft.index, trial.change) or self._takes_a_key(trial, reached):
             return False
         if any(
             _standing(self.outcome(at)) != _standing(self._after(trial, at)) for at in reached & self.accepted
@@ -215,27 +220,19 @@ class Bench:
             self.tradable.update(move.note_id for move in moves if has_net_gain)
         return not fails
 
-    def _keeps_keys_sound(self, trial: Trial, moves: Sequence[Move], keys: list[int]) -> bool:
-        """No key, old or new, becomes contested or weak."""
-        change = trial.change
-        before, after = self.draft.index, change.index
-        if not all(wins_own_key(after, move) for move in moves):
-            return False
-        for word in change.words:
-            old, new = before.word_points(word), after.word_points(word)
-            for note_id, fields in after.postings.get(word).items():
-                if fields & IN_KEYWORDS and note_id in old:
-                    was_weak, is_weak = old[note_id] < after.floor, new[note_id] < after.floor
-                    # A key that is no longer weak may turn out to be contested.
-                    if was_weak != is_weak and (is_weak or after.route(after.expand(word)).top != note_id):
-                        return False
-        for at in keys:
-            if self.outcome(at).is_right and not self._after(trial, at).is_right:
+    def _takes_a_key(self, trial: Trial, reached: set[int]) -> bool:
+        """A key that found its own note no longer does."""
+        for at in reached:
+            if (
+                self.questions[at].kind == KEY
+                and self.outcome(at).is_right
+                and not self._after(trial, at).is_right
+            ):
                 term, (holder,), *_ = self.questions[at].row
-                note = change.notes.get(holder) or self.draft.note(holder)
+                note = trial.change.notes.get(holder) or self.draft.note(holder)
                 if any(key.term == term and key.kind != DEAD for key in note.keys):
-                    return False
-        return True
+                    return True
+        return False
 
     def _answers_one(self, index: KeywordIndex, move: Move) -> bool:
         return any(
@@ -289,16 +286,3 @@ def _narrows_lead(before: Outcome, after: Outcome) -> bool:
     rise = after.routing.score - before.routing.score
     is_paired = bool(after.row.answers) and before.is_right == after.is_right
     return is_paired and (rise < 0 if after.is_right else rise > 0)
-
-
-def wins_own_key(index: KeywordIndex, move: Move) -> bool:
-    return not move.new or is_answered(index, move.new, move.note_id)
-
-
-def is_answered(index: KeywordIndex, question: str, note_id: str) -> bool:
-    routing = index.route(index.expand(question))
-    return routing.top == note_id and routing.score >= index.floor
-
-
-def key_question(note_id: str, key: Key) -> Question:
-    return Question(GoldRow(key.term, (note_id,)), KEY)

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 
 from kbcheck.note.model import DEAD, PHRASE, SEARCH_FOR
 from kbcheck.progress import Track
-from kbcheck.suggest.bench import wins_own_key
 from kbcheck.suggest.candidates import Candidate
 from kbcheck.suggest.draft import change_of
 from kbcheck.suggest.moves import ANY_COST, FREED, HARMLESS, WORTHWHILE, Move
 from kbcheck.suggest.prose import PROSE
+from kbcheck.suggest.soundness import wins_own_key
 from kbcheck.suggest.subjects import FAIR, SPARE
 from kbcheck.suggest.workshop import Workshop
 
@@ -26,7 +26,7 @@ def open_entries(shop: Workshop, note_ids: list[str]) -> None:
     options = {
         note_id: [_adding(note_id, one, KEYLESS, ANY_COST) for one in _supply(shop, note_id)]
         for note_id in note_ids
-        if note_id not in bench.banned and _can_reach_minimum(shop, note_id)
+        if note_id not in bench.banned and can_reach_minimum(shop, note_id)
     }
     # A note opened alone takes questions that its unopened neighbours should have, so try all at once.
     firsts: dict[str, Move] = {}
@@ -64,7 +64,7 @@ def fill_lines(shop: Workshop, topics: Mapping[str, str], track: Track) -> None:
             enough = minimum or _SHORT_LINE * (topic == KEYLESS)
             _add(shop, note_id, shop.candidates.of(note_id, FAIR), topic, HARMLESS, enough)
         # Keys with less to vouch for them are worth having only if they mend the finding.
-        if shop.working_keys(note_id) < minimum and _can_reach_minimum(shop, note_id):
+        if shop.working_keys(note_id) < minimum and can_reach_minimum(shop, note_id):
             _add(shop, note_id, _supply(shop, note_id), topic, HARMLESS, minimum)
             if topic == KEYLESS:
                 _complete(shop, note_id, minimum)
@@ -95,8 +95,11 @@ def _own_keys(shop: Workshop, note_id: str, candidates: Iterable[Candidate]) -> 
     return [one for one, move in moves.items() if wins_own_key(with_all, move)]
 
 
-def _can_reach_minimum(shop: Workshop, note_id: str) -> bool:
-    lacking, supply = shop.editable[note_id].minimum - shop.working_keys(note_id), _supply(shop, note_id)
+def can_reach_minimum(shop: Workshop, note_id: str) -> bool:
+    lacking, supply = (
+        max(shop.editable[note_id].minimum, 1) - shop.working_keys(note_id),
+        _supply(shop, note_id),
+    )
     return len(supply) >= lacking and len(_own_keys(shop, note_id, supply)) >= lacking
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from kbcheck.suggest.filling import THIN, has_keys_of_its_own
+from kbcheck.suggest.filling import THIN, can_reach_minimum, has_keys_of_its_own
 from kbcheck.suggest.moves import Move
 from kbcheck.suggest.workshop import Workshop
 
@@ -25,10 +25,10 @@ def _reason(shop: Workshop, note_id: str, allow_trades: bool) -> str:
     if note_id in shop.bench.stopped_by_gate:
         is_trade = not allow_trades and note_id in shop.bench.tradable
         return "a line would fail the gate" + " (see --allow-trades)" * is_trade
+    if not has_keys_of_its_own(shop, note_id):
+        return "other notes would win every key that the text offers, or it offers none; write some by hand"
     minimum = shop.editable[note_id].minimum
-    if minimum and has_keys_of_its_own(shop, note_id):
-        return (
-            f"fewer than {minimum} telling words, so a line would raise {THIN}; "
-            f"add `--ignore {THIN}` for a shorter line"
-        )
-    return "other notes would win every key that the text offers, or it offers none; write some by hand"
+    if minimum and (note_id in shop.bench.banned or not can_reach_minimum(shop, note_id)):
+        advice = f"`--ignore {THIN}` allows a shorter one"
+        return f"fewer than {minimum} telling words, so a line would raise {THIN}; {advice}"
+    return "its keys or its title would take or weaken another note's key (K04, K05); write some by hand"

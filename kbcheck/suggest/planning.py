@@ -73,8 +73,11 @@ class Planner:
             base, found, search = self._begin(prepared, findings)
         moves = [option for option in repair if isinstance(option, Move)]
         settled = Settler(base, search, self._yardstick, moves, wishes.lint).settle(found)
-        for notice in why_left_keyless(search.shop, settled.moves, wishes.allow_trades):
-            fleet.workspace.notice(notice)
+        if settled.has_given_up:
+            fleet.workspace.notice("no set of suggestions was sound as a whole; try fewer notes at a time")
+        else:
+            for notice in why_left_keyless(search.shop, settled.moves, wishes.allow_trades):
+                fleet.workspace.notice(notice)
         offering = Offering(self._start, prepared, base.fleet, settled.moves)
         plan = Plan(
             fleet.workspace.shown(fleet.root),

@@ -15,13 +15,14 @@ from kbcheck.linting.finding import Finding
 from kbcheck.note.model import DEAD
 from kbcheck.progress import Track
 from kbcheck.suggest import answering, filling, key_repairs
-from kbcheck.suggest.bench import Bench, Terms, key_question
+from kbcheck.suggest.bench import Bench, Terms
 from kbcheck.suggest.corpus import Corpus, spread
 from kbcheck.suggest.filling import KEYLESS, THIN
 from kbcheck.suggest.key_repairs import COLLAPSED, CONTESTED, DEAD_KEY, WEAK
 from kbcheck.suggest.moves import FREED, GATE, Move
 from kbcheck.suggest.questions import GOLD, SENTENCE, Question
 from kbcheck.suggest.safe import REPEATED
+from kbcheck.suggest.soundness import key_question
 from kbcheck.suggest.strangers import Strangers
 from kbcheck.suggest.workshop import Allowance, Workshop
 
@@ -65,10 +66,10 @@ class Search:
             )
         ]
 
-    def workshop(self, gold: Iterable[GoldRow], steps: Steps = ()) -> Workshop:
+    def workshop(self, gold: Iterable[GoldRow], steps: Steps = (), size: int | None = None) -> Workshop:
         """The bench from its start, with these rows too, and the steps that are still worth taking."""
         bench = self.shop.bench
-        bench.start_again()
+        bench.start_again(size)
         known = {bench.questions[at].row for at in bench.gold}
         for row in gold:
             if row not in known:
@@ -83,11 +84,15 @@ class Search:
     @cached_property
     def shop(self) -> Workshop:
         """As the last pass left it."""
-        size = self._index.size + sum(not self._fleet.note(note_id).keys for note_id in self.brief.editable)
-        strangers = Strangers(self.corpus, self.brief.gold)
-        bench = Bench(self._index, size, self._questions(), strangers, self.brief.terms)
+        keyless = [note_id for note_id in self.brief.editable if not self._fleet.note(note_id).keys]
+        strangers, entries = Strangers(self.corpus, self.brief.gold), self._index.size
+        bench = Bench(self._index, entries + len(keyless), self._questions(), strangers, self.brief.terms)
         bench.banned = self.banned
-        return Workshop(self._fleet, self.corpus, bench, self.brief.editable)
+        shop = Workshop(self._fleet, self.corpus, bench, self.brief.editable)
+        # N moves every score and the floor, so it should be what the fleet will come to.
+        hopeful = (filling.can_reach_minimum(shop, one) for one in self._track(keyless, "Looking for keys"))
+        bench.start_again(entries + sum(hopeful))
+        return shop
 
     def go_over(self, shop: Workshop, fleet: Fleet, findings: Iterable[Finding]) -> bool:
         """One pass, from the fleet as the moves so far leave it. Says whether it made another."""

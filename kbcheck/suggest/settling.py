@@ -35,6 +35,7 @@ _BY_GOLD = (FAILING, FREED, GATE, STRAY)
 class Settled(NamedTuple):
     moves: list[Move]
     kept_back: KeptBack | None
+    has_given_up: bool = False
 
 
 class Settler:
@@ -64,8 +65,9 @@ class Settler:
     def settle(self, findings: Sequence[Finding]) -> Settled:
         self._found = [], list(findings)
         steps, kept_back = self._first_pass()
+        size = None
         for attempt in range(_MOST_RETRIES):
-            shop = self._search.workshop(self._gold, steps)
+            shop = self._search.workshop(self._gold, steps, size)
             # Part of the gold can point to a move that the whole would not, and so stir a settled fleet.
             if not attempt and kept_back and all(step[0].topic in _BY_GOLD for step in shop.bench.taken):
                 shop = self._search.workshop(self._gold, self._repair)
@@ -78,10 +80,8 @@ class Settler:
             if not faulty:
                 return Settled(_moves(shop), kept_back)
             self._search.banned |= faulty
-        self._start.fleet.workspace.notice(
-            "no set of suggestions was sound as a whole; try fewer notes at a time"
-        )
-        return Settled([move for step in self._repair for move in step], None)
+            size = shop.bench.draft.index.postings.entry_count
+        return Settled([move for step in self._repair for move in step], None, has_given_up=True)
 
     def _first_pass(self) -> tuple[Steps, KeptBack | None]:
         """Without some of the gold, to learn how far the gain carries to questions it has not seen."""
@@ -124,9 +124,13 @@ class Settler:
             return {move for move in chosen if (move.note_id, move.new, move.alias) in written} or set(chosen)
         if not chosen:
             return set()
-        after, stopwords = self._view(moves), self._start.fleet.stopwords
-        if found := new_findings([self._control], after, files, self._request):
-            return set().union(*(to_blame(finding, chosen, stopwords) for finding in found)) or set(chosen)
+        after, known = self._view(moves), [self._control]
+        if after.index.size != self._control.index.size:
+            # Any new entry moves the floor, and with it the keys that stood right at it.
+            known.append(FleetView(self._control.fleet, self._control.index.what_if(size=after.index.size)))
+        if found := new_findings(known, after, files, self._request):
+            blamed = (to_blame(finding, chosen, self._control.fleet) for finding in found)
+            return set().union(*blamed) or set(chosen)
         return (
             set() if self._search.brief.terms.allow_trades else self._failing_gate(after.fleet, shop, chosen)
         )

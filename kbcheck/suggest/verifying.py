@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.ids import stem_of
 from kbcheck.index.build import derive_index
 from kbcheck.linting.engine import lint_files
 from kbcheck.linting.finding import Finding
@@ -61,14 +62,25 @@ def _is_short_first_line(finding: Finding, before: Fleet, request: LintRequest) 
     return finding.code == THIN and takes_short_lines(request) and not before.note(finding.note_id or "").keys
 
 
-def to_blame(finding: Finding, moves: Sequence[Move], stopwords: frozenset[str]) -> set[Move | str]:
+def to_blame(finding: Finding, moves: Sequence[Move], before: Fleet) -> set[Move | str]:
     """Moves, or the id of a note where it is what they come to together."""
-    own = [move for move in moves if move.note_id == finding.note_id and not move.alias]
+    own, stopwords = (
+        [move for move in moves if move.note_id == finding.note_id and not move.alias],
+        before.stopwords,
+    )
     if exact := [move for move in own if finding.key and move.new == finding.key]:
         return set(exact)
     named = set(words(finding.key or finding.source_line, stopwords)) if finding.key or not own else set()
-    sharing = [move for move in moves if named.intersection(words(_text_of(move), stopwords))]
-    return set(sharing) or {move.note_id for move in own}
+    sharing = {move for move in moves if named.intersection(words(_text_of(move), stopwords))}
+    opened = {move.note_id for move in moves if not move.alias and not before.note(move.note_id).keys}
+    titled = {note_id for note_id in opened if not named.isdisjoint(_header_words(note_id, before))}
+    return {*sharing} or {*titled} or {move.note_id for move in own}
+
+
+def _header_words(note_id: str, fleet: Fleet) -> tuple[str, ...]:
+    """They start to score with a note's first key."""
+    note = fleet.note(note_id)
+    return (*note.title_words, *note.purpose_words, *words(stem_of(note_id), fleet.stopwords))
 
 
 def _text_of(move: Move) -> str:
