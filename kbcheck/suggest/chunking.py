@@ -17,7 +17,16 @@ from kbcheck.suggest.grammar import (
     SINGULAR_DETERMINERS,
     VAGUE_OPENERS,
 )
-from kbcheck.suggest.word_classes import ADJECTIVE, ADVERB, BARE, PAST, WITH_ING, WITH_S, class_of
+from kbcheck.suggest.word_classes import (
+    ADJECTIVE,
+    ADVERB,
+    BARE,
+    PAST,
+    WITH_ING,
+    WITH_S,
+    class_of,
+    is_portuguese_verb,
+)
 
 
 class Token(NamedTuple):
@@ -45,6 +54,15 @@ def names_by_place(tokens: Sequence[Token], start: int, end: int) -> Iterator[St
     )
     if is_name and not may_end_in_verb and before not in _QUALIFIERS:
         yield start, end
+
+
+def portuguese_names(tokens: Sequence[Token], start: int, end: int) -> Iterator[Stretch]:
+    """The noun comes first, so a name is what there is before a verb."""
+    verb = next((at for at in range(start, end) if is_portuguese_verb(tokens[at].text)), end)
+    if verb > start:
+        yield from names_by_place(tokens, start, verb)
+    elif _before(tokens, start) in DETERMINERS:  # `o jantar`
+        yield start, start + 1
 
 
 def english_names(tokens: Sequence[Token], start: int, end: int) -> Iterator[Stretch]:

@@ -86,7 +86,7 @@ FUNCTION_WORDS = _set("""
     estar exemplo faca fazem feita feito fica ficam ficar fora foram gostaria ha havia mesma mesmo nada
     nem nenhum nenhuma nessa nesse nesta neste nunca outras outros pois podem poderia porem pouco precisa
     preciso propria proprio qualquer quase saber seja sempre sendo sera seria sob tanto tao tres usa usando
-    usar ver vez vezes causa
+    usar ver vez vezes causa vao esteve veja
 """)
 
 # No phrase opens with the first kind, and none ends with either.
@@ -134,7 +134,10 @@ VAGUE_NOUNS = _set("""
     exemplos forma maneira modo parte passo resto tipo
 """)
 # Alone, these only measure something else.
-MEASURES = _set("day days half hour hours minute minutes numbers rest seconds thirty twenty week weeks")
+MEASURES = _set("""
+    day days half hour hours kg minute minutes ml numbers rest seconds thirty twenty week weeks
+    dia dias hora horas minutos segundos semana semanas
+""")
 # These say little about the word before them, unless the note keeps using the two together.
 WEAK_HEADS = _set("""
     access box button code date description dialog element equivalent error field file icon line location menu
@@ -152,7 +155,8 @@ def is_fragment(text: str) -> bool:
     parts = fold(text).split()
     if parts[0] in VAGUE_OPENERS or parts[-1] in VAGUE_NOUNS or text in MEASURES:
         return True
-    if parts[0] in VAGUE_NOUNS and parts[1] in NOUN_LINKS:  # `list of things`, but not `feature flag`
+    # `list of things`, but not `feature flag`.
+    if len(parts) > 1 and parts[0] in VAGUE_NOUNS | {"kg", "ml"} and parts[1] in NOUN_LINKS:
         return True
     is_loose = any(part in (PREPOSITIONS | DETERMINERS | {"to"}) - NOUN_LINKS for part in parts)
     return is_loose or (text.endswith(("ed", "ly", "mente")) and not text.endswith(("eed", "ply", "mily")))

@@ -65,18 +65,18 @@ class Languages:
         frequency = self.frequency(word)
         return math.log10(frequency * _PER_BILLION) if frequency else 0.0
 
-    def is_english(self, folded_words: Iterable[str]) -> bool:
-        if len(self.codes) == 1 or ENGLISH not in self.codes:
-            return ENGLISH in self.codes
-        return self.of(folded_words) == ENGLISH
+    def of_sentence(self, words: Iterable[str]) -> str:
+        """One of the fleet's own."""
+        return self.codes[0] if len(self.codes) == 1 else _likeliest(self.codes, words)
 
     def of(self, words: Iterable[str]) -> str:
         """The language that these words are likeliest in."""
-        listed = [_listed_form(word) for word in words]
-        return max(
-            dict.fromkeys((*self.codes, ENGLISH, PORTUGUESE)),
-            key=lambda code: sum(math.log(frequencies(code).get(word, 1e-8)) for word in listed),
-        )
+        return _likeliest(tuple(dict.fromkeys((*self.codes, ENGLISH, PORTUGUESE))), words)
+
+
+def _likeliest(codes: Sequence[str], words: Iterable[str]) -> str:
+    listed = [_listed_form(word) for word in words]
+    return max(codes, key=lambda code: sum(math.log(frequencies(code).get(word, 1e-8)) for word in listed))
 
 
 def is_word_in(code: str, word: str) -> bool:

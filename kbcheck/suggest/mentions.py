@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from kbcheck.note.stopwords import MEANINGFUL, NEGATIONS
 from kbcheck.note.words import fold, words
-from kbcheck.suggest.chunking import Token, english_names, names_by_place
+from kbcheck.suggest.chunking import Token, english_names, names_by_place, portuguese_names
 from kbcheck.suggest.grammar import (
     COURTESIES,
     DETERMINERS,
@@ -18,7 +18,7 @@ from kbcheck.suggest.grammar import (
     NOUN_LINKS,
     PREPOSITIONS,
 )
-from kbcheck.suggest.language import Languages
+from kbcheck.suggest.language import ENGLISH, PORTUGUESE, Languages
 
 _PUNCTUATION = ".,;:!?()[]{}\"'“”‘’«»¿¡…¦—–-、。，！？।"
 _LONGEST_WORD = 24
@@ -26,6 +26,7 @@ _LONGEST_RUN = 3
 _LONGEST_WORDING = 5
 _JOINS = DETERMINERS | PREPOSITIONS | {"to"}
 _INSIDE_PHRASES = _JOINS | MEANINGFUL | {"me", "and", "or", "e", "ou"}
+_NAME_FINDERS = {ENGLISH: english_names, PORTUGUESE: portuguese_names}
 _FIGURE = re.compile(r"[v$]?[0-9]+(?:st|nd|rd|th|am|pm|[skmx])?")
 
 
@@ -51,9 +52,8 @@ class MentionReader:
     def mentions(self, text: str) -> Iterator[Mention]:
         tokens = [_EDGE, *self.tokens(text), _EDGE]
         previous = None
-        find_names = (
-            english_names if self._languages.is_english(token.folded for token in tokens) else names_by_place
-        )
+        language = self._languages.of_sentence(token.text for token in tokens)
+        find_names = _NAME_FINDERS.get(language, names_by_place)
         for start, end in _runs(tokens):
             before = tokens[start - 1]
             named_from = {last: first for first, last in find_names(tokens, start, end)}

@@ -1,7 +1,8 @@
-"""What an English word can be, guessed from how common its other forms are, such as `cached`."""
+"""What a word can be, guessed from how common its other forms are, such as `cached`."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -14,10 +15,12 @@ BARE, WITH_S, WITH_ING, PAST, ADJECTIVE, ADVERB = range(6)
 # Each is another form's frequency over the word's own.
 _MAY_BE_VERB, _OFTEN_VERB, _MOSTLY_VERB = 0.04, 0.25, 0.6
 _HAS_ADVERB, _HAS_PLURAL = 0.015, 0.06
+_NO_PLURAL = 20  # a plural is never so many times commoner than its singular
 _RAREST = 5e-7  # half the frequency of the list's last words
 
 _ADJECTIVE_ENDINGS = ("able", "ible", "ous", "ful", "less", "ive", "ical", "ic", "al", "ary", "ent", "ant")
 _NOUN_ENDINGS = ("ment", "al", "ic", "ary", "ent", "ant")  # where no adverb says otherwise
+_PORTUGUESE_VERB = re.compile(r"(\w{2,}?)(?:[aei]r(?:am|em)?|[aei]ndo|[ae]m|ou|eu|iu|ava|avam)(?:-\w+)?")
 
 
 class WordClass(NamedTuple):
@@ -39,11 +42,10 @@ class WordClass(NamedTuple):
 
 @cache
 def class_of(word: str) -> WordClass:
-    """A word that is not listed is taken for a noun, as the names of products and tools are."""
-    if "-" in word:
-        last = word.rpartition("-")[2]
-        is_noun = class_of(last).form in (WITH_S, WITH_ING) or last in ("up", "in", "on", "off", "out")
-        return WordClass(class_of(last).form if is_noun and last.endswith(("s", "ing")) else ADJECTIVE)
+    """In English. A word that is not listed is taken for a noun, as the names of products and tools are."""
+    if "-" in word:  # `multi-stage` and `read-only` describe something; `sub-domains` are something
+        last = class_of(word.rpartition("-")[2]).form
+        return WordClass(last if last in (WITH_S, WITH_ING) else ADJECTIVE)
     if word in PLAIN_ADVERBS or (word.endswith("ly") and _is_adverb(word)):
         return WordClass(ADVERB)
     if word in IRREGULAR_PASTS or (word.endswith("ed") and not word.endswith("eed") and len(word) > 4):
@@ -70,8 +72,15 @@ def singular(word: str) -> str:
         word[:-1]
     ):
         return word[:-2]
-    is_name = _frequency(word) and not _frequency(word[:-1])  # `kubernetes`, `chaos`
+    is_name = _frequency(word) > _NO_PLURAL * _frequency(word[:-1])  # `diabetes`, `canvas`
     return word if is_name else word[:-1]
+
+
+@cache
+def is_portuguese_verb(word: str) -> bool:
+    """In a form that no noun has: `levar`, `levam`, `levando`, `levou`. Its gerund must be a word."""
+    found = _PORTUGUESE_VERB.fullmatch(word)
+    return found is not None and any(f"{found[1]}{vowel}ndo" in frequencies("pt") for vowel in "aei")
 
 
 def _frequency(word: str) -> float:
