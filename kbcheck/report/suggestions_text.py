@@ -12,7 +12,7 @@ from kbcheck.linting.targets import HOOK, Source
 from kbcheck.report.suggestions_words import summary_of
 from kbcheck.report.terminal import Line, cell_width, plural
 from kbcheck.suggest.effects import Effect
-from kbcheck.suggest.moves import FAILING, GATE
+from kbcheck.suggest.moves import FAILING, GATE, MISSED
 from kbcheck.suggest.result import FileChange, Plan, Step, Suggestion
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def plan_lines(
 ) -> Iterator[Line]:
     for plan in plans:
         by_path: dict[str, list[Suggestion]] = {}
-        for one in sorted(plan.suggestions, key=lambda one: (one.topic != GATE, one.edits[0].path)):
+        for one in sorted(plan.suggestions, key=_urgency):
             by_path.setdefault(one.edits[0].path, []).append(one)
         for path, suggestions in by_path.items():
             yield from (
@@ -76,6 +76,13 @@ def fixed_lines(written: Sequence[FileChange], fixes: Sequence[SafeFixes], sourc
             words += [] if fleet.root == "." else ["./" * fleet.root.startswith("-") + fleet.root]
             yield f"To keep them, {'stage them and ' * (source.kind == HOOK)}run:"
             yield f'  kbcheck gate --accept --reason "mend the keys" {shlex.join(words)}'.rstrip()
+
+
+def _urgency(suggestion: Suggestion) -> tuple[int, str]:
+    """Misses keep their order, which is by how often they were asked."""
+    if suggestion.topic == MISSED:
+        return 1, ""
+    return 0 if suggestion.topic == GATE else 2, suggestion.edits[0].path
 
 
 def _them(count: int) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -11,10 +12,11 @@ from kbcheck.fleet.ids import base_of
 from kbcheck.fleet.misses import Miss
 from kbcheck.index.neighbours import Neighbours
 from kbcheck.note.model import DEAD
-from kbcheck.note.words import words
+from kbcheck.note.words import fold, words
 from kbcheck.progress import Track
 from kbcheck.suggest.candidates import Candidate
 from kbcheck.suggest.moves import FAILING, HARMLESS, MISSED, WORTHWHILE, Move
+from kbcheck.suggest.word_classes import are_forms_of_one_word
 from kbcheck.suggest.workshop import Workshop
 
 _EXTRA_KEYS = 10  # how far past its target a line may grow for questions that fail
@@ -67,7 +69,7 @@ def moves_towards(
     }
     options: list[tuple[float, Move]] = []
     for one in shop.candidates.asked(note_id, questions):
-        kin = _kin(neighbours, one.term, own_words)
+        kin = _kin(shop, neighbours, one, own_words)
         asking = tuple(question for question in questions if f" {one.term} " in f" {shop.term_of(question)} ")
         is_own = corpus.usage(note_id).uses[one.term] > 0
         if kin and (" " in one.term or not (is_own or corpus.languages.zipf(one.text))):
@@ -83,7 +85,8 @@ def moves_towards(
         if is_attested and not is_pasted and one.term.count(" ") < 2:
             also = "the note's text" if is_own else f"spelt like the key word `{kin}`" if kin else ""
             origin = "from the question" + (f", and {'in ' * is_own}{also}" if also else "")
-            rank = (1 if is_own or kin else 2) + corpus.is_common(one.text) - one.promise / (1 + one.promise)
+            rank: float = (1 if is_own or kin else 2) + one.standing * (not kin) + corpus.is_common(one.text)
+            rank -= one.promise / (1 + one.promise)
             options.append((rank, Move(note_id, None, one.text, topic, origin, bar, None, asking)))
     return (move for _, move in sorted(options, key=lambda option: option[0]))
 
@@ -94,12 +97,14 @@ def _most_keys(shop: Workshop, note_id: str) -> int:
     return shop.editable[note_id].target + _EXTRA_KEYS + (0 if is_open_ended else written)
 
 
-def _kin(neighbours: Neighbours, term: str, own_words: set[str]) -> str | None:
-    """The note's key word that this is another spelling of. `roll` is like `scroll`, and no kin of it."""
+def _kin(shop: Workshop, neighbours: Neighbours, asked: Candidate, own_words: set[str]) -> str | None:
+    """The note's key word that this is a slip for, or a form of. `bitten` is neither for `bitter`."""
+    term = asked.term
     if " " in term:
         return joined if (joined := term.replace(" ", "")) in own_words else None
+    is_kin = are_forms_of_one_word if shop.corpus.languages.zipf(asked.text) else _start_alike
     alike = (word for word, _ in neighbours.words_like(term) if word in own_words and word != term)
-    return next((word for word in alike if _start_alike(word, term)), None)
+    return next((word for word in alike if is_kin(word, term)), None)
 
 
 def _start_alike(word: str, other: str) -> bool:
@@ -108,7 +113,9 @@ def _start_alike(word: str, other: str) -> bool:
 
 def _alias(shop: Workshop, note_id: str, candidate: Candidate, word: str) -> Alias:
     path = join(shop.fleet.bases[base_of(note_id)].directory, ALIAS_FILE)
-    return Alias(tuple(candidate.term.split()), (word,), path, 0, f"{candidate.text} = {word}")
+    in_keys = (part for key in shop.bench.draft.note(note_id).keys for part in re.findall(r"\w+", key.text))
+    written = next((part.lower() for part in in_keys if fold(part) == word), word)
+    return Alias(tuple(candidate.term.split()), (word,), path, 0, f"{candidate.text} = {written}")
 
 
 def _likely_notes(shop: Workshop, neighbours: Neighbours, question: str) -> list[str]:

@@ -37,15 +37,10 @@ class Trial(NamedTuple):
 
 
 class Bench:
-    """N stands at `size` throughout, as the gate holds it, so a move costs only the questions it reaches."""
+    """N stands still throughout, as the gate holds it, so a move costs only the questions it reaches."""
 
     def __init__(
-        self,
-        index: KeywordIndex,
-        size: int,
-        questions: Iterable[Question],
-        strangers: Strangers,
-        terms: Terms,
+        self, index: KeywordIndex, questions: Iterable[Question], strangers: Strangers, terms: Terms
     ) -> None:
         self.questions: list[Question] = []
         self.gold: list[int] = []
@@ -59,13 +54,13 @@ class Bench:
         self._outcomes: dict[int, Outcome] = {}
         self._changed_at: list[int] = []  # how many moves were taken when each question last changed
         self._gold_wordings: set[tuple[str, ...]] = set()
-        self.draft = Draft(index, size)
+        self.draft = Draft(index, index.size)
         self.start_again()
         for question in questions:
             self.ask(question)
 
     def start_again(self, size: int | None = None) -> None:
-        """With the same questions and no move taken."""
+        """With the same questions and no move taken; `size` is another N."""
         if size is None:
             size = self.draft.index.size
         elif size != self.draft.index.size:
@@ -91,6 +86,7 @@ class Bench:
         self._reach.add(at, asked)
         if question.kind == GOLD:
             self.gold.append(at)
+            self._strangers.count(question.row)
             if self._terms.accepted and question_key(question.row.question) in self._terms.accepted:
                 self.accepted.add(at)
             self._gold_wordings.add(tuple(tokens(question.row.question)))

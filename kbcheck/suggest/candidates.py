@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.suggest.contrast import Contrast
 from kbcheck.suggest.corpus import Corpus, Usage
+from kbcheck.suggest.grammar import is_fragment
 from kbcheck.suggest.headings import Headings
 from kbcheck.suggest.prose import HEADING, PROSE, TITLE, plain
 from kbcheck.suggest.subjects import FAIR, SPARE, SURE, Subjects
@@ -15,10 +16,8 @@ from kbcheck.suggest.word_classes import ADJECTIVE, ADVERB, class_of
 
 GOLD = "gold questions"
 
-_EVERYDAY_ZIPF = 5.3
-_SPECIAL_ZIPF = 3.7
 _FEWEST_USES_OF_A_TOPIC = 3
-_BONUS = {TITLE: 6, HEADING: 2}
+_BONUS = {TITLE: 6, HEADING: 2}  # uses, so that these are tried before the text's own phrases
 
 
 class Candidate(NamedTuple):
@@ -54,19 +53,30 @@ class Candidates:
     def asked(self, note_id: str, questions: Iterable[str]) -> list[Candidate]:
         """The keys that these questions offer to the note that should answer them."""
         usage, own, reader = Usage(), self._corpus.usage(note_id).uses, self._corpus.reader
-        read = reader.wordings if self._corpus.prose[note_id].is_questions else reader.mentions
+        is_questions = self._corpus.prose[note_id].is_questions
         for question in questions:
-            usage.add(read(question))
-        return [self._candidate(term, usage, GOLD, uses + own[term]) for term, uses in usage.uses.items()]
+            usage.add((reader.wordings if is_questions else reader.mentions)(question))
+        found = [self._candidate(term, usage, GOLD, uses + own[term]) for term, uses in usage.uses.items()]
+        if is_questions:
+            return found
+        return [one._replace(standing=self._standing_as_asked(one, usage, own)) for one in found]
+
+    def _standing_as_asked(self, one: Candidate, asked: Usage, own: Mapping[str, int]) -> int:
+        """An everyday word that only the question has would draw every other question that has it."""
+        if self._corpus.is_common(one.text):
+            return FAIR if own[one.term] else SPARE
+        return SURE if asked.as_name[one.term] and not is_fragment(one.text) else FAIR
 
     def _candidate(self, term: str, usage: Usage, origin: str, uses: int) -> Candidate:
-        return Candidate(term, usage.spelling(term), origin, uses, uses * self._corpus.rarity(term))
+        return Candidate(term, usage.spelling(term), origin, uses, uses * self._corpus.word_rarity(term))
 
     def _from_header(self, note_id: str) -> Iterator[Candidate]:
         usage = self._corpus.usage(note_id)
         for origin, (term, text, _) in self._headings.of(note_id, self._fleet.note(note_id)):
             uses = usage.uses[term]
-            yield Candidate(term, text, origin, uses, (uses + _BONUS[origin]) * self._corpus.rarity(term))
+            yield Candidate(
+                term, text, origin, uses, (uses + _BONUS[origin]) * self._corpus.word_rarity(term)
+            )
 
     def _from_prose(self, note_id: str) -> Iterator[Candidate]:
         uses = self._corpus.usage(note_id).uses
@@ -90,7 +100,7 @@ class Candidates:
         whole.update(usage)
         for term, uses in whole.uses.items():
             one = self._candidate(term, whole, PROSE, uses)
-            oddness = _EVERYDAY_ZIPF - max(corpus.languages.zipf(one.text), _SPECIAL_ZIPF)
+            oddness = corpus.languages.oddness(one.text)
             if oddness > 0 and not (" " in term and _ends_in_the_air(term)):
                 yield one._replace(promise=one.promise * oddness, standing=SPARE)
 

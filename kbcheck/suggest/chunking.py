@@ -42,6 +42,8 @@ class Token(NamedTuple):
 # What follows `not` or `long` would mean something else without it.
 _QUALIFIERS = MEANINGFUL - PREPOSITIONS
 
+_ASKING_VERBS = frozenset({"do", "does", "did", "can", "should", "will"})
+
 Stretch = tuple[int, int]
 
 
@@ -103,7 +105,7 @@ def _name(tokens: Sequence[Token], first: int, end: int) -> Iterator[Stretch]:
     before = _before(tokens, first)
     # Beside `sign-on`, which the index keeps only a part of, a name is cut short.
     is_cut = ("-" in after and not tokens[end].term) or ("-" in before and not tokens[first - 1].term)
-    if is_noun and not is_cut and before not in _QUALIFIERS:
+    if is_noun and not is_cut and before not in MEANINGFUL:
         yield first, end
 
 
@@ -125,12 +127,16 @@ def _is_no_part_of_a_name(tokens: Sequence[Token], at: int, first: int, end: int
         return not is_described and (word.form == PAST or at + 1 < end)
     if word.form == ADJECTIVE:
         return not is_described and "-" not in tokens[at].folded
+    if word.form == BARE and word.may_be_verb and _opener(tokens, first) in _ASKING_VERBS:
+        return at == first + 1 or word.is_often_verb  # `does the shop collect tax`
     if word.form != WITH_S or is_described or after in ("of", *AUXILIARIES):
         return False
     opener = _opener(tokens, first)
     if opener in CLAUSE_OPENERS | SINGULAR_DETERMINERS:  # `why it matters`, `each layer copies`
         return True
     opens_sentence = not opener and after not in ("", "and", "or", "for")
+    if opens_sentence and at + 1 < end and class_of(after).form == PAST:  # `Acme retries failed payments`
+        return True
     return word.is_mostly_verb or (word.may_be_verb and (opens_sentence or at + 1 < end))
 
 

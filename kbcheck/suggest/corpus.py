@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -13,7 +14,7 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.index.keywords import Words
 from kbcheck.note.words import words
 from kbcheck.progress import Track
-from kbcheck.suggest.language import Languages, detect_languages
+from kbcheck.suggest.language import COMMON_ZIPF, Languages, detect_languages, other_language
 from kbcheck.suggest.mentions import Mention, MentionReader
 from kbcheck.suggest.prose import Prose, read_prose
 
@@ -21,7 +22,7 @@ from kbcheck.suggest.prose import Prose, read_prose
 _CONTRAST_CHARS_PER_NOTE = 120_000
 _MOST_CONTRAST_CHARS = 450_000
 _LANGUAGE_SAMPLES = 300
-_COMMON_ZIPF = 4.6
+_OPENING_SENTENCES = 12
 _T = TypeVar("_T")
 
 
@@ -70,7 +71,12 @@ class Corpus:
             if room < 0:
                 break
         sentences = [sentence for prose in self.prose.values() for sentence in prose.sentences]
-        self.languages = Languages(detect_languages(spread(sentences, _LANGUAGE_SAMPLES)))
+        codes = list(detect_languages(spread(sentences, _LANGUAGE_SAMPLES)))
+        # One note in French is no share of the fleet, but `les` and `pas` must not pass for rare words.
+        for note_id in sorted(wanted):
+            if code := other_language(self._opening(note_id), codes):
+                codes.append(code)
+        self.languages = Languages(codes)
         self.reader = MentionReader(fleet.stopwords, self.languages)
         self._usage: dict[str, Usage] = {}
 
@@ -82,8 +88,14 @@ class Corpus:
                 usage.add((self.reader.wordings if prose.is_questions else self.reader.mentions)(sentence))
         return self._usage[note_id]
 
+    def language_of(self, note_id: str) -> str:
+        return self.languages.of(re.findall(r"\w+", self._opening(note_id)))
+
+    def _opening(self, note_id: str) -> str:
+        return " ".join(self.prose[note_id].sentences[:_OPENING_SENTENCES])
+
     def is_common(self, text: str) -> bool:
-        return " " not in text and self.languages.zipf(text) >= _COMMON_ZIPF
+        return " " not in text and self.languages.zipf(text) >= COMMON_ZIPF
 
     def notes_using(self, word: str) -> int:
         return self._notes_using[word]
@@ -103,7 +115,7 @@ class Corpus:
     def _notes_using(self) -> Counter[str]:
         return Counter(word for own in self.words.values() for word in set(own))
 
-    def rarity(self, term: str) -> float:
+    def word_rarity(self, term: str) -> float:
         """From 1 for a word in one note to near 0 for a word in all; of a phrase, its rarest word's."""
         notes = len(self.prose) + 1
         fewest = min(max(self._notes_using[word], 1) for word in term.split())

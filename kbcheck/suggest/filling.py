@@ -8,16 +8,23 @@ from kbcheck.note.model import DEAD, PHRASE, SEARCH_FOR
 from kbcheck.progress import Track
 from kbcheck.suggest.candidates import Candidate
 from kbcheck.suggest.draft import change_of
-from kbcheck.suggest.moves import ANY_COST, FREED, HARMLESS, WORTHWHILE, Move
+from kbcheck.suggest.moves import ANY_COST, FREED, HARMLESS, KEYLESS, WORTHWHILE, Move
+from kbcheck.suggest.new_line import starts_in_a_field
 from kbcheck.suggest.prose import PROSE
 from kbcheck.suggest.soundness import wins_own_key
 from kbcheck.suggest.subjects import FAIR, SPARE
 from kbcheck.suggest.workshop import Workshop
 
-THIN, KEYLESS = "W06", "E02"
-
 _TRIED_PER_PLACE = 4
 _SHORT_LINE = 5  # the keys that a first line aims for where no minimum applies
+
+
+def expected_size(shop: Workshop, track: Track) -> int:
+    """N moves every score and the floor, so moves are tried at what it will be when first lines are in."""
+    keyless = [note_id for note_id in shop.editable if not shop.bench.draft.note(note_id).keys]
+    entries = shop.bench.draft.index.postings.entry_count
+    most = entries + len(keyless)
+    return entries + sum(can_reach_minimum(shop, one, most) for one in track(keyless, "Looking for keys"))
 
 
 def open_entries(shop: Workshop, note_ids: list[str]) -> None:
@@ -79,10 +86,12 @@ def _complete(shop: Workshop, note_id: str, minimum: int) -> None:
 
 
 def has_keys_of_its_own(shop: Workshop, note_id: str) -> bool:
-    return bool(_own_keys(shop, note_id, shop.candidates.of(note_id, FAIR)))
+    return bool(_own_keys(shop, note_id, shop.candidates.of(note_id, FAIR), shop.bench.draft.index.size + 1))
 
 
-def _own_keys(shop: Workshop, note_id: str, candidates: Iterable[Candidate]) -> list[Candidate]:
+def _own_keys(
+    shop: Workshop, note_id: str, candidates: Iterable[Candidate], size: int = 0
+) -> list[Candidate]:
     """Those that no other note holds or would win."""
     index = shop.bench.draft.index
     held = {key.term for key in shop.bench.draft.note(note_id).keys if key.kind != DEAD}
@@ -91,16 +100,15 @@ def _own_keys(shop: Workshop, note_id: str, candidates: Iterable[Candidate]) -> 
         for one in candidates
         if one.term not in held and not (" " in one.term and index.notes_with_phrase(one.term))
     }
-    with_all = change_of(index, list(moves.values()), index.size).index
+    with_all = change_of(index, list(moves.values()), size or index.size).index
     return [one for one, move in moves.items() if wins_own_key(with_all, move)]
 
 
-def can_reach_minimum(shop: Workshop, note_id: str) -> bool:
-    lacking, supply = (
-        max(shop.editable[note_id].minimum, 1) - shop.working_keys(note_id),
-        _supply(shop, note_id),
-    )
-    return len(supply) >= lacking and len(_own_keys(shop, note_id, supply)) >= lacking
+def can_reach_minimum(shop: Workshop, note_id: str, size: int = 0) -> bool:
+    """At this N, or the bench's."""
+    lacking = max(shop.editable[note_id].minimum, 1) - shop.working_keys(note_id)
+    supply = _supply(shop, note_id)
+    return len(supply) >= lacking and len(_own_keys(shop, note_id, supply, size)) >= lacking
 
 
 def _add(
@@ -140,8 +148,8 @@ def _supply(shop: Workshop, note_id: str) -> list[Candidate]:
 
 def _is_unpublished(shop: Workshop, note_id: str) -> bool:
     """A `Search for` line is read only by search. Front matter is often shown, so it is held to more."""
-    keys, sources = shop.fleet.note(note_id).keys, shop.fleet.settings.reading.keys_from
-    return keys[0].source == SEARCH_FOR if keys else SEARCH_FOR in sources
+    note = shop.fleet.note(note_id)
+    return note.keys[0].source == SEARCH_FOR if note.keys else not starts_in_a_field(note, shop.house_style)
 
 
 def _adding(note_id: str, candidate: Candidate, topic: str, bar: float) -> Move:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from kbcheck.errors import KbcheckError
@@ -17,6 +18,7 @@ from kbcheck.gating.pairing import open_pairs
 from kbcheck.gating.request import GateRequest
 from kbcheck.gating.result import Cause, FleetResult, Regression
 from kbcheck.gating.sides import open_sides
+from kbcheck.index.build import changed_notes
 from kbcheck.linting.finding import Finding
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
@@ -28,6 +30,7 @@ from kbcheck.suggest.verifying import new_findings, view_of
 
 _MOST_OPTIONS = 40
 _MOST_ROUNDS = 6
+_WAS_THERE = "it was there at the last commit"
 
 
 class AliasRemoval(NamedTuple):
@@ -110,7 +113,10 @@ class Repairer:
 
     def repair(self, propose: Proposer, narrow: Narrower) -> list[Option] | None:
         """One edit if one will do; else a set from which none can be left out; None if nothing was found."""
-        chosen: list[Option] = []
+        restored = self._deleted_lines
+        if restored and not self._left(restored):
+            return restored
+        chosen = restored if restored and self._left(restored) < self._left([]) else []
         for _ in range(_MOST_ROUNDS):
             regressions = self._gate.verdict(self._patched(chosen) or self._fleet, blame=True).regressions
             undoing = self._fresh(
@@ -135,6 +141,21 @@ class Repairer:
                 break
         return None
 
+    @cached_property
+    def _deleted_lines(self) -> list[Option]:
+        """Every key of each note that has lost them all. One alone would raise W06."""
+        fleet, control = self._fleet, self._gate.control
+        emptied = [
+            note_id
+            for note_id, note in changed_notes(control, fleet).items()
+            if note and not note.keys and note_id in control.paths and self._may_edit(fleet.paths[note_id])
+        ]
+        return [
+            Move(note_id, None, text, GATE, _WAS_THERE, ANY_COST)
+            for note_id in emptied
+            for text in dict.fromkeys(key.text for key in control.note(note_id).keys)
+        ]
+
     def _fresh(self, options: Iterable[Option], chosen: list[Option]) -> list[Option]:
         renderer = Renderer(self._fleet)
         fresh = [
@@ -146,7 +167,7 @@ class Repairer:
         return fresh[:_MOST_OPTIONS]
 
     def _pruned(self, chosen: list[Option]) -> list[Option]:
-        for option in chosen[:-1]:
+        for option in [one for one in chosen[:-1] if one not in self._deleted_lines]:
             if not self._left(fewer := [other for other in chosen if other != option]):
                 chosen = fewer
         return chosen
@@ -190,7 +211,7 @@ class Repairer:
                     self.obstacle = f"`{written.text}` is to blame, and `{written.source}` is never cut"
             elif cause.change in (gate.REMOVED, gate.MADE_DEAD):
                 for text in self._lost_texts(note_id, cause, written.term if written else ""):
-                    yield Move(note_id, None, text, GATE, "it was there at the last commit", ANY_COST)
+                    yield Move(note_id, None, text, GATE, _WAS_THERE, ANY_COST)
 
     def _lost_texts(self, note_id: str, cause: Cause, dead_term: str) -> list[str]:
         if not dead_term or note_id not in self._gate.control.paths:
@@ -208,4 +229,4 @@ class Repairer:
         else:
             pairs = parse_pairs(cause.text.encode(), cause.path)
             for alias in aliases_from(pairs, cause.path, self._fleet.stopwords):
-                yield Move(file_id, None, None, GATE, "it was there at the last commit", ANY_COST, alias)
+                yield Move(file_id, None, None, GATE, _WAS_THERE, ANY_COST, alias)

@@ -5,65 +5,67 @@ from __future__ import annotations
 from kbcheck.note.words import fold
 
 
-def _set(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
 # A noun follows these.
-DETERMINERS = _set("""
+DETERMINERS = word_set("""
     a an the my your our their its his her this these those each every any another
     o os as um uma meu minha meus minhas seu sua seus suas nosso nossa este esta esse essa cada
 """)
-PREPOSITIONS = _set("""
+PREPOSITIONS = word_set("""
     of for in on at with from by about into between without via
     de do da dos das em no na nos nas com para por pelo pela ao aos num numa sobre entre
 """)
-AFTER_NOUNS = _set("and or are were have can will that which of e ou sao que de do da dos das")
+AFTER_NOUNS = word_set("and or are were have can will that which of e ou sao que de do da dos das")
 # These join two nouns into one name: `date of birth`, `meia de leite`.
-NOUN_LINKS = _set("of de do da dos das")
+NOUN_LINKS = word_set("of de do da dos das")
 
-AUXILIARIES = _set(
+AUXILIARIES = word_set(
     "is are was were be been has have had can cannot could may might must should will would does"
 )
+QUESTION_VERBS = AUXILIARIES | {"do", "did"}  # `does it collect tax`
 # A verb follows the first kind, and is followed by the second.
-BEFORE_VERBS = _set("""
+BEFORE_VERBS = word_set("""
     to can cannot could may might must should will would do does not you we they it that which who then also
     never always please let's lets help helps this
 """)
-SINGULAR_DETERMINERS = _set("a an another each every this")
-CLAUSE_OPENERS = _set(
+SINGULAR_DETERMINERS = word_set("a an another each every this")
+CLAUSE_OPENERS = word_set(
     "as because how if once since that unless until what when where whether which while why"
 )
-OBJECT_OPENERS = DETERMINERS | _set("it them you all how")
+OBJECT_OPENERS = DETERMINERS | word_set("it them you all how")
 
 # What the endings and the frequencies of English words would get wrong.
-IRREGULAR_VERBS = _set("""
+IRREGULAR_VERBS = word_set("""
     become begin bring buy choose cut draw drink eat fall feel forget grow hear hide hold keep lead leave lose
     meet pay read rise sell send sit speak spend stand teach throw understand wear win write
 """)
-IRREGULAR_PASTS = _set("""
+IRREGULAR_PASTS = word_set("""
     began begun bought broke broken brought built chose chosen drawn driven eaten fell felt forgot forgotten
     found frozen grown heard held hidden kept known led left lost meant met paid ran seen sent sold spent
     taken taught thrown took understood won worn written wrote
 """)
-PLAIN_ADJECTIVES = _set("""
-    better bigger cheaper colder complex dirty due easier empty fast faster fewer fresh greater higher hotter
-    ideal idle larger longer lower oldest ready safer shorter simpler single slower smaller worse wrong
+NO_PLURALS = word_set("analytics devops https kubernetes macos news series windows")
+PLAIN_ADJECTIVES = word_set("""
+    better bigger cheaper colder complex dirty due easier easy empty fast faster fewer fresh greater higher
+    hotter ideal idle larger longer lower oldest ready safer shorter simpler single slower smaller worse wrong
 """)
-PLAIN_ADVERBS = _set("""
-    afterward afterwards ahead alone apart aside back firsthand forever forward halfway overall plus today
-    twice
+PLAIN_ADVERBS = word_set("""
+    afterward afterwards ahead alone apart aside back firsthand forever forward halfway meantime overall plus
+    today twice
 """)
 
 # A key can lose these stopwords and still say the same.
-FILLERS = (DETERMINERS | PREPOSITIONS) - {"no", "between", "entre"} | _set("""
+FILLERS = (DETERMINERS | PREPOSITIONS) - {"no", "between", "entre"} | word_set("""
     to and or as if that it i me we us you he she they them him am is are was were be been being
     do does did have has had can could will would should shall there what which who how when where why
     e ou que se eu voce ele ela eles elas sao ser esta estao tem ter posso pode como quando onde qual quais
 """)
 
 # The index keeps these, but they say how someone asks, not what about.
-FUNCTION_WORDS = _set("""
+FUNCTION_WORDS = word_set("""
     able above across actually again against ago allow allows almost along already although always among
     another anybody anyone anything anyway anywhere around away because become becomes behind below beside
     besides both came cannot cant come comes currently describe describes didnt different doesnt doing done
@@ -87,24 +89,25 @@ FUNCTION_WORDS = _set("""
     nem nenhum nenhuma nessa nesse nesta neste nunca outras outros pois podem poderia porem pouco precisa
     preciso propria proprio qualquer quase saber seja sempre sendo sera seria sob tanto tao tres usa usando
     usar ver vez vezes causa vao esteve veja
+    faco poe ponho traz trazem dura demora
 """)
 
 # No phrase opens with the first kind, and none ends with either.
-COURTESIES = _set("please pls kindly know wonder wondering wanna gonna ive im id favor gostaria saber")
-LEADING_WORDS = COURTESIES | _set("""
+COURTESIES = word_set("please pls kindly know wonder wondering wanna gonna ive im id favor gostaria saber")
+LEADING_WORDS = COURTESIES | word_set("""
     able another because each either every few get give going got many much need needs one other please really
     several such tell want wants whats whether while without cada precisa preciso qualquer
 """)
 
 # A line that has one of these is somebody asking, not the note telling.
-ASKERS = _set("i me my im please eu meu minha posso quero")
-QUESTION_OPENERS = _set("""
+ASKERS = word_set("i me my im please eu meu minha posso quero")
+QUESTION_OPENERS = word_set("""
     what whats how who why when where which can could do does did is are will would should tell
     como quando onde qual quais quem quanto quantos porque
 """)
 
 # Headings that any note could have.
-STOCK_HEADINGS = _set("""
+STOCK_HEADINGS = word_set("""
     additional advanced background basic basics before begin conclusion conclusions considerations contents
     description details explanation faq faqs feedback further general info information intro introduction
     issues known limitations links next note notes options overview prerequisites reading reference references
@@ -112,10 +115,10 @@ STOCK_HEADINGS = _set("""
     conclusao contexto detalhes geral introducao notas observacoes passos referencias resumo visao
 """)
 
-HEADING_LINKS = _set("across inside outside use using versus via vs without")
+HEADING_LINKS = word_set("across inside outside use using versus via vs without")
 
 # Words of any explanation. A name that opens with the first kind, or ends with the second, names no topic.
-VAGUE_OPENERS = _set("""
+VAGUE_OPENERS = word_set("""
     active actual additional appropriate available basic broader certain clear common complete comprehensive
     correct corresponding critical current custom desired entire existing extended extra fifth final fourth
     fundamental general generic given important improved individual initial key later latest main minimal
@@ -124,26 +127,28 @@ VAGUE_OPENERS = _set("""
     standard subsequent supported third typical underlying unique useful valid
     atual geral importante mesmo principal seguinte simples
 """)
-VAGUE_NOUNS = _set("""
+VAGUE_NOUNS = word_set("""
     ability amount approach approaches array aspect aspects behavior benefit benefits capabilities case cases
     changes concept concepts considerations detail details documentation end experience fact feature features
     functionality guide guides implementation information instructions item items kind knowledge level list
     manner method methods number option options order output page part parts point process purpose reason
-    reference references result results scenario scenarios section sections series set significance situation
-    solution solutions step steps time topic topics tutorial type types understanding value values view
+    reference references regard rest result results scenario scenarios section sections series set
+    significance situation solution solutions step steps time topic topics tutorial type types understanding
+    value values view
     exemplos forma maneira modo parte passo resto tipo
 """)
 # Alone, these only measure something else.
-MEASURES = _set("""
-    day days half hour hours kg minute minutes ml numbers rest seconds thirty twenty week weeks
-    dia dias hora horas minutos segundos semana semanas
+MEASURES = word_set("""
+    day days fifteen fifty forty half hour hours hundred kg minute minutes ml month months ninety numbers
+    seconds sixty thirty twelve twenty week weeks year years
+    ano anos cinco dez dia dias hora horas mes meses minutos quatro segundos seis semana semanas sete vinte
 """)
 # These say little about the word before them, unless the note keeps using the two together.
-WEAK_HEADS = _set("""
+WEAK_HEADS = word_set("""
     access box button code date description dialog element equivalent error field file icon line location menu
     message name parameter row screen setting size status string support tab tool user version window
 """)
-VAGUE_VERBS = _set("""
+VAGUE_VERBS = word_set("""
     achieve avoid continue develop ensure explore keep leave note open prevent proceed read review run
     separate set start stay understand view visit work
 """)
@@ -153,7 +158,7 @@ STOCK_WORDS = STOCK_HEADINGS | VAGUE_OPENERS | VAGUE_NOUNS
 def is_fragment(text: str) -> bool:
     """It names no topic: it is vague, ends as a verb or adverb does, or is two things with a word between."""
     parts = fold(text).split()
-    if parts[0] in VAGUE_OPENERS or parts[-1] in VAGUE_NOUNS or text in MEASURES:
+    if parts[0] in VAGUE_OPENERS or parts[-1] in VAGUE_NOUNS or MEASURES.issuperset(parts):
         return True
     # `list of things`, but not `feature flag`.
     if len(parts) > 1 and parts[0] in VAGUE_NOUNS | {"kg", "ml"} and parts[1] in NOUN_LINKS:

@@ -10,14 +10,15 @@ from kbcheck.note.meaning import lost_negation
 from kbcheck.note.model import DEAD, Note
 from kbcheck.suggest.contrast import Contrast
 from kbcheck.suggest.corpus import Corpus
-from kbcheck.suggest.grammar import DETERMINERS, HEADING_LINKS, PREPOSITIONS, STOCK_WORDS
+from kbcheck.suggest.grammar import DETERMINERS, HEADING_LINKS, PREPOSITIONS, QUESTION_VERBS, STOCK_WORDS
+from kbcheck.suggest.language import SPECIAL_ZIPF
 from kbcheck.suggest.mentions import Mention
 from kbcheck.suggest.prose import HEADING, TITLE, bare_heading, plain
 
 _MOST_WORDS = 5
 _FEWEST_NOTES_TO_COMPARE = 3
-_SPECIAL_ZIPF = 3.7
-_RARE_PHRASE, _RARE_WORD = 0.3, 0.5
+# The least rarity. An author chose a heading, so it needs less than a phrase from the text does.
+_FOR_A_PHRASE, _FOR_A_WORD = 0.3, 0.5
 _TITLE_BREAK = re.compile(r": | [-–—] | \(|\)$")
 
 
@@ -59,19 +60,21 @@ class Headings:
         if not self._tells(note_id, heading):
             return False
         if " " not in heading.term:
-            return usage.uses[heading.term] > 1 and corpus.languages.zipf(heading.text) < _SPECIAL_ZIPF
+            return usage.uses[heading.term] > 1 and corpus.languages.zipf(heading.text) < SPECIAL_ZIPF
         parts = heading.term.split()
         # `Review the application` is a step of any tutorial.
-        is_step = not DETERMINERS.isdisjoint(heading.text.split()) and corpus.rarity(parts[-1]) < _RARE_WORD
+        is_step = (
+            not DETERMINERS.isdisjoint(heading.text.split()) and corpus.word_rarity(parts[-1]) < _FOR_A_WORD
+        )
         is_vague = (
             not STOCK_WORDS.isdisjoint(parts)
             or not corpus.languages.function_words.isdisjoint({parts[0], *set(parts) - HEADING_LINKS})
-            or heading.text.split()[0] in PREPOSITIONS
+            or heading.text.split()[0] in PREPOSITIONS | QUESTION_VERBS
         )
         return not is_step and not is_vague and usage.uses[parts[-1]] > 0
 
     def _tells(self, note_id: str, mention: Mention) -> bool:
         corpus, rarity = self._corpus, self._contrast.rarity(note_id, mention.term)
         if " " in mention.term:
-            return rarity > _RARE_PHRASE or len(corpus.prose) < _FEWEST_NOTES_TO_COMPARE
-        return mention.term not in STOCK_WORDS and not corpus.is_common(mention.text) and rarity > _RARE_WORD
+            return rarity > _FOR_A_PHRASE or len(corpus.prose) < _FEWEST_NOTES_TO_COMPARE
+        return mention.term not in STOCK_WORDS and not corpus.is_common(mention.text) and rarity > _FOR_A_WORD

@@ -13,6 +13,7 @@ from kbcheck.suggest.moves import Move
 from kbcheck.suggest.new_line import HouseStyle, new_keys
 
 _BEFORE_BLOCK_ITEM = r"[ \t]*-[ \t]+"
+_AFTER_STACKED_ITEM = re.compile(r",[ \t]*(?:#|\r|\n)")
 
 
 def splices_for(
@@ -48,23 +49,34 @@ def splices_for(
     return splices, are_separable
 
 
-def _block_margin(document: Document, written: Written) -> str | None:
-    """The indentation and dash before an item of a block list."""
+def _own_line(document: Document, keys: list[Written], written: Written) -> tuple[str, str] | None:
+    """What stands before and after an item that has a line to itself: indentation, and a dash or a comma."""
+    margin = _margin(document, written)
+    if written.is_item and re.fullmatch(_BEFORE_BLOCK_ITEM, margin):
+        return margin, ""
+    is_stacked = all(
+        one.is_item
+        and not _margin(document, one).strip()
+        and _AFTER_STACKED_ITEM.match(document.text, one.end)
+        for one in keys
+    )
+    return (margin, ",") if is_stacked else None
+
+
+def _margin(document: Document, written: Written) -> str:
     line, column = document.position(written.start)
-    margin = document.lines[line - 1][: column - 1]
-    return margin if written.is_item and re.fullmatch(_BEFORE_BLOCK_ITEM, margin) else None
+    return document.lines[line - 1][: column - 1]
 
 
 def _removal(document: Document, keys: list[Written], at: int, anchor: int) -> list[Splice]:
     """Each key takes the separator on the side of one that stays, so that no two removals overlap."""
     written, text = keys[at], document.text
-    if (margin := _block_margin(document, written)) is not None:
-        last_line = document.position(written.end)[0]
-        rest = text[written.end : document.end_of(last_line)]
+    if form := _own_line(document, keys, written):
+        margin, end = form[0], written.end + len(form[1])
+        last_line = document.position(end)[0]
+        rest = text[end : document.end_of(last_line)]
         if rest.strip():  # a comment, which stays
-            return [
-                Splice(written.start - len(margin.lstrip()), written.end + len(rest) - len(rest.lstrip()), "")
-            ]
+            return [Splice(written.start - len(margin.lstrip()), end + len(rest) - len(rest.lstrip()), "")]
         return [Splice(written.start - len(margin), document.offset(last_line + 1), "")]
     if at == anchor:
         return [Splice(written.start, written.end, "")]
@@ -79,9 +91,9 @@ def _removal(document: Document, keys: list[Written], at: int, anchor: int) -> l
 
 def _addition(document: Document, keys: list[Written], text: str) -> Splice:
     last = keys[-1]
-    if (margin := _block_margin(document, last)) is not None:
+    if form := _own_line(document, keys, last):
         after = document.offset(document.position(last.end)[0] + 1)
-        return Splice(after, after, f"{margin}{last.spell(text)}{document.newline}")
+        return Splice(after, after, f"{form[0]}{last.spell(text)}{form[1]}{document.newline}")
     gaps = [document.text[one.end : other.start] for one, other in pairwise(keys)]
     plain = [gap for gap in gaps if not gap.strip(",; \t\r\n")]
     gap = max(dict.fromkeys(plain), key=plain.count, default=", ")

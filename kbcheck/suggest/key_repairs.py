@@ -18,7 +18,7 @@ DEAD_KEY, COLLAPSED, CONTESTED, WEAK = "W07", "K02", "K04", "K05"
 
 _NARROWINGS_TRIED = 3
 _FEWEST_USES_TO_NARROW = 4
-_EVERYDAY_ZIPF = 3.8
+_STRAY_ZIPF = 3.8  # a word so common turns up in off-topic questions
 _FEWEST_STRAY_SENTENCES = 5
 
 
@@ -135,6 +135,6 @@ def _why_stray(shop: Workshop, note_id: str, key: Key) -> str | None:
     is_sure = is_questions or len(wrong) >= _FEWEST_STRAY_SENTENCES
     if 2 * len(wrong) > len(drawn) and (is_sure or any(bench.questions[at].kind == GOLD for at in wrong)):
         return f"{len(wrong)} of the {len(drawn)} questions that it draws here belong elsewhere or nowhere"
-    if is_questions and key.kind == KEYWORD and corpus.languages.zipf(key.text) >= _EVERYDAY_ZIPF:
+    if is_questions and key.kind == KEYWORD and corpus.languages.zipf(key.text) >= _STRAY_ZIPF:
         return "the note's own questions hardly need this everyday word, and off-topic ones have it too"
     return None

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from kbcheck.suggest.filling import THIN, can_reach_minimum, has_keys_of_its_own
-from kbcheck.suggest.moves import Move
+from kbcheck.suggest.filling import can_reach_minimum, has_keys_of_its_own
+from kbcheck.suggest.moves import THIN, Move
 from kbcheck.suggest.workshop import Workshop
 
 
@@ -16,9 +16,13 @@ def why_left_keyless(shop: Workshop, moves: Sequence[Move], allow_trades: bool) 
     for note_id in shop.editable:
         if note_id not in opened and not fleet.note(note_id).keys:
             by_reason.setdefault(_reason(shop, note_id, allow_trades), []).append(note_id)
-    for reason, (first, *others) in by_reason.items():
-        more = f" and {len(others):,} more" if others else ""
-        yield f"no keys for {fleet.workspace.shown(fleet.paths[first])}{more}: {reason}"
+    for reason, note_ids in by_reason.items():
+        yield no_keys_for([fleet.workspace.shown(fleet.paths[note_id]) for note_id in note_ids], reason)
+
+
+def no_keys_for(paths: Sequence[str], reason: str) -> str:
+    more = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
+    return f"no keys for {paths[0]}{more}: {reason}"
 
 
 def _reason(shop: Workshop, note_id: str, allow_trades: bool) -> str:

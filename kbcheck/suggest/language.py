@@ -10,15 +10,19 @@ from functools import cache
 
 from kbcheck.note.words import fold, tokens
 from kbcheck.suggest.grammar import FUNCTION_WORDS
-from kbcheck.suggest.wordlists import commonest, frequencies, listed_languages, words_down_to
+from kbcheck.suggest.wordlists import commonest, frequencies, listed_languages
 
 ENGLISH, PORTUGUESE, SPANISH = "en", "pt", "es"
 
+# Zipf values: under the first, a word is a term of art; from the last on, anyone says it about anything.
+TECHNICAL_ZIPF, SPECIAL_ZIPF, COMMON_ZIPF, EVERYDAY_ZIPF = 3.0, 3.7, 4.6, 5.3
+
 _TRIED_FIRST = (ENGLISH, PORTUGUESE, SPANISH, "fr", "de", "it")
-_LEAST_COMPOUND_ZIPF = 2.3  # below it are typos and handles, such as `gameover`
 _SIGNATURE_WORDS = 100
 _LEAST_SHARE = 0.1
 _MOST_UNPLACED = 0.4
+# To tell one note's language: its distinct words, and how many are among a language's commonest.
+_FEWEST_WORDS, _FEWEST_SIGNS, _FAMILIAR_SHARE, _CLEAR_LEAD = 15, 6, 0.25, 1.5
 _PER_BILLION = 1e9
 
 
@@ -47,6 +51,20 @@ def detect_languages(texts: Iterable[str]) -> tuple[str, ...]:
     return found or (ENGLISH, PORTUGUESE)
 
 
+def other_language(text: str, known: Sequence[str]) -> str | None:
+    """The language of a text that is plainly in none of the known ones."""
+    found = set(tokens(text))
+
+    def signs(code: str) -> int:
+        return len(found & _signature(code))
+
+    familiar = max(map(signs, known))
+    if len(found) < _FEWEST_WORDS or familiar >= _FAMILIAR_SHARE * len(found):
+        return None
+    best = max((*_TRIED_FIRST, *listed_languages()), key=signs)
+    return best if signs(best) >= max(_FEWEST_SIGNS, _CLEAR_LEAD * familiar) else None
+
+
 class Languages:
     def __init__(self, codes: Sequence[str]) -> None:
         self.codes = tuple(codes)
@@ -65,6 +83,10 @@ class Languages:
         frequency = self.frequency(word)
         return math.log10(frequency * _PER_BILLION) if frequency else 0.0
 
+    def oddness(self, word: str) -> float:
+        """From 1 for a special word, to 0 or less for an everyday one."""
+        return (EVERYDAY_ZIPF - max(self.zipf(word), SPECIAL_ZIPF)) / (EVERYDAY_ZIPF - SPECIAL_ZIPF)
+
     def of_sentence(self, words: Iterable[str]) -> str:
         """One of the fleet's own."""
         return self.codes[0] if len(self.codes) == 1 else _likeliest(self.codes, words)
@@ -81,11 +103,6 @@ def _likeliest(codes: Sequence[str], words: Iterable[str]) -> str:
 
 def is_word_in(code: str, word: str) -> bool:
     return _listed_form(word) in frequencies(code)
-
-
-def is_english_compound(word: str) -> bool:
-    """Many, such as `carryover`, are too rare for the small list."""
-    return is_word_in(ENGLISH, word) or _listed_form(word) in words_down_to(ENGLISH, _LEAST_COMPOUND_ZIPF)
 
 
 def _listed_form(word: str) -> str:

@@ -51,7 +51,7 @@ class MentionReader:
 
     def mentions(self, text: str) -> Iterator[Mention]:
         tokens = [_EDGE, *self.tokens(text), _EDGE]
-        previous = None
+        previous, was_name = None, False
         language = self._languages.of_sentence(token.text for token in tokens)
         find_names = _NAME_FINDERS.get(language, names_by_place)
         for start, end in _runs(tokens):
@@ -62,9 +62,9 @@ class MentionReader:
                     yield _mention(tokens[first:last], named_from.get(last) == first)
             if previous and _are_linked(tokens, previous[1], start, self._stopwords):
                 is_noun_link = start - previous[1] == 1 and before.folded in NOUN_LINKS
-                is_whole = is_noun_link and previous[1] - previous[0] == end - start == 1
+                is_whole = is_noun_link and was_name and named_from.get(end) == start == end - 1
                 yield _mention(tokens[previous[1] - 1 : start + 1], is_whole)
-            previous = start, end
+            previous, was_name = (start, end), named_from.get(end) == start == end - 1
 
     def wordings(self, question: str) -> Iterator[Mention]:
         """Of a question, any stretch that someone else might type too: `tell me a joke`, `need to buy`."""

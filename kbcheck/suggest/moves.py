@@ -8,6 +8,7 @@ from typing import NamedTuple
 from kbcheck.fleet.aliases import Alias
 from kbcheck.note.model import Key
 
+THIN, KEYLESS = "W06", "E02"
 # Why a move is made, where that is no rule's code.
 FREED, STRAY, FAILING, MISSED, GATE = "more-keys", "stray-key", "gold", "miss", "gate"
 

@@ -17,6 +17,7 @@ LABEL = "**Search for:**"
 STRING, FLOW_LIST, BLOCK_LIST = "string", "flow", "block"
 
 _NOTES_READ = 40
+_FOREIGN_FENCES = {"+++": "+++", "{": "}", ";;;": ";;;"}
 _ALWAYS_LISTS = ("aliases", "tags")
 
 
@@ -48,9 +49,19 @@ def _style_of(fleet: Fleet, note_id: str) -> HouseStyle:
     return HouseStyle(key.source, form=form)
 
 
+def foreign_front_matter_end(lines: Sequence[str]) -> int:
+    """The last line of front matter in TOML or JSON, which is not read and must stay on top; else 0."""
+    closing = _FOREIGN_FENCES.get(lines[0].strip()) if lines else None
+    return next((at for at, line in enumerate(lines[1:], 2) if line.rstrip() == closing), 0) if closing else 0
+
+
+def starts_in_a_field(note: Note, style: HouseStyle) -> bool:
+    """Whether its first keys go in front matter."""
+    return note.label.line < note.front_matter_end if note.label else style.source != SEARCH_FOR
+
+
 def new_keys(document: Document, note: Note, keys: Sequence[str], style: HouseStyle) -> Splice:
-    is_field = note.label.line < note.front_matter_end if note.label else style.source != SEARCH_FOR
-    if is_field:
+    if starts_in_a_field(note, style):
         return _new_field(document, note, keys, style)
     listed = ", ".join(f"{style.wrapper}{key}{style.wrapper}" for key in keys)
     if note.label:
@@ -63,7 +74,7 @@ def under_title(document: Document, note: Note, line: str) -> Splice:
     """Insert a paragraph at the top of the header."""
     lines, newline = document.lines, document.newline
     is_first = not any(text.lstrip().startswith(("##", "```", "~~~")) for text in lines[: note.title_line])
-    above = max(note.title_line if is_first else 0, note.front_matter_end)
+    above = max(note.title_line if is_first else 0, note.front_matter_end, foreign_front_matter_end(lines))
     if not above:
         start = document.offset(1)
         return Splice(start, start, f"{line}{newline}{newline}")

@@ -15,8 +15,7 @@ from kbcheck.progress import Track
 from kbcheck.suggest.document import Document, Splice
 from kbcheck.suggest.draft import Change, change_of, change_to, with_moves
 from kbcheck.suggest.effects import Effect
-from kbcheck.suggest.filling import KEYLESS, THIN
-from kbcheck.suggest.moves import FREED, GATE, Move
+from kbcheck.suggest.moves import FREED, GATE, KEYLESS, THIN, Move
 from kbcheck.suggest.rendering import Renderer
 from kbcheck.suggest.result import Step, Suggestion
 from kbcheck.suggest.yardstick import GoldYardstick, SentenceYardstick

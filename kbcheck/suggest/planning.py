@@ -24,12 +24,12 @@ from kbcheck.suggest.bench import Terms
 from kbcheck.suggest.disk import file_changes
 from kbcheck.suggest.draft import change_to
 from kbcheck.suggest.effects import is_good
-from kbcheck.suggest.filling import KEYLESS, THIN
 from kbcheck.suggest.gate_repair import AliasRemoval, OpenGate, Option, Repairer, failing_gate, without_lines
 from kbcheck.suggest.gold_rows import accepted_questions, usable_gold
-from kbcheck.suggest.keyless import why_left_keyless
-from kbcheck.suggest.moves import GATE, Move
+from kbcheck.suggest.keyless import no_keys_for, why_left_keyless
+from kbcheck.suggest.moves import GATE, KEYLESS, THIN, Move
 from kbcheck.suggest.narrowing import narrower_phrases
+from kbcheck.suggest.new_line import foreign_front_matter_end
 from kbcheck.suggest.offering import Offering, Prepared
 from kbcheck.suggest.result import Plan, Step
 from kbcheck.suggest.safe import UNREAD, mend_notes
@@ -55,6 +55,7 @@ class Planner:
         self._track = track
         self._unrepaired: OpenGate | None = None
         self._obstacle = ""
+        self._foreign: dict[str, None] = {}  # the paths of pages with front matter in TOML or JSON
         self._gold = usable_gold(fleet)
         self._accepted = accepted_questions(fleet) if self._gold else frozenset()
         self._yardstick = GoldYardstick(self._start.index, self._gold, fleet.settings.gate)
@@ -73,6 +74,10 @@ class Planner:
             base, found, search = self._begin(prepared, findings)
         moves = [option for option in repair if isinstance(option, Move)]
         settled = Settler(base, search, self._yardstick, moves, wishes.lint).settle(found)
+        if self._foreign:
+            fleet.workspace.notice(
+                no_keys_for(list(self._foreign), "only front matter in YAML is read or edited")
+            )
         if settled.has_given_up:
             fleet.workspace.notice("no set of suggestions was sound as a whole; try fewer notes at a time")
         else:
@@ -132,7 +137,6 @@ class Planner:
         only_findings = request.select is not None
         brief = Brief(
             dict(self._editable(base.fleet, findings)),
-            self._gold,
             read_misses(base.fleet) if self._wishes.use_misses and not only_findings else (),
             only_findings,
             Terms(self._wishes.allow_trades, base.fleet.settings.gate.overlap_tolerance, self._accepted),
@@ -147,7 +151,9 @@ class Planner:
         for note_id in self._note_ids:
             note, rules = fleet.note(note_id), selection.for_file(fleet.paths[note_id], NOTE).rules
             has_keys = bool(note.keys) or ((note_id, KEYLESS) in found and not note.unread)
-            if rules and has_keys and not note.faults and (note_id, UNREAD) not in found:
+            if has_keys and not note.keys and foreign_front_matter_end(fleet.lines(fleet.paths[note_id])):
+                self._foreign[fleet.workspace.shown(fleet.paths[note_id])] = None
+            elif rules and has_keys and not note.faults and (note_id, UNREAD) not in found:
                 options = next((active.options for active in rules if active.rule.code == THIN), None)
                 is_short = not note.keys and takes_short_lines(self._wishes.lint)
                 if options is None or is_short or fleet.is_exempt(note_id):

@@ -11,8 +11,9 @@ from kbcheck.note.meaning import lost_negation, lost_qualifiers
 from kbcheck.note.model import DEAD, Key
 from kbcheck.note.words import fold, tokens, words
 from kbcheck.suggest.corpus import Corpus
-from kbcheck.suggest.grammar import FILLERS
-from kbcheck.suggest.language import ENGLISH, PORTUGUESE, SPANISH, is_english_compound, is_word_in
+from kbcheck.suggest.grammar import DETERMINERS, FILLERS, PREPOSITIONS, word_set
+from kbcheck.suggest.language import ENGLISH, PORTUGUESE, SPANISH, is_word_in
+from kbcheck.suggest.word_classes import ADJECTIVE, PAST, class_of
 
 
 def _table(text: str) -> dict[str, str]:
@@ -22,7 +23,7 @@ def _table(text: str) -> dict[str, str]:
 # In capitals only: `us` and `it` are just stopwords.
 _SPELT_OUT = _table("""
     C#=csharp F#=fsharp C++=cpp AI=artificial_intelligence IT=information_technology OS=operating_system
-    US=usa I/O=input_output A/B=split Q&A=faq R&D=research_and_development P&L=profit_and_loss R=rlang
+    US=usa I/O=input_output A/B=ab Q&A=faq R&D=research_and_development P&L=profit_and_loss R=rlang
 """)
 # None holds in every phrase (`high school`, `first aid`, `game over`), so the note must vouch for it.
 _SYNONYMS = _table("""
@@ -39,31 +40,38 @@ _SURE_WORDINGS = {
     r"(?i)^over(?= [$€£]?\d)": "above",
     r"(?i)^under(?= [$€£]?\d)": "below",
 }
-_ADVERBS = frozenset({"over", "under", "up", "down", "out", "off", "back", "away", "through"})
+# Also spelt as one word, with the same meaning. `make up` and `turn off` are not.
+_ONE_WORD = word_set("""
+    addon backup buyout carryover changeover checkin checkout checkup cleanup cutoff cutover dropoff failover
+    followup handoff handover layover leftover lockout login logoff logon logout lookup markup optin optout
+    payoff payout pickup plugin popup rollout rollover setup signin signoff signon signout signup startup
+    stopover switchover takeout takeover timeout topup tradein tradeoff walkthrough warmup writeoff
+""")
+_AFTER_NO_IN_IDIOMS = "(?:doubt|longer|matter|more|one|problem|sir|thanks|way|wonder|worries)"
 # Applied in order; the first that matches is used.
 _NEGATIONS = {
     ENGLISH: (
         (r"\bcan['’]t\b|\bcan not\b", "cannot"),
-        (r"\b(does|did|is|are|was|were|has|have|should|could|would) not\b", r"\1n't"),
+        (r"\b(does|did|is|are|was|were|has|have|should|could|would) not(?= \w)", r"\1n't"),
         (r"\bwill not\b", "won't"),
         (r"\bnot found\b", "missing"),
         (r"\bnot allowed\b", "forbidden"),
         (r"\b(?:do|must) not(?= \w)|\bnot(?= to\b| \w+ed\b)", "never"),
         (r"\bnot(?= \w+ing\b)", "isn't"),
-        (r"\bnot ", "non-"),
-        (r"\bno longer(?= \w)", "stopped"),
-        (r"(?:\bwith )?\bno(?= \w)", "without"),
+        (r"\bno longer(?= \w+ing\b)", "stopped"),
+        (r"\bno longer(?= \w+ed\b)", "formerly"),
+        (rf"(?:\bwith )?\bno(?= \w)(?! {_AFTER_NO_IN_IDIOMS}\b)", "without"),
     ),
     PORTUGUESE: (
         (r"^n[aã]o(?: pode| deve)?(?= \w+[aei]r\b)", "proibido"),
-        (r"\bn[aã]o(?= \w)", "nunca"),
         (r"\bsem(?= \w+[aei]r\b)", "dispensa"),
         (r"^sem(?= \w)", "ausência de"),
         (r"\bsem(?= \w)", "livre de"),
     ),
-    SPANISH: ((r"\bno(?= \w+[aei]r\b)", "prohibido"), (r"\bno(?= \w)", "nunca")),
+    SPANISH: ((r"\bno(?= \w+[aei]r\b)", "prohibido"),),
 }
 _PARTICLES = frozenset({"in", "on", "a", "i", "o", "e"})  # at a key's end: `log in`, `vitamin a`
+_OPENS_AN_IDIOM = PREPOSITIONS - {"about", "sobre"} | {"sao"}  # `on call`, `por favor`, `são paulo`
 _ENDINGS = frozenset({"s", "d", "m", "ll", "re", "ve"})  # after an apostrophe
 
 
@@ -79,6 +87,15 @@ def loses_meaning(key: Key, stopwords: frozenset[str]) -> bool:
     endings = _ENDINGS if re.search("['’]", key.text) else ()
     if any(part not in kept and part not in FILLERS and part not in endings for part in parts):
         return True
+    if len(parts) == 2 and parts[0] in _OPENS_AN_IDIOM and parts[0] not in kept:
+        return True
+    written = key.text.split()
+    if (
+        len(written) > 1
+        and all(part.istitle() for part in written)
+        and not (kept and parts[0] in DETERMINERS)
+    ):
+        return True  # a name, such as `Will Smith`
     has_symbol = bool(re.search(r"[#+&%$€£=]", key.text))
     capitals = [fold(part) for part in key.text.split() if len(part) > 1 and part.isupper()]
     is_abbreviated = not kept.issuperset(capitals) and (len(parts) == 1 or not key.text.isupper())
@@ -103,6 +120,10 @@ def _proposals(key: Key, note_id: str, corpus: Corpus, stopwords: frozenset[str]
             language = PORTUGUESE
         elif negation != "no":
             language = ENGLISH
+        elif corpus.language_of(note_id) == PORTUGUESE and (
+            is_word_in(PORTUGUESE, key.term) or _is_said_in(key.text, note_id, corpus)
+        ):
+            return  # `no checkout` may well be "in the checkout"
         yield from _negated(" ".join(spelt), language, negation)
     elif spelt != parts:
         yield Rewrite(" ".join(spelt), "spelt out, since the index drops symbols and such short words")
@@ -111,7 +132,7 @@ def _proposals(key: Key, note_id: str, corpus: Corpus, stopwords: frozenset[str]
         if key.term not in corpus.languages.function_words:
             yield Rewrite(survivor.strip("?!.()"), "the word that the index keeps; no meaning goes", True)
     elif key.term:
-        yield from _as_one_word(key.text, language)
+        yield from _as_one_word(key.text, note_id, corpus)
         if key.kind == DEAD:
             yield from _in_context(key, note_id, corpus)
         for pattern, word in _SURE_WORDINGS.items():
@@ -122,12 +143,11 @@ def _proposals(key: Key, note_id: str, corpus: Corpus, stopwords: frozenset[str]
                 yield rewrite
 
 
-def _as_one_word(text: str, language: str) -> Iterator[Rewrite]:
+def _as_one_word(text: str, note_id: str, corpus: Corpus) -> Iterator[Rewrite]:
     parts = re.split(r"[\s-]+", text)
-    if len(parts) == 2:
-        joined = "".join(parts)
-        if is_english_compound(joined) if fold(parts[1]) in _ADVERBS else is_word_in(language, joined):
-            yield Rewrite(joined, "written as one word")
+    joined = "".join(parts)
+    if len(parts) == 2 and (joined.lower() in _ONE_WORD or _is_said_in(joined, note_id, corpus)):
+        yield Rewrite(joined, "written as one word")
 
 
 def _is_said_in(text: str, note_id: str, corpus: Corpus) -> bool:
@@ -138,8 +158,11 @@ def _is_said_in(text: str, note_id: str, corpus: Corpus) -> bool:
 def _negated(text: str, language: str, negation: str) -> Iterator[Rewrite]:
     origin = f"`{negation}` said with a word that the index keeps"
     plain_not = re.search(r"(?i)\bnot (\w+)", text)
-    if plain_not and not plain_not[1].endswith("ing") and is_word_in(ENGLISH, f"un{plain_not[1]}"):
-        yield Rewrite(text.replace(plain_not[0], f"un{plain_not[1]}", 1), origin)
+    if plain_not and class_of(word := plain_not[1].lower()).form in (ADJECTIVE, PAST):
+        if is_word_in(ENGLISH, f"un{word}"):
+            yield Rewrite(text.replace(plain_not[0], f"un{plain_not[1]}", 1), origin)
+        elif class_of(word).form == ADJECTIVE and text.lower() == f"not {word}":
+            yield Rewrite(f"non-{plain_not[1]}", origin)
     for pattern, replacement in _NEGATIONS.get(language, ()):
         if re.search(pattern, text, re.IGNORECASE):
             yield Rewrite(re.sub(pattern, replacement, text, flags=re.IGNORECASE), origin)

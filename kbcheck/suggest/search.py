@@ -17,9 +17,8 @@ from kbcheck.progress import Track
 from kbcheck.suggest import answering, filling, key_repairs
 from kbcheck.suggest.bench import Bench, Terms
 from kbcheck.suggest.corpus import Corpus, spread
-from kbcheck.suggest.filling import KEYLESS, THIN
 from kbcheck.suggest.key_repairs import COLLAPSED, CONTESTED, DEAD_KEY, WEAK
-from kbcheck.suggest.moves import FREED, GATE, Move
+from kbcheck.suggest.moves import FREED, GATE, KEYLESS, THIN, Move
 from kbcheck.suggest.questions import GOLD, SENTENCE, Question
 from kbcheck.suggest.safe import REPEATED
 from kbcheck.suggest.soundness import key_question
@@ -38,7 +37,6 @@ class Brief(NamedTuple):
     """What to work on."""
 
     editable: Mapping[str, Allowance]
-    gold: Sequence[GoldRow]
     misses: Sequence[Miss]
     only_findings: bool  # rules were selected, so what belongs to no rule is left alone
     terms: Terms
@@ -84,15 +82,14 @@ class Search:
     @cached_property
     def shop(self) -> Workshop:
         """As the last pass left it."""
-        keyless = [note_id for note_id in self.brief.editable if not self._fleet.note(note_id).keys]
-        strangers, entries = Strangers(self.corpus, self.brief.gold), self._index.size
-        bench = Bench(self._index, entries + len(keyless), self._questions(), strangers, self.brief.terms)
+        bench = Bench(self._index, self._questions(), Strangers(self.corpus), self.brief.terms)
         bench.banned = self.banned
         shop = Workshop(self._fleet, self.corpus, bench, self.brief.editable)
-        # N moves every score and the floor, so it should be what the fleet will come to.
-        hopeful = (filling.can_reach_minimum(shop, one) for one in self._track(keyless, "Looking for keys"))
-        bench.start_again(entries + sum(hopeful))
+        bench.start_again(filling.expected_size(shop, self._track))
         return shop
+
+    def expected_size(self) -> int:
+        return filling.expected_size(self.shop, self._track)
 
     def go_over(self, shop: Workshop, fleet: Fleet, findings: Iterable[Finding]) -> bool:
         """One pass, from the fleet as the moves so far leave it. Says whether it made another."""

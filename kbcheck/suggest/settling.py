@@ -65,7 +65,8 @@ class Settler:
     def settle(self, findings: Sequence[Finding]) -> Settled:
         self._found = [], list(findings)
         steps, kept_back = self._first_pass()
-        size = None
+        size, sizes_tried = None, set()
+        settled = Settled([move for step in self._repair for move in step], None, has_given_up=True)
         for attempt in range(_MOST_RETRIES):
             shop = self._search.workshop(self._gold, steps, size)
             # Part of the gold can point to a move that the whole would not, and so stir a settled fleet.
@@ -77,11 +78,16 @@ class Settler:
                 ):
                     break
             steps, faulty = shop.bench.taken, self._faulty(shop)
-            if not faulty:
-                return Settled(_moves(shop), kept_back)
-            self._search.banned |= faulty
-            size = shop.bench.draft.index.postings.entry_count
-        return Settled([move for step in self._repair for move in step], None, has_given_up=True)
+            if faulty:
+                self._search.banned |= faulty
+                size = shop.bench.draft.index.postings.entry_count
+                continue
+            settled = Settled(_moves(shop), kept_back)
+            # A fresh run would start from another N, and might find more.
+            sizes_tried.add(shop.bench.draft.index.size)
+            if (size := self._search.expected_size()) in sizes_tried:
+                break
+        return settled
 
     def _first_pass(self) -> tuple[Steps, KeptBack | None]:
         """Without some of the gold, to learn how far the gain carries to questions it has not seen."""

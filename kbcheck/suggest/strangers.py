@@ -7,7 +7,7 @@ to have it. A gold file holds few of those, and the word's frequency in the lang
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.index.keywords import KeywordIndex
@@ -27,9 +27,13 @@ _RAREST = 1e-6
 
 
 class Strangers:
-    def __init__(self, corpus: Corpus, gold: Iterable[GoldRow]) -> None:
-        self._gold_rows = Counter(answer for row in gold for answer in row.answers)
+    def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
+        self._gold_rows: Counter[str] = Counter()
+
+    def count(self, row: GoldRow) -> None:
+        """A gold row that moves are now tried on."""
+        self._gold_rows.update(row.answers)
 
     def cost(self, before: KeywordIndex, change: Change, moves: Sequence[Move]) -> float:
         """In the units of a move's worth; negative where the moves remove such words."""

@@ -13,8 +13,19 @@ from kbcheck.note.model import Note
 from kbcheck.suggest.contrast import Contrast
 from kbcheck.suggest.corpus import Corpus, Usage
 from kbcheck.suggest.grammar import STOCK_WORDS, VAGUE_NOUNS, VAGUE_VERBS, WEAK_HEADS, is_fragment
+from kbcheck.suggest.language import ENGLISH, EVERYDAY_ZIPF, PORTUGUESE, SPECIAL_ZIPF, TECHNICAL_ZIPF
 from kbcheck.suggest.prose import HEADING, PROSE, PURPOSE, TITLE, plain
-from kbcheck.suggest.word_classes import ADJECTIVE, BARE, PAST, WITH_ING, WITH_S, class_of, singular
+from kbcheck.suggest.word_classes import (
+    ADJECTIVE,
+    ADVERB,
+    BARE,
+    PAST,
+    WITH_ING,
+    WITH_S,
+    class_of,
+    is_portuguese_verb,
+    singular,
+)
 
 # The note dwells on it; it names it in passing, beside a word of its topic; it merely has it.
 SURE, FAIR, SPARE = range(3)
@@ -23,10 +34,17 @@ SURE, FAIR, SPARE = range(3)
 _WEIGHTS = {TITLE: 4, PURPOSE: 1, HEADING: 2}
 _TOPIC_WORDS = 4
 _SHORT_NOTE = 12  # sentences; in a note no longer, whatever is named once matters
+# The least rarity, where 0.5 is a term that the square root of the notes have.
 _RARE_PHRASE, _RARE_WORD, _RARE_TOPIC = 0.55, 0.5, 0.2
-_VAGUE_PENALTY = 4  # mentions; `payment method` needs so many more than `payment card`
-_CENTRAL = 0.4
-_TECHNICAL_ZIPF, _SPECIAL_ZIPF, _EVERYDAY_ZIPF = 3.0, 3.7, 5.3
+_CENTRAL = 0.4  # the least centrality of a key that is on the note's subject
+# Mentions that a phrase needs beyond the usual.
+_WEAK_PENALTY, _VAGUE_PENALTY, _ASIDE_PENALTY = (
+    1,
+    4,
+    3,
+)  # `card name`; `payment method`; one that is not central
+_UNNAMED_SHARE = 0.3  # of its weight, for a word that was never seen as a name
+_TASK_WEIGHT = 2.0  # as a phrase named once on the topic
 _TASK = re.compile(r"(?i)(?:^|\bhow |\bwant |\bneed )to (\w+) (an? |the |your |)(\w[\w -]*)")
 
 
@@ -45,6 +63,7 @@ class Subjects:
         self._prose = corpus.prose[note_id]
         self._purpose = plain(note.purpose)
         self._title_words = set(map(singular, note.title_words))
+        self._has_grammar = corpus.language_of(note_id) in (ENGLISH, PORTUGUESE)
         self._usage = Usage()
         self._origins: dict[str, str] = {}
         header = [(TITLE, plain(note.title.replace("`", ""))), (PURPOSE, self._purpose)]
@@ -59,6 +78,7 @@ class Subjects:
         for term, uses in self._usage.uses.items():
             self._counts[singular(term)] += uses
             self._namings[singular(term)] += self._usage.as_name[term]
+        # The mentions that are more than chance, which a longer note has more room for.
         self._enough = 1 + math.log(max(len(self._prose.sentences) / _SHORT_NOTE, 1))
 
     def __iter__(self) -> Iterator[Subject]:
@@ -72,9 +92,10 @@ class Subjects:
         for term in self._usage.uses:
             if " " not in term and term not in self._names and not is_fragment(term):
                 text = self._usage.spelling(term)
-                oddness = _EVERYDAY_ZIPF - max(self._corpus.languages.zipf(text), _SPECIAL_ZIPF)
-                if oddness > 0:
-                    yield Subject(term, text, self._weight(term) * oddness / _EVERYDAY_ZIPF, SPARE)
+                if not self._corpus.is_common(text) and class_of(term).form != ADVERB:
+                    is_verb = class_of(term).is_mostly_verb or is_portuguese_verb(text)
+                    share = _UNNAMED_SHARE * self._corpus.languages.oddness(text) / (2 if is_verb else 1)
+                    yield Subject(term, text, self._weight(term) * share, SPARE)
 
     def is_on_topic(self, term: str) -> bool:
         return not self._topic.isdisjoint(map(singular, term.split()))
@@ -89,7 +110,7 @@ class Subjects:
             term: text
             for term, text in spelt
             if not self._is_loose(term, text) and not self._may_hold_a_verb(term)
-            if " " in term or self._corpus.languages.zipf(text) < _EVERYDAY_ZIPF
+            if " " in term or self._corpus.languages.zipf(text) < EVERYDAY_ZIPF
         }
 
     @cached_property
@@ -116,6 +137,8 @@ class Subjects:
     def _may_hold_a_verb(self, term: str) -> bool:
         """As `the repository appears` does. A word that is mostly a verb must be seen as a noun."""
         parts, contrast = term.split(), self._contrast
+        if not self._has_grammar:
+            return bool(parts[1:]) and self._usage.as_name[term] == 1
         head, opening = class_of(parts[-1]), class_of(parts[0])
         if head.is_mostly_verb and head.form == WITH_S and parts[1:] and self._usage.as_name[term] == 1:
             return True
@@ -144,13 +167,13 @@ class Subjects:
             return SPARE
         count, zipf = self._counts[base], max(map(corpus.languages.zipf, (text, singular(text))))
         best = SURE if 2 * self._usage.uses[word] + (word == base) > count else FAIR  # its commoner form
-        centrality, is_special = self._centrality(word), zipf < _SPECIAL_ZIPF
+        centrality, is_special = self._centrality(word), zipf < SPECIAL_ZIPF
         if base in self._topic and base in self._origins and count > self._enough + _WEIGHTS[HEADING]:
             return best if centrality >= (_CENTRAL if is_special else 1) else FAIR if is_special else SPARE
-        needed = self._enough + (zipf >= _TECHNICAL_ZIPF)
+        needed = self._enough + (0 if zipf < TECHNICAL_ZIPF else 1)
         if not is_special or class_of(word).form == WITH_ING or count < needed:
             return SPARE
-        is_technical = zipf < _TECHNICAL_ZIPF or base in self._topic
+        is_technical = zipf < TECHNICAL_ZIPF or base in self._topic
         return best if is_technical and centrality >= _CENTRAL and count > needed + 1 else FAIR
 
     def _phrase_standing(self, term: str, text: str) -> int:
@@ -163,13 +186,14 @@ class Subjects:
         is_compound = len(text.split()) == len(parts) and all(
             class_of(word).form in (BARE, WITH_S) for word in parts
         )
-        count -= _VAGUE_PENALTY if parts[-1] in VAGUE_NOUNS else parts[-1] in WEAK_HEADS
+        count -= _VAGUE_PENALTY if parts[-1] in VAGUE_NOUNS else _WEAK_PENALTY * (parts[-1] in WEAK_HEADS)
         # Words that only open a longer name, as `default payment` does, are seldom named alone.
         evidence = min(count, 2 * self._namings[singular(term)] - 1)
         is_headed = self.origin_of(term) in (TITLE, HEADING)
         centrality = self._centrality(term)
         is_central = centrality >= _CENTRAL and (on_topic or is_headed)
-        if evidence + is_headed + is_compound > self._enough + (1 if is_central else 4):
+        # A heading, and being all nouns, each count as a mention.
+        if evidence + is_headed + is_compound > self._enough + 1 + (0 if is_central else _ASIDE_PENALTY):
             return SURE
         is_fair = count > self._enough + (not is_central) or (
             is_central
@@ -190,5 +214,5 @@ class Subjects:
                     is_object = is_name and rest.lower().startswith(text) and not is_fragment(text)
                     if is_object and singular(term).split()[-1] in self._topic:
                         yield Subject(
-                            f"{verb.term} {term}", f"{verb.text} {article.lower()}{text}", 2.0, FAIR
+                            f"{verb.term} {term}", f"{verb.text} {article.lower()}{text}", _TASK_WEIGHT, FAIR
                         )

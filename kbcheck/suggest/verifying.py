@@ -13,8 +13,7 @@ from kbcheck.linting.naming import rules_named
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
 from kbcheck.note.words import words
-from kbcheck.suggest.filling import THIN
-from kbcheck.suggest.moves import Move
+from kbcheck.suggest.moves import THIN, Move
 
 Identity = tuple[str, str, str]
 

@@ -7,7 +7,13 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from kbcheck.suggest.grammar import IRREGULAR_PASTS, IRREGULAR_VERBS, PLAIN_ADJECTIVES, PLAIN_ADVERBS
+from kbcheck.suggest.grammar import (
+    IRREGULAR_PASTS,
+    IRREGULAR_VERBS,
+    NO_PLURALS,
+    PLAIN_ADJECTIVES,
+    PLAIN_ADVERBS,
+)
 from kbcheck.suggest.wordlists import frequencies
 
 BARE, WITH_S, WITH_ING, PAST, ADJECTIVE, ADVERB = range(6)
@@ -20,6 +26,8 @@ _RAREST = 5e-7  # half the frequency of the list's last words
 
 _ADJECTIVE_ENDINGS = ("able", "ible", "ous", "ful", "less", "ive", "ical", "ic", "al", "ary", "ent", "ant")
 _NOUN_ENDINGS = ("ment", "al", "ic", "ary", "ent", "ant")  # where no adverb says otherwise
+_SHORTEST_STEM = 3
+_INFLECTION = re.compile(r"|e?s?|y|ie[sd]|[a-z]?(?:ed|ing)|[ao]s?|ao|oes|l|is|[aei]r|[aei]ndo|ou")
 _PORTUGUESE_VERB = re.compile(r"(\w{2,}?)(?:[aei]r(?:am|em)?|[aei]ndo|[ae]m|ou|eu|iu|ava|avam)(?:-\w+)?")
 
 
@@ -64,7 +72,12 @@ def singular(word: str) -> str:
     if " " in word:
         others, _, last = word.rpartition(" ")
         return f"{others} {singular(last)}"
-    if not word.endswith("s") or word.endswith(("ss", "us", "is")) or len(word) <= len("dns"):
+    if (
+        not word.endswith("s")
+        or word.endswith(("ss", "us", "is"))
+        or len(word) <= len("dns")
+        or word in NO_PLURALS
+    ):
         return word
     if word.endswith("ies") and _frequency(f"{word[:-3]}y") >= _frequency(word[:-1]):
         return f"{word[:-3]}y"
@@ -81,6 +94,14 @@ def is_portuguese_verb(word: str) -> bool:
     """In a form that no noun has: `levar`, `levam`, `levando`, `levou`. Its gerund must be a word."""
     found = _PORTUGUESE_VERB.fullmatch(word)
     return found is not None and any(f"{found[1]}{vowel}ndo" in frequencies("pt") for vowel in "aei")
+
+
+def are_forms_of_one_word(one: str, other: str) -> bool:
+    """Folded, in English or Portuguese: `refunds` and `refunded`, `doação` and `doações`."""
+    return any(
+        one[:cut] == other[:cut] and _INFLECTION.fullmatch(one, cut) and _INFLECTION.fullmatch(other, cut)
+        for cut in range(_SHORTEST_STEM, min(len(one), len(other)) + 1)
+    )
 
 
 def _frequency(word: str) -> float:

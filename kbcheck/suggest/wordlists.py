@@ -13,41 +13,34 @@ import msgpack
 
 from kbcheck.errors import KbcheckError
 
-_SMALL, _LARGE = "small", "large"  # the small list has the words met once in a million or more
+_SMALL = "small"  # the lists of the words met once in a million or more
 _SUFFIX = ".msgpack.gz"
 _HEADER = {"format": "cB", "version": 1}
 _BANDS_PER_TENFOLD = 100
-_ZIPF_OF_CERTAINTY = 9
 
 
+@cache
 def listed_languages() -> list[str]:
     names = (name for name in os.listdir(_directory()) if name.startswith(f"{_SMALL}_"))
     return sorted(name.removeprefix(f"{_SMALL}_").removesuffix(_SUFFIX) for name in names)
 
 
 def commonest(code: str, count: int) -> list[str]:
-    return list(islice(chain.from_iterable(_bands(_SMALL, code)), count))
+    return list(islice(chain.from_iterable(_bands(code)), count))
 
 
 @cache
 def frequencies(code: str) -> dict[str, float]:
     """Each word's share of running text."""
     found: dict[str, float] = {}
-    for number, band in enumerate(_bands(_SMALL, code)):
+    for number, band in enumerate(_bands(code)):
         found.update(dict.fromkeys(band, 10 ** (-number / _BANDS_PER_TENFOLD)))
     return found
 
 
-@cache
-def words_down_to(code: str, zipf: float) -> frozenset[str]:
-    """From the large list, which few languages have."""
-    last = round((_ZIPF_OF_CERTAINTY - zipf) * _BANDS_PER_TENFOLD)
-    return frozenset(chain.from_iterable(islice(_bands(_LARGE, code), last + 1)))
-
-
-def _bands(size: str, code: str) -> Iterator[list[str]]:
+def _bands(code: str) -> Iterator[list[str]]:
     """A header, then a list of words for each step down in frequency, as `wordfreq.read_cBpack` says."""
-    path = os.path.join(_directory(), f"{size}_{code}{_SUFFIX}")
+    path = os.path.join(_directory(), f"{_SMALL}_{code}{_SUFFIX}")
     with gzip.open(path) as file:
         unpacker = msgpack.Unpacker(file, read_size=1 << 14)
         unpacker.read_array_header()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from kbcheck.fleet.fleet import Fleet
@@ -11,6 +12,7 @@ from kbcheck.note.words import words
 from kbcheck.suggest.bench import Bench
 from kbcheck.suggest.candidates import Candidates
 from kbcheck.suggest.corpus import Corpus
+from kbcheck.suggest.new_line import HouseStyle, house_style
 
 
 class Allowance(NamedTuple):
@@ -28,6 +30,10 @@ class Workshop:
         self.bench = bench
         self.editable = editable  # the notes that may change
         self.stopwords = fleet.stopwords
+
+    @cached_property
+    def house_style(self) -> HouseStyle:
+        return house_style(self.fleet)
 
     def term_of(self, text: str) -> str:
         return " ".join(words(text, self.stopwords))

@@ -125,6 +125,35 @@ def test_a_title_that_would_take_another_pages_key_is_said_to(cli, tmp_path):
     assert "would take or weaken another note's key" in shown.err
 
 
+def test_a_first_line_in_front_matter_is_held_to_more_whatever_else_is_read(cli, tmp_path):
+    files = {**site(a=page("Access tokens", TOKENS)), ".kbcheck.yaml": "keys-from: [search-for, keywords]\n"}
+    assert suggested(cli, cwd=write(tmp_path, files))["suggestions"] == []
+
+
+@pytest.mark.parametrize("top", ['+++\ntitle = "Ledger"\n+++', '{\n"title": "Ledger"\n}'])
+@pytest.mark.parametrize("config", [{}, IN_FRONT_MATTER])
+def test_nothing_is_put_above_front_matter_in_toml_or_json(cli, tmp_path, top, config):
+    write(tmp_path, {**site(a=f"{top}\n\n{LEDGER}\n"), ".kbcheck.yaml": "", **config})
+    shown = cli("--fix-suggest", "--apply", "--ignore", "W06", "a.md", cwd=tmp_path)
+    assert "no keys for a.md: only front matter in YAML" in shown.err
+    assert (tmp_path / "a.md").read_text() == f"{top}\n\n{LEDGER}\n"
+
+
+def test_one_note_in_another_language_gets_none_of_its_small_words(cli, tmp_path):
+    french = """# Télétravail
+
+Chaque salarié peut travailler à domicile deux jours par semaine. Le responsable donne son accord pour les
+déplacements. Une indemnité forfaitaire couvre le chauffage et les abonnements. Elle ne vaut pas pour
+les congés. En cas de panne, prévenez le service informatique, qui
+fournit un écran dans la journée.
+"""
+    english = {f"n{n}": note(f"own{n}", pad=12, body=f"{LEDGER}\n\n{TOKENS}") for n in range(3)}
+    result = suggested(cli, cwd=write(tmp_path, fleet(a=french, **english)))
+    keys = added(result, "E02")
+    assert "télétravail" in keys
+    assert not {"les", "pas", "elle", "cas", "dans", "pour", "qui"} & set(" ".join(keys).split())
+
+
 def test_the_suggestions_do_not_depend_on_the_hash_seed(tmp_path):
     write(
         tmp_path,

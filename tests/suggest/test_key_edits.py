@@ -16,6 +16,10 @@ STYLES = [
     ("keywords: 'aa,bb cc,dd'", "keywords: 'aa,it''s new,404'"),
     ("keywords: [aa, bb cc, dd]", 'keywords: [aa, it\'s new, "404"]'),
     ("keywords: ['aa', 'bb cc', 'dd']", "keywords: ['aa', 'it''s new', '404']"),
+    (
+        "keywords: [\n  aa,\n  bb cc, # why\n  dd,\n]",
+        'keywords: [\n  aa,\n  # why\n  it\'s new,\n  "404",\n]',
+    ),
     ("keywords:\n- aa\n- bb cc # why\n- dd", 'keywords:\n- aa\n# why\n- it\'s new\n- "404"'),
     ("keywords: |\n  aa\n  bb cc\n  dd", "keywords: |\n  aa\n  it's new\n  404"),
 ]

@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 
@@ -46,6 +47,9 @@ def fleet(**notes):
         ("sem glúten", "ausência de glúten"),
         ("can't login", "cannot login"),
         ("log in", "login"),
+        ("not compatible", "non-compatible"),
+        ("no longer supported", "formerly supported"),
+        ("A/B testing", "ab testing"),
         ("how to", None),
     ],
 )
@@ -55,9 +59,38 @@ def test_a_rewrite_keeps_the_meaning(cli, tmp_path, old, new):
     assert "fix" in next(finding for finding in result["findings"] if finding["key"] == old)
 
 
-@pytest.mark.parametrize("key", ["Gen Z", "vitamin a", "real estate"])
+@pytest.mark.parametrize(
+    "key",
+    [
+        *("Gen Z", "vitamin a", "real estate", "São Paulo", "são joão", "Will Smith", "The Who"),
+        *("on call", "at risk", "in stock", "por favor", "apr on", "turn off", "make up"),
+        *("not get", "no way", "no one", "não funciona", "não incluído"),
+    ],
+)
 def test_a_key_is_neither_cut_nor_dropped_where_meaning_would_go(cli, tmp_path, key):
     assert suggested(cli, cwd=write(tmp_path, fleet(a=note(key, pad=12))))["suggestions"] == []
+
+
+@pytest.mark.parametrize(("key", "rewrites"), [("no checkout", []), ("no refund", ["without refund"])])
+def test_in_a_portuguese_note_no_is_a_negation_only_before_an_english_word(cli, tmp_path, key, rewrites):
+    body = "O frete é calculado no checkout, e o cliente pode pagar com cartão ou com boleto."
+    result = suggested(cli, cwd=write(tmp_path, fleet(a=note(key, pad=12, body=body))))
+    assert [new for _, new in steps(result, "W07")] == rewrites
+
+
+def test_a_failing_row_gets_its_topic_before_its_verb(cli, tmp_path):
+    write(
+        tmp_path, {**fleet(a=note("oven", pad=12)), "gold.tsv": "where do we keep the extinguisher\ta.md\n"}
+    )
+    assert steps(suggested(cli, cwd=tmp_path), "gold") == [(None, "extinguisher")]
+
+
+def test_misses_come_most_frequent_first_and_only_a_slip_or_a_form_is_a_neighbour(cli, tmp_path):
+    misses = [(9, "refunds please"), (5, "termometo avariado"), (3, "bitten by a dog"), (2, "espressos")]
+    log = "".join(f"{times} 2026-01-01 2026-01-02 {question}\n" for times, question in misses)
+    notes = fleet(a=note("espresso", "bitter", pad=12), z=note("refund", "termómetro", pad=12))
+    shown = cli("--fix-suggest", cwd=write(tmp_path, {**notes, "kb-misses.txt": log})).out
+    assert re.findall(r"\+ `(.+)`", shown) == ["refunds", "termometo = termómetro", "espressos = espresso"]
 
 
 def test_a_key_that_the_encoding_cannot_hold_is_not_written(cli, tmp_path):
@@ -134,11 +167,19 @@ def test_a_failed_gate_gets_the_smallest_edit_that_passes(cli, repo, change, ste
     assert cli("gate").code == 0
 
 
-def test_a_gate_that_only_a_whole_new_line_mends_is_said_to_pass_with_it(cli, repo):
-    body = f"# Coffee grinder\n\n{PROSE}\n"
-    keyed = note("hopper", title="Coffee grinder", pad=12, body=PROSE)
+def test_a_deleted_line_is_put_back_whole_to_mend_the_gate(cli, repo):
+    keyed = note("hopper", "moinho", title="Coffee grinder", pad=14, body=PROSE)
     repo.commit({**fleet(a=keyed), "gold.tsv": "clean the hopper\ta.md\n"})
-    repo.write({"a.md": body})
+    repo.write({"a.md": f"# Coffee grinder\n\n{PROSE}\n"})
+    assert "with this, the gate passes" in cli("--fix-suggest", "--apply", cwd=repo).out
+    assert (repo.path / "a.md").read_text() == keyed
+
+
+def test_a_gate_that_only_a_whole_new_line_mends_is_said_to_pass_with_it(cli, repo):
+    keyed = note("hopper", title="Coffee grinder", pad=12, body=PROSE)
+    repo.commit({**fleet(old=keyed), "gold.tsv": "clean the hopper\told.md\n"})
+    files = {"old.md": None, "a.md": f"# Coffee grinder\n\n{PROSE}\n", "gold.tsv": "clean the hopper\ta.md\n"}
+    repo.stage(files)
     assert "it passes with all the suggestions" in cli("--fix-suggest", "--apply", cwd=repo).err
     assert cli("gate").code == 0
 

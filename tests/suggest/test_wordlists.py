@@ -20,11 +20,6 @@ def test_every_language_is_listed():
     assert wordlists.listed_languages() == sorted(wordfreq.available_languages("small"))
 
 
-@pytest.mark.parametrize("word", ["carryover", "gameover", "logout", "zzzqx"])
-def test_the_large_list_is_cut_where_asked(word):
-    assert (word in wordlists.words_down_to("en", 2.3)) == (wordfreq.zipf_frequency(word, "en") >= 2.3)
-
-
 def test_suggesting_does_not_import_the_library(cafe):
     cafe.replace("kitchen/tools/oven.md", "**Search for:** ", "**Search for:** `carry over`, ")
     program = (
