@@ -1,6 +1,6 @@
 """Draw suggestions at random from a tree of pages with `keywords:`, to be read beside the pages.
 
-python -m benchmarks.suggest_sample DOCKER_DOCS/content [--seed N]
+python -m benchmarks.suggest_sample DOCKER_DOCS/content [--seed N] [--short-lines]
 """
 
 from __future__ import annotations
@@ -20,16 +20,20 @@ def main() -> None:
     parser.add_argument("pages", type=Path, help="it is copied, never changed")
     parser.add_argument("--seed", type=int, default=2026)
     parser.add_argument("--count", type=int, default=50)
-    parser.add_argument("--pages-drawn", type=int, default=100, help="how many pages to suggest for")
+    parser.add_argument(
+        "--short-lines", action="store_true", help="draw the first lines of a run with --ignore W06"
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         pages = Path(shutil.copytree(arguments.pages, Path(scratch, "pages")))
         (pages / ".kbcheck.yaml").write_text("keys-from: [keywords]\n", encoding="utf-8")
-        names = sorted(str(page.relative_to(pages)) for page in pages.rglob("*.md"))
-        chosen = random.Random(arguments.seed).sample(names, min(arguments.pages_drawn, len(names)))
-        result, took = kbcheck(pages, "--fix-suggest", *chosen)
+        result, took = kbcheck(
+            pages, "--fix-suggest", *(["--ignore", "W06"] if arguments.short_lines else [])
+        )
     found = result["suggestions"]
     print(f"{len(found):,} suggestions in {took}: {dict(Counter(one['topic'] for one in found))}")
+    if arguments.short_lines:
+        found = [one for one in found if one["topic"] == "E02"]
     drawn = random.Random(arguments.seed).sample(found, min(arguments.count, len(found)))
     for number, one in enumerate(drawn, 1):
         print(f"{number}. {one['topic']} {one['path']}")
