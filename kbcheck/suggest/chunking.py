@@ -72,7 +72,9 @@ def english_names(tokens: Sequence[Token], start: int, end: int) -> Iterator[Str
     first = start
     for at in range(start, end + 1):
         if at == end or _is_no_part_of_a_name(tokens, at, first, end):
-            yield from _name(tokens, first, at)
+            # In `local delegation private key`, the name goes on past the adjective.
+            if at + 1 >= end or class_of(tokens[at].folded).form != ADJECTIVE:
+                yield from _name(tokens, first, at)
             first = at + 1
         elif class_of(tokens[at].folded).form == WITH_S and at + 1 < end and not _is_proper(tokens, at):
             yield from _name(tokens, first, at + 1)  # a plural ends a name

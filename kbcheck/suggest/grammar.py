@@ -145,8 +145,9 @@ MEASURES = word_set("""
 """)
 # These say little about the word before them, unless the note keeps using the two together.
 WEAK_HEADS = word_set("""
-    access box button code date description dialog element equivalent error field file icon line location menu
-    message name parameter row screen setting size status string support tab tool user version window
+    access box button code data date description dialog element equivalent error field file icon interface
+    issue line location menu message name pane panel parameter row screen setting size status string support
+    tab tool user version window
 """)
 VAGUE_VERBS = word_set("""
     achieve avoid continue develop ensure explore keep leave note open prevent proceed read review run

@@ -6,6 +6,9 @@ from collections.abc import Iterator
 
 from kbcheck.linting.finding import Finding
 from kbcheck.note.model import DEAD, KEYWORD, Key
+from kbcheck.note.words import fold, tokens
+from kbcheck.suggest.candidates import Candidate
+from kbcheck.suggest.grammar import FILLERS, NOUN_LINKS, STOCK_WORDS, WEAK_HEADS
 from kbcheck.suggest.moves import ANY_COST, HARMLESS, STRAY, WORTHWHILE, Move
 from kbcheck.suggest.narrowing import narrower_phrases
 from kbcheck.suggest.prose import TITLE
@@ -16,6 +19,7 @@ from kbcheck.suggest.workshop import Workshop
 
 DEAD_KEY, COLLAPSED, CONTESTED, WEAK = "W07", "K02", "K04", "K05"
 
+_FOLDER_PAGES = ("index.md", "_index.md", "readme.md")
 _NARROWINGS_TRIED = 3
 _FEWEST_USES_TO_NARROW = 4
 _STRAY_ZIPF = 3.8  # a word so common turns up in off-topic questions
@@ -97,7 +101,7 @@ def _settling(shop: Workshop, note_id: str, key: Key, code: str) -> Iterator[Mov
         one
         for one in shop.candidates.of(note_id)
         if f" {key.term} " in f" {one.term} " and 0 < one.term.count(" ") - key.term.count(" ") <= 2
-        if one.origin == TITLE
+        if (one.origin == TITLE and _is_a_name(one) and not _heads_folder(note_id, key))
         or (shop.corpus.prose[note_id].is_questions and one.uses >= _FEWEST_USES_TO_NARROW)
         if one.term.split()[0] not in shop.corpus.languages.function_words
     ]
@@ -113,6 +117,19 @@ def _settling(shop: Workshop, note_id: str, key: Key, code: str) -> Iterator[Mov
     is_named = set(key.words) <= {*shop.bench.draft.note(note_id).title_words}
     if shop.can_spare(note_id) and not is_named and _is_more_at_home(shop, key, winner, note_id):
         yield Move(note_id, key, None, code, f"{why}, and its text has more use for it", 0.0)
+
+
+def _is_a_name(phrase: Candidate) -> bool:
+    """People type `registry cache` for `cache`, but seldom `introduction to bake` for `bake`."""
+    parts = fold(phrase.text).split()
+    is_dull = parts[-1] in WEAK_HEADS or not STOCK_WORDS.isdisjoint(parts)
+    return not is_dull and NOUN_LINKS.issuperset(set(parts) & FILLERS)
+
+
+def _heads_folder(note_id: str, key: Key) -> bool:
+    """`billing/index.md` has the best claim to `billing`, whichever page wins it."""
+    *_, folder, name = fold(note_id).split("/")
+    return name in _FOLDER_PAGES and list(tokens(folder)) == key.words
 
 
 def _is_more_at_home(shop: Workshop, key: Key, winner: str, note_id: str) -> bool:

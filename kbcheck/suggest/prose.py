@@ -54,7 +54,9 @@ def read_prose(lines: list[str], note: Note) -> Prose:
             # Code in a heading is usually the very thing that people search for.
             headings.append(plain(text.replace("`", "").rstrip("# ")))
         else:
-            sentences += [sentence for sentence in _SENTENCE_END.split(plain(text)) if " " in sentence]
+            # A link's text names what another page is about.
+            own = plain(_LINK.sub(GAP, _NOT_SAID.sub(GAP, text)) if "[" in text else text)
+            sentences += [one for one in _SENTENCE_END.split(own) if " " in one and one.strip(f"{GAP}.,")]
     sentences = list(dict.fromkeys(sentences))
     asking = sum(map(_is_asking, sentences))
     return Prose(headings, sentences, asking >= max(_FEWEST_QUESTIONS, _QUESTION_SHARE * len(sentences)))

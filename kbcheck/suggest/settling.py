@@ -29,6 +29,7 @@ _KEPT_BACK_ONE_IN = 5
 _FEWEST_ROWS_TO_KEEP_BACK = 20
 _MOST_PASSES = 12
 _MOST_RETRIES = 8
+_SAME_SIZE = 0.02  # an N that differs by less moves no score by half a percent
 _BY_GOLD = (FAILING, FREED, GATE, STRAY)
 
 
@@ -78,14 +79,15 @@ class Settler:
                 ):
                     break
             steps, faulty = shop.bench.taken, self._faulty(shop)
+            sizes_tried.add(shop.bench.draft.index.size)
             if faulty:
                 self._search.banned |= faulty
                 size = shop.bench.draft.index.postings.entry_count
                 continue
             settled = Settled(_moves(shop), kept_back)
             # A fresh run would start from another N, and might find more.
-            sizes_tried.add(shop.bench.draft.index.size)
-            if (size := self._search.expected_size()) in sizes_tried:
+            size = self._search.expected_size()
+            if any(abs(size - tried) <= _SAME_SIZE * tried for tried in sizes_tried):
                 break
         return settled
 

@@ -38,11 +38,9 @@ _SHORT_NOTE = 12  # sentences; in a note no longer, whatever is named once matte
 _RARE_PHRASE, _RARE_WORD, _RARE_TOPIC = 0.55, 0.5, 0.2
 _CENTRAL = 0.4  # the least centrality of a key that is on the note's subject
 # Mentions that a phrase needs beyond the usual.
-_WEAK_PENALTY, _VAGUE_PENALTY, _ASIDE_PENALTY = (
-    1,
-    4,
-    3,
-)  # `card name`; `payment method`; one that is not central
+_WEAK_PENALTY = 2  # `card name`
+_VAGUE_PENALTY = 4  # `payment method`
+_ASIDE_PENALTY = 3  # one that is not central
 _UNNAMED_SHARE = 0.3  # of its weight, for a word that was never seen as a name
 _TASK_WEIGHT = 2.0  # as a phrase named once on the topic
 _TASK = re.compile(r"(?i)(?:^|\bhow |\bwant |\bneed )to (\w+) (an? |the |your |)(\w[\w -]*)")
@@ -63,6 +61,8 @@ class Subjects:
         self._prose = corpus.prose[note_id]
         self._purpose = plain(note.purpose)
         self._title_words = set(map(singular, note.title_words))
+        # Not its keys, or each run would vouch for more in the next.
+        self._declared = self._title_words.union(map(singular, note.purpose_words))
         self._has_grammar = corpus.language_of(note_id) in (ENGLISH, PORTUGUESE)
         self._usage = Usage()
         self._origins: dict[str, str] = {}
@@ -84,10 +84,10 @@ class Subjects:
     def __iter__(self) -> Iterator[Subject]:
         for term, text in self._names.items():
             if " " not in term:
-                yield Subject(term, text, self._weight(term), self._word_standing(term, text))
+                yield self._subject(term, text, self._word_standing(term, text))
             # A phrase matches by substring, so its singular finds the plural too.
             elif singular(term) == term or singular(term) not in self._names or singular(term) not in term:
-                yield Subject(term, text, self._weight(term), self._phrase_standing(term, text))
+                yield self._subject(term, text, self._phrase_standing(term, text))
         yield from self._tasks()
         for term in self._usage.uses:
             if " " not in term and term not in self._names and not is_fragment(term):
@@ -156,6 +156,12 @@ class Subjects:
         telling = (singular(word) for word in term.split() if self._rarity(word) > _RARE_TOPIC)
         return min(max(map(self._counts.__getitem__, telling), default=0) / self._most_uses, 1)
 
+    def _subject(self, term: str, text: str, standing: int) -> Subject:
+        """Much that a note keeps naming is only its example. Its author's own header says what it is for."""
+        words = (singular(word) for word in term.split() if self._rarity(word) > _RARE_TOPIC)
+        is_declared = not self._declared.isdisjoint(words) or self.origin_of(term) == HEADING
+        return Subject(term, text, self._weight(term), standing if is_declared else max(standing, FAIR))
+
     def _weight(self, term: str) -> float:
         on_topic = sum(singular(word) in self._topic for word in term.split())
         return (self._counts[singular(term)] + on_topic + self._centrality(term)) * self._rarity(term)
@@ -192,6 +198,8 @@ class Subjects:
         is_headed = self.origin_of(term) in (TITLE, HEADING)
         centrality = self._centrality(term)
         is_central = centrality >= _CENTRAL and (on_topic or is_headed)
+        if parts[-1] in WEAK_HEADS and not is_headed and self._title_words.isdisjoint(parts):
+            return FAIR if is_central and count > 0 else SPARE
         # A heading, and being all nouns, each count as a mention.
         if evidence + is_headed + is_compound > self._enough + 1 + (0 if is_central else _ASIDE_PENALTY):
             return SURE

@@ -22,6 +22,7 @@ BARE, WITH_S, WITH_ING, PAST, ADJECTIVE, ADVERB = range(6)
 _MAY_BE_VERB, _OFTEN_VERB, _MOSTLY_VERB = 0.04, 0.25, 0.6
 _HAS_ADVERB, _HAS_PLURAL = 0.015, 0.06
 _NO_PLURAL = 20  # a plural is never so many times commoner than its singular
+_WELL_KNOWN = 3e-6
 _RAREST = 5e-7  # half the frequency of the list's last words
 
 _ADJECTIVE_ENDINGS = ("able", "ible", "ous", "ful", "less", "ive", "ical", "ic", "al", "ary", "ent", "ant")
@@ -63,6 +64,8 @@ def class_of(word: str) -> WordClass:
     if word in PLAIN_ADJECTIVES or _is_adjective(word):
         return WordClass(ADJECTIVE, _verb_share(word))
     base = singular(word)
+    if not _frequency(word) and _frequency(base) < _WELL_KNOWN and not word.endswith("ies"):
+        base = word  # `aufs` is no plural, though `sboms` is
     return WordClass(BARE if base == word else WITH_S, _verb_share(base))
 
 
@@ -126,7 +129,11 @@ def _has_plural(word: str) -> bool:
 
 
 def _verb_share(word: str) -> float:
-    if word in IRREGULAR_VERBS or word.endswith(("ize", "ify")):
+    if (
+        word in IRREGULAR_VERBS
+        or word.endswith(("ize", "ify"))
+        or (word.endswith("ate") and not _frequency(word))
+    ):
         return 1.0
     past, going = (max(_frequency(stem + ending) for stem in _stems(word)) for ending in ("ed", "ing"))
     return (past + going) / max(_frequency(word) * (1 + _plural_share(word)), _RAREST)

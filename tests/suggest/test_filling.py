@@ -108,6 +108,16 @@ def test_words_that_a_note_merely_has_are_added_only_to_mend_the_line(cli, tmp_p
     assert added(suggested(cli), "W06") == {"colleague", "blanket", "ladder"}
 
 
+def test_a_links_text_is_another_pages_subject(cli, tmp_path):
+    body = "\n\n".join(
+        f"Read about the [{name} cluster](x.md) {when}."
+        for when in ("now", "later")
+        for name in ("kafka", "redis")
+    )
+    write(tmp_path, site(a=page("Sample clusters", body)))
+    assert added(suggested(cli, "--ignore", "W06", cwd=tmp_path), "E02") == {"sample clusters", "clusters"}
+
+
 def test_each_note_left_without_keys_is_given_its_own_reason(cli, tmp_path):
     pages = site(a=page("Access tokens", TOKENS), b=page("Overview", "See below."))
     said = cli("--fix-suggest", cwd=write(tmp_path, pages)).err

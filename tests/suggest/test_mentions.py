@@ -28,6 +28,8 @@ READER = MentionReader(STOPWORDS, Languages(["en", "pt"]))
         ("Deploy the kubernetes cluster behind an https proxy.", ["kubernetes cluster", "https proxy"]),
         ("Does Acme collect telemetry data?", ["acme", "telemetry data"]),
         ("Acme retries failed payments.", ["acme", "payments"]),
+        ("How the aufs storage driver works", ["aufs storage driver"]),
+        ("Remove a local delegation private key.", []),
         ("Turn on Acme single sign-on.", ["acme"]),
         ("Select **Save changes** to keep the draft.", ["draft"]),
         ("![Arrow pointing at a sidebar](a.png) Open the drawer.", ["drawer"]),

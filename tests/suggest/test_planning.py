@@ -47,6 +47,8 @@ def fleet(**notes):
         ("sem glúten", "ausência de glúten"),
         ("can't login", "cannot login"),
         ("log in", "login"),
+        ("not supported", "unsupported"),
+        ("not received", "never received"),
         ("not compatible", "non-compatible"),
         ("no longer supported", "formerly supported"),
         ("A/B testing", "ab testing"),
@@ -64,7 +66,7 @@ def test_a_rewrite_keeps_the_meaning(cli, tmp_path, old, new):
     [
         *("Gen Z", "vitamin a", "real estate", "São Paulo", "são joão", "Will Smith", "The Who"),
         *("on call", "at risk", "in stock", "por favor", "apr on", "turn off", "make up"),
-        *("not get", "no way", "no one", "não funciona", "não incluído"),
+        *("not get", "not included", "no way", "no one", "não funciona", "não incluído"),
     ],
 )
 def test_a_key_is_neither_cut_nor_dropped_where_meaning_would_go(cli, tmp_path, key):
@@ -133,6 +135,17 @@ def test_a_key_that_draws_off_topic_questions_is_offered_for_removal(cli, tmp_pa
 def test_the_note_that_loses_a_key_gets_a_narrower_phrase(cli, tmp_path):
     notes = fleet(a=note("filter", title="Filter", pad=12), b=note("filter", title="Water filter", pad=12))
     assert steps(suggested(cli, cwd=write(tmp_path, notes)), "K04") == [("filter", "water filter")]
+
+
+@pytest.mark.parametrize(
+    ("path", "title"), [("b.md", "Introduction to the filter"), ("filter/index.md", "Filter care")]
+)
+def test_a_key_is_not_narrowed_to_a_whole_title_or_on_its_own_folders_page(cli, tmp_path, path, title):
+    winner = note("filter", title="Filter", purpose="Filter", pad=12)
+    notes = {**fleet(filter=winner), path: note("filter", title=title, pad=12)}
+    result = suggested(cli, cwd=write(tmp_path, notes))
+    assert [(one["code"], one["path"]) for one in result["findings"] if one["key"]] == [("K04", path)]
+    assert result["suggestions"] == []
 
 
 def test_a_miss_gets_an_alias_that_git_applies_and_stays_out_of_ci(cli, repo, monkeypatch):
