@@ -16,10 +16,12 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 from typing import Any, NamedTuple
 
 PROJECT = Path(__file__).resolve().parents[1]
 CASES = ("trades", "strict", "no-gold", "base-removed", "keyless", "one-note")
+NOTES_TIMED = 15
 APPLY = ("--fix-suggest", "--apply")
 
 
@@ -73,6 +75,19 @@ def prepare(case: str, fleet: Path, seed: int) -> tuple[list[str], list[str]]:
     return ([], rows) if case in ("no-gold", "keyless") else (choosing, measured)
 
 
+def one_at_a_time(fleet: Path, notes: list[Path]) -> str:
+    """Each note is linted and then given suggestions, so that both meet the same machine."""
+
+    def seconds(*arguments: str) -> float:
+        started = time.perf_counter()
+        kbcheck(fleet, *arguments)
+        return time.perf_counter() - started
+
+    pairs = [(seconds(str(note)), seconds("--fix-suggest", str(note))) for note in notes]
+    times, ratio = [long for _, long in pairs], median(long / short for short, long in pairs)
+    return f"median {median(times):.2f} s, at most {max(times):.2f} s; {ratio:.1f} times linting the note"
+
+
 def measure(case: str, fleet: Path, seed: int) -> str:
     choosing, measured = prepare(case, fleet, seed)
     (fleet / "gold.tsv").unlink()
@@ -80,8 +95,7 @@ def measure(case: str, fleet: Path, seed: int) -> str:
         (fleet / "gold.tsv").write_text("".join(choosing), encoding="utf-8")
     before, notes = score(fleet, measured), sorted(fleet.rglob("*.md"))
     if case == "one-note":
-        picked = random.Random(seed).sample(notes, 3)
-        return "; ".join(kbcheck(fleet, "--fix-suggest", str(note))[1] for note in picked)
+        return one_at_a_time(fleet, random.Random(seed).sample(notes, NOTES_TIMED))
     for note in notes if case == "keyless" else ():
         note.write_bytes(re.sub(rb"(?m)^\*\*Search for:.*\n\n", b"", note.read_bytes()))
     command = APPLY if case == "strict" else (*APPLY, "--allow-trades")
