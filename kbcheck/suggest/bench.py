@@ -114,17 +114,28 @@ class Bench:
         reached = self._reach.of_change(trial.change)
         # Most moves fall short on the questions that they are meant for, and the rest need not be scored.
         looked_at = self._concerning(moves[0], reached) if len(moves) == 1 else reached
-        if not self._is_worth_it(trial, moves, looked_at):
+        if not self._clears_bar(trial, moves, looked_at):
             depends_on = reached if moves[0].old else looked_at
         elif not self._breaks_nothing(trial, moves, reached):
             return False  # any later move may lift this, so it is not remembered
-        elif not self._is_worth_it(trial, moves, reached):
+        elif not self._clears_bar(trial, moves, reached):
             depends_on = reached
         else:
             self._take(trial, moves)
             return True
         if len(moves) == 1:
             self._refused[moves[0]] = len(self.taken), depends_on
+        return False
+
+    def is_worth_it(self, move: Move) -> bool:
+        """On the questions that concern its note, without taking it."""
+        if self._is_refused(move):
+            return False
+        trial = self._begin([move])
+        reached = self._reach.of_change(trial.change)
+        if self._clears_bar(trial, [move], self._concerning(move, reached)):
+            return True
+        self._refused[move] = len(self.taken), reached
         return False
 
     def impose(self, *moves: Move) -> None:
@@ -177,7 +188,7 @@ class Bench:
             outcome = trial.outcomes[at] = Outcome(row, asked, trial.scorer.route(asked))
         return outcome
 
-    def _is_worth_it(self, trial: Trial, moves: Sequence[Move], asked: set[int]) -> bool:
+    def _clears_bar(self, trial: Trial, moves: Sequence[Move], asked: set[int]) -> bool:
         if moves[0].bar == ANY_COST:
             return True
         worth = -self._strangers.cost(self.draft.index, trial.change, moves)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from kbcheck.linting.finding import Finding
 from kbcheck.note.model import DEAD, KEYWORD, Key
@@ -21,6 +22,8 @@ DEAD_KEY, COLLAPSED, CONTESTED, WEAK = "W07", "K02", "K04", "K05"
 
 _FOLDER_PAGES = ("index.md", "_index.md", "readme.md")
 _NARROWINGS_TRIED = 3
+_REPLACEMENTS_TRIED = 8
+_MOST_TO_MAKE_UP = 2.0  # questions; a key that is missed by more is not worth trying to replace
 _FEWEST_USES_TO_NARROW = 4
 _STRAY_ZIPF = 3.8  # a word so common turns up in off-topic questions
 _FEWEST_STRAY_SENTENCES = 5
@@ -51,6 +54,15 @@ def remove_strays(shop: Workshop, note_id: str) -> None:
             why += "; the narrower phrase is from the note"
             phrases = narrower_phrases(shop, note_id, key)
             any(shop.bench.offer(Move(note_id, key, text, STRAY, why)) for text in phrases)
+        elif shop.corpus.prose[note_id].is_questions and (why := _why_stray(shop, note_id, key)):
+            _replace_stray(shop, note_id, key, why)
+
+
+def _replace_stray(shop: Workshop, note_id: str, key: Key, why: str) -> None:
+    if shop.bench.is_worth_it(Move(note_id, key, None, STRAY, why, -_MOST_TO_MAKE_UP)):
+        why += "; the line has none to spare, so a key from the note takes its place"
+        moves = (Move(note_id, key, one.text, STRAY, why) for one in shop.candidates.of(note_id))
+        any(map(shop.bench.offer, islice(filter(shop.bench.fits, moves), _REPLACEMENTS_TRIED)))
 
 
 def _steals_gold(shop: Workshop, note_id: str, key: Key) -> bool:

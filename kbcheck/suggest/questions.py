@@ -47,6 +47,7 @@ class Reach:
     def __init__(self) -> None:
         self._by_word: dict[str, set[int]] = defaultdict(set)
         self._by_gap: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        self._by_phrase: dict[str, tuple[int, set[int]]] = {}  # with how many of its gap's entries were read
         self._phrases_at: dict[str, set[str]] = {}
 
     def add(self, at: int, asked: Words) -> None:
@@ -57,10 +58,15 @@ class Reach:
             self._by_gap[before[-1] + after[0]].append(entry)
 
     def of(self, term: str) -> set[int]:
+        """The caller must not change the result."""
         gap = term.find(" ")
         if gap < 0:
             return self._by_word.get(term, set())
-        return {at for at, joined in self._by_gap.get(term[gap - 1] + term[gap + 1], ()) if term in joined}
+        entries = self._by_gap.get(term[gap - 1] + term[gap + 1], [])
+        seen, found = self._by_phrase.get(term) or (0, set())
+        found.update(at for at, joined in entries[seen:] if term in joined)
+        self._by_phrase[term] = len(entries), found
+        return found
 
     def add_phrase(self, phrase: str) -> None:
         """It may match inside longer words, and then its own words' idf decides a score."""

@@ -118,3 +118,11 @@ def test_trades_are_pointed_to_only_where_they_give_more(cli, tmp_path, body, go
     said = cli("--fix-suggest", cwd=tmp_path).err
     assert "no keys for a.md" in said
     assert ("--allow-trades" in said) == is_trade == bool(suggested(cli, "--allow-trades")["suggestions"])
+
+
+def test_an_everyday_word_on_a_line_with_none_to_spare_gives_way_to_a_key_from_the_note(cli, tmp_path):
+    things = ("beans", "decaf", "syrup", "lids", "napkins", "straws", "sugar", "cups", "filters", "cocoa")
+    asking = "\n".join(f"- how do i reorder {thing}?" for thing in things)
+    write(tmp_path, fleet(a=note("time", pad=11, body=asking)))
+    assert steps(suggested(cli, "--apply", cwd=tmp_path), "stray-key") == [("time", "reorder")]
+    assert cli().code == 0
