@@ -50,6 +50,13 @@ class Candidates:
             )
         return [one for one in self._found[note_id] if one.standing <= standing]
 
+    def on_its_title(self, note_id: str, standing: int = SURE) -> list[Candidate]:
+        """Of prose, only those that say which page is meant: `seccomp profile`, but not `default profile`."""
+        found = self.of(note_id, standing)
+        if self._corpus.prose[note_id].is_questions:
+            return found
+        return [one for one in found if self._contrast.names_the_title(note_id, one.term)]
+
     def asked(self, note_id: str, questions: Iterable[str]) -> list[Candidate]:
         """The keys that these questions offer to the note that should answer them."""
         usage, own, reader = Usage(), self._corpus.usage(note_id).uses, self._corpus.reader

@@ -11,6 +11,7 @@ from itertools import pairwise
 
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.suggest.corpus import Corpus
+from kbcheck.suggest.grammar import STOCK_WORDS
 from kbcheck.suggest.prose import bare_heading
 from kbcheck.suggest.word_classes import singular
 
@@ -39,6 +40,18 @@ class Contrast:
         rarity = math.log(notes / max(having[piece], 1)) / math.log(notes)
         is_home = rarity > _EVERYWHERE and self._uses(note_id)[piece] >= max(most[piece], 2)
         return max(rarity, _AT_HOME) if is_home else rarity
+
+    def names_the_title(self, note_id: str, term: str) -> bool:
+        """It has the title's rarest word, or two of its words, and so could be no other page's key."""
+        function_words, having = self._corpus.languages.function_words, self._spread[0]
+        title = [
+            singular(word)
+            for word in self._fleet.note(note_id).title_words
+            if word not in STOCK_WORDS and word not in function_words
+        ]
+        shared = set(map(singular, term.split())).intersection(title)
+        rarest = min(title, key=lambda word: (having[word], -self._uses(note_id)[word]), default="")
+        return len(shared) > 1 or rarest in shared
 
     def own_headings(self, note_id: str) -> list[str]:
         """Less those of a template."""

@@ -12,7 +12,7 @@ from kbcheck.suggest.moves import ANY_COST, FREED, HARMLESS, KEYLESS, WORTHWHILE
 from kbcheck.suggest.new_line import starts_in_a_field
 from kbcheck.suggest.prose import PROSE
 from kbcheck.suggest.soundness import wins_own_key
-from kbcheck.suggest.subjects import FAIR, SPARE
+from kbcheck.suggest.subjects import FAIR, SPARE, SURE
 from kbcheck.suggest.workshop import Workshop
 
 _TRIED_PER_PLACE = 4
@@ -69,7 +69,7 @@ def fill_lines(shop: Workshop, topics: Mapping[str, str], track: Track) -> None:
         _add(shop, note_id, _harmless(shop, note_id), topic, HARMLESS, target)
         if _is_unpublished(shop, note_id) or topic == KEYLESS:
             enough = minimum or _SHORT_LINE * (topic == KEYLESS)
-            _add(shop, note_id, shop.candidates.of(note_id, FAIR), topic, HARMLESS, enough)
+            _add(shop, note_id, _suitable(shop, note_id, FAIR), topic, HARMLESS, enough)
         # Keys with less to vouch for them are worth having only if they mend the finding.
         if shop.working_keys(note_id) < minimum and can_reach_minimum(shop, note_id):
             _add(shop, note_id, _supply(shop, note_id), topic, HARMLESS, minimum)
@@ -86,7 +86,9 @@ def _complete(shop: Workshop, note_id: str, minimum: int) -> None:
 
 
 def has_keys_of_its_own(shop: Workshop, note_id: str) -> bool:
-    return bool(_own_keys(shop, note_id, shop.candidates.of(note_id, FAIR), shop.bench.draft.index.size + 1))
+    """Enough for a short line."""
+    find = shop.candidates.of if _is_unpublished(shop, note_id) else shop.candidates.on_its_title
+    return bool(_own_keys(shop, note_id, find(note_id, FAIR), shop.bench.draft.index.size + 1))
 
 
 def _own_keys(
@@ -124,7 +126,15 @@ def _add(
 
 
 def _surest(shop: Workshop, note_id: str) -> list[Candidate]:
-    return shop.candidates.of(note_id)[: _TRIED_PER_PLACE * shop.editable[note_id].target]
+    return _suitable(shop, note_id, SURE)[: _TRIED_PER_PLACE * shop.editable[note_id].target]
+
+
+def _suitable(shop: Workshop, note_id: str, standing: int) -> list[Candidate]:
+    """Front matter keeps to the page's title, unless a first line needs more to reach the minimum."""
+    is_full_first_line = shop.editable[note_id].minimum and not shop.fleet.note(note_id).keys
+    if is_full_first_line or _is_unpublished(shop, note_id):
+        return shop.candidates.of(note_id, standing)
+    return shop.candidates.on_its_title(note_id, standing)
 
 
 def _harmless(shop: Workshop, note_id: str) -> list[Candidate]:
@@ -143,7 +153,7 @@ def _supply(shop: Workshop, note_id: str) -> list[Candidate]:
     if minimum and _is_unpublished(shop, note_id):
         return shop.candidates.of(note_id, SPARE)[: 2 * _TRIED_PER_PLACE * target]
     is_first_line = not shop.fleet.note(note_id).keys
-    return shop.candidates.of(note_id, FAIR) if is_first_line else _surest(shop, note_id)
+    return _suitable(shop, note_id, FAIR) if is_first_line else _surest(shop, note_id)
 
 
 def _is_unpublished(shop: Workshop, note_id: str) -> bool:

@@ -30,7 +30,7 @@ def _reason(shop: Workshop, note_id: str, allow_trades: bool) -> str:
         is_trade = not allow_trades and note_id in shop.bench.tradable
         return "a line would fail the gate" + " (see --allow-trades)" * is_trade
     if not has_keys_of_its_own(shop, note_id):
-        return "other notes would win every key that the text offers, or it offers none; write some by hand"
+        return "its text has no telling key that it would win; write some by hand"
     minimum = shop.editable[note_id].minimum
     if minimum and (note_id in shop.bench.banned or not can_reach_minimum(shop, note_id)):
         advice = f"`--ignore {THIN}` allows a shorter one"

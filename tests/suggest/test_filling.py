@@ -91,7 +91,7 @@ def test_front_matter_gets_only_what_the_page_dwells_on(cli, tmp_path):
     lined = write(tmp_path / "fleet", fleet(a=note("credentials", title="Access tokens", body=TOKENS)))
     few, many = (added(suggested(cli, cwd=root), "W06") for root in (published, lined))
     assert {"token rotation"} < few < many
-    assert "windowsill" not in few
+    assert all("token" in key for key in few)
     assert len(many) == 11
 
 
@@ -122,7 +122,7 @@ def test_each_note_left_without_keys_is_given_its_own_reason(cli, tmp_path):
     pages = site(a=page("Access tokens", TOKENS), b=page("Overview", "See below."))
     said = cli("--fix-suggest", cwd=write(tmp_path, pages)).err
     assert "no keys for a.md: fewer than 12" in said
-    assert "no keys for b.md: other notes would win every key that the text offers, or it offers none" in said
+    assert "no keys for b.md: its text has no telling key that it would win" in said
 
 
 def test_a_title_that_would_take_another_pages_key_is_said_to(cli, tmp_path):
