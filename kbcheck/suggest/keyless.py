@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from kbcheck.suggest.filling import can_reach_minimum, has_keys_of_its_own
 from kbcheck.suggest.moves import THIN, Move
+from kbcheck.suggest.supply import can_reach_minimum, has_keys_of_its_own
 from kbcheck.suggest.workshop import Workshop
 
 
