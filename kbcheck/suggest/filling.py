@@ -72,7 +72,7 @@ def fill_lines(shop: Workshop, topics: Mapping[str, str], track: Track) -> None:
     for note_id in track([note_id for note_id, topic in topics.items() if topic != FREED], "Filling lines"):
         if not shop.bench.draft.note(note_id).keys:
             continue
-        topic, (minimum, target) = topics[note_id], shop.editable[note_id]
+        topic, (minimum, target, _) = topics[note_id], shop.editable[note_id]
         _add(shop, note_id, harmless(shop, note_id), topic, HARMLESS, target)
         if is_unpublished(shop, note_id) or topic == KEYLESS:
             enough = minimum or _SHORT_LINE * (topic == KEYLESS)

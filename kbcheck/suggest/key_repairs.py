@@ -47,14 +47,16 @@ def remove_strays(shop: Workshop, note_id: str) -> None:
     for key in shop.bench.draft.note(note_id).keys:
         if key.kind == DEAD or shop.is_protected(note_id, key):
             continue
-        if shop.can_spare(note_id):
-            if why := _why_stray(shop, note_id, key):
-                shop.bench.offer(Move(note_id, key, None, STRAY, why))
-        elif _steals_gold(shop, note_id, key) and (why := _why_stray(shop, note_id, key)):
+        can_spare, is_just_full = shop.can_spare(note_id), shop.is_just_full(note_id)
+        if not (can_spare or is_just_full) or not (why := _why_stray(shop, note_id, key)):
+            continue
+        if (can_spare and shop.bench.offer(Move(note_id, key, None, STRAY, why))) or not is_just_full:
+            continue
+        if _steals_gold(shop, note_id, key):
             why += "; the narrower phrase is from the note"
             phrases = narrower_phrases(shop, note_id, key)
             any(shop.bench.offer(Move(note_id, key, text, STRAY, why)) for text in phrases)
-        elif shop.corpus.prose[note_id].is_questions and (why := _why_stray(shop, note_id, key)):
+        elif shop.corpus.prose[note_id].is_questions:
             _replace_stray(shop, note_id, key, why)
 
 
@@ -66,9 +68,8 @@ def _replace_stray(shop: Workshop, note_id: str, key: Key, why: str) -> None:
 
 
 def _steals_gold(shop: Workshop, note_id: str, key: Key) -> bool:
-    """From a line that is full, and just so. A thinner one is for W06 to fill first."""
     bench = shop.bench
-    return shop.working_keys(note_id) == shop.editable[note_id].minimum and any(
+    return any(
         bench.questions[at].kind == GOLD
         and bench.outcome(at).routing.top == note_id
         and not bench.outcome(at).is_right

@@ -12,10 +12,10 @@ THIN, KEYLESS = "W06", "E02"
 # Why a move is made, where that is no rule's code.
 FREED, STRAY, FAILING, MISSED, GATE = "more-keys", "stray-key", "gold", "miss", "gate"
 
-# A move that nothing calls for must be worth this much. One that mends a finding may cost as much, so
-# that no later run finds it worth undoing. One answered question is worth about 1.
+# A move that nothing calls for must be worth this much. One that mends a finding may cost nearly as much,
+# so that no later run finds it worth undoing. One answered question is worth about 1.
 WORTHWHILE = 0.3
-HARMLESS = -WORTHWHILE
+HARMLESS = -WORTHWHILE + 1e-6  # just short of it, or a key worth exactly that would come and go for ever
 ANY_COST = float("-inf")
 
 # Links, redirects and tag pages depend on each entry of these fields, exactly as it is written.

@@ -155,11 +155,12 @@ class Planner:
                 self._foreign[fleet.workspace.shown(fleet.paths[note_id])] = None
             elif rules and has_keys and not note.faults and (note_id, UNREAD) not in found:
                 options = next((active.options for active in rules if active.rule.code == THIN), None)
-                is_short = not note.keys and takes_short_lines(self._wishes.lint)
-                if options is None or is_short or fleet.is_exempt(note_id):
+                if options is None or fleet.is_exempt(note_id):
                     yield note_id, usual
-                else:
-                    yield note_id, Allowance(options["minimum"], max(options["minimum"], options["target"]))
+                    continue
+                minimum, target = options["minimum"], max(options["minimum"], options["target"])
+                is_short = not note.keys and takes_short_lines(self._wishes.lint)
+                yield note_id, Allowance(0, target, minimum) if is_short else Allowance(minimum, target)
 
     def _repair(self, base: FleetView, search: Search) -> list[Option]:
         fleet = base.fleet

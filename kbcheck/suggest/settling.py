@@ -21,7 +21,7 @@ from kbcheck.suggest.moves import FAILING, FREED, GATE, STRAY, Move, net_moves
 from kbcheck.suggest.rendering import Renderer
 from kbcheck.suggest.result import KeptBack
 from kbcheck.suggest.search import Search, Steps
-from kbcheck.suggest.verifying import new_findings, to_blame, view_of
+from kbcheck.suggest.verifying import holding_changed_words, new_findings, to_blame, view_of
 from kbcheck.suggest.workshop import Workshop
 from kbcheck.suggest.yardstick import GoldYardstick
 
@@ -132,11 +132,13 @@ class Settler:
             return {move for move in chosen if (move.note_id, move.new, move.alias) in written} or set(chosen)
         if not chosen:
             return set()
-        after, known = self._view(moves), [self._control]
+        after, known, checked = self._view(moves), [self._control], set(files)
         if after.index.size != self._control.index.size:
             # Any new entry moves the floor, and with it the keys that stood right at it.
             known.append(FleetView(self._control.fleet, self._control.index.what_if(size=after.index.size)))
-        if found := new_findings(known, after, files, self._request):
+            # The bench may have stood at another floor, and missed what a new title does to others' keys.
+            checked.update(holding_changed_words(after))
+        if found := new_findings(known, after, checked, self._request):
             blamed = (to_blame(finding, chosen, self._control.fleet) for finding in found)
             return set().union(*blamed) or set(chosen)
         return (

@@ -41,7 +41,7 @@ def harmless(shop: Workshop, note_id: str) -> list[Candidate]:
 
 def for_the_minimum(shop: Workshop, note_id: str) -> list[Candidate]:
     """Every key that may be used to reach the minimum."""
-    minimum, target = shop.editable[note_id]
+    minimum, target, _ = shop.editable[note_id]
     if minimum and is_unpublished(shop, note_id):
         return shop.candidates.of(note_id, SPARE)[: 2 * TRIED_PER_PLACE * target]
     is_first_line = not shop.fleet.note(note_id).keys

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.ids import stem_of
 from kbcheck.index.build import derive_index
+from kbcheck.index.terms import IN_KEYWORDS, LINK_PREFIX, is_anchor
 from kbcheck.linting.engine import lint_files
 from kbcheck.linting.finding import Finding
 from kbcheck.linting.naming import rules_named
@@ -50,6 +51,14 @@ def new_findings(
             old = set(map(identity, lint_files(view, checked, every_rule(request))))
             found = [finding for finding in found if identity(finding) not in old]
     return found
+
+
+def holding_changed_words(view: FleetView) -> Iterator[str]:
+    """The paths of the notes with a keyword whose postings differ from those of the view's start."""
+    for term in view.index.changed_terms:
+        if not is_anchor(term) and not term.startswith(LINK_PREFIX):
+            holders = view.index.postings.get(term).items()
+            yield from (view.fleet.paths[note_id] for note_id, fields in holders if fields & IN_KEYWORDS)
 
 
 def takes_short_lines(request: LintRequest) -> bool:

@@ -20,6 +20,7 @@ class Allowance(NamedTuple):
 
     minimum: int
     target: int
+    waived: int = 0  # the minimum that a short first line is let off, and that the next run will apply
 
 
 class Workshop:
@@ -43,6 +44,11 @@ class Workshop:
 
     def can_spare(self, note_id: str) -> bool:
         return self.working_keys(note_id) > self.editable[note_id].minimum
+
+    def is_just_full(self, note_id: str) -> bool:
+        """A thinner line is for W06 to fill first."""
+        allowance = self.editable[note_id]
+        return self.working_keys(note_id) == (allowance.minimum or allowance.waived)
 
     def is_protected(self, note_id: str, key: Key) -> bool:
         """Someone has silenced a rule for this key or its line, so they mean to keep it."""
