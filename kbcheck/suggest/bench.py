@@ -46,6 +46,8 @@ class Bench:
         self.gold: list[int] = []
         self.accepted: set[int] = set()  # gold questions whose loss someone chose, so no move undoes it
         self.banned: set[Move | str] = set()  # moves, and the ids of notes to leave alone
+        self.stopped_by_gate: set[str] = set()  # notes with a move that only the gate refused
+        self.tradable: set[str] = set()  # those of them where it gained more than it lost
         self._start = index
         self._strangers = strangers
         self._terms = terms
@@ -70,8 +72,6 @@ class Bench:
         self.draft = Draft(self._start, size)
         self.taken: list[tuple[Move, ...]] = []
         self.narrowing_lead: set[Move] = set()  # taken, though they bring hits and misses closer
-        self.stopped_by_gate: set[str] = set()  # notes with a move that only the gate refused
-        self.tradable: set[str] = set()  # those of them where it gained more than it lost
         self._outcomes = {at: outcome for at, outcome in self._outcomes.items() if not self._changed_at[at]}
         self._matches: dict[Words, Matches] = {}
         self._changed_at = [0] * len(self.questions)

@@ -51,6 +51,7 @@ class Search:
         self._topics: dict[str, str] = {}  # the notes to give more keys, each with the reason
         self.corpus = Corpus(fleet, brief.editable, track)
         self.banned: set[Move | str] = set()
+        self.closed: set[str] = set()  # keyless notes that N does not count, so they are not to be opened
 
     @cached_property
     def sentences(self) -> list[GoldRow]:
@@ -102,7 +103,7 @@ class Search:
         keyless = [
             one for one, topic in topics.items() if topic == KEYLESS and not shop.bench.draft.note(one).keys
         ]
-        filling.open_entries(shop, keyless)
+        filling.open_entries(shop, [one for one in keyless if one not in self.closed])
         on_keys = [finding for code in _KEY_RULES for finding in found if finding.code == code]
         for finding in track(on_keys, "Trying rewrites"):
             key_repairs.repair(shop, finding)

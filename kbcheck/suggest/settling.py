@@ -28,7 +28,7 @@ from kbcheck.suggest.yardstick import GoldYardstick
 _KEPT_BACK_ONE_IN = 5
 _FEWEST_ROWS_TO_KEEP_BACK = 20
 _MOST_PASSES = 12
-_MOST_RETRIES = 8
+_MOST_RETRIES = 12
 _SAME_SIZE = 0.02  # an N that differs by less moves no score by half a percent
 _BY_GOLD = (FAILING, FREED, GATE, STRAY)
 
@@ -79,16 +79,24 @@ class Settler:
                 ):
                     break
             steps, faulty = shop.bench.taken, self._faulty(shop)
-            sizes_tried.add(shop.bench.draft.index.size)
-            if faulty:
+            searched_at, size = shop.bench.draft.index.size, shop.bench.draft.index.postings.entry_count
+            sizes_tried.add(searched_at)
+            if not faulty:
+                settled = Settled(_moves(shop), kept_back)
+            if not _is_near(searched_at, size):
+                self._search.closed = {one for one in shop.editable if not shop.bench.draft.note(one).keys}
+                # Some first lines fell through. A fault at the wrong N proves nothing, but for a thin line.
+                self._search.banned |= {
+                    one for one in faulty if isinstance(one, str) and not _is_full(shop, one)
+                }
+            elif faulty:
                 self._search.banned |= faulty
-                size = shop.bench.draft.index.postings.entry_count
-                continue
-            settled = Settled(_moves(shop), kept_back)
-            # A fresh run would start from another N, and might find more.
-            size = self._search.expected_size()
-            if any(abs(size - tried) <= _SAME_SIZE * tried for tried in sizes_tried):
-                break
+            else:
+                # A fresh run would try the notes that are still keyless, at the N that they would make.
+                size = self._search.expected_size()
+                if any(_is_near(size, tried) for tried in sizes_tried):
+                    break
+                self._search.closed = set()
         return settled
 
     def _first_pass(self) -> tuple[Steps, KeptBack | None]:
@@ -166,6 +174,14 @@ class Settler:
         if regressions and not blamed:
             blamed = [move for move in chosen if move in shop.bench.narrowing_lead] or chosen
         return set(blamed)
+
+
+def _is_near(size: int, other: int) -> bool:
+    return abs(size - other) <= _SAME_SIZE * other
+
+
+def _is_full(shop: Workshop, note_id: str) -> bool:
+    return note_id not in shop.editable or shop.working_keys(note_id) >= shop.editable[note_id].minimum
 
 
 def _moves(shop: Workshop) -> list[Move]:

@@ -215,3 +215,18 @@ def test_real_pages_without_keys_get_lines_that_are_sound_together(cli, docker_d
     result = suggested(cli, "--apply", "--ignore", "W06")
     assert "docker plugin install" in added(result, "E02")
     assert 2 * len({path for code, path, _ in findings(cli) if code == "E02"}) < len(keyless)
+
+
+@pytest.mark.parametrize("flags", [[], ["--ignore", "W06"], ["--allow-trades"]])
+@pytest.mark.parametrize("base", ["home", "kitchen_and_dining", "work"])
+def test_real_questions_with_and_without_keys_settle_in_one_run(cli, clinc150, tmp_path, base, flags):
+    chance, rows = random.Random(base), (clinc150 / "gold.tsv").read_text("utf-8").splitlines(True)
+    files = {f"{base}/agent.txt": (clinc150 / base / "agent.txt").read_text("utf-8"), "gold.tsv": ""}
+    for path in sorted((clinc150 / base).rglob("*.md"))[:5]:
+        name, lines = path.relative_to(clinc150).as_posix(), path.read_text("utf-8").splitlines(True)
+        is_keyless = chance.random() < 0.6
+        files[name] = "".join(line for line in lines if not (is_keyless and "Search for" in line))
+        # With five rows, a word of Zipf 4 is charged exactly what a move must be worth.
+        files["gold.tsv"] += "".join([row for row in rows if row.endswith(f"\t{name}\n")][:5])
+    assert suggested(cli, "--apply", *flags, cwd=write(tmp_path, files))["written"]
+    assert suggested(cli, *flags)["suggestions"] == []
