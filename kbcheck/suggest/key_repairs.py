@@ -47,16 +47,17 @@ def remove_strays(shop: Workshop, note_id: str) -> None:
     for key in shop.bench.draft.note(note_id).keys:
         if key.kind == DEAD or shop.is_protected(note_id, key):
             continue
-        can_spare, is_just_full = shop.can_spare(note_id), shop.is_just_full(note_id)
-        if not (can_spare or is_just_full) or not (why := _why_stray(shop, note_id, key)):
+        spare, is_questions = shop.keys_to_spare(note_id), shop.corpus.prose[note_id].is_questions
+        may_change = spare >= 0 or is_questions or shop.can_spare(note_id)
+        if not may_change or not (why := _why_stray(shop, note_id, key)):
             continue
-        if (can_spare and shop.bench.offer(Move(note_id, key, None, STRAY, why))) or not is_just_full:
+        if (shop.can_spare(note_id) and shop.bench.offer(Move(note_id, key, None, STRAY, why))) or spare > 0:
             continue
-        if _steals_gold(shop, note_id, key):
+        if spare == 0 and _steals_gold(shop, note_id, key):  # a thinner line is for W06 to fill first
             why += "; the narrower phrase is from the note"
             phrases = narrower_phrases(shop, note_id, key)
             any(shop.bench.offer(Move(note_id, key, text, STRAY, why)) for text in phrases)
-        elif shop.corpus.prose[note_id].is_questions:
+        elif is_questions:
             _replace_stray(shop, note_id, key, why)
 
 

@@ -84,7 +84,10 @@ class Settler:
             if not faulty:
                 settled = Settled(_moves(shop), kept_back)
             if not _is_near(searched_at, size):
-                self._search.closed = {one for one in shop.editable if not shop.bench.draft.note(one).keys}
+                if size in sizes_tried:  # a note that opens only while N leaves it out
+                    self._search.closed = {
+                        one for one in shop.editable if not shop.bench.draft.note(one).keys
+                    }
                 # Some first lines fell through. A fault at the wrong N proves nothing, but for a thin line.
                 self._search.banned |= {
                     one for one in faulty if isinstance(one, str) and not _is_full(shop, one)

@@ -45,10 +45,10 @@ class Workshop:
     def can_spare(self, note_id: str) -> bool:
         return self.working_keys(note_id) > self.editable[note_id].minimum
 
-    def is_just_full(self, note_id: str) -> bool:
-        """A thinner line is for W06 to fill first."""
+    def keys_to_spare(self, note_id: str) -> int:
+        """By the minimum that the next run will apply; negative on a thin line."""
         allowance = self.editable[note_id]
-        return self.working_keys(note_id) == (allowance.minimum or allowance.waived)
+        return self.working_keys(note_id) - (allowance.minimum or allowance.waived)
 
     def is_protected(self, note_id: str, key: Key) -> bool:
         """Someone has silenced a rule for this key or its line, so they mean to keep it."""
