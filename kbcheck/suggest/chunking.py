@@ -42,6 +42,10 @@ class Token(NamedTuple):
 # What follows `not` or `long` would mean something else without it.
 _QUALIFIERS = MEANINGFUL - PREPOSITIONS
 
+_BEFORE_NAMES = DETERMINERS | PREPOSITIONS
+_BEFORE_NOUNS_ONLY = DETERMINERS - {"this"}  # `this creates`
+_BEFORE_PLURALS = DETERMINERS - SINGULAR_DETERMINERS
+_BEFORE_SUBJECTS = CLAUSE_OPENERS | SINGULAR_DETERMINERS
 _ASKING_VERBS = frozenset({"do", "does", "did", "can", "should", "will"})
 
 Stretch = tuple[int, int]
@@ -50,7 +54,7 @@ Stretch = tuple[int, int]
 def names_by_place(tokens: Sequence[Token], start: int, end: int) -> Iterator[Stretch]:
     """In any language: the whole run, if an article or preposition opens it or punctuation sets it off."""
     before, after = _before(tokens, start), _after(tokens, end)
-    is_name = before in DETERMINERS | PREPOSITIONS if before else not after
+    is_name = before in _BEFORE_NAMES if before else not after
     may_end_in_verb = after in DETERMINERS or (
         end - start > 1 and tokens[end - 1].folded.endswith("s") and after not in ("", *AFTER_NOUNS)
     )
@@ -118,7 +122,7 @@ def _is_no_part_of_a_name(tokens: Sequence[Token], at: int, first: int, end: int
         return False
     if word.form == ADVERB:
         return True
-    if at == first and (before in DETERMINERS - {"this"} or _is_proper(tokens, at)):
+    if at == first and (before in _BEFORE_NOUNS_ONLY or _is_proper(tokens, at)):
         return False
     if word.may_be_verb and after in OBJECT_OPENERS:
         return True
@@ -134,7 +138,7 @@ def _is_no_part_of_a_name(tokens: Sequence[Token], at: int, first: int, end: int
     if word.form != WITH_S or is_described or after in ("of", *AUXILIARIES):
         return False
     opener = _opener(tokens, first)
-    if opener in CLAUSE_OPENERS | SINGULAR_DETERMINERS:  # `why it matters`, `each layer copies`
+    if opener in _BEFORE_SUBJECTS:  # `why it matters`, `each layer copies`
         return True
     opens_sentence = not opener and after not in ("", "and", "or", "for")
     if opens_sentence and at + 1 < end and class_of(after).form == PAST:  # `Acme retries failed payments`
@@ -145,7 +149,7 @@ def _is_no_part_of_a_name(tokens: Sequence[Token], at: int, first: int, end: int
 def _opener(tokens: Sequence[Token], first: int) -> str:
     """The word before the name that starts here, past an article that could open a plural."""
     before = _before(tokens, first)
-    return _before(tokens, first - 1) if before in DETERMINERS - SINGULAR_DETERMINERS else before
+    return _before(tokens, first - 1) if before in _BEFORE_PLURALS else before
 
 
 def _opens_with_a_verb(tokens: Sequence[Token], at: int, before: str, after: str) -> bool:

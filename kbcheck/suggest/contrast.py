@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -36,8 +35,7 @@ class Contrast:
         pieces = list(map(" ".join, pairwise(parts))) or parts
         having, most = self._spread
         piece = min(pieces, key=having.__getitem__)
-        notes = len(self._corpus.prose) + 1
-        rarity = math.log(notes / max(having[piece], 1)) / math.log(notes)
+        rarity = self._corpus.rarity_of(having[piece])
         is_home = rarity > _EVERYWHERE and self._uses(note_id)[piece] >= max(most[piece], 2)
         return max(rarity, _AT_HOME) if is_home else rarity
 

@@ -115,8 +115,11 @@ class Corpus:
     def _notes_using(self) -> Counter[str]:
         return Counter(word for own in self.words.values() for word in set(own))
 
-    def word_rarity(self, term: str) -> float:
-        """From 1 for a word in one note to near 0 for a word in all; of a phrase, its rarest word's."""
+    def rarity_of(self, having: int) -> float:
+        """From 1 for what one note has to near 0 for what all have."""
         notes = len(self.prose) + 1
-        fewest = min(max(self._notes_using[word], 1) for word in term.split())
-        return math.log(notes / fewest) / math.log(notes)
+        return math.log(notes / max(having, 1)) / math.log(notes)
+
+    def word_rarity(self, term: str) -> float:
+        """Of a phrase, its rarest word's."""
+        return self.rarity_of(min(self._notes_using[word] for word in term.split()))

@@ -48,12 +48,18 @@ def change_to(
     index: KeywordIndex, notes: dict[str, Note], aliases: Sequence[Alias], size: int | None
 ) -> Change:
     after = index.what_if(notes, aliases=(*index.aliases.aliases, *aliases) if aliases else None, size=size)
-    words = [term for term in after.changed_terms if " " not in term and not term.startswith(LINK_PREFIX)]
     phrases = [" ".join(alias.trigger) for alias in aliases]
     for note_id, note in notes.items():
         differing = set(note.keys).symmetric_difference((index.note(note_id) or Note()).keys)
         phrases += [key.term for key in differing if key.kind == PHRASE]
-    return Change(after, notes, sorted(words), phrases)
+    return Change(after, notes, changed_words(after), phrases)
+
+
+def changed_words(index: KeywordIndex) -> list[str]:
+    """Those whose postings differ from its parent's, without anchors and links."""
+    return sorted(
+        term for term in index.changed_terms if " " not in term and not term.startswith(LINK_PREFIX)
+    )
 
 
 class Draft:

@@ -28,7 +28,7 @@ _SHORT_LINE = 5  # the keys that a first line aims for where no minimum applies
 
 def expected_size(shop: Workshop, track: Track) -> int:
     """N moves every score and the floor, so moves are tried at what it will be when first lines are in."""
-    keyless = [note_id for note_id in shop.editable if not shop.bench.draft.note(note_id).keys]
+    keyless = shop.still_keyless()
     entries = shop.bench.draft.index.postings.entry_count
     most = entries + len(keyless)
     return entries + sum(can_reach_minimum(shop, one, most) for one in track(keyless, "Looking for keys"))

@@ -113,10 +113,12 @@ class Repairer:
 
     def repair(self, propose: Proposer, narrow: Narrower) -> list[Option] | None:
         """One edit if one will do; else a set from which none can be left out; None if nothing was found."""
-        restored = self._deleted_lines
-        if restored and not self._left(restored):
-            return restored
-        chosen = restored if restored and self._left(restored) < self._left([]) else []
+        chosen: list[Option] = []
+        if restored := self._deleted_lines:
+            if not (remaining := self._left(restored)):
+                return restored
+            if remaining < self._left([]):
+                chosen = restored
         for _ in range(_MOST_ROUNDS):
             regressions = self._gate.verdict(self._patched(chosen) or self._fleet, blame=True).regressions
             undoing = self._fresh(

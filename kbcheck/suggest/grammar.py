@@ -18,6 +18,7 @@ PREPOSITIONS = word_set("""
     of for in on at with from by about into between without via
     de do da dos das em no na nos nas com para por pelo pela ao aos num numa sobre entre
 """)
+JOINS = DETERMINERS | PREPOSITIONS | {"to"}
 AFTER_NOUNS = word_set("and or are were have can will that which of e ou sao que de do da dos das")
 # These join two nouns into one name: `date of birth`, `meia de leite`.
 NOUN_LINKS = word_set("of de do da dos das")
@@ -162,7 +163,7 @@ def is_fragment(text: str) -> bool:
     if parts[0] in VAGUE_OPENERS or parts[-1] in VAGUE_NOUNS or MEASURES.issuperset(parts):
         return True
     # `list of things`, but not `feature flag`.
-    if len(parts) > 1 and parts[0] in VAGUE_NOUNS | {"kg", "ml"} and parts[1] in NOUN_LINKS:
+    if len(parts) > 1 and parts[1] in NOUN_LINKS and (parts[0] in VAGUE_NOUNS or parts[0] in ("kg", "ml")):
         return True
-    is_loose = any(part in (PREPOSITIONS | DETERMINERS | {"to"}) - NOUN_LINKS for part in parts)
+    is_loose = any(part in JOINS and part not in NOUN_LINKS for part in parts)
     return is_loose or (text.endswith(("ed", "ly", "mente")) and not text.endswith(("eed", "ply", "mily")))

@@ -86,7 +86,7 @@ def _dropping(shop: Workshop, note_id: str, key: Key) -> Iterator[Move]:
 def _rewriting(shop: Workshop, note_id: str, key: Key, code: str) -> Iterator[Move]:
     # Where a note lists how people ask, a bare word must earn its place among them.
     has_evidence = shop.corpus.prose[note_id].is_questions
-    live = {other.term for other in shop.bench.draft.note(note_id).keys if other.kind != DEAD}
+    live = shop.working_terms(note_id)
     for text, origin, is_cut in rewrites_of(key, note_id, shop.corpus, shop.stopwords):
         if shop.term_of(text) in live:
             yield Move(

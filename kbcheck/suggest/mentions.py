@@ -12,11 +12,10 @@ from kbcheck.note.words import fold, words
 from kbcheck.suggest.chunking import Token, english_names, names_by_place, portuguese_names
 from kbcheck.suggest.grammar import (
     COURTESIES,
-    DETERMINERS,
     FILLERS,
+    JOINS,
     LEADING_WORDS,
     NOUN_LINKS,
-    PREPOSITIONS,
 )
 from kbcheck.suggest.language import ENGLISH, PORTUGUESE, Languages
 
@@ -24,8 +23,7 @@ _PUNCTUATION = ".,;:!?()[]{}\"'“”‘’«»¿¡…¦—–-、。，！？�
 _LONGEST_WORD = 24
 _LONGEST_RUN = 3
 _LONGEST_WORDING = 5
-_JOINS = DETERMINERS | PREPOSITIONS | {"to"}
-_INSIDE_PHRASES = _JOINS | MEANINGFUL | {"me", "and", "or", "e", "ou"}
+_INSIDE_PHRASES = JOINS | MEANINGFUL | {"me", "and", "or", "e", "ou"}
 _NAME_FINDERS = {ENGLISH: english_names, PORTUGUESE: portuguese_names}
 _FIGURE = re.compile(r"[v$]?[0-9]+(?:st|nd|rd|th|am|pm|[skmx])?")
 
@@ -57,14 +55,15 @@ class MentionReader:
         for start, end in _runs(tokens):
             before = tokens[start - 1]
             named_from = {last: first for first, last in find_names(tokens, start, end)}
+            is_name = named_from.get(end) == start == end - 1  # the run is one word, and names a thing
             for first in range(start, end):
                 for last in range(first + 1, min(first + _LONGEST_RUN, end) + 1):
                     yield _mention(tokens[first:last], named_from.get(last) == first)
             if previous and _are_linked(tokens, previous[1], start, self._stopwords):
                 is_noun_link = start - previous[1] == 1 and before.folded in NOUN_LINKS
-                is_whole = is_noun_link and was_name and named_from.get(end) == start == end - 1
+                is_whole = is_noun_link and was_name and is_name
                 yield _mention(tokens[previous[1] - 1 : start + 1], is_whole)
-            previous, was_name = (start, end), named_from.get(end) == start == end - 1
+            previous, was_name = (start, end), is_name
 
     def wordings(self, question: str) -> Iterator[Mention]:
         """Of a question, any stretch that someone else might type too: `tell me a joke`, `need to buy`."""
@@ -132,7 +131,7 @@ def _are_linked(tokens: list[Token], end: int, start: int, stopwords: frozenset[
     if not 0 < len(between) <= 2 or tokens[end - 1].closes or tokens[start].opens:
         return False
     return all(
-        token.folded in _JOINS and not (token.opens or token.closes or words(token.text, stopwords))
+        token.folded in JOINS and not (token.opens or token.closes or words(token.text, stopwords))
         for token in between
     )
 

@@ -85,9 +85,7 @@ class Settler:
                 settled = Settled(_moves(shop), kept_back)
             if not _is_near(searched_at, size):
                 if size in sizes_tried:  # a note that opens only while N leaves it out
-                    self._search.closed = {
-                        one for one in shop.editable if not shop.bench.draft.note(one).keys
-                    }
+                    self._search.closed = set(shop.still_keyless())
                 # Some first lines fell through. A fault at the wrong N proves nothing, but for a thin line.
                 self._search.banned |= {
                     one for one in faulty if isinstance(one, str) and not _is_full(shop, one)

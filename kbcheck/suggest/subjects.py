@@ -153,13 +153,17 @@ class Subjects:
 
     def _centrality(self, term: str) -> float:
         """How much the note uses the term's main word, from 0 to 1 for as much as any word of its topic."""
-        telling = (singular(word) for word in term.split() if self._rarity(word) > _RARE_TOPIC)
-        return min(max(map(self._counts.__getitem__, telling), default=0) / self._most_uses, 1)
+        uses = max(map(self._counts.__getitem__, self._telling_words(term)), default=0)
+        return min(uses / self._most_uses, 1)
+
+    def _telling_words(self, term: str) -> list[str]:
+        return [singular(word) for word in term.split() if self._rarity(word) > _RARE_TOPIC]
 
     def _subject(self, term: str, text: str, standing: int) -> Subject:
         """Much that a note keeps naming is only its example. Its author's own header says what it is for."""
-        words = (singular(word) for word in term.split() if self._rarity(word) > _RARE_TOPIC)
-        is_declared = not self._declared.isdisjoint(words) or self.origin_of(term) == HEADING
+        is_declared = (
+            not self._declared.isdisjoint(self._telling_words(term)) or self.origin_of(term) == HEADING
+        )
         return Subject(term, text, self._weight(term), standing if is_declared else max(standing, FAIR))
 
     def _weight(self, term: str) -> float:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from kbcheck.note.model import DEAD, SEARCH_FOR
+from kbcheck.note.model import SEARCH_FOR
 from kbcheck.suggest.candidates import Candidate
 from kbcheck.suggest.draft import change_of
 from kbcheck.suggest.moves import ANY_COST, KEYLESS, Move
@@ -72,7 +72,7 @@ def _own_keys(
 ) -> list[Candidate]:
     """Those that no other note holds or would win."""
     index = shop.bench.draft.index
-    held = {key.term for key in shop.bench.draft.note(note_id).keys if key.kind != DEAD}
+    held = shop.working_terms(note_id)
     moves = {
         one: adding(note_id, one, KEYLESS, ANY_COST)
         for one in candidates

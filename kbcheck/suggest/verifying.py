@@ -7,13 +7,14 @@ from collections.abc import Collection, Iterator, Sequence
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.ids import stem_of
 from kbcheck.index.build import derive_index
-from kbcheck.index.terms import IN_KEYWORDS, LINK_PREFIX, is_anchor
+from kbcheck.index.terms import IN_KEYWORDS
 from kbcheck.linting.engine import lint_files
 from kbcheck.linting.finding import Finding
 from kbcheck.linting.naming import rules_named
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
 from kbcheck.note.words import words
+from kbcheck.suggest.draft import changed_words
 from kbcheck.suggest.moves import THIN, Move
 
 Identity = tuple[str, str, str]
@@ -55,10 +56,9 @@ def new_findings(
 
 def holding_changed_words(view: FleetView) -> Iterator[str]:
     """The paths of the notes with a keyword whose postings differ from those of the view's start."""
-    for term in view.index.changed_terms:
-        if not is_anchor(term) and not term.startswith(LINK_PREFIX):
-            holders = view.index.postings.get(term).items()
-            yield from (view.fleet.paths[note_id] for note_id, fields in holders if fields & IN_KEYWORDS)
+    for word in changed_words(view.index):
+        holders = view.index.postings.get(word).items()
+        yield from (view.fleet.paths[note_id] for note_id, fields in holders if fields & IN_KEYWORDS)
 
 
 def takes_short_lines(request: LintRequest) -> bool:
@@ -72,10 +72,8 @@ def _is_short_first_line(finding: Finding, before: Fleet, request: LintRequest) 
 
 def to_blame(finding: Finding, moves: Sequence[Move], before: Fleet) -> set[Move | str]:
     """Moves, or the id of a note where it is what they come to together."""
-    own, stopwords = (
-        [move for move in moves if move.note_id == finding.note_id and not move.alias],
-        before.stopwords,
-    )
+    stopwords = before.stopwords
+    own = [move for move in moves if move.note_id == finding.note_id and not move.alias]
     if exact := [move for move in own if finding.key and move.new == finding.key]:
         return set(exact)
     named = set(words(finding.key or finding.source_line, stopwords)) if finding.key or not own else set()

@@ -25,8 +25,7 @@ _NO_PLURAL = 20  # a plural is never so many times commoner than its singular
 _WELL_KNOWN = 3e-6
 _RAREST = 5e-7  # half the frequency of the list's last words
 
-_ADJECTIVE_ENDINGS = ("able", "ible", "ous", "ful", "less", "ive", "ical", "ic", "al", "ary", "ent", "ant")
-_NOUN_ENDINGS = ("ment", "al", "ic", "ary", "ent", "ant")  # where no adverb says otherwise
+_ADJECTIVE_ENDINGS = ("able", "ible", "ous", "ful", "less", "ive")  # `-al`, `-ic` and `-ent` end nouns too
 _SHORTEST_STEM = 3
 _INFLECTION = re.compile(r"|e?s?|y|ie[sd]|[a-z]?(?:ed|ing)|[ao]s?|ao|oes|l|is|[aei]r|[aei]ndo|ou")
 _PORTUGUESE_VERB = re.compile(r"(\w{2,}?)(?:[aei]r(?:am|em)?|[aei]ndo|[ae]m|ou|eu|iu|ava|avam)(?:-\w+)?")
@@ -146,9 +145,9 @@ def _is_adverb(word: str) -> bool:
 def _is_adjective(word: str) -> bool:
     if _has_plural(word) or word.endswith("s") != word.endswith(("ous", "less")):
         return False
-    if word.endswith("est") and any(map(_frequency, (f"{word[:-3]}er",))) and not _verb_share(word):
+    if word.endswith("est") and _frequency(f"{word[:-3]}er") and not _verb_share(word):
         return True
     adverbs = (f"{word}ly", f"{word}ally", f"{word[:-1]}y" * word.endswith("le"), f"{word[:-1]}ily")
     if max(map(_frequency, adverbs)) > _HAS_ADVERB * max(_frequency(word), _RAREST):
         return True
-    return word.endswith(_ADJECTIVE_ENDINGS) and not word.endswith(_NOUN_ENDINGS)
+    return word.endswith(_ADJECTIVE_ENDINGS)

@@ -39,8 +39,14 @@ class Workshop:
     def term_of(self, text: str) -> str:
         return " ".join(words(text, self.stopwords))
 
+    def still_keyless(self) -> list[str]:
+        return [note_id for note_id in self.editable if not self.bench.draft.note(note_id).keys]
+
+    def working_terms(self, note_id: str) -> set[str]:
+        return {key.term for key in self.bench.draft.note(note_id).keys if key.kind != DEAD}
+
     def working_keys(self, note_id: str) -> int:
-        return len({key.term for key in self.bench.draft.note(note_id).keys if key.kind != DEAD})
+        return len(self.working_terms(note_id))
 
     def can_spare(self, note_id: str) -> bool:
         return self.working_keys(note_id) > self.editable[note_id].minimum
