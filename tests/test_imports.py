@@ -13,7 +13,7 @@ SLOW_LIBRARIES = {
     *("rich", "git", "ruamel", "markdown_it", "numpy", "msgpack", "mcp", "onnxruntime", "jsonschema"),
     *("dataclasses", "inspect", "logging", "pathlib", "tempfile", "multiprocessing", "difflib", "shutil"),
 }
-OTHER_COMMANDS = {"suggest", "memory", "server", "scorers", "comparing", "adoption", "api"}
+OTHER_COMMANDS = {"suggest", "memory", "server", "scorers", "comparing", "init", "api"}
 REPORT_MODULES = """
 import json, sys
 already = set(sys.modules)

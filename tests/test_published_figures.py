@@ -2,9 +2,9 @@
 
 import pytest
 
-from kbcheck.fleet.gold import read_gold
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
+from kbcheck.gold.rows import read_gold
 from kbcheck.index.build import open_index
 from kbcheck.index.fusion import retrieve
 from kbcheck.index.text import TextIndex

@@ -15,14 +15,13 @@ from kbcheck.files.writing import write_atomically
 from kbcheck.gating.run import GateRequest, run_gate
 from kbcheck.linting.run import LintRequest, lint_paths
 from kbcheck.linting.targets import Source
-from kbcheck.report.annotations import annotation
-from kbcheck.report.findings_github import lint_annotations
-from kbcheck.report.findings_sarif import lint_sarif
-from kbcheck.report.gate_github import gate_annotations
-from kbcheck.report.gate_json import gate_json
-from kbcheck.report.gate_markdown import gate_markdown
-from kbcheck.report.gate_text import show_gate
-from kbcheck.report.job_summary import error_markdown, lint_markdown
+from kbcheck.report.gate.github import gate_annotations
+from kbcheck.report.gate.json import gate_json
+from kbcheck.report.gate.markdown import error_markdown, gate_markdown, lint_markdown
+from kbcheck.report.gate.text import show_gate
+from kbcheck.report.github import annotation
+from kbcheck.report.lint.github import lint_annotations
+from kbcheck.report.lint.sarif import lint_sarif
 from kbcheck.report.terminal import Terminal, printable, show_notices
 
 _NO_BASE = "this event has no earlier commit to compare with, so the gate compared nothing"

@@ -7,7 +7,7 @@ from typing import Any
 
 from kbcheck.cli.arguments import add_fleet_flags
 from kbcheck.memory.classifier import DEFAULT_SECONDS
-from kbcheck.memory.desk import Desk
+from kbcheck.memory.cli_memory import Desk
 
 
 def add_root(parser: argparse.ArgumentParser) -> None:

@@ -11,8 +11,7 @@ from kbcheck.cli.lint_flags import add_lint_flags, report_lint, request_from
 from kbcheck.errors import UsageError
 from kbcheck.linting.run import lint_paths, revise_baseline
 from kbcheck.progress import untracked
-from kbcheck.report.progress import track
-from kbcheck.report.terminal import Terminal, plural, show_notices
+from kbcheck.report.terminal import Terminal, plural, show_notices, track
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

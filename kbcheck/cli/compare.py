@@ -11,10 +11,9 @@ from kbcheck.cli.model_flags import add_model_flags, models_from
 from kbcheck.comparing.trial import run_trial
 from kbcheck.evaluation.evaluate import load_gold
 from kbcheck.fleet.locate import open_fleet
-from kbcheck.report.compare_json import compare_json
-from kbcheck.report.compare_text import compare_lines
+from kbcheck.report.compare import compare_json, compare_lines
 from kbcheck.report.terminal import Terminal, show_notices
-from kbcheck.scorers.arms import METHODS
+from kbcheck.scorers.methods import METHODS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from kbcheck.cli.arguments import positive
-from kbcheck.evaluation.engine import DEFAULT_TIMEOUT_SECONDS, Engine
+from kbcheck.evaluation.external.engine import DEFAULT_TIMEOUT_SECONDS, Engine
 
 
 def add_engine_flags(parser: argparse.ArgumentParser) -> None:

@@ -9,14 +9,13 @@ from kbcheck.cli.arguments import PASSED, add_fleet_flags, open_workspace, posit
 from kbcheck.cli.engine_flags import add_engine_flags, engine_from
 from kbcheck.evaluation.controls import load_controls
 from kbcheck.evaluation.evaluate import Evaluation, evaluate_fleet, load_gold
-from kbcheck.evaluation.evaluate_engine import evaluate_engine
+from kbcheck.evaluation.external.evaluate import evaluate_engine
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.index.fusion import DEFAULT_TOP
-from kbcheck.report.eval_json import eval_json
-from kbcheck.report.eval_text import eval_lines
-from kbcheck.report.eval_trec import trec_files
-from kbcheck.report.progress import track
-from kbcheck.report.terminal import Terminal, show_notices
+from kbcheck.report.eval.json import eval_json
+from kbcheck.report.eval.text import eval_lines
+from kbcheck.report.eval.trec import trec_files
+from kbcheck.report.terminal import Terminal, show_notices, track
 
 
 def add_gold_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.format == "json":
         Terminal().json(eval_json(evaluation, with_sweep))
     elif arguments.format == "html":
-        from kbcheck.report.eval_html import eval_html
+        from kbcheck.report.eval.html import eval_html
 
         Terminal().document(eval_html(evaluation, os.path.basename(arguments.gold)))
     else:

@@ -6,8 +6,8 @@ import argparse
 
 from kbcheck.cli.arguments import PASSED
 from kbcheck.errors import UsageError
-from kbcheck.linting.naming import EVERY_RULE, describe_unknown_rule, rule_named, rules_named
-from kbcheck.report.rule_pages import rule_lines, show_page
+from kbcheck.linting.registry import EVERY_RULE, describe_unknown_rule, rule_named, rules_named
+from kbcheck.report.lint.explain import rule_lines, show_page
 from kbcheck.report.terminal import Terminal
 
 

@@ -13,8 +13,7 @@ from kbcheck.cli.lint_flags import report_lint, request_from
 from kbcheck.errors import UsageError
 from kbcheck.linting.request import LintRequest, LintResult
 from kbcheck.linting.run import lint_paths
-from kbcheck.report.progress import track
-from kbcheck.report.terminal import Terminal, show_error, show_notices
+from kbcheck.report.terminal import Terminal, show_error, show_notices, track
 
 if TYPE_CHECKING:
     from kbcheck.suggest.result import FileChange, Plan
@@ -41,8 +40,8 @@ def _fix(arguments: argparse.Namespace, request: LintRequest) -> int:
     result = lint_paths(request, track)
     if not result.findings and not arguments.diff:
         return report_lint(arguments, result)
-    from kbcheck.report.suggestions_text import fixed_lines
-    from kbcheck.suggest.disk import write_changes
+    from kbcheck.report.fixes.text import fixed_lines
+    from kbcheck.suggest.edit.disk import write_changes
     from kbcheck.suggest.run import safe_fixes
 
     fixes = safe_fixes(request, result.findings, result.notices)
@@ -56,7 +55,7 @@ def _fix(arguments: argparse.Namespace, request: LintRequest) -> int:
 
 
 def _suggest(arguments: argparse.Namespace, request: LintRequest) -> int:
-    from kbcheck.suggest.disk import write_changes
+    from kbcheck.suggest.edit.disk import write_changes
     from kbcheck.suggest.run import suggest
 
     with_info = request._replace(info=True)
@@ -94,8 +93,8 @@ def _report(
     written: Sequence[FileChange] | None,
 ) -> int:
     """`written` is None unless the suggestions were applied."""
-    from kbcheck.report.suggestions_data import suggestions_json, suggestions_sarif
-    from kbcheck.report.suggestions_text import baselined_lines, plan_lines, unmended_lines
+    from kbcheck.report.fixes.data import suggestions_json, suggestions_sarif
+    from kbcheck.report.fixes.text import baselined_lines, plan_lines, unmended_lines
 
     if arguments.format == "github" or (arguments.statistics and arguments.format != "json"):
         return report_lint(arguments, result)
@@ -115,7 +114,7 @@ def _report(
 
 
 def _print_patch(changes: Sequence[FileChange], result: LintResult) -> int:
-    from kbcheck.report.patch import show_patch
+    from kbcheck.report.fixes.patch import show_patch
 
     show_notices(result.notices)
     show_patch(Terminal(), changes)

@@ -7,8 +7,7 @@ import argparse
 from kbcheck.cli.arguments import FAILED, PASSED, add_fleet_flags
 from kbcheck.errors import UsageError
 from kbcheck.gating.run import GateRequest, GateResult, run_gate
-from kbcheck.report.progress import track
-from kbcheck.report.terminal import Terminal, show_notices
+from kbcheck.report.terminal import Terminal, show_notices, track
 
 _FORMATS = ("text", "json", "markdown", "github", "html")
 
@@ -54,22 +53,22 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _show(terminal: Terminal, result: GateResult, form: str, verbose: bool) -> None:
     if form == "json":
-        from kbcheck.report.gate_json import gate_json
+        from kbcheck.report.gate.json import gate_json
 
         terminal.json(gate_json(result))
     elif form == "markdown":
-        from kbcheck.report.gate_markdown import gate_markdown
+        from kbcheck.report.gate.markdown import gate_markdown
 
         terminal.document(gate_markdown(result))
     elif form == "html":
-        from kbcheck.report.gate_html import gate_html
+        from kbcheck.report.gate.html import gate_html
 
         terminal.document(gate_html(result))
     else:
-        from kbcheck.report.gate_text import show_gate
+        from kbcheck.report.gate.text import show_gate
 
         if form == "github":
-            from kbcheck.report.gate_github import gate_annotations
+            from kbcheck.report.gate.github import gate_annotations
 
             terminal.document(gate_annotations(result))
         show_gate(terminal, result, verbose)

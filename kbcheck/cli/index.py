@@ -6,8 +6,8 @@ import argparse
 
 from kbcheck.cli.arguments import PASSED, add_fleet_flags, open_workspace
 from kbcheck.fleet.locate import open_fleets
-from kbcheck.index.census import take_census
-from kbcheck.report.census import census_lines
+from kbcheck.index.counts import take_census
+from kbcheck.report.index import census_lines
 from kbcheck.report.terminal import Terminal, show_notices
 
 

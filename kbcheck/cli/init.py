@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import argparse
 
-from kbcheck.adoption.adopt import EXTRAS, NEEDS_GITHUB, Adoption, adopt
-from kbcheck.adoption.origin import find_origin
-from kbcheck.adoption.pre_commit_config import PRE_COMMIT_CONFIG
-from kbcheck.adoption.steps import UPDATED, WROTE
 from kbcheck.cli.arguments import COULD_NOT_RUN, PASSED
 from kbcheck.errors import UsageError
-from kbcheck.report.adoption import Prompts, step_lines
-from kbcheck.report.progress import track
-from kbcheck.report.terminal import Terminal
+from kbcheck.init.adopt import EXTRAS, NEEDS_GITHUB, Adoption, adopt
+from kbcheck.init.origin import find_origin
+from kbcheck.init.pre_commit_config import PRE_COMMIT_CONFIG
+from kbcheck.init.steps import UPDATED, WROTE
+from kbcheck.report.init import Prompts, step_lines
+from kbcheck.report.terminal import Terminal, track
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from kbcheck.errors import UsageError
 from kbcheck.linting.finding import FAILING
 from kbcheck.linting.request import LintRequest, LintResult
 from kbcheck.linting.targets import DISK, HOOK, STAGED, Source
-from kbcheck.report.findings_brief import concise_lines, statistics_lines
+from kbcheck.report.lint.concise import concise_lines, statistics_lines
 from kbcheck.report.terminal import Terminal, show_notices
 
 _FORMATS = ("text", "concise", "json", "sarif", "github")
@@ -55,17 +55,17 @@ def report_lint(arguments: argparse.Namespace, result: LintResult) -> int:
     show_notices(result.notices)
     # Each format is imported only when it is the one to print.
     if arguments.format == "json":
-        from kbcheck.report.findings_json import lint_json
+        from kbcheck.report.lint.json import lint_json
 
         Terminal().json(lint_json(result, arguments.statistics))
     elif arguments.format == "sarif":
-        from kbcheck.report.findings_sarif import MAX_SARIF_RESULTS, lint_sarif
+        from kbcheck.report.lint.sarif import MAX_SARIF_RESULTS, lint_sarif
 
         if len(result.findings) > MAX_SARIF_RESULTS:
             show_notices([f"the SARIF holds only the worst {MAX_SARIF_RESULTS:,} findings, GitHub's limit"])
         Terminal().json(lint_sarif(result))
     elif arguments.format == "github":
-        from kbcheck.report.findings_github import lint_annotations
+        from kbcheck.report.lint.github import lint_annotations
 
         Terminal().document(lint_annotations(result))
     elif arguments.statistics:
@@ -73,7 +73,7 @@ def report_lint(arguments: argparse.Namespace, result: LintResult) -> int:
     elif arguments.format == "concise" or not result.findings:
         Terminal().show(concise_lines(result))
     else:
-        from kbcheck.report.findings_text import show_findings
+        from kbcheck.report.lint.text import show_findings
 
         show_findings(Terminal(), result)
     return PASSED if result.passed else FAILED

@@ -6,8 +6,8 @@ import argparse
 
 from kbcheck.cli.arguments import PASSED, positive
 from kbcheck.cli.asking import add_json_flag, add_root, open_desk
-from kbcheck.report.answer_json import review_json
-from kbcheck.report.memory_text import review_lines
+from kbcheck.report.ask.json import review_json
+from kbcheck.report.ask.text import review_lines
 from kbcheck.report.terminal import Terminal
 
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 import argparse
 
 from kbcheck.cli.arguments import positive
-from kbcheck.report.progress import track
-from kbcheck.report.terminal import show_notices
+from kbcheck.report.terminal import show_notices, track
 from kbcheck.scorers.models import DEFAULT_EMBED_SECONDS, DEFAULT_EMBEDDER, DEFAULT_RERANKER, Models
 
 

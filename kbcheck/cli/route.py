@@ -8,10 +8,10 @@ from kbcheck.cli.arguments import PASSED, positive
 from kbcheck.cli.asking import add_json_flag, add_question_flags, add_root, open_desk, question_options
 from kbcheck.cli.model_flags import add_model_flags, models_from
 from kbcheck.index.fusion import DEFAULT_TOP
-from kbcheck.report.answer_json import answer_json
-from kbcheck.report.answer_text import answer_lines
+from kbcheck.report.ask.json import answer_json
+from kbcheck.report.ask.text import answer_lines
 from kbcheck.report.terminal import Terminal, show_notices
-from kbcheck.scorers.arms import FUSED, METHODS
+from kbcheck.scorers.methods import FUSED, METHODS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -9,10 +9,10 @@ from contextlib import suppress
 from kbcheck.cli.arguments import PASSED
 from kbcheck.cli.asking import add_json_flag, add_root, open_desk
 from kbcheck.errors import UsageError
-from kbcheck.memory.desk import Desk
+from kbcheck.memory.cli_memory import Desk
 from kbcheck.memory.results import Quote
-from kbcheck.report.answer_json import quote_json
-from kbcheck.report.memory_text import quote_lines
+from kbcheck.report.ask.json import quote_json
+from kbcheck.report.ask.text import quote_lines
 from kbcheck.report.terminal import Terminal
 
 

@@ -7,17 +7,17 @@ import time
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from kbcheck.comparing.standing import Answer, Standing, standing_of
-from kbcheck.evaluation.engine import Engine, ask_engine
+from kbcheck.comparing.method_score import Answer, Standing, standing_of
+from kbcheck.evaluation.external.engine import Engine, ask_engine
 from kbcheck.evaluation.metrics import placing_of
 from kbcheck.evaluation.rankings import ENGINE, KEYWORD
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.gold import Gold, GoldRow
+from kbcheck.gold.rows import Gold, GoldRow
 from kbcheck.index.arithmetic import HIT, verdict_for
 from kbcheck.index.build import open_index
 from kbcheck.index.fusion import DEFAULT_TOP
 from kbcheck.index.keywords import KeywordIndex
-from kbcheck.scorers.arms import METHODS, MODEL_METHODS, RERANKED, Arm, Arms
+from kbcheck.scorers.methods import METHODS, MODEL_METHODS, RERANKED, Arm, Arms
 from kbcheck.scorers.models import ArmUnavailableError, Models
 
 # Unless a sample was asked for, the reranker is not started on a job longer than this.

@@ -13,7 +13,7 @@ CONFIG_VERSION = 1
 def parse_config(data: bytes, path: str) -> dict[str, Any]:
     """Check the file and return it as plain JSON data, which can be cached. Raises ConfigError."""
     # A run that finds the result in the cache loads none of these.
-    from kbcheck.config.tidying import Tidier
+    from kbcheck.config.normalising import Tidier
     from kbcheck.config.validation import validate
     from kbcheck.config.yaml_document import load_yaml
 

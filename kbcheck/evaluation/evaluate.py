@@ -16,8 +16,8 @@ from kbcheck.evaluation.sweep import Sweep, sweep_floors
 from kbcheck.evaluation.ties import Tie, ties_of
 from kbcheck.files.disk import read_file
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.gold import Gold, read_gold, require_sound
 from kbcheck.fleet.ids import base_of
+from kbcheck.gold.rows import Gold, read_gold, require_sound
 from kbcheck.index.build import open_index
 from kbcheck.index.fusion import DEFAULT_TOP, retrieve
 from kbcheck.index.keywords import Routing

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from kbcheck.evaluation.readers import Readers
-from kbcheck.fleet.gold import GoldRow
+from kbcheck.evaluation.affected import Readers
 from kbcheck.fleet.ids import base_of
+from kbcheck.gold.rows import GoldRow
 from kbcheck.index.arithmetic import HIT
 from kbcheck.index.keywords import KeywordIndex, Routing, Words
 

@@ -16,7 +16,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import IO, cast
 
-from kbcheck.cache.memo import encode
+from kbcheck.cache.json_cache import encode
 from kbcheck.note.codec import note_to_json
 from kbcheck.note.model import Reading
 from kbcheck.note.parse import parse_note

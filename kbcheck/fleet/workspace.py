@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from kbcheck.cache.directory import CacheDirectory
-from kbcheck.cache.memo import Memo
+from kbcheck.cache.json_cache import Memo
 from kbcheck.config.settings import CONFIG_NAME, Settings
 from kbcheck.errors import ConfigError, GitError, InputError, UsageError
 from kbcheck.files.disk import DiskSnapshot, read_file
@@ -19,7 +19,7 @@ from kbcheck.files.snapshot import Snapshot, content_id
 from kbcheck.files.versioned import commit_snapshot, staged_snapshot
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import Anchor
-from kbcheck.fleet.shelf import Shelf
+from kbcheck.fleet.note_cache import Shelf
 from kbcheck.limits import MAX_SETTINGS_BYTES
 from kbcheck.note.model import Reading
 
@@ -126,7 +126,7 @@ class Workspace:
     def widen(self, snapshot: Snapshot) -> Snapshot:
         if not self.include_private:
             return snapshot
-        from kbcheck.files.widened import WidenedSnapshot
+        from kbcheck.files.with_ignored import WidenedSnapshot
 
         return WidenedSnapshot(snapshot, DiskSnapshot(self.root, self.memo), self._ignored)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from kbcheck.errors import ConfigError
 from kbcheck.files.paths import join
 from kbcheck.files.snapshot import Snapshot
-from kbcheck.gating.binding import digest
+from kbcheck.gating.hashes import digest
 from kbcheck.gating.kinds import ALL_KINDS, METRIC, NO_GOLD, OVERLAP, TAKEOVER
 from kbcheck.gating.result import Regression
 from kbcheck.limits import MAX_SETTINGS_BYTES

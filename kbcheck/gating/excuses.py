@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from kbcheck.gating.acceptance import Record
+from kbcheck.gating.gold.row_matching import question_key
 from kbcheck.gating.result import ACCEPTED, ALLOWED, INHERITED, FleetResult, Regression
-from kbcheck.gating.rows import question_key
 
 
 class OtherParent(NamedTuple):

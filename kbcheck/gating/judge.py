@@ -7,16 +7,16 @@ from functools import cached_property
 
 from kbcheck.evaluation.grading import Grading, grade
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.gold import GoldRow, find_gold_paths
-from kbcheck.gating.binding import hashes_of
 from kbcheck.gating.changes import Changes
 from kbcheck.gating.comparison import Shift, compare
 from kbcheck.gating.excuses import excuse
-from kbcheck.gating.gold_sources import GoldSources, SideGold, read_candidate_gold, read_control_gold
-from kbcheck.gating.reach import rows_that_decide
+from kbcheck.gating.gold.row_matching import RowMatch, follow, match_rows, question_key, retargeted_kind
+from kbcheck.gating.gold.sources import GoldSources, SideGold, read_candidate_gold, read_control_gold
+from kbcheck.gating.hashes import hashes_of
 from kbcheck.gating.regressions import Regressions
 from kbcheck.gating.result import FleetResult, Retargeted
-from kbcheck.gating.rows import RowMatch, follow, match_rows, question_key, retargeted_kind
+from kbcheck.gating.shortcut import rows_that_decide
+from kbcheck.gold.rows import GoldRow, find_gold_paths
 from kbcheck.index.build import derive_index, open_index
 from kbcheck.index.keywords import KeywordIndex
 from kbcheck.progress import Track, untracked

@@ -12,11 +12,11 @@ from kbcheck.errors import ConfigError, UsageError
 from kbcheck.files.paths import is_within
 from kbcheck.files.snapshot import PatchedSnapshot, Snapshot
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.gold import find_gold_paths
 from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gating.gold_sources import GoldSources, find_gold_sources
+from kbcheck.gating.gold.sources import GoldSources, find_gold_sources
 from kbcheck.gating.sides import NO_FILES, Sides
+from kbcheck.gold.rows import find_gold_paths
 from kbcheck.limits import MAX_SETTINGS_BYTES
 
 

@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING
 from kbcheck.config.settings import GateSettings
 from kbcheck.evaluation.grading import Grading, Outcome
 from kbcheck.evaluation.separation import OVERLAPS, SEPARATES
-from kbcheck.fleet.gold import GoldRow
 from kbcheck.gating.changes import Changes
 from kbcheck.gating.comparison import FLEET_SIZE, Comparison, Shift
 from kbcheck.gating.kinds import KINDS, METRIC, NO_GOLD, OVERLAP, TAKEOVER, Overlap, regression_kind
 from kbcheck.gating.result import CHANGED, GOLD, REMOVED, Cause, Regression
 from kbcheck.gating.takeovers import find_takeovers
+from kbcheck.gold.rows import GoldRow
 from kbcheck.index.keywords import KeywordIndex
 from kbcheck.note.model import Span
 from kbcheck.progress import Track
 
 if TYPE_CHECKING:
-    from kbcheck.gating.blame import Blame
+    from kbcheck.gating.blame.search import Blame
     from kbcheck.gating.metrics import MetricShift
 
 _ROW_REMOVED = "its gold row was removed or reworded in the same change"
@@ -133,7 +133,7 @@ class Regressions:
 
     @cached_property
     def _blame(self) -> Blame:
-        from kbcheck.gating.blame import Blame  # a clean run has nothing to blame
+        from kbcheck.gating.blame.search import Blame  # a clean run has nothing to blame
 
         return Blame(self._changes, self._control, self._candidate)
 

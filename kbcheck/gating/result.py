@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from kbcheck.config.settings import GateSettings
 from kbcheck.evaluation.grading import Outcome
-from kbcheck.fleet.gold import GoldRow
 from kbcheck.gating.comparison import Shift
 from kbcheck.gating.kinds import Overlap
 from kbcheck.gating.request import GateRequest
+from kbcheck.gold.rows import GoldRow
 from kbcheck.index.explain import ScoreTerm
 from kbcheck.note.model import FILE_START, Span
 

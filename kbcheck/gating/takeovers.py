@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from kbcheck.cache.memo import Memo
+from kbcheck.cache.json_cache import Memo
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.gold import GoldRow
 from kbcheck.gating.changes import Changes
 from kbcheck.gating.comparison import Shift
 from kbcheck.gating.kinds import LOST
+from kbcheck.gold.rows import GoldRow
 from kbcheck.index.keywords import KeywordIndex, Words
 from kbcheck.index.stored import OVERLAY_LIMIT
 from kbcheck.index.terms import anchor_of, anchors_in

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from kbcheck.cache.memo import encode
+from kbcheck.cache.json_cache import encode
 from kbcheck.index.postings import NO_NOTES, Posted, Posting
 from kbcheck.index.terms import is_anchor
 

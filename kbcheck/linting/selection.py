@@ -9,10 +9,9 @@ from kbcheck.config.settings import CONFIG_NAME, RuleChoice, Settings
 from kbcheck.errors import ConfigError, UsageError
 from kbcheck.files.paths import is_within, relative_to
 from kbcheck.linting.finding import INFO
-from kbcheck.linting.naming import describe_unknown_rule, rule_named, rules_named
+from kbcheck.linting.registry import RULES, describe_unknown_rule, rule_named, rules_named
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import Check, Options, Rule
-from kbcheck.linting.rules import RULES
 
 _OFF = "off"
 _LISTS = ("select", "extend_select", "ignore")

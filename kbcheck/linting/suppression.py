@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from kbcheck.linting.finding import plain_subject
-from kbcheck.linting.naming import rule_named
+from kbcheck.linting.registry import rule_named
 from kbcheck.linting.rule import Problem, Rule
 from kbcheck.note.model import Note, Suppression
 

@@ -16,7 +16,7 @@ from kbcheck.files.snapshot import PatchedSnapshot, Snapshot, content_id
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.workspace import Workspace, real_path
-from kbcheck.linting.change import Change, pushed_change, pushed_commit, staged_change
+from kbcheck.linting.commit_diff import Change, pushed_change, pushed_commit, staged_change
 
 DISK, STAGED, HOOK = "disk", "staged", "hook"
 

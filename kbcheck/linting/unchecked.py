@@ -11,8 +11,8 @@ from kbcheck.files.paths import name_of
 from kbcheck.fleet.ids import is_note_name
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.linting.accepted import baseline_path
-from kbcheck.linting.checking import Checked
+from kbcheck.linting.baseline.locate import baseline_path
+from kbcheck.linting.linter import Checked
 
 _NAMED = 3
 _OTHER_KIND = "not Markdown, nor a gold or alias file of the fleet"

@@ -12,12 +12,12 @@ from kbcheck.index.agents import fold_agents
 from kbcheck.index.arithmetic import NOTHING, verdict_for
 from kbcheck.index.fusion import KEYWORD_FILES_PER_RESULT, TEXT_CHUNKS_PER_RESULT, Retrieval, fuse
 from kbcheck.index.keywords import Words, best_first
-from kbcheck.index.neighbours import MOST_NEIGHBOURS, Neighbour
+from kbcheck.index.similar_keys import MOST_NEIGHBOURS, Neighbour
 from kbcheck.memory.reading import result_for, text_matches
 from kbcheck.memory.results import Answer, Contender, Result, Verdict
 from kbcheck.memory.view import View
 from kbcheck.note.words import words
-from kbcheck.scorers.arms import FUSED, KEYWORD, TEXT
+from kbcheck.scorers.methods import FUSED, KEYWORD, TEXT
 from kbcheck.scorers.models import ArmUnavailableError
 
 _BY_KEYWORD = "keywords"

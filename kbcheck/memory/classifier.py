@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from kbcheck.files.decoding import UndecodableError, decode, split_lines
 from kbcheck.fleet.layout import Agent
-from kbcheck.fleet.miss_format import one_line
 from kbcheck.memory.answering import Asking, answer, base_named
 from kbcheck.memory.command import CommandError, arguments_of, run_command
 from kbcheck.memory.results import Answer, Classification
 from kbcheck.memory.view import View
+from kbcheck.misses.format import one_line
 from kbcheck.note.words import fold
 
 DEFAULT_SECONDS = 30.0

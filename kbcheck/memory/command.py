@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import tempfile
 
-from kbcheck.child import Bounds, run_child, split_command
 from kbcheck.errors import KbcheckError
+from kbcheck.external_command import Bounds, run_child, split_command
 
 MAX_OUTPUT_BYTES = 1 << 20
 

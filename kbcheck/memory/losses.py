@@ -6,13 +6,13 @@ import time
 from dataclasses import replace
 from typing import NamedTuple
 
-from kbcheck.fleet.misses import Logged, Miss, log_miss, read_log
 from kbcheck.index.fusion import TEXT_CHUNKS_PER_RESULT
 from kbcheck.index.keywords import Routing
 from kbcheck.memory.answering import neighbours_of
 from kbcheck.memory.reading import best_of_each_base
 from kbcheck.memory.results import Answer, Loss
 from kbcheck.memory.view import View
+from kbcheck.misses.log import Logged, Miss, log_miss, read_log
 from kbcheck.note.words import words
 
 NEAREST_NOTES = 3

@@ -8,8 +8,6 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from kbcheck.errors import UsageError
-from kbcheck.fleet.miss_format import one_line
-from kbcheck.fleet.misses import log_path
 from kbcheck.index.fusion import DEFAULT_TOP
 from kbcheck.limits import MAX_QUESTION_CHARS
 from kbcheck.memory import classifier, losses
@@ -18,7 +16,9 @@ from kbcheck.memory.claims import weigh
 from kbcheck.memory.handles import quote
 from kbcheck.memory.results import Answer, Proposal, Quote, Result, StrPath
 from kbcheck.memory.view import LiveFleet, Place, View
-from kbcheck.scorers.arms import FUSED, METHODS
+from kbcheck.misses.format import one_line
+from kbcheck.misses.log import log_path
+from kbcheck.scorers.methods import FUSED, METHODS
 from kbcheck.scorers.models import Models
 
 _MOST_RESULTS = 1_000_000

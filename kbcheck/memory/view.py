@@ -16,10 +16,10 @@ from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.index.build import open_index
 from kbcheck.index.keywords import KeywordIndex
-from kbcheck.index.neighbours import Neighbours
+from kbcheck.index.similar_keys import Neighbours
 from kbcheck.index.text import TextIndex
 from kbcheck.memory.watch import Watch
-from kbcheck.scorers.arms import Arms
+from kbcheck.scorers.methods import Arms
 from kbcheck.scorers.models import Models
 
 _ATTEMPTS = 5

@@ -11,7 +11,7 @@ from kbcheck.files.paths import join, upwards
 from kbcheck.fleet.aliases import ALIAS_FILE
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import AGENT_CARD, AGENTS_FOLDER, MANIFEST, children
-from kbcheck.fleet.misses import LOG_NAME
+from kbcheck.misses.log import LOG_NAME
 
 _SETTINGS_FILES = (MANIFEST, AGENT_CARD, ALIAS_FILE, CONFIG_NAME, GITIGNORE)
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kbcheck.note.fences import fenced_lines
 from kbcheck.note.header import SEARCH_LABELS, find_front_matter_end, label_of
+from kbcheck.note.markdown.fences import fenced_lines
 
 WINDOW = 1800
 OVERLAP = 300

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from kbcheck.limits import MAX_HEADER_LINE_CHARS
-from kbcheck.note.markup import Markup
+from kbcheck.note.markdown.spans import Markup
 from kbcheck.note.model import Remark
 
 TOO_LARGE = "too-large"

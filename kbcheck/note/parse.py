@@ -5,10 +5,10 @@ from __future__ import annotations
 from kbcheck.files.decoding import BinaryError, UndecodableError, decode, split_lines
 from kbcheck.limits import MAX_NOTE_BYTES
 from kbcheck.note.faults import BINARY, TOO_LARGE, UNDECODABLE, find_merge_conflict, line_too_long
-from kbcheck.note.front_matter import FrontMatter, read_front_matter
+from kbcheck.note.front_matter.read import FrontMatter, read_front_matter
 from kbcheck.note.header import Header, find_front_matter_end, read_header
-from kbcheck.note.links import read_links
-from kbcheck.note.markup import Markup
+from kbcheck.note.markdown.links import read_links
+from kbcheck.note.markdown.spans import Markup
 from kbcheck.note.model import SEARCH_FOR, Note, Reading, Remark
 from kbcheck.note.suppressions import read_suppressions
 from kbcheck.note.unread import find_unread

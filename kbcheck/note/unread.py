@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from kbcheck.limits import MAX_HEADER_LINE_CHARS
 from kbcheck.note.header import PURPOSE_LABELS, SEARCH_LABELS, Header, label_of
 from kbcheck.note.key_lists import continuing_keys, could_be_keys, is_key_list, is_only_code, is_terse_list
-from kbcheck.note.markup import Markup
+from kbcheck.note.markdown.spans import Markup
 from kbcheck.note.model import Remark
 from kbcheck.note.near_labels import ANY_SEARCH_LABEL, NearLabel, find_near_label
 from kbcheck.note.separators import find_separators

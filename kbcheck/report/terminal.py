@@ -1,12 +1,13 @@
-"""Write to a terminal, a pipe or a CI log so that users' text stays text."""
+"""Write text, columns and progress to a terminal, a pipe or a CI log, so that users' text stays text."""
 
 from __future__ import annotations
 
 import json
 import os
 import sys
-from collections.abc import Iterable, Sequence
-from typing import TextIO
+import time
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import TextIO, TypeVar
 
 # A line is plain text, or pieces of text, each alone or with a rich style.
 Piece = str | tuple[str, str]
@@ -114,3 +115,47 @@ def show_notices(notices: Iterable[str]) -> None:
 
 def show_error(message: str) -> None:
     Terminal(sys.stderr).show([["kbcheck: ", ("error: ", "bold red"), message]])
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The first column to the left, the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
+    ]
+
+
+def figure(value: float | None, form: str = ".3f") -> str:
+    return "-" if value is None else format(value, form)
+
+
+def share(part: int, whole: int) -> str:
+    return f"{part}/{whole}" + (f"  ({part / whole:.0%})" if whole else "")
+
+
+_PATIENCE_SECONDS = 0.7
+
+_T = TypeVar("_T")
+
+
+def track(items: Collection[_T], doing: str) -> Iterator[_T]:
+    remaining = iter(items)
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    # Under pre-commit the terminal is not real: its frames would be replayed in the hook's output.
+    if Terminal(sys.stderr).is_terminal and not os.environ.get("PRE_COMMIT"):
+        for done, item in enumerate(remaining, 1):
+            yield item
+            if time.monotonic() > deadline:
+                yield from _with_bar(remaining, doing, done, len(items))
+    yield from remaining
+
+
+def _with_bar(items: Iterator[_T], doing: str, done: int, total: int) -> Iterator[_T]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        task = progress.add_task(doing, total=total, completed=done)
+        for item in items:
+            yield item
+            progress.advance(task)

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from kbcheck.cache.memo import Memo
+from kbcheck.cache.json_cache import Memo
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.ids import tie_order
 from kbcheck.index.text import TextIndex

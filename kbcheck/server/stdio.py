@@ -12,7 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from kbcheck.errors import KbcheckError
-from kbcheck.memory.desk import Desk
+from kbcheck.memory.cli_memory import Desk
 from kbcheck.server.tools import Tools
 from kbcheck.version import __version__
 

@@ -6,16 +6,16 @@ from pydantic import Field
 
 from kbcheck.index.build import derive_index
 from kbcheck.index.fusion import DEFAULT_TOP
-from kbcheck.linting.engine import lint_files
 from kbcheck.linting.finding import fails, in_order
+from kbcheck.linting.linter import lint_files
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
-from kbcheck.memory.desk import Desk
+from kbcheck.memory.cli_memory import Desk
 from kbcheck.memory.drafts import with_draft
 from kbcheck.memory.inventory import Facets, notes_with, roster_of
 from kbcheck.memory.view import View
-from kbcheck.report.answer_json import answer_json, proposal_json
-from kbcheck.report.findings_json import finding_json
+from kbcheck.report.ask.json import answer_json, proposal_json
+from kbcheck.report.lint.json import finding_json
 
 _LISTED_ROWS = 50
 

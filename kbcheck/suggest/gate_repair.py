@@ -23,10 +23,10 @@ from kbcheck.linting.finding import Finding
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
 from kbcheck.note.model import Key
-from kbcheck.suggest.document import Document, Splice
+from kbcheck.suggest.edit.apply import Renderer
+from kbcheck.suggest.edit.text import Document, Splice
 from kbcheck.suggest.moves import ANY_COST, GATE, Move, must_stay
-from kbcheck.suggest.rendering import Renderer
-from kbcheck.suggest.verifying import new_findings, view_of
+from kbcheck.suggest.search.verify import new_findings, view_of
 
 _MOST_OPTIONS = 40
 _MOST_ROUNDS = 6

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from kbcheck.fleet.aliases import Alias
-from kbcheck.note.model import Key
+from kbcheck.note.keys import make_key
+from kbcheck.note.model import Key, Note
 
 THIN, KEYLESS = "W06", "E02"
 # Why a move is made, where that is no rule's code.
@@ -33,6 +34,16 @@ class Move(NamedTuple):
     bar: float = WORTHWHILE  # the least that it must be worth
     alias: Alias | None = None
     questions: tuple[str, ...] = ()  # it must send one of these to the note
+
+
+def with_moves(note: Note, moves: Iterable[Move], stopwords: frozenset[str]) -> Note:
+    keys = list(note.keys)
+    for move in moves:
+        if move.old:
+            keys.remove(move.old)
+        if move.new:
+            keys.append(make_key(move.new, stopwords))
+    return note._replace(keys=tuple(keys))
 
 
 def must_stay(key: Key, keys: Sequence[Key]) -> bool:

@@ -5,8 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from kbcheck.evaluation.grading import Outcome
+from kbcheck.gating.comparison import Shift
 from kbcheck.linting.finding import Edit, Finding
-from kbcheck.suggest.effects import Effect
+
+
+class Effect(NamedTuple):
+    gained: Sequence[Outcome] = ()  # the right note is now first or, of a row to decline, none is a hit
+    lost: Sequence[Outcome] = ()  # the reverse
+    regressions: Sequence[Shift] = ()  # by the gate's rules
+    overlap: tuple[float, float] | None = None  # the inverted share before and after, where a score moved
+    fails_gate: bool = False
+    promoted: int = 0  # right before and after, and now a hit
+
+    @property
+    def net(self) -> int:
+        return len(self.gained) - len(self.lost)
 
 
 class FileChange(NamedTuple):

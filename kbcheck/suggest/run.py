@@ -11,10 +11,9 @@ from kbcheck.linting.finding import Finding
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.targets import DISK, open_targets
 from kbcheck.progress import Track
-from kbcheck.suggest.disk import as_on_disk, file_changes
-from kbcheck.suggest.effects import Effect
-from kbcheck.suggest.result import FileChange, Plan
-from kbcheck.suggest.safe import REPEATED, UNREAD, mend_notes
+from kbcheck.suggest.edit.disk import as_on_disk, file_changes
+from kbcheck.suggest.edit.safe_fixes import REPEATED, UNREAD, mend_notes
+from kbcheck.suggest.result import Effect, FileChange, Plan
 
 
 class SafeFixes(NamedTuple):
@@ -53,7 +52,7 @@ def suggest(
     use_misses: bool,
     track: Track,
 ) -> list[Plan]:
-    from kbcheck.suggest.planning import Planner, Wishes
+    from kbcheck.suggest.plan import Planner, Wishes
 
     wishes = Wishes(request, allow_trades, use_misses)
     return [
@@ -82,9 +81,8 @@ def _work(request: LintRequest, findings: Sequence[Finding], notices: list[str])
 
 def _cost(fleet: Fleet, files: dict[str, bytes]) -> Effect:
     from kbcheck.index.build import changed_notes, open_index
-    from kbcheck.suggest.draft import change_to
-    from kbcheck.suggest.gold_rows import usable_gold
-    from kbcheck.suggest.yardstick import GoldYardstick
+    from kbcheck.suggest.trial.draft import change_to
+    from kbcheck.suggest.trial.effect import GoldYardstick, usable_gold
 
     if not (gold := usable_gold(fleet)):
         return Effect()

@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 
-from kbcheck.cache import directory, memo
+from kbcheck.cache import directory, json_cache
 from kbcheck.files import disk
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.index.build import open_index
@@ -233,7 +233,7 @@ def test_a_kill_in_mid_write_leaves_a_usable_cache(large, statement, count):
 
 
 def test_endless_edits_do_not_grow_the_cache(large, cache, monkeypatch):
-    monkeypatch.setattr(memo, "SPARE_ROWS", 50)
+    monkeypatch.setattr(json_cache, "SPARE_ROWS", 50)
     rng, sizes = random.Random(1), []
     for _ in range(24):
         large.write({f"a/{n}.md": random_note(rng) for n in rng.sample(range(150), 75)})

@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from kbcheck.fleet import parsers, shelf
+from kbcheck.fleet import note_cache as shelf
+from kbcheck.fleet import parsers
 from kbcheck.note.parse import parse_note
 from tests.index.generated import random_note
 

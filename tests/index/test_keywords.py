@@ -4,8 +4,8 @@ import random
 import pytest
 
 from kbcheck.evaluation.grading import grade
-from kbcheck.fleet.gold import GoldRow
-from kbcheck.index import keywords, winners
+from kbcheck.gold.rows import GoldRow
+from kbcheck.index import keywords, top_note
 from kbcheck.index.build import derive_index, open_index
 from kbcheck.index.explain import explain
 from tests.index import plain_reading
@@ -37,7 +37,7 @@ def assert_reads_as_the_spec(index, files, question):
 @pytest.mark.parametrize("seed", range(30))
 def test_the_indexed_scorer_equals_a_plain_reading(fleet_of, monkeypatch, seed, use_cache, common_from):
     monkeypatch.setattr(keywords, "COMMON_FROM", common_from)
-    monkeypatch.setattr(winners, "COMMON_FROM", common_from)
+    monkeypatch.setattr(top_note, "COMMON_FROM", common_from)
     rng = random.Random(seed)
     files = random_fleet(rng, most=60)
     index = open_index(fleet_of(files, use_cache=use_cache))
@@ -48,7 +48,7 @@ def test_the_indexed_scorer_equals_a_plain_reading(fleet_of, monkeypatch, seed, 
 @pytest.mark.parametrize("seed", range(16))
 def test_a_chain_of_what_ifs_equals_a_fresh_index(fleet_of, monkeypatch, seed):
     if seed % 2:
-        monkeypatch.setattr("kbcheck.evaluation.readers._MOST_SEARCHES", 0)
+        monkeypatch.setattr("kbcheck.evaluation.affected._MOST_SEARCHES", 0)
     rng = random.Random(seed)
     files = random_fleet(rng)
     fleet = fleet_of(files)

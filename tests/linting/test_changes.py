@@ -62,8 +62,8 @@ def test_a_clean_edit_loads_neither_gold_nor_the_baseline_nor_the_index(committe
     committed.stage({DNS: FLEET[DNS] + "More prose.\n"})
     done = spawn("--hook", DNS, cwd=committed.path, env={"PYTHONPROFILEIMPORTTIME": "1"})
     loaded = {line.rpartition("|")[2].strip() for line in done.err.splitlines()}
-    assert (done.code, "kbcheck.linting.caused" in loaded) == (0, True)
-    assert not loaded & {"kbcheck.fleet.gold", "kbcheck.linting.baseline", "kbcheck.index.build"}
+    assert (done.code, "kbcheck.linting.side_effects" in loaded) == (0, True)
+    assert not loaded & {"kbcheck.gold.rows", "kbcheck.linting.baseline.matching", "kbcheck.index.build"}
 
 
 def test_bare_staged_checks_the_staged_text_of_the_staged_files(committed, lint):

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from kbcheck.index.build import derive_index
-from kbcheck.linting.engine import lint_files
+from kbcheck.linting.linter import lint_files
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
 from kbcheck.linting.targets import Source, open_targets

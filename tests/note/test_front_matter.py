@@ -6,9 +6,9 @@ import pytest
 
 from kbcheck.limits import MAX_YAML_DEPTH
 from kbcheck.note.faults import BAD_FRONT_MATTER
+from kbcheck.note.front_matter.yaml_fields import parse_fields, read_plain_fields
 from kbcheck.note.model import Field, Reading, Span
 from kbcheck.note.parse import parse_note, parse_text
-from kbcheck.note.yaml_fields import parse_fields, read_plain_fields
 
 READING = Reading(("search-for", "keywords", "aliases", "tags"))
 

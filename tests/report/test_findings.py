@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from kbcheck.linting.finding import Edit, Finding, Fix
 from kbcheck.linting.request import LintResult
-from kbcheck.report.annotations import annotation
-from kbcheck.report.excerpt import excerpt
-from kbcheck.report.findings_json import lint_json
-from kbcheck.report.findings_sarif import lint_sarif
+from kbcheck.report.github import annotation
+from kbcheck.report.lint.json import lint_json
+from kbcheck.report.lint.sarif import lint_sarif
+from kbcheck.report.lint.text import excerpt
 from kbcheck.report.terminal import Terminal, cell_width
 from tests.support import PROJECT, note
 

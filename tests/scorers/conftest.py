@@ -5,7 +5,7 @@ import pytest
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.index.build import open_index
-from kbcheck.scorers.arms import Arms
+from kbcheck.scorers.methods import Arms
 from kbcheck.scorers.models import Models
 from tests.support import write
 

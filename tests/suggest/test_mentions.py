@@ -3,11 +3,11 @@
 import pytest
 
 from kbcheck.note.stopwords import STOPWORDS
-from kbcheck.suggest import word_classes
-from kbcheck.suggest.grammar import is_fragment
-from kbcheck.suggest.language import Languages
-from kbcheck.suggest.mentions import MentionReader
-from kbcheck.suggest.prose import plain
+from kbcheck.suggest.phrases import word_classes
+from kbcheck.suggest.phrases.grammar import is_fragment
+from kbcheck.suggest.phrases.language import Languages
+from kbcheck.suggest.phrases.mentions import MentionReader
+from kbcheck.suggest.phrases.prose import plain
 
 READER = MentionReader(STOPWORDS, Languages(["en", "pt"]))
 

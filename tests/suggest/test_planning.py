@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from kbcheck.suggest.language import detect_languages
+from kbcheck.suggest.phrases.language import detect_languages
 from tests.support import note, write
 
 PROSE = """The grinder has steel burrs and a hopper. Clean the hopper with a brush every week.

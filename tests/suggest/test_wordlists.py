@@ -6,7 +6,7 @@ import sys
 import pytest
 import wordfreq
 
-from kbcheck.suggest import wordlists
+from kbcheck.suggest.phrases import language as wordlists
 from tests.support import PROJECT
 
 

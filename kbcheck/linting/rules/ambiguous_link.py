@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kbcheck.fleet.ids import path_in_base
-from kbcheck.linting.links import doubtful_links
+from kbcheck.linting.lookups.links import doubtful_links
 from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import Span
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kbcheck.fleet.gold import GoldRow, advise_on_unknown, as_written
-from kbcheck.fleet.gold_file import parse_gold
-from kbcheck.linting.gold_files import gold_files
+from kbcheck.gold.file import parse_gold
+from kbcheck.gold.rows import GoldRow, advise_on_unknown, as_written
+from kbcheck.linting.lookups.gold_files import gold_files
 from kbcheck.linting.rule import FileView, FleetView, Options, Problem
 from kbcheck.note.model import Span
 from kbcheck.note.words import fold

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from kbcheck.files.paths import name_of
 from kbcheck.fleet.ids import base_of, path_in_base
-from kbcheck.linting.links import NoteNames, doubtful_links, file_named
+from kbcheck.linting.lookups.links import NoteNames, doubtful_links, file_named
 from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import Span
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kbcheck.fleet.gold import GoldRow
-from kbcheck.linting.gold_files import gold_files
+from kbcheck.gold.rows import GoldRow
+from kbcheck.linting.lookups.gold_files import gold_files
 from kbcheck.linting.rule import FleetView, NoteView, Options, Problem
 from kbcheck.note.model import DEAD
 from kbcheck.note.words import tokens

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kbcheck.linting.knowledge import ALLOWED_VALUES, knowledge_fields
+from kbcheck.linting.lookups.knowledge import ALLOWED_VALUES, knowledge_fields
 from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import Span
 

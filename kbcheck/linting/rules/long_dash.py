@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from kbcheck.linting.rule import NoteView, Options, Problem
-from kbcheck.note.markup import Markup
+from kbcheck.note.markdown.spans import Markup
 from kbcheck.note.model import Span
 
 _ADVICE = {

@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kbcheck.linting.knowledge import ALLOWED_VALUES, FRONT_MATTER_START, knowledge_fields, list_missing
+from kbcheck.linting.lookups.knowledge import (
+    ALLOWED_VALUES,
+    FRONT_MATTER_START,
+    knowledge_fields,
+    list_missing,
+)
 from kbcheck.linting.rule import NoteView, Options, Problem
 
 

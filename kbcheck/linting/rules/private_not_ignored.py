@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from kbcheck.linting.private import exposed_places
+from kbcheck.linting.lookups.private import exposed_places
 from kbcheck.linting.rule import FileView, FleetView, Options, Problem
 from kbcheck.note.model import FILE_START
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kbcheck.linting.naming import describe_unknown_rule, rule_named
+from kbcheck.linting.registry import describe_unknown_rule, rule_named
 from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import Span
 

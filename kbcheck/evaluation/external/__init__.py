@@ -1,0 +1,1 @@
+"""Grade a retriever other than our own."""

@@ -1,0 +1,1 @@
+"""Which file, and which key in it, caused a regression."""

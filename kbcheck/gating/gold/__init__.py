@@ -1,0 +1,1 @@
+"""The gold rows of the two sides."""

@@ -1,0 +1,140 @@
+"""Which gold files each side has, and their rows. Only the candidate's faults stop the gate."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple
+
+from kbcheck.config.globs import is_glob
+from kbcheck.errors import GoldError, InputError
+from kbcheck.files.disk import DiskSnapshot, read_file
+from kbcheck.files.git import split_records
+from kbcheck.files.paths import name_of
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.gating.result import WORKING_TREE
+from kbcheck.gating.sides import Sides
+from kbcheck.gold.rows import Gold, find_gold_paths, is_gold_name, read_gold, require_sound
+
+
+class GoldSources(NamedTuple):
+    control: Sequence[str]
+    candidate: Sequence[str]
+    on_disk: Mapping[str, bytes] = MappingProxyType({})  # the files that git does not track
+
+    def read(self, fleet: Fleet, path: str) -> bytes | None:
+        """The fleet's own copy comes first."""
+        return fleet.snapshot.read(path) if _holds(fleet, path) else self.on_disk.get(path)
+
+
+def find_gold_sources(
+    control: Fleet, candidate: Fleet, sides: Sides, named: Sequence[str], is_dropped: bool
+) -> GoldSources:
+    old = find_gold_paths(control)
+    if is_dropped:
+        return GoldSources(named or old, ())
+    new = list(named) or find_gold_paths(candidate)
+    if named:
+        # A named file that the control lacks may be one of its own under a new name.
+        is_new = not all(_holds(control, path) for path in named)
+        old = [path for path in old if is_new and not _holds(candidate, path)]
+        old += [path for path in named if _holds(control, path)]
+    absent = [path for path in new if not _holds(candidate, path)]
+    is_on_disk = sides.candidate.source == WORKING_TREE
+    unsure = [path for path in new if is_on_disk and not _holds(control, path)]
+    if not named:
+        unsure += [path for path in _on_disk(candidate) if path not in new and not _holds(control, path)]
+    workspace = candidate.workspace
+    on_disk = {
+        path: read_file(workspace.absolute(path), shown=path)
+        for path in dict.fromkeys([*absent, *_untracked(candidate, [p for p in unsure if p not in absent])])
+        if (os.path.exists if named else _is_plain_file)(workspace.absolute(path))
+    }
+    for path in on_disk:
+        use = "after the change" if _holds(control, path) else "for both sides"
+        workspace.notice(f"git does not track {workspace.shown(path)}, so it is read from disk {use}")
+    return GoldSources(list(dict.fromkeys([*old, *on_disk])), list(dict.fromkeys([*new, *on_disk])), on_disk)
+
+
+def _holds(fleet: Fleet, path: str) -> bool:
+    return not path.startswith("../") and not os.path.isabs(path) and fleet.snapshot.has(path)
+
+
+def _is_plain_file(path: str) -> bool:
+    """A config must not get a file outside the repository read, by naming a link to it."""
+    return os.path.isfile(path) and os.path.realpath(path) == path
+
+
+def _on_disk(fleet: Fleet) -> list[str]:
+    """The gold files that the fleet has on disk, even those that git ignores."""
+    workspace, configured = fleet.workspace, fleet.settings.gold
+    if workspace.repository is None or (configured is not None and not any(map(is_glob, configured))):
+        return []
+    ignored = [path for path in workspace.repository.ignored_paths() if not is_gold_name(name_of(path))]
+    on_disk = workspace.fleet(DiskSnapshot(workspace.root, None, ignored), fleet.root, fleet.settings)
+    on_disk.layout = fleet.layout
+    return find_gold_paths(on_disk)
+
+
+def _untracked(fleet: Fleet, paths: Sequence[str]) -> list[str]:
+    repository = fleet.workspace.repository
+    if not paths or repository is None:
+        return []
+    tracked = split_records(repository.run("ls-files", "-z", "--", *(f":(literal){path}" for path in paths)))
+    return [path for path in paths if path not in tracked]
+
+
+class SideGold(NamedTuple):
+    files: Mapping[str, Gold]
+    contents: Mapping[str, bytes]
+    notices: Sequence[str]
+
+
+def read_control_gold(control: Fleet, sources: GoldSources) -> SideGold:
+    files, contents, notices = {}, {}, []
+    for path in sources.control:
+        if (data := sources.read(control, path)) is None:
+            continue
+        gold = files[path] = read_gold(control, path, data)
+        contents[path] = data
+        if _holds(control, path) and (gold.faults or gold.unknown):
+            try:
+                require_sound(control, gold)
+            except InputError as error:
+                notices.append(f"skipped as faulty before this change: {error}")
+    return SideGold(files, contents, notices)
+
+
+def read_candidate_gold(candidate: Fleet, sources: GoldSources, control: Fleet, known: SideGold) -> SideGold:
+    """Raises on a fault. An answer that this very change deletes or moves is none: it is judged."""
+    files, contents, notices = {}, {}, []
+    for path in sources.candidate:
+        if (data := sources.read(candidate, path)) is None:
+            raise GoldError(candidate.workspace.shown(path), None, "no such gold file")
+        gold = known.files.get(path) if known.contents.get(path) == data else None
+        if gold is None or not _resolves_alike(gold, control, candidate):
+            gold = read_gold(candidate, path, data)
+        files[path], contents[path] = gold, data
+        stale = [answer for answer in gold.unknown if answer.note_id in control.paths]
+        unknown = tuple(answer for answer in gold.unknown if answer.note_id not in control.paths)
+        if gold.faults or unknown:
+            require_sound(candidate, gold._replace(unknown=unknown))
+        if stale:
+            place = f"{candidate.workspace.shown(path)}:{stale[0].row.line}"
+            more = f" (and {len(stale) - 1} more in this file)" if len(stale) > 1 else ""
+            notices.append(f"{place}: `{stale[0].note_id}` is no longer there; update the row{more}")
+    if not any(gold.rows for gold in (*files.values(), *known.files.values())):
+        for gold in files.values():
+            require_sound(candidate, gold)
+    if skipped := sum(len(gold.skipped) for gold in files.values()):
+        notices.append(
+            f"gold rows answered only by private or absent notes, skipped without --all: {skipped}"
+        )
+    return SideGold(files, contents, notices)
+
+
+def _resolves_alike(gold: Gold, control: Fleet, candidate: Fleet) -> bool:
+    if gold.unknown or gold.skipped or control.layout != candidate.layout:
+        return False
+    return all(answer in candidate.paths for row in gold.rows for answer in row.answers)

@@ -1,0 +1,1 @@
+"""Gold files: questions, each with the note that should answer it."""

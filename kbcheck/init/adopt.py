@@ -1,0 +1,114 @@
+"""One run of `init`: the config and the hooks, then each extra that is offered and accepted."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from kbcheck.errors import UsageError
+from kbcheck.files.git import GITIGNORE
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.locate import Locator
+from kbcheck.fleet.workspace import Workspace
+from kbcheck.init import steps
+from kbcheck.init.origin import Origin
+from kbcheck.init.pre_commit_config import PRE_COMMIT_CONFIG
+from kbcheck.init.steps import KEPT, SKIPPED, WORKFLOW, WROTE, Step
+from kbcheck.init.survey import GOLD_NAME, survey_tree
+from kbcheck.linting.baseline.locate import baseline_path
+from kbcheck.linting.request import LintRequest
+from kbcheck.linting.run import lint_paths, revise_baseline
+from kbcheck.progress import Track
+
+EXTRAS = {
+    "gold": "a starter gold file, for the gate",
+    "gitignore": "lines in .gitignore for the miss log and private folders",
+    "workflow": "a GitHub workflow",
+    "baseline": "a baseline that accepts today's findings",
+}
+NEEDS_GITHUB = "a workflow needs kbcheck on GitHub; give --repo https://github.com/OWNER/kbcheck and --rev"
+
+Offer = Callable[[str, str], bool]  # given one of EXTRAS and a question
+
+
+class Adoption(NamedTuple):
+    directory: str
+    origin: Origin | None
+    keys_from: tuple[str, ...] = ()
+    with_hooks: bool = True
+
+
+def adopt(adoption: Adoption, accepts: Offer, track: Track) -> Iterator[Step]:
+    """Each step is done by the time it is yielded."""
+    if not os.path.isdir(adoption.directory):
+        raise UsageError(f"{adoption.directory}: not a directory")
+    with Workspace(adoption.directory) as workspace:
+        top = workspace.relative(adoption.directory)
+        survey = survey_tree(workspace, top, adoption.keys_from, track)
+        lacks_gold = survey.entries > 0 and not survey.has_gold
+        wants_gold = lacks_gold and accepts(
+            "gold", "Write a starter gold file, so that the gate has questions?"
+        )
+        yield steps.write_config(workspace, survey, wants_gold)
+        yield from _hooks(workspace, adoption)
+        snapshot = workspace.working_tree([top])
+        fleets = [
+            workspace.fleet(snapshot, root) for root in Locator(workspace, snapshot).roots_near(top, True)
+        ]
+        if wants_gold:
+            yield from steps.write_gold(fleets)
+        elif lacks_gold:
+            yield Step(SKIPPED, GOLD_NAME, "the gate compares nothing without one; add --gold")
+        if workspace.repository is not None:
+            yield from _ignores(workspace, fleets, accepts)
+            yield _workflow(workspace, adoption.origin, accepts)
+        baselines = [baseline_path(fleet) for fleet in fleets]
+        kept = [path for path in baselines if os.path.lexists(workspace.absolute(path))]
+    if kept:
+        yield Step(KEPT, workspace.shown(kept[0]), "`kbcheck --write-baseline` brings it up to date")
+    elif baselines:
+        yield from _baseline(adoption.directory, workspace.shown(baselines[0]), accepts, track)
+
+
+def _hooks(workspace: Workspace, adoption: Adoption) -> Iterator[Step]:
+    if adoption.with_hooks and workspace.repository is not None:
+        yield steps.add_hooks(workspace, adoption.origin)
+    elif adoption.with_hooks:
+        yield Step(SKIPPED, PRE_COMMIT_CONFIG, "hooks need a git repository; run `git init`, then this again")
+
+
+def _ignores(workspace: Workspace, fleets: list[Fleet], accepts: Offer) -> Iterator[Step]:
+    if patterns := steps.missing_ignores(workspace, fleets):
+        listed = ", ".join(patterns)
+        if accepts("gitignore", f"Keep what is private out of git, by ignoring {listed}?"):
+            yield steps.add_ignores(workspace, patterns)
+        else:
+            yield Step(SKIPPED, workspace.shown(GITIGNORE), f"to ignore {listed}, add --gitignore")
+
+
+def _workflow(workspace: Workspace, origin: Origin | None, accepts: Offer) -> Step:
+    shown = workspace.shown(WORKFLOW)
+    if os.path.lexists(workspace.absolute(WORKFLOW)):
+        return Step(KEPT, shown, "it is already there")
+    if origin is None or origin.action is None:
+        return Step(SKIPPED, shown, NEEDS_GITHUB)
+    if accepts("workflow", "Add a GitHub workflow that lints and gates pull requests?"):
+        return steps.write_workflow(workspace, origin.action)
+    return Step(SKIPPED, shown, "to lint and gate pull requests, add --workflow")
+
+
+def _baseline(directory: str, shown: str, accepts: Offer, track: Track) -> Iterator[Step]:
+    request = LintRequest((directory,))
+    result = lint_paths(request, track)
+    if result.passed:
+        return
+    count = len(result.findings)
+    findings = "1 finding" if count == 1 else f"{count:,} findings"
+    if accepts("baseline", f"Accept today's {findings} in a baseline, so that only new ones fail?"):
+        for update in revise_baseline(request, adds=True, track=track)[0]:
+            yield Step(WROTE, update.path, f"accepts {update.entries:,} for now; only new findings fail")
+    else:
+        yield Step(
+            SKIPPED, shown, f"the lint fails today, with {findings}; to accept that for now, add --baseline"
+        )

@@ -1,0 +1,69 @@
+"""A first gold file, made from the notes' titles, so that the gate has something to guard at once."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.ids import stem_of
+from kbcheck.gold.rows import read_gold
+from kbcheck.index.arithmetic import HIT
+from kbcheck.index.build import open_index
+from kbcheck.index.keywords import KeywordIndex
+from kbcheck.note.words import tokens
+
+_ROWS = 20
+_TRIED_NOTES = 10 * _ROWS
+_OFF_TOPIC = ("who painted the ceiling of the sistine chapel", "how far away is the andromeda galaxy")
+_STUTTER = r"\b(\w+(?: \w+){0,4})(?: \1\b)+"
+_HEADER = """\
+# The questions that `kbcheck gate` asks before and after each change.
+# A row is a question, a tab, and the note that should answer it (several: a|b), or `-` to decline.
+# These rows were made from titles, so they are easy. Replace them with what people really ask.
+"""
+
+
+def starter_gold(fleet: Fleet) -> str | None:
+    """None for a fleet with no entry."""
+    index = open_index(fleet)
+    entries = [note_id for note_id in sorted(fleet.paths) if index.postings.is_entry(note_id)]
+    right: dict[str, str] = {}
+    others: dict[str, str] = {}
+    for note_id in _spread(entries, _TRIED_NOTES):
+        for question in _questions(fleet, note_id):
+            if index.route(index.expand(question)).top == note_id:
+                right.setdefault(question, note_id)
+                break
+            others.setdefault(question, note_id)
+    rows = [f"{question}\t{note_id}\n" for question, note_id in (right or others).items()]
+    rows = _spread([row for row in rows if _reads_back(fleet, row)], _ROWS)
+    return _HEADER + "".join([*rows, *_declines(index)]) if rows else None
+
+
+def _questions(fleet: Fleet, note_id: str) -> Iterator[str]:
+    """Only letters, digits and spaces, so that no spreadsheet takes one for a formula."""
+    note = fleet.note(note_id)
+    keys = [tokens(key.text) for key in note.keys]
+    first = note.keys[0]
+    # An alias is often the note's old path, whose folders are no part of a question.
+    topic = first.text.rstrip("/").rpartition("/")[2] if first.source.lower() == "aliases" else first.text
+    for text in (note.title, note.purpose, stem_of(note_id), f"about {topic}"):
+        said = re.sub(_STUTTER, r"\1", " ".join(tokens(text)))
+        if said and said != "about" and tokens(said) not in keys:
+            yield said
+
+
+def _reads_back(fleet: Fleet, row: str) -> bool:
+    gold = read_gold(fleet, "", row.encode())
+    return len(gold.rows) == 1 and not gold.faults and not gold.unknown
+
+
+def _declines(index: KeywordIndex) -> list[str]:
+    return [
+        f"{question}\t-\n" for question in _OFF_TOPIC if index.route(index.expand(question)).verdict != HIT
+    ]
+
+
+def _spread(items: list[str], count: int) -> list[str]:
+    return items if len(items) <= count else [items[at * len(items) // count] for at in range(count)]

@@ -1,0 +1,1 @@
+"""Which parts of a note are code, comments and links."""

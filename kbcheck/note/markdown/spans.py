@@ -1,0 +1,136 @@
+"""Where the code, comments and `[[links]]` of a note are. Each is worked out when first asked for."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from functools import cached_property
+from typing import NamedTuple
+
+from kbcheck.note.markdown.fences import CodeLines, code_lines
+from kbcheck.note.positions import Positions
+
+# Every branch opens with a literal, which lets `re` skip ahead. No link holds `[[`, so none is scanned twice.
+_TOKEN = (
+    r"`[^`\n]+`(?:, `[^`\n]+`){0,200}(?!`)"  # a whole line of keys is passed in one step
+    r"|``*|\\[\\`\[<$%]|<!--|%%|\$\$|<(?:pre|code|script|style)(?=[\s>])|\{\{<\s{0,4}highlight\b"
+    r"|\[\[(?:[^\[\]\n]|\[[^\[\]\n]{0,200}\]){1,1000}\]\]"
+)
+_PARAGRAPH_END = r"\n[ \t>]*(?:\n|[-*+] |[0-9]{1,9}[.)] |#{1,6} |\||<!--)"
+_ONE_LINE_BLOCK = r"[ \t>]*(?:#{1,6} |\|)"  # a heading or a table row
+_CLOSERS = {
+    "<!--": "-->",
+    "$$": "$$",
+    "<pre": "</pre>",
+    "<code": "</code>",
+    "<script": "</script>",
+    "<style": "</style>",
+}
+_HUGO_CLOSER = "/highlight"
+
+
+class Inline(NamedTuple):
+    """Start and end offsets in the note's text."""
+
+    links: list[tuple[int, int]]
+    comments: list[tuple[int, int]]
+
+
+class Markup:
+    def __init__(self, lines: list[str], front_matter_end: int) -> None:
+        self.lines = lines
+        self.text = "\n".join(lines)
+        self.front_matter_end = front_matter_end
+
+    @cached_property
+    def positions(self) -> Positions:
+        return Positions(self.lines)
+
+    @cached_property
+    def code(self) -> CodeLines:
+        if any(sign in self.text for sign in ("```", "~~~", "    ", "\t")):
+            return code_lines(self.lines, self.front_matter_end)
+        return CodeLines(set(), set())
+
+    @cached_property
+    def inline(self) -> Inline:
+        prose = self.lines.copy()
+        for index in (*range(self.front_matter_end), *self.code.fenced, *self.code.indented):
+            prose[index] = " " * len(prose[index])
+        return _InlineScanner("\n".join(prose)).scan()
+
+    @cached_property
+    def uncommented_lines(self) -> list[str]:
+        """The lines, with spaces in place of HTML comments."""
+        if "<!--" not in self.text:
+            return self.lines
+        pieces, done = [], 0
+        for start, end in self.inline.comments:
+            blanks = "\n".join([" " * len(part) for part in self.text[start:end].split("\n")])
+            pieces += [self.text[done:start], blanks]
+            done = end
+        return "".join([*pieces, self.text[done:]]).split("\n")
+
+    def is_code(self, index: int) -> bool:
+        return index in self.code.fenced or index in self.code.indented
+
+
+class _InlineScanner:
+    """One pass from left to right. What opens and never closes is plain text, so it hides nothing."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._absent_closers: set[str] = set()
+        self._paragraph_end = -1
+
+    def scan(self) -> Inline:
+        found = Inline([], [])
+        links_before_comment: int | None = None  # set while inside an Obsidian `%%` comment
+        search, at = re.compile(_TOKEN).search, 0
+        while match := search(self._text, at):
+            token, at = match[0], match.end()
+            if token[0] == "`":
+                at = at if token.strip("`") else self._skip_code_span(len(token), at)
+            elif token[0] == "[":
+                found.links.append(match.span())
+            elif token == "%%" and links_before_comment is None:
+                links_before_comment = len(found.links)
+            elif token == "%%":
+                del found.links[links_before_comment:]
+                links_before_comment = None
+            elif token[0] != "\\":
+                at = self._skip_to(_CLOSERS.get(token, _HUGO_CLOSER), at, is_in_paragraph=token == "$$")
+                if token == "<!--" and at > match.end():
+                    found.comments.append((match.start(), at))
+        return found
+
+    def _skip_to(self, closer: str, start: int, is_in_paragraph: bool) -> int:
+        found = -1 if closer in self._absent_closers else self._text.find(closer, start)
+        if found < 0:
+            self._absent_closers.add(closer)
+        if found < 0 or (is_in_paragraph and found > self._end_of_paragraph(start)):
+            return start
+        return found + len(closer)
+
+    def _skip_code_span(self, length: int, start: int) -> int:
+        runs = self._backtick_runs.get(length, [])
+        closer = bisect_left(runs, start)
+        if closer < len(runs) and runs[closer] < self._end_of_paragraph(start):
+            return runs[closer] + length
+        return start
+
+    def _end_of_paragraph(self, start: int) -> int:
+        if start > self._paragraph_end:
+            line_start = self._text.rfind("\n", 0, start) + 1
+            is_one_line = re.compile(_ONE_LINE_BLOCK).match(self._text, line_start)
+            end = re.compile("\n" if is_one_line else _PARAGRAPH_END).search(self._text, start)
+            self._paragraph_end = end.start() if end else len(self._text)
+        return self._paragraph_end
+
+    @cached_property
+    def _backtick_runs(self) -> dict[int, list[int]]:
+        """Where the runs of each length start."""
+        runs: dict[int, list[int]] = {}
+        for run in re.finditer("``*", self._text):
+            runs.setdefault(len(run[0]), []).append(run.start())
+        return runs

@@ -1,0 +1,159 @@
+"""An answer, a quoted passage, a weighed claim and the miss log, for a person."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kbcheck.memory.losses import Nearby, Review, Reviewed
+from kbcheck.memory.results import Answer, Classification, Passage, Proposal, Quote, Result, Term
+from kbcheck.report.terminal import Line, plural
+
+_VERDICT_STYLES = {"hit": "bold green", "guess": "bold yellow", "nothing": "bold red"}
+_INDENT = " " * 4
+
+
+def answer_lines(answer: Answer, explain: bool, base: str | None) -> Iterator[Line]:
+    yield _row("verdict", (answer.verdict, _VERDICT_STYLES[answer.verdict]), f": {_grounds(answer, base)}")
+    if answer.served and answer.keyword_top not in [result.note_id for result in answer.results[:1]]:
+        yield _row("top", f"{answer.keyword_top}, by keywords; the verdict is about this note")
+    if answer.served or answer.classification:
+        yield _row("owner", (answer.owner or "none", "bold"), _chosen_by(answer))
+    if answer.classification and answer.classification.status == "answered":
+        yield from _classifier_lines(answer.classification)
+    yield _row("methods", ", ".join(answer.methods))
+    if explain:
+        yield _row("words", " ".join(answer.words) or "none")
+    if answer.suggestions:
+        yield from ("", "Keys spelt like your words (spelling, not meaning):")
+        yield from (f"{_INDENT}{key}" for key in answer.suggestions)
+    if answer.results and not answer.served:
+        yield from ("", "Leads only. If one is the answer, it needs a key for this question:")
+    for rank, result in enumerate(answer.results, 1):
+        yield ""
+        yield from _result_lines(rank, result, answer.method, explain)
+    if answer.loss and answer.loss.recorded:
+        yield from ("", [("Logged as a miss; see `kbcheck misses`.", "dim")])
+
+
+def passage_lines(passage: Passage) -> Iterator[Line]:
+    yield [_INDENT, (f"[{passage.handle}]", "cyan"), f" {passage.heading_path}".rstrip()]
+    yield [_INDENT, (f"  {passage.excerpt}", "dim")]
+
+
+def _row(label: str, *pieces: str | tuple[str, str]) -> Line:
+    return [(f"{label:<9}", "dim"), *pieces]
+
+
+def _grounds(answer: Answer, base: str | None) -> str:
+    if answer.served:
+        grounds = f"score {answer.score:.2f}, floor {answer.floor:.2f}, margin {answer.margin:.2f}"
+        is_alone = answer.verdict == "guess" and answer.score >= answer.floor
+        return f"{grounds}; a fleet of one entry has no hits" if is_alone else grounds
+    if not answer.entries:
+        return "no note has keys yet; run `kbcheck` to see what each one needs"
+    if not answer.words:
+        return "the question has only stopwords and single characters"
+    if base is not None:
+        return f"no key of {base} matched" + ("" if answer.loss else "; another base has one")
+    return f"no key matched, in a fleet of {plural(answer.entries, 'entry', 'entries')}"
+
+
+def _chosen_by(answer: Answer) -> str:
+    classification = answer.classification
+    if classification is None:
+        return ""
+    if classification.status == "not-configured":
+        return ", by keywords: fleet.txt names no classifier"
+    if classification.status == "failed":
+        return f", by keywords: the classifier failed: {classification.problem}"
+    return ", by the classifier" + (f": {classification.problem}" if classification.problem else "")
+
+
+def _classifier_lines(classification: Classification) -> Iterator[Line]:
+    said = {
+        "subject": classification.subject,
+        "coverage": classification.coverage,
+        "reason": classification.reason,
+    }
+    yield from (_row(label, value) for label, value in said.items() if value)
+
+
+def _result_lines(rank: int, result: Result, method: str, explain: bool) -> Iterator[Line]:
+    score = f"{result.score:.2f}" if method == "keyword" else f"{result.score:.4f}  ({', '.join(result.why)})"
+    is_short = result.memory == "short"
+    yield [f"{rank:>2}. ", (result.note_id, "bold"), f"  {score}", "  short memory" if is_short else ""]
+    if about := result.purpose or result.title:
+        yield f"{_INDENT}{about}"
+    if explain:
+        yield from _term_lines(result)
+    elif result.matched:
+        yield f"{_INDENT}matched: {', '.join(result.matched)}"
+    for passage in result.passages:
+        yield from passage_lines(passage)
+
+
+def _term_lines(result: Result) -> Iterator[Line]:
+    yield from (f"{_INDENT}{term.points:8.2f}  {term.term}: {_working(term)}" for term in result.terms)
+    if result.terms:
+        yield [_INDENT, (f"{result.keyword_score:8.2f}  keyword score", "bold")]
+
+
+def _working(term: Term) -> str:
+    repeats = f" x {term.times} times" if term.times > 1 else ""
+    return f"idf {term.idf:.3f} x weight {term.weight} ({' + '.join(term.fields)}){repeats}"
+
+
+_ADVICE = {
+    "NOOP": "The fleet seems to say this already.",
+    "UPDATE": "Edit that passage if this is the same fact with a new value.",
+    "ADD": "It looks new.",
+}
+_TAB_WIDTH = 4
+
+
+def quote_lines(quote: Quote) -> Iterator[Line]:
+    if quote.handle is not None:
+        where = f"  {quote.heading_path}".rstrip()
+        yield [(f"[{quote.handle}] ", "cyan"), (quote.note_id, "bold"), where]
+        yield ""
+    yield from quote.text.removesuffix("\n").expandtabs(_TAB_WIDTH).split("\n")
+
+
+def proposal_lines(proposal: Proposal) -> Iterator[Line]:
+    yield [(proposal.action, "bold"), f": {proposal.reason}"]
+    yield f"{_ADVICE[proposal.action]} This compares words, not meaning, and nothing was written."
+    for overlap in proposal.evidence:
+        yield ""
+        yield [f"{overlap.share:.2f}  ", (overlap.passage.note_id, "bold")]
+        yield from passage_lines(overlap.passage)
+        if overlap.missing:
+            yield f"    not there: {', '.join(overlap.missing)}"
+
+
+def review_lines(review: Review) -> Iterator[Line]:
+    if not review.total:
+        yield f"No question is logged in {review.log}"
+        return
+    for reviewed in review.misses:
+        yield from _miss_lines(reviewed)
+    answered = sum(reviewed.is_answered for reviewed in review.misses)
+    shown = "" if len(review.misses) == review.total else f"{len(review.misses):,} of "
+    yield from ("", f"{shown}{plural(review.total, 'question')} in {review.log}; {answered:,} now answered")
+    yield "Give the right note a key or an alias for each, then delete its line from the log."
+
+
+def _miss_lines(reviewed: Reviewed) -> Iterator[Line]:
+    miss, routing, is_answered, nearest = reviewed
+    yield [f"{miss.times:>4}  ", (miss.question, "bold"), (f"  (last {miss.last})", "dim")]
+    if is_answered:
+        yield ["      ", ("now answered", "green"), f" by {routing.top} ({routing.verdict})"]
+    elif not nearest:
+        yield "      no note comes near"
+    yield from (f"      near {near.note_id}: {_nearness(near)}" for near in nearest)
+
+
+def _nearness(near: Nearby) -> str:
+    ways = {"its text has": near.words, "keys spelt alike:": near.keys}
+    return (
+        "; ".join(f"{way} {', '.join(found)}" for way, found in ways.items() if found) or "its text matches"
+    )

@@ -1,0 +1,106 @@
+"""The comparison of scorers, for a person and for a program."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from kbcheck.comparing.method_score import Standing
+from kbcheck.comparing.trial import Table, Trial
+from kbcheck.evaluation.metrics import MRR, NDCG, RECALL, Metric
+from kbcheck.evaluation.rankings import KEYWORD
+from kbcheck.index.fusion import DEFAULT_TOP
+from kbcheck.report.eval.json import metrics_json, rounded
+from kbcheck.report.terminal import Line, aligned, figure, plural
+from kbcheck.scorers.models import DEFAULT_EMBEDDER, DEFAULT_RERANKER
+
+_METRICS = (Metric(RECALL, DEFAULT_TOP).name, MRR, Metric(NDCG, DEFAULT_TOP).name)
+_HEADINGS = ("method", "right first", *_METRICS, "inverted", "served", "declines", "ms", "won/lost", "p")
+_SMALLEST_P = 0.001
+_LEGEND = (
+    "inverted  how often a wrong first note scores at least as high as a right one",
+    "declines  rows to decline that were answered. A scorer with no floor gets the threshold at",
+    "          which it serves as many answerable rows as keywords do; ties can move that count",
+    "won/lost  right first where keywords are not, and the reverse; p is McNemar's exact test",
+)
+
+
+def compare_lines(trial: Trial) -> Iterator[Line]:
+    yield f"gold:     {_counts(trial.whole)}"
+    if trial.skipped:
+        yield f"skipped:  {plural(trial.skipped, 'row')} that only --all can grade"
+    for label, used in (("model:", trial.embedder), ("reranker:", trial.reranker), ("engine:", trial.engine)):
+        if used is not None:
+            remark = " (reads English only)" if used in (DEFAULT_EMBEDDER, DEFAULT_RERANKER) else ""
+            yield f"{label:<10}{used}{remark}"
+    heading, *rows = _table(trial.whole)
+    yield ""
+    yield [(heading, "bold")]
+    yield from rows
+    for method, reason in trial.not_run.items():
+        yield [f"{method:<13} ", ("not run", "yellow"), f": {reason}"]
+    if trial.sampled is not None:
+        heading, *rows = _table(trial.sampled)
+        yield ""
+        yield f"sample:   {_counts(trial.sampled)}"
+        yield [(heading, "bold")]
+        yield from rows
+    yield ""
+    yield from ([(line, "dim")] for line in _LEGEND)
+
+
+def _counts(table: Table) -> str:
+    questions = plural(table.answerable + table.declines, "question")
+    return f"{questions}, {table.answerable:,} answerable, {table.declines:,} to decline"
+
+
+def _table(table: Table) -> list[str]:
+    return aligned([_HEADINGS, *(_cells(standing, table) for standing in table.standings)])
+
+
+def _cells(standing: Standing, table: Table) -> list[str]:
+    share = standing.right_first / table.answerable if table.answerable else None
+    p_value = f"<{_SMALLEST_P}" if standing.p_value < _SMALLEST_P else figure(standing.p_value)
+    milliseconds = 1000 * standing.seconds_per_question
+    return [
+        standing.method,
+        f"{standing.right_first} {figure(share, '.1%'):>6}",
+        *(figure(standing.metrics[name]) for name in _METRICS),
+        figure(standing.inverted_share, ".1%"),
+        str(standing.served),
+        f"{standing.declines_answered}/{table.declines}" if table.declines else "-",
+        figure(milliseconds, ".2f" if milliseconds < 10 else ".0f"),
+        *(("", "") if standing.method == KEYWORD else (f"{standing.wins}/{standing.losses}", p_value)),
+    ]
+
+
+def compare_json(trial: Trial) -> dict[str, Any]:
+    return {
+        **_table_json(trial.whole),
+        "sample": trial.sampled and _table_json(trial.sampled),
+        "not_run": [{"method": method, "reason": reason} for method, reason in trial.not_run.items()],
+        "skipped": trial.skipped,
+        "model": trial.embedder,
+        "reranker": trial.reranker,
+        "engine": trial.engine,
+    }
+
+
+def _table_json(table: Table) -> dict[str, Any]:
+    methods = [_method_json(standing) for standing in table.standings]
+    return {"answerable": table.answerable, "declines": table.declines, "arms": methods}
+
+
+def _method_json(standing: Standing) -> dict[str, Any]:
+    return {
+        "method": standing.method,
+        "right_first": standing.right_first,
+        **metrics_json(standing.metrics),
+        **metrics_json({"inverted_share": standing.inverted_share, "threshold": standing.threshold}),
+        "served": standing.served,
+        "declines_answered": standing.declines_answered,
+        "seconds_per_question": rounded(standing.seconds_per_question),
+        "wins": standing.wins,
+        "losses": standing.losses,
+        "p_value": standing.p_value,
+    }

@@ -1,0 +1,1 @@
+"""The gate's result, in each format."""

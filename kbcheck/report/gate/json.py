@@ -1,0 +1,137 @@
+"""The gate for a program. Two runs on the same inputs differ only under `timings`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from kbcheck.evaluation.grading import Outcome
+from kbcheck.gating.hashes import digest
+from kbcheck.gating.result import Cause, FleetResult, GateResult, Hashes, Regression, ScoreSheet, Side
+from kbcheck.gold.rows import GoldRow
+from kbcheck.index.explain import ScoreTerm
+from kbcheck.report.eval.json import rounded, routing_json, separation_json
+from kbcheck.version import __version__
+
+Json = dict[str, Any]
+
+
+def gate_json(result: GateResult) -> Json:
+    fleets = result.fleets
+    return {
+        "passed": result.passed,
+        "questions": result.questions,
+        "compared_nothing": result.uncompared,
+        "regressions": [_regression(found) for found in result.regressions],
+        "improvements": [
+            {"kind": shift.kind, **_shift(shift.before, shift.after), "fleet": fleet.root}
+            for fleet in fleets
+            for shift in fleet.improvements
+        ],
+        "drift": [_regression(found) for found in result.drift],
+        "excused": [_regression(found) for found in result.excused],
+        "takeovers": [_regression(found) for found in result.takeovers],
+        "uncovered": result.uncovered,
+        "new_rows": [_graded(outcome) for fleet in fleets for outcome in fleet.new_rows],
+        "retargeted_rows": [
+            {**_graded(now), "was": list(was.answers)}
+            for fleet in fleets
+            for was, now in fleet.retargeted_rows
+        ],
+        "removed_rows": [_row(row) for fleet in fleets for row in fleet.removed_rows],
+        "fleets": [_fleet(fleet) for fleet in fleets],
+        "notices": list(result.notices),
+        "records": list(result.records),
+        "control": _side(result.control, [fleet.hashes[0] for fleet in fleets]),
+        "candidate": _side(result.candidate, [fleet.hashes[1] for fleet in fleets]),
+        "version": __version__,
+        "timings": {"seconds": result.seconds},
+    }
+
+
+def _side(side: Side, hashes: Sequence[Hashes]) -> Json:
+    digests = {name: digest(*(getattr(fleet, name) for fleet in hashes)) for name in Hashes._fields}
+    return {"source": side.source, "commit": side.commit, "hashes": digests}
+
+
+def _fleet(fleet: FleetResult) -> Json:
+    overlap = fleet.overlap
+    return {
+        "root": fleet.root,
+        "passed": fleet.passed,
+        "questions": fleet.questions,
+        "compared_nothing": fleet.uncompared,
+        "strict": fleet.thresholds.strict,
+        "floor": {"before": rounded(fleet.floor_before), "after": rounded(fleet.floor_after)},
+        "overlap": overlap
+        and {"before": separation_json(overlap.before), "after": separation_json(overlap.after)},
+        "metrics": [
+            {
+                "name": metric.name,
+                "before": rounded(metric.before),
+                "after": rounded(metric.after),
+                "tolerance": metric.tolerance,
+                "worse": metric.is_worse,
+            }
+            for metric in fleet.metrics
+        ],
+        "renames": dict(sorted(fleet.renames.items())),
+    }
+
+
+def _regression(found: Regression) -> Json:
+    shift: Json = dict.fromkeys(("question", "expected", "path", "line", "before", "after"))
+    if found.before is not None and found.after is not None:
+        shift = _shift(found.before, found.after)
+    return {
+        "kind": found.kind,
+        **shift,
+        "caused_by": found.caused_by,
+        "causes": [_cause(cause) for cause in found.causes],
+        "scores": [_sheet(sheet) for sheet in found.sheets],
+        "detail": found.detail or None,
+        "drift": found.drift,
+        "excuse": found.excuse,
+        "reason": found.reason or None,
+        "fleet": found.fleet,
+    }
+
+
+def _shift(before: Outcome, after: Outcome) -> Json:
+    return {**_row(after.row), "before": routing_json(before.routing), "after": routing_json(after.routing)}
+
+
+def _graded(outcome: Outcome) -> Json:
+    return {**_row(outcome.row), "after": routing_json(outcome.routing)}
+
+
+def _row(row: GoldRow) -> Json:
+    return {"question": row.question, "expected": list(row.answers), "path": row.path, "line": row.line}
+
+
+def _cause(cause: Cause) -> Json:
+    return {
+        "path": cause.path,
+        **cause.span._asdict(),
+        "part": cause.part,
+        "change": cause.change,
+        "text": cause.text,
+    }
+
+
+def _sheet(sheet: ScoreSheet) -> Json:
+    return {
+        "note": sheet.note_id,
+        "role": "answer" if sheet.is_answer else "rival",
+        "before": [_term(term) for term in sheet.before],
+        "after": [_term(term) for term in sheet.after],
+    }
+
+
+def _term(term: ScoreTerm) -> Json:
+    return {
+        **term._asdict(),
+        "fields": list(term.fields),
+        "idf": rounded(term.idf),
+        "points": rounded(term.points),
+    }

@@ -1,0 +1,92 @@
+"""What the gate lists without failing: a heading and a line an item, for any format."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from kbcheck.evaluation.grading import Outcome
+from kbcheck.gating.kinds import TAKEOVER
+from kbcheck.gating.result import ACCEPTED, ALLOWED, INHERITED, GateResult, Regression
+from kbcheck.gold.rows import GoldRow
+from kbcheck.report.gate.wording import DRIFTS, Quote, describe_cause, describe_outcome, place_of
+
+_EXCUSES = {
+    ACCEPTED: "Accepted as a trade",
+    ALLOWED: "Within the allowance",
+    INHERITED: "Already so in what is being merged",
+}
+
+
+class Listing(NamedTuple):
+    heading: str
+    items: list[str]
+    is_warning: bool = False
+
+
+def listings(result: GateResult, quote: Quote, name: Quote, locate: Callable[[str], str]) -> list[Listing]:
+    """`quote` is for questions and keys, `name` for paths and note ids, and `locate` places a path."""
+    return [listing for listing in _Lister(quote, name, locate).all(result) if listing.items]
+
+
+class _Lister(NamedTuple):
+    quote: Quote
+    name: Quote
+    locate: Callable[[str], str]
+
+    def all(self, result: GateResult) -> Iterator[Listing]:
+        fleets = result.fleets
+        failing = {found.subject for found in result.regressions if found.kind == TAKEOVER}
+        taken = [self._takeover(found) for found in result.takeovers if found.subject not in failing]
+        yield Listing("Keys taken over from other notes", taken, is_warning=True)
+        drift = [found for fleet in fleets if not fleet.thresholds.strict for found in fleet.drift]
+        yield Listing("Drift, which fails only with --strict", [*map(self._drift, drift)], is_warning=True)
+        for excuse, heading in _EXCUSES.items():
+            yield Listing(heading, [self._excused(f) for f in result.excused if f.excuse == excuse])
+        yield Listing("Improved", [f"{s.kind}: {self._graded(s.after, s.kind)}" for s in result.improvements])
+        yield Listing("New gold rows", [self._new_row(row) for fleet in fleets for row in fleet.new_rows])
+        retargeted = (row for fleet in fleets for row in fleet.retargeted_rows)
+        yield Listing(
+            "Retargeted gold rows",
+            [f"{self._new_row(now)}; the answer was {self._answers(was)}" for was, now in retargeted],
+        )
+        removed = (row for fleet in fleets for row in fleet.removed_rows)
+        yield Listing("Removed gold rows", [self.quote(row.question) for row in removed])
+        yield Listing(
+            "Changed notes that no gold row covers", [self.name(self.locate(p)) for p in result.uncovered]
+        )
+        yield Listing(
+            "Metrics",
+            [f"{m.name} {m.before:.4f} -> {m.after:.4f}" for fleet in fleets for m in fleet.metrics],
+        )
+
+    def _takeover(self, found: Regression) -> str:
+        assert found.after is not None
+        owner, taker = self._answers(found.after.row), self.name(found.after.routing.top or "")
+        causes = [
+            f" ({self.name(place_of(cause, self.locate(cause.path)))}: {describe_cause(cause, self.quote)})"
+            for cause in found.causes[:1]
+        ]
+        return f"{self.quote(found.subject)} of {owner} now leads to {taker}{''.join(causes)}"
+
+    def _drift(self, found: Regression) -> str:
+        return f"{self._named(found)}: {DRIFTS[found.drift or '']}"
+
+    def _excused(self, found: Regression) -> str:
+        return self._named(found) + (f", because {self.quote(found.reason)}" if found.reason else "")
+
+    def _named(self, found: Regression) -> str:
+        return f"{found.kind}: {self.quote(found.subject)}" if found.subject else found.kind
+
+    def _graded(self, outcome: Outcome, kind: str = "") -> str:
+        return f"{self.quote(outcome.row.question)}: {describe_outcome(outcome, kind, self.name)}"
+
+    def _new_row(self, outcome: Outcome) -> str:
+        is_well = outcome.is_right if outcome.row.answers else not outcome.is_hit
+        return self._graded(outcome) + (
+            "" if is_well else f", where {self._answers(outcome.row)} is expected"
+        )
+
+    def _answers(self, row: GoldRow) -> str:
+        answers: Sequence[str] = [self.name(answer) for answer in row.answers]
+        return " or ".join(answers) or "no answer"

@@ -1,0 +1,262 @@
+"""How every format of the gate words a cause, a score, a command and the verdict."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import shlex
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from kbcheck.evaluation.grading import Outcome
+from kbcheck.gating import result as found_in
+from kbcheck.gating.comparison import FLEET_SIZE, SWAP, TIE
+from kbcheck.gating.kinds import BAITED, DEMOTED, LOST, METRIC, MISROUTED, NO_GOLD, OVERLAP, TAKEOVER
+from kbcheck.gating.result import (
+    ADDED,
+    CHANGED,
+    MADE_DEAD,
+    MOVED,
+    REMOVED,
+    UNREAD,
+    Cause,
+    GateResult,
+    Regression,
+    ScoreSheet,
+    Side,
+)
+from kbcheck.report.terminal import plural
+
+_COMMAND = "kbcheck"
+
+
+def typed_path(result: GateResult, path: str) -> str:
+    if os.path.isabs(result.directory):
+        return posixpath.join(result.directory, path)
+    if not result.directory:
+        return path
+    if path.startswith("../"):
+        return "../" * len(result.directory.split("/")) + path
+    return posixpath.relpath(f"/{path}", f"/{result.directory}")
+
+
+def accept_command(result: GateResult) -> str:
+    """Compares what this run compared."""
+    request = result.request
+    # `commit -a` and `commit PATH` stage the working tree into an index that is gone once they are refused.
+    is_index_temporary = os.environ.get("GIT_INDEX_FILE", "").endswith(".lock")
+    arguments = ["--staged"] if request.staged and not is_index_temporary else []
+    for flag, value in (("--base", request.base), ("--head", request.head), ("--config", request.config)):
+        arguments += [] if value is None else [flag, value]
+    arguments += [word for path in request.gold for word in ("--gold", path)]
+    arguments += ["--strict"] * request.strict + ["--all"] * request.include_private
+    arguments += [] if request.root is None else ["./" * request.root.startswith("-") + request.root]
+    return f'{_program()} gate --accept --reason "why it is worth it" {shlex.join(arguments)}'.rstrip()
+
+
+def add_command(result: GateResult) -> str:
+    return shlex.join(["git", "add", *(typed_path(result, path) for path in result.records)])
+
+
+def _program() -> str:
+    """pre-commit keeps kbcheck in an environment of its own, which is on PATH only while the hook runs."""
+    if not os.environ.get("PRE_COMMIT"):
+        return _COMMAND
+    from shutil import which
+
+    private = os.path.dirname(sys.executable)
+    users_path = os.pathsep.join(entry for entry in os.get_exec_path() if entry != private)
+    found = None if which(_COMMAND, path=users_path) else which(_COMMAND, path=private)
+    return shlex.quote(found.replace(os.sep, "/")) if found else _COMMAND
+
+
+Quote = Callable[[str], str]  # makes a user's text fit for the format
+
+MEANINGS = {
+    LOST: "the right note is no longer first",
+    DEMOTED: "the right note is now only a guess",
+    MISROUTED: "it now goes to the wrong agent",
+    BAITED: "it now gets a confident wrong answer",
+    OVERLAP: "scores tell hits from misses less well",
+    NO_GOLD: "no gold is left",
+    METRIC: "a ranking metric fell",
+    TAKEOVER: "the key now leads to another note",
+}
+DRIFTS = {
+    FLEET_SIZE: "the number of entries changed, which moves every score and the floor",
+    SWAP: "two untouched notes swapped places",
+    TIE: "a tie breaks the other way because a note moved",
+}
+
+_LONGEST_TEXT = 200
+_TOO_WIDE = "Drop the key, or make it a phrase that only this note answers."
+# What happened, and what to do about it, by the cause's part and change.
+_CAUSES = {
+    (found_in.KEY, ADDED): ("the key {} was added", _TOO_WIDE),
+    (found_in.KEY, REMOVED): (
+        "the key {} was removed",
+        "Put the key back, or add one that the question uses.",
+    ),
+    (found_in.KEY, MADE_DEAD): (
+        "the key {} is dead: without its stopwords one word is left",
+        "Put the old key back, or reword this one so that it is kept.",
+    ),
+    (found_in.KEY, UNREAD): (
+        "the key {} is no longer read",
+        "Keep every key on the one `Search for:` line, parted by commas.",
+    ),
+    (found_in.TITLE, ADDED): ("the title now has {}", "Reword the title, or give the right note a phrase."),
+    (found_in.TITLE, REMOVED): ("the title no longer has {}", "Put the word back, or add it as a key."),
+    (found_in.PURPOSE, ADDED): (
+        "`Exists to` now has {}",
+        "Reword the line, or give the right note a phrase.",
+    ),
+    (found_in.PURPOSE, REMOVED): ("`Exists to` no longer has {}", "Put the word back, or add it as a key."),
+    (found_in.FILE_NAME, ADDED): ("the file name now has {}", "File names are scored: choose another."),
+    (found_in.FILE_NAME, REMOVED): (
+        "the file name no longer has {}",
+        "File names are scored: keep the word in it, or add a phrase that the question uses.",
+    ),
+    (found_in.ALIAS, ADDED): ("the alias {} was added", "Remove the alias, or make its left side a phrase."),
+    (found_in.ALIAS, REMOVED): ("the alias {} was removed", "Put the alias back, or add its word as a key."),
+    (found_in.NOTE, ADDED): ("the note was added", "Give the right note a phrase that the question uses."),
+    (found_in.NOTE, REMOVED): (
+        "the note is gone from the fleet",
+        "Restore the note, move its keys and gold rows to another, or accept the loss.",
+    ),
+    (found_in.NOTE, MOVED): (
+        "the note was moved from {}",
+        "Give the right note a phrase that the question uses.",
+    ),
+    (found_in.NOTE, CHANGED): ("the note was edited", "Compare it with what it was."),
+    (found_in.AGENT, ADDED): ("{} became an agent", "Give the right note a phrase that the question uses."),
+    (found_in.AGENT, REMOVED): ("{} is no longer an agent", "Restore its agent.txt."),
+    (found_in.SETTINGS, CHANGED): ("the setting {} changed", "Undo that setting."),
+    (found_in.GOLD, REMOVED): ("the gold file was removed", "Restore it, or add another."),
+    (found_in.GOLD, CHANGED): (
+        "the row's answer is now {}",
+        "Give that note keys that the question uses, or restore the row.",
+    ),
+}
+_UNNAMED = {
+    found_in.KEY: "no key of the note is read any more",
+    found_in.SETTINGS: "the fleet's settings changed",
+}
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "..."
+
+
+def backticked(text: str) -> str:
+    return f"`{shortened(text)}`"
+
+
+def describe_cause(cause: Cause, quote: Quote = backticked) -> str:
+    wording = _CAUSES[cause.part, cause.change][0]
+    if "{}" in wording and not cause.text:
+        return _UNNAMED[cause.part]
+    return wording.format(quote(cause.text))
+
+
+def advice_for(cause: Cause) -> str:
+    return _CAUSES[cause.part, cause.change][1]
+
+
+def place_of(cause: Cause, path: str | None = None) -> str:
+    return f"{path or cause.path}:{cause.span.line}:{cause.span.column}"
+
+
+def describe_outcome(outcome: Outcome, kind: str, quote: Quote = str) -> str:
+    routing = outcome.routing
+    if routing.top is None:
+        return routing.verdict
+    agent = f", agent {quote(routing.agent) if routing.agent else 'none'}" if kind == MISROUTED else ""
+    return f"{routing.verdict} {routing.score:.1f} {quote(routing.top)}{agent}"
+
+
+class TermRow(NamedTuple):
+    term: str
+    fields: str
+    before: float
+    after: float
+
+
+def term_rows(sheet: ScoreSheet) -> list[TermRow]:
+    """The terms that moved most come first."""
+    before, after = ({term.term: term for term in terms} for terms in (sheet.before, sheet.after))
+    rows = []
+    for term in {**before, **after}:
+        old, new = before.get(term), after.get(term)
+        fields = _fields(old.fields if old else (), new.fields if new else ())
+        rows.append(TermRow(term, fields, old.points if old else 0.0, new.points if new else 0.0))
+    return sorted(rows, key=lambda row: -abs(row.after - row.before))
+
+
+def _fields(before: Sequence[str], after: Sequence[str]) -> str:
+    if not before or not after:
+        return ", ".join(before or after)
+    gone = [f"no longer {field}" for field in before if field not in after]
+    return ", ".join([*gone, *(field if field in before else f"now {field}" for field in after)])
+
+
+def totals(sheet: ScoreSheet) -> tuple[float, float]:
+    return sum(term.points for term in sheet.before), sum(term.points for term in sheet.after)
+
+
+def by_cause(regressions: Iterable[Regression]) -> list[list[Regression]]:
+    """Grouped by the change most to blame, the largest group first."""
+    groups: dict[Cause | None, list[Regression]] = {}
+    for found in regressions:
+        groups.setdefault(found.causes[0] if found.causes else None, []).append(found)
+    return sorted(groups.values(), key=lambda group: -len(group))
+
+
+def count_kinds(regressions: Iterable[Regression]) -> str:
+    return ", ".join(f"{count:,} {kind}" for kind, count in Counter(f.kind for f in regressions).items())
+
+
+def describe_sides(result: GateResult) -> str:
+    """Holds no text of the user's."""
+    if result.control.commit is None:
+        return ""
+    return f"{_side_name(result.control)} against {_side_name(result.candidate)}"
+
+
+def verdict_line(result: GateResult) -> tuple[str, str]:
+    """The word, and the rest of the one line that sums the run up."""
+    if result.passed:
+        head = "compared nothing" if result.uncompared is not None else plural(result.questions, "question")
+        head += f", as {result.uncompared}" if result.uncompared else ""
+    else:
+        head = count_kinds(result.regressions)
+        head += f" of {plural(result.questions, 'question')}" if result.questions else ""
+    sides = describe_sides(result)
+    return "passed" if result.passed else "failed", "; ".join(
+        [head, *_tallies(result)]
+    ) + f" ({sides})" * bool(sides)
+
+
+def _tallies(result: GateResult) -> list[str]:
+    fleets = result.fleets
+    counted: Sequence[tuple[int, str, str]] = [
+        *(
+            (count, excuse or "", excuse or "")
+            for excuse, count in Counter(f.excuse for f in result.excused).items()
+        ),
+        (len(result.drift), "drifted", "drifted"),
+        (len(result.improvements), "improved", "improved"),
+        (len(result.takeovers), "key taken over", "keys taken over"),
+        (sum(len(fleet.new_rows) for fleet in fleets), "new row", "new rows"),
+        (sum(len(fleet.retargeted_rows) for fleet in fleets), "row retargeted", "rows retargeted"),
+        (sum(len(fleet.removed_rows) for fleet in fleets), "row removed", "rows removed"),
+    ]
+    return [plural(*tally) for tally in counted if tally[0]]
+
+
+def _side_name(side: Side) -> str:
+    if side.commit is not None:
+        return "HEAD" if side.ref == "HEAD" else side.commit[:7]
+    return "what is staged" if side.source == found_in.STAGED else "the working tree"

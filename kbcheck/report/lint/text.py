@@ -1,0 +1,150 @@
+"""Findings for a person: the place, the key underlined in its line, and what to do."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+
+from kbcheck.linting.finding import Finding
+from kbcheck.linting.request import LintResult
+from kbcheck.report.lint.concise import COLOURS, heading, summary_line
+from kbcheck.report.terminal import Line, Piece, Terminal, cell_width, printable
+
+_CUT = "..."
+_LONGEST_WORD = 12  # a cut moves this far, at most, to fall between words
+
+
+def excerpt(
+    terminal: Terminal, line: str, marks: Sequence[tuple[int, int]], room: int, style: str
+) -> tuple[list[Piece], list[Piece]]:
+    """The line and its underline, in `room` cells. The first of the `marks`, in offsets, always shows."""
+
+    def shown(text: str) -> str:
+        return terminal.encodable(printable(text))
+
+    start, end = _window(line, marks[0], room, lambda text: cell_width(shown(text)))
+    pieces: list[tuple[str, str]] = [(_CUT if start else "", "dim")]
+    underline, at = "", start
+    for mark_start, mark_end in marks:
+        if at <= mark_start < min(mark_end, end):
+            pieces.append((shown(line[at:mark_start]), ""))
+            indent = sum(cell_width(text) for text, _ in pieces)
+            at = min(mark_end, end)
+            pieces.append((shown(line[mark_start:at]), style))
+            underline = underline.ljust(indent) + "^" * max(cell_width(pieces[-1][0]), 1)
+    pieces += [(shown(line[at:end]), ""), (_CUT if end < len(line) else "", "dim")]
+    return [*pieces], [(underline, style)]
+
+
+def _window(line: str, mark: tuple[int, int], room: int, width: Callable[[str], int]) -> tuple[int, int]:
+    if len(line) <= 2 * room and width(line) <= room:
+        return 0, len(line)
+    room -= 2 * len(_CUT)
+
+    def fitting(text: str, cells: int) -> int:
+        """How many characters from the start of the text fit."""
+        if text.isascii() and text.isprintable():
+            return min(len(text), max(cells, 0))
+        return sum(used <= cells for used in accumulate(map(width, text)))
+
+    start, end = mark
+    marked = width(line[start : min(end, start + 2 * room)])
+    after = width(line[end : end + room])
+    left = max(room - marked, 0)
+    first = start - fitting(line[max(start - room, 0) : start][::-1], max(left // 2, left - after))
+    if first <= len(_CUT) and left >= start:
+        first = 0
+    elif (space := line.find(" ", max(first - 1, 0), min(first + _LONGEST_WORD, start))) >= 0:
+        first = space + 1
+    last = first + fitting(line[first : first + 2 * room], room + (0 if first else len(_CUT)))
+    if last < len(line) and (space := line.rfind(" ", max(last - _LONGEST_WORD, end), last + 1)) >= 0:
+        last = space
+    return first, max(last, start + 1)
+
+
+_FOLD_FROM = 3
+_BASELINE_HINT_FROM = 50
+_LEAST_ROOM = 20
+_MARGIN = "blue"
+_UNBROKEN = r"(?:`[^`]{1,24}`|[^ ])+"  # a word, or a short quoted key
+_HELP = "= help: "
+
+
+def show_findings(terminal: Terminal, result: LintResult) -> None:
+    page = _Page(terminal)
+    lines = [line for findings in _folded(result.findings) for line in page.block(findings)]
+    hints = (line for hint in _hints(result) for line in page.wrapped([], hint, 0, "dim"))
+    terminal.show([*lines, *page.wrapped([], summary_line(result), 0), *hints])
+
+
+def _folded(findings: list[Finding]) -> Iterator[list[Finding]]:
+    """One by one, except that many of one rule in one file come together, in the first one's place."""
+    groups: dict[tuple[str, str], list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault((finding.path, finding.code), []).append(finding)
+    for finding in findings:
+        group = groups[finding.path, finding.code]
+        if len(group) < _FOLD_FROM:
+            yield [finding]
+        elif finding is group[0]:
+            yield group
+
+
+def _hints(result: LintResult) -> Iterator[str]:
+    if result.findings:
+        about_keys = any(finding.key or finding.code in ("W06", "E02") for finding in result.findings)
+        more = "; `kbcheck --fix-suggest` offers better keys" if about_keys else ""
+        yield f"`kbcheck explain {result.findings[0].code}` says why a rule matters{more}."
+    if len(result.findings) >= _BASELINE_HINT_FROM and not result.baselined:
+        yield "`kbcheck --write-baseline` accepts these for now, so that only new ones fail."
+
+
+class _Page:
+    def __init__(self, terminal: Terminal) -> None:
+        self._terminal = terminal
+        self._width = terminal.width
+        # In a pipe a message stays on one line, for grep.
+        self._wraps = terminal.is_terminal or "COLUMNS" in os.environ
+
+    def block(self, findings: list[Finding]) -> Iterator[Line]:
+        first = findings[0]
+        indent = len(str(first.line)) + 1
+        message = first.message if len(findings) == 1 else f"{first.name}, {len(findings):,} times"
+        yield from self.wrapped(heading(first), f"{message} [{first.severity}]", indent + 2)
+        yield from self._source(findings, indent)
+        by_advice: dict[str, list[Finding]] = {}
+        for finding in findings:
+            by_advice.setdefault(finding.advice, []).append(finding)
+        place_width = max(len(f"{finding.line}:{finding.column}") for finding in findings) + 1
+        for advice, alike in by_advice.items():
+            for finding in alike if len(findings) > 1 else ():
+                place = f"{finding.line}:{finding.column}".ljust(place_width)
+                opening: list[Piece] = [" " * indent, ("- ", _MARGIN), (place, "bold")]
+                yield from self.wrapped(opening, finding.message, indent + 2 + place_width)
+            yield from self.wrapped([" " * indent, (_HELP, "bold cyan")], advice, indent + 2)
+        yield ""
+
+    def wrapped(self, opening: list[Piece], text: str, indent: int, style: str = "") -> Iterator[Line]:
+        used = sum(cell_width(piece if isinstance(piece, str) else piece[0]) for piece in opening)
+        words: list[str] = []
+        for word in re.findall(_UNBROKEN, text) if self._wraps else [text]:
+            if self._wraps and used > indent and used + cell_width(word) > self._width:
+                yield [*opening, (" ".join(words), style)]
+                opening, words, used = [" " * indent], [], indent
+            words.append(word)
+            used += cell_width(word) + 1
+        yield [*opening, (" ".join(words), style)]
+
+    def _source(self, findings: list[Finding], indent: int) -> Iterator[Line]:
+        first = findings[0]
+        if first.column >= min(first.end_column, len(first.source_line) + 1):
+            return
+        marks = [(item.column - 1, item.end_column - 1) for item in findings if item.line == first.line]
+        room = max(self._width - indent - 2, _LEAST_ROOM)
+        line, underline = excerpt(
+            self._terminal, first.source_line, marks, room, f"bold {COLOURS[first.severity]}"
+        )
+        yield [(f"{first.line} | ", _MARGIN), *line]
+        yield [(" " * indent + "| ", _MARGIN), *underline]

@@ -1,0 +1,1 @@
+"""Edits to files that leave every other byte alone."""

@@ -1,0 +1,175 @@
+"""Turn moves into splices, in the style that the note's keys are written in."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from kbcheck.note.model import SEARCH_FOR, Key, Note
+from kbcheck.suggest.edit.first_line import HouseStyle, new_keys
+from kbcheck.suggest.edit.text import Document, Splice
+from kbcheck.suggest.moves import Move
+
+_WRAPPERS = '`"*'
+_BARE_IN_YAML = r"[^\W\d_][\w '’./+-]*"
+_NOT_TEXT_IN_YAML = frozenset({"true", "false", "yes", "no", "on", "off", "null", "y", "n"})
+
+
+class Written(NamedTuple):
+    """One key, from its opening backtick or quote to its closing one."""
+
+    key: Key
+    start: int
+    end: int
+    opening: str
+    is_item: bool  # a value of its own in a YAML list, not a part of a line or a string
+    enclosing_quote: str = ""  # of the YAML string that it is a part of
+
+    def spell(self, text: str) -> str:
+        """Another key, written as this one is."""
+        quote = self.opening
+        if self.key.source == SEARCH_FOR:
+            return f"{quote}{text}{quote[::-1]}"
+        if self.is_item and not quote and not is_bare_in_yaml(text):
+            quote = '"'
+        inside = quote or self.enclosing_quote
+        return quote + (text.replace("'", "''") if inside == "'" else text) + quote
+
+
+def is_bare_in_yaml(text: str) -> bool:
+    return bool(re.fullmatch(_BARE_IN_YAML, text)) and text.lower() not in _NOT_TEXT_IN_YAML
+
+
+def written_lists(document: Document, note: Note) -> list[list[Written]]:
+    """The keys of the `Search for` line, and of each front-matter field."""
+    lists: dict[str, list[Written]] = {}
+    scalars = {field.name.lower(): field for field in note.fields if field.value}
+    for key in note.keys:
+        start, end = document.offset(key.line, key.column), document.offset(key.line, key.end_column)
+        if key.source == SEARCH_FOR:
+            written = _on_the_line(document.text, key, start, end)
+        elif field := scalars.get(key.source.lower()):
+            before = document.text[document.offset(field.line, field.column) - 1]
+            end = _end_in_yaml(document.text, key, start, end)
+            written = Written(key, start, end, "", False, before if before in "'\"" else "")
+        else:
+            end = _end_in_yaml(document.text, key, start, end)
+            quote = document.text[start - 1]
+            quote = quote if quote in "'\"" and document.text[end : end + 1] == quote else ""
+            written = Written(key, start - len(quote), end + len(quote), quote, True)
+        lists.setdefault(key.source, []).append(written)
+    return list(lists.values())
+
+
+def _on_the_line(text: str, key: Key, start: int, end: int) -> Written:
+    # The parser drops dots and dashes from a key's ends; inside its backticks they are still part of it.
+    before = re.search(r"`[ .*+-]{0,8}$", text[max(start - 9, 0) : start])
+    after = re.match(r"[ .*]{0,8}`", text[end : end + 9])
+    if before and after:
+        start, end, opening = start - len(before[0]), end + len(after[0]), "`"
+    else:
+        opening = ""
+    while start and text[start - 1] in _WRAPPERS and text[end : end + 1] == text[start - 1]:
+        start, end, opening = start - 1, end + 1, text[start - 1] + opening
+    return Written(key, start, end, opening, False)
+
+
+def _end_in_yaml(text: str, key: Key, start: int, end: int) -> int:
+    """A key's span stops at its first line, and YAML may fold it onto more."""
+    if text[end : end + 200].lstrip(" \t")[:1] not in ("\r", "\n") or text[start:end] == key.text:
+        return end
+    pattern = r"\s+".join(re.escape(part).replace("'", "''?") for part in key.text.split())
+    whole = re.compile(pattern).match(text, start)
+    return whole.end() if whole else end
+
+
+_BEFORE_BLOCK_ITEM = r"[ \t]*-[ \t]+"
+_AFTER_STACKED_ITEM = re.compile(r",[ \t]*(?:#|\r|\n)")
+
+
+def splices_for(
+    document: Document, note: Note, moves: Sequence[Move], style: HouseStyle
+) -> tuple[list[list[Splice]], bool]:
+    """The splices of each move, and whether any of the moves can be applied without the rest."""
+    splices: list[list[Splice]] = [[] for _ in moves]
+    added = [at for at, move in enumerate(moves) if not move.old]
+    if not note.keys:
+        splices[0] = [new_keys(document, note, [move.new or "" for move in moves], style)]
+        return splices, False
+    changed = {move.old: at for at, move in enumerate(moves) if move.old}
+    lists = written_lists(document, note)
+    # A tag cannot hold a space, so new keys go anywhere else first.
+    receiving = min(lists, key=lambda keys: keys[0].key.source.lower() == "tags")
+    are_separable = True
+    for keys in lists:
+        texts: dict[Key, str | None] = {old: moves[at].new for old, at in changed.items()}
+        staying = [at for at, written in enumerate(keys) if texts.get(written.key, written.key.text)]
+        if not staying and added and keys is receiving:
+            texts[keys[0].key], staying, are_separable = moves[added.pop(0)].new, [0], False
+        for at, written in enumerate(keys):
+            if written.key not in texts:
+                continue
+            if text := texts[written.key]:
+                edit = [Splice(written.start, written.end, written.spell(text))]
+            else:
+                edit = _removal(document, keys, at, staying[0] if staying else 0)
+            splices[changed[written.key]] = edit
+        if keys is receiving:
+            for at in added:
+                splices[at] = [_addition(document, keys, moves[at].new or "")]
+    return splices, are_separable
+
+
+def _own_line(document: Document, keys: list[Written], written: Written) -> tuple[str, str] | None:
+    """What stands before and after an item that has a line to itself: indentation, and a dash or a comma."""
+    margin = _margin(document, written)
+    if written.is_item and re.fullmatch(_BEFORE_BLOCK_ITEM, margin):
+        return margin, ""
+    is_stacked = all(
+        one.is_item
+        and not _margin(document, one).strip()
+        and _AFTER_STACKED_ITEM.match(document.text, one.end)
+        for one in keys
+    )
+    return (margin, ",") if is_stacked else None
+
+
+def _margin(document: Document, written: Written) -> str:
+    line, column = document.position(written.start)
+    return document.lines[line - 1][: column - 1]
+
+
+def _removal(document: Document, keys: list[Written], at: int, anchor: int) -> list[Splice]:
+    """Each key takes the separator on the side of one that stays, so that no two removals overlap."""
+    written, text = keys[at], document.text
+    if form := _own_line(document, keys, written):
+        margin, end = form[0], written.end + len(form[1])
+        last_line = document.position(end)[0]
+        rest = text[end : document.end_of(last_line)]
+        if rest.strip():  # a comment, which stays
+            return [Splice(written.start - len(margin.lstrip()), end + len(rest) - len(rest.lstrip()), "")]
+        return [Splice(written.start - len(margin), document.offset(last_line + 1), "")]
+    if at == anchor:
+        return [Splice(written.start, written.end, "")]
+    start, end = (written.end, keys[at + 1].start) if at < anchor else (keys[at - 1].end, written.start)
+    gap = text[start:end]
+    if not gap.strip(",; \t\r\n"):
+        return [Splice(min(start, written.start), max(end, written.end), "")]
+    comma = re.search("[,;]", gap)
+    separator = [Splice(start + comma.start(), start + comma.end(), "")] if comma else []
+    return [*separator, Splice(written.start, written.end, "")]
+
+
+def _addition(document: Document, keys: list[Written], text: str) -> Splice:
+    last = keys[-1]
+    if form := _own_line(document, keys, last):
+        after = document.offset(document.position(last.end)[0] + 1)
+        return Splice(after, after, f"{form[0]}{last.spell(text)}{form[1]}{document.newline}")
+    gaps = [document.text[one.end : other.start] for one, other in pairwise(keys)]
+    plain = [gap for gap in gaps if not gap.strip(",; \t\r\n")]
+    gap = max(dict.fromkeys(plain), key=plain.count, default=", ")
+    if last.key.source == SEARCH_FOR and not gap.strip():
+        gap = ", "
+    return Splice(last.end, last.end, gap + last.spell(text))

@@ -1,0 +1,1 @@
+"""Keys from a note's own words."""

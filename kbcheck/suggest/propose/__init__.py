@@ -1,0 +1,1 @@
+"""Moves that might mend a finding or answer a question."""

@@ -1,0 +1,1 @@
+"""The loop that proposes, tries and verifies moves."""

@@ -1,0 +1,1 @@
+"""What a move gains and costs, measured on the index."""
