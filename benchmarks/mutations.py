@@ -21,10 +21,10 @@ from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.gold.sources import GoldSources
 from kbcheck.gating.judge import Judge
-from kbcheck.gating.result import FleetResult, Regression
+from kbcheck.gating.result import FleetResult, GateRegression
 from kbcheck.gold.rows import find_gold_paths, read_gold
 from kbcheck.index.build import derive_index, open_index
-from kbcheck.note.model import Reading
+from kbcheck.note.model import ParseOptions
 from kbcheck.note.parse import parse_note
 from kbcheck.report.gate.wording import by_cause
 from kbcheck.report.terminal import aligned
@@ -85,7 +85,7 @@ class Trials:
                 counts["unexplained"] += harms == {None}
         return {"a real page added": counts}
 
-    def _harm_by(self, found: Regression, path: str, fresh: Grading) -> str | None:
+    def _harm_by(self, found: GateRegression, path: str, fresh: Grading) -> str | None:
         """What a fresh eval says the page did to the question that the gate names and blames on it."""
         if found.after is None or path not in found.caused_by:
             return None
@@ -124,14 +124,14 @@ def _is_harmed(before: Outcome, after: Outcome) -> bool:
     return not after.is_right or (before.is_hit and not after.is_hit)
 
 
-def _first(result: FleetResult) -> list[Regression]:
+def _first(result: FleetResult) -> list[GateRegression]:
     return [group[0] for group in by_cause(result.regressions)[:1]]
 
 
 def pages_as_notes(directory: Path) -> Iterator[tuple[str, bytes]]:
     """Each page with `keywords:`, under a header that gives its own title, keywords and description."""
     for path in sorted(directory.rglob("*.md")):
-        page = parse_note(path.read_bytes(), Reading(keys_from=("keywords",)))
+        page = parse_note(path.read_bytes(), ParseOptions(keys_from=("keywords",)))
         fields = {field.name: " ".join(field.value.split()) for field in page.fields}
         if page.keys:
             keys = ", ".join(f"`{key.text}`" for key in page.keys)

@@ -13,17 +13,17 @@ from itertools import zip_longest
 from pathlib import Path
 
 from kbcheck.files.decoding import decode, split_lines
-from kbcheck.linting.finding import Finding
+from kbcheck.linting.finding import LintFinding
 from kbcheck.linting.run import LintRequest, lint_paths
 from kbcheck.linting.targets import Source
 
 _HEADER_FIELDS = r"(?im)^(?:title|description|keywords?|\W*search for)\W*:.*(?:\n[ \t]+\S.*)*"
 
 
-def draw(findings: list[Finding], count: int, seed: int) -> list[Finding]:
+def draw(findings: list[LintFinding], count: int, seed: int) -> list[LintFinding]:
     """One from each rule in turn, so that a rule with few findings is read whole."""
     chance = random.Random(seed)
-    by_rule: dict[str, list[Finding]] = {}
+    by_rule: dict[str, list[LintFinding]] = {}
     for finding in findings:
         by_rule.setdefault(finding.code, []).append(finding)
     shuffled = [chance.sample(by_rule[code], len(by_rule[code])) for code in sorted(by_rule)]
@@ -31,7 +31,7 @@ def draw(findings: list[Finding], count: int, seed: int) -> list[Finding]:
     return sorted(drawn, key=lambda finding: (finding.code, finding.path))
 
 
-def evidence(finding: Finding) -> str:
+def evidence(finding: LintFinding) -> str:
     """Read from the file again, and not through the parser that is being judged."""
     text = "\n".join(split_lines(decode(Path(finding.path).read_bytes()).text))
     line = text.split("\n")[finding.line - 1]

@@ -12,7 +12,7 @@ from kbcheck.index.fusion import DEFAULT_TOP
 from kbcheck.memory.results import StrPath, Verdict
 
 if TYPE_CHECKING:
-    from kbcheck.evaluation.evaluate import Question
+    from kbcheck.evaluation.evaluate import EvaluatedQuestion
     from kbcheck.gating import result as gating
 
 
@@ -211,7 +211,7 @@ def _each(given: StrPath | Iterable[StrPath]) -> tuple[str, ...]:
     return tuple(os.fspath(one) for one in ([given] if isinstance(given, str | os.PathLike) else given))
 
 
-def _graded(question: Question) -> GradedQuestion:
+def _graded(question: EvaluatedQuestion) -> GradedQuestion:
     row, routing = question.outcome.row, question.outcome.routing
     return GradedQuestion(
         question=row.question,
@@ -225,7 +225,7 @@ def _graded(question: Question) -> GradedQuestion:
     )
 
 
-def _regression(found: gating.Regression) -> Regression:
+def _regression(found: gating.GateRegression) -> Regression:
     return Regression(
         kind=found.kind,
         question=found.question,

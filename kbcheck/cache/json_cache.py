@@ -21,7 +21,7 @@ def encode(value: Any) -> bytes:
     return _encode(value).encode()
 
 
-class Memo:
+class JsonCache:
     """With no path it remembers nothing."""
 
     def __init__(self, path: str | None) -> None:

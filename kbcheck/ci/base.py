@@ -27,7 +27,7 @@ class Event(NamedTuple):
         return "" if value in (None, False) else str(value)
 
 
-class Base(NamedTuple):
+class BaseCommit(NamedTuple):
     commit: str
     name: str  # what to pass to `--base` in one's own clone
 
@@ -41,23 +41,23 @@ def read_event() -> Event:
     return Event(os.environ.get("GITHUB_EVENT_NAME", ""), payload, os.environ.get("GITHUB_SHA", ""))
 
 
-def find_base(repository: Repository, event: Event, head: str, named: str = "") -> Base | None:
+def find_base(repository: Repository, event: Event, head: str, named: str = "") -> BaseCommit | None:
     """None if nothing came before, as on a repository's first push. Raises if the base is out of reach."""
     clone = _Clone(repository, head)
     default = event.text("repository", "default_branch")
     if named:
-        return Base(clone.meet(repository.resolve_commit(named) or clone.obtain(named)), named)
+        return BaseCommit(clone.meet(repository.resolve_commit(named) or clone.obtain(named)), named)
     if event.text("pull_request"):
         return _of_pull_request(clone, event)
     if event.name == "merge_group":
         commit = event.text("merge_group", "base_sha")
-        return Base(clone.meet(clone.obtain(commit)), commit)
+        return BaseCommit(clone.meet(clone.obtain(commit)), commit)
     is_on_default = event.text("ref") in (default, f"refs/heads/{default}")
     before = event.text("before") if event.name == "push" else ""
     # After a rebase the old tip lies behind other people's commits, so a branch goes by the default one.
     if before.strip("0") and (is_on_default or not default or not event.text("forced")):
         try:
-            return Base(clone.meet(clone.obtain(before)), before)
+            return BaseCommit(clone.meet(clone.obtain(before)), before)
         except GitError:
             if is_on_default or not default:
                 raise
@@ -65,19 +65,19 @@ def find_base(repository: Repository, event: Event, head: str, named: str = "") 
         return None
     if not default:
         raise UsageError("the event names no default branch to compare a new one with; set the `base` input")
-    return Base(clone.meet(clone.obtain(default)), f"{_REMOTE}/{default}")
+    return BaseCommit(clone.meet(clone.obtain(default)), f"{_REMOTE}/{default}")
 
 
-def _of_pull_request(clone: _Clone, event: Event) -> Base:
+def _of_pull_request(clone: _Clone, event: Event) -> BaseCommit:
     branch, tip = event.text("pull_request", "base", "ref"), event.text("pull_request", "head", "sha")
     name = f"{_REMOTE}/{branch}"
     parents = history.parents_of(clone.repository, clone.head)
     # GitHub's own merge knows the base better than the payload does, whose `base.sha` can lag.
     if parents[1:] == [tip]:
-        return Base(clone.obtain(parents[0]), name)
+        return BaseCommit(clone.obtain(parents[0]), name)
     if event.name == "pull_request_target" and clone.head == event.sha:
         raise UsageError("the checkout is the base branch, not the pull request; run this on `pull_request`")
-    return Base(clone.meet(clone.obtain(branch or event.text("pull_request", "base", "sha"))), name)
+    return BaseCommit(clone.meet(clone.obtain(branch or event.text("pull_request", "base", "sha"))), name)
 
 
 class _Clone(NamedTuple):

@@ -6,7 +6,7 @@ import json
 import os
 from collections.abc import Callable
 
-from kbcheck.ci.base import Base, find_base, read_event
+from kbcheck.ci.base import BaseCommit, find_base, read_event
 from kbcheck.ci.inputs import Inputs, read_inputs
 from kbcheck.cli.arguments import COULD_NOT_RUN, FAILED, PASSED
 from kbcheck.errors import KbcheckError
@@ -64,7 +64,7 @@ def _gate(inputs: Inputs) -> bool:
     return result.passed
 
 
-def _find_commits(request: GateRequest, named: str) -> tuple[str, Base | None]:
+def _find_commits(request: GateRequest, named: str) -> tuple[str, BaseCommit | None]:
     with request.open_workspace() as workspace:
         repository = workspace.require_repository(request.root or os.getcwd(), "the gate")
         head = require_commit(repository, "HEAD")

@@ -7,7 +7,7 @@ from typing import Any
 
 from kbcheck.cli.arguments import add_fleet_flags
 from kbcheck.memory.classifier import DEFAULT_SECONDS
-from kbcheck.memory.cli_memory import Desk
+from kbcheck.memory.cli_memory import CliMemory
 
 
 def add_root(parser: argparse.ArgumentParser) -> None:
@@ -38,8 +38,8 @@ def question_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {"log_misses": not arguments.no_log, "classifier_timeout": arguments.classifier_timeout}
 
 
-def open_desk(arguments: argparse.Namespace, **options: Any) -> Desk:
-    return Desk(
+def open_desk(arguments: argparse.Namespace, **options: Any) -> CliMemory:
+    return CliMemory(
         arguments.root,
         include_private=arguments.all,
         config=arguments.config,

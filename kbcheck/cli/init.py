@@ -6,7 +6,7 @@ import argparse
 
 from kbcheck.cli.arguments import COULD_NOT_RUN, PASSED
 from kbcheck.errors import UsageError
-from kbcheck.init.adopt import EXTRAS, NEEDS_GITHUB, Adoption, adopt
+from kbcheck.init.adopt import EXTRAS, NEEDS_GITHUB, InitRun, adopt
 from kbcheck.init.origin import find_origin
 from kbcheck.init.pre_commit_config import PRE_COMMIT_CONFIG
 from kbcheck.init.steps import UPDATED, WROTE
@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     keys_from = tuple(arguments.keys_from.replace(",", " ").split())
     steps = []
     for step in adopt(
-        Adoption(arguments.directory, origin, keys_from, not arguments.no_hooks), accepts, track
+        InitRun(arguments.directory, origin, keys_from, not arguments.no_hooks), accepts, track
     ):
         terminal.show(step_lines(step))
         steps.append(step)

@@ -18,8 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with open_desk(arguments) as desk:
-        review = desk.misses(arguments.top)
+    with open_desk(arguments) as memory:
+        review = memory.misses(arguments.top)
     if arguments.format == "json":
         Terminal().json(review_json(review))
     else:

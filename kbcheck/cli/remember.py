@@ -18,8 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with open_desk(arguments) as desk:
-        proposal = desk.remember(arguments.claim)
+    with open_desk(arguments) as memory:
+        proposal = memory.remember(arguments.claim)
     if arguments.format == "json":
         Terminal().json(proposal_json(proposal))
     else:

@@ -39,11 +39,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     method = arguments.method or (FUSED if arguments.format == "json" else None)
     asking = {"top": arguments.top, "base": arguments.base, "classify": arguments.classify}
-    with open_desk(arguments, models=models_from(arguments), **question_options(arguments)) as desk:
+    with open_desk(arguments, models=models_from(arguments), **question_options(arguments)) as memory:
         if method is None:
-            answer = desk.route(arguments.question, **asking)
+            answer = memory.route(arguments.question, **asking)
         else:
-            answer = desk.ask(arguments.question, method=method, **asking)
+            answer = memory.ask(arguments.question, method=method, **asking)
     show_notices(answer.notices)
     if arguments.format == "json":
         Terminal().json(answer_json(answer, arguments.explain))

@@ -19,6 +19,6 @@ def run(arguments: argparse.Namespace) -> int:
         from kbcheck.server.stdio import build_server
     except ImportError as error:
         raise UsageError(f"serve needs the extra `mcp`: pip install 'kbcheck[mcp]' ({error})") from None
-    with open_desk(arguments, **question_options(arguments)) as desk:
-        build_server(desk, arguments.classify).run("stdio")
+    with open_desk(arguments, **question_options(arguments)) as memory:
+        build_server(memory, arguments.classify).run("stdio")
     return PASSED

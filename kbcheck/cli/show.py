@@ -9,7 +9,7 @@ from contextlib import suppress
 from kbcheck.cli.arguments import PASSED
 from kbcheck.cli.asking import add_json_flag, add_root, open_desk
 from kbcheck.errors import UsageError
-from kbcheck.memory.cli_memory import Desk
+from kbcheck.memory.cli_memory import CliMemory
 from kbcheck.memory.results import Quote
 from kbcheck.report.ask.json import quote_json
 from kbcheck.report.ask.text import quote_lines
@@ -27,8 +27,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with open_desk(arguments) as desk:
-        quote = _look_up(desk, arguments.reference)
+    with open_desk(arguments) as memory:
+        quote = _look_up(memory, arguments.reference)
     if arguments.format == "json":
         Terminal().json(quote_json(quote))
     else:
@@ -36,11 +36,11 @@ def run(arguments: argparse.Namespace) -> int:
     return PASSED
 
 
-def _look_up(desk: Desk, reference: str) -> Quote:
+def _look_up(memory: CliMemory, reference: str) -> Quote:
     """As the fleet names things, else as a path from where the user stands."""
     try:
-        return desk.show(reference)
+        return memory.show(reference)
     except UsageError:
         with suppress(UsageError):
-            return desk.show(os.path.abspath(reference))
+            return memory.show(os.path.abspath(reference))
         raise

@@ -11,14 +11,14 @@ from kbcheck.evaluation.metrics import Placing, measure
 from kbcheck.evaluation.separation import Separation
 
 
-class Answer(NamedTuple):
+class MethodAnswer(NamedTuple):
     placing: Placing
     score: float | None  # of its first note
     is_hit: bool | None  # None from a scorer that has no floor
     seconds: float
 
 
-class Standing(NamedTuple):
+class MethodScore(NamedTuple):
     method: str
     right_first: int
     metrics: dict[str, float | None]
@@ -35,7 +35,9 @@ class Standing(NamedTuple):
         return mcnemar(self.wins, self.losses)
 
 
-def standing_of(method: str, answers: Sequence[Answer], by_keyword: Sequence[Answer], top: int) -> Standing:
+def method_score(
+    method: str, answers: Sequence[MethodAnswer], by_keyword: Sequence[MethodAnswer], top: int
+) -> MethodScore:
     """Both hold the same questions in the same order."""
     threshold = None
     if all(answer.is_hit is not None for answer in answers):
@@ -53,7 +55,7 @@ def standing_of(method: str, answers: Sequence[Answer], by_keyword: Sequence[Ans
         own.placing.is_right_first - theirs.placing.is_right_first
         for own, theirs in zip(answers, by_keyword, strict=True)
     ]
-    return Standing(
+    return MethodScore(
         method=method,
         right_first=sum(answer.placing.is_right_first for answer in answers),
         metrics=measure([answer.placing for answer in answers], top),
@@ -77,10 +79,10 @@ def matching_threshold(rising: Sequence[float], to_serve: int) -> float | None:
     return rising[past_tied if is_higher_nearer else first_tied]
 
 
-def _clears(answer: Answer, threshold: float | None) -> bool:
+def _clears(answer: MethodAnswer, threshold: float | None) -> bool:
     return threshold is not None and answer.score is not None and answer.score >= threshold
 
 
-def _scores(answers: Sequence[Answer]) -> list[float]:
+def _scores(answers: Sequence[MethodAnswer]) -> list[float]:
     """Of the answerable rows, rising."""
     return sorted(answer.score for answer in answers if answer.placing.answers and answer.score is not None)

@@ -1,4 +1,4 @@
-"""Ask every arm the gold questions, and line their answers up against the keyword scorer's."""
+"""Ask every method the gold questions, and line their answers up against the keyword scorer's."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import time
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from kbcheck.comparing.method_score import Answer, Standing, standing_of
+from kbcheck.comparing.method_score import MethodAnswer, MethodScore, method_score
 from kbcheck.evaluation.external.engine import Engine, ask_engine
 from kbcheck.evaluation.metrics import placing_of
 from kbcheck.evaluation.rankings import ENGINE, KEYWORD
@@ -17,8 +17,8 @@ from kbcheck.index.arithmetic import HIT, verdict_for
 from kbcheck.index.build import open_index
 from kbcheck.index.fusion import DEFAULT_TOP
 from kbcheck.index.keywords import KeywordIndex
-from kbcheck.scorers.methods import METHODS, MODEL_METHODS, RERANKED, Arm, Arms
-from kbcheck.scorers.models import ArmUnavailableError, Models
+from kbcheck.scorers.methods import METHODS, MODEL_METHODS, RERANKED, Method, Methods
+from kbcheck.scorers.models import MethodUnavailableError, Models
 
 # Unless a sample was asked for, the reranker is not started on a job longer than this.
 PATIENCE_SECONDS = 120
@@ -31,12 +31,12 @@ class Table(NamedTuple):
 
     answerable: int
     declines: int
-    standings: list[Standing]
+    scores: list[MethodScore]
 
 
-class Trial(NamedTuple):
+class MethodComparison(NamedTuple):
     whole: Table
-    sampled: Table | None  # every arm again on the rows that the slow ones ran
+    sampled: Table | None  # every method again on the rows that the slow ones ran
     not_run: dict[str, str]  # why, by method
     skipped: int
     embedder: str | None  # the models that were used
@@ -51,29 +51,29 @@ def run_trial(
     models: Models,
     engine: Engine | None = None,
     sample: int | None = None,
-) -> Trial:
+) -> MethodComparison:
     """The keyword scorer always runs. `sample` limits the rows of the reranker and the engine."""
     rows, index = gold.rows, open_index(fleet)
     chosen = rows if sample is None else sample_rows(rows, sample)
     # The engine goes first, so that a broken one stops the run before any long job.
     outside = {} if engine is None else {ENGINE: _ask_outside(engine, fleet, chosen, models)}
-    arms = Arms(fleet, index, models)
-    answers: dict[str, dict[GoldRow, Answer]] = {}
+    scorers = Methods(fleet, index, models)
+    answers: dict[str, dict[GoldRow, MethodAnswer]] = {}
     not_run: dict[str, str] = {}
     for name in (name for name in METHODS if name == KEYWORD or name in methods):
         try:
-            arm = arms.open(name)
-            if arm.shortfall:
-                raise ArmUnavailableError(arm.shortfall)
+            scorer = scorers.open(name)
+            if scorer.shortfall:
+                raise MethodUnavailableError(scorer.shortfall)
             if name == RERANKED and sample is None:
-                _require_quick(arm, rows)
+                _require_quick(scorer, rows)
             asked = chosen if name == RERANKED else rows
-            answers[name] = {row: _ask(arm, index, row) for row in models.track(asked, f"Asking {name}")}
-        except ArmUnavailableError as error:
+            answers[name] = {row: _ask(scorer, index, row) for row in models.track(asked, f"Asking {name}")}
+        except MethodUnavailableError as error:
             not_run[name] = str(error)
     answers.update(outside)
     has_sample = any(len(given) < len(rows) for given in answers.values())
-    return Trial(
+    return MethodComparison(
         whole=_table(rows, answers),
         sampled=_table(chosen, answers) if has_sample else None,
         not_run=not_run,
@@ -90,21 +90,21 @@ def sample_rows(rows: Sequence[GoldRow], size: int) -> Sequence[GoldRow]:
     return [rows[at] for at in sorted(sorted(range(len(rows)), key=lambda at: draw())[:size])]
 
 
-def _ask(arm: Arm, index: KeywordIndex, row: GoldRow) -> Answer:
+def _ask(scorer: Method, index: KeywordIndex, row: GoldRow) -> MethodAnswer:
     started = time.process_time()
-    ranking = arm.candidates(row.question, DEFAULT_TOP)
+    ranking = scorer.candidates(row.question, DEFAULT_TOP)
     seconds = time.process_time() - started
     score = ranking[0].score if ranking else None
-    is_hit = verdict_for(score or 0.0, index.floor, index.size) == HIT if arm.name == KEYWORD else None
-    return Answer(placing_of([found.note_id for found in ranking], row.answers), score, is_hit, seconds)
+    is_hit = verdict_for(score or 0.0, index.floor, index.size) == HIT if scorer.name == KEYWORD else None
+    return MethodAnswer(placing_of([found.note_id for found in ranking], row.answers), score, is_hit, seconds)
 
 
 def _ask_outside(
     engine: Engine, fleet: Fleet, rows: Sequence[GoldRow], models: Models
-) -> dict[GoldRow, Answer]:
+) -> dict[GoldRow, MethodAnswer]:
     replies = ask_engine(engine, fleet, [row.question for row in rows], models.track)
     return {
-        row: Answer(
+        row: MethodAnswer(
             placing_of(reply.results, row.answers),
             reply.first_score,
             None if reply.verdict is None else reply.verdict == HIT,
@@ -114,19 +114,19 @@ def _ask_outside(
     }
 
 
-def _require_quick(arm: Arm, rows: Sequence[GoldRow]) -> None:
+def _require_quick(scorer: Method, rows: Sequence[GoldRow]) -> None:
     started = time.monotonic()
-    arm.candidates(rows[0].question, DEFAULT_TOP)
+    scorer.candidates(rows[0].question, DEFAULT_TOP)
     each = time.monotonic() - started
     if each * len(rows) > PATIENCE_SECONDS:
-        raise ArmUnavailableError(
+        raise MethodUnavailableError(
             f"it would take about {each * len(rows) / 60:,.0f} minutes ({each:.1f} s a question); "
             "--sample N runs it on N rows"
         )
 
 
-def _table(rows: Sequence[GoldRow], answers: dict[str, dict[GoldRow, Answer]]) -> Table:
+def _table(rows: Sequence[GoldRow], answers: dict[str, dict[GoldRow, MethodAnswer]]) -> Table:
     whole = {name: [given[row] for row in rows] for name, given in answers.items() if len(given) >= len(rows)}
-    standings = [standing_of(name, given, whole[KEYWORD], DEFAULT_TOP) for name, given in whole.items()]
+    scores = [method_score(name, given, whole[KEYWORD], DEFAULT_TOP) for name, given in whole.items()]
     answerable = sum(bool(row.answers) for row in rows)
-    return Table(answerable, len(rows) - answerable, standings)
+    return Table(answerable, len(rows) - answerable, scores)

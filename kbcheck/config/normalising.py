@@ -9,7 +9,7 @@ from typing import Any
 from kbcheck.config.globs import is_glob
 from kbcheck.config.settings import DEFAULT_TOLERANCE
 from kbcheck.config.validation import label, load_schema
-from kbcheck.config.yaml_document import Document, Place, shown
+from kbcheck.config.yaml_document import Place, YamlDocument, shown
 from kbcheck.files.typed_path import tidy_path
 from kbcheck.note.words import tokens
 from kbcheck.spelling import nearest
@@ -18,10 +18,10 @@ _ABSOLUTE = r"[A-Za-z]:[/\\]|[/\\]{2}|~[/\\]"
 _MISSPELT_SOURCE = 0.75  # any field may hold keys, so only a close likeness counts as a slip
 
 
-class Tidier:
+class ConfigNormaliser:
     """Each method takes a value and its place, and returns the value tidied or raises ConfigError."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: YamlDocument) -> None:
         self._document = document
         self._lines: dict[Place, int] = {}
 

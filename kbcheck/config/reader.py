@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from kbcheck.config.settings import GateSettings, Override, RuleChoice, Settings
-from kbcheck.note.model import Reading
+from kbcheck.note.model import ParseOptions
 
 CONFIG_VERSION = 1
 
@@ -13,7 +13,7 @@ CONFIG_VERSION = 1
 def parse_config(data: bytes, path: str) -> dict[str, Any]:
     """Check the file and return it as plain JSON data, which can be cached. Raises ConfigError."""
     # A run that finds the result in the cache loads none of these.
-    from kbcheck.config.normalising import Tidier
+    from kbcheck.config.normalising import ConfigNormaliser
     from kbcheck.config.validation import validate
     from kbcheck.config.yaml_document import load_yaml
 
@@ -23,7 +23,7 @@ def parse_config(data: bytes, path: str) -> dict[str, Any]:
     if isinstance(version, int | float) and version > CONFIG_VERSION:
         reason = f"the file is version {version}, and only {CONFIG_VERSION} can be read; upgrade kbcheck"
         raise document.error(("version",), reason)
-    return Tidier(document).config(validate(document))
+    return ConfigNormaliser(document).config(validate(document))
 
 
 def build_settings(parsed: dict[str, Any], path: str, directory: str) -> Settings:
@@ -41,8 +41,8 @@ def build_settings(parsed: dict[str, Any], path: str, directory: str) -> Setting
     )
 
 
-def _reading(parsed: dict[str, Any]) -> Reading:
-    reading = Reading(**_fields(parsed, ("keys_from",)))
+def _reading(parsed: dict[str, Any]) -> ParseOptions:
+    reading = ParseOptions(**_fields(parsed, ("keys_from",)))
     changes = parsed.get("stopwords")
     if not changes:
         return reading

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from kbcheck.note.model import Reading
+from kbcheck.note.model import ParseOptions
 
 CONFIG_NAME = ".kbcheck.yaml"
 DEFAULT_TOLERANCE = 0.005
@@ -41,7 +41,7 @@ class Settings(NamedTuple):
     directory: str = ""
     name: str | None = None  # of a base that is the repository's root
     roots: tuple[str, ...] = ()
-    reading: Reading = Reading()
+    reading: ParseOptions = ParseOptions()
     gold: tuple[str, ...] | None = None  # None finds every `gold.tsv` and `*.gold.tsv`
     choice: RuleChoice = RuleChoice()
     overrides: tuple[Override, ...] = ()

@@ -8,7 +8,7 @@ import re
 from functools import cache
 from typing import Any
 
-from kbcheck.config.yaml_document import Document, Place, plain_value, shown
+from kbcheck.config.yaml_document import Place, YamlDocument, plain_value, shown
 from kbcheck.spelling import nearest
 
 Schema = dict[str, Any]
@@ -40,7 +40,7 @@ def load_schema() -> Schema:
     return schema
 
 
-def validate(document: Document) -> dict[str, Any]:
+def validate(document: YamlDocument) -> dict[str, Any]:
     """The data, less its keys with no value, and with text as it was typed. Raises ConfigError."""
     data = {} if document.data is None else document.data
     checked: dict[str, Any] = _check(data, load_schema(), (), document)
@@ -54,7 +54,7 @@ def label(place: Place) -> str:
     return ("an item of " if isinstance(place[-1], int) else "") + shown(".".join(keys))
 
 
-def _check(value: Any, schema: Schema, place: Place, document: Document) -> Any:
+def _check(value: Any, schema: Schema, place: Place, document: YamlDocument) -> Any:
     forms = _forms(schema)
     form = next((form for form in forms if _has_type(value, form)), None)
     if form is None:
@@ -74,7 +74,9 @@ def _check(value: Any, schema: Schema, place: Place, document: Document) -> Any:
     return int(value) if form.get("type") == "integer" else value
 
 
-def _check_object(value: dict[str, Any], schema: Schema, place: Place, document: Document) -> dict[str, Any]:
+def _check_object(
+    value: dict[str, Any], schema: Schema, place: Place, document: YamlDocument
+) -> dict[str, Any]:
     checked = {}
     for key, item in value.items():
         inner = (*place, key)
@@ -161,7 +163,7 @@ def _spelt(choice: Any) -> str:
     return str(choice).lower()
 
 
-def _found(value: Any, place: Place, document: Document) -> str:
+def _found(value: Any, place: Place, document: YamlDocument) -> str:
     written = document.written.get(place)
     if written is None:
         return _TYPE_NAMES[_TYPES[type(value)]]

@@ -24,7 +24,7 @@ _MERGE_KEY = "<<"
 _SHOWN_CHARS = 60
 
 
-class Document(NamedTuple):
+class YamlDocument(NamedTuple):
     """Keys are always text. `off`, `no` and dates are text too, as in YAML 1.2."""
 
     path: str
@@ -38,7 +38,7 @@ class Document(NamedTuple):
         return ConfigError(self.path, self.lines.get(place, 1), reason)
 
 
-def load_yaml(data: bytes, path: str) -> Document:
+def load_yaml(data: bytes, path: str) -> YamlDocument:
     """Raises only ConfigError."""
     if len(data) > MAX_SETTINGS_BYTES:
         raise ConfigError(path, None, f"the file is over the limit of {MAX_SETTINGS_BYTES >> 20} MiB")
@@ -48,7 +48,7 @@ def load_yaml(data: bytes, path: str) -> Document:
         raise ConfigError(path, error.line, error.reason) from None
     lines = [_mend_spaces(line) for line in split_lines(text)]
     root = _Composer(path, _events(lines, path)).compose_file()
-    document = Document(path, None, {(): root.line}, {})
+    document = YamlDocument(path, None, {(): root.line}, {})
     return document._replace(data=_expand(root, (), document))
 
 
@@ -67,12 +67,12 @@ def _mend_spaces(line: str) -> str:
     return re.sub(_BEFORE_VALUE, lambda found: found[0].replace("\xa0", " "), line, count=1)
 
 
-class _Node(NamedTuple):
+class _ConfigNode(NamedTuple):
     line: int
     text: str = ""
     is_plain: bool = False
-    items: list[_Node] | None = None
-    pairs: dict[str, _Node] | None = None  # each value has its key's line
+    items: list[_ConfigNode] | None = None
+    pairs: dict[str, _ConfigNode] | None = None  # each value has its key's line
 
 
 class _Extent(NamedTuple):
@@ -85,10 +85,10 @@ class _Composer:
     def __init__(self, path: str, events: Iterator[tuple[str, Any]]) -> None:
         self._path = path
         self._events = events
-        self._anchors: dict[str, tuple[_Node, _Extent]] = {}
+        self._anchors: dict[str, tuple[_ConfigNode, _Extent]] = {}
         self._nodes = self._characters = self._deepest = 0
 
-    def compose_file(self) -> _Node:
+    def compose_file(self) -> _ConfigNode:
         root = None
         for kind, _ in self._events:
             if kind == "DocumentStartEvent":
@@ -98,9 +98,9 @@ class _Composer:
                 if root is not None:
                     raise self._error(node.line, "a second document starts here; remove the `---` above it")
                 root = node
-        return root or _Node(1, is_plain=True)
+        return root or _ConfigNode(1, is_plain=True)
 
-    def _compose(self, kind: str, event: Any, depth: int) -> _Node:
+    def _compose(self, kind: str, event: Any, depth: int) -> _ConfigNode:
         line = event.start_mark.line + 1
         if kind == "AliasEvent":
             return self._follow(event.anchor, line, depth)
@@ -110,26 +110,26 @@ class _Composer:
         self._deepest = depth
         self._count(line, 1, len(event.value) if kind == "ScalarEvent" else 0, depth)
         if kind == "ScalarEvent":
-            node = _Node(line, event.value, is_plain=not event.style)
+            node = _ConfigNode(line, event.value, is_plain=not event.style)
         elif kind == "SequenceStartEvent":
-            node = _Node(line, items=list(self._children(depth)))
+            node = _ConfigNode(line, items=list(self._children(depth)))
         else:
-            node = _Node(line, pairs=self._pairs(depth))
+            node = _ConfigNode(line, pairs=self._pairs(depth))
         if event.anchor:
             extent = _Extent(self._nodes - nodes, self._characters - characters, self._deepest - depth)
             self._anchors[event.anchor] = node, extent
         self._deepest = max(deepest, self._deepest)
         return node
 
-    def _children(self, depth: int) -> Iterator[_Node]:
+    def _children(self, depth: int) -> Iterator[_ConfigNode]:
         for kind, event in self._events:
             if kind.endswith("EndEvent"):
                 return
             yield self._compose(kind, event, depth + 1)
 
-    def _pairs(self, depth: int) -> dict[str, _Node]:
-        pairs: dict[str, _Node] = {}
-        merged: dict[str, _Node] = {}
+    def _pairs(self, depth: int) -> dict[str, _ConfigNode]:
+        pairs: dict[str, _ConfigNode] = {}
+        merged: dict[str, _ConfigNode] = {}
         children = self._children(depth)
         for key in children:
             if key.items is not None or key.pairs is not None:
@@ -147,7 +147,7 @@ class _Composer:
                 pairs[key.text] = value._replace(line=key.line)
         return merged | pairs
 
-    def _follow(self, anchor: str, line: int, depth: int) -> _Node:
+    def _follow(self, anchor: str, line: int, depth: int) -> _ConfigNode:
         if anchor not in self._anchors:
             reason = f"{shown('*' + anchor)} names no anchor above it; put a pattern in quotes"
             raise self._error(line, reason)
@@ -169,7 +169,7 @@ class _Composer:
         return ConfigError(self._path, line, reason)
 
 
-def _expand(node: _Node, place: Place, document: Document) -> Any:
+def _expand(node: _ConfigNode, place: Place, document: YamlDocument) -> Any:
     document.lines[place] = node.line
     if node.items is not None:
         return [_expand(item, (*place, index), document) for index, item in enumerate(node.items)]

@@ -28,7 +28,7 @@ class QuestionText:
             found = self._text.find(term, self._ends[at])
 
 
-class Readers:
+class AffectedQuestions:
     """The questions whose scores on this index depend on a term's postings."""
 
     def __init__(self, index: KeywordIndex, asked: Sequence[Words]) -> None:

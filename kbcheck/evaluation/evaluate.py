@@ -25,7 +25,7 @@ from kbcheck.index.text import TextIndex
 from kbcheck.progress import Track, untracked
 
 
-class Question(NamedTuple):
+class EvaluatedQuestion(NamedTuple):
     outcome: Outcome
     fused: tuple[str, ...]  # the reading list
     agreement: int
@@ -55,7 +55,7 @@ class Evaluation(NamedTuple):
     entries: int
     agents: int
     floor: float
-    questions: list[Question]
+    questions: list[EvaluatedQuestion]
     skipped: int
     summary: Summary
     keyword_seconds: float
@@ -91,15 +91,15 @@ class Evaluation(NamedTuple):
 class TieCount(NamedTuple):
     tops: int  # answerable questions that have a first note
     tied: int
-    lucky: list[Question]  # right, and wrong with ties reversed
-    unlucky: list[Question]
+    lucky: list[EvaluatedQuestion]  # right, and wrong with ties reversed
+    unlucky: list[EvaluatedQuestion]
 
     @property
     def share(self) -> float | None:
         return self.tied / self.tops if self.tops else None
 
 
-def _count_ties(questions: Sequence[Question], ranking: str) -> TieCount:
+def _count_ties(questions: Sequence[EvaluatedQuestion], ranking: str) -> TieCount:
     topped = [
         question for question in questions if question.outcome.row.answers and question.rankings[ranking]
     ]
@@ -137,7 +137,7 @@ def evaluate_fleet(
         rankings = {name: tuple(note_id for note_id, _ in ranking) for name, ranking in lists.items()}
         ties = dict(zip(lists, ties_of(index.scores(outcome.asked), found, lists[FUSED], top), strict=True))
         questions.append(
-            Question(
+            EvaluatedQuestion(
                 outcome, rankings[FUSED][:top], found.agreement, is_ownable(fleet, outcome), rankings, ties
             )
         )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from kbcheck.evaluation.affected import Readers
+from kbcheck.evaluation.affected import AffectedQuestions
 from kbcheck.fleet.ids import base_of
 from kbcheck.gold.rows import GoldRow
 from kbcheck.index.arithmetic import HIT
@@ -73,8 +73,8 @@ class Grading:
         return sorted(reached)
 
     @cached_property
-    def _readers(self) -> Readers:
-        return Readers(self.index, [outcome.asked for outcome in self.outcomes])
+    def _readers(self) -> AffectedQuestions:
+        return AffectedQuestions(self.index, [outcome.asked for outcome in self.outcomes])
 
 
 def grade(index: KeywordIndex, rows: Sequence[GoldRow]) -> Grading:

@@ -9,7 +9,7 @@ from kbcheck.files.snapshot import Listing, Snapshot
 from kbcheck.limits import MAX_FILE_BYTES
 
 
-class WidenedSnapshot(Snapshot):
+class SnapshotWithIgnored(Snapshot):
     """Adds ignored files, nested repositories and directories outside the root, as they are on disk."""
 
     def __init__(self, versioned: Snapshot, disk: Snapshot, ignored: Collection[str]) -> None:

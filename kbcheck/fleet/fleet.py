@@ -33,7 +33,7 @@ class Fleet:
         self.root = root
         self.settings = settings
         self.stopwords = settings.reading.stopwords
-        self.shelf = workspace.shelf(root, settings.reading)
+        self.note_cache = workspace.note_cache(root, settings.reading)
 
     @cached_property
     def layout(self) -> Layout:
@@ -62,7 +62,7 @@ class Fleet:
         found: dict[str, str] = {}
         for directory, names, ids in self._folders:
             found.update(zip(ids, self.snapshot.content_ids(directory, names), strict=True))
-        self.shelf.live = found.values()
+        self.note_cache.live = found.values()
         return found
 
     @cached_property
@@ -86,7 +86,7 @@ class Fleet:
         ]
 
     def note(self, note_id: str) -> Note:
-        return self.shelf.note(self, note_id)
+        return self.note_cache.note(self, note_id)
 
     def base_holding(self, path: str) -> Base | None:
         holders = (base for base in self.bases.values() if is_within(path, base.directory))

@@ -45,7 +45,7 @@ class Layout(NamedTuple):
     disabled_in_vain: tuple[str, ...]  # those that name no base
 
 
-class Anchor(NamedTuple):
+class RootLocation(NamedTuple):
     """Where a snapshot's root lies on disk, which names a base there and places absolute paths."""
 
     path: str  # absolute, with `/`
@@ -80,7 +80,7 @@ def read_pairs(snapshot: Snapshot, path: str) -> list[Pair]:
     return parse_pairs(snapshot.read(path), path) if snapshot.has(path) else []
 
 
-def attached_bases(manifest: list[Pair], root: str, anchor: Anchor) -> list[tuple[str, Pair]]:
+def attached_bases(manifest: list[Pair], root: str, anchor: RootLocation) -> list[tuple[str, Pair]]:
     attached = []
     for pair in manifest:
         if pair.key.lower() == "attach" and pair.value:
@@ -91,7 +91,7 @@ def attached_bases(manifest: list[Pair], root: str, anchor: Anchor) -> list[tupl
     return attached
 
 
-def read_layout(snapshot: Snapshot, root: str, anchor: Anchor, root_name: str | None = None) -> Layout:
+def read_layout(snapshot: Snapshot, root: str, anchor: RootLocation, root_name: str | None = None) -> Layout:
     manifest_path = join(root, MANIFEST)
     manifest = read_pairs(snapshot, manifest_path)
     directories = own_bases(snapshot, root)
@@ -120,7 +120,7 @@ def read_layout(snapshot: Snapshot, root: str, anchor: Anchor, root_name: str | 
     return Layout(in_order, frozenset(absent), classifier, is_whole_root, disabled, tuple(sorted(in_vain)))
 
 
-def _read_base(snapshot: Snapshot, directory: str, anchor: Anchor, root_name: str | None) -> Base:
+def _read_base(snapshot: Snapshot, directory: str, anchor: RootLocation, root_name: str | None) -> Base:
     files = snapshot.listing(directory).files
     card = read_pairs(snapshot, join(directory, AGENT_CARD))
     given, role, ends = (next(iter(values_of(card, key)), "") for key in Agent._fields)
@@ -168,7 +168,7 @@ def _as_spelt_in(snapshot: Snapshot, directory: str, place: str) -> str | None:
     return composed(found)
 
 
-def _from_anchor(absolute: str, anchor: Anchor) -> str:
+def _from_anchor(absolute: str, anchor: RootLocation) -> str:
     for steps, above in enumerate(upwards(anchor.path.rstrip("/"))):
         if absolute == above or absolute.startswith(above + "/"):
             return resolve("", "../" * steps + absolute[len(above) + 1 :])

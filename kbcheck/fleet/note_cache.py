@@ -7,12 +7,12 @@ from collections.abc import Collection, Generator, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from kbcheck.cache.json_cache import Memo
+from kbcheck.cache.json_cache import JsonCache
 from kbcheck.errors import InputError
 from kbcheck.files.snapshot import Snapshot
 from kbcheck.limits import MAX_NOTE_BYTES
 from kbcheck.note.codec import note_from_json, note_to_json
-from kbcheck.note.model import Note, Reading
+from kbcheck.note.model import Note, ParseOptions
 
 if TYPE_CHECKING:
     from kbcheck.fleet.fleet import Fleet
@@ -27,12 +27,12 @@ PARALLEL_FROM = 1200
 _LOOK_AHEAD = 256
 
 
-class Shelf:
-    def __init__(self, reading: Reading, memo: Memo) -> None:
+class NoteCache:
+    def __init__(self, reading: ParseOptions, json_cache: JsonCache) -> None:
         self.reading = reading
         self.live: Collection[str] = ()  # the content ids that must not be evicted
         self.parsed_elsewhere = 0
-        self._memo = memo
+        self._json_cache = json_cache
         self._held: dict[str, Note] = {}
         self._loaded: set[str] = set()
         self._passing = ""  # held only until the next note comes from the cache
@@ -57,7 +57,7 @@ class Shelf:
         return self._held.get(content_id) or self._load(snapshot, path, content_id)
 
     def _load(self, snapshot: Snapshot, path: str, content_id: str) -> Note:
-        if (stored := self._memo.get(content_id) or self._from_ahead(content_id)) is not None:
+        if (stored := self._json_cache.get(content_id) or self._from_ahead(content_id)) is not None:
             note = note_from_json(stored)
             # Most runs go through the notes once, and are faster if each one's memory is free for the next.
             if content_id not in self._loaded:
@@ -73,7 +73,7 @@ class Shelf:
                 note = parse_note(snapshot.read(path, MAX_NOTE_BYTES), self.reading)
             except InputError as error:
                 return unreadable_note(UNDECODABLE, f"the file {error.reason}")
-            self._memo.put(content_id, note_to_json(note))
+            self._json_cache.put(content_id, note_to_json(note))
             self._parsed_here.add(content_id)
         if len(self._held) >= _HELD_NOTES:
             self._held.popitem()
@@ -83,13 +83,13 @@ class Shelf:
     def close(self) -> None:
         if self._ahead is not None:
             self._ahead.close()
-        self._memo.close(self.live)
+        self._json_cache.close(self.live)
 
     def _start_ahead(self, fleet: Fleet, note_id: str) -> None:
         """Have other processes parse the uncached notes that come after this one."""
         from kbcheck.fleet.parsers import parse_ahead, usable_cores
 
-        note_ids, known = list(fleet.paths), self._memo.keys() | self._parsed_here
+        note_ids, known = list(fleet.paths), self._json_cache.keys() | self._parsed_here
         later = {fleet.content_ids[other]: other for other in note_ids[note_ids.index(note_id) :]}
         wanted = {
             content_id: fleet.paths[other] for content_id, other in later.items() if content_id not in known
@@ -110,7 +110,7 @@ class Shelf:
             return None
         for content_id, encoded in self._ahead:
             self.parsed_elsewhere = self._places[content_id] + 1
-            self._memo.put_encoded(content_id, encoded)
+            self._json_cache.put_encoded(content_id, encoded)
             if self.parsed_elsewhere > place:
                 return json.loads(encoded) if content_id == wanted else None
         return None

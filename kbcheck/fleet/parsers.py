@@ -18,7 +18,7 @@ from typing import IO, cast
 
 from kbcheck.cache.json_cache import encode
 from kbcheck.note.codec import note_to_json
-from kbcheck.note.model import Reading
+from kbcheck.note.model import ParseOptions
 from kbcheck.note.parse import parse_note
 
 _BATCH = 64
@@ -32,7 +32,7 @@ def usable_cores() -> int:
 
 
 def parse_ahead(
-    files: Iterator[tuple[str, bytes]], reading: Reading, cores: int
+    files: Iterator[tuple[str, bytes]], reading: ParseOptions, cores: int
 ) -> Generator[tuple[str, bytes], None, None]:
     """Each file's content id with its note as JSON, in order. It just ends if a process fails."""
     parsers: list[_Parser] = []
@@ -55,7 +55,7 @@ def parse_ahead(
 class _Parser:
     """One batch at a time, read whole before any reply is written, so the pipes cannot deadlock."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: ParseOptions) -> None:
         package = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
         self._process = subprocess.Popen(
             [sys.executable, "-I", "-S", "-c", _START, *filter(None, sys.path), package],
@@ -91,7 +91,7 @@ class _Parser:
 def serve() -> None:
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     keys_from, stopwords = json.loads(requests.readline())
-    reading = Reading(tuple(keys_from), frozenset(stopwords))
+    reading = ParseOptions(tuple(keys_from), frozenset(stopwords))
     while sizes := requests.readline():
         batch = [requests.read(size) for size in json.loads(sizes)]
         replies.write(b"".join([encode(note_to_json(parse_note(data, reading))) + b"\n" for data in batch]))

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from kbcheck.cache.directory import CacheDirectory
-from kbcheck.cache.json_cache import Memo
+from kbcheck.cache.json_cache import JsonCache
 from kbcheck.config.settings import CONFIG_NAME, Settings
 from kbcheck.errors import ConfigError, GitError, InputError, UsageError
 from kbcheck.files.disk import DiskSnapshot, read_file
@@ -18,10 +18,10 @@ from kbcheck.files.paths import is_within, join, parent, upwards
 from kbcheck.files.snapshot import Snapshot, content_id
 from kbcheck.files.versioned import commit_snapshot, staged_snapshot
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.layout import Anchor
-from kbcheck.fleet.note_cache import Shelf
+from kbcheck.fleet.layout import RootLocation
+from kbcheck.fleet.note_cache import NoteCache
 from kbcheck.limits import MAX_SETTINGS_BYTES
-from kbcheck.note.model import Reading
+from kbcheck.note.model import ParseOptions
 
 
 def real_path(path: str) -> str:
@@ -44,15 +44,15 @@ class Workspace:
         root = find_repository_root(start)
         self.repository = None if root is None else Repository(root)
         self.root = root or os.path.splitdrive(start)[0] + os.sep
-        self.anchor = Anchor(self.root.replace(os.sep, "/"), root is not None)
+        self.anchor = RootLocation(self.root.replace(os.sep, "/"), root is not None)
         self.include_private = include_private
         self.config = config
         self.cache = CacheDirectory() if use_cache else None
-        self.memo = Memo(self.cache_file("workspace"))
+        self.json_cache = JsonCache(self.cache_file("workspace"))
         self.notices: list[str] = []
         self.readers: list[sqlite3.Connection] = []  # each holds a cache file still, in one transaction
         self._cwd = working_directory()
-        self._shelves: dict[tuple[str, Reading], Shelf] = {}
+        self._note_caches: dict[tuple[str, ParseOptions], NoteCache] = {}
         self._closers: list[Callable[[], object]] = []
 
     def __enter__(self) -> Workspace:
@@ -74,7 +74,7 @@ class Workspace:
     def close(self) -> None:
         while self._closers:
             self._closers.pop()()
-        self.memo.close()
+        self.json_cache.close()
         if self.repository is not None:
             self.repository.close()
 
@@ -114,8 +114,8 @@ class Workspace:
     def working_tree(self, named: Collection[str] = ()) -> Snapshot:
         """The files on disk, less what git ignores. `named` paths are kept even so."""
         if self.include_private or self.repository is None:
-            return DiskSnapshot(self.root, self.memo, named=named)
-        return DiskSnapshot(self.root, self.memo, self._ignored, named)
+            return DiskSnapshot(self.root, self.json_cache, named=named)
+        return DiskSnapshot(self.root, self.json_cache, self._ignored, named)
 
     def staged(self) -> Snapshot:
         return self.widen(staged_snapshot(self.require_repository(self._cwd, "--staged")))
@@ -126,9 +126,9 @@ class Workspace:
     def widen(self, snapshot: Snapshot) -> Snapshot:
         if not self.include_private:
             return snapshot
-        from kbcheck.files.with_ignored import WidenedSnapshot
+        from kbcheck.files.with_ignored import SnapshotWithIgnored
 
-        return WidenedSnapshot(snapshot, DiskSnapshot(self.root, self.memo), self._ignored)
+        return SnapshotWithIgnored(snapshot, DiskSnapshot(self.root, self.json_cache), self._ignored)
 
     def settings(self, snapshot: Snapshot, directory: str) -> Settings:
         """From `--config`, else the nearest config file at or above the directory, else the defaults."""
@@ -149,15 +149,15 @@ class Workspace:
     def fleet(self, snapshot: Snapshot, root: str, settings: Settings | None = None) -> Fleet:
         return Fleet(self, snapshot, root, settings or self.settings(snapshot, root))
 
-    def shelf(self, root: str, reading: Reading) -> Shelf:
-        if (root, reading) not in self._shelves:
-            shelf = self._shelves[root, reading] = Shelf(
-                reading, Memo(self.cache_file("notes", root, reading))
+    def note_cache(self, root: str, reading: ParseOptions) -> NoteCache:
+        if (root, reading) not in self._note_caches:
+            note_cache = self._note_caches[root, reading] = NoteCache(
+                reading, JsonCache(self.cache_file("notes", root, reading))
             )
-            self.on_close(shelf.close)
-        return self._shelves[root, reading]
+            self.on_close(note_cache.close)
+        return self._note_caches[root, reading]
 
-    def cache_file(self, kind: str, root: str = "", reading: Reading | None = None) -> str | None:
+    def cache_file(self, kind: str, root: str = "", reading: ParseOptions | None = None) -> str | None:
         if self.cache is None:
             return None
         how = reading and (reading.keys_from, sorted(reading.stopwords))
@@ -167,10 +167,10 @@ class Workspace:
         from kbcheck.config.reader import build_settings, parse_config
 
         key = f"config:{content_id(data)}"
-        parsed: dict[str, Any] | None = self.memo.get(key)
+        parsed: dict[str, Any] | None = self.json_cache.get(key)
         if parsed is None:
             parsed = parse_config(data, path)
-            self.memo.put(key, parsed)
+            self.json_cache.put(key, parsed)
         return build_settings(parsed, path, directory)
 
     @cached_property

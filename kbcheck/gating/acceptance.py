@@ -12,12 +12,12 @@ from kbcheck.files.paths import join
 from kbcheck.files.snapshot import Snapshot
 from kbcheck.gating.hashes import digest
 from kbcheck.gating.kinds import ALL_KINDS, METRIC, NO_GOLD, OVERLAP, TAKEOVER
-from kbcheck.gating.result import Regression
+from kbcheck.gating.result import GateRegression
 from kbcheck.limits import MAX_SETTINGS_BYTES
 from kbcheck.note.words import tokens
 
 if TYPE_CHECKING:
-    from kbcheck.config.yaml_document import Document
+    from kbcheck.config.yaml_document import YamlDocument
 
 RECORDS_FOLDER = ".kbcheck-accepted"
 RECORD_VERSION = 1
@@ -33,7 +33,7 @@ class Trade(NamedTuple):
     subject: str
 
 
-class Record(NamedTuple):
+class Acceptance(NamedTuple):
     reason: str
     control: str  # the commit it was first judged against, which tells it from a later, equal trade
     trades: tuple[Trade, ...]
@@ -44,7 +44,7 @@ class Record(NamedTuple):
         return join(RECORDS_FOLDER, f"{name or 'trade'}-{digest(self.control, self.trades)[:8]}.yaml")
 
 
-def make_records(regressions: Iterable[Regression], reason: str, control: str) -> list[Record]:
+def make_records(regressions: Iterable[GateRegression], reason: str, control: str) -> list[Acceptance]:
     """One record, unless that would be too large to read back."""
     batches: list[list[Trade]] = []
     room = 0
@@ -52,13 +52,13 @@ def make_records(regressions: Iterable[Regression], reason: str, control: str) -
         size = len(_trade_text(trade).encode())
         if size > room or len(batches[-1]) >= _TRADES_PER_RECORD:
             batches.append([])
-            room = MAX_SETTINGS_BYTES - len(record_text(Record(reason, control, ())).encode())
+            room = MAX_SETTINGS_BYTES - len(record_text(Acceptance(reason, control, ())).encode())
         batches[-1].append(trade)
         room -= size
-    return [Record(reason, control, tuple(batch)) for batch in batches]
+    return [Acceptance(reason, control, tuple(batch)) for batch in batches]
 
 
-def record_text(record: Record) -> str:
+def record_text(record: Acceptance) -> str:
     return (
         "# Written by `kbcheck gate --accept`. It excuses these only in the change that adds this file.\n"
         f"version: {RECORD_VERSION}\nreason: {_quoted(record.reason)}\ncontrol: {_quoted(record.control)}\n"
@@ -66,7 +66,7 @@ def record_text(record: Record) -> str:
     )
 
 
-def new_records(candidate: Snapshot, controls: Sequence[Snapshot]) -> list[Record]:
+def new_records(candidate: Snapshot, controls: Sequence[Snapshot]) -> list[Acceptance]:
     """Those that no control has, less any trade copied from one that it does. Raises on a faulty one."""
     paths = [path for path in record_paths(candidate) if not any(control.has(path) for control in controls)]
     records = [read_record(candidate.read(path, MAX_SETTINGS_BYTES), path) for path in paths]
@@ -81,7 +81,7 @@ def new_records(candidate: Snapshot, controls: Sequence[Snapshot]) -> list[Recor
     ]
 
 
-def read_record(data: bytes, path: str) -> Record:
+def read_record(data: bytes, path: str) -> Acceptance:
     from kbcheck.config.yaml_document import load_yaml
 
     document = load_yaml(data, path)
@@ -94,10 +94,10 @@ def read_record(data: bytes, path: str) -> Record:
     if not isinstance(fields.get("regressions"), list):
         raise _fault(document, ("regressions",), "a list of `regressions`")
     trades = tuple(_read_trade(document, at) for at in range(len(fields["regressions"])))
-    return Record(_text(document, "reason"), _text(document, "control"), trades)
+    return Acceptance(_text(document, "reason"), _text(document, "control"), trades)
 
 
-def _read_trade(document: Document, at: int) -> Trade:
+def _read_trade(document: YamlDocument, at: int) -> Trade:
     kind = _text(document, "regressions", at, "kind")
     if kind not in ALL_KINDS:
         raise _fault(document, ("regressions", at, "kind"), f"a `kind` among {', '.join(ALL_KINDS)}")
@@ -106,14 +106,14 @@ def _read_trade(document: Document, at: int) -> Trade:
     return Trade(document.written.get(("regressions", at, "fleet"), ""), kind, subject)
 
 
-def _text(document: Document, *place: str | int) -> str:
+def _text(document: YamlDocument, *place: str | int) -> str:
     text = document.written.get(place, "")
     if not text.strip():
         raise _fault(document, place, f"a `{place[-1]}`")
     return text
 
 
-def _fault(document: Document, place: tuple[str | int, ...], wanted: str) -> ConfigError:
+def _fault(document: YamlDocument, place: tuple[str | int, ...], wanted: str) -> ConfigError:
     return document.error(
         place, f"the record needs {wanted}; delete it and run `kbcheck gate --accept` again"
     )
@@ -124,7 +124,7 @@ def record_paths(snapshot: Snapshot) -> list[str]:
     return [join(RECORDS_FOLDER, name) for name in names if name.endswith(".yaml")]
 
 
-def _records_of(control: Snapshot, commits: set[str]) -> Iterator[Record]:
+def _records_of(control: Snapshot, commits: set[str]) -> Iterator[Acceptance]:
     """The control's records that name one of these commits. Years of others are not worth parsing."""
     for path in record_paths(control):
         data = control.read(path, MAX_SETTINGS_BYTES)

@@ -12,7 +12,7 @@ from kbcheck.gating.kinds import (
     DEMOTED,
     LOST,
     MISROUTED,
-    Overlap,
+    ScoreOverlap,
     improvement_kind,
     paired_overlap,
     regression_kind,
@@ -35,7 +35,7 @@ class Comparison(NamedTuple):
     regressions: list[Shift]
     drift: list[Shift]
     improvements: list[Shift]
-    overlap: Overlap
+    overlap: ScoreOverlap
     is_overlap_worse: bool
     is_overlap_drift: bool
 
@@ -90,7 +90,7 @@ class _DriftJudge:
         index, size = self._candidate.index, self._control.index.size
         return index if index.size == size else index.what_if(size=size)
 
-    def overlap_at_control_size(self) -> Overlap:
+    def overlap_at_control_size(self) -> ScoreOverlap:
         outcomes = self._candidate.outcomes
         if self._at_control_size is not self._candidate.index:
             outcomes = grade(self._at_control_size, [outcome.row for outcome in outcomes]).outcomes

@@ -6,20 +6,20 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from kbcheck.gating.acceptance import Record
+from kbcheck.gating.acceptance import Acceptance
 from kbcheck.gating.gold.row_matching import question_key
-from kbcheck.gating.result import ACCEPTED, ALLOWED, INHERITED, FleetResult, Regression
+from kbcheck.gating.result import ACCEPTED, ALLOWED, INHERITED, FleetResult, GateRegression
 
 
 class OtherParent(NamedTuple):
     """In a merge, the candidate as judged against a parent that is being brought in."""
 
-    worse: Sequence[Regression]
+    worse: Sequence[GateRegression]
     has_changed: Callable[[str], bool]  # whether that parent changed this path since the two parted
 
 
 def excuse(
-    result: FleetResult, records: Sequence[Record] = (), other_parents: Sequence[OtherParent] = ()
+    result: FleetResult, records: Sequence[Acceptance] = (), other_parents: Sequence[OtherParent] = ()
 ) -> FleetResult:
     reasons = {
         (trade.kind, question_key(trade.subject)): record.reason
@@ -29,7 +29,7 @@ def excuse(
     }
     worse_than = [(set(map(_subject, worse)), has_changed) for worse, has_changed in other_parents]
 
-    def first_excuse(found: Regression) -> Regression:
+    def first_excuse(found: GateRegression) -> GateRegression:
         # Being no worse than that parent is not enough: a merge that drops this branch's own fix is, too.
         for subjects, has_changed in worse_than:
             if _subject(found) not in subjects and any(map(has_changed, found.caused_by)):
@@ -46,5 +46,5 @@ def excuse(
     )
 
 
-def _subject(found: Regression) -> str:
+def _subject(found: GateRegression) -> str:
     return question_key(found.subject) or found.kind

@@ -34,7 +34,7 @@ def improvement_kind(before: Outcome, after: Outcome) -> str | None:
     return _REVERSED.get(regression_kind(after, before) or "")
 
 
-class Overlap(NamedTuple):
+class ScoreOverlap(NamedTuple):
     """Hit and miss scores on each side, over the questions that are right on both or wrong on both."""
 
     before: Separation
@@ -48,11 +48,11 @@ class Overlap(NamedTuple):
         return (self.before.status, self.after.status) == (SEPARATES, OVERLAPS) or self.rise > tolerance
 
 
-def paired_overlap(before: Sequence[Outcome], after: Sequence[Outcome]) -> Overlap:
+def paired_overlap(before: Sequence[Outcome], after: Sequence[Outcome]) -> ScoreOverlap:
     # A miss that fell silent is left out of both sides, or losing its low score would count as harm.
     pairs = [
         (old, new)
         for old, new in zip(before, after, strict=True)
         if old.is_right == new.is_right and new.routing.top is not None
     ]
-    return Overlap(separation_of(old for old, _ in pairs), separation_of(new for _, new in pairs))
+    return ScoreOverlap(separation_of(old for old, _ in pairs), separation_of(new for _, new in pairs))

@@ -12,8 +12,8 @@ from kbcheck.evaluation.grading import Grading, Outcome
 from kbcheck.evaluation.separation import OVERLAPS, SEPARATES
 from kbcheck.gating.changes import Changes
 from kbcheck.gating.comparison import FLEET_SIZE, Comparison, Shift
-from kbcheck.gating.kinds import KINDS, METRIC, NO_GOLD, OVERLAP, TAKEOVER, Overlap, regression_kind
-from kbcheck.gating.result import CHANGED, GOLD, REMOVED, Cause, Regression
+from kbcheck.gating.kinds import KINDS, METRIC, NO_GOLD, OVERLAP, TAKEOVER, ScoreOverlap, regression_kind
+from kbcheck.gating.result import CHANGED, GOLD, REMOVED, Cause, GateRegression
 from kbcheck.gating.takeovers import find_takeovers
 from kbcheck.gold.rows import GoldRow
 from kbcheck.index.keywords import KeywordIndex
@@ -45,9 +45,9 @@ class Regressions:
         self._thresholds = thresholds
         self._is_blaming = is_blaming
         self._track = track
-        self.found: list[Regression] = []
-        self.drift: list[Regression] = []
-        self.takeovers: list[Regression] = []
+        self.found: list[GateRegression] = []
+        self.drift: list[GateRegression] = []
+        self.takeovers: list[GateRegression] = []
 
     def add_comparison(
         self, comparison: Comparison, before: Grading, after: Grading, removed: Collection[GoldRow]
@@ -61,7 +61,7 @@ class Regressions:
             )
         if comparison.is_overlap_worse or comparison.is_overlap_drift:
             drift = FLEET_SIZE if comparison.is_overlap_drift else None
-            found = Regression(OVERLAP, detail=_describe_overlap(comparison.overlap), drift=drift)
+            found = GateRegression(OVERLAP, detail=_describe_overlap(comparison.overlap), drift=drift)
             if self._is_blaming:
                 causes, example = self._blame.of_overlap(before.outcomes, after.outcomes, comparison.overlap)
                 found = found._replace(causes=causes)
@@ -92,7 +92,7 @@ class Regressions:
                     f"past its tolerance of {shift.tolerance:g}"
                 )
                 causes = self._worst_causes() if self._is_blaming else []
-                self._add(Regression(METRIC, shift.name, causes=causes, detail=detail))
+                self._add(GateRegression(METRIC, shift.name, causes=causes, detail=detail))
         return shifts
 
     def add_no_gold(self, paths: Sequence[str]) -> None:
@@ -100,7 +100,7 @@ class Regressions:
         causes = [Cause(path, GOLD, REMOVED) for path in paths if not files.has(path)]
         causes = causes or [self._blame.named.of_settings("gold", "roots")]
         self._add(
-            Regression(NO_GOLD, causes=causes, detail="no gold is left, so nothing would be gated again")
+            GateRegression(NO_GOLD, causes=causes, detail="no gold is left, so nothing would be gated again")
         )
 
     def add_takeovers(self) -> None:
@@ -111,16 +111,16 @@ class Regressions:
         self.takeovers = [self._explained(shift)._replace(kind=TAKEOVER) for shift in shifts]
         self.found += self.takeovers if policy == "fail" else []
 
-    def _add(self, found: Regression) -> None:
+    def _add(self, found: GateRegression) -> None:
         found = found._replace(fleet=self._changes.candidate.root)
         if found.drift:
             self.drift.append(found)
         if not found.drift or self._thresholds.strict:
             self.found.append(found)
 
-    def _explained(self, shift: Shift) -> Regression:
+    def _explained(self, shift: Shift) -> GateRegression:
         kind, before, after, drift = shift
-        found = Regression(
+        found = GateRegression(
             kind, after.row.question, before, after, drift=drift, fleet=self._changes.candidate.root
         )
         if not self._is_blaming:
@@ -138,7 +138,7 @@ class Regressions:
         return Blame(self._changes, self._control, self._candidate)
 
 
-def _describe_overlap(overlap: Overlap) -> str:
+def _describe_overlap(overlap: ScoreOverlap) -> str:
     shares = f"{overlap.before.inverted_share:.4f} to {overlap.after.inverted_share:.4f}"
     if (overlap.before.status, overlap.after.status) == (SEPARATES, OVERLAPS):
         return (

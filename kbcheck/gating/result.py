@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from kbcheck.config.settings import GateSettings
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.gating.comparison import Shift
-from kbcheck.gating.kinds import Overlap
+from kbcheck.gating.kinds import ScoreOverlap
 from kbcheck.gating.request import GateRequest
 from kbcheck.gold.rows import GoldRow
 from kbcheck.index.explain import ScoreTerm
@@ -47,7 +47,7 @@ class ScoreSheet(NamedTuple):
     after: Sequence[ScoreTerm]
 
 
-class Regression(NamedTuple):
+class GateRegression(NamedTuple):
     kind: str
     subject: str = ""  # the question, the key taken over or the metric's name; empty for the whole set
     before: Outcome | None = None  # of an overlap, the question that moved most
@@ -90,12 +90,12 @@ class FleetResult(NamedTuple):
     after: Sequence[Outcome] = ()
     floor_before: float = 0.0
     floor_after: float = 0.0
-    found: Sequence[Regression] = ()  # all that fail unless they are excused
-    drift: Sequence[Regression] = ()
+    found: Sequence[GateRegression] = ()  # all that fail unless they are excused
+    drift: Sequence[GateRegression] = ()
     improvements: Sequence[Shift] = ()
-    overlap: Overlap | None = None
+    overlap: ScoreOverlap | None = None
     metrics: Sequence[MetricShift] = ()
-    takeovers: Sequence[Regression] = ()
+    takeovers: Sequence[GateRegression] = ()
     uncovered: Sequence[str] = ()  # paths of changed notes that no gold row names
     new_rows: Sequence[Outcome] = ()
     retargeted_rows: Sequence[Retargeted] = ()
@@ -105,7 +105,7 @@ class FleetResult(NamedTuple):
     unreached: int = 0  # questions that a quick run left out of `before`, as the change cannot reach them
 
     @property
-    def regressions(self) -> list[Regression]:
+    def regressions(self) -> list[GateRegression]:
         return [found for found in self.found if found.excuse is None]
 
     @property
@@ -138,19 +138,19 @@ class GateResult(NamedTuple):
         return all(fleet.passed for fleet in self.fleets)
 
     @property
-    def regressions(self) -> list[Regression]:
+    def regressions(self) -> list[GateRegression]:
         return [found for fleet in self.fleets for found in fleet.regressions]
 
     @property
-    def excused(self) -> list[Regression]:
+    def excused(self) -> list[GateRegression]:
         return [found for fleet in self.fleets for found in fleet.found if found.excuse]
 
     @property
-    def drift(self) -> list[Regression]:
+    def drift(self) -> list[GateRegression]:
         return [found for fleet in self.fleets for found in fleet.drift]
 
     @property
-    def takeovers(self) -> list[Regression]:
+    def takeovers(self) -> list[GateRegression]:
         return [found for fleet in self.fleets for found in fleet.takeovers]
 
     @property

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from kbcheck.cache.json_cache import Memo
+from kbcheck.cache.json_cache import JsonCache
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.changes import Changes
@@ -112,8 +112,8 @@ def _lines_with(text: str, needle: str) -> Iterator[str]:
 
 def _phrase_book(fleet: Fleet) -> str:
     """Every phrase, a line each. The index finds a phrase only whole, and loading each note is too slow."""
-    memo = Memo(fleet.workspace.cache_file(_BOOK, fleet.root, fleet.settings.reading))
-    stored: dict[str, str] = memo.get(_BOOK) or {}
+    json_cache = JsonCache(fleet.workspace.cache_file(_BOOK, fleet.root, fleet.settings.reading))
+    stored: dict[str, str] = json_cache.get(_BOOK) or {}
     book = {}
     for note_id, content in fleet.content_ids.items():
         phrases = stored.get(content)
@@ -121,6 +121,6 @@ def _phrase_book(fleet: Fleet) -> str:
             phrases = "".join(f"{key.term}\n" for key in fleet.note(note_id).keys if key.kind == PHRASE)
         book[content] = phrases
     if not stored or len(book.keys() - stored.keys()) > OVERLAY_LIMIT:
-        memo.put(_BOOK, book)
-    memo.close()
+        json_cache.put(_BOOK, book)
+    json_cache.close()
     return "".join(book.values())

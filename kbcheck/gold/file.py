@@ -23,7 +23,7 @@ from kbcheck.gold.cells import (
 )
 from kbcheck.gold.columns import Columns, find_columns, repeats_header
 from kbcheck.limits import MAX_FILE_BYTES, MAX_GOLD_ROWS, MAX_QUESTION_CHARS
-from kbcheck.note.model import Remark, Span
+from kbcheck.note.model import ParseIssue, Span
 
 _MAX_LINE_CHARS = 10 * MAX_QUESTION_CHARS
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -43,7 +43,7 @@ class WrittenRow(NamedTuple):
 
 class GoldFile(NamedTuple):
     rows: tuple[WrittenRow, ...]
-    faults: tuple[Remark, ...]  # each `detail` is a whole reason for the user
+    faults: tuple[ParseIssue, ...]  # each `detail` is a whole reason for the user
 
 
 @lru_cache(maxsize=1)  # the linter, the gate and the fixer each ask for the same file
@@ -68,7 +68,7 @@ def parse_gold(data: bytes) -> GoldFile:
 
 
 def _refused(cause: str, detail: str, line: int = 1) -> GoldFile:
-    return GoldFile((), (Remark(cause, detail, line, 1, 1),))
+    return GoldFile((), (ParseIssue(cause, detail, line, 1, 1),))
 
 
 def _too_many_rows(line: int) -> GoldFile:
@@ -107,12 +107,12 @@ def _read_table(lines: list[str]) -> GoldFile:
     sample = list(islice(table, SAMPLED_ROWS))
     columns, heading_rows = find_columns(sample)
     rows: list[WrittenRow] = []
-    faults: list[Remark] = []
+    faults: list[ParseIssue] = []
     for cells in chain(sample[heading_rows:], table):
         if len(rows) + len(faults) == MAX_GOLD_ROWS:
             return _too_many_rows(cells[0].line)
         row = _read_row(cells, columns, separator, may_be_title=not rows and not heading_rows)
-        if isinstance(row, Remark):
+        if isinstance(row, ParseIssue):
             faults.append(row)
         elif row:
             rows.append(row)
@@ -121,7 +121,7 @@ def _read_table(lines: list[str]) -> GoldFile:
 
 def _read_row(
     cells: list[Cell], columns: Columns, separator: str, may_be_title: bool
-) -> WrittenRow | Remark | None:
+) -> WrittenRow | ParseIssue | None:
     """None for what is no row after all: a comment, or the header again."""
     filled = [cell for cell in cells if cell.written]
     question, answer = _cell_at(cells, columns.question), _answer_cell(cells, columns)
@@ -149,7 +149,7 @@ def _read_row(
     return WrittenRow(unicodedata.normalize("NFC", text), paths, _span(question))
 
 
-def _misshapen(question: Cell, answer: Cell, filled: list[Cell], separator_name: str) -> Remark | None:
+def _misshapen(question: Cell, answer: Cell, filled: list[Cell], separator_name: str) -> ParseIssue | None:
     """Why a row lacks a question, or an answer in its place, where the row shows why."""
     if filled[0].written.startswith(_CONFLICT_MARKS):
         return _fault("conflict", "the line is a merge conflict marker; resolve the conflict", filled[0])
@@ -209,5 +209,5 @@ def _span(cell: Cell) -> Span:
     return Span(cell.line, cell.column, cell.column + len(trim(cell.written.partition("\n")[0])))
 
 
-def _fault(cause: str, detail: str, cell: Cell) -> Remark:
-    return Remark(cause, detail, *_span(cell))
+def _fault(cause: str, detail: str, cell: Cell) -> ParseIssue:
+    return ParseIssue(cause, detail, *_span(cell))

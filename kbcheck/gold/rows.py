@@ -14,7 +14,7 @@ from kbcheck.fleet.ids import base_of, path_in_base, stem_of
 from kbcheck.fleet.layout import AGENT_CARD, AGENTS_FOLDER, is_walked
 from kbcheck.fleet.locate import Locator
 from kbcheck.gold.file import parse_gold
-from kbcheck.note.model import Remark, Span
+from kbcheck.note.model import ParseIssue, Span
 
 _SAME_NAME = 0.7  # how alike two file names must be for one to be a slip for the other
 
@@ -39,7 +39,7 @@ class Gold(NamedTuple):
     rows: tuple[GoldRow, ...]
     skipped: tuple[GoldRow, ...]  # answered only in the private layer or outside the repository
     unknown: tuple[UnknownAnswer, ...]
-    faults: tuple[Remark, ...]
+    faults: tuple[ParseIssue, ...]
 
 
 def is_gold_name(name: str) -> bool:

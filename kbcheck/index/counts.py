@@ -9,7 +9,7 @@ from kbcheck.index.build import open_index
 from kbcheck.index.text import TextIndex
 
 
-class Census(NamedTuple):
+class IndexCounts(NamedTuple):
     root: str
     bases: int
     agents: int
@@ -21,10 +21,10 @@ class Census(NamedTuple):
     floor: float
 
 
-def take_census(fleet: Fleet) -> Census:
+def take_census(fleet: Fleet) -> IndexCounts:
     index = open_index(fleet, overlay_limit=0)
     without_keys = sorted(note_id for note_id in fleet.paths if not index.postings.is_entry(note_id))
-    return Census(
+    return IndexCounts(
         root=fleet.workspace.shown(fleet.root),
         bases=len(fleet.served_bases),
         agents=len(fleet.agents),

@@ -42,7 +42,7 @@ class Routing(NamedTuple):
 UNROUTED = Routing(None, 0.0, None, 0.0, arithmetic.NOTHING, None)
 
 
-class _Seats(dict[str, tuple[str, str]]):
+class _BaseAndSpecies(dict[str, tuple[str, str]]):
     """Each note's base and species, worked out once."""
 
     def __missing__(self, note_id: str) -> tuple[str, str]:
@@ -78,7 +78,7 @@ class KeywordIndex:
         self._points: dict[str, dict[str, float]] = {}
         self._champions: dict[str, list[str]] = {}
         self._phrases: dict[str, dict[str, list[str]]] = {}
-        self._seats = _Seats()
+        self._seats = _BaseAndSpecies()
 
     def what_if(
         self,

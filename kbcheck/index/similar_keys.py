@@ -10,7 +10,7 @@ from contextlib import closing
 from functools import cached_property
 from typing import NamedTuple
 
-from kbcheck.cache.json_cache import Memo
+from kbcheck.cache.json_cache import JsonCache
 from kbcheck.fleet.fleet import Fleet
 
 MOST_NEIGHBOURS = 8
@@ -19,7 +19,7 @@ _GRAM = 3
 _BUNDLES = 256
 
 
-class Neighbour(NamedTuple):
+class SimilarKey(NamedTuple):
     key: str  # as written
     likeness: float
     asked_word: str
@@ -36,7 +36,7 @@ def _gram_count(word: str) -> int:
     return max(len(word) - _GRAM + 1, 1)
 
 
-class _Bundle:
+class _StoredKeys:
     """The keys of some notes, in a form that is quick to load from the cache."""
 
     def __init__(self, vocabulary: str, keys_of: dict[str, str]) -> None:
@@ -54,14 +54,16 @@ class _Bundle:
         return found
 
 
-def _bundles(fleet: Fleet) -> Iterator[_Bundle]:
+def _bundles(fleet: Fleet) -> Iterator[_StoredKeys]:
     """A note's id decides its bundle, so an edit has only that bundle's notes loaded again."""
     members: dict[str, dict[str, str]] = {}
     for note_id, content in fleet.content_ids.items():
         members.setdefault(str(zlib.crc32(note_id.encode()) % _BUNDLES), {})[note_id] = content
-    with closing(Memo(fleet.workspace.cache_file("keys", fleet.root, fleet.settings.reading))) as memo:
+    with closing(
+        JsonCache(fleet.workspace.cache_file("keys", fleet.root, fleet.settings.reading))
+    ) as json_cache:
         for name, contents in members.items():
-            stored = memo.get(name)
+            stored = json_cache.get(name)
             if stored is None or stored[0] != contents:
                 keys = {
                     note_id: [(key.text, key.term) for key in fleet.note(note_id).keys]
@@ -69,11 +71,11 @@ def _bundles(fleet: Fleet) -> Iterator[_Bundle]:
                 }
                 vocabulary = {word for pairs in keys.values() for _, term in pairs for word in term.split()}
                 stored = contents, " ".join(vocabulary), {each: json.dumps(keys[each]) for each in keys}
-                memo.put(name, stored)
-            yield _Bundle(*stored[1:])
+                json_cache.put(name, stored)
+            yield _StoredKeys(*stored[1:])
 
 
-class Neighbours:
+class SimilarKeys:
     """Reads the fleet's keys once. After that a question costs only the words that share a trigram."""
 
     def __init__(self, fleet: Fleet) -> None:
@@ -83,7 +85,7 @@ class Neighbours:
             for gram, times in trigrams(word).items():
                 self._words_with.setdefault(gram, {})[word] = times
 
-    def of(self, asked: Iterable[str], most: int | None = MOST_NEIGHBOURS) -> list[Neighbour]:
+    def of(self, asked: Iterable[str], most: int | None = MOST_NEIGHBOURS) -> list[SimilarKey]:
         """The keys most like the question's own words (`note.words.words`), by likeness and then key."""
         best: dict[str, tuple[float, str, str]] = {}
         holders: dict[str, set[str]] = {}
@@ -94,7 +96,7 @@ class Neighbours:
                     if key not in best or likeness > best[key][0]:
                         best[key] = likeness, asked_word, key_word
         keys = sorted(best, key=lambda key: (-best[key][0], key))[:most]
-        return [Neighbour(key, *best[key], tuple(sorted(holders[key]))) for key in keys]
+        return [SimilarKey(key, *best[key], tuple(sorted(holders[key]))) for key in keys]
 
     def words_like(self, asked_word: str) -> list[tuple[str, float]]:
         """The keys' words that are alike enough, each with its Dice coefficient, most alike first."""

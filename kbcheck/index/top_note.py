@@ -10,7 +10,7 @@ from kbcheck.index.terms import anchors_in
 _Points = dict[str, float]  # by note
 
 
-class Winners:
+class TopNoteLookup:
     """The same as `index.rank(asked, 1)`. What many notes have is added up once, for all the questions."""
 
     def __init__(self, index: KeywordIndex) -> None:

@@ -14,7 +14,7 @@ from kbcheck.fleet.workspace import Workspace
 from kbcheck.init import steps
 from kbcheck.init.origin import Origin
 from kbcheck.init.pre_commit_config import PRE_COMMIT_CONFIG
-from kbcheck.init.steps import KEPT, SKIPPED, WORKFLOW, WROTE, Step
+from kbcheck.init.steps import KEPT, SKIPPED, WORKFLOW, WROTE, InitStep
 from kbcheck.init.survey import GOLD_NAME, survey_tree
 from kbcheck.linting.baseline.locate import baseline_path
 from kbcheck.linting.request import LintRequest
@@ -32,14 +32,14 @@ NEEDS_GITHUB = "a workflow needs kbcheck on GitHub; give --repo https://github.c
 Offer = Callable[[str, str], bool]  # given one of EXTRAS and a question
 
 
-class Adoption(NamedTuple):
+class InitRun(NamedTuple):
     directory: str
     origin: Origin | None
     keys_from: tuple[str, ...] = ()
     with_hooks: bool = True
 
 
-def adopt(adoption: Adoption, accepts: Offer, track: Track) -> Iterator[Step]:
+def adopt(adoption: InitRun, accepts: Offer, track: Track) -> Iterator[InitStep]:
     """Each step is done by the time it is yielded."""
     if not os.path.isdir(adoption.directory):
         raise UsageError(f"{adoption.directory}: not a directory")
@@ -59,46 +59,48 @@ def adopt(adoption: Adoption, accepts: Offer, track: Track) -> Iterator[Step]:
         if wants_gold:
             yield from steps.write_gold(fleets)
         elif lacks_gold:
-            yield Step(SKIPPED, GOLD_NAME, "the gate compares nothing without one; add --gold")
+            yield InitStep(SKIPPED, GOLD_NAME, "the gate compares nothing without one; add --gold")
         if workspace.repository is not None:
             yield from _ignores(workspace, fleets, accepts)
             yield _workflow(workspace, adoption.origin, accepts)
         baselines = [baseline_path(fleet) for fleet in fleets]
         kept = [path for path in baselines if os.path.lexists(workspace.absolute(path))]
     if kept:
-        yield Step(KEPT, workspace.shown(kept[0]), "`kbcheck --write-baseline` brings it up to date")
+        yield InitStep(KEPT, workspace.shown(kept[0]), "`kbcheck --write-baseline` brings it up to date")
     elif baselines:
         yield from _baseline(adoption.directory, workspace.shown(baselines[0]), accepts, track)
 
 
-def _hooks(workspace: Workspace, adoption: Adoption) -> Iterator[Step]:
+def _hooks(workspace: Workspace, adoption: InitRun) -> Iterator[InitStep]:
     if adoption.with_hooks and workspace.repository is not None:
         yield steps.add_hooks(workspace, adoption.origin)
     elif adoption.with_hooks:
-        yield Step(SKIPPED, PRE_COMMIT_CONFIG, "hooks need a git repository; run `git init`, then this again")
+        yield InitStep(
+            SKIPPED, PRE_COMMIT_CONFIG, "hooks need a git repository; run `git init`, then this again"
+        )
 
 
-def _ignores(workspace: Workspace, fleets: list[Fleet], accepts: Offer) -> Iterator[Step]:
+def _ignores(workspace: Workspace, fleets: list[Fleet], accepts: Offer) -> Iterator[InitStep]:
     if patterns := steps.missing_ignores(workspace, fleets):
         listed = ", ".join(patterns)
         if accepts("gitignore", f"Keep what is private out of git, by ignoring {listed}?"):
             yield steps.add_ignores(workspace, patterns)
         else:
-            yield Step(SKIPPED, workspace.shown(GITIGNORE), f"to ignore {listed}, add --gitignore")
+            yield InitStep(SKIPPED, workspace.shown(GITIGNORE), f"to ignore {listed}, add --gitignore")
 
 
-def _workflow(workspace: Workspace, origin: Origin | None, accepts: Offer) -> Step:
+def _workflow(workspace: Workspace, origin: Origin | None, accepts: Offer) -> InitStep:
     shown = workspace.shown(WORKFLOW)
     if os.path.lexists(workspace.absolute(WORKFLOW)):
-        return Step(KEPT, shown, "it is already there")
+        return InitStep(KEPT, shown, "it is already there")
     if origin is None or origin.action is None:
-        return Step(SKIPPED, shown, NEEDS_GITHUB)
+        return InitStep(SKIPPED, shown, NEEDS_GITHUB)
     if accepts("workflow", "Add a GitHub workflow that lints and gates pull requests?"):
         return steps.write_workflow(workspace, origin.action)
-    return Step(SKIPPED, shown, "to lint and gate pull requests, add --workflow")
+    return InitStep(SKIPPED, shown, "to lint and gate pull requests, add --workflow")
 
 
-def _baseline(directory: str, shown: str, accepts: Offer, track: Track) -> Iterator[Step]:
+def _baseline(directory: str, shown: str, accepts: Offer, track: Track) -> Iterator[InitStep]:
     request = LintRequest((directory,))
     result = lint_paths(request, track)
     if result.passed:
@@ -107,8 +109,8 @@ def _baseline(directory: str, shown: str, accepts: Offer, track: Track) -> Itera
     findings = "1 finding" if count == 1 else f"{count:,} findings"
     if accepts("baseline", f"Accept today's {findings} in a baseline, so that only new ones fail?"):
         for update in revise_baseline(request, adds=True, track=track)[0]:
-            yield Step(WROTE, update.path, f"accepts {update.entries:,} for now; only new findings fail")
+            yield InitStep(WROTE, update.path, f"accepts {update.entries:,} for now; only new findings fail")
     else:
-        yield Step(
+        yield InitStep(
             SKIPPED, shown, f"the lint fails today, with {findings}; to accept that for now, add --baseline"
         )

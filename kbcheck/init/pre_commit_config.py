@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from kbcheck.config.yaml_document import Document, load_yaml
+from kbcheck.config.yaml_document import YamlDocument, load_yaml
 from kbcheck.errors import ConfigError
 from kbcheck.files.decoding import decode
 from kbcheck.init.config_text import scalar
@@ -61,7 +61,7 @@ def _hooks_of(repo: Any) -> list[dict[str, Any]]:
     return [hook for hook in hooks if isinstance(hook, dict)] if isinstance(hooks, list) else []
 
 
-def _inserted(lines: list[str], document: Document, entry: dict[str, Any], line_end: str) -> list[str]:
+def _inserted(lines: list[str], document: YamlDocument, entry: dict[str, Any], line_end: str) -> list[str]:
     start = document.lines.get(("repos",))
     block = [line + line_end for line in entry_lines(entry, _style_of(lines, document))]
     if start is None:
@@ -81,7 +81,7 @@ def _inserted(lines: list[str], document: Document, entry: dict[str, Any], line_
     return [*lines[:end], *block, *lines[end:]]
 
 
-def _style_of(lines: list[str], document: Document) -> _Style:
+def _style_of(lines: list[str], document: YamlDocument) -> _Style:
     def dash_at(*place: str | int) -> str | None:
         number = document.lines.get(place)
         if number and (dash := re.match(_DASH, lines[number - 1])):

@@ -33,17 +33,17 @@ WORKFLOW = ".github/workflows/kbcheck.yml"
 _ACTION_PLACEHOLDER = "OWNER/kbcheck@REV"
 
 
-class Step(NamedTuple):
+class InitStep(NamedTuple):
     outcome: str
     path: str  # as the user would type it
     detail: str
     by_hand: tuple[str, ...] = ()  # lines for the user to add
 
 
-def write_config(workspace: Workspace, survey: Survey, wants_gold: bool) -> Step:
+def write_config(workspace: Workspace, survey: Survey, wants_gold: bool) -> InitStep:
     counts = f"keys from {', '.join(survey.keys_from)}, in {survey.entries:,} of {survey.notes:,} notes"
     if survey.config is not None:
-        return Step(KEPT, workspace.shown(survey.config), counts)
+        return InitStep(KEPT, workspace.shown(survey.config), counts)
     # Beside the config, a gold file is not published with the pages under the root.
     names_gold = bool(survey.roots) and (wants_gold or _exists(workspace, join(survey.directory, GOLD_NAME)))
     where = "".join(f" under {root}/" for root in survey.roots)
@@ -55,22 +55,22 @@ def write_config(workspace: Workspace, survey: Survey, wants_gold: bool) -> Step
     return _create(workspace, join(survey.directory, CONFIG_NAME), text, counts + where)
 
 
-def add_hooks(workspace: Workspace, origin: Origin | None) -> Step:
+def add_hooks(workspace: Workspace, origin: Origin | None) -> InitStep:
     full, shown = workspace.absolute(PRE_COMMIT_CONFIG), workspace.shown(PRE_COMMIT_CONFIG)
     existed, entry = os.path.exists(full), hooks_entry(origin)
     try:
         edited = with_entry(read_file(full, shown=shown) if existed else b"", entry, shown)
     except ConfigError as error:
         detail = f"line {error.line or 1}: {error.reason}. Add this under `repos:` yourself:"
-        return Step(SKIPPED, shown, detail, tuple(entry_lines(entry)))
+        return InitStep(SKIPPED, shown, detail, tuple(entry_lines(entry)))
     if edited is None:
-        return Step(KEPT, shown, "it already runs kbcheck")
+        return InitStep(KEPT, shown, "it already runs kbcheck")
     write_atomically(full, edited, shown)
     source = f"from {origin.repo}" if origin else "running the kbcheck that is installed here"
-    return Step(UPDATED if existed else WROTE, shown, f"the lint and gate hooks, {source}")
+    return InitStep(UPDATED if existed else WROTE, shown, f"the lint and gate hooks, {source}")
 
 
-def write_gold(fleets: list[Fleet]) -> Iterator[Step]:
+def write_gold(fleets: list[Fleet]) -> Iterator[InitStep]:
     for fleet in fleets:
         named = find_gold_paths(fleet)
         if not any(_exists(fleet.workspace, path) for path in named) and (text := starter_gold(fleet)):
@@ -80,7 +80,7 @@ def write_gold(fleets: list[Fleet]) -> Iterator[Step]:
             )
 
 
-def write_workflow(workspace: Workspace, action: str) -> Step:
+def write_workflow(workspace: Workspace, action: str) -> InitStep:
     template = read_file(shipped_path("workflow.yml", "examples/workflow.yml")).decode()
     template = re.sub(r"\A# Save as .*\n", "", template)
     return _create(
@@ -102,13 +102,13 @@ def missing_ignores(workspace: Workspace, fleets: list[Fleet]) -> list[str]:
     return [pattern for pattern in patterns if pattern not in present]
 
 
-def add_ignores(workspace: Workspace, patterns: list[str]) -> Step:
+def add_ignores(workspace: Workspace, patterns: list[str]) -> InitStep:
     old = _gitignore(workspace)
     line_end = b"\r\n" if b"\r\n" in old else b"\n"
     added = b"".join(os.fsencode(pattern) + line_end for pattern in patterns)
     gap = line_end if old and not old.endswith(b"\n") else b""
     write_atomically(workspace.absolute(GITIGNORE), old + gap + added, workspace.shown(GITIGNORE))
-    return Step(UPDATED if old else WROTE, workspace.shown(GITIGNORE), ", ".join(patterns))
+    return InitStep(UPDATED if old else WROTE, workspace.shown(GITIGNORE), ", ".join(patterns))
 
 
 def _gitignore(workspace: Workspace) -> bytes:
@@ -119,10 +119,10 @@ def _exists(workspace: Workspace, path: str) -> bool:
     return os.path.lexists(workspace.absolute(path))
 
 
-def _create(workspace: Workspace, path: str, text: str, detail: str) -> Step:
+def _create(workspace: Workspace, path: str, text: str, detail: str) -> InitStep:
     if _exists(workspace, path):
-        return Step(KEPT, workspace.shown(path), "it is already there")
+        return InitStep(KEPT, workspace.shown(path), "it is already there")
     write_atomically(
         workspace.absolute(path), text.encode("utf-8", "backslashreplace"), workspace.shown(path)
     )
-    return Step(WROTE, workspace.shown(path), detail)
+    return InitStep(WROTE, workspace.shown(path), detail)

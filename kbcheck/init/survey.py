@@ -13,7 +13,7 @@ from kbcheck.fleet.layout import is_base
 from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gold.rows import find_gold_paths
-from kbcheck.note.model import SEARCH_FOR, Note, Reading
+from kbcheck.note.model import SEARCH_FOR, Note, ParseOptions
 from kbcheck.progress import Track
 
 GOLD_NAME = "gold.tsv"
@@ -51,7 +51,7 @@ def survey_tree(workspace: Workspace, top: str, keys_from: tuple[str, ...], trac
         return Survey(
             settings.directory, settings.path, (), None, sources, False, len(notes), entries, has_gold
         )
-    trial = Settings(directory=directory, reading=Reading(keys_from or _USUAL_SOURCES))
+    trial = Settings(directory=directory, reading=ParseOptions(keys_from or _USUAL_SOURCES))
     fleets = [workspace.fleet(snapshot, root, trial) for root in found]
     is_plain = not any(is_base(snapshot, base.directory) for fleet in fleets for base in fleet.bases.values())
     if is_plain and not locator.roots_under(top):

@@ -15,7 +15,7 @@ from kbcheck.fleet.workspace import Workspace
 _RAW = ("--raw", "-z", "-r", "--no-renames", "--no-abbrev")
 
 
-class Change:
+class CommitDiff:
     def __init__(self, workspace: Workspace, repository: Repository, base: str, raw_diff: bytes) -> None:
         self._workspace = workspace
         self._repository = repository
@@ -47,7 +47,7 @@ class Change:
         return self._workspace.commit(self._base)
 
 
-def staged_change(workspace: Workspace, repository: Repository) -> Change | None:
+def staged_change(workspace: Workspace, repository: Repository) -> CommitDiff | None:
     """None before the first commit."""
     try:
         diff = repository.run("diff-index", "--cached", "--ita-invisible-in-index", *_RAW, "HEAD", "--")
@@ -60,7 +60,7 @@ def staged_change(workspace: Workspace, repository: Repository) -> Change | None
         path for about, path in zip(fields[::2], fields[1::2], strict=True) if about.endswith(" U")
     ]:
         raise GitError(f"{workspace.shown(unmerged[0])} has a merge conflict; resolve it and `git add` it")
-    return Change(workspace, repository, "HEAD", diff)
+    return CommitDiff(workspace, repository, "HEAD", diff)
 
 
 def pushed_commit(repository: Repository) -> str | None:
@@ -68,13 +68,13 @@ def pushed_commit(repository: Repository) -> str | None:
     return _commit_in(repository, "PRE_COMMIT_TO_REF")
 
 
-def pushed_change(workspace: Workspace, repository: Repository, commit: str) -> Change | None:
+def pushed_change(workspace: Workspace, repository: Repository, commit: str) -> CommitDiff | None:
     start = _commit_in(repository, "PRE_COMMIT_FROM_REF")
     if start is None:
         return None
     # pre-commit lists the files changed since the two parted.
     base = repository.run("merge-base", start, commit, allow=(0, 1)).decode().strip() or start
-    return Change(workspace, repository, base, repository.run("diff-tree", *_RAW, base, commit, "--"))
+    return CommitDiff(workspace, repository, base, repository.run("diff-tree", *_RAW, base, commit, "--"))
 
 
 def _commit_in(repository: Repository, variable: str) -> str | None:

@@ -29,7 +29,7 @@ class Fix(NamedTuple):
     details: Mapping[str, Any]  # plain JSON data: where the words came from, and the measured effect
 
 
-class Finding(NamedTuple):
+class LintFinding(NamedTuple):
     """Lines and columns start at 1 and count characters; `end_column` is one past the last."""
 
     code: str
@@ -55,16 +55,16 @@ class Finding(NamedTuple):
         return self.code, plain_subject(self.key or self.subject)
 
 
-FindingsByFile = dict[str, list[Finding]]  # by the path in the snapshot
+FindingsByFile = dict[str, list[LintFinding]]  # by the path in the snapshot
 
 
 def plain_subject(text: str) -> str:
     return " ".join(fold(text).split())
 
 
-def fails(findings: Iterable[Finding], fail_on: str) -> bool:
+def fails(findings: Iterable[LintFinding], fail_on: str) -> bool:
     return any(finding.severity in FAILING[fail_on] for finding in findings)
 
 
-def in_order(findings: Iterable[Finding]) -> list[Finding]:
+def in_order(findings: Iterable[LintFinding]) -> list[LintFinding]:
     return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.column, finding.code))

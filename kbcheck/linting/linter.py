@@ -10,7 +10,7 @@ from kbcheck.files.paths import is_within, name_of
 from kbcheck.fleet.ids import is_note_name
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
 from kbcheck.linting.baseline.locate import load_baseline
-from kbcheck.linting.finding import Finding, FindingsByFile
+from kbcheck.linting.finding import FindingsByFile, LintFinding
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import (
     ALIASES,
@@ -34,28 +34,28 @@ if TYPE_CHECKING:
 _Found = list[tuple[ActiveRule, Problem]]
 
 
-def lint_files(whole: FleetView, paths: Iterable[str], request: LintRequest) -> list[Finding]:
+def lint_files(fleet_view: FleetView, paths: Iterable[str], request: LintRequest) -> list[LintFinding]:
     """What a run would report on these notes, gold files and alias files, named as the snapshot names them.
 
     The config's selection, suppressions, `exclude` and the baseline apply; other paths are passed over.
     """
-    found = Linter(whole, request).check_files(list(paths))
-    if request.use_baseline and any(found.values()) and (baseline := whole.shared(_baseline)):
-        found = baseline.sift(whole.fleet, found).fresh
+    found = Linter(fleet_view, request).check_files(list(paths))
+    if request.use_baseline and any(found.values()) and (baseline := fleet_view.shared(_baseline)):
+        found = baseline.sift(fleet_view.fleet, found).fresh
     return [finding for findings in found.values() for finding in findings]
 
 
-def _baseline(whole: FleetView) -> Baseline | None:
-    return load_baseline(whole.fleet)
+def _baseline(fleet_view: FleetView) -> Baseline | None:
+    return load_baseline(fleet_view.fleet)
 
 
 class Linter:
     """Findings before the baseline has its say."""
 
-    def __init__(self, whole: FleetView, request: LintRequest) -> None:
-        self.whole = whole
-        self.fleet = whole.fleet
-        self.selection = Selection(whole.fleet.settings, request)
+    def __init__(self, fleet_view: FleetView, request: LintRequest) -> None:
+        self.fleet_view = fleet_view
+        self.fleet = fleet_view.fleet
+        self.selection = Selection(fleet_view.fleet.settings, request)
 
     def check_files(self, paths: Collection[str]) -> FindingsByFile:
         """Only the paths that some rule could read are in the result."""
@@ -73,13 +73,13 @@ class Linter:
     def gold_paths(self) -> list[str]:
         from kbcheck.linting.lookups.gold_files import gold_paths
 
-        return self.whole.shared(gold_paths)
+        return self.fleet_view.shared(gold_paths)
 
-    def check_note(self, note_id: str) -> list[Finding]:
+    def check_note(self, note_id: str) -> list[LintFinding]:
         path = self.fleet.paths[note_id]
         rules, codes = self.selection.for_file(path, NOTE)
         note = self.fleet.note(note_id)
-        view = NoteView(note_id, note, self.fleet.is_exempt(note_id), self.whole, codes)
+        view = NoteView(note_id, note, self.fleet.is_exempt(note_id), self.fleet_view, codes)
         found = _run(rules, view)
         if note.suppressions:
             found = self._unsuppressed(path, view, found)
@@ -87,8 +87,8 @@ class Linter:
             found = _one_per_key(found)
         return self._findings(path, note_id, found, self.fleet.lines(path)) if found else []
 
-    def check_file(self, path: str, reads: str) -> list[Finding]:
-        found = _run(self.selection.for_file(path, reads).rules, FileView(path, self.whole))
+    def check_file(self, path: str, reads: str) -> list[LintFinding]:
+        found = _run(self.selection.for_file(path, reads).rules, FileView(path, self.fleet_view))
         # What is private must not be quoted in a log.
         return self._findings(path, None, found, self.fleet.lines(path) if found and reads != PRIVATE else [])
 
@@ -111,11 +111,11 @@ class Linter:
         about_comments = _run(self.selection.for_file(path, SUPPRESSIONS).rules, unused)
         return kept + [item for item in about_comments if not comments.silences(item[0].rule, item[1])]
 
-    def _findings(self, path: str, note_id: str | None, found: _Found, lines: list[str]) -> list[Finding]:
+    def _findings(self, path: str, note_id: str | None, found: _Found, lines: list[str]) -> list[LintFinding]:
         workspace = self.fleet.workspace
         shown = workspace.shown(path)
         return [
-            Finding(
+            LintFinding(
                 active.rule.code,
                 active.rule.name,
                 active.severity,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from kbcheck.linting.finding import Finding
+from kbcheck.linting.finding import LintFinding
 from kbcheck.linting.targets import Source
 
 
@@ -22,7 +22,7 @@ class LintRequest(NamedTuple):
 
 
 class LintResult(NamedTuple):
-    findings: list[Finding]
+    findings: list[LintFinding]
     notes_checked: int
     notices: list[str]
     passed: bool

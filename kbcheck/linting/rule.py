@@ -74,7 +74,7 @@ class NoteView(NamedTuple):
     id: str
     note: Note
     is_exempt: bool
-    whole: FleetView
+    fleet_view: FleetView
     running: frozenset[str]  # the codes of the rules that run on this note
 
     @property
@@ -89,7 +89,7 @@ class NoteView(NamedTuple):
             return False
         from kbcheck.note.faults import BAD_FRONT_MATTER
 
-        reads_fields = self.whole.fleet.settings.reading.keys_from != (SEARCH_FOR,)
+        reads_fields = self.fleet_view.fleet.settings.reading.keys_from != (SEARCH_FOR,)
         return reads_fields or any(fault.cause != BAD_FRONT_MATTER for fault in self.note.faults)
 
     @property
@@ -100,12 +100,12 @@ class NoteView(NamedTuple):
         from kbcheck.note.unread import COMMENT_ON_LINE, JOINED_LABEL
 
         harmless = (COMMENT_ON_LINE, JOINED_LABEL) if self.note.keys else ()
-        return any(remark.cause not in harmless for remark in self.note.unread)
+        return any(issue.cause not in harmless for issue in self.note.unread)
 
 
 class FileView(NamedTuple):
     path: str
-    whole: FleetView
+    fleet_view: FleetView
 
 
 Check = Callable[[Any, Options], Iterable[Problem]]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.linting.baseline.locate import load_baseline
-from kbcheck.linting.finding import Finding, fails, in_order
+from kbcheck.linting.finding import LintFinding, fails, in_order
 from kbcheck.linting.linter import Checked, check_target
 from kbcheck.linting.request import LintRequest, LintResult
 from kbcheck.linting.selection import require_known_rules
@@ -21,7 +21,7 @@ __all__ = ["LintRequest", "LintResult", "lint_paths", "revise_baseline"]
 
 
 def lint_paths(request: LintRequest, track: Track = untracked) -> LintResult:
-    findings: list[Finding] = []
+    findings: list[LintFinding] = []
     baselined, passed = 0, True
     with ExitStack() as stack:
         runs, notices = _check(stack, request, track)
@@ -82,7 +82,7 @@ def _unchecked(workspace: Workspace, runs: list[Checked], named: list[str], kind
     return list(describe_unchecked(workspace, runs, paths, kind == HOOK))
 
 
-def _unaccepted(run: Checked, request: LintRequest, notices: list[str]) -> list[Finding]:
+def _unaccepted(run: Checked, request: LintRequest, notices: list[str]) -> list[LintFinding]:
     found, fleet = run.found, run.target.fleet
     is_survey = bool(run.target.directories) and request.source.kind == DISK
     if request.use_baseline and (is_survey or any(found.values())) and (baseline := load_baseline(fleet)):

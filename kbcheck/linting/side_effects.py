@@ -9,8 +9,8 @@ from kbcheck.errors import InputError
 from kbcheck.files.paths import name_of
 from kbcheck.fleet.ids import is_note_name
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
-from kbcheck.linting.commit_diff import Change
-from kbcheck.linting.finding import Finding, FindingsByFile
+from kbcheck.linting.commit_diff import CommitDiff
+from kbcheck.linting.finding import FindingsByFile, LintFinding
 from kbcheck.linting.linter import Linter
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
@@ -18,7 +18,9 @@ from kbcheck.linting.targets import Target
 from kbcheck.note.model import PHRASE, Note
 
 
-def caused_findings(linter: Linter, target: Target, change: Change, request: LintRequest) -> FindingsByFile:
+def caused_findings(
+    linter: Linter, target: Target, change: CommitDiff, request: LintRequest
+) -> FindingsByFile:
     """Those that are new with the change. The commit before is read only if there is a finding."""
     reach = _Reach(linter, change)
     changed_notes = set(filter(is_note_name, change.paths))
@@ -33,7 +35,7 @@ def caused_findings(linter: Linter, target: Target, change: Change, request: Lin
     return {path: _new(findings, before.get(path, [])) for path, findings in found.items()}
 
 
-def _new(findings: list[Finding], before: list[Finding]) -> list[Finding]:
+def _new(findings: list[LintFinding], before: list[LintFinding]) -> list[LintFinding]:
     known = Counter(finding.identity for finding in before)
     new = []
     for finding in findings:
@@ -44,9 +46,9 @@ def _new(findings: list[Finding], before: list[Finding]) -> list[Finding]:
 
 
 class _Reach:
-    def __init__(self, linter: Linter, change: Change) -> None:
+    def __init__(self, linter: Linter, change: CommitDiff) -> None:
         self._linter = linter
-        self._whole = linter.whole
+        self._fleet_view = linter.fleet_view
         self._fleet = linter.fleet
         self._change = change
 
@@ -56,7 +58,7 @@ class _Reach:
 
         fleet = self._fleet
         before = fleet.workspace.fleet(self._change.control, fleet.root, fleet.settings)
-        return FleetView(before, lambda: derive_index(self._whole.index, fleet, before))
+        return FleetView(before, lambda: derive_index(self._fleet_view.index, fleet, before))
 
     def files(self) -> set[str]:
         """The files whose findings the change could have altered."""
@@ -72,7 +74,7 @@ class _Reach:
                 went += [note_id] if old.has(path) and not fleet.snapshot.has(path) else []
                 continue
             came += [] if old.has(path) else [note_id]
-            before = fleet.shelf.note_at(old, path) if old.has(path) else Note()
+            before = fleet.note_cache.note_at(old, path) if old.has(path) else Note()
             after = fleet.note(note_id)
             new_phrases |= {term for _, term in _phrases(after) - _phrases(before)}
             has_lost_words = has_lost_words or not _words(before) <= _words(after)
@@ -102,7 +104,7 @@ class _Reach:
     def _notes_near(self, moved: list[str], phrases: set[str]) -> set[str]:
         if not moved and not phrases:
             return set()
-        index = self._whole.index
+        index = self._fleet_view.index
         linking = (note_id for name in set(map(name_of, moved)) for note_id in index.notes_linking_to(name))
         sharing = (note_id for phrase in phrases for note_id in index.notes_with_phrase(phrase))
         return {self._fleet.paths[note_id] for note_id in (*linking, *sharing)}

@@ -16,7 +16,7 @@ from kbcheck.files.snapshot import PatchedSnapshot, Snapshot, content_id
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.workspace import Workspace, real_path
-from kbcheck.linting.commit_diff import Change, pushed_change, pushed_commit, staged_change
+from kbcheck.linting.commit_diff import CommitDiff, pushed_change, pushed_commit, staged_change
 
 DISK, STAGED, HOOK = "disk", "staged", "hook"
 
@@ -41,7 +41,7 @@ class Target(NamedTuple):
     fleet: Fleet
     files: set[str]
     directories: list[str]
-    change: Change | None = None  # what is being committed or pushed
+    change: CommitDiff | None = None  # what is being committed or pushed
 
     def covers(self, path: str) -> bool:
         return path in self.files or any(is_within(path, directory) for directory in self.directories)
@@ -102,7 +102,7 @@ def _targets_in(workspace: Workspace, named: list[str], kind: str) -> list[Targe
 
 
 class _Targets:
-    def __init__(self, workspace: Workspace, snapshot: Snapshot, change: Change | None) -> None:
+    def __init__(self, workspace: Workspace, snapshot: Snapshot, change: CommitDiff | None) -> None:
         self._workspace = workspace
         self._snapshot = snapshot
         self._change = change
@@ -134,7 +134,7 @@ class _Targets:
                 target.directories.append("" if is_within(target.fleet.root, path) else path)
 
 
-def _snapshot(workspace: Workspace, paths: list[str], kind: str) -> tuple[Snapshot, Change | None]:
+def _snapshot(workspace: Workspace, paths: list[str], kind: str) -> tuple[Snapshot, CommitDiff | None]:
     if kind == DISK:
         return workspace.working_tree(paths), None
     repository = workspace.require_repository(os.getcwd(), f"--{kind}")

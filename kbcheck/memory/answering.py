@@ -12,13 +12,13 @@ from kbcheck.index.agents import fold_agents
 from kbcheck.index.arithmetic import NOTHING, verdict_for
 from kbcheck.index.fusion import KEYWORD_FILES_PER_RESULT, TEXT_CHUNKS_PER_RESULT, Retrieval, fuse
 from kbcheck.index.keywords import Words, best_first
-from kbcheck.index.similar_keys import MOST_NEIGHBOURS, Neighbour
+from kbcheck.index.similar_keys import MOST_NEIGHBOURS, SimilarKey
 from kbcheck.memory.reading import result_for, text_matches
 from kbcheck.memory.results import Answer, Contender, Result, Verdict
 from kbcheck.memory.view import View
 from kbcheck.note.words import words
 from kbcheck.scorers.methods import FUSED, KEYWORD, TEXT
-from kbcheck.scorers.models import ArmUnavailableError
+from kbcheck.scorers.models import MethodUnavailableError
 
 _BY_KEYWORD = "keywords"
 
@@ -94,7 +94,7 @@ def keyword_ranking(view: View, asked: Words, base: str | None) -> Ranking:
     return best_first(scores)
 
 
-def neighbours_of(view: View, question: str, base: str | None = None) -> list[Neighbour]:
+def neighbours_of(view: View, question: str, base: str | None = None) -> list[SimilarKey]:
     own_words = words(question, view.fleet.stopwords)
     if base is None:
         return view.neighbours.of(own_words)
@@ -115,8 +115,8 @@ def _read(view: View, asking: Asking, asked: Words, ranking: Ranking) -> _Readin
         return _Reading(_by_keyword(view, asked, ranking[: asking.top]), KEYWORD, ran, found.agreement)
     if asking.method != FUSED:
         try:
-            return _by_arm(view, asking, asking.method, asked, found)
-        except ArmUnavailableError as error:
+            return _by_method(view, asking, asking.method, asked, found)
+        except MethodUnavailableError as error:
             view.uses_left = 0  # so that the next question looks for the model again
             notices = (f"`{asking.method}` did not run, so the list is `{FUSED}`: {error}",)
     return _Reading(_fused(view, asked, found), FUSED, (*ran, FUSED), found.agreement, notices)
@@ -142,11 +142,11 @@ def _fused(view: View, asked: Words, found: Retrieval) -> list[Result]:
     return results
 
 
-def _by_arm(view: View, asking: Asking, method: str, asked: Words, found: Retrieval) -> _Reading:
-    arm = view.arms.open(method)
+def _by_method(view: View, asking: Asking, method: str, asked: Words, found: Retrieval) -> _Reading:
+    scorer = view.scorers.open(method)
     depth = asking.top if asking.base is None else len(view.fleet.paths)
     ranked = [
-        note for note in arm.rank(asking.question, depth) if asking.base in (None, base_of(note.note_id))
+        note for note in scorer.rank(asking.question, depth) if asking.base in (None, base_of(note.note_id))
     ]
     keyed = {note_id for note_id, _ in found.by_keyword}
     results = []
@@ -156,7 +156,9 @@ def _by_arm(view: View, asking: Asking, method: str, asked: Words, found: Retrie
         results.append(
             result_for(view, asked, note.note_id, note.score, why, ordinals, note.note_id in keyed)
         )
-    if arm.shortfall:
+    if scorer.shortfall:
         view.uses_left = 0  # so that the next question goes on embedding
     methods = tuple(dict.fromkeys((KEYWORD, TEXT, method)))
-    return _Reading(results, method, methods, found.agreement, (arm.shortfall,) if arm.shortfall else ())
+    return _Reading(
+        results, method, methods, found.agreement, (scorer.shortfall,) if scorer.shortfall else ()
+    )

@@ -32,7 +32,7 @@ OWNER: a name from the roster, or none
 """
 
 
-class Brief(NamedTuple):
+class ClassifierPrompt(NamedTuple):
     """All that it takes to run the classifier once the fleet has been let go."""
 
     command: str | None
@@ -41,7 +41,7 @@ class Brief(NamedTuple):
     dossier: str
 
 
-def brief_for(view: View, asking: Asking) -> Brief:
+def brief_for(view: View, asking: Asking) -> ClassifierPrompt:
     fleet = view.fleet
     only = None if asking.base is None else base_named(fleet, asking.base)
     roster = {
@@ -49,10 +49,10 @@ def brief_for(view: View, asking: Asking) -> Brief:
     }
     by_keyword = answer(view, asking._replace(top=_EVIDENCE_LINES, method=None))
     root = fleet.workspace.absolute(fleet.root)
-    return Brief(fleet.layout.classifier, root, roster, _dossier(roster, by_keyword))
+    return ClassifierPrompt(fleet.layout.classifier, root, roster, _dossier(roster, by_keyword))
 
 
-def with_classification(found: Answer, brief: Brief, seconds: float) -> Answer:
+def with_classification(found: Answer, brief: ClassifierPrompt, seconds: float) -> Answer:
     result = _classify(brief, seconds)
     return replace(
         found, classification=result, owner=result.owner if result.status == "answered" else found.owner
@@ -81,7 +81,7 @@ def _dossier(roster: dict[str, Agent], found: Answer) -> str:
     return "\n".join([*listed, _INSTRUCTIONS])
 
 
-def _classify(brief: Brief, seconds: float) -> Classification:
+def _classify(brief: ClassifierPrompt, seconds: float) -> Classification:
     if brief.command is None:
         return Classification(status="not-configured")
     try:

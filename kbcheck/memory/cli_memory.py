@@ -14,7 +14,7 @@ from kbcheck.scorers.models import Models
 _T = TypeVar("_T")
 
 
-class Desk(Memory):
+class CliMemory(Memory):
     def __init__(self, root: str | None, models: Models | None = None, **options: Any) -> None:
         self._given_models = models or Models()
         super().__init__(root, **options)

@@ -119,7 +119,9 @@ class Memory:
         # Logging and classifying happen once, and while other threads have the fleet.
         return self._live.use(prepare)()
 
-    def _finish(self, found: Answer, keys: list[str] | None, brief: classifier.Brief | None) -> Answer:
+    def _finish(
+        self, found: Answer, keys: list[str] | None, brief: classifier.ClassifierPrompt | None
+    ) -> Answer:
         if keys is not None:
             found = losses.with_loss(found, self._log, keys, self._log_misses)
         if brief is not None:

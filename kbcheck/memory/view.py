@@ -16,10 +16,10 @@ from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.index.build import open_index
 from kbcheck.index.keywords import KeywordIndex
-from kbcheck.index.similar_keys import Neighbours
+from kbcheck.index.similar_keys import SimilarKeys
 from kbcheck.index.text import TextIndex
 from kbcheck.memory.watch import Watch
-from kbcheck.scorers.methods import Arms
+from kbcheck.scorers.methods import Methods
 from kbcheck.scorers.models import Models
 
 _ATTEMPTS = 5
@@ -57,12 +57,12 @@ class View:
         return TextIndex(self.fleet)
 
     @cached_property
-    def neighbours(self) -> Neighbours:
-        return Neighbours(self.fleet)
+    def neighbours(self) -> SimilarKeys:
+        return SimilarKeys(self.fleet)
 
     @cached_property
-    def arms(self) -> Arms:
-        return Arms(self.fleet, self.index, self._models)
+    def scorers(self) -> Methods:
+        return Methods(self.fleet, self.index, self._models)
 
     @cached_property
     def left_out(self) -> tuple[str, ...]:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from itertools import repeat
 from typing import Any
 
-from kbcheck.note.model import DEAD, KEYWORD, PHRASE, Field, Key, Link, Note, Remark, Span, Suppression
+from kbcheck.note.model import DEAD, KEYWORD, PHRASE, Field, Key, Link, Note, ParseIssue, Span, Suppression
 
 _ITEM_TYPES = {
     "fields": Field,
     "links": Link,
     "suppressions": Suppression,
-    "unread": Remark,
-    "faults": Remark,
+    "unread": ParseIssue,
+    "faults": ParseIssue,
 }
 _LISTS = [(Note._fields.index(name), item) for name, item in _ITEM_TYPES.items()]
 _WORDS = [Note._fields.index(name) for name in ("title_words", "purpose_words")]

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from kbcheck.limits import MAX_HEADER_LINE_CHARS
-from kbcheck.note.markdown.spans import Markup
-from kbcheck.note.model import Remark
+from kbcheck.note.markdown.spans import MarkdownSpans
+from kbcheck.note.model import ParseIssue
 
 TOO_LARGE = "too-large"
 UNDECODABLE = "undecodable"
@@ -17,17 +17,17 @@ MERGE_CONFLICT = "merge-conflict"
 _CONFLICT_MARKERS = ("<<<<<<<", ">>>>>>>")
 
 
-def line_too_long(line: int) -> Remark:
+def line_too_long(line: int) -> ParseIssue:
     detail = f"this line of keys is over the limit of {MAX_HEADER_LINE_CHARS:,} characters"
-    return Remark(LINE_TOO_LONG, detail, line, 1, 1)
+    return ParseIssue(LINE_TOO_LONG, detail, line, 1, 1)
 
 
-def find_merge_conflict(markup: Markup, header_end: int) -> Remark | None:
+def find_merge_conflict(markup: MarkdownSpans, header_end: int) -> ParseIssue | None:
     """The first marker in the header or the front matter. One in a fence is an example."""
     if any(marker in markup.text for marker in _CONFLICT_MARKERS):
         for index, line in enumerate(markup.lines[: max(header_end, markup.front_matter_end)]):
             marker = line.partition(" ")[0]
             if marker in _CONFLICT_MARKERS and not markup.is_code(index):
                 detail = "the header holds a merge conflict marker"
-                return Remark(MERGE_CONFLICT, detail, index + 1, 1, len(marker) + 1)
+                return ParseIssue(MERGE_CONFLICT, detail, index + 1, 1, len(marker) + 1)
     return None

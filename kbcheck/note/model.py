@@ -16,7 +16,7 @@ PHRASE = "phrase"
 DEAD = "dead"
 
 
-class Reading(NamedTuple):
+class ParseOptions(NamedTuple):
     """The settings that decide how a note's bytes become keys and words."""
 
     keys_from: tuple[str, ...] = (SEARCH_FOR,)
@@ -79,7 +79,7 @@ class Suppression(NamedTuple):
     end_column: int
 
 
-class Remark(NamedTuple):
+class ParseIssue(NamedTuple):
     """Something the parser noticed, for a rule to word."""
 
     cause: str
@@ -101,5 +101,5 @@ class Note(NamedTuple):
     fields: tuple[Field, ...] = ()
     links: tuple[Link, ...] = ()
     suppressions: tuple[Suppression, ...] = ()
-    unread: tuple[Remark, ...] = ()  # keys that the index never reads
-    faults: tuple[Remark, ...] = ()  # why the note, or a part of it, cannot be read
+    unread: tuple[ParseIssue, ...] = ()  # keys that the index never reads
+    faults: tuple[ParseIssue, ...] = ()  # why the note, or a part of it, cannot be read

@@ -8,14 +8,14 @@ from kbcheck.note.faults import BINARY, TOO_LARGE, UNDECODABLE, find_merge_confl
 from kbcheck.note.front_matter.read import FrontMatter, read_front_matter
 from kbcheck.note.header import Header, find_front_matter_end, read_header
 from kbcheck.note.markdown.links import read_links
-from kbcheck.note.markdown.spans import Markup
-from kbcheck.note.model import SEARCH_FOR, Note, Reading, Remark
+from kbcheck.note.markdown.spans import MarkdownSpans
+from kbcheck.note.model import SEARCH_FOR, Note, ParseIssue, ParseOptions
 from kbcheck.note.suppressions import read_suppressions
 from kbcheck.note.unread import find_unread
 from kbcheck.note.words import words
 
 
-def parse_note(data: bytes, reading: Reading) -> Note:
+def parse_note(data: bytes, reading: ParseOptions) -> Note:
     if len(data) > MAX_NOTE_BYTES:
         return unreadable_note(TOO_LARGE, f"the file is over the limit of {MAX_NOTE_BYTES >> 20} MiB")
     try:
@@ -26,9 +26,9 @@ def parse_note(data: bytes, reading: Reading) -> Note:
     return parse_text(text, reading)
 
 
-def parse_text(text: str, reading: Reading) -> Note:
+def parse_text(text: str, reading: ParseOptions) -> Note:
     lines = split_lines(text.lstrip("\ufeff"))
-    markup = Markup(lines, find_front_matter_end(lines))
+    markup = MarkdownSpans(lines, find_front_matter_end(lines))
     front_matter = read_front_matter(lines, markup.front_matter_end, reading)
     header = read_header(lines, markup.front_matter_end, reading.stopwords)
     key_fields = frozenset([name.lower() for name in reading.keys_from if name != SEARCH_FOR])
@@ -58,10 +58,10 @@ def parse_text(text: str, reading: Reading) -> Note:
 
 
 def unreadable_note(cause: str, detail: str, line: int = 1) -> Note:
-    return Note(faults=(Remark(cause, detail, line, 1, 1),))
+    return Note(faults=(ParseIssue(cause, detail, line, 1, 1),))
 
 
-def _completed(header: Header, front_matter: FrontMatter, markup: Markup) -> Header:
+def _completed(header: Header, front_matter: FrontMatter, markup: MarkdownSpans) -> Header:
     """The header with the title and purpose that a site generator would give it."""
     title, description = front_matter.find("title"), front_matter.find("description")
     # On such pages the first `# ` line is often a comment in a shell example.
@@ -73,8 +73,8 @@ def _completed(header: Header, front_matter: FrontMatter, markup: Markup) -> Hea
 
 
 def _faults(
-    header: Header, front_matter: FrontMatter, conflict: Remark | None, front_matter_end: int
-) -> tuple[Remark, ...]:
+    header: Header, front_matter: FrontMatter, conflict: ParseIssue | None, front_matter_end: int
+) -> tuple[ParseIssue, ...]:
     faults = [] if conflict and conflict.line < front_matter_end else list(front_matter.faults)
     if header.overlong_line:
         faults.append(line_too_long(header.overlong_line))

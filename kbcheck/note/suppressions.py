@@ -6,7 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from kbcheck.note.markdown.spans import Markup
+from kbcheck.note.markdown.spans import MarkdownSpans
 from kbcheck.note.model import Suppression
 
 DISABLE_FILE = "kbcheck-disable-file"
@@ -19,7 +19,7 @@ _ARGUMENT = r"""(?P<key>"[^"]*"|`[^`]*`|“[^“”]*”)|(?P<reason>--|[–—]
 _MOST_RULES = 64
 
 
-def read_suppressions(markup: Markup, keys_line: int) -> tuple[Suppression, ...]:
+def read_suppressions(markup: MarkdownSpans, keys_line: int) -> tuple[Suppression, ...]:
     """A comment on `keys_line`, the `Search for` line, silences nothing: `kb` reads it as keys."""
     if "kbcheck" not in markup.text.lower():
         return ()
@@ -33,7 +33,7 @@ def read_suppressions(markup: Markup, keys_line: int) -> tuple[Suppression, ...]
     return tuple(found)
 
 
-def _read_directive(markup: Markup, directive: re.Match[str], next_line: int) -> list[Suppression]:
+def _read_directive(markup: MarkdownSpans, directive: re.Match[str], next_line: int) -> list[Suppression]:
     name = directive[1].lower()
     rules, keys = [], []
     for argument in re.compile(_ARGUMENT).finditer(markup.text, directive.end(), directive.endpos):
@@ -54,7 +54,7 @@ def _read_directive(markup: Markup, directive: re.Match[str], next_line: int) ->
     ]
 
 
-def _comment_texts(markup: Markup) -> Iterator[tuple[int, int]]:
+def _comment_texts(markup: MarkdownSpans) -> Iterator[tuple[int, int]]:
     """Offsets of the text in each comment. The title comes after the front matter, so `#` is safe in it."""
     for index, line in enumerate(markup.lines[: markup.front_matter_end]):
         if _is_yaml_comment(line):
@@ -66,7 +66,7 @@ def _comment_texts(markup: Markup) -> Iterator[tuple[int, int]]:
         yield start + len("<!--"), end - len("-->")
 
 
-def _content_lines(markup: Markup) -> list[int]:
+def _content_lines(markup: MarkdownSpans) -> list[int]:
     """The numbers of the lines with more than comments on them, then one that is past the end."""
     numbers = [
         number

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from kbcheck.limits import MAX_HEADER_LINE_CHARS
 from kbcheck.note.header import PURPOSE_LABELS, SEARCH_LABELS, Header, label_of
 from kbcheck.note.key_lists import continuing_keys, could_be_keys, is_key_list, is_only_code, is_terse_list
-from kbcheck.note.markdown.spans import Markup
-from kbcheck.note.model import Remark
+from kbcheck.note.markdown.spans import MarkdownSpans
+from kbcheck.note.model import ParseIssue
 from kbcheck.note.near_labels import ANY_SEARCH_LABEL, NearLabel, find_near_label
 from kbcheck.note.separators import find_separators
 
@@ -32,20 +32,20 @@ _BULLET = r"\s*(?:[-*+•]|[0-9]{1,3}[.)])\s+"
 _OTHER_BLOCK = r"[#>|<\[!]|```|~~~|%%|\{\{|[^`,;:]{1,40}:[*_]{0,3}(?:\s|$)"
 
 
-def find_unread(markup: Markup, header: Header, key_fields: frozenset[str]) -> tuple[Remark, ...]:
+def find_unread(markup: MarkdownSpans, header: Header, key_fields: frozenset[str]) -> tuple[ParseIssue, ...]:
     """`key_fields` names, in lower case, the front-matter fields whose keys are read."""
-    return tuple(sorted(_Finder(markup, header, key_fields).find(), key=lambda remark: remark[2:]))
+    return tuple(sorted(_Finder(markup, header, key_fields).find(), key=lambda issue: issue[2:]))
 
 
 class _Finder:
-    def __init__(self, markup: Markup, header: Header, key_fields: frozenset[str]) -> None:
+    def __init__(self, markup: MarkdownSpans, header: Header, key_fields: frozenset[str]) -> None:
         self._markup = markup
         self._lines = markup.lines
         self._header = header
         self._key_fields = key_fields
         self._keys_index = header.label.line - 1 if header.label and header.keys else -1
 
-    def find(self) -> Iterator[Remark]:
+    def find(self) -> Iterator[ParseIssue]:
         header_end = self._header.end
         for index, line in enumerate(self._lines):
             is_plain_body = index >= header_end and ":" not in line and "##" not in line
@@ -63,7 +63,7 @@ class _Finder:
             elif index < header_end or (not self._header.keys and line.startswith("##")):
                 yield from self._misspelt_label(index)
 
-    def _on_keys_line(self, index: int) -> Iterator[Remark]:
+    def _on_keys_line(self, index: int) -> Iterator[ParseIssue]:
         line = self._lines[index]
         if index in self._markup.code.fenced:
             yield self._after_label(FENCED_LABEL, index)
@@ -73,27 +73,27 @@ class _Finder:
         end_column = min([extra.column for extra in extras], default=len(line) + 1)
         for key, separator in find_separators(self._header.keys, line):
             if key.end_column <= end_column:
-                yield Remark(SEPARATOR, separator, *key.span)
+                yield ParseIssue(SEPARATOR, separator, *key.span)
         if not any(extra.cause == JOINED_LABEL for extra in extras):
             yield from self._keys_under(index, line[line.index(":") + 1 : end_column - 1])
 
-    def _on_other_label(self, index: int) -> Iterator[Remark]:
+    def _on_other_label(self, index: int) -> Iterator[ParseIssue]:
         line = self._lines[index]
-        remark = self._after_label(SECOND_LABEL if index < self._header.end else BELOW_SECTION, index)
-        has_keys = any(map(str.isalnum, remark.detail))
+        issue = self._after_label(SECOND_LABEL if index < self._header.end else BELOW_SECTION, index)
+        has_keys = any(map(str.isalnum, issue.detail))
         if index < self._header.end:
             # After a fenced example this is the real line, and the example is what must go.
             if self._keys_index not in self._markup.code.fenced and not self._header.overlong_line:
-                yield from [remark] if has_keys else ()
-                yield from self._keys_under(index, remark.detail)
+                yield from [issue] if has_keys else ()
+                yield from self._keys_under(index, issue.detail)
             return
         is_emphasised = line.partition(":")[0].lstrip().removeprefix("* ").startswith(("*", "_"))
-        if has_keys and (is_emphasised or is_key_list(remark.detail) or _is_bare_label(line, remark.detail)):
-            yield remark
+        if has_keys and (is_emphasised or is_key_list(issue.detail) or _is_bare_label(line, issue.detail)):
+            yield issue
         elif not has_keys and is_emphasised and (first := next(self._keys_under(index, ""), None)):
             yield first._replace(cause=BELOW_SECTION)
 
-    def _misspelt_label(self, index: int) -> Iterator[Remark]:
+    def _misspelt_label(self, index: int) -> Iterator[ParseIssue]:
         line = self._lines[index]
         label = find_near_label(line)
         if not label or not self._is_prose(index) or index + 1 == self._header.title_line:
@@ -118,7 +118,7 @@ class _Finder:
             return is_terse_list(text) if label.is_list_item else is_key_list(text)
         return not label.is_list_item and not self._header.keys and is_terse_list(text)
 
-    def _keys_under(self, index: int, keys_on_line: str) -> Iterator[Remark]:
+    def _keys_under(self, index: int, keys_on_line: str) -> Iterator[ParseIssue]:
         """The keys in the lines that follow a label."""
         is_empty = not any(map(str.isalnum, keys_on_line))
         previous = "," if is_empty else self._lines[index].partition("<!--")[0].rstrip()
@@ -128,7 +128,7 @@ class _Finder:
         elif first == index + 1 or is_key_list(self._readable(first).strip()):
             yield from self._wrapped_keys(first, previous, in_code_span=keys_on_line.count("`") % 2 == 1)
 
-    def _listed_keys(self, index: int, is_promised: bool) -> Iterator[Remark]:
+    def _listed_keys(self, index: int, is_promised: bool) -> Iterator[ParseIssue]:
         while bullet := re.match(_BULLET, self._readable(index)):
             item = self._remark(BULLET_LIST, index, bullet.end())
             if not (_is_listed_key(item.detail) if is_promised else is_only_code(item.detail)):
@@ -136,7 +136,7 @@ class _Finder:
             yield item
             index = self._next_filled(index)
 
-    def _wrapped_keys(self, index: int, previous: str, in_code_span: bool) -> Iterator[Remark]:
+    def _wrapped_keys(self, index: int, previous: str, in_code_span: bool) -> Iterator[ParseIssue]:
         while line := self._readable(index).rstrip():
             joined = list(self._joined_label(index, _JOINED_PURPOSE))
             text = line[: joined[0].column - 1 if joined else None].strip()
@@ -165,32 +165,34 @@ class _Finder:
         line = self._lines[index] if index < len(self._lines) else ""
         return "" if len(line) > MAX_HEADER_LINE_CHARS or index in self._markup.code.fenced else line
 
-    def _joined_label(self, index: int, pattern: str) -> Iterator[Remark]:
+    def _joined_label(self, index: int, pattern: str) -> Iterator[ParseIssue]:
         line = self._lines[index]
         # Colons are rare in keys, and far cheaper to count than the pattern is to search for.
         if line.count(":") > bool(label_of(line) in SEARCH_LABELS + PURPOSE_LABELS):
             for label in re.finditer(pattern, line.partition("<!--")[0]):
                 if line[label.start() - 1 : label.start()] != "`" or label[0][0] in "*_":
-                    yield Remark(JOINED_LABEL, label[0], index + 1, label.start() + 1, len(line.rstrip()) + 1)
+                    yield ParseIssue(
+                        JOINED_LABEL, label[0], index + 1, label.start() + 1, len(line.rstrip()) + 1
+                    )
                     return
 
-    def _comment(self, index: int) -> Iterator[Remark]:
+    def _comment(self, index: int) -> Iterator[ParseIssue]:
         line = self._lines[index]
         start = line.find("<!--")
         if start >= 0 and line.count("`", 0, start) % 2 == 0:
             end = line.find("-->", start)
             yield self._remark(COMMENT_ON_LINE, index, start, end + len("-->") if end >= 0 else None)
 
-    def _after_label(self, cause: str, index: int) -> Remark:
+    def _after_label(self, cause: str, index: int) -> ParseIssue:
         line = self._lines[index]
         return self._remark(cause, index, len(line) - len(line.partition(":")[2].lstrip("*_")))
 
-    def _remark(self, cause: str, index: int, start: int, end: int | None = None) -> Remark:
+    def _remark(self, cause: str, index: int, start: int, end: int | None = None) -> ParseIssue:
         """A remark on part of a line, less the spaces and commas around it."""
         part = self._lines[index][start:end]
         column = start + len(part) - len(part.lstrip(" \t,;")) + 1
         text = part.strip(" \t,;")
-        return Remark(cause, text, index + 1, column, column + len(text))
+        return ParseIssue(cause, text, index + 1, column, column + len(text))
 
     def _is_prose(self, index: int) -> bool:
         return not self._markup.is_code(index) and bool(self._markup.uncommented_lines[index].strip())

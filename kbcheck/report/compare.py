@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from kbcheck.comparing.method_score import Standing
-from kbcheck.comparing.trial import Table, Trial
+from kbcheck.comparing.method_score import MethodScore
+from kbcheck.comparing.trial import MethodComparison, Table
 from kbcheck.evaluation.metrics import MRR, NDCG, RECALL, Metric
 from kbcheck.evaluation.rankings import KEYWORD
 from kbcheck.index.fusion import DEFAULT_TOP
@@ -25,7 +25,7 @@ _LEGEND = (
 )
 
 
-def compare_lines(trial: Trial) -> Iterator[Line]:
+def compare_lines(trial: MethodComparison) -> Iterator[Line]:
     yield f"gold:     {_counts(trial.whole)}"
     if trial.skipped:
         yield f"skipped:  {plural(trial.skipped, 'row')} that only --all can grade"
@@ -55,26 +55,26 @@ def _counts(table: Table) -> str:
 
 
 def _table(table: Table) -> list[str]:
-    return aligned([_HEADINGS, *(_cells(standing, table) for standing in table.standings)])
+    return aligned([_HEADINGS, *(_cells(result, table) for result in table.scores)])
 
 
-def _cells(standing: Standing, table: Table) -> list[str]:
-    share = standing.right_first / table.answerable if table.answerable else None
-    p_value = f"<{_SMALLEST_P}" if standing.p_value < _SMALLEST_P else figure(standing.p_value)
-    milliseconds = 1000 * standing.seconds_per_question
+def _cells(result: MethodScore, table: Table) -> list[str]:
+    share = result.right_first / table.answerable if table.answerable else None
+    p_value = f"<{_SMALLEST_P}" if result.p_value < _SMALLEST_P else figure(result.p_value)
+    milliseconds = 1000 * result.seconds_per_question
     return [
-        standing.method,
-        f"{standing.right_first} {figure(share, '.1%'):>6}",
-        *(figure(standing.metrics[name]) for name in _METRICS),
-        figure(standing.inverted_share, ".1%"),
-        str(standing.served),
-        f"{standing.declines_answered}/{table.declines}" if table.declines else "-",
+        result.method,
+        f"{result.right_first} {figure(share, '.1%'):>6}",
+        *(figure(result.metrics[name]) for name in _METRICS),
+        figure(result.inverted_share, ".1%"),
+        str(result.served),
+        f"{result.declines_answered}/{table.declines}" if table.declines else "-",
         figure(milliseconds, ".2f" if milliseconds < 10 else ".0f"),
-        *(("", "") if standing.method == KEYWORD else (f"{standing.wins}/{standing.losses}", p_value)),
+        *(("", "") if result.method == KEYWORD else (f"{result.wins}/{result.losses}", p_value)),
     ]
 
 
-def compare_json(trial: Trial) -> dict[str, Any]:
+def compare_json(trial: MethodComparison) -> dict[str, Any]:
     return {
         **_table_json(trial.whole),
         "sample": trial.sampled and _table_json(trial.sampled),
@@ -87,20 +87,20 @@ def compare_json(trial: Trial) -> dict[str, Any]:
 
 
 def _table_json(table: Table) -> dict[str, Any]:
-    methods = [_method_json(standing) for standing in table.standings]
+    methods = [_method_json(result) for result in table.scores]
     return {"answerable": table.answerable, "declines": table.declines, "arms": methods}
 
 
-def _method_json(standing: Standing) -> dict[str, Any]:
+def _method_json(result: MethodScore) -> dict[str, Any]:
     return {
-        "method": standing.method,
-        "right_first": standing.right_first,
-        **metrics_json(standing.metrics),
-        **metrics_json({"inverted_share": standing.inverted_share, "threshold": standing.threshold}),
-        "served": standing.served,
-        "declines_answered": standing.declines_answered,
-        "seconds_per_question": rounded(standing.seconds_per_question),
-        "wins": standing.wins,
-        "losses": standing.losses,
-        "p_value": standing.p_value,
+        "method": result.method,
+        "right_first": result.right_first,
+        **metrics_json(result.metrics),
+        **metrics_json({"inverted_share": result.inverted_share, "threshold": result.threshold}),
+        "served": result.served,
+        "declines_answered": result.declines_answered,
+        "seconds_per_question": rounded(result.seconds_per_question),
+        "wins": result.wins,
+        "losses": result.losses,
+        "p_value": result.p_value,
     }

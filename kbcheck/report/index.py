@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kbcheck.index.counts import Census
+from kbcheck.index.counts import IndexCounts
 from kbcheck.report.terminal import Line, plural
 
 _LISTED = 10
 
 
-def census_lines(census: Census) -> Iterator[Line]:
+def census_lines(census: IndexCounts) -> Iterator[Line]:
     yield [(census.root, "bold"), f": {plural(census.bases, 'base')}, {plural(census.agents, 'agent')}"]
     yield f"  {plural(census.entries, 'entry', 'entries')}, floor {census.floor:.2f}"
     yield f"  {plural(census.chunks, 'passage')}, {plural(census.aliases, 'alias', 'aliases')}"

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 
-from kbcheck.init.steps import KEPT, SKIPPED, Step
+from kbcheck.init.steps import KEPT, SKIPPED, InitStep
 from kbcheck.report.terminal import Line, Terminal, printable
 
 _STYLES = {KEPT: "dim", SKIPPED: "yellow"}
@@ -16,7 +16,7 @@ _PATIENCE_SECONDS = 60
 _ANSWER_BYTES = 1024
 
 
-def step_lines(step: Step) -> Iterator[Line]:
+def step_lines(step: InitStep) -> Iterator[Line]:
     yield [
         (f"{step.outcome:<8}", _STYLES.get(step.outcome, "green")),
         (step.path, "bold"),

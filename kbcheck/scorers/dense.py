@@ -9,13 +9,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from kbcheck.cache.json_cache import Memo
+from kbcheck.cache.json_cache import JsonCache
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.ids import tie_order
 from kbcheck.index.text import TextIndex
 from kbcheck.note.chunks import Chunk
 from kbcheck.scorers.embedder import Embedder
-from kbcheck.scorers.models import Coverage, Models
+from kbcheck.scorers.models import EmbeddedShare, Models
 from kbcheck.scorers.network import Floats
 from kbcheck.scorers.ranked import Ranked
 
@@ -32,10 +32,10 @@ class DenseIndex:
             for ordinal, chunk in enumerate(text.chunks(note_id)):
                 key = keys[note_id, ordinal] = hashlib.sha256(ascii(tuple(chunk)).encode()).hexdigest()
                 chunks[key] = chunk
-        memo = Memo(fleet.workspace.cache_file(f"vectors-{embedder.fingerprint}", fleet.root))
-        vectors = _vectors_of(chunks, embedder, memo, models)
+        json_cache = JsonCache(fleet.workspace.cache_file(f"vectors-{embedder.fingerprint}", fleet.root))
+        vectors = _vectors_of(chunks, embedder, json_cache, models)
         self._places = [place for place, key in keys.items() if key in vectors]
-        self.coverage = Coverage(len(self._places), len(keys))
+        self.coverage = EmbeddedShare(len(self._places), len(keys))
         blocks = [vectors[keys[place]] for place in self._places]
         self._matrix = np.concatenate([np.empty((0, embedder.width), np.float32), *blocks])
         self._first_rows = np.cumsum([0, *map(len, blocks)])[:-1]
@@ -52,13 +52,13 @@ class DenseIndex:
 
 
 def _vectors_of(
-    chunks: Mapping[str, Chunk], embedder: Embedder, memo: Memo, models: Models
+    chunks: Mapping[str, Chunk], embedder: Embedder, json_cache: JsonCache, models: Models
 ) -> dict[str, Floats]:
     """From the cache, and then from the model for as long as is allowed."""
     vectors: dict[str, Floats] = {}
     try:
         for key in chunks:
-            if (stored := memo.get(key)) is not None:
+            if (stored := json_cache.get(key)) is not None:
                 vectors[key] = np.frombuffer(base64.b64decode(stored), _STORED_AS).reshape(-1, embedder.width)
         deadline = time.monotonic() + models.embed_seconds
         missing = [key for key in chunks if key not in vectors]
@@ -68,9 +68,9 @@ def _vectors_of(
             if time.monotonic() >= deadline:
                 break
             vectors[key] = embedder.passage(chunks[key])
-            memo.put(key, base64.b64encode(vectors[key].astype(_STORED_AS).tobytes()).decode())
+            json_cache.put(key, base64.b64encode(vectors[key].astype(_STORED_AS).tobytes()).decode())
             if done % _SAVE_EVERY == 0:
-                memo.close(chunks)
+                json_cache.close(chunks)
     finally:
-        memo.close(chunks)
+        json_cache.close(chunks)
     return vectors

@@ -1,4 +1,4 @@
-"""Every way to rank a fleet, by name. An arm gives a reading list; verdict and owner stay with keywords."""
+"""Every way to rank a fleet, by name. A method gives a reading list; verdict and owner stay with keywords."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from kbcheck.index.keywords import KeywordIndex
 from kbcheck.index.text import TextIndex
 from kbcheck.note.words import words
 from kbcheck.scorers.cascade import cascade
-from kbcheck.scorers.models import ArmUnavailableError, Models
+from kbcheck.scorers.models import MethodUnavailableError, Models
 from kbcheck.scorers.ranked import Ranked, best_per_note, fuse_chunks
 
 if TYPE_CHECKING:
@@ -25,9 +25,9 @@ __all__ = [
     "FUSED",
     "KEYWORD",
     "METHODS",
-    "Arm",
-    "ArmUnavailableError",
-    "Arms",
+    "Method",
+    "MethodUnavailableError",
+    "Methods",
     "Models",
     "Ranked",
 ]
@@ -43,7 +43,7 @@ _RUNTIME = ("huggingface_hub", "numpy", "onnx", "onnxruntime", "safetensors", "t
 Search = Callable[[str, int], list[Ranked]]
 
 
-class Arm(NamedTuple):
+class Method(NamedTuple):
     name: str
     candidates: Search  # the notes weighed for a list of that length, best first
     shortfall: str | None = None  # says so, with the share covered, if the fleet is only partly embedded
@@ -52,28 +52,30 @@ class Arm(NamedTuple):
         return self.candidates(question, top)[:top]
 
 
-class Arms:
+class Methods:
     """Arms opened here share their tables and vectors. They are usable while the workspace is open."""
 
     def __init__(self, fleet: Fleet, index: KeywordIndex, models: Models) -> None:
         self._fleet = fleet
         self._index = index
         self._models = models
-        self._dense: DenseIndex | ArmUnavailableError | None = None
+        self._dense: DenseIndex | MethodUnavailableError | None = None
 
-    def open(self, name: str) -> Arm:
+    def open(self, name: str) -> Method:
         if name not in METHODS:
             raise UsageError(f"there is no method `{name}`; choose from {', '.join(METHODS)}")
         if name == KEYWORD:
-            return Arm(name, self._by_keyword)
+            return Method(name, self._by_keyword)
         if name in MODEL_METHODS:
             return self._open_with_models(name)
         text = self._per_base if name in (TEXT, FUSED) else self._one_table
         if name == CASCADE:
-            return Arm(name, self._cascade)
+            return Method(name, self._cascade)
         if name in (TEXT, BM25):
-            return Arm(name, lambda question, top: best_per_note(self._chunks(text, question, _depth(top))))
-        return Arm(name, lambda question, top: self._with_keywords(text, question, top))
+            return Method(
+                name, lambda question, top: best_per_note(self._chunks(text, question, _depth(top)))
+            )
+        return Method(name, lambda question, top: self._with_keywords(text, question, top))
 
     @cached_property
     def _per_base(self) -> TextIndex:
@@ -99,7 +101,7 @@ class Arms:
         own_words = words(question, self._fleet.stopwords)
         return best_per_note(cascade(self._one_table, own_words, self._index.expand(question)))[: _depth(top)]
 
-    def _open_with_models(self, name: str) -> Arm:
+    def _open_with_models(self, name: str) -> Method:
         dense = self._open_dense()
 
         def alone(question: str, top: int) -> list[Ranked]:
@@ -109,11 +111,11 @@ class Arms:
             return fuse_chunks(self._chunks(self._one_table, question, DEPTH), dense.search(question, DEPTH))
 
         if name != RERANKED:
-            return Arm(name, alone if name == DENSE else with_bm25, dense.coverage.shortfall)
+            return Method(name, alone if name == DENSE else with_bm25, dense.coverage.shortfall)
         from kbcheck.scorers.reranker import Reranker
 
         reranker = Reranker(self._one_table, self._models)
-        return Arm(
+        return Method(
             name,
             lambda question, top: reranker.rerank(question, with_bm25(question, top)[:RERANKED_NOTES]),
             dense.coverage.shortfall,
@@ -121,15 +123,15 @@ class Arms:
 
     def _open_dense(self) -> DenseIndex:
         if any(find_spec(module) is None for module in _RUNTIME):
-            raise ArmUnavailableError("the extra `dense` is not installed: pip install 'kbcheck[dense]'")
+            raise MethodUnavailableError("the extra `dense` is not installed: pip install 'kbcheck[dense]'")
         if self._dense is None:
             from kbcheck.scorers.dense import DenseIndex
 
             try:
                 self._dense = DenseIndex(self._fleet, self._one_table, self._models)
-            except ArmUnavailableError as error:
+            except MethodUnavailableError as error:
                 self._dense = error
-        if isinstance(self._dense, ArmUnavailableError):
+        if isinstance(self._dense, MethodUnavailableError):
             raise self._dense
         return self._dense
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import huggingface_hub
 
-from kbcheck.scorers.models import ArmUnavailableError, Models
+from kbcheck.scorers.models import MethodUnavailableError, Models
 
 TOKENIZER = "tokenizer.json"
 POOLING = "1_Pooling/config.json"
@@ -59,22 +59,22 @@ def blaming(model: str, trouble: str) -> Iterator[None]:
     """The runtime, the tokenizer and the hub's client share no error class narrower than Exception."""
     try:
         yield
-    except ArmUnavailableError:
+    except MethodUnavailableError:
         raise
     except Exception as error:
         reason = " ".join(str(error).split())[:_LONGEST_REASON] or type(error).__name__
-        raise ArmUnavailableError(f"the model {model} {trouble}: {reason}") from None
+        raise MethodUnavailableError(f"the model {model} {trouble}: {reason}") from None
 
 
 def find_model(model: str, models: Models) -> ModelFiles:
     folder = os.path.expanduser(model)
     if not os.path.isdir(folder):
         if model.count("/") != 1 or model.startswith((".", "/", "~")) or os.path.exists(folder):
-            raise ArmUnavailableError(f"the model {model} is neither a folder nor a hub name (owner/name)")
+            raise MethodUnavailableError(f"the model {model} is neither a folder nor a hub name (owner/name)")
         if downloaded := _downloaded(model):
             return downloaded
         if model in models.withheld:
-            raise ArmUnavailableError(f"the model {model} is not downloaded; --download fetches it")
+            raise MethodUnavailableError(f"the model {model} is not downloaded; --download fetches it")
         with blaming(model, "is not a folder, and could not be downloaded"):
             folder = _download(model, models)
     if files := _files_in(folder):
@@ -82,8 +82,8 @@ def find_model(model: str, models: Models) -> ModelFiles:
     raise _incomplete(model)
 
 
-def _incomplete(model: str) -> ArmUnavailableError:
-    return ArmUnavailableError(f"the model {model} needs {TOKENIZER} and one of {', '.join(_WEIGHTS)}")
+def _incomplete(model: str) -> MethodUnavailableError:
+    return MethodUnavailableError(f"the model {model} needs {TOKENIZER} and one of {', '.join(_WEIGHTS)}")
 
 
 def _files_in(folder: str) -> ModelFiles | None:

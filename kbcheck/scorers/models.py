@@ -13,7 +13,7 @@ DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 DEFAULT_EMBED_SECONDS = 120
 
 
-class ArmUnavailableError(KbcheckError):
+class MethodUnavailableError(KbcheckError):
     """The extra or a model is missing, or the model cannot be used."""
 
 
@@ -28,7 +28,7 @@ class Models(NamedTuple):
     track: Track = untracked
 
 
-class Coverage(NamedTuple):
+class EmbeddedShare(NamedTuple):
     embedded: int
     passages: int
 

@@ -12,7 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from kbcheck.errors import KbcheckError
-from kbcheck.memory.cli_memory import Desk
+from kbcheck.memory.cli_memory import CliMemory
 from kbcheck.server.tools import Tools
 from kbcheck.version import __version__
 
@@ -23,9 +23,9 @@ _INSTRUCTIONS = (
 )
 
 
-def build_server(desk: Desk, classify: bool = False) -> MCPServer:
+def build_server(memory: CliMemory, classify: bool = False) -> MCPServer:
     server = MCPServer("kbcheck", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
-    tools = Tools(desk, classify)
+    tools = Tools(memory, classify)
     # A question can add a line to the miss log, and a classifier is a command that may do anything.
     asking = ToolAnnotations(destructive_hint=False, open_world_hint=classify)
     reading = ToolAnnotations(read_only_hint=True, open_world_hint=False)

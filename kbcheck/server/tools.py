@@ -10,7 +10,7 @@ from kbcheck.linting.finding import fails, in_order
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
-from kbcheck.memory.cli_memory import Desk
+from kbcheck.memory.cli_memory import CliMemory
 from kbcheck.memory.drafts import with_draft
 from kbcheck.memory.inventory import Facets, notes_with, roster_of
 from kbcheck.memory.view import View
@@ -25,8 +25,8 @@ BaseName = Annotated[str | None, Field(description="Only this base; kb_fleet nam
 
 
 class Tools:
-    def __init__(self, desk: Desk, classify: bool) -> None:
-        self._desk = desk
+    def __init__(self, memory: CliMemory, classify: bool) -> None:
+        self._desk = memory
         self._classify = classify
 
     def kb_route(self, question: Question, top: Top = DEFAULT_TOP, base: BaseName = None) -> dict[str, Any]:

@@ -11,20 +11,20 @@ from kbcheck.fleet.aliases import ALIAS_FILE, aliases_from
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.pairs import parse_pairs
 from kbcheck.gating import result as gate
-from kbcheck.gating.acceptance import Record, new_records
+from kbcheck.gating.acceptance import Acceptance, new_records
 from kbcheck.gating.excuses import excuse
 from kbcheck.gating.judge import Judge
 from kbcheck.gating.pairing import open_pairs
 from kbcheck.gating.request import GateRequest
-from kbcheck.gating.result import Cause, FleetResult, Regression
+from kbcheck.gating.result import Cause, FleetResult, GateRegression
 from kbcheck.gating.sides import open_sides
 from kbcheck.index.build import changed_notes
-from kbcheck.linting.finding import Finding
+from kbcheck.linting.finding import LintFinding
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
 from kbcheck.note.model import Key
 from kbcheck.suggest.edit.apply import Renderer
-from kbcheck.suggest.edit.text import Document, Splice
+from kbcheck.suggest.edit.text import EditableText, Splice
 from kbcheck.suggest.moves import ANY_COST, GATE, Move, must_stay
 from kbcheck.suggest.search.verify import new_findings, view_of
 
@@ -40,7 +40,7 @@ class AliasRemoval(NamedTuple):
 
 
 Option = Move | AliasRemoval
-Proposer = Callable[[Regression], Iterable[Move]]
+Proposer = Callable[[GateRegression], Iterable[Move]]
 Narrower = Callable[[str, Key], Iterable[str]]  # from a note's id and a key of it, to phrases for its place
 
 
@@ -49,7 +49,7 @@ class OpenGate(NamedTuple):
 
     control: Fleet
     judge: Judge
-    records: Sequence[Record]
+    records: Sequence[Acceptance]
 
     def verdict(self, candidate: Fleet, blame: bool = False, quick: bool = False) -> FleetResult:
         return excuse(self.judge.judge(candidate, blame=blame, quick=quick), self.records)
@@ -76,7 +76,7 @@ def without_lines(fleet: Fleet, options: Iterable[Option]) -> dict[str, bytes]:
     for option in options:
         if isinstance(option, AliasRemoval):
             lines.setdefault(option.path, []).append(option.line)
-    documents = {path: Document(fleet.snapshot.read(path)) for path in lines}
+    documents = {path: EditableText(fleet.snapshot.read(path)) for path in lines}
     return {
         path: one.spliced(Splice(one.offset(line), one.offset(line + 1), "") for line in lines[path])
         for path, one in documents.items()
@@ -91,7 +91,7 @@ def _narrowed(undoing: Iterable[Option], narrow: Narrower) -> Iterator[Move]:
             yield from (move._replace(new=text, origin=origin) for text in narrow(move.note_id, move.old))
 
 
-def _raising(options: Sequence[Option], finding: Finding) -> str:
+def _raising(options: Sequence[Option], finding: LintFinding) -> str:
     last = options[-1]
     edit = "an edit"
     if len(options) == 1 and isinstance(last, Move) and last.old and not last.new:
@@ -99,7 +99,7 @@ def _raising(options: Sequence[Option], finding: Finding) -> str:
     return f"{edit} would pass it, but raises {finding.code} in {finding.path} ({finding.message})"
 
 
-class Repairer:
+class GateRepair:
     def __init__(
         self, opened: OpenGate, start: FleetView, may_edit: Callable[[str], bool], request: LintRequest
     ) -> None:

@@ -8,16 +8,16 @@ from typing import NamedTuple
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gold.rows import GoldRow
 from kbcheck.index.build import changed_notes, derive_index
-from kbcheck.linting.finding import Edit, Finding
+from kbcheck.linting.finding import Edit, LintFinding
 from kbcheck.linting.rule import FleetView
 from kbcheck.note.model import Note
 from kbcheck.progress import Track
 from kbcheck.suggest.edit.apply import Renderer
-from kbcheck.suggest.edit.text import Document, Splice
+from kbcheck.suggest.edit.text import EditableText, Splice
 from kbcheck.suggest.moves import FREED, GATE, KEYLESS, THIN, Move, with_moves
 from kbcheck.suggest.result import Effect, Step, Suggestion
-from kbcheck.suggest.trial.draft import Change, change_of, change_to
-from kbcheck.suggest.trial.effect import GoldYardstick, SentenceYardstick
+from kbcheck.suggest.trial.draft import DraftChange, change_of, change_to
+from kbcheck.suggest.trial.effect import GoldEffects, SentenceEffects
 
 # A new entry changes N, and so every score. Past this many scorings, N is held as the gate holds it.
 _MOST_FULL_SCORINGS = 50_000
@@ -37,7 +37,7 @@ class _Bundle(NamedTuple):
     whole_files: list[str]  # those whose edits cannot be applied apart
 
 
-class Offering:
+class SuggestionBuilder:
     def __init__(
         self, start: FleetView, prepared: Mapping[str, Prepared], base: Fleet, moves: Sequence[Move]
     ) -> None:
@@ -46,26 +46,24 @@ class Offering:
         self._moves = moves
         self._originals = Renderer(start.fleet)
         self._rendered = Renderer(base).files(moves)[0]
-        self._documents: dict[str, Document] = {}
-        self._final: GoldYardstick | None = None
+        self._documents: dict[str, EditableText] = {}
+        self._final: GoldEffects | None = None
         self.files = {path: one.data for path, one in prepared.items()}
         self.files.update((path, one.data) for path, one in self._rendered.items())
 
     def suggestions(
         self,
-        findings: Sequence[Finding],
-        yardstick: GoldYardstick | SentenceYardstick,
+        findings: Sequence[LintFinding],
+        yardstick: GoldEffects | SentenceEffects,
         allow_trades: bool,
         track: Track,
     ) -> list[Suggestion]:
-        by_note: dict[str | None, list[Finding]] = {}
+        by_note: dict[str | None, list[LintFinding]] = {}
         for finding in findings:
             by_note.setdefault(finding.note_id, []).append(finding)
         bundles = self._bundles()
         opened = sum(bundle.topic == KEYLESS for bundle in bundles)
-        is_exact = opened * len(yardstick.rows) <= _MOST_FULL_SCORINGS and isinstance(
-            yardstick, GoldYardstick
-        )
+        is_exact = opened * len(yardstick.rows) <= _MOST_FULL_SCORINGS and isinstance(yardstick, GoldEffects)
         size = None if is_exact or not yardstick.index.size else yardstick.index.size
         suggestions = []
         for bundle in track(bundles, "Measuring"):
@@ -78,14 +76,12 @@ class Offering:
             )
         return suggestions
 
-    def whole_change(self, size: int | None = None) -> Change:
+    def whole_change(self, size: int | None = None) -> DraftChange:
         return self._change_by_files(list(self.files), self._moves, size)
 
     def _effect_among_others(self, bundle: _Bundle, rows: Sequence[GoldRow]) -> Effect:
         fleet = self._start.fleet
-        final = self._final = self._final or GoldYardstick(
-            self.whole_change().index, rows, fleet.settings.gate
-        )
+        final = self._final = self._final or GoldEffects(self.whole_change().index, rows, fleet.settings.gate)
         notes: dict[str, Note] = {}
         for note_id in {move.note_id for move in bundle.moves if not move.alias}:
             others = [
@@ -95,7 +91,7 @@ class Offering:
         gone = {move.alias for move in bundle.moves}
         aliases = [alias for alias in final.index.aliases.aliases if alias not in gone] if any(gone) else None
         return final.effect_since(
-            Change(final.index.what_if(notes, aliases=aliases, size=final.index.size), notes, [], [])
+            DraftChange(final.index.what_if(notes, aliases=aliases, size=final.index.size), notes, [], [])
         )
 
     def _bundles(self) -> list[_Bundle]:
@@ -122,12 +118,12 @@ class Offering:
             bundles.setdefault(key, _Bundle(move.topic, [], [])).moves.append(move)
         return list(bundles.values())
 
-    def _change(self, bundle: _Bundle, size: int | None) -> Change:
+    def _change(self, bundle: _Bundle, size: int | None) -> DraftChange:
         if any(path in self._prepared for path in bundle.whole_files):
             return self._change_by_files(bundle.whole_files, bundle.moves, size)
         return change_of(self._start.index, bundle.moves, size)
 
-    def _change_by_files(self, paths: list[str], moves: Sequence[Move], size: int | None) -> Change:
+    def _change_by_files(self, paths: list[str], moves: Sequence[Move], size: int | None) -> DraftChange:
         fleet, index = self._start.fleet, self._start.index
         after = fleet.patched({path: self.files[path] for path in paths})
         notes = {note_id: note for note_id, note in changed_notes(fleet, after).items() if note}
@@ -140,7 +136,7 @@ class Offering:
         is_shortened = any(path in self._prepared and path in fleet.alias_paths for path in paths)
         return change._replace(index=derive_index(index, fleet, after)) if is_shortened else change
 
-    def _suggestion(self, bundle: _Bundle, by_note: Mapping[str | None, list[Finding]]) -> Suggestion:
+    def _suggestion(self, bundle: _Bundle, by_note: Mapping[str | None, list[LintFinding]]) -> Suggestion:
         fleet = self._start.fleet
         steps = [
             step
@@ -170,7 +166,7 @@ class Offering:
                 splices.append((path, splice))
         yield from (self._edit(path, splice) for path, splice in splices)
 
-    def _document(self, path: str) -> Document:
+    def _document(self, path: str) -> EditableText:
         if path not in self._documents:
             self._documents[path] = self._originals.document(path)
         return self._documents[path]
@@ -182,7 +178,7 @@ class Offering:
         return Edit(shown, path if workspace.repository else shown, *places, splice.replacement)
 
 
-def _mends(bundle: _Bundle, finding: Finding) -> bool:
+def _mends(bundle: _Bundle, finding: LintFinding) -> bool:
     if finding.key is None:
         return finding.code in (bundle.topic, *(move.topic for move in bundle.moves))
     changed = [move.old for move in bundle.moves if move.old]

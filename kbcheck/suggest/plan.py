@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from kbcheck.fleet.aliases import ALIAS_FILE
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.gating.result import Regression
-from kbcheck.index.similar_keys import Neighbours
-from kbcheck.linting.finding import Finding
+from kbcheck.gating.result import GateRegression
+from kbcheck.index.similar_keys import SimilarKeys
+from kbcheck.linting.finding import LintFinding
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.registry import rule_named
 from kbcheck.linting.request import LintRequest
@@ -22,20 +22,27 @@ from kbcheck.progress import Track
 from kbcheck.suggest.edit.disk import file_changes
 from kbcheck.suggest.edit.first_line import foreign_front_matter_end
 from kbcheck.suggest.edit.safe_fixes import UNREAD, mend_notes
-from kbcheck.suggest.gate_repair import AliasRemoval, OpenGate, Option, Repairer, failing_gate, without_lines
-from kbcheck.suggest.grouping import Offering, Prepared
+from kbcheck.suggest.gate_repair import (
+    AliasRemoval,
+    GateRepair,
+    OpenGate,
+    Option,
+    failing_gate,
+    without_lines,
+)
+from kbcheck.suggest.grouping import Prepared, SuggestionBuilder
 from kbcheck.suggest.moves import GATE, KEYLESS, THIN, Move
 from kbcheck.suggest.propose.bad_keys import narrower_phrases
-from kbcheck.suggest.propose.context import Allowance, Workshop
+from kbcheck.suggest.propose.context import KeyCountRange, ProposalContext
 from kbcheck.suggest.propose.more_keys import can_reach_minimum, has_keys_of_its_own
 from kbcheck.suggest.propose.questions import moves_towards
 from kbcheck.suggest.result import Plan, Step
-from kbcheck.suggest.search.loop import Brief, Search, Settler
+from kbcheck.suggest.search.loop import Brief, Search, SearchLoop
 from kbcheck.suggest.search.verify import every_rule, takes_short_lines, view_of
 from kbcheck.suggest.trial.draft import change_to
 from kbcheck.suggest.trial.effect import (
-    GoldYardstick,
-    SentenceYardstick,
+    GoldEffects,
+    SentenceEffects,
     accepted_questions,
     is_good,
     usable_gold,
@@ -43,13 +50,13 @@ from kbcheck.suggest.trial.effect import (
 from kbcheck.suggest.trial.trials import Terms
 
 
-def why_left_keyless(shop: Workshop, moves: Sequence[Move], allow_trades: bool) -> Iterator[str]:
+def why_left_keyless(context: ProposalContext, moves: Sequence[Move], allow_trades: bool) -> Iterator[str]:
     """One notice for each reason."""
-    fleet, opened = shop.fleet, {move.note_id for move in moves}
+    fleet, opened = context.fleet, {move.note_id for move in moves}
     by_reason: dict[str, list[str]] = {}
-    for note_id in shop.editable:
+    for note_id in context.editable:
         if note_id not in opened and not fleet.note(note_id).keys:
-            by_reason.setdefault(_reason(shop, note_id, allow_trades), []).append(note_id)
+            by_reason.setdefault(_reason(context, note_id, allow_trades), []).append(note_id)
     for reason, note_ids in by_reason.items():
         yield no_keys_for([fleet.workspace.shown(fleet.paths[note_id]) for note_id in note_ids], reason)
 
@@ -59,27 +66,27 @@ def no_keys_for(paths: Sequence[str], reason: str) -> str:
     return f"no keys for {paths[0]}{more}: {reason}"
 
 
-def _reason(shop: Workshop, note_id: str, allow_trades: bool) -> str:
-    if note_id in shop.bench.stopped_by_gate:
-        is_trade = not allow_trades and note_id in shop.bench.tradable
+def _reason(context: ProposalContext, note_id: str, allow_trades: bool) -> str:
+    if note_id in context.trials.stopped_by_gate:
+        is_trade = not allow_trades and note_id in context.trials.tradable
         return "a line would fail the gate" + " (see --allow-trades)" * is_trade
-    if not has_keys_of_its_own(shop, note_id):
+    if not has_keys_of_its_own(context, note_id):
         return "its text has no telling key that it would win; write some by hand"
-    minimum = shop.editable[note_id].minimum
-    if minimum and (note_id in shop.bench.banned or not can_reach_minimum(shop, note_id)):
+    minimum = context.editable[note_id].minimum
+    if minimum and (note_id in context.trials.banned or not can_reach_minimum(context, note_id)):
         advice = f"`--ignore {THIN}` allows a shorter one"
         return f"fewer than {minimum} telling words, so a line would raise {THIN}; {advice}"
     return "its keys or its title would take or weaken another note's key (K04, K05); write some by hand"
 
 
-class Wishes(NamedTuple):
+class SuggestOptions(NamedTuple):
     lint: LintRequest
     allow_trades: bool = False
     use_misses: bool = True
 
 
 class Planner:
-    def __init__(self, fleet: Fleet, note_ids: Sequence[str], wishes: Wishes, track: Track) -> None:
+    def __init__(self, fleet: Fleet, note_ids: Sequence[str], wishes: SuggestOptions, track: Track) -> None:
         self._start = FleetView(fleet)
         self._fleet = fleet
         self._note_ids = note_ids
@@ -90,9 +97,9 @@ class Planner:
         self._foreign: dict[str, None] = {}  # the paths of pages with front matter in TOML or JSON
         self._gold = usable_gold(fleet)
         self._accepted = accepted_questions(fleet) if self._gold else frozenset()
-        self._yardstick = GoldYardstick(self._start.index, self._gold, fleet.settings.gate)
+        self._yardstick = GoldEffects(self._start.index, self._gold, fleet.settings.gate)
 
-    def plan(self, findings: Sequence[Finding]) -> Plan:
+    def plan(self, findings: Sequence[LintFinding]) -> Plan:
         fleet, wishes = self._fleet, self._wishes
         prepared = self._mended(findings)
         base, found, search = self._begin(prepared, findings)
@@ -105,7 +112,7 @@ class Planner:
                 )
             base, found, search = self._begin(prepared, findings)
         moves = [option for option in repair if isinstance(option, Move)]
-        settled = Settler(base, search, self._yardstick, moves, wishes.lint).settle(found)
+        settled = SearchLoop(base, search, self._yardstick, moves, wishes.lint).settle(found)
         if self._foreign:
             fleet.workspace.notice(
                 no_keys_for(list(self._foreign), "only front matter in YAML is read or edited")
@@ -113,9 +120,9 @@ class Planner:
         if settled.has_given_up:
             fleet.workspace.notice("no set of suggestions was sound as a whole; try fewer notes at a time")
         else:
-            for notice in why_left_keyless(search.shop, settled.moves, wishes.allow_trades):
+            for notice in why_left_keyless(search.context, settled.moves, wishes.allow_trades):
                 fleet.workspace.notice(notice)
-        offering = Offering(self._start, prepared, base.fleet, settled.moves)
+        offering = SuggestionBuilder(self._start, prepared, base.fleet, settled.moves)
         plan = Plan(
             fleet.workspace.shown(fleet.root),
             gold_rows=len(self._gold),
@@ -128,7 +135,7 @@ class Planner:
             fleet.workspace.notice(f"the gate fails, and no small edit of keys mends it{why}; {outcome}")
         if not offering.files:
             return plan
-        yardstick = self._yardstick if self._gold else SentenceYardstick(self._start.index, search.sentences)
+        yardstick = self._yardstick if self._gold else SentenceEffects(self._start.index, search.sentences)
         return plan._replace(
             suggestions=offering.suggestions(findings, yardstick, wishes.allow_trades, self._track),
             files=file_changes(fleet, offering.files),
@@ -137,7 +144,7 @@ class Planner:
             kept_back=settled.kept_back,
         )
 
-    def _mended(self, findings: Sequence[Finding]) -> dict[str, Prepared]:
+    def _mended(self, findings: Sequence[LintFinding]) -> dict[str, Prepared]:
         """Keys that are written and not read come first, since everything else depends on them."""
         fleet = self._fleet
         mended = mend_notes(fleet, findings, self._wishes.lint, [UNREAD], is_bold=True)
@@ -160,8 +167,8 @@ class Planner:
         return prepared
 
     def _begin(
-        self, prepared: dict[str, Prepared], findings: Sequence[Finding]
-    ) -> tuple[FleetView, Sequence[Finding], Search]:
+        self, prepared: dict[str, Prepared], findings: Sequence[LintFinding]
+    ) -> tuple[FleetView, Sequence[LintFinding], Search]:
         base, request = self._start, self._wishes.lint
         if prepared:
             base = view_of(base, self._fleet.patched({path: one.data for path, one in prepared.items()}))
@@ -175,11 +182,11 @@ class Planner:
         )
         return base, findings, Search(base.fleet, base.index, brief, self._track)
 
-    def _editable(self, fleet: Fleet, findings: Sequence[Finding]) -> Iterator[tuple[str, Allowance]]:
+    def _editable(self, fleet: Fleet, findings: Sequence[LintFinding]) -> Iterator[tuple[str, KeyCountRange]]:
         selection = Selection(fleet.settings, every_rule(self._wishes.lint))
         found = {(finding.note_id, finding.code) for finding in findings}
         thin = rule_named(THIN)
-        usual = Allowance(0, thin.options["target"] if thin else 0)
+        usual = KeyCountRange(0, thin.options["target"] if thin else 0)
         for note_id in self._note_ids:
             note, rules = fleet.note(note_id), selection.for_file(fleet.paths[note_id], NOTE).rules
             has_keys = bool(note.keys) or ((note_id, KEYLESS) in found and not note.unread)
@@ -192,7 +199,10 @@ class Planner:
                     continue
                 minimum, target = options["minimum"], max(options["minimum"], options["target"])
                 is_short = not note.keys and takes_short_lines(self._wishes.lint)
-                yield note_id, Allowance(0, target, minimum) if is_short else Allowance(minimum, target)
+                yield (
+                    note_id,
+                    KeyCountRange(0, target, minimum) if is_short else KeyCountRange(minimum, target),
+                )
 
     def _repair(self, base: FleetView, search: Search) -> list[Option]:
         fleet = base.fleet
@@ -203,19 +213,19 @@ class Planner:
         if self._wishes.allow_trades and sum(map(is_good, verdict.after)) > sum(map(is_good, verdict.before)):
             return []  # what is there is itself a trade with a net gain
         paths = {fleet.paths[note_id] for note_id in search.brief.editable}
-        shop, neighbours = search.workshop(()), Neighbours(fleet)
+        context, neighbours = search.workshop(()), SimilarKeys(fleet)
 
-        def propose(found: Regression) -> Iterator[Move]:
+        def propose(found: GateRegression) -> Iterator[Move]:
             for note_id in found.after.row.answers if found.after else ():
-                if note_id in shop.editable:
-                    moves = moves_towards(shop, neighbours, note_id, [found.subject], GATE)
-                    yield from filter(shop.bench.fits, moves)
+                if note_id in context.editable:
+                    moves = moves_towards(context, neighbours, note_id, [found.subject], GATE)
+                    yield from filter(context.trials.fits, moves)
 
         def may_edit(path: str) -> bool:
             return path in paths or path.endswith(ALIAS_FILE)
 
-        repairer = Repairer(opened, base, may_edit, self._wishes.lint)
-        repair = repairer.repair(propose, partial(narrower_phrases, shop))
+        repairer = GateRepair(opened, base, may_edit, self._wishes.lint)
+        repair = repairer.repair(propose, partial(narrower_phrases, context))
         self._obstacle = repairer.obstacle
         self._unrepaired = opened if repair is None else None
         return repair or []

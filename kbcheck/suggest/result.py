@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.gating.comparison import Shift
-from kbcheck.linting.finding import Edit, Finding
+from kbcheck.linting.finding import Edit, LintFinding
 
 
 class Effect(NamedTuple):
@@ -45,7 +45,7 @@ class Suggestion(NamedTuple):
     note_id: str | None
     steps: Sequence[Step]
     edits: tuple[Edit, ...]
-    findings: Sequence[Finding]  # those that it mends
+    findings: Sequence[LintFinding]  # those that it mends
     questions: Sequence[str] = ()  # the gold rows or misses that it was made for
     effect: Effect = Effect()
     needs_others: bool = False  # it is sound only with the rest applied, and `effect` is measured so

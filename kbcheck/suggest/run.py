@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.linting.finding import Finding
+from kbcheck.linting.finding import LintFinding
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.targets import DISK, open_targets
 from kbcheck.progress import Track
@@ -27,10 +27,10 @@ class SafeFixes(NamedTuple):
 class _Work(NamedTuple):
     fleet: Fleet
     note_ids: list[str]
-    findings: list[Finding]
+    findings: list[LintFinding]
 
 
-def safe_fixes(request: LintRequest, findings: Sequence[Finding], notices: list[str]) -> list[SafeFixes]:
+def safe_fixes(request: LintRequest, findings: Sequence[LintFinding], notices: list[str]) -> list[SafeFixes]:
     """`findings` are the request's."""
     fixable = [finding for finding in findings if finding.code in (REPEATED, UNREAD)]
     fixes = []
@@ -45,16 +45,16 @@ def safe_fixes(request: LintRequest, findings: Sequence[Finding], notices: list[
 
 def suggest(
     request: LintRequest,
-    findings: Sequence[Finding],
+    findings: Sequence[LintFinding],
     notices: list[str],
     *,
     allow_trades: bool,
     use_misses: bool,
     track: Track,
 ) -> list[Plan]:
-    from kbcheck.suggest.plan import Planner, Wishes
+    from kbcheck.suggest.plan import Planner, SuggestOptions
 
-    wishes = Wishes(request, allow_trades, use_misses)
+    wishes = SuggestOptions(request, allow_trades, use_misses)
     return [
         Planner(fleet, note_ids, wishes, track).plan(found)
         for fleet, note_ids, found in _work(request, findings, notices)
@@ -62,7 +62,7 @@ def suggest(
     ]
 
 
-def _work(request: LintRequest, findings: Sequence[Finding], notices: list[str]) -> Iterator[_Work]:
+def _work(request: LintRequest, findings: Sequence[LintFinding], notices: list[str]) -> Iterator[_Work]:
     with ExitStack() as stack:
         for workspace, targets in open_targets(stack, request.paths, request.source):
             for target in targets:
@@ -82,10 +82,10 @@ def _work(request: LintRequest, findings: Sequence[Finding], notices: list[str])
 def _cost(fleet: Fleet, files: dict[str, bytes]) -> Effect:
     from kbcheck.index.build import changed_notes, open_index
     from kbcheck.suggest.trial.draft import change_to
-    from kbcheck.suggest.trial.effect import GoldYardstick, usable_gold
+    from kbcheck.suggest.trial.effect import GoldEffects, usable_gold
 
     if not (gold := usable_gold(fleet)):
         return Effect()
     index = open_index(fleet)
     notes = {note_id: note for note_id, note in changed_notes(fleet, fleet.patched(files)).items() if note}
-    return GoldYardstick(index, gold, fleet.settings.gate).effect_of(change_to(index, notes, (), None))
+    return GoldEffects(index, gold, fleet.settings.gate).effect_of(change_to(index, notes, (), None))

@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.fleets import QUESTIONS, generate
-from kbcheck.note.model import DEAD, Reading
+from kbcheck.note.model import DEAD, ParseOptions
 from kbcheck.note.parse import parse_note
 
 
@@ -19,7 +19,7 @@ def test_a_seed_decides_the_fleet(tmp_path):
 def test_keys_work_and_gold_names_notes(tmp_path, size):
     generate(tmp_path, size, seed=3)
     files = contents(tmp_path)
-    notes = {path: parse_note(data, Reading()) for path, data in files.items() if path.endswith(".md")}
+    notes = {path: parse_note(data, ParseOptions()) for path, data in files.items() if path.endswith(".md")}
     assert len(notes) == size
     for note in notes.values():
         assert 30 <= len({key.term for key in note.keys if key.kind != DEAD}) == len(note.keys) <= 70

@@ -10,24 +10,24 @@ GOLD = PROJECT / "examples" / "cafe" / "gold.tsv"
 WITHOUT_MODELS = ["keyword", "text", "fused", "bm25", "keyword-bm25", "cascade"]
 
 
-def arms(table):
-    return {arm["method"]: arm for arm in table["arms"]}
+def scorers(table):
+    return {scorer["method"]: scorer for scorer in table["arms"]}
 
 
 def test_the_arms_that_eval_has_agree_with_it(cli):
     evaluated = cli("eval", GOLD, "--format", "json").json
-    compared = arms(cli("compare", GOLD, "--methods", "fused", "--format", "json").json)
+    compared = scorers(cli("compare", GOLD, "--methods", "fused", "--format", "json").json)
     assert list(compared) == ["keyword", "fused"]
-    for method, arm in compared.items():
-        assert arm["right_first"] == evaluated["file"][method]
-        assert evaluated["metrics"][method].items() <= arm.items()
+    for method, scorer in compared.items():
+        assert scorer["right_first"] == evaluated["file"][method]
+        assert evaluated["metrics"][method].items() <= scorer.items()
     assert compared["keyword"]["declines_answered"] == evaluated["gate"]["answered"]
     assert compared["keyword"]["inverted_share"] == evaluated["gate"]["inverted_share"]
 
 
 def test_one_table_mends_the_text_scorer_on_clinc150(cli, clinc150):
     run = cli("compare", clinc150 / "gold.tsv", "--methods", "text,bm25,keyword-bm25", "--format", "json")
-    right = {method: arm["right_first"] for method, arm in arms(run.json).items()}
+    right = {method: scorer["right_first"] for method, scorer in scorers(run.json).items()}
     assert right == pytest.approx(
         {"keyword": 1989, "text": 407, "bm25": 2357, "keyword-bm25": 2280}, rel=0.005
     )
@@ -38,12 +38,12 @@ def test_without_the_extra_its_arms_show_as_not_run(cli, monkeypatch):
     run = cli("compare", GOLD)
     assert run.code == 0
     assert run.out.count("not run: the extra `dense` is not installed") == 3
-    assert list(arms(cli("compare", GOLD, "--format", "json").json)) == WITHOUT_MODELS
+    assert list(scorers(cli("compare", GOLD, "--format", "json").json)) == WITHOUT_MODELS
 
 
 def test_a_method_that_was_named_and_could_not_run_is_no_success(cli, tmp_path):
     run = cli("compare", GOLD, "--methods", "dense", "--model", tmp_path, "--format", "json")
-    assert (run.code, list(arms(run.json))) == (2, ["keyword"])
+    assert (run.code, list(scorers(run.json))) == (2, ["keyword"])
     assert "needs tokenizer.json" in run.json["not_run"][0]["reason"]
 
 
@@ -60,8 +60,8 @@ def test_a_sampled_arm_is_paired_with_the_others_on_its_own_rows(cli, tmp_path):
     found = cli(
         "compare", GOLD, "--methods", "bm25", "--engine", command, "--sample", 7, "--format", "json"
     ).json
-    assert list(arms(found)) == ["keyword", "bm25"]
-    sample = arms(found["sample"])
+    assert list(scorers(found)) == ["keyword", "bm25"]
+    sample = scorers(found["sample"])
     assert list(sample) == ["keyword", "bm25", "engine"]
     assert found["sample"]["answerable"] + found["sample"]["declines"] == 7
     assert 0 < sample["engine"]["losses"] == sample["keyword"]["right_first"] <= 7

@@ -118,9 +118,9 @@ def test_an_engine_with_no_verdict_gets_a_threshold(cli, fleet, engine):
     run = cli(
         "compare", fleet / "gold.tsv", "--engine", engine(source), "--methods", "keyword", "--format", "json"
     )
-    arm = run.json["arms"][-1]
-    assert (arm["method"], arm["right_first"], arm["losses"]) == ("engine", 1, 1)
-    assert (arm["threshold"], arm["served"], arm["declines_answered"]) == (len(" --help"), 2, 0)
+    scorer = run.json["arms"][-1]
+    assert (scorer["method"], scorer["right_first"], scorer["losses"]) == ("engine", 1, 1)
+    assert (scorer["threshold"], scorer["served"], scorer["declines_answered"]) == (len(" --help"), 2, 0)
 
 
 def test_an_engine_that_finds_nothing_or_strange_notes_is_remarked_on(cli, fleet, engine):

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from kbcheck.fleet import note_cache as shelf
+from kbcheck.fleet import note_cache as note_cache
 from kbcheck.fleet import parsers
 from kbcheck.note.parse import parse_note
 from tests.index.generated import random_note
@@ -13,7 +13,7 @@ FRONT_MATTER = "---\nkeywords: [one, 'two words']\n---\n"
 
 @pytest.fixture
 def files(monkeypatch):
-    monkeypatch.setattr(shelf, "PARALLEL_FROM", 50)
+    monkeypatch.setattr(note_cache, "PARALLEL_FROM", 50)
     monkeypatch.setattr(parsers, "usable_cores", lambda: 3)
     rng = random.Random(0)
     notes = {f"a/{n:03}.md": FRONT_MATTER * (n % 2) + random_note(rng) for n in range(500)}
@@ -39,14 +39,14 @@ def test_other_processes_parse_as_this_one_does(fleet_of, files, use_cache, tmp_
     fleet = fleet_of(files | {"json.py": "raise SystemExit"}, use_cache=use_cache)
     monkeypatch.chdir(tmp_path / "files")
     assert_parsed_as_here(fleet, fleet.paths)
-    assert fleet.shelf.parsed_elsewhere == 399
+    assert fleet.note_cache.parsed_elsewhere == 399
 
 
 def test_notes_may_be_asked_for_in_any_order(fleet_of, files):
     fleet = fleet_of(files)
     note_ids = list(fleet.paths)
     assert_parsed_as_here(fleet, note_ids[:150] + random.Random(1).sample(note_ids, 500))
-    assert fleet.shelf.parsed_elsewhere > 50
+    assert fleet.note_cache.parsed_elsewhere > 50
 
 
 @pytest.mark.parametrize("broken", [(sys, "executable", "no-such-python"), (parsers, "_START", "pass")])
@@ -54,4 +54,4 @@ def test_a_process_that_fails_costs_only_time(fleet_of, files, monkeypatch, brok
     monkeypatch.setattr(*broken)
     fleet = fleet_of(files)
     assert_parsed_as_here(fleet, fleet.paths)
-    assert fleet.shelf.parsed_elsewhere == 0
+    assert fleet.note_cache.parsed_elsewhere == 0

@@ -8,55 +8,55 @@ from tests.support import PROJECT, Repo, note, write
 
 
 @pytest.fixture
-def shop(repo):
+def context(repo):
     ignored = shutil.ignore_patterns(".kbcheck.yaml", "fleet.txt")
     shutil.copytree(PROJECT / "examples" / "cafe", repo.path / "kb", ignore=ignored)
     repo.commit({"src/main.py": ""})
     return repo
 
 
-def test_an_unrelated_index_page_changes_nothing(shop, cli):
-    shop.write({"docs/INDEX.md": "# Index\n"})
-    gate = cli("gate", "--format", "json", cwd=shop)
+def test_an_unrelated_index_page_changes_nothing(context, cli):
+    context.write({"docs/INDEX.md": "# Index\n"})
+    gate = cli("gate", "--format", "json", cwd=context)
     assert (gate.code, gate.err, gate.json["questions"]) == (0, "", 42)
-    for directory in (shop.path, shop.path / "src"):
+    for directory in (context.path, context.path / "src"):
         assert cli("route", "espresso", "--json", cwd=directory).json["verdict"] == "hit"
 
 
-def test_an_index_page_above_the_fleet_is_named(shop, cli):
-    shop.write({"INDEX.md": "# Index\n"})
-    gate = cli("gate", cwd=shop)
+def test_an_index_page_above_the_fleet_is_named(context, cli):
+    context.write({"INDEX.md": "# Index\n"})
+    gate = cli("gate", cwd=context)
     assert gate.code == 2
     assert "`bar/knowledge/espresso-recipe.md` names no note; INDEX.md makes" in gate.err
     assert "`roots: [kb]`" in gate.err
 
 
-def test_a_config_above_the_fleet_works_outside_git(shop, cli):
-    shutil.move(shop.path / ".git", shop.path.parent / "set-aside")
-    shop.write({".kbcheck.yaml": "fail-on: error\n"})
-    assert cli("eval", "kb/gold.tsv", "--format", "json", cwd=shop).json["entries"] == 15
+def test_a_config_above_the_fleet_works_outside_git(context, cli):
+    shutil.move(context.path / ".git", context.path.parent / "set-aside")
+    context.write({".kbcheck.yaml": "fail-on: error\n"})
+    assert cli("eval", "kb/gold.tsv", "--format", "json", cwd=context).json["entries"] == 15
 
 
-def test_bases_that_are_not_read_are_named(shop, cli):
-    inner = Repo(write(shop.path / "kb/legal", {"agent.txt": ""}))
+def test_bases_that_are_not_read_are_named(context, cli):
+    inner = Repo(write(context.path / "kb/legal", {"agent.txt": ""}))
     inner.git("init")
     inner.commit()
-    shop.stage({"kb/sales/knowledge/crm.md": note("crm")})
-    notices = cli("gate", "--hook", cwd=shop).err
+    context.stage({"kb/sales/knowledge/crm.md": note("crm")})
+    notices = cli("gate", "--hook", cwd=context).err
     assert "`legal` is left out" in notices
     assert "kb/sales has a knowledge folder but no agent.txt" in notices
 
 
-def test_a_record_that_was_not_staged_is_named(shop, cli):
-    shop.stage({"kb/bar/tools/grinder.md": note("zebra")})
-    assert cli("gate", "--staged", "--accept", "--reason", "meant", cwd=shop).code == 0
+def test_a_record_that_was_not_staged_is_named(context, cli):
+    context.stage({"kb/bar/tools/grinder.md": note("zebra")})
+    assert cli("gate", "--staged", "--accept", "--reason", "meant", cwd=context).code == 0
     refused = cli("gate", "--hook")
     assert (refused.code, "accepts a trade but is not staged" in refused.err) == (1, True)
 
 
-def test_a_renamed_note_gets_no_wild_guess(shop, cli):
-    shop.git("mv", "kb/bar/tools/grinder.md", "kb/bar/tools/mill.md")
-    findings = cli("--select", "K08", "--format", "json", cwd=shop).json["findings"]
+def test_a_renamed_note_gets_no_wild_guess(context, cli):
+    context.git("mv", "kb/bar/tools/grinder.md", "kb/bar/tools/mill.md")
+    findings = cli("--select", "K08", "--format", "json", cwd=context).json["findings"]
     assert {finding["advice"] for finding in findings} == {
         "name the note that answers it, or `-` if none should"
     }

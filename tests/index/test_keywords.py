@@ -24,7 +24,7 @@ def assert_reads_as_the_spec(index, files, question):
     asked = index.expand(question)
     assert index.rank(asked) == [(path, pytest.approx(score)) for path, score in ranking]
     assert index.rank(asked, 2) == index.rank(asked)[:2]
-    assert winners.Winners(index).of(asked) == next(iter(index.rank(asked)), None)
+    assert top_note.TopNoteLookup(index).of(asked) == next(iter(index.rank(asked)), None)
     routing = index.route(asked)
     tops = [path for path, _ in ranking] + [None, None]
     assert (routing.top, routing.runner_up, routing.verdict) == (tops[0], tops[1], verdict)
@@ -87,6 +87,6 @@ def test_the_winner_among_notes_that_share_their_words_and_phrases(fleet_of):
     shared = ["reset", "password", "reset password", "reset password", "preset passwords", "set pass"]
     files = {f"a/n{n}.md": note(*rng.sample(shared, 4), f"reset password w{n}") for n in range(220)}
     index = open_index(fleet_of(files | {"a/agent.txt": ""}))
-    found = winners.Winners(index)
+    found = top_note.TopNoteLookup(index)
     for question in [*shared, "password reset reset", *(f"preset password w{n}" for n in range(0, 300, 7))]:
         assert found.of(index.expand(question)) == index.rank(index.expand(question), 1)[0]

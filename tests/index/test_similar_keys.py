@@ -5,14 +5,14 @@ import pytest
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.index.similar_keys import Neighbours, trigrams
+from kbcheck.index.similar_keys import SimilarKeys, trigrams
 from kbcheck.note.words import words
 from tests.support import note, write
 
 
 def neighbours_in(root):
     with Workspace(str(root)) as workspace:
-        return Neighbours(open_fleet(workspace, str(root)))
+        return SimilarKeys(open_fleet(workspace, str(root)))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbcheck.errors import ConfigError
-from kbcheck.linting.baseline.file import Accepted, Record, format_baseline, parse_baseline
+from kbcheck.linting.baseline.file import Accepted, AcceptedInFile, format_baseline, parse_baseline
 from tests.findings import by_file, codes
 from tests.support import note
 
@@ -15,12 +15,13 @@ SECOND = note("mail", "the inbox", title="Mail")
 
 
 @pytest.fixture
-def accepted(shop, cli):
-    shop.write({A: FIRST, B: SECOND, "shop/bare.md": "Only prose.\n"})
+def accepted(context, cli):
+    context.write({A: FIRST, B: SECOND, "shop/bare.md": "Only prose.\n"})
     assert (
-        cli("--write-baseline", cwd=shop.path).out == f"{BASELINE} accepts 6 findings: 6 added, 0 dropped.\n"
+        cli("--write-baseline", cwd=context.path).out
+        == f"{BASELINE} accepts 6 findings: 6 added, 0 dropped.\n"
     )
-    return shop
+    return context
 
 
 def entries(repo):
@@ -125,7 +126,7 @@ ENTRIES = st.builds(Accepted, st.sampled_from(["W06", "W07"]), st.text(), st.non
 )
 def test_what_is_written_reads_back(files):
     records = {
-        path: Record(("mark",), tuple(sorted(found, key=lambda item: item.identity)))
+        path: AcceptedInFile(("mark",), tuple(sorted(found, key=lambda item: item.identity)))
         for path, found in files.items()
     }
     for path in (BASELINE, "ci/baseline.json"):
@@ -150,7 +151,7 @@ def test_any_json_is_read_or_refused(record):
     assert parse_baseline(format_baseline(records, BASELINE), BASELINE).keys() == {"a.md"}
 
 
-def test_a_baseline_that_quotes_private_notes_says_so(shop, cli):
-    shop.write({"shop/profile/me.md": note("not cancer"), "shop/dns.md": note("dns")})
-    assert "private notes" not in cli("--write-baseline", cwd=shop.path).err
+def test_a_baseline_that_quotes_private_notes_says_so(context, cli):
+    context.write({"shop/profile/me.md": note("not cancer"), "shop/dns.md": note("dns")})
+    assert "private notes" not in cli("--write-baseline", cwd=context.path).err
     assert "private notes" in cli("--write-baseline", "--all").err

@@ -20,10 +20,10 @@ each_mode = pytest.mark.parametrize("mode", ["--hook", "--staged"])
 
 
 @pytest.fixture
-def committed(shop):
+def committed(context):
     """A fleet with three old findings, which no unrelated change is to be blamed for."""
-    shop.commit(FLEET)
-    return shop
+    context.commit(FLEET)
+    return context
 
 
 @each_mode
@@ -80,8 +80,8 @@ def test_a_named_file_that_is_only_edited_on_disk_is_a_change_too(committed, lin
     assert by_file(lint({DNS: note("stub", pad=12)}, "--hook", DNS)) == [(ALIASES, "K07")]
 
 
-def test_before_the_first_commit(shop, lint):
-    shop.stage(FLEET)
+def test_before_the_first_commit(context, lint):
+    context.stage(FLEET)
     assert len(lint({}, "--staged")) == 3
     assert lint({}, "--hook") == []
 
@@ -128,7 +128,7 @@ def test_the_hook_is_quiet_about_files_that_are_not_ours(committed, cli):
     assert (done.code, done.err) == (0, "")
 
 
-def test_the_hook_finds_all_that_two_whole_runs_differ_by(shop, lint):
+def test_the_hook_finds_all_that_two_whole_runs_differ_by(context, lint):
     chance = random.Random(7)
     paths = [f"shop/{folder}{name}.md" for folder in ("", "x/") for name in ("aa", "bb", "cc")]
     keys = ["alpha", "beta", "long term plan", "term plan", "gamma ray", "old gamma ray", "delta"]
@@ -140,19 +140,19 @@ def test_the_hook_finds_all_that_two_whole_runs_differ_by(shop, lint):
         return {(item["path"], item["line"], item["column"], item["code"]) for item in findings}
 
     gold = "".join(f"question {n}\t{path}\n" for n, path in enumerate(paths))
-    shop.commit({"gold.tsv": gold, ALIASES: "one = alpha\ntwo = ray\n", paths[0]: any_note()})
+    context.commit({"gold.tsv": gold, ALIASES: "one = alpha\ntwo = ray\n", paths[0]: any_note()})
     before, caused = identities(lint({})), set()
     for _ in range(25):
         path = chance.choice(paths)
-        text = None if (shop.path / path).exists() and chance.random() < 0.5 else any_note()
-        shop.stage({path: text})
+        text = None if (context.path / path).exists() and chance.random() < 0.5 else any_note()
+        context.stage({path: text})
         after = identities(lint({}))
         assert identities(lint({}, "--staged")) == {
             item for item in after if item not in before or item[0] == path
         }
         caused |= {item[3] for item in after - before if item[0] != path}
         before = after
-        shop.commit()
+        context.commit()
     assert caused >= {"E01", "K02", "K08"}
 
 

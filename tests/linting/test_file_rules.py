@@ -70,8 +70,8 @@ def test_any_way_of_ignoring_counts(lint, ignores):
     assert lint(PRIVATE | ignores) == []
 
 
-def test_a_tracked_private_file_is_reported_though_a_pattern_matches(lint, shop):
-    shop.commit({"shop/profile/me.md": "# Me\n"})
+def test_a_tracked_private_file_is_reported_though_a_pattern_matches(lint, context):
+    context.commit({"shop/profile/me.md": "# Me\n"})
     (found,) = lint({".gitignore": "profile/\n"})
     assert "git tracks it" in found["message"]
 

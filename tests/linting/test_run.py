@@ -22,29 +22,29 @@ from tests.support import note
         ("shop/node_modules/a.md", "in a folder that kb skips"),
     ],
 )
-def test_a_named_file_that_is_not_checked_is_named_in_a_notice(shop, cli, path, reason):
-    shop.write({path: "# No keys\n", ".gitignore": "profile/\n", ".kbcheck.yaml": "exclude: drafts/"})
-    done = cli(path, cwd=shop.path)
+def test_a_named_file_that_is_not_checked_is_named_in_a_notice(context, cli, path, reason):
+    context.write({path: "# No keys\n", ".gitignore": "profile/\n", ".kbcheck.yaml": "exclude: drafts/"})
+    done = cli(path, cwd=context.path)
     assert done.code == 0
     assert f"not checked: {path} ({reason}" in done.err
 
 
 @pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
-def test_so_is_a_link(shop, cli):
-    shop.write({"shop/a.md": "# No keys\n"})
-    (shop.path / "shop/b.md").symlink_to("a.md")
-    assert "shop/b.md (a symbolic link" in cli("shop/b.md", cwd=shop.path).err
+def test_so_is_a_link(context, cli):
+    context.write({"shop/a.md": "# No keys\n"})
+    (context.path / "shop/b.md").symlink_to("a.md")
+    assert "shop/b.md (a symbolic link" in cli("shop/b.md", cwd=context.path).err
 
 
-def test_a_run_that_finds_no_notes_says_so(shop, cli):
-    assert "found no notes" in cli(cwd=shop.path).err
-    shop.commit()
+def test_a_run_that_finds_no_notes_says_so(context, cli):
+    assert "found no notes" in cli(cwd=context.path).err
+    context.commit()
     assert "no note is staged" in cli("--staged").err
 
 
-def test_a_missing_gold_file_is_named(shop, cli):
-    shop.write({"shop/a.md": note("dns", pad=11), ".kbcheck.yaml": "gold: [questions.tsv]\n"})
-    assert "questions.tsv" in cli(cwd=shop.path).err
+def test_a_missing_gold_file_is_named(context, cli):
+    context.write({"shop/a.md": note("dns", pad=11), ".kbcheck.yaml": "gold: [questions.tsv]\n"})
+    assert "questions.tsv" in cli(cwd=context.path).err
 
 
 def test_a_walk_skips_what_git_ignores_and_what_is_private(lint):
@@ -58,10 +58,10 @@ def test_a_file_named_twice_is_reported_once(lint):
     assert by_file(lint({"shop/a.md": ""}, "shop", "shop/a.md", "./shop/a.md")) == [("shop/a.md", "E02")]
 
 
-def test_an_edit_can_be_linted_before_it_is_made(shop):
-    shop.write({"shop/a.md": note("long term plan", pad=11), "shop/b.md": note("dns", pad=11)})
+def test_an_edit_can_be_linted_before_it_is_made(context):
+    context.write({"shop/a.md": note("long term plan", pad=11), "shop/b.md": note("dns", pad=11)})
     with ExitStack() as stack:
-        ((_, (target,)),) = open_targets(stack, [str(shop.path)], Source())
+        ((_, (target,)),) = open_targets(stack, [str(context.path)], Source())
         whole = FleetView(target.fleet)
         edited = target.fleet.patched({"shop/b.md": note("short term plan", pad=11).encode()})
         trial = FleetView(edited, derive_index(whole.index, target.fleet, edited))

@@ -49,9 +49,9 @@ def test_which_rules_run(lint, config, flags, expected):
         ("", "--select K06", 0),
     ],
 )
-def test_what_fails_a_run(shop, cli, config, flags, code):
-    shop.write({**FILES, ".kbcheck.yaml": config})
-    done = cli(*flags.split(), cwd=shop.path)
+def test_what_fails_a_run(context, cli, config, flags, code):
+    context.write({**FILES, ".kbcheck.yaml": config})
+    done = cli(*flags.split(), cwd=context.path)
     assert (done.code, "shop/a.md:" in done.out) == (code, True)
 
 
@@ -68,15 +68,15 @@ def test_what_fails_a_run(shop, cli, config, flags, code):
         ("overrides:\n  - paths: [none]\n    select: [Z1]\n", ":3: `Z1` names no rule"),
     ],
 )
-def test_a_wrong_name_in_the_config_is_placed(shop, cli, config, says):
-    shop.write({**FILES, ".kbcheck.yaml": config})
-    done = cli(cwd=shop.path)
+def test_a_wrong_name_in_the_config_is_placed(context, cli, config, says):
+    context.write({**FILES, ".kbcheck.yaml": config})
+    done = cli(cwd=context.path)
     assert done.code == 2
     assert says in done.err
 
 
-def test_a_wrong_name_in_a_flag(shop, cli):
-    done = cli("--ignore", "W7", cwd=shop.path)
+def test_a_wrong_name_in_a_flag(context, cli):
+    done = cli("--ignore", "W7", cwd=context.path)
     assert done.code == 2
     assert "--ignore: `W7` names no rule; did you mean `W07`?" in done.err
 

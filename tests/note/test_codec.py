@@ -3,7 +3,7 @@ import json
 import pytest
 
 from kbcheck.note.codec import note_from_json, note_to_json
-from kbcheck.note.model import Reading
+from kbcheck.note.model import ParseOptions
 from kbcheck.note.parse import parse_text
 
 EVERYTHING = """---
@@ -20,12 +20,12 @@ see: [[a]], [[b]]
 
 
 def test_the_sample_fills_every_field():
-    assert all(parse_text(EVERYTHING, Reading()))
+    assert all(parse_text(EVERYTHING, ParseOptions()))
 
 
 @pytest.mark.parametrize(
     "text", [EVERYTHING, "", "Search for: how to", '---\ntags:\n- "a,\\tb"\n- the\n---\nSearch for: one two']
 )
 def test_a_note_comes_back_with_the_same_values_and_types(text):
-    note = parse_text(text, Reading(("search-for", "tags")))
+    note = parse_text(text, ParseOptions(("search-for", "tags")))
     assert repr(note_from_json(json.loads(json.dumps(note_to_json(note))))) == repr(note)

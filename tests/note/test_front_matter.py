@@ -7,10 +7,10 @@ import pytest
 from kbcheck.limits import MAX_YAML_DEPTH
 from kbcheck.note.faults import BAD_FRONT_MATTER
 from kbcheck.note.front_matter.yaml_fields import parse_fields, read_plain_fields
-from kbcheck.note.model import Field, Reading, Span
+from kbcheck.note.model import Field, ParseOptions, Span
 from kbcheck.note.parse import parse_note, parse_text
 
-READING = Reading(("search-for", "keywords", "aliases", "tags"))
+READING = ParseOptions(("search-for", "keywords", "aliases", "tags"))
 
 
 @pytest.fixture(params=["C", "pure"])
@@ -64,8 +64,8 @@ def test_values_stay_as_written():
 def test_only_the_named_sources_are_read():
     text = "aliases:\nKeywords: dns\ntags: ttl", "Search for: zone"
     both, alone = (
-        parse(*text, Reading(("keywords", "search-for"))),
-        parse(*text, Reading(("aliases", "keywords"))),
+        parse(*text, ParseOptions(("keywords", "search-for"))),
+        parse(*text, ParseOptions(("aliases", "keywords"))),
     )
     assert [(key.text, key.source) for key in both.keys] == [("zone", "search-for"), ("dns", "keywords")]
     assert both.label == Span(6, 1, 12)
@@ -86,7 +86,7 @@ def test_title_and_description_stand_in_only_when_keys_come_from_front_matter():
     note = parse(fields, "```sh\n# a comment\n```")
     assert (note.title, note.title_line, note.purpose) == ("DNS zones", 2, "Set up zones")
     assert parse(fields, "# Own\nExists to: Be read")[:2] == ("Own", "Be read")
-    assert parse(fields, reading=Reading())[:2] == ("", "")
+    assert parse(fields, reading=ParseOptions())[:2] == ("", "")
 
 
 @pytest.mark.usefixtures("parser")
@@ -148,7 +148,7 @@ def test_every_keyworded_docker_page_has_its_keys_in_place(docker_docs):
     pages = 0
     for path in docker_docs.rglob("*.md"):
         lines = path.read_text(encoding="utf-8").split("\n")
-        note = parse_note(path.read_bytes(), Reading(("keywords",)))
+        note = parse_note(path.read_bytes(), ParseOptions(("keywords",)))
         is_keyworded = any(line.startswith("keywords:") for line in lines)
         pages += is_keyworded
         assert (bool(note.keys), note.faults) == (is_keyworded, ()), path

@@ -1,11 +1,11 @@
 import pytest
 
-from kbcheck.note.model import Reading, Span
+from kbcheck.note.model import ParseOptions, Span
 from kbcheck.note.parse import parse_text
 
 
 def parse(text):
-    return parse_text(text, Reading())
+    return parse_text(text, ParseOptions())
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
 import pytest
 
-from kbcheck.note.model import Link, Reading
+from kbcheck.note.model import Link, ParseOptions
 from kbcheck.note.parse import parse_note, parse_text
 
 
 def targets(text):
-    return [link.target for link in parse_text(text, Reading()).links]
+    return [link.target for link in parse_text(text, ParseOptions()).links]
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_no_link(text):
 
 
 def test_places():
-    assert parse_text("```\ncode\n```\né [[a]] ![[b.png|9]]", Reading()).links == (
+    assert parse_text("```\ncode\n```\né [[a]] ![[b.png|9]]", ParseOptions()).links == (
         Link("a", False, 4, 3, 8),
         Link("b.png", True, 4, 9, 21),
     )
@@ -61,6 +61,6 @@ def test_places():
 
 def test_real_trees(docker_docs, obsidian_docs):
     def count(root):
-        return sum(len(parse_note(path.read_bytes(), Reading()).links) for path in root.rglob("*.md"))
+        return sum(len(parse_note(path.read_bytes(), ParseOptions()).links) for path in root.rglob("*.md"))
 
     assert (count(docker_docs), count(obsidian_docs)) == (0, 1136)

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from kbcheck.limits import MAX_HEADER_LINE_CHARS, MAX_NOTE_BYTES
 from kbcheck.note import faults
-from kbcheck.note.model import Note, Reading
+from kbcheck.note.model import Note, ParseOptions
 from kbcheck.note.parse import parse_note, parse_text
 
-READING = Reading(("search-for", "keywords", "tags"))
+READING = ParseOptions(("search-for", "keywords", "tags"))
 LONG = "dns, " * (MAX_HEADER_LINE_CHARS // 5)
 PARTS = [
     *["\n", "\n", "\n", " ", "  ", ", ", ", ", "dns", "ação", "code review", "# ", "## ", "- ", "> "] * 2,

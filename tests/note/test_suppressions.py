@@ -1,11 +1,11 @@
 import pytest
 
-from kbcheck.note.model import Reading, Suppression
+from kbcheck.note.model import ParseOptions, Suppression
 from kbcheck.note.parse import parse_text
 
 
 def read(text):
-    return parse_text(text, Reading()).suppressions
+    return parse_text(text, ParseOptions()).suppressions
 
 
 @pytest.mark.parametrize(
@@ -45,6 +45,6 @@ def test_the_span_is_the_rule_or_else_the_directive():
 
 def test_a_suppression_leaves_the_header_as_it_was():
     comment = "kbcheck-disable-file W06 -- Search for: more, later"
-    note = parse_text(f"---\n# {comment}\n---\n# T\nSearch for: dns,\n<!-- {comment} -->", Reading())
+    note = parse_text(f"---\n# {comment}\n---\n# T\nSearch for: dns,\n<!-- {comment} -->", ParseOptions())
     assert (note.title, [key.text for key in note.keys], note.unread) == ("T", ["dns"], ())
     assert len(note.suppressions) == 2

@@ -3,7 +3,7 @@ import textwrap
 import pytest
 
 from kbcheck.note import unread
-from kbcheck.note.model import Reading
+from kbcheck.note.model import ParseOptions
 from kbcheck.note.parse import parse_note, parse_text
 
 LINE = "**Search for:** `a1`, `b2`"
@@ -11,10 +11,10 @@ PLAIN = "Search for: deploy, rollback, release train, who approves a"
 KEYS = ["deploy", "who approves a deploy", "DNS", "roll back a bad release", "Frete grátis", "canary"] * 3
 
 
-def remarks(text):
+def issues(text):
     """Each remark's cause, and the text under its span."""
     lines = text.split("\n")
-    found = parse_text(text, Reading()).unread
+    found = parse_text(text, ParseOptions()).unread
     return [(one.cause, lines[one.line - 1][one.column - 1 : one.end_column - 1]) for one in found]
 
 
@@ -47,11 +47,11 @@ def remarks(text):
     ],
 )
 def test_causes(text, cause, expected):
-    assert remarks(text) == [(cause, part) for part in expected]
+    assert issues(text) == [(cause, part) for part in expected]
 
 
 def test_a_reflow_that_also_pulled_in_the_purpose():
-    assert remarks(f"{LINE},\n`c3` **Exists to:** Ship,\ntest") == [
+    assert issues(f"{LINE},\n`c3` **Exists to:** Ship,\ntest") == [
         (unread.WRAPPED, "`c3`"),
         (unread.JOINED_LABEL, "**Exists to:** Ship,"),
     ]
@@ -61,7 +61,7 @@ def test_a_reflow_that_also_pulled_in_the_purpose():
 @pytest.mark.parametrize("width", range(60, 121, 4))
 def test_every_line_of_a_reflow_is_found(quote, width):
     lines = textwrap.wrap("**Search for:** " + ", ".join(quote + key + quote for key in KEYS), width)
-    assert remarks("\n".join(lines)) == [(unread.WRAPPED, line.rstrip(",")) for line in lines[1:]]
+    assert issues("\n".join(lines)) == [(unread.WRAPPED, line.rstrip(",")) for line in lines[1:]]
 
 
 @pytest.mark.parametrize(
@@ -80,8 +80,8 @@ def test_every_line_of_a_reflow_is_found(quote, width):
     ],
 )
 def test_misspelt_labels(label):
-    [remark] = parse_text(f"# T\n\n{label} `a1`, `b2`", Reading()).unread
-    assert remark == (unread.MISSPELT_LABEL, label, 3, len(label) + 2, len(label) + 12)
+    [issue] = parse_text(f"# T\n\n{label} `a1`, `b2`", ParseOptions()).unread
+    assert issue == (unread.MISSPELT_LABEL, label, 3, len(label) + 2, len(label) + 12)
 
 
 @pytest.mark.parametrize(
@@ -100,8 +100,8 @@ def test_misspelt_labels(label):
     ],
 )
 def test_separators(keys, separator):
-    [remark] = parse_text(f"**Search for:** {keys}", Reading()).unread
-    assert remark[:2] == (unread.SEPARATOR, separator)
+    [issue] = parse_text(f"**Search for:** {keys}", ParseOptions()).unread
+    assert issue[:2] == (unread.SEPARATOR, separator)
 
 
 @pytest.mark.parametrize(
@@ -133,21 +133,21 @@ def test_separators(keys, separator):
     ],
 )
 def test_no_remark(text):
-    assert remarks(text) == []
+    assert issues(text) == []
 
 
 def test_only_when_the_line_is_a_source_of_keys():
-    assert parse_text(f"{LINE},\n`c3`", Reading(("keywords",))).unread == ()
+    assert parse_text(f"{LINE},\n`c3`", ParseOptions(("keywords",))).unread == ()
 
 
 def test_a_field_that_is_read_is_no_misspelling():
     text = "---\nsearch_terms: a1, b2\n---"
-    assert remarks(text) == [(unread.MISSPELT_LABEL, "a1, b2")]
-    assert parse_text(text, Reading(("search-for", "search_terms"))).unread == ()
+    assert issues(text) == [(unread.MISSPELT_LABEL, "a1, b2")]
+    assert parse_text(text, ParseOptions(("search-for", "search_terms"))).unread == ()
 
 
 def test_real_trees_have_no_remark_and_no_fault(docker_docs, obsidian_docs, ulpia_demo):
     for root in (docker_docs, obsidian_docs, ulpia_demo):
-        notes = {path: parse_note(path.read_bytes(), Reading()) for path in root.rglob("*.md")}
+        notes = {path: parse_note(path.read_bytes(), ParseOptions()) for path in root.rglob("*.md")}
         assert notes
         assert [path for path, note in notes.items() if note.unread or note.faults] == []

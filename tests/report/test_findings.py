@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbcheck.linting.finding import Edit, Finding, Fix
+from kbcheck.linting.finding import Edit, Fix, LintFinding
 from kbcheck.linting.request import LintResult
 from kbcheck.report.github import annotation
 from kbcheck.report.lint.json import lint_json
@@ -149,7 +149,7 @@ def test_sarif_fingerprints_are_distinct_and_survive_edits(show):
 
 def test_json_and_sarif_carry_a_fix(validate_sarif):
     fix = Fix("spell it out", (Edit("a.md", "kb/a.md", 3, 18, 3, 20, "csharp"),), {"gained": 1})
-    finding = Finding(
+    finding = LintFinding(
         "W07", "unsearchable-key", "warning", "a.md", 3, 18, 20, "dead", "mend", "kb/a.md", fix=fix
     )
     result = LintResult([finding], 1, [], False)

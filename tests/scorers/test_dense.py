@@ -12,7 +12,7 @@ from kbcheck.note.chunks import Chunk
 from kbcheck.note.words import words
 from kbcheck.scorers.embedder import Embedder
 from kbcheck.scorers.model_files import find_model
-from kbcheck.scorers.models import DEFAULT_EMBEDDER, DEFAULT_RERANKER, ArmUnavailableError, Models
+from kbcheck.scorers.models import DEFAULT_EMBEDDER, DEFAULT_RERANKER, MethodUnavailableError, Models
 from kbcheck.scorers.reranker import Reranker
 from tests.support import note, write
 
@@ -28,7 +28,7 @@ NOTES = {
 def fetched(model):
     try:
         return find_model(model, Models()).folder
-    except ArmUnavailableError as error:
+    except MethodUnavailableError as error:
         if "could not be downloaded" in str(error):
             pytest.skip(str(error))
         raise
@@ -68,10 +68,10 @@ def variant(exported, tmp_path):
 
 
 @pytest.mark.parametrize("method", ["dense", "bm25-dense", "reranked"])
-def test_a_note_is_found_that_shares_no_word_with_its_question(arm, embedder, reranker, method):
+def test_a_note_is_found_that_shares_no_word_with_its_question(scorer, embedder, reranker, method):
     assert not set(QUESTION.split()) & set(words(NOTES["vet.md"], frozenset()))
-    assert arm("keyword-bm25", NOTES).rank(QUESTION, 5) == []
-    opened = arm(method)
+    assert scorer("keyword-bm25", NOTES).rank(QUESTION, 5) == []
+    opened = scorer(method)
     assert opened.shortfall is None
     assert opened.rank(QUESTION, 1)[0].note_id == "b/vet.md"
 
@@ -129,38 +129,38 @@ def test_a_models_own_pooling_and_prompts_are_used(variant, exported):
         ({"modules.json": [{"type": "custom_st.Remote"}]}, "custom_st.Remote is not in its ONNX graph"),
     ],
 )
-def test_a_model_that_cannot_be_honoured_is_refused(arm, variant, settings, reason):
-    with pytest.raises(ArmUnavailableError, match=reason):
-        arm("dense", NOTES, embedder=variant(settings))
+def test_a_model_that_cannot_be_honoured_is_refused(scorer, variant, settings, reason):
+    with pytest.raises(MethodUnavailableError, match=reason):
+        scorer("dense", NOTES, embedder=variant(settings))
 
 
-def test_models_given_the_wrong_way_round_are_refused(arm, embedder, reranker):
-    with pytest.raises(ArmUnavailableError, match="it gives no vectors"):
-        arm("dense", NOTES, embedder=reranker)
-    with pytest.raises(ArmUnavailableError, match="does not give one score"):
-        arm("reranked", NOTES, reranker=embedder)
+def test_models_given_the_wrong_way_round_are_refused(scorer, embedder, reranker):
+    with pytest.raises(MethodUnavailableError, match="it gives no vectors"):
+        scorer("dense", NOTES, embedder=reranker)
+    with pytest.raises(MethodUnavailableError, match="does not give one score"):
+        scorer("reranked", NOTES, reranker=embedder)
 
 
-def test_vectors_are_kept_by_content_and_model(arm, embedder, exported):
-    first = arm("dense", NOTES).rank(QUESTION, 5)
-    assert arm("dense", embed_seconds=0).rank(QUESTION, 5) == first
+def test_vectors_are_kept_by_content_and_model(scorer, embedder, exported):
+    first = scorer("dense", NOTES).rank(QUESTION, 5)
+    assert scorer("dense", embed_seconds=0).rank(QUESTION, 5) == first
     changed = {"vet.md": None, "moved.md": NOTES["vet.md"], "tax.md": note("invoice", body="Other words.")}
-    partial = arm("dense", changed, embed_seconds=0)
+    partial = scorer("dense", changed, embed_seconds=0)
     assert "only 75% of the fleet is embedded (3 of 4 passages)" in partial.shortfall
     assert partial.rank(QUESTION, 1)[0] == first[0]._replace(note_id="b/moved.md")
-    untouched = arm("dense", embed_seconds=0, embedder=exported)
+    untouched = scorer("dense", embed_seconds=0, embedder=exported)
     assert "only 0%" in untouched.shortfall
     assert untouched.rank(QUESTION, 5) == []
 
 
-def test_an_interrupted_run_keeps_what_it_embedded(arm, embedder):
+def test_an_interrupted_run_keeps_what_it_embedded(scorer, embedder):
     def interrupted(items, doing):
         yield from list(items)[:2]
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        arm("dense", NOTES, track=interrupted)
-    assert "2 of 4 passages" in arm("dense", embed_seconds=0).shortfall
+        scorer("dense", NOTES, track=interrupted)
+    assert "2 of 4 passages" in scorer("dense", embed_seconds=0).shortfall
 
 
 @pytest.fixture
@@ -180,6 +180,6 @@ def test_compare_starts_a_long_reranking_only_on_a_sample(cli, gold, embedder, r
     assert refused["method"] == "reranked"
     assert "--sample N" in refused["reason"]
     found = cli("compare", gold, "--sample", 3, "--format", "json").json
-    assert [(arm["method"], arm["wins"], arm["losses"]) for arm in found["arms"][-3:]] == [
+    assert [(scorer["method"], scorer["wins"], scorer["losses"]) for scorer in found["arms"][-3:]] == [
         (method, 1, 0) for method in ("dense", "bm25-dense", "reranked")
     ]

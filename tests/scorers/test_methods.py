@@ -34,33 +34,33 @@ def fruit():
         ("the", []),
     ],
 )
-def test_the_cascade_stops_at_the_first_step_that_finds_anything(arm, fruit, question, expected):
-    assert names(arm("cascade", fruit).rank(question, 5)) == expected
+def test_the_cascade_stops_at_the_first_step_that_finds_anything(scorer, fruit, question, expected):
+    assert names(scorer("cascade", fruit).rank(question, 5)) == expected
 
 
-def test_the_cascade_scores_as_bm25_does(arm, fruit):
+def test_the_cascade_scores_as_bm25_does(scorer, fruit):
     question = "apple pear apple"
-    by_bm25 = [found.score for found in arm("bm25", fruit).rank(question, 2)]
-    assert [found.score for found in arm("cascade").rank(question, 2)] == pytest.approx(by_bm25)
+    by_bm25 = [found.score for found in scorer("bm25", fruit).rank(question, 2)]
+    assert [found.score for found in scorer("cascade").rank(question, 2)] == pytest.approx(by_bm25)
 
 
-def test_the_cascade_does_not_require_what_an_alias_adds(arm, fruit):
-    cascade = arm("cascade", {**fruit, "kb-aliases.txt": "pear = fig\n"})
+def test_the_cascade_does_not_require_what_an_alias_adds(scorer, fruit):
+    cascade = scorer("cascade", {**fruit, "kb-aliases.txt": "pear = fig\n"})
     assert names(cascade.rank("apple pear", 5)) == ["two", "all"]
 
 
 @pytest.mark.parametrize("method", ["text", "fused", "bm25", "keyword-bm25", "cascade"])
-def test_a_note_comes_once_with_its_best_chunk(arm, method):
+def test_a_note_comes_once_with_its_best_chunk(scorer, method):
     text = note("toner", body="Intro.\n\n## One\n\ntoner and many more words here\n\n## Two\n\ntoner toner")
-    found = arm(method, {**FILLER, "printer.md": text}).rank("toner", 5)
+    found = scorer(method, {**FILLER, "printer.md": text}).rank("toner", 5)
     assert [(note_id, ordinal) for note_id, ordinal, _ in found] == [("b/printer.md", 2)]
 
 
 @pytest.mark.parametrize("method", ["keyword", "fused", "keyword-bm25"])
-def test_a_note_found_by_its_keys_alone_has_no_chunk(arm, method):
-    assert arm(method, {"printer.md": note("toner")}).rank("toner", 5)[0].ordinal is None
+def test_a_note_found_by_its_keys_alone_has_no_chunk(scorer, method):
+    assert scorer(method, {"printer.md": note("toner")}).rank("toner", 5)[0].ordinal is None
 
 
-def test_an_unknown_method_is_refused(arm):
+def test_an_unknown_method_is_refused(scorer):
     with pytest.raises(UsageError, match="no method `magic`"):
-        arm("magic")
+        scorer("magic")

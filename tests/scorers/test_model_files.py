@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from kbcheck.scorers.models import DEFAULT_EMBEDDER, ArmUnavailableError
+from kbcheck.scorers.models import DEFAULT_EMBEDDER, MethodUnavailableError
 from tests.support import PROJECT, spawn, write
 
 CAFE = PROJECT / "examples" / "cafe"
@@ -64,6 +64,6 @@ def test_a_copy_that_may_lack_its_pooling_config_is_not_taken_as_whole(hub, tmp_
 
 
 @pytest.mark.parametrize("model", ["./absent", "plain-word", "a/b/c"])
-def test_a_missing_folder_is_not_looked_for_on_the_hub(arm, model):
-    with pytest.raises(ArmUnavailableError, match="neither a folder nor a hub name"):
-        arm("dense", embedder=model)
+def test_a_missing_folder_is_not_looked_for_on_the_hub(scorer, model):
+    with pytest.raises(MethodUnavailableError, match="neither a folder nor a hub name"):
+        scorer("dense", embedder=model)

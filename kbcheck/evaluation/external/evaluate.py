@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from kbcheck.evaluation.evaluate import Evaluation, Question, coverage_of, is_ownable
+from kbcheck.evaluation.evaluate import EvaluatedQuestion, Evaluation, coverage_of, is_ownable
 from kbcheck.evaluation.external.engine import Engine, ask_engine
 from kbcheck.evaluation.external.reply import Reply
 from kbcheck.evaluation.grading import Outcome
@@ -31,7 +31,9 @@ def evaluate_engine(
         outcome = Outcome(row, (), _routing(reply, fleet.agents))
         rankings = {ENGINE: reply.results}
         questions.append(
-            Question(outcome, reply.results[:top], reply.agreement, is_ownable(fleet, outcome), rankings, {})
+            EvaluatedQuestion(
+                outcome, reply.results[:top], reply.agreement, is_ownable(fleet, outcome), rankings, {}
+            )
         )
     return Evaluation(
         entries=open_index(fleet).size,

@@ -138,7 +138,7 @@ def _live_keys(note: Note, term: str) -> list[Key]:
 
 
 def _unread_span(note: Note) -> Span | None:
-    return next((Span(remark.line, remark.column, remark.end_column) for remark in note.unread), None)
+    return next((Span(issue.line, issue.column, issue.end_column) for issue in note.unread), None)
 
 
 def _find_key(line: str, text: str) -> int:

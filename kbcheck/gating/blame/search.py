@@ -15,7 +15,7 @@ from kbcheck.fleet.ids import base_of
 from kbcheck.gating.blame.causes import Causes
 from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.comparison import FLEET_SIZE, TIE, Shift
-from kbcheck.gating.kinds import BAITED, DEMOTED, LOST, MISROUTED, Overlap
+from kbcheck.gating.kinds import BAITED, DEMOTED, LOST, MISROUTED, ScoreOverlap
 from kbcheck.gating.result import ADDED, REMOVED, Cause, ScoreSheet
 from kbcheck.index.agents import fold_agents
 from kbcheck.index.explain import explain
@@ -78,7 +78,7 @@ class Blame:
         ]
 
     def of_overlap(
-        self, before: Sequence[Outcome], after: Sequence[Outcome], overlap: Overlap
+        self, before: Sequence[Outcome], after: Sequence[Outcome], overlap: ScoreOverlap
     ) -> tuple[list[Cause], Shift | None]:
         """What moved the scores that put the most misses above hits, and the question that shows it best."""
         hits, misses = overlap.after

@@ -26,14 +26,14 @@ class Accepted(NamedTuple):
         return self.code, self.subject
 
 
-class Record(NamedTuple):
+class AcceptedInFile(NamedTuple):
     """What is accepted in one file."""
 
     marks: tuple[str, ...]  # short hashes by which the file is known after a rename
     findings: tuple[Accepted, ...]
 
 
-def parse_baseline(data: bytes, path: str) -> dict[str, Record]:
+def parse_baseline(data: bytes, path: str) -> dict[str, AcceptedInFile]:
     """The records by their path in the snapshot. Raises only ConfigError."""
     document = _load_json(data, path)
     version = document.get("version") if isinstance(document, dict) else None
@@ -54,13 +54,13 @@ def parse_baseline(data: bytes, path: str) -> dict[str, Record]:
             Accepted(item["code"], item.get("subject", ""), item.get("measure"))
             for item in record["findings"]
         )
-        records[composed(resolve(parent(path), written))] = Record(
+        records[composed(resolve(parent(path), written))] = AcceptedInFile(
             tuple(record.get("marks", ())), tuple(findings)
         )
     return records
 
 
-def format_baseline(records: dict[str, Record], path: str) -> bytes:
+def format_baseline(records: dict[str, AcceptedInFile], path: str) -> bytes:
     files = []
     for held in sorted(records):
         marks, findings = records[held]

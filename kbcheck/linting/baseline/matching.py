@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from kbcheck.files.paths import composed, name_of
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.linting.baseline.file import Accepted, Record
-from kbcheck.linting.finding import Finding, FindingsByFile, plain_subject
+from kbcheck.linting.baseline.file import Accepted, AcceptedInFile
+from kbcheck.linting.finding import FindingsByFile, LintFinding, plain_subject
 
 _MARK_CHARS = 8
 _OPENING_CHARS = 400
@@ -25,7 +25,7 @@ class Sifted(NamedTuple):
 
 
 class Baseline:
-    def __init__(self, records: dict[str, Record]) -> None:
+    def __init__(self, records: dict[str, AcceptedInFile]) -> None:
         self.records = records
 
     def sift(self, fleet: Fleet, found: FindingsByFile) -> Sifted:
@@ -71,35 +71,37 @@ class Baseline:
                 yield path, old
 
 
-def record_of(fleet: Fleet, path: str, findings: list[Finding]) -> Record:
+def record_of(fleet: Fleet, path: str, findings: list[LintFinding]) -> AcceptedInFile:
     accepted = tuple(Accepted(*finding.identity, finding.measure) for finding in findings)
     note_id = fleet.id_at(path)
     if note_id not in fleet.paths:
-        return Record((), accepted)
+        return AcceptedInFile((), accepted)
     note = fleet.note(note_id)
     body = " ".join(key.text for key in note.keys) or " ".join(fleet.lines(path))[:_OPENING_CHARS]
     texts = filter(None, map(plain_subject, (note.title, body)))
     digests = (hashlib.sha256(text.encode("utf-8", "replace")).hexdigest() for text in texts)
-    return Record(tuple(digest[:_MARK_CHARS] for digest in digests), accepted)
+    return AcceptedInFile(tuple(digest[:_MARK_CHARS] for digest in digests), accepted)
 
 
-def _clues(path: str, record: Record) -> set[object]:
+def _clues(path: str, record: AcceptedInFile) -> set[object]:
     parts = composed(path).lower().split("/")
     return {*record.marks, name_of(path).lower(), tuple(parts[-2:]), *_subjects(record)}
 
 
-def _subjects(record: Record) -> set[tuple[str, str]]:
+def _subjects(record: AcceptedInFile) -> set[tuple[str, str]]:
     return {item.identity for item in record.findings if item.subject}
 
 
-def _is_same_file(new: Record, old: Record) -> bool:
+def _is_same_file(new: AcceptedInFile, old: AcceptedInFile) -> bool:
     """The same title or keys; or, for a file with neither, mostly the same findings."""
     if new.marks or old.marks:
         return not set(new.marks).isdisjoint(old.marks)
     return not _subjects(old) or 2 * len(_subjects(new) & _subjects(old)) > len(_subjects(old))
 
 
-def _split(findings: list[Finding], record: tuple[Accepted, ...]) -> tuple[list[Finding], list[Finding]]:
+def _split(
+    findings: list[LintFinding], record: tuple[Accepted, ...]
+) -> tuple[list[LintFinding], list[LintFinding]]:
     """The new findings and the accepted ones. Each entry accepts one finding, unless that has got worse."""
     left = Counter(item.identity for item in record)
     measures = {item.identity: item.measure for item in record}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kbcheck.files.paths import composed, is_within
 from kbcheck.files.writing import write_atomically
-from kbcheck.linting.baseline.file import Accepted, Record, format_baseline
+from kbcheck.linting.baseline.file import Accepted, AcceptedInFile, format_baseline
 from kbcheck.linting.baseline.locate import baseline_path, load_baseline
 from kbcheck.linting.baseline.matching import Baseline, Sifted, record_of
 from kbcheck.linting.linter import Checked
@@ -54,7 +54,7 @@ def _update(full: str, runs: list[Checked], adds: bool) -> BaselineUpdate | None
     return BaselineUpdate(shown, sum(len(record.findings) for record in records.values()), added, dropped)
 
 
-def _revise(run: Checked, records: dict[str, Record], sifted: Sifted, adds: bool) -> tuple[int, int]:
+def _revise(run: Checked, records: dict[str, AcceptedInFile], sifted: Sifted, adds: bool) -> tuple[int, int]:
     """Bring the checked files' records up to date. Returns how many entries came and went."""
     added = dropped = 0
     for path, fresh in sifted.fresh.items():
@@ -71,12 +71,14 @@ def _revise(run: Checked, records: dict[str, Record], sifted: Sifted, adds: bool
     return added, dropped
 
 
-def _store(records: dict[str, Record], path: str, record: Record, kept: list[Accepted]) -> None:
+def _store(
+    records: dict[str, AcceptedInFile], path: str, record: AcceptedInFile, kept: list[Accepted]
+) -> None:
     findings = sorted((*record.findings, *kept), key=lambda item: item.identity)
     records[composed(path)] = record._replace(findings=tuple(findings))
 
 
-def _drop_vanished(run: Checked, records: dict[str, Record]) -> int:
+def _drop_vanished(run: Checked, records: dict[str, AcceptedInFile]) -> int:
     fleet, dropped = run.target.fleet, 0
     for path in Baseline(records).vanished(fleet):
         note_id = fleet.id_at(path)

@@ -8,9 +8,9 @@ from kbcheck.gold.rows import Gold, find_gold_paths, read_gold
 from kbcheck.linting.rule import FleetView
 
 
-def gold_paths(whole: FleetView) -> list[str]:
+def gold_paths(fleet_view: FleetView) -> list[str]:
     """Those that the snapshot holds."""
-    fleet, held = whole.fleet, []
+    fleet, held = fleet_view.fleet, []
     for path in find_gold_paths(fleet):
         if fleet.snapshot.has(path):
             held.append(path)
@@ -21,5 +21,5 @@ def gold_paths(whole: FleetView) -> list[str]:
     return held
 
 
-def gold_files(whole: FleetView) -> dict[str, Gold]:
-    return {path: read_gold(whole.fleet, path) for path in whole.shared(gold_paths)}
+def gold_files(fleet_view: FleetView) -> dict[str, Gold]:
+    return {path: read_gold(fleet_view.fleet, path) for path in fleet_view.shared(gold_paths)}

@@ -23,14 +23,14 @@ _SEARCHES_BEFORE_A_TABLE = 32
 
 def doubtful_links(view: NoteView) -> list[tuple[Link, list[str]]]:
     """The note's links that lead to no note or to several, each with those notes."""
-    return view.whole.shared(_doubtful_links, view.id) if view.note.links else []
+    return view.fleet_view.shared(_doubtful_links, view.id) if view.note.links else []
 
 
-def _doubtful_links(whole: FleetView, note_id: str) -> list[tuple[Link, list[str]]]:
+def _doubtful_links(fleet_view: FleetView, note_id: str) -> list[tuple[Link, list[str]]]:
     if first_folder(note_id).lower() in _TEMPLATE_FOLDERS:
         return []
-    names = whole.shared(NoteNames)
-    links = (link for link in whole.fleet.note(note_id).links if link.target)
+    names = fleet_view.shared(NoteNames)
+    links = (link for link in fleet_view.fleet.note(note_id).links if link.target)
     return [(link, found) for link in links if len(found := names.resolve(note_id, link.target)) != 1]
 
 
@@ -40,9 +40,9 @@ def file_named(target: str) -> str:
 
 
 class NoteNames:
-    def __init__(self, whole: FleetView) -> None:
-        self._fleet = whole.fleet
-        self._ids = list(whole.fleet.paths)
+    def __init__(self, fleet_view: FleetView) -> None:
+        self._fleet = fleet_view.fleet
+        self._ids = list(fleet_view.fleet.paths)
         self._found: dict[str, list[str]] = {}
         self._other_files: dict[str, set[str]] = {}
 

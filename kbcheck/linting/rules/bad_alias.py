@@ -15,15 +15,15 @@ _DROPPED = "no word is left once stopwords, symbols and single letters are dropp
 
 
 def check(view: FileView, options: Options) -> Iterator[Problem]:
-    for pair in read_pairs(view.whole.fleet.snapshot, view.path):
-        if fault := _fault(view.whole, pair):
+    for pair in read_pairs(view.fleet_view.fleet.snapshot, view.path):
+        if fault := _fault(view.fleet_view, pair):
             part, message, advice = fault
             column = (pair.text.index if part is pair.key else pair.text.rindex)(part) + 1
             subject = pair.key if pair.value is None else f"{pair.key} = {pair.value}"
             yield Problem(Span(pair.line, column, column + len(part)), message, advice, subject=subject)
 
 
-def _fault(whole: FleetView, pair: Pair) -> tuple[str, str, str] | None:
+def _fault(fleet_view: FleetView, pair: Pair) -> tuple[str, str, str] | None:
     """The faulty part of the line, what is wrong with it, and what to do."""
     alias, canonical = pair.key, pair.value
     if canonical is None:
@@ -33,7 +33,7 @@ def _fault(whole: FleetView, pair: Pair) -> tuple[str, str, str] | None:
     if (comment := canonical.replace("\t", " ").find(" # ")) > 0:
         message = "a comment after an alias is read as words to add to the question"
         return canonical[comment + 1 :], message, "move it to a line of its own"
-    trigger, adds = words(alias, whole.fleet.stopwords), words(canonical, whole.fleet.stopwords)
+    trigger, adds = words(alias, fleet_view.fleet.stopwords), words(canonical, fleet_view.fleet.stopwords)
     if not trigger:
         return alias, f"`{alias}` can never match: {_DROPPED}", "spell it out, or remove the line"
     if len(trigger) > 1 and (", " in alias or ";" in alias or "|" in alias):
@@ -44,18 +44,20 @@ def _fault(whole: FleetView, pair: Pair) -> tuple[str, str, str] | None:
     if len(trigger) == 1 and set(adds) == set(trigger):
         message = f"`{canonical}` adds nothing: both sides are read as `{adds[0]}`"
         return canonical, message, "remove the line; case and accents are already set aside"
-    if not any(map(whole.index.postings.get, adds)) and not _is_in_a_phrase(whole, (*trigger, *adds), adds):
+    if not any(map(fleet_view.index.postings.get, adds)) and not _is_in_a_phrase(
+        fleet_view, (*trigger, *adds), adds
+    ):
         message = f"`{alias}` leads to `{canonical}`, which no note has in its keys, title or file name"
         return canonical, message, "lead it to a key, add that key to a note, or remove the line"
     return None
 
 
-def _is_in_a_phrase(whole: FleetView, asked: tuple[str, ...], adds: tuple[str, ...]) -> bool:
+def _is_in_a_phrase(fleet_view: FleetView, asked: tuple[str, ...], adds: tuple[str, ...]) -> bool:
     # The index answers the usual case; only the rest costs a reading of every note.
-    matched = {word for _, phrase in whole.index.phrases_in(asked) for word in phrase.split()}
-    return not matched.isdisjoint(adds) or not whole.shared(_phrase_words).isdisjoint(adds)
+    matched = {word for _, phrase in fleet_view.index.phrases_in(asked) for word in phrase.split()}
+    return not matched.isdisjoint(adds) or not fleet_view.shared(_phrase_words).isdisjoint(adds)
 
 
-def _phrase_words(whole: FleetView) -> set[str]:
-    notes = map(whole.fleet.note, whole.fleet.paths)
+def _phrase_words(fleet_view: FleetView) -> set[str]:
+    notes = map(fleet_view.fleet.note, fleet_view.fleet.paths)
     return {word for note in notes for key in note.keys if key.kind == PHRASE for word in key.words}

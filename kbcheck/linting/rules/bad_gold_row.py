@@ -13,29 +13,33 @@ from kbcheck.note.words import fold
 
 
 def check(view: FileView, options: Options) -> Iterator[Problem]:
-    gold = view.whole.shared(gold_files)[view.path]
+    gold = view.fleet_view.shared(gold_files)[view.path]
     for fault in gold.faults:
         reason, _, advice = fault.detail.partition("; ")
         advice = advice or "mend it; the eval and the gate refuse a faulty gold file"
         yield Problem(Span(*fault[2:]), reason, advice, subject=fault.cause)
     for row, note_id, span in gold.unknown:
-        advice = view.whole.shared(_advice, note_id) or "name the note that answers it, or `-` if none should"
-        message = f"`{as_written(view.whole.fleet, note_id)}` names no note"
+        advice = (
+            view.fleet_view.shared(_advice, note_id) or "name the note that answers it, or `-` if none should"
+        )
+        message = f"`{as_written(view.fleet_view.fleet, note_id)}` names no note"
         yield Problem(span, message, advice, subject=f"{row.question} -> {note_id}")
     yield from _contradictions(view)
 
 
-def _advice(whole: FleetView, note_id: str) -> str | None:
-    return advise_on_unknown(whole.fleet, note_id) if whole.can_afford_spelling() else None
+def _advice(fleet_view: FleetView, note_id: str) -> str | None:
+    return advise_on_unknown(fleet_view.fleet, note_id) if fleet_view.can_afford_spelling() else None
 
 
 def _contradictions(view: FileView) -> Iterator[Problem]:
     pairs = [
-        pair for pair in view.whole.shared(_contradicting_rows) if view.path in (pair[0].path, pair[1].path)
+        pair
+        for pair in view.fleet_view.shared(_contradicting_rows)
+        if view.path in (pair[0].path, pair[1].path)
     ]
     if not pairs:
         return
-    fleet = view.whole.fleet
+    fleet = view.fleet_view.fleet
     spans = {row.span.line: row.span for row in parse_gold(fleet.snapshot.read(view.path)).rows}
     for earlier, later in pairs:
         row, other = (later, earlier) if later.path == view.path else (earlier, later)
@@ -52,11 +56,11 @@ def _contradictions(view: FileView) -> Iterator[Problem]:
         )
 
 
-def _contradicting_rows(whole: FleetView) -> list[tuple[GoldRow, GoldRow]]:
+def _contradicting_rows(fleet_view: FleetView) -> list[tuple[GoldRow, GoldRow]]:
     """Rows that no single answer satisfies together with the first row of the same question."""
     firsts: dict[str, GoldRow] = {}
     pairs = []
-    for gold in whole.shared(gold_files).values():
+    for gold in fleet_view.shared(gold_files).values():
         faulty = {unknown.row for unknown in gold.unknown}
         for row in gold.rows:
             if row not in faulty:

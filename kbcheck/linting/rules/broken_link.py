@@ -13,18 +13,18 @@ from kbcheck.note.model import Span
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
     for link, found in doubtful_links(view):
-        if not found and not view.whole.shared(NoteNames).is_beyond_notes(view.id, link):
+        if not found and not view.fleet_view.shared(NoteNames).is_beyond_notes(view.id, link):
             message = f"`[[{link.target}]]` matches no note in {base_of(view.id)}"
             yield Problem(Span(*link[2:]), message, _advise(view, link.target), subject=link.target)
 
 
 def _advise(view: NoteView, target: str) -> str:
-    names = view.whole.shared(NoteNames)
+    names = view.fleet_view.shared(NoteNames)
     namesakes = names.named(name_of(file_named(target)))
     if moved := [note_id for note_id in namesakes if base_of(note_id) == base_of(view.id)]:
         return f"did you mean `[[{path_in_base(moved[0])[:-3]}]]`?"
     if namesakes:
         return f"a link cannot leave its base, so name {namesakes[0]} in plain text"
-    if view.whole.can_afford_spelling() and (near := names.nearest(view.id, target)):
+    if view.fleet_view.can_afford_spelling() and (near := names.nearest(view.id, target)):
         return f"did you mean `[[{near}]]`?"
     return "correct the name, write the note, or take the brackets off"

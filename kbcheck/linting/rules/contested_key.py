@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kbcheck.index.explain import explain
-from kbcheck.index.top_note import Winners
+from kbcheck.index.top_note import TopNoteLookup
 from kbcheck.linting.rule import FleetView, NoteView, Options, Problem
 from kbcheck.note.model import DEAD, PHRASE, Key
 
@@ -16,8 +16,8 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
     for key in view.note.keys:
         if key.kind == DEAD:
             continue
-        winner, score = view.whole.shared(_winner, key.term)
-        holders = view.whole.shared(_holders, key.term) if key.kind == PHRASE else []
+        winner, score = view.fleet_view.shared(_winner, key.term)
+        holders = view.fleet_view.shared(_holders, key.term) if key.kind == PHRASE else []
         if winner != view.id:
             yield Problem(key.span, _describe_loss(view, key, winner, score), _NARROW, key)
         elif len(holders) > 1:
@@ -29,21 +29,21 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
 
 
 def _describe_loss(view: NoteView, key: Key, winner: str, score: float) -> str:
-    index = view.whole.index
+    index = view.fleet_view.index
     own = sum(term.points for term in explain(index, index.aliases.expand(tuple(key.words)), view.id))
     how = f"on a tie at {score:.1f}" if own == score else f"by {score:.1f} to {own:.1f}"
     return f"asked as a question, `{key.text}` goes to {winner}, {how}"
 
 
-def _winner(whole: FleetView, term: str) -> tuple[str, float]:
-    winner = whole.shared(_winners).of(whole.index.aliases.expand(tuple(term.split())))
+def _winner(fleet_view: FleetView, term: str) -> tuple[str, float]:
+    winner = fleet_view.shared(_winners).of(fleet_view.index.aliases.expand(tuple(term.split())))
     assert winner is not None  # a live key scores for its own note
     return winner
 
 
-def _winners(whole: FleetView) -> Winners:
-    return Winners(whole.index)
+def _winners(fleet_view: FleetView) -> TopNoteLookup:
+    return TopNoteLookup(fleet_view.index)
 
 
-def _holders(whole: FleetView, phrase: str) -> list[str]:
-    return whole.index.notes_with_phrase(phrase)
+def _holders(fleet_view: FleetView, phrase: str) -> list[str]:
+    return fleet_view.index.notes_with_phrase(phrase)

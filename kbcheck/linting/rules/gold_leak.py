@@ -12,11 +12,11 @@ from kbcheck.note.words import tokens
 
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
-    if rows := view.whole.shared(_rows_by_answer).get(view.id):
+    if rows := view.fleet_view.shared(_rows_by_answer).get(view.id):
         questions = {" ".join(tokens(row.question)): row for row in reversed(rows)}
         for key in view.note.keys:
             if key.kind != DEAD and (row := questions.get(" ".join(tokens(key.text)))):
-                place = f"{view.whole.fleet.workspace.shown(row.path)}:{row.line}"
+                place = f"{view.fleet_view.fleet.workspace.shown(row.path)}:{row.line}"
                 yield Problem(
                     key.span,
                     f"`{key.text}` is the gold question at {place}, word for word, so that row proves little",
@@ -25,9 +25,9 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
                 )
 
 
-def _rows_by_answer(whole: FleetView) -> dict[str, list[GoldRow]]:
+def _rows_by_answer(fleet_view: FleetView) -> dict[str, list[GoldRow]]:
     found: dict[str, list[GoldRow]] = {}
-    for gold in whole.shared(gold_files).values():
+    for gold in fleet_view.shared(gold_files).values():
         for row in gold.rows:
             for note_id in row.answers:
                 found.setdefault(note_id, []).append(row)

@@ -12,7 +12,7 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
     note = view.note
     if view.is_exempt or not note.keys or view.is_unreadable:
         return
-    has_labels = SEARCH_FOR in view.whole.fleet.settings.reading.keys_from
+    has_labels = SEARCH_FOR in view.fleet_view.fleet.settings.reading.keys_from
     if not note.title:
         advice = "start it with a `# Title` line" if has_labels else "add `title:` to the front matter"
         yield Problem(
@@ -31,4 +31,4 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
 def _has_joined_label(view: NoteView) -> bool:
     from kbcheck.note.unread import JOINED_LABEL
 
-    return "K03" in view.running and any(remark.cause == JOINED_LABEL for remark in view.note.unread)
+    return "K03" in view.running and any(issue.cause == JOINED_LABEL for issue in view.note.unread)

@@ -12,7 +12,7 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
     note = view.note
     if note.keys or view.is_exempt or view.is_unreadable or view.has_unread_keys:
         return
-    sources = view.whole.fleet.settings.reading.keys_from
+    sources = view.fleet_view.fleet.settings.reading.keys_from
     if SEARCH_FOR in sources:
         advice = "under the title, add **Search for:** with the words and phrases people would ask with"
         missing = "the note has no Search for line" if sources == (SEARCH_FOR,) else "the note has no keys"

@@ -11,10 +11,10 @@ from kbcheck.note.model import FILE_START
 
 
 def check(view: FileView, options: Options) -> Iterator[Problem]:
-    is_tracked = view.whole.shared(_exposed).get(view.path)
+    is_tracked = view.fleet_view.shared(_exposed).get(view.path)
     if is_tracked is None:
         return
-    fleet = view.whole.fleet
+    fleet = view.fleet_view.fleet
     is_folder = os.path.isdir(fleet.workspace.absolute(view.path))
     what = (
         "this is in the private layer"
@@ -28,5 +28,5 @@ def check(view: FileView, options: Options) -> Iterator[Problem]:
     yield Problem(FILE_START, f"{what}, and git {'tracks' if is_tracked else 'does not ignore'} it", advice)
 
 
-def _exposed(whole: FleetView) -> dict[str, bool]:
-    return exposed_places(whole.fleet)
+def _exposed(fleet_view: FleetView) -> dict[str, bool]:
+    return exposed_places(fleet_view.fleet)

@@ -15,7 +15,7 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
     keys = view.note.keys
     if not may_lose_meaning(" ".join([key.text for key in keys if key.text != key.term]), ""):
         return
-    stopwords = view.whole.fleet.stopwords
+    stopwords = view.fleet_view.fleet.stopwords
     own: dict[str, _Senses] = {}
     for key in keys:
         if key.kind == DEAD or not may_lose_meaning(key.text, key.term):
@@ -28,7 +28,7 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
             own = own or _senses(((view.id, other) for other in keys), stopwords)
             senses = own[key.term]
             if len(senses) == 1 and key.kind == PHRASE:
-                senses = view.whole.shared(_senses_in_fleet, key.term)
+                senses = view.fleet_view.shared(_senses_in_fleet, key.term)
             if other := next(((words, *twin) for words, twin in senses.items() if words != lost), None):
                 other_lost, note_id, twin = other
                 where = "" if note_id == view.id else f" in {note_id}"
@@ -47,12 +47,12 @@ def _senses(keys: Iterable[tuple[str, Key]], stopwords: frozenset[str]) -> dict[
     return by_term
 
 
-def _senses_in_fleet(whole: FleetView, phrase: str) -> _Senses:
+def _senses_in_fleet(fleet_view: FleetView, phrase: str) -> _Senses:
     """Two senses give every key a twin, so no more notes are read after that."""
     senses: _Senses = {}
-    for note_id in whole.index.notes_with_phrase(phrase):
-        keys = ((note_id, key) for key in whole.fleet.note(note_id).keys if key.term == phrase)
-        senses = _senses(keys, whole.fleet.stopwords)[phrase] | senses
+    for note_id in fleet_view.index.notes_with_phrase(phrase):
+        keys = ((note_id, key) for key in fleet_view.fleet.note(note_id).keys if key.term == phrase)
+        senses = _senses(keys, fleet_view.fleet.stopwords)[phrase] | senses
         if len(senses) > 1:
             break
     return senses

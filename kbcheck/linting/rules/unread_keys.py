@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kbcheck.linting.rule import NoteView, Options, Problem
-from kbcheck.note.model import Key, Remark, Span
+from kbcheck.note.model import Key, ParseIssue, Span
 
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
@@ -14,29 +14,29 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
     from kbcheck.note import unread
 
     spread = (unread.WRAPPED, unread.BULLET_LIST, unread.SEPARATOR)
-    groups: dict[object, list[Remark]] = {}
-    for remark in view.note.unread:
+    groups: dict[object, list[ParseIssue]] = {}
+    for issue in view.note.unread:
         # A map or a README may show other notes' lines, and need have none of its own.
-        is_shown = not view.note.keys or remark.cause in (unread.BELOW_SECTION, unread.SECOND_LABEL)
+        is_shown = not view.note.keys or issue.cause in (unread.BELOW_SECTION, unread.SECOND_LABEL)
         if not (view.is_exempt and is_shown):
-            groups.setdefault(remark.cause if remark.cause in spread else remark, []).append(remark)
+            groups.setdefault(issue.cause if issue.cause in spread else issue, []).append(issue)
     on_the_line = (unread.SEPARATOR, unread.JOINED_LABEL, unread.COMMENT_ON_LINE, unread.FENCED_LABEL)
-    for remarks in groups.values():
-        first = remarks[0]
-        garbled = _keys_touching(view.note.keys, remarks) if first.cause in on_the_line else ()
-        yield Problem(Span(*first[2:]), *_describe(view, remarks), subject=first.cause, explains=garbled)
+    for issues in groups.values():
+        first = issues[0]
+        garbled = _keys_touching(view.note.keys, issues) if first.cause in on_the_line else ()
+        yield Problem(Span(*first[2:]), *_describe(view, issues), subject=first.cause, explains=garbled)
 
 
-def _keys_touching(keys: tuple[Key, ...], remarks: list[Remark]) -> tuple[Key, ...]:
-    line = remarks[0].line
-    columns = {at for remark in remarks if remark.line == line for at in range(*remark[3:])}
+def _keys_touching(keys: tuple[Key, ...], issues: list[ParseIssue]) -> tuple[Key, ...]:
+    line = issues[0].line
+    columns = {at for issue in issues if issue.line == line for at in range(*issue[3:])}
     return tuple(key for key in keys if key.line == line and not columns.isdisjoint(range(*key.span[1:])))
 
 
-def _describe(view: NoteView, remarks: list[Remark]) -> tuple[str, str]:
+def _describe(view: NoteView, issues: list[ParseIssue]) -> tuple[str, str]:
     from kbcheck.note import unread
 
-    first, more = remarks[0], len(remarks) - 1
+    first, more = issues[0], len(issues) - 1
     here = f"this line and {more} more" if more else "this line"
     move = "move them onto the Search for line, with commas between them"
     match first.cause:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.meaning import lost_negation, lost_qualifiers
-from kbcheck.note.model import DEAD, SEARCH_FOR, Key, Reading
+from kbcheck.note.model import DEAD, SEARCH_FOR, Key, ParseOptions
 from kbcheck.note.words import tokens
 
 _NAMED = 4
@@ -16,10 +16,10 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
     if not view.is_exempt:
         for key in view.note.keys:
             if key.kind == DEAD:
-                yield Problem(key.span, *_describe(key, view.whole.fleet.settings.reading), key)
+                yield Problem(key.span, *_describe(key, view.fleet_view.fleet.settings.reading), key)
 
 
-def _describe(key: Key, reading: Reading) -> tuple[str, str]:
+def _describe(key: Key, reading: ParseOptions) -> tuple[str, str]:
     dead, kept = f"`{key.text}` can never match", key.words
     dropped = [token for token in dict.fromkeys(tokens(key.text)) if token not in kept]
     stopwords = [token for token in dropped if token in reading.stopwords and len(token) > 1]

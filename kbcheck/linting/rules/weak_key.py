@@ -11,7 +11,7 @@ from kbcheck.note.model import KEYWORD
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
     for key in view.note.keys:
         if key.kind == KEYWORD:
-            index = view.whole.index
+            index = view.fleet_view.index
             points = index.word_points(key.term)
             if points[view.id] < index.floor:
                 yield Problem(

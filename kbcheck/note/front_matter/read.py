@@ -11,7 +11,7 @@ from kbcheck.limits import MAX_HEADER_LINE_CHARS, MAX_SETTINGS_BYTES
 from kbcheck.note.faults import BAD_FRONT_MATTER, line_too_long
 from kbcheck.note.front_matter.yaml_fields import Scalar, YamlError, YamlField, YamlLimitError, read_fields
 from kbcheck.note.keys import make_key
-from kbcheck.note.model import SEARCH_FOR, Field, Key, Reading, Remark, Span
+from kbcheck.note.model import SEARCH_FOR, Field, Key, ParseIssue, ParseOptions, Span
 from kbcheck.note.positions import Positions
 
 _FIRST_LINE = 2
@@ -27,13 +27,13 @@ class FrontMatter(NamedTuple):
     fields: tuple[Field, ...] = ()
     keys: tuple[Key, ...] = ()
     label: Span | None = None  # the name of the first field with keys, or else of one that could hold them
-    faults: tuple[Remark, ...] = ()
+    faults: tuple[ParseIssue, ...] = ()
 
     def find(self, name: str) -> Field | None:
         return next((field for field in self.fields if field.name.lower() == name and field.value), None)
 
 
-def read_front_matter(lines: list[str], end: int, reading: Reading) -> FrontMatter:
+def read_front_matter(lines: list[str], end: int, reading: ParseOptions) -> FrontMatter:
     """`end` is the number of the closing line, or 0."""
     if end:
         return _Source(lines[1 : end - 1]).read(reading)
@@ -42,8 +42,8 @@ def read_front_matter(lines: list[str], end: int, reading: Reading) -> FrontMatt
     return FrontMatter()
 
 
-def _fault(reason: str, span: Span) -> Remark:
-    return Remark(BAD_FRONT_MATTER, f"the front matter does not parse: {reason}", *span)
+def _fault(reason: str, span: Span) -> ParseIssue:
+    return ParseIssue(BAD_FRONT_MATTER, f"the front matter does not parse: {reason}", *span)
 
 
 class _Source:
@@ -51,9 +51,9 @@ class _Source:
         self._lines = lines or [""]
         self._text = "\n".join(lines)
         self._positions = Positions(self._lines, _FIRST_LINE)
-        self._faults: list[Remark] = []
+        self._faults: list[ParseIssue] = []
 
-    def read(self, reading: Reading) -> FrontMatter:
+    def read(self, reading: ParseOptions) -> FrontMatter:
         sources = {name.lower(): name for name in reading.keys_from if name != SEARCH_FOR}
         fields: dict[str, Field] = {}
         keys: list[Key] = []

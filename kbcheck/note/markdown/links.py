@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import unicodedata
 
-from kbcheck.note.markdown.spans import Markup
+from kbcheck.note.markdown.spans import MarkdownSpans
 from kbcheck.note.model import Link
 
 _TABLES_OF_CONTENTS = ("_TOC_", "_TOSP_")  # GitLab's and Azure's
 _NEVER_IN_A_NAME = ("[", "{{", "<%")  # an array, or a template's placeholder
 
 
-def read_links(markup: Markup) -> tuple[Link, ...]:
+def read_links(markup: MarkdownSpans) -> tuple[Link, ...]:
     """Each span runs from the `!` or `[[` to the `]]`."""
     text = markup.text
     if "[[" not in text:

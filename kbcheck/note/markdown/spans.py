@@ -36,7 +36,7 @@ class Inline(NamedTuple):
     comments: list[tuple[int, int]]
 
 
-class Markup:
+class MarkdownSpans:
     def __init__(self, lines: list[str], front_matter_end: int) -> None:
         self.lines = lines
         self.text = "\n".join(lines)

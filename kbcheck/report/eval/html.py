@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kbcheck.evaluation.evaluate import Evaluation, Question
+from kbcheck.evaluation.evaluate import EvaluatedQuestion, Evaluation
 from kbcheck.evaluation.rankings import FUSED, KEYWORD
 from kbcheck.report.eval.text import (
     coverage_sentence,
@@ -14,8 +14,8 @@ from kbcheck.report.eval.text import (
     tie_sentences,
 )
 from kbcheck.report.html.charts import CONTROLS, Lane, lanes_of, score_plot, sweep_plot
-from kbcheck.report.html.markup import Content, Markup, aside, bullets, document, folded, section, tag, tiles
-from kbcheck.report.html.tables import QuestionRow, badge, figures_table, notes, questions_table, standing
+from kbcheck.report.html.markup import Content, Html, aside, bullets, document, folded, section, tag, tiles
+from kbcheck.report.html.tables import QuestionRow, badge, figures_table, notes, questions_table, result
 from kbcheck.report.terminal import figure, plural, share
 
 _HEADINGS = ("Question", "Outcome", "Expected", "First", "Score", "Margin")
@@ -54,7 +54,7 @@ def _facts(evaluation: Evaluation) -> Iterator[str]:
         yield f"answered by {evaluation.engine}"
 
 
-def _headline(evaluation: Evaluation) -> Markup:
+def _headline(evaluation: Evaluation) -> Html:
     summary, separation = evaluation.summary, evaluation.summary.separation
     return tiles(
         (f"Right first, {KEYWORD}", share(summary.keyword_right, summary.answerable)),
@@ -72,8 +72,8 @@ def _doubts(evaluation: Evaluation) -> Iterator[Content]:
         yield folded("Notes with no gold question", bullets(map(notes, coverage.unasked)))
 
 
-def _row(question: Question) -> QuestionRow:
-    (row, _, routing), (name, tone) = question.outcome, standing(question.outcome)
+def _row(question: EvaluatedQuestion) -> QuestionRow:
+    (row, _, routing), (name, tone) = question.outcome, result(question.outcome)
     kinds, outcome = [name], [badge(name, tone)]
     if KEYWORD in question.ties and question.hangs_on_name(KEYWORD):
         kinds.append(_HANGING)

@@ -9,7 +9,7 @@ from kbcheck.evaluation.separation import Separation
 from kbcheck.index.keywords import Routing
 
 if TYPE_CHECKING:  # the gate's hook loads this module
-    from kbcheck.evaluation.evaluate import Coverage, Evaluation, Question, TieCount
+    from kbcheck.evaluation.evaluate import Coverage, EvaluatedQuestion, Evaluation, TieCount
     from kbcheck.evaluation.sweep import Served, Sweep
 
 _DECIMALS = 6
@@ -81,7 +81,7 @@ def separation_json(separation: Separation) -> dict[str, Any]:
     return {"separation": separation.status, "hit_range": hits, "miss_range": misses, "inverted_share": share}
 
 
-def _question(question: Question) -> dict[str, Any]:
+def _question(question: EvaluatedQuestion) -> dict[str, Any]:
     row = question.outcome.row
     return {
         "question": row.question,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kbcheck.evaluation.evaluate import Coverage, Evaluation, Question
+from kbcheck.evaluation.evaluate import Coverage, EvaluatedQuestion, Evaluation
 from kbcheck.evaluation.separation import SEPARATES
 from kbcheck.evaluation.summary import Summary
 from kbcheck.evaluation.sweep import Served, Sweep
@@ -49,7 +49,7 @@ def ties_block(evaluation: Evaluation, in_full: bool) -> Iterator[Line]:
         yield f"{INDENT}  and {len(hanging) - _LISTED:,} more; --ties lists them all"
 
 
-def _hanging(name: str, question: Question) -> Iterator[Line]:
+def _hanging(name: str, question: EvaluatedQuestion) -> Iterator[Line]:
     row, now = question.outcome.row, "right" if question.placing(name).is_right_first else "wrong"
     yield f"{INDENT}  line {row.line}, {name}, now {now}: {row.question}"
     yield f"{INDENT}    {question.rankings[name][0]} would give way to {question.ties[name].reversed_top}"
@@ -147,7 +147,7 @@ def eval_lines(
         yield from sweep_block(evaluation.sweep())
 
 
-def _row(question: Question) -> Line:
+def _row(question: EvaluatedQuestion) -> Line:
     outcome = question.outcome
     routing = outcome.routing
     if outcome.row.answers:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from kbcheck.evaluation.evaluate import Evaluation, Question
+from kbcheck.evaluation.evaluate import EvaluatedQuestion, Evaluation
 
 QRELS = "qrels.txt"
 
@@ -22,7 +22,7 @@ def trec_files(evaluation: Evaluation) -> Iterator[tuple[str, Iterator[str]]]:
         yield f"{name}.run", _run(answerable, name)
 
 
-def _run(questions: list[Question], name: str) -> Iterator[str]:
+def _run(questions: list[EvaluatedQuestion], name: str) -> Iterator[str]:
     for question in questions:
         ranking = question.rankings[name]
         # trec_eval sorts by score and breaks ties its own way, so the score is the rank counted backwards.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from kbcheck.linting.finding import INFO, Finding, Fix
+from kbcheck.linting.finding import INFO, Fix, LintFinding
 from kbcheck.linting.request import LintResult
 from kbcheck.report.fixes.wording import REASONS, summary_of
 from kbcheck.report.lint.json import fix_json, lint_json
@@ -58,11 +58,11 @@ def suggestions_sarif(result: LintResult, plans: Sequence[Plan]) -> dict[str, An
     return sarif
 
 
-def _stand_in(suggestion: Suggestion, plan: Plan, code: str) -> Finding:
+def _stand_in(suggestion: Suggestion, plan: Plan, code: str) -> LintFinding:
     edit, summary = suggestion.edits[0], summary_of(suggestion)
     message = REASONS.get(suggestion.topic, suggestion.steps[0].origin).rstrip(".")
     place = edit.path, edit.line, edit.column, edit.column
-    return Finding(
+    return LintFinding(
         code,
         suggestion.topic,
         INFO,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from kbcheck.gating.kinds import TAKEOVER
-from kbcheck.gating.result import GateResult, Regression
+from kbcheck.gating.result import GateRegression, GateResult
 from kbcheck.note.model import FILE_START
 from kbcheck.report.gate.wording import (
     DRIFTS,
@@ -31,7 +31,7 @@ def gate_annotations(result: GateResult) -> str:
     return "".join(f"{_annotate(level, group)}\n" for level, found in levels for group in by_cause(found))
 
 
-def _annotate(level: str, group: Sequence[Regression]) -> str:
+def _annotate(level: str, group: Sequence[GateRegression]) -> str:
     lines = [_describe(found) for found in group[:_QUESTIONS]]
     lines += [f"And {len(group) - _QUESTIONS:,} more."] * (len(group) > _QUESTIONS)
     title = f"kbcheck gate: {count_kinds(group)}"
@@ -51,7 +51,7 @@ def _annotate(level: str, group: Sequence[Regression]) -> str:
     )
 
 
-def _describe(found: Regression) -> str:
+def _describe(found: GateRegression) -> str:
     why = DRIFTS.get(found.drift or "") or found.detail or MEANINGS[found.kind]
     if found.before is None or found.after is None:
         return f"{found.kind}: {why}."

@@ -8,7 +8,7 @@ from kbcheck.evaluation.grading import Outcome
 from kbcheck.evaluation.summary import summarise
 from kbcheck.evaluation.sweep import sweep_floors
 from kbcheck.gating.kinds import OVERLAP
-from kbcheck.gating.result import FleetResult, GateResult, Regression, ScoreSheet
+from kbcheck.gating.result import FleetResult, GateRegression, GateResult, ScoreSheet
 from kbcheck.gold.rows import GoldRow
 from kbcheck.report.gate.listings import listings
 from kbcheck.report.gate.wording import (
@@ -24,7 +24,7 @@ from kbcheck.report.gate.wording import (
     verdict_line,
 )
 from kbcheck.report.html.charts import lanes_of, score_plot, sweep_plot
-from kbcheck.report.html.markup import Content, Markup, aside, bullets, document, folded, section, tag, tiles
+from kbcheck.report.html.markup import Content, Html, aside, bullets, document, folded, section, tag, tiles
 from kbcheck.report.html.tables import (
     BAD,
     GOOD,
@@ -35,7 +35,7 @@ from kbcheck.report.html.tables import (
     figures_table,
     notes,
     questions_table,
-    standing,
+    result,
 )
 from kbcheck.report.terminal import figure
 
@@ -71,7 +71,7 @@ def _fleet(fleet: FleetResult, is_named: bool) -> Iterator[Content]:
         yield section("Questions", questions_table(_HEADINGS, rows))
 
 
-def _headline(fleet: FleetResult) -> Markup:
+def _headline(fleet: FleetResult) -> Html:
     before, after = (summarise(outcomes, frozenset()) for outcomes in (fleet.before, fleet.after))
     figures = [
         (f"Right first, of {after.answerable:,}", f"{before.keyword_right:,} → {after.keyword_right:,}"),
@@ -87,7 +87,7 @@ def _headline(fleet: FleetResult) -> Markup:
     return tiles(*figures)
 
 
-def _regressions(result: GateResult) -> Markup:
+def _regressions(result: GateResult) -> Html:
     cards = [_card(found) for group in by_cause(result.regressions) for found in group]
     rest = cards[_OPEN_CARDS:]
     return section(
@@ -98,7 +98,7 @@ def _regressions(result: GateResult) -> Markup:
     )
 
 
-def _card(found: Regression) -> Markup:
+def _card(found: GateRegression) -> Html:
     moved: Content = ""
     if found.before is not None and found.after is not None:
         moved = tag("p", _routed(found.before), " → ", _routed(found.after))
@@ -176,10 +176,10 @@ def _changes(fleet: FleetResult) -> dict[GoldRow, tuple[str, str]]:
 def _row(before: Outcome | None, after: Outcome, change: str, tone: str) -> QuestionRow:
     sides = "-" if before is None else _routed(before), _routed(after)
     cells = after.row.question, badge(change, tone), notes(*after.row.answers), *sides
-    return QuestionRow((change, f"now {standing(after)[0]}"), cells)
+    return QuestionRow((change, f"now {result(after)[0]}"), cells)
 
 
 def _routed(outcome: Outcome) -> Iterator[Content]:
-    yield badge(*standing(outcome))
+    yield badge(*result(outcome))
     if outcome.routing.top is not None:
         yield f" {outcome.routing.score:.1f} ", notes(outcome.routing.top)

@@ -7,7 +7,7 @@ from typing import Any
 
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.gating.hashes import digest
-from kbcheck.gating.result import Cause, FleetResult, GateResult, Hashes, Regression, ScoreSheet, Side
+from kbcheck.gating.result import Cause, FleetResult, GateRegression, GateResult, Hashes, ScoreSheet, Side
 from kbcheck.gold.rows import GoldRow
 from kbcheck.index.explain import ScoreTerm
 from kbcheck.report.eval.json import rounded, routing_json, separation_json
@@ -79,7 +79,7 @@ def _fleet(fleet: FleetResult) -> Json:
     }
 
 
-def _regression(found: Regression) -> Json:
+def _regression(found: GateRegression) -> Json:
     shift: Json = dict.fromkeys(("question", "expected", "path", "line", "before", "after"))
     if found.before is not None and found.after is not None:
         shift = _shift(found.before, found.after)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.gating.kinds import TAKEOVER
-from kbcheck.gating.result import ACCEPTED, ALLOWED, INHERITED, GateResult, Regression
+from kbcheck.gating.result import ACCEPTED, ALLOWED, INHERITED, GateRegression, GateResult
 from kbcheck.gold.rows import GoldRow
 from kbcheck.report.gate.wording import DRIFTS, Quote, describe_cause, describe_outcome, place_of
 
@@ -18,13 +18,15 @@ _EXCUSES = {
 }
 
 
-class Listing(NamedTuple):
+class ReportSection(NamedTuple):
     heading: str
     items: list[str]
     is_warning: bool = False
 
 
-def listings(result: GateResult, quote: Quote, name: Quote, locate: Callable[[str], str]) -> list[Listing]:
+def listings(
+    result: GateResult, quote: Quote, name: Quote, locate: Callable[[str], str]
+) -> list[ReportSection]:
     """`quote` is for questions and keys, `name` for paths and note ids, and `locate` places a path."""
     return [listing for listing in _Lister(quote, name, locate).all(result) if listing.items]
 
@@ -34,33 +36,39 @@ class _Lister(NamedTuple):
     name: Quote
     locate: Callable[[str], str]
 
-    def all(self, result: GateResult) -> Iterator[Listing]:
+    def all(self, result: GateResult) -> Iterator[ReportSection]:
         fleets = result.fleets
         failing = {found.subject for found in result.regressions if found.kind == TAKEOVER}
         taken = [self._takeover(found) for found in result.takeovers if found.subject not in failing]
-        yield Listing("Keys taken over from other notes", taken, is_warning=True)
+        yield ReportSection("Keys taken over from other notes", taken, is_warning=True)
         drift = [found for fleet in fleets if not fleet.thresholds.strict for found in fleet.drift]
-        yield Listing("Drift, which fails only with --strict", [*map(self._drift, drift)], is_warning=True)
+        yield ReportSection(
+            "Drift, which fails only with --strict", [*map(self._drift, drift)], is_warning=True
+        )
         for excuse, heading in _EXCUSES.items():
-            yield Listing(heading, [self._excused(f) for f in result.excused if f.excuse == excuse])
-        yield Listing("Improved", [f"{s.kind}: {self._graded(s.after, s.kind)}" for s in result.improvements])
-        yield Listing("New gold rows", [self._new_row(row) for fleet in fleets for row in fleet.new_rows])
+            yield ReportSection(heading, [self._excused(f) for f in result.excused if f.excuse == excuse])
+        yield ReportSection(
+            "Improved", [f"{s.kind}: {self._graded(s.after, s.kind)}" for s in result.improvements]
+        )
+        yield ReportSection(
+            "New gold rows", [self._new_row(row) for fleet in fleets for row in fleet.new_rows]
+        )
         retargeted = (row for fleet in fleets for row in fleet.retargeted_rows)
-        yield Listing(
+        yield ReportSection(
             "Retargeted gold rows",
             [f"{self._new_row(now)}; the answer was {self._answers(was)}" for was, now in retargeted],
         )
         removed = (row for fleet in fleets for row in fleet.removed_rows)
-        yield Listing("Removed gold rows", [self.quote(row.question) for row in removed])
-        yield Listing(
+        yield ReportSection("Removed gold rows", [self.quote(row.question) for row in removed])
+        yield ReportSection(
             "Changed notes that no gold row covers", [self.name(self.locate(p)) for p in result.uncovered]
         )
-        yield Listing(
+        yield ReportSection(
             "Metrics",
             [f"{m.name} {m.before:.4f} -> {m.after:.4f}" for fleet in fleets for m in fleet.metrics],
         )
 
-    def _takeover(self, found: Regression) -> str:
+    def _takeover(self, found: GateRegression) -> str:
         assert found.after is not None
         owner, taker = self._answers(found.after.row), self.name(found.after.routing.top or "")
         causes = [
@@ -69,13 +77,13 @@ class _Lister(NamedTuple):
         ]
         return f"{self.quote(found.subject)} of {owner} now leads to {taker}{''.join(causes)}"
 
-    def _drift(self, found: Regression) -> str:
+    def _drift(self, found: GateRegression) -> str:
         return f"{self._named(found)}: {DRIFTS[found.drift or '']}"
 
-    def _excused(self, found: Regression) -> str:
+    def _excused(self, found: GateRegression) -> str:
         return self._named(found) + (f", because {self.quote(found.reason)}" if found.reason else "")
 
-    def _named(self, found: Regression) -> str:
+    def _named(self, found: GateRegression) -> str:
         return f"{found.kind}: {self.quote(found.subject)}" if found.subject else found.kind
 
     def _graded(self, outcome: Outcome, kind: str = "") -> str:

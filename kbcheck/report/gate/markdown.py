@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from kbcheck.gating.result import GateResult, Regression
-from kbcheck.linting.finding import Finding
+from kbcheck.gating.result import GateRegression, GateResult
+from kbcheck.linting.finding import LintFinding
 from kbcheck.linting.request import LintResult
 from kbcheck.report.gate.listings import listings
 from kbcheck.report.gate.text import strip_plot
@@ -83,20 +83,20 @@ def _quoted(text: str) -> str:
     return code(shortened(text))
 
 
-def _table(regressions: Sequence[Regression]) -> Iterator[str]:
+def _table(regressions: Sequence[GateRegression]) -> Iterator[str]:
     yield "| Kind | Question | Before | After | Cause |"
     yield "|---|---|---|---|---|"
     yield from within(map(_row, regressions), TABLE_BYTES, len(regressions))
 
 
-def _row(found: Regression) -> str:
+def _row(found: GateRegression) -> str:
     sides = [describe_outcome(side, found.kind, code) if side else "" for side in (found.before, found.after)]
     subject = [_quoted(found.question or "")] * bool(found.question) + [found.detail] * bool(found.detail)
     causes = [f"{code(place_of(cause))}: {describe_cause(cause, _quoted)}" for cause in found.causes]
     return f"| {found.kind} | {'<br>'.join(subject)} | {sides[0]} | {sides[1]} | {'<br>'.join(causes)} |"
 
 
-def _sheets(found: Regression) -> str:
+def _sheets(found: GateRegression) -> str:
     advice = advice_for(found.causes[0]) if found.causes else ""
     lines = [f"{_quoted(found.question or '')}: {MEANINGS[found.kind]}. {advice}", ""]
     lines += ["| Note | Term | In | Before | After |", "|---|---|---|--:|--:|"]
@@ -129,6 +129,6 @@ def error_markdown(job: str, message: str) -> str:
     return f"## {job} could not run\n\n{code(message)}\n"
 
 
-def _finding_row(finding: Finding) -> str:
+def _finding_row(finding: LintFinding) -> str:
     place = code(f"{finding.repository_path}:{finding.line}:{finding.column}")
     return f"| {place} | {finding.code} {finding.severity} | {code(finding.message)} |"

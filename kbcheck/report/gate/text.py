@@ -11,7 +11,7 @@ from itertools import chain, zip_longest
 
 from kbcheck.evaluation.separation import separation_of
 from kbcheck.gating.kinds import LOST, TAKEOVER
-from kbcheck.gating.result import ADDED, FleetResult, GateResult, Regression, ScoreSheet
+from kbcheck.gating.result import ADDED, FleetResult, GateRegression, GateResult, ScoreSheet
 from kbcheck.report.gate.listings import listings
 from kbcheck.report.gate.wording import (
     DRIFTS,
@@ -83,10 +83,10 @@ _LEAD = r"  = |  [a-z ]{7} (?=\S)(?<=  )|[a-z ]+[\d.]+ -> +[\d.]+  +"  # advice,
 def show_gate(terminal: Terminal, result: GateResult, verbose: bool = False) -> None:
     # A pipe or a log keeps each line whole, for searching.
     wraps = terminal.is_terminal or "COLUMNS" in os.environ
-    terminal.show(_Page(result, terminal.width, wraps, verbose).lines())
+    terminal.show(_GateLines(result, terminal.width, wraps, verbose).lines())
 
 
-class _Page:
+class _GateLines:
     def __init__(self, result: GateResult, width: int, wraps: bool, verbose: bool) -> None:
         self._result = result
         self._width = width
@@ -118,7 +118,7 @@ class _Page:
         word, rest = verdict_line(result)
         yield [(f"Gate {word}", "bold green" if result.passed else "bold red"), f": {rest}."]
 
-    def _regressions(self, regressions: Sequence[Regression]) -> Iterator[Line]:
+    def _regressions(self, regressions: Sequence[GateRegression]) -> Iterator[Line]:
         # One of each cause in turn, so that the few shown in full tell different stories.
         ordered = [found for found in chain(*zip_longest(*by_cause(regressions))) if found is not None]
         is_few = self._verbose or len(ordered) <= _ONE_BY_ONE
@@ -127,7 +127,7 @@ class _Page:
         if not is_few:
             yield from self._tally(regressions)
 
-    def _block(self, found: Regression, with_scores: bool) -> Iterator[Line]:
+    def _block(self, found: GateRegression, with_scores: bool) -> Iterator[Line]:
         first = found.causes[0] if found.causes else None
         place: list[Piece] = [(f"{place_of(first, self._locate(first.path))}:", "bold")] if first else []
         what = describe_cause(first) if first else MEANINGS[found.kind]
@@ -144,7 +144,7 @@ class _Page:
         yield " ".join(["  =", *self._remarks(found)])
         yield ""
 
-    def _remarks(self, found: Regression) -> Iterator[str]:
+    def _remarks(self, found: GateRegression) -> Iterator[str]:
         for remark in (found.detail or MEANINGS[found.kind], DRIFTS.get(found.drift or "")):
             if remark:
                 yield f"{remark[0].upper()}{remark[1:]}."
@@ -169,7 +169,7 @@ class _Page:
         if len(shown) < len(rows):
             yield [(f"{'':28}and {len(rows) - len(shown)} more terms", "dim")]
 
-    def _tally(self, regressions: Sequence[Regression]) -> Iterator[Line]:
+    def _tally(self, regressions: Sequence[GateRegression]) -> Iterator[Line]:
         groups = by_cause(regressions)
         yield [(f"All {len(regressions):,} by cause", "bold"), " (--verbose shows each):"]
         for group in groups[:_CAUSES]:

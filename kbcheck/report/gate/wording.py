@@ -22,8 +22,8 @@ from kbcheck.gating.result import (
     REMOVED,
     UNREAD,
     Cause,
+    GateRegression,
     GateResult,
-    Regression,
     ScoreSheet,
     Side,
 )
@@ -206,15 +206,15 @@ def totals(sheet: ScoreSheet) -> tuple[float, float]:
     return sum(term.points for term in sheet.before), sum(term.points for term in sheet.after)
 
 
-def by_cause(regressions: Iterable[Regression]) -> list[list[Regression]]:
+def by_cause(regressions: Iterable[GateRegression]) -> list[list[GateRegression]]:
     """Grouped by the change most to blame, the largest group first."""
-    groups: dict[Cause | None, list[Regression]] = {}
+    groups: dict[Cause | None, list[GateRegression]] = {}
     for found in regressions:
         groups.setdefault(found.causes[0] if found.causes else None, []).append(found)
     return sorted(groups.values(), key=lambda group: -len(group))
 
 
-def count_kinds(regressions: Iterable[Regression]) -> str:
+def count_kinds(regressions: Iterable[GateRegression]) -> str:
     return ", ".join(f"{count:,} {kind}" for kind, count in Counter(f.kind for f in regressions).items())
 
 

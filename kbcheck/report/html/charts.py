@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.evaluation.sweep import Served, Sweep
 from kbcheck.index.keywords import Routing
-from kbcheck.report.html.markup import Content, Markup, aside, tag
+from kbcheck.report.html.markup import Content, Html, aside, tag
 
 RIGHT, WRONG, DECLINES, CONTROLS = "right", "wrong", "declines", "controls"
 
@@ -50,7 +50,7 @@ class _Scale:
     def at(self, score: float) -> float:
         return round(_LEFT + (_RIGHT - _LEFT) * math.sqrt(max(score, 0.0) / self._highest), 2)
 
-    def axis(self, bottom: int) -> Iterator[Markup]:
+    def axis(self, bottom: int) -> Iterator[Html]:
         last = -_TICK_GAP
         for tick in (0, *(step * 10**power for power in range(9) for step in (1, 2, 5))):
             if tick <= self._highest and (x := self.at(tick)) >= last + _TICK_GAP:
@@ -59,7 +59,7 @@ class _Scale:
                 yield tag("text", f"{tick:g}", x=f"{x}%", y=bottom + 17, class_="tick")
 
 
-def score_plot(lanes: Sequence[Lane], ringed: frozenset[str] = frozenset()) -> Markup:
+def score_plot(lanes: Sequence[Lane], ringed: frozenset[str] = frozenset()) -> Html:
     """A dot for each question's top score. Those in `ringed` stand out."""
     scale = _Scale(max(max([lane.floor, *(routing.score for _, routing in lane.asked)]) for lane in lanes))
     bottom = _TOP + _LANE * len(lanes)
@@ -73,7 +73,7 @@ def score_plot(lanes: Sequence[Lane], ringed: frozenset[str] = frozenset()) -> M
     )
 
 
-def _lane(lane: Lane, scale: _Scale, top: int, ringed: frozenset[str]) -> Iterator[Markup]:
+def _lane(lane: Lane, scale: _Scale, top: int, ringed: frozenset[str]) -> Iterator[Html]:
     scored = [(question, routing) for question, routing in lane.asked if routing.top is not None]
     silent = len(lane.asked) - len(scored)
     label = f"{_NAMES[lane.kind]}{lane.side and ', ' + lane.side}: {len(scored):,}"
@@ -93,7 +93,7 @@ def _lane(lane: Lane, scale: _Scale, top: int, ringed: frozenset[str]) -> Iterat
     yield tag("text", label + (f" ({silent:,} unmatched)" if silent else ""), x=f"{_LEFT}%", y=top + 16)
 
 
-def sweep_plot(sweep: Sweep, before: Sweep | None = None) -> Markup:
+def sweep_plot(sweep: Sweep, before: Sweep | None = None) -> Html:
     """The share of each kind of question that is a hit, as the floor rises."""
     sweeps = [(sweep, "")] if before is None else [(before, "before"), (sweep, "")]
     scale = _Scale(max(drawn.steps[-1].floor for drawn, _ in sweeps))
@@ -134,20 +134,20 @@ def _steps(steps: Sequence[Served], scale: _Scale, kind: str, total: int) -> str
     )
 
 
-def _shares() -> Iterator[Markup]:
+def _shares() -> Iterator[Html]:
     for percent in (25, 50, 75, 100):
         y = _TOP + _SWEEP_HEIGHT * (100 - percent) // 100
         yield tag("line", x1=f"{_LEFT}%", x2="100%", y1=y, y2=y, class_="grid")
         yield tag("text", f"{percent}%", x="100%", y=y + 14, class_="tick end")
 
 
-def _floor_label(floor: str, x: float) -> Markup:
+def _floor_label(floor: str, x: float) -> Html:
     return tag("text", f"floor {floor}", x=f"{x}%", y=_TOP - 7, class_="end" if x > 50 else None)
 
 
-def _upright(x: float, top: int, bottom: int, kind: str) -> Markup:
+def _upright(x: float, top: int, bottom: int, kind: str) -> Html:
     return tag("line", x1=f"{x}%", x2=f"{x}%", y1=top, y2=bottom, class_=kind)
 
 
-def _svg(label: str, bottom: int, *content: Content) -> Markup:
+def _svg(label: str, bottom: int, *content: Content) -> Html:
     return tag("svg", content, width="100%", height=bottom + _AXIS, role="img", aria_label=label)

@@ -12,51 +12,51 @@ from kbcheck.report.terminal import printable
 from kbcheck.version import __version__
 
 
-class Markup(str):
+class Html(str):
     """Safe as it stands. Any other string is escaped on its way into the page."""
 
 
 Content = str | Iterable["Content"]
 
 
-def markup(content: Content) -> Markup:
-    if isinstance(content, Markup):
+def markup(content: Content) -> Html:
+    if isinstance(content, Html):
         return content
     if isinstance(content, str):
-        return Markup(html.escape(printable(content)))
-    return Markup("".join(map(markup, content)))
+        return Html(html.escape(printable(content)))
+    return Html("".join(map(markup, content)))
 
 
-def tag(name: str, *content: Content, **attributes: object) -> Markup:
+def tag(name: str, *content: Content, **attributes: object) -> Html:
     """`class_` is `class` and `data_x` is `data-x`. An attribute that is None is left out."""
     written = "".join(
         f' {key.rstrip("_").replace("_", "-")}="{markup(str(value))}"'
         for key, value in attributes.items()
         if value is not None
     )
-    return Markup(f"<{name}{written}>" + ("" if name == "input" else f"{markup(content)}</{name}>"))
+    return Html(f"<{name}{written}>" + ("" if name == "input" else f"{markup(content)}</{name}>"))
 
 
-def section(heading: str, *content: Content) -> Markup:
+def section(heading: str, *content: Content) -> Html:
     return tag("section", tag("h2", heading), content)
 
 
-def aside(*content: Content) -> Markup:
+def aside(*content: Content) -> Html:
     return tag("p", content, class_="aside")
 
 
-def tiles(*figures: tuple[str, str]) -> Markup:
+def tiles(*figures: tuple[str, str]) -> Html:
     """Headline figures, each with what it counts."""
     return tag(
         "dl", (tag("div", tag("dt", label), tag("dd", value)) for label, value in figures), class_="tiles"
     )
 
 
-def folded(summary: str, *content: Content) -> Markup:
+def folded(summary: str, *content: Content) -> Html:
     return tag("details", tag("summary", summary), content)
 
 
-def bullets(items: Iterable[Content]) -> Markup:
+def bullets(items: Iterable[Content]) -> Html:
     return tag("ul", (tag("li", item) for item in items))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.index.arithmetic import GUESS, HIT, NOTHING
-from kbcheck.report.html.markup import Content, Markup, markup, tag
+from kbcheck.report.html.markup import Content, Html, markup, tag
 
 GOOD, BAD, UNSURE, PLAIN = "good", "bad", "unsure", "plain"
 
@@ -21,7 +21,7 @@ class QuestionRow(NamedTuple):
     cells: Sequence[Content]
 
 
-def figures_table(cells: Sequence[Sequence[str]]) -> Markup:
+def figures_table(cells: Sequence[Sequence[str]]) -> Html:
     """The first row and the first column are headings."""
     head = tag("thead", tag("tr", (tag("th", cell, scope="col") for cell in cells[0])))
     rows = (
@@ -30,7 +30,7 @@ def figures_table(cells: Sequence[Sequence[str]]) -> Markup:
     return tag("div", tag("table", head, tag("tbody", rows), class_="figures"), class_="scrolls")
 
 
-def questions_table(headings: Sequence[str], rows: Sequence[QuestionRow]) -> Markup:
+def questions_table(headings: Sequence[str], rows: Sequence[QuestionRow]) -> Html:
     counts = Counter(kind for row in rows for kind in row.kinds)
     options = (tag("option", f"{kind} ({count:,})", value=kind) for kind, count in sorted(counts.items()))
     controls = tag(
@@ -62,7 +62,7 @@ def questions_table(headings: Sequence[str], rows: Sequence[QuestionRow]) -> Mar
     )
 
 
-def standing(outcome: Outcome) -> tuple[str, str]:
+def result(outcome: Outcome) -> tuple[str, str]:
     """A name for how the question fared, and its tone."""
     if not outcome.row.answers:
         return _DECLINED[outcome.routing.verdict]
@@ -73,12 +73,12 @@ def standing(outcome: Outcome) -> tuple[str, str]:
     return ("wrong", BAD) if outcome.is_hit else ("wrong but unsure", UNSURE)
 
 
-def badge(name: str, tone: str) -> Markup:
+def badge(name: str, tone: str) -> Html:
     return tag("span", name, class_=f"badge {tone}")
 
 
 def notes(*note_ids: str | None) -> Content:
     """Each may wrap after a slash."""
     return [
-        tag("code", Markup(markup(note_id).replace("/", "/<wbr>"))) for note_id in note_ids if note_id
+        tag("code", Html(markup(note_id).replace("/", "/<wbr>"))) for note_id in note_ids if note_id
     ] or "-"

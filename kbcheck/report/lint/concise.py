@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from kbcheck.linting.finding import ERROR, INFO, WARNING, Finding
+from kbcheck.linting.finding import ERROR, INFO, WARNING, LintFinding
 from kbcheck.linting.request import LintResult
 from kbcheck.report.terminal import Line, Piece, plural
 
 COLOURS = {ERROR: "red", WARNING: "yellow", INFO: "cyan"}  # the worst first
 
 
-def heading(finding: Finding) -> list[Piece]:
+def heading(finding: LintFinding) -> list[Piece]:
     place = f"{finding.path}:{finding.line}:{finding.column}:"
     return [(place, "bold"), " ", (finding.code, f"bold {COLOURS[finding.severity]}"), " "]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kbcheck.linting.finding import ERROR, INFO, WARNING, Finding
+from kbcheck.linting.finding import ERROR, INFO, WARNING, LintFinding
 from kbcheck.linting.request import LintResult
 from kbcheck.report.github import annotation
 from kbcheck.report.lint.concise import summary_line
@@ -15,7 +15,7 @@ def lint_annotations(result: LintResult) -> str:
     return "".join(f"{line}\n" for line in (*map(_annotation, worst_first), summary_line(result)))
 
 
-def _annotation(finding: Finding) -> str:
+def _annotation(finding: LintFinding) -> str:
     # The log shows the message alone, so it names the place too.
     place = f"{finding.repository_path}:{finding.line}:{finding.column}"
     return annotation(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from kbcheck.linting.finding import Finding, Fix
+from kbcheck.linting.finding import Fix, LintFinding
 from kbcheck.linting.request import LintResult
 from kbcheck.report.lint.concise import count_by_rule
 
@@ -38,7 +38,7 @@ def lint_json(result: LintResult, with_statistics: bool = False) -> dict[str, An
     return data
 
 
-def finding_json(finding: Finding) -> dict[str, Any]:
+def finding_json(finding: LintFinding) -> dict[str, Any]:
     data = {name: getattr(finding, name) for name in _FINDING_FIELDS}
     return data if finding.fix is None else {**data, "fix": fix_json(finding.fix)}
 

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from kbcheck.files.paths import composed
-from kbcheck.linting.finding import ERROR, INFO, WARNING, Edit, Finding, Fix
+from kbcheck.linting.finding import ERROR, INFO, WARNING, Edit, Fix, LintFinding
 from kbcheck.linting.registry import RULES, read_page
 from kbcheck.linting.request import LintResult
 from kbcheck.linting.rule import Rule
@@ -54,7 +54,7 @@ def _rule(rule: Rule) -> dict[str, Any]:
     }
 
 
-def _result(finding: Finding, rule_index: int, fingerprint: str) -> dict[str, Any]:
+def _result(finding: LintFinding, rule_index: int, fingerprint: str) -> dict[str, Any]:
     region = {"startLine": finding.line, "startColumn": finding.column, "endColumn": finding.end_column}
     location = {"artifactLocation": _artifact(finding.repository_path), "region": region}
     result = {

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 
-from kbcheck.linting.finding import Finding
+from kbcheck.linting.finding import LintFinding
 from kbcheck.linting.request import LintResult
 from kbcheck.report.lint.concise import COLOURS, heading, summary_line
 from kbcheck.report.terminal import Line, Piece, Terminal, cell_width, printable
@@ -73,15 +73,15 @@ _HELP = "= help: "
 
 
 def show_findings(terminal: Terminal, result: LintResult) -> None:
-    page = _Page(terminal)
+    page = _FindingLines(terminal)
     lines = [line for findings in _folded(result.findings) for line in page.block(findings)]
     hints = (line for hint in _hints(result) for line in page.wrapped([], hint, 0, "dim"))
     terminal.show([*lines, *page.wrapped([], summary_line(result), 0), *hints])
 
 
-def _folded(findings: list[Finding]) -> Iterator[list[Finding]]:
+def _folded(findings: list[LintFinding]) -> Iterator[list[LintFinding]]:
     """One by one, except that many of one rule in one file come together, in the first one's place."""
-    groups: dict[tuple[str, str], list[Finding]] = {}
+    groups: dict[tuple[str, str], list[LintFinding]] = {}
     for finding in findings:
         groups.setdefault((finding.path, finding.code), []).append(finding)
     for finding in findings:
@@ -101,20 +101,20 @@ def _hints(result: LintResult) -> Iterator[str]:
         yield "`kbcheck --write-baseline` accepts these for now, so that only new ones fail."
 
 
-class _Page:
+class _FindingLines:
     def __init__(self, terminal: Terminal) -> None:
         self._terminal = terminal
         self._width = terminal.width
         # In a pipe a message stays on one line, for grep.
         self._wraps = terminal.is_terminal or "COLUMNS" in os.environ
 
-    def block(self, findings: list[Finding]) -> Iterator[Line]:
+    def block(self, findings: list[LintFinding]) -> Iterator[Line]:
         first = findings[0]
         indent = len(str(first.line)) + 1
         message = first.message if len(findings) == 1 else f"{first.name}, {len(findings):,} times"
         yield from self.wrapped(heading(first), f"{message} [{first.severity}]", indent + 2)
         yield from self._source(findings, indent)
-        by_advice: dict[str, list[Finding]] = {}
+        by_advice: dict[str, list[LintFinding]] = {}
         for finding in findings:
             by_advice.setdefault(finding.advice, []).append(finding)
         place_width = max(len(f"{finding.line}:{finding.column}") for finding in findings) + 1
@@ -137,7 +137,7 @@ class _Page:
             used += cell_width(word) + 1
         yield [*opening, (" ".join(words), style)]
 
-    def _source(self, findings: list[Finding], indent: int) -> Iterator[Line]:
+    def _source(self, findings: list[LintFinding], indent: int) -> Iterator[Line]:
         first = findings[0]
         if first.column >= min(first.end_column, len(first.source_line) + 1):
             return

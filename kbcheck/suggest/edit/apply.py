@@ -13,7 +13,7 @@ from kbcheck.note.model import Note
 from kbcheck.note.parse import parse_note
 from kbcheck.suggest.edit.first_line import HouseStyle, house_style
 from kbcheck.suggest.edit.keys import splices_for
-from kbcheck.suggest.edit.text import Document, Splice
+from kbcheck.suggest.edit.text import EditableText, Splice
 from kbcheck.suggest.edit.unread import shield, wraps_prose
 from kbcheck.suggest.moves import Move, with_moves
 
@@ -31,9 +31,9 @@ class Renderer:
     def path_of(self, move: Move) -> str:
         return move.alias.path if move.alias else self._fleet.paths[move.note_id]
 
-    def document(self, path: str) -> Document:
+    def document(self, path: str) -> EditableText:
         snapshot = self._fleet.snapshot
-        return Document(snapshot.read(path) if snapshot.has(path) else b"")
+        return EditableText(snapshot.read(path) if snapshot.has(path) else b"")
 
     def files(self, moves: Iterable[Move]) -> tuple[dict[str, Rendered], list[Move]]:
         """Each changed file by path, and the moves that cannot be written."""
@@ -79,7 +79,7 @@ class Renderer:
         if _facts(after, fleet) != _facts(with_moves(note, moves, fleet.stopwords), fleet):
             return None
         if len(data) > len(document.data) and wraps_prose(fleet.snapshot, path):
-            longer = Document(data)
+            longer = EditableText(data)
             if comment := shield(longer, after):
                 return Rendered(longer.spliced(comment), None)
         return Rendered(data, dict(zip(moves, splices, strict=True)) if are_separable else None)

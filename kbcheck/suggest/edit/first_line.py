@@ -11,7 +11,7 @@ from typing import NamedTuple
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.note.model import SEARCH_FOR, Note
 from kbcheck.suggest.edit.keys import is_bare_in_yaml
-from kbcheck.suggest.edit.text import Document, Splice
+from kbcheck.suggest.edit.text import EditableText, Splice
 
 LABEL = "**Search for:**"
 STRING, FLOW_LIST, BLOCK_LIST = "string", "flow", "block"
@@ -60,7 +60,7 @@ def starts_in_a_field(note: Note, style: HouseStyle) -> bool:
     return note.label.line < note.front_matter_end if note.label else style.source != SEARCH_FOR
 
 
-def new_keys(document: Document, note: Note, keys: Sequence[str], style: HouseStyle) -> Splice:
+def new_keys(document: EditableText, note: Note, keys: Sequence[str], style: HouseStyle) -> Splice:
     if starts_in_a_field(note, style):
         return _new_field(document, note, keys, style)
     listed = ", ".join(f"{style.wrapper}{key}{style.wrapper}" for key in keys)
@@ -70,7 +70,7 @@ def new_keys(document: Document, note: Note, keys: Sequence[str], style: HouseSt
     return under_title(document, note, f"{style.label} {listed}")
 
 
-def under_title(document: Document, note: Note, line: str) -> Splice:
+def under_title(document: EditableText, note: Note, line: str) -> Splice:
     """Insert a paragraph at the top of the header."""
     lines, newline = document.lines, document.newline
     is_first = not any(text.lstrip().startswith(("##", "```", "~~~")) for text in lines[: note.title_line])
@@ -83,7 +83,7 @@ def under_title(document: Document, note: Note, line: str) -> Splice:
     return Splice(end, end, f"{newline}{newline}{line}{newline if is_followed else ''}")
 
 
-def _new_field(document: Document, note: Note, keys: Sequence[str], style: HouseStyle) -> Splice:
+def _new_field(document: EditableText, note: Note, keys: Sequence[str], style: HouseStyle) -> Splice:
     newline = document.newline
     if note.label:
         line, start = document.lines[note.label.line - 1], document.offset(note.label.line)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from kbcheck.note.model import SEARCH_FOR, Key, Note
 from kbcheck.suggest.edit.first_line import HouseStyle, new_keys
-from kbcheck.suggest.edit.text import Document, Splice
+from kbcheck.suggest.edit.text import EditableText, Splice
 from kbcheck.suggest.moves import Move
 
 _WRAPPERS = '`"*'
@@ -42,7 +42,7 @@ def is_bare_in_yaml(text: str) -> bool:
     return bool(re.fullmatch(_BARE_IN_YAML, text)) and text.lower() not in _NOT_TEXT_IN_YAML
 
 
-def written_lists(document: Document, note: Note) -> list[list[Written]]:
+def written_lists(document: EditableText, note: Note) -> list[list[Written]]:
     """The keys of the `Search for` line, and of each front-matter field."""
     lists: dict[str, list[Written]] = {}
     scalars = {field.name.lower(): field for field in note.fields if field.value}
@@ -90,7 +90,7 @@ _AFTER_STACKED_ITEM = re.compile(r",[ \t]*(?:#|\r|\n)")
 
 
 def splices_for(
-    document: Document, note: Note, moves: Sequence[Move], style: HouseStyle
+    document: EditableText, note: Note, moves: Sequence[Move], style: HouseStyle
 ) -> tuple[list[list[Splice]], bool]:
     """The splices of each move, and whether any of the moves can be applied without the rest."""
     splices: list[list[Splice]] = [[] for _ in moves]
@@ -122,7 +122,7 @@ def splices_for(
     return splices, are_separable
 
 
-def _own_line(document: Document, keys: list[Written], written: Written) -> tuple[str, str] | None:
+def _own_line(document: EditableText, keys: list[Written], written: Written) -> tuple[str, str] | None:
     """What stands before and after an item that has a line to itself: indentation, and a dash or a comma."""
     margin = _margin(document, written)
     if written.is_item and re.fullmatch(_BEFORE_BLOCK_ITEM, margin):
@@ -136,12 +136,12 @@ def _own_line(document: Document, keys: list[Written], written: Written) -> tupl
     return (margin, ",") if is_stacked else None
 
 
-def _margin(document: Document, written: Written) -> str:
+def _margin(document: EditableText, written: Written) -> str:
     line, column = document.position(written.start)
     return document.lines[line - 1][: column - 1]
 
 
-def _removal(document: Document, keys: list[Written], at: int, anchor: int) -> list[Splice]:
+def _removal(document: EditableText, keys: list[Written], at: int, anchor: int) -> list[Splice]:
     """Each key takes the separator on the side of one that stays, so that no two removals overlap."""
     written, text = keys[at], document.text
     if form := _own_line(document, keys, written):
@@ -162,7 +162,7 @@ def _removal(document: Document, keys: list[Written], at: int, anchor: int) -> l
     return [*separator, Splice(written.start, written.end, "")]
 
 
-def _addition(document: Document, keys: list[Written], text: str) -> Splice:
+def _addition(document: EditableText, keys: list[Written], text: str) -> Splice:
     last = keys[-1]
     if form := _own_line(document, keys, last):
         after = document.offset(document.position(last.end)[0] + 1)

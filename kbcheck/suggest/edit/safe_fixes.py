@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.linting.finding import Finding
+from kbcheck.linting.finding import LintFinding
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
@@ -16,7 +16,7 @@ from kbcheck.note.model import Key, Note
 from kbcheck.note.parse import parse_note
 from kbcheck.suggest.edit.first_line import HouseStyle
 from kbcheck.suggest.edit.keys import splices_for
-from kbcheck.suggest.edit.text import Document
+from kbcheck.suggest.edit.text import EditableText
 from kbcheck.suggest.edit.unread import IGNORE, NEEDS_JUDGEMENT, SUMMARIES, mend, shield, wraps_prose
 from kbcheck.suggest.moves import Move, must_stay
 
@@ -33,7 +33,7 @@ class Mended(NamedTuple):
 
 def mend_notes(
     fleet: Fleet,
-    findings: Iterable[Finding],
+    findings: Iterable[LintFinding],
     request: LintRequest,
     codes: Collection[str],
     is_bold: bool = False,
@@ -42,7 +42,7 @@ def mend_notes(
     mended: dict[str, Mended] = {}
     current = fleet
     for _ in range(_MOST_ROUNDS):
-        by_note: dict[str, list[Finding]] = {}
+        by_note: dict[str, list[LintFinding]] = {}
         for finding in findings:
             if finding.code in codes and finding.note_id in fleet.paths:
                 by_note.setdefault(finding.note_id or "", []).append(finding)
@@ -70,22 +70,22 @@ def is_plain_repeat(note: Note, key: Key, stopwords: frozenset[str]) -> bool:
     return any(one.term == key.term and one.span < key.span and sense(one) == sense(key) for one in note.keys)
 
 
-def _mend_once(fleet: Fleet, note_id: str, findings: list[Finding], is_bold: bool) -> Mended | None:
+def _mend_once(fleet: Fleet, note_id: str, findings: list[LintFinding], is_bold: bool) -> Mended | None:
     path, note = fleet.paths[note_id], fleet.note(note_id)
     if note.faults:
         return None
-    document, reading = Document(fleet.snapshot.read(path)), fleet.settings.reading
+    document, reading = EditableText(fleet.snapshot.read(path)), fleet.settings.reading
     places = {(finding.line, finding.column) for finding in findings if finding.code == UNREAD}
-    remarks = [one for one in note.unread if (one.line, one.column) in places and one.cause in SUMMARIES]
-    for remark in sorted(remarks, key=lambda one: list(SUMMARIES).index(one.cause)):
-        if remark.cause in NEEDS_JUDGEMENT and not is_bold:
+    issues = [one for one in note.unread if (one.line, one.column) in places and one.cause in SUMMARIES]
+    for issue in sorted(issues, key=lambda one: list(SUMMARIES).index(one.cause)):
+        if issue.cause in NEEDS_JUDGEMENT and not is_bold:
             continue
-        data = document.spliced(mend(document, note, remark))
+        data = document.spliced(mend(document, note, issue))
         after = parse_note(data, reading)
         if data != document.data and not after.faults and (after.keys or not note.keys):
-            steps = [(UNREAD, SUMMARIES[remark.cause])]
-            if remark.cause in _MERGING and wraps_prose(fleet.snapshot, path):
-                joined = Document(data)
+            steps = [(UNREAD, SUMMARIES[issue.cause])]
+            if issue.cause in _MERGING and wraps_prose(fleet.snapshot, path):
+                joined = EditableText(data)
                 if splices := shield(joined, after):
                     data, steps = joined.spliced(splices), [*steps, (UNREAD, f"add {IGNORE}")]
             return Mended(data, steps)

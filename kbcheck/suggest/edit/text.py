@@ -18,7 +18,7 @@ class Splice(NamedTuple):
     replacement: str
 
 
-class Document:
+class EditableText:
     """Raises UndecodableError. Lines and columns are the parser's: from 1, in characters."""
 
     def __init__(self, data: bytes) -> None:

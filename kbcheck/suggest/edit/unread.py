@@ -8,10 +8,10 @@ from kbcheck.files.paths import join, parent, upwards
 from kbcheck.files.snapshot import Snapshot
 from kbcheck.limits import MAX_SETTINGS_BYTES
 from kbcheck.note import unread
-from kbcheck.note.model import SEARCH_FOR, Note, Remark
+from kbcheck.note.model import SEARCH_FOR, Note, ParseIssue
 from kbcheck.note.near_labels import find_near_label
 from kbcheck.suggest.edit.first_line import LABEL, under_title
-from kbcheck.suggest.edit.text import Document, Splice
+from kbcheck.suggest.edit.text import EditableText, Splice
 
 IGNORE = "<!-- prettier-ignore -->"
 
@@ -31,7 +31,7 @@ def wraps_prose(snapshot: Snapshot, path: str) -> bool:
     return False
 
 
-def shield(document: Document, note: Note) -> list[Splice]:
+def shield(document: EditableText, note: Note) -> list[Splice]:
     """The comment above the note's `Search for` line, unless it is there."""
     if not note.keys or note.keys[0].source != SEARCH_FOR or note.keys[0].line < note.front_matter_end:
         return []
@@ -61,56 +61,56 @@ _PORTUGUESE_LABEL = "**Buscar por:**"
 _NARROWEST_WRAP = 40
 
 
-def mend(document: Document, note: Note, remark: Remark) -> list[Splice]:
+def mend(document: EditableText, note: Note, issue: ParseIssue) -> list[Splice]:
     """Nothing where there is no sure way."""
-    start, end = document.offset(remark.line, remark.column), document.offset(remark.line, remark.end_column)
+    start, end = document.offset(issue.line, issue.column), document.offset(issue.line, issue.end_column)
     newline = document.newline
-    match remark.cause:
-        case unread.COMMENT_ON_LINE if remark.detail.endswith("-->"):
-            top = document.offset(remark.line)
-            return [Splice(top, top, remark.detail + newline), Splice(_words_end(document, start), end, "")]
+    match issue.cause:
+        case unread.COMMENT_ON_LINE if issue.detail.endswith("-->"):
+            top = document.offset(issue.line)
+            return [Splice(top, top, issue.detail + newline), Splice(_words_end(document, start), end, "")]
         case unread.JOINED_LABEL:
             return [Splice(_words_end(document, start), start, newline * 2)]
         case unread.WRAPPED | unread.BULLET_LIST:
-            return _joined(document, _run_of(document, note, remark))
+            return _joined(document, _run_of(document, note, issue))
         case unread.SEPARATOR:
             return [_separated(document, one) for one in note.unread if one.cause == unread.SEPARATOR]
         case unread.MISSPELT_LABEL if not note.keys:
-            return _relabelled(document, remark.line)
+            return _relabelled(document, issue.line)
         case unread.MISSPELT_LABEL | unread.SECOND_LABEL | unread.BELOW_SECTION:
-            return _moved(document, note, remark, document.text[start:end])
+            return _moved(document, note, issue, document.text[start:end])
     return []
 
 
-def _words_end(document: Document, offset: int) -> int:
+def _words_end(document: EditableText, offset: int) -> int:
     """Where the text before this offset ends, white space aside."""
     while offset and document.text[offset - 1].isspace():
         offset -= 1
     return offset
 
 
-def _run_of(document: Document, note: Note, first: Remark) -> list[Remark]:
+def _run_of(document: EditableText, note: Note, first: ParseIssue) -> list[ParseIssue]:
     """The remarks of this cause on the lines that follow each other from this one."""
     run = [first]
-    for remark in note.unread:
-        if remark.cause == first.cause and remark.line > first.line:
-            if any(line.strip() for line in document.lines[run[-1].line : remark.line - 1]):
+    for issue in note.unread:
+        if issue.cause == first.cause and issue.line > first.line:
+            if any(line.strip() for line in document.lines[run[-1].line : issue.line - 1]):
                 break
-            run.append(remark)
+            run.append(issue)
     return run
 
 
-def _joined(document: Document, run: list[Remark]) -> list[Splice]:
+def _joined(document: EditableText, run: list[ParseIssue]) -> list[Splice]:
     start = _words_end(document, document.offset(run[0].line))
     line = head = document.lines[document.position(start)[0] - 1].rstrip()
     previous, has_keys = line, any(map(str.isalnum, line.partition(":")[2]))
-    for remark in run:
-        written = document.lines[remark.line - 1]
-        if remark.cause == unread.BULLET_LIST:
-            keys = remark.detail
+    for issue in run:
+        written = document.lines[issue.line - 1]
+        if issue.cause == unread.BULLET_LIST:
+            keys = issue.detail
             is_open = not has_keys or line.endswith((",", ";"))
         else:
-            keys = written[: remark.end_column - 1 if remark is run[-1] else None].strip()
+            keys = written[: issue.end_column - 1 if issue is run[-1] else None].strip()
             # A formatter breaks at a space, which may be inside a key; a short line was broken by hand.
             in_key = line.count("`") % 2 == 1 or (len(previous) >= _NARROWEST_WRAP and previous[-1].isalnum())
             is_open = not has_keys or in_key or line.endswith((",", ";")) or keys.startswith((",", ";"))
@@ -122,19 +122,19 @@ def _joined(document: Document, run: list[Remark]) -> list[Splice]:
     return [Splice(start, document.end_of(last.line) - len(rest), line[len(head) :] + tail)]
 
 
-def _separated(document: Document, remark: Remark) -> Splice:
-    start, end = document.offset(remark.line, remark.column), document.offset(remark.line, remark.end_column)
+def _separated(document: EditableText, issue: ParseIssue) -> Splice:
+    start, end = document.offset(issue.line, issue.column), document.offset(issue.line, issue.end_column)
     text, quote = document.text[start:end], document.text[start - 1]
-    mark = remark.detail.strip()
+    mark = issue.detail.strip()
     if quote in '`"' and quote in text:
         gap = rf"(?<=[^\s]){quote}\s*{re.escape(mark)}\s*{quote}"
         return Splice(start, end, re.sub(gap, f"{quote}, {quote}", text))
-    pieces = text.split(mark if mark and mark != "/" else remark.detail)
+    pieces = text.split(mark if mark and mark != "/" else issue.detail)
     comma = f"{quote}, {quote}" if quote in '`"' else ", "
     return Splice(start, end, comma.join(piece.strip() for piece in pieces if piece.strip()))
 
 
-def _relabelled(document: Document, number: int) -> list[Splice]:
+def _relabelled(document: EditableText, number: int) -> list[Splice]:
     line = document.lines[number - 1]
     label = find_near_label(line)
     if label is None:
@@ -147,12 +147,12 @@ def _relabelled(document: Document, number: int) -> list[Splice]:
     return [Splice(document.offset(number), end, f"{right} " if keys else right)]
 
 
-def _moved(document: Document, note: Note, remark: Remark, keys: str) -> list[Splice]:
-    line = document.lines[remark.line - 1]
-    if ":" not in line[: remark.column - 1] and not (remark.column > 1 and find_near_label(line)):
+def _moved(document: EditableText, note: Note, issue: ParseIssue, keys: str) -> list[Splice]:
+    line = document.lines[issue.line - 1]
+    if ":" not in line[: issue.column - 1] and not (issue.column > 1 and find_near_label(line)):
         return []  # the keys are under the label, not beside it
-    lines, number = document.lines, remark.line
-    if remark.cause == unread.BELOW_SECTION and line.rstrip().endswith((",", ";")):
+    lines, number = document.lines, issue.line
+    if issue.cause == unread.BELOW_SECTION and line.rstrip().endswith((",", ";")):
         return []  # more of them may follow
     stands_alone = not lines[number - 2].strip() and not "".join(lines[number : number + 1]).strip()
     removal = Splice(document.end_of(max(number - 1 - stands_alone, 1)), document.end_of(number), "")

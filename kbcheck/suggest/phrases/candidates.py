@@ -26,7 +26,7 @@ class Candidate(NamedTuple):
     origin: str
     uses: int  # the note's sentences and gold questions that have it
     promise: float  # what it is expected to be worth, before any trial
-    standing: int = SURE
+    result: int = SURE
 
 
 class Candidates:
@@ -37,22 +37,20 @@ class Candidates:
         self._headings = Headings(corpus, self._contrast, fleet.stopwords)
         self._found: dict[str, list[Candidate]] = {}
 
-    def of(self, note_id: str, standing: int = SURE) -> list[Candidate]:
+    def of(self, note_id: str, result: int = SURE) -> list[Candidate]:
         """The keys of this standing or better that the note's own words offer, most promising first."""
         if note_id not in self._found:
             is_questions = self._corpus.prose[note_id].is_questions
             found = self._from_questions(note_id) if is_questions else self._from_prose(note_id)
             best: dict[str, Candidate] = {}
-            for one in sorted(found, key=lambda one: one.standing):
+            for one in sorted(found, key=lambda one: one.result):
                 best.setdefault(one.term, one)
-            self._found[note_id] = sorted(
-                best.values(), key=lambda one: (one.standing, -one.promise, one.term)
-            )
-        return [one for one in self._found[note_id] if one.standing <= standing]
+            self._found[note_id] = sorted(best.values(), key=lambda one: (one.result, -one.promise, one.term))
+        return [one for one in self._found[note_id] if one.result <= result]
 
-    def on_its_title(self, note_id: str, standing: int = SURE) -> list[Candidate]:
+    def on_its_title(self, note_id: str, result: int = SURE) -> list[Candidate]:
         """Of prose, only those that say which page is meant: `seccomp profile`, but not `default profile`."""
-        found = self.of(note_id, standing)
+        found = self.of(note_id, result)
         if self._corpus.prose[note_id].is_questions:
             return found
         return [one for one in found if self._contrast.names_the_title(note_id, one.term)]
@@ -66,7 +64,7 @@ class Candidates:
         found = [self._candidate(term, usage, GOLD, uses + own[term]) for term, uses in usage.uses.items()]
         if is_questions:
             return found
-        return [one._replace(standing=self._standing_as_asked(one, usage, own)) for one in found]
+        return [one._replace(result=self._standing_as_asked(one, usage, own)) for one in found]
 
     def _standing_as_asked(self, one: Candidate, asked: Usage, own: Mapping[str, int]) -> int:
         """An everyday word that only the question has would draw every other question that has it."""
@@ -90,10 +88,10 @@ class Candidates:
         subjects = Subjects(self._corpus, self._contrast, note_id, self._fleet.note(note_id))
         for one in self._from_header(note_id):
             yield (
-                one if one.origin == TITLE or subjects.is_on_topic(one.term) else one._replace(standing=FAIR)
+                one if one.origin == TITLE or subjects.is_on_topic(one.term) else one._replace(result=FAIR)
             )
-        for term, text, weight, standing in subjects:
-            yield Candidate(term, text, subjects.origin_of(term), uses[term], weight, standing)
+        for term, text, weight, result in subjects:
+            yield Candidate(term, text, subjects.origin_of(term), uses[term], weight, result)
 
     def _from_questions(self, note_id: str) -> Iterator[Candidate]:
         corpus, note, usage = self._corpus, self._fleet.note(note_id), self._corpus.usage(note_id)
@@ -109,7 +107,7 @@ class Candidates:
             one = self._candidate(term, whole, PROSE, uses)
             oddness = corpus.languages.oddness(one.text)
             if oddness > 0 and not (" " in term and _ends_in_the_air(term)):
-                yield one._replace(promise=one.promise * oddness, standing=SPARE)
+                yield one._replace(promise=one.promise * oddness, result=SPARE)
 
     def _is_telling_once(self, term: str, usage: Usage) -> bool:
         """Met in one question only: a real word that no other note has, or a pair on the note's topic."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kbcheck.note.header import PURPOSE_LABELS, SEARCH_LABELS, label_of
-from kbcheck.note.markdown.spans import Markup
+from kbcheck.note.markdown.spans import MarkdownSpans
 from kbcheck.note.model import Note
 from kbcheck.note.words import tokens
 from kbcheck.suggest.phrases.grammar import ASKERS, QUESTION_OPENERS
@@ -83,8 +83,8 @@ def _is_asking(sentence: str) -> bool:
 
 def _blocks(lines: list[str], note: Note) -> Iterator[tuple[bool, str]]:
     """Each heading but the title, and each paragraph, list item and table row."""
-    markup = Markup(lines, note.front_matter_end)
-    skipped = {note.title_line, *(key.line for key in note.keys), *(remark.line for remark in note.unread)}
+    markup = MarkdownSpans(lines, note.front_matter_end)
+    skipped = {note.title_line, *(key.line for key in note.keys), *(issue.line for issue in note.unread)}
     paragraph: list[str] = []
     room = _MOST_CHARS
     for number, line in enumerate(

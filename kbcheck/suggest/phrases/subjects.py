@@ -50,7 +50,7 @@ class Subject(NamedTuple):
     term: str
     text: str
     weight: float
-    standing: int
+    result: int
 
 
 class Subjects:
@@ -159,12 +159,12 @@ class Subjects:
     def _telling_words(self, term: str) -> list[str]:
         return [singular(word) for word in term.split() if self._rarity(word) > _RARE_TOPIC]
 
-    def _subject(self, term: str, text: str, standing: int) -> Subject:
+    def _subject(self, term: str, text: str, result: int) -> Subject:
         """Much that a note keeps naming is only its example. Its author's own header says what it is for."""
         is_declared = (
             not self._declared.isdisjoint(self._telling_words(term)) or self.origin_of(term) == HEADING
         )
-        return Subject(term, text, self._weight(term), standing if is_declared else max(standing, FAIR))
+        return Subject(term, text, self._weight(term), result if is_declared else max(result, FAIR))
 
     def _weight(self, term: str) -> float:
         on_topic = sum(singular(word) in self._topic for word in term.split())

@@ -12,10 +12,10 @@ from kbcheck.note.words import words
 from kbcheck.suggest.edit.first_line import HouseStyle, house_style
 from kbcheck.suggest.phrases.candidates import Candidates
 from kbcheck.suggest.phrases.corpus import Corpus
-from kbcheck.suggest.trial.trials import Bench
+from kbcheck.suggest.trial.trials import MoveTrials
 
 
-class Allowance(NamedTuple):
+class KeyCountRange(NamedTuple):
     """How many working keys a note must have, and should."""
 
     minimum: int
@@ -23,12 +23,14 @@ class Allowance(NamedTuple):
     waived: int = 0  # the minimum that a short first line is let off, and that the next run will apply
 
 
-class Workshop:
-    def __init__(self, fleet: Fleet, corpus: Corpus, bench: Bench, editable: Mapping[str, Allowance]) -> None:
+class ProposalContext:
+    def __init__(
+        self, fleet: Fleet, corpus: Corpus, trials: MoveTrials, editable: Mapping[str, KeyCountRange]
+    ) -> None:
         self.fleet = fleet
         self.corpus = corpus
         self.candidates = Candidates(fleet, corpus)
-        self.bench = bench
+        self.trials = trials
         self.editable = editable  # the notes that may change
         self.stopwords = fleet.stopwords
 
@@ -40,10 +42,10 @@ class Workshop:
         return " ".join(words(text, self.stopwords))
 
     def still_keyless(self) -> list[str]:
-        return [note_id for note_id in self.editable if not self.bench.draft.note(note_id).keys]
+        return [note_id for note_id in self.editable if not self.trials.draft.note(note_id).keys]
 
     def working_terms(self, note_id: str) -> set[str]:
-        return {key.term for key in self.bench.draft.note(note_id).keys if key.kind != DEAD}
+        return {key.term for key in self.trials.draft.note(note_id).keys if key.kind != DEAD}
 
     def working_keys(self, note_id: str) -> int:
         return len(self.working_terms(note_id))

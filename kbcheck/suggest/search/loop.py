@@ -13,8 +13,8 @@ from kbcheck.gating.judge import Judge
 from kbcheck.gold.rows import GoldRow, find_gold_paths
 from kbcheck.index.build import changed_notes, derive_index
 from kbcheck.index.keywords import KeywordIndex
-from kbcheck.index.similar_keys import Neighbours
-from kbcheck.linting.finding import Finding
+from kbcheck.index.similar_keys import SimilarKeys
+from kbcheck.linting.finding import LintFinding
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
@@ -28,13 +28,13 @@ from kbcheck.suggest.moves import FAILING, FREED, GATE, KEYLESS, STRAY, THIN, Mo
 from kbcheck.suggest.phrases.corpus import Corpus, spread
 from kbcheck.suggest.propose import bad_keys, more_keys, questions
 from kbcheck.suggest.propose.bad_keys import COLLAPSED, CONTESTED, DEAD_KEY, WEAK
-from kbcheck.suggest.propose.context import Allowance, Workshop
+from kbcheck.suggest.propose.context import KeyCountRange, ProposalContext
 from kbcheck.suggest.result import KeptBack
 from kbcheck.suggest.search.verify import holding_changed_words, new_findings, to_blame, view_of
-from kbcheck.suggest.trial.draft import Change
-from kbcheck.suggest.trial.effect import GoldYardstick
-from kbcheck.suggest.trial.trials import Bench, Terms, key_question
-from kbcheck.suggest.trial.worth import GOLD, SENTENCE, Question, Strangers
+from kbcheck.suggest.trial.draft import DraftChange
+from kbcheck.suggest.trial.effect import GoldEffects
+from kbcheck.suggest.trial.trials import MoveTrials, Terms, key_question
+from kbcheck.suggest.trial.worth import GOLD, SENTENCE, OffTopicCost, Question
 
 _KEY_RULES = (REPEATED, COLLAPSED, DEAD_KEY, CONTESTED, WEAK)
 # How many sentences are asked in all. Statements are longer to score than questions, and say less.
@@ -47,7 +47,7 @@ Steps = Sequence[tuple[Move, ...]]
 class Brief(NamedTuple):
     """What to work on."""
 
-    editable: Mapping[str, Allowance]
+    editable: Mapping[str, KeyCountRange]
     misses: Sequence[Miss]
     only_findings: bool  # rules were selected, so what belongs to no rule is left alone
     terms: Terms
@@ -76,65 +76,69 @@ class Search:
             )
         ]
 
-    def workshop(self, gold: Iterable[GoldRow], steps: Steps = (), size: int | None = None) -> Workshop:
+    def workshop(
+        self, gold: Iterable[GoldRow], steps: Steps = (), size: int | None = None
+    ) -> ProposalContext:
         """The bench from its start, with these rows too, and the steps that are still worth taking."""
-        bench = self.shop.bench
-        bench.start_again(size)
-        known = {bench.questions[at].row for at in bench.gold}
+        trials = self.context.trials
+        trials.start_again(size)
+        known = {trials.questions[at].row for at in trials.gold}
         for row in gold:
             if row not in known:
-                bench.ask(Question(row, GOLD))
+                trials.ask(Question(row, GOLD))
         for step in self._track(steps, "Trying them on all the gold"):
             if step[0].topic == GATE:
-                bench.impose(*step)
-            elif allowed := [move for move in step if bench.fits(move)]:
-                bench.offer(*allowed)
-        return self.shop
+                trials.impose(*step)
+            elif allowed := [move for move in step if trials.fits(move)]:
+                trials.offer(*allowed)
+        return self.context
 
     @cached_property
-    def shop(self) -> Workshop:
+    def context(self) -> ProposalContext:
         """As the last pass left it."""
-        bench = Bench(self._index, self._questions(), Strangers(self.corpus), self.brief.terms)
-        bench.banned = self.banned
-        shop = Workshop(self._fleet, self.corpus, bench, self.brief.editable)
-        bench.start_again(more_keys.expected_size(shop, self._track))
-        return shop
+        trials = MoveTrials(self._index, self._questions(), OffTopicCost(self.corpus), self.brief.terms)
+        trials.banned = self.banned
+        context = ProposalContext(self._fleet, self.corpus, trials, self.brief.editable)
+        trials.start_again(more_keys.expected_size(context, self._track))
+        return context
 
     def expected_size(self) -> int:
-        return more_keys.expected_size(self.shop, self._track)
+        return more_keys.expected_size(self.context, self._track)
 
-    def go_over(self, shop: Workshop, fleet: Fleet, findings: Iterable[Finding]) -> bool:
+    def go_over(self, context: ProposalContext, fleet: Fleet, findings: Iterable[LintFinding]) -> bool:
         """One pass, from the fleet as the moves so far leave it. Says whether it made another."""
         brief, track, topics = self.brief, self._track, self._topics
-        taken = len(shop.bench.taken)
+        taken = len(context.trials.taken)
         found = [finding for finding in findings if finding.note_id in brief.editable]
         for finding in found:
             if finding.code in (THIN, KEYLESS):
                 topics.setdefault(finding.note_id or "", finding.code)
         keyless = [
-            one for one, topic in topics.items() if topic == KEYLESS and not shop.bench.draft.note(one).keys
+            one
+            for one, topic in topics.items()
+            if topic == KEYLESS and not context.trials.draft.note(one).keys
         ]
-        more_keys.open_entries(shop, [one for one in keyless if one not in self.closed])
+        more_keys.open_entries(context, [one for one in keyless if one not in self.closed])
         on_keys = [finding for code in _KEY_RULES for finding in found if finding.code == code]
         for finding in track(on_keys, "Trying rewrites"):
-            bad_keys.repair(shop, finding)
+            bad_keys.repair(context, finding)
         if not brief.only_findings:
             for note_id in track(brief.editable, "Trying removals"):
-                bad_keys.remove_strays(shop, note_id)
-            for note_id in self._with_room(shop):
+                bad_keys.remove_strays(context, note_id)
+            for note_id in self._with_room(context):
                 topics.setdefault(note_id, FREED)
-        more_keys.add_keys(shop, topics, track)
-        if not brief.only_findings and (brief.misses or questions.failing_questions(shop)):
-            neighbours = Neighbours(fleet)
-            questions.answer_gold(shop, neighbours, track)
-            questions.answer_misses(shop, neighbours, brief.misses)
-        more_keys.fill_lines(shop, topics, track)
-        return len(shop.bench.taken) > taken
+        more_keys.add_keys(context, topics, track)
+        if not brief.only_findings and (brief.misses or questions.failing_questions(context)):
+            neighbours = SimilarKeys(fleet)
+            questions.answer_gold(context, neighbours, track)
+            questions.answer_misses(context, neighbours, brief.misses)
+        more_keys.fill_lines(context, topics, track)
+        return len(context.trials.taken) > taken
 
-    def _with_room(self, shop: Workshop) -> Iterator[str]:
+    def _with_room(self, context: ProposalContext) -> Iterator[str]:
         """Notes that lost keys or fail gold rows, and whose own questions can show what more would do."""
-        emptied = [step[0].note_id for step in shop.bench.taken if step[0].old and not step[0].new]
-        for note_id in (*emptied, *questions.failing_questions(shop)):
+        emptied = [step[0].note_id for step in context.trials.taken if step[0].old and not step[0].new]
+        for note_id in (*emptied, *questions.failing_questions(context)):
             if self.corpus.prose[note_id].is_questions:
                 yield note_id
 
@@ -158,20 +162,20 @@ _SAME_SIZE = 0.02  # an N that differs by less moves no score by half a percent
 _BY_GOLD = (FAILING, FREED, GATE, STRAY)
 
 
-class Settled(NamedTuple):
+class SearchResult(NamedTuple):
     moves: list[Move]
     kept_back: KeptBack | None
     has_given_up: bool = False
 
 
-class Settler:
+class SearchLoop:
     """`repair` holds the moves that make a failing gate pass. The rest are judged from there on."""
 
     def __init__(
         self,
         start: FleetView,
         search: Search,
-        yardstick: GoldYardstick,
+        yardstick: GoldEffects,
         repair: Sequence[Move],
         request: LintRequest,
     ) -> None:
@@ -184,36 +188,39 @@ class Settler:
         self._control = self._view(repair) if repair else start
         self._yardstick = yardstick
         if self._control.index is not yardstick.index:
-            self._yardstick = GoldYardstick(self._control.index, self._gold, start.fleet.settings.gate)
+            self._yardstick = GoldEffects(self._control.index, self._gold, start.fleet.settings.gate)
         self._paths = [start.fleet.paths[note_id] for note_id in search.brief.editable]
-        self._found: tuple[list[Move], list[Finding]] | None = None
+        self._found: tuple[list[Move], list[LintFinding]] | None = None
 
-    def settle(self, findings: Sequence[Finding]) -> Settled:
+    def settle(self, findings: Sequence[LintFinding]) -> SearchResult:
         self._found = [], list(findings)
         steps, kept_back = self._first_pass()
         size, sizes_tried = None, set()
-        settled = Settled([move for step in self._repair for move in step], None, has_given_up=True)
+        settled = SearchResult([move for step in self._repair for move in step], None, has_given_up=True)
         for attempt in range(_MOST_RETRIES):
-            shop = self._search.workshop(self._gold, steps, size)
+            context = self._search.workshop(self._gold, steps, size)
             # Part of the gold can point to a move that the whole would not, and so stir a settled fleet.
-            if not attempt and kept_back and all(step[0].topic in _BY_GOLD for step in shop.bench.taken):
-                shop = self._search.workshop(self._gold, self._repair)
+            if not attempt and kept_back and all(step[0].topic in _BY_GOLD for step in context.trials.taken):
+                context = self._search.workshop(self._gold, self._repair)
             for _ in range(_MOST_PASSES):
-                if self._renderer.files(_moves(shop))[1] or not self._search.go_over(
-                    shop, self._fleet(_moves(shop)), self._findings(shop)
+                if self._renderer.files(_moves(context))[1] or not self._search.go_over(
+                    context, self._fleet(_moves(context)), self._findings(context)
                 ):
                     break
-            steps, faulty = shop.bench.taken, self._faulty(shop)
-            searched_at, size = shop.bench.draft.index.size, shop.bench.draft.index.postings.entry_count
+            steps, faulty = context.trials.taken, self._faulty(context)
+            searched_at, size = (
+                context.trials.draft.index.size,
+                context.trials.draft.index.postings.entry_count,
+            )
             sizes_tried.add(searched_at)
             if not faulty:
-                settled = Settled(_moves(shop), kept_back)
+                settled = SearchResult(_moves(context), kept_back)
             if not _is_near(searched_at, size):
                 if size in sizes_tried:  # a note that opens only while N leaves it out
-                    self._search.closed = set(shop.still_keyless())
+                    self._search.closed = set(context.still_keyless())
                 # Some first lines fell through. A fault at the wrong N proves nothing, but for a thin line.
                 self._search.banned |= {
-                    one for one in faulty if isinstance(one, str) and not _is_full(shop, one)
+                    one for one in faulty if isinstance(one, str) and not _is_full(context, one)
                 }
             elif faulty:
                 self._search.banned |= faulty
@@ -230,18 +237,22 @@ class Settler:
         hidden = {at for at, row in enumerate(self._gold) if _is_kept_back(row)}
         if len(self._gold) < _FEWEST_ROWS_TO_KEEP_BACK or not hidden:
             return self._repair, None
-        shop = self._search.workshop(
+        context = self._search.workshop(
             [row for at, row in enumerate(self._gold) if at not in hidden], self._repair
         )
-        self._search.go_over(shop, self._fleet(_moves(shop)), self._findings(shop))
+        self._search.go_over(context, self._fleet(_moves(context)), self._findings(context))
 
-        before, index = self._yardstick.grading, shop.bench.draft.index
-        notes = {move.note_id: shop.bench.draft.note(move.note_id) for move in _moves(shop) if not move.alias}
+        before, index = self._yardstick.grading, context.trials.draft.index
+        notes = {
+            move.note_id: context.trials.draft.note(move.note_id)
+            for move in _moves(context)
+            if not move.alias
+        }
         aliases = None if index.aliases is before.index.aliases else index.aliases.aliases
         after = before.after(before.index.what_if(notes, aliases=aliases, size=index.size))
         answerable = [at for at in hidden if self._gold[at].answers]
         right = (sum(grading.outcomes[at].is_right for at in answerable) for grading in (before, after))
-        return shop.bench.taken, KeptBack(len(answerable), *right)
+        return context.trials.taken, KeptBack(len(answerable), *right)
 
     def _fleet(self, moves: Sequence[Move]) -> Fleet:
         return self._start.fleet.patched(
@@ -251,15 +262,15 @@ class Settler:
     def _view(self, moves: Sequence[Move]) -> FleetView:
         return view_of(self._start, self._fleet(moves))
 
-    def _findings(self, shop: Workshop) -> list[Finding]:
-        moves = _moves(shop)
+    def _findings(self, context: ProposalContext) -> list[LintFinding]:
+        moves = _moves(context)
         if self._found is None or self._found[0] != moves:
             self._found = moves, lint_files(self._view(moves), self._paths, self._request)
         return self._found[1]
 
-    def _faulty(self, shop: Workshop) -> set[Move | str]:
-        moves = _moves(shop)
-        chosen = [move for step in shop.bench.taken for move in step if move.topic != GATE]
+    def _faulty(self, context: ProposalContext) -> set[Move | str]:
+        moves = _moves(context)
+        chosen = [move for step in context.trials.taken for move in step if move.topic != GATE]
         files, unwritable = self._renderer.files(moves)
         if unwritable:
             written = {(move.note_id, move.new, move.alias) for move in unwritable}
@@ -276,7 +287,9 @@ class Settler:
             blamed = (to_blame(finding, chosen, self._control.fleet) for finding in found)
             return set().union(*blamed) or set(chosen)
         return (
-            set() if self._search.brief.terms.allow_trades else self._failing_gate(after.fleet, shop, chosen)
+            set()
+            if self._search.brief.terms.allow_trades
+            else self._failing_gate(after.fleet, context, chosen)
         )
 
     def _regressions(self, fleet: Fleet) -> list[str]:
@@ -288,17 +301,17 @@ class Settler:
             return [found.subject for found in verdict.regressions]
         index = derive_index(self._yardstick.index, control, fleet)
         notes = {note_id: note for note_id, note in changed_notes(control, fleet).items() if note}
-        effect = self._yardstick.effect_of(Change(index, notes, [], []))
+        effect = self._yardstick.effect_of(DraftChange(index, notes, [], []))
         return [shift.after.row.question for shift in effect.regressions] or [""] * effect.fails_gate
 
-    def _failing_gate(self, fleet: Fleet, shop: Workshop, chosen: list[Move]) -> set[Move | str]:
+    def _failing_gate(self, fleet: Fleet, context: ProposalContext, chosen: list[Move]) -> set[Move | str]:
         """Each move passed in its turn, but overlap adds up, and the gate may have further tests."""
         regressions = self._regressions(fleet)
         asked = {word for subject in regressions for word in words(subject, fleet.stopwords)}
         texts = {move: f"{move.new or ''} {move.old.text if move.old else ''}" for move in chosen}
         blamed = [move for move in chosen if asked.intersection(words(texts[move], fleet.stopwords))]
         if regressions and not blamed:
-            blamed = [move for move in chosen if move in shop.bench.narrowing_lead] or chosen
+            blamed = [move for move in chosen if move in context.trials.narrowing_lead] or chosen
         return set(blamed)
 
 
@@ -306,12 +319,14 @@ def _is_near(size: int, other: int) -> bool:
     return abs(size - other) <= _SAME_SIZE * other
 
 
-def _is_full(shop: Workshop, note_id: str) -> bool:
-    return note_id not in shop.editable or shop.working_keys(note_id) >= shop.editable[note_id].minimum
+def _is_full(context: ProposalContext, note_id: str) -> bool:
+    return (
+        note_id not in context.editable or context.working_keys(note_id) >= context.editable[note_id].minimum
+    )
 
 
-def _moves(shop: Workshop) -> list[Move]:
-    return net_moves(move for step in shop.bench.taken for move in step)
+def _moves(context: ProposalContext) -> list[Move]:
+    return net_moves(move for step in context.trials.taken for move in step)
 
 
 def _is_kept_back(row: GoldRow) -> bool:

@@ -8,7 +8,7 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.ids import stem_of
 from kbcheck.index.build import derive_index
 from kbcheck.index.terms import IN_KEYWORDS
-from kbcheck.linting.finding import Finding
+from kbcheck.linting.finding import LintFinding
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.registry import rules_named
 from kbcheck.linting.request import LintRequest
@@ -23,7 +23,7 @@ Identity = tuple[str, str, str]
 _INCOMPLETE_HEADER = "K06"
 
 
-def identity(finding: Finding) -> Identity:
+def identity(finding: LintFinding) -> Identity:
     return finding.code, finding.repository_path, finding.key or finding.subject
 
 
@@ -39,7 +39,7 @@ def every_rule(request: LintRequest) -> LintRequest:
 
 def new_findings(
     known: Sequence[FleetView], after: FleetView, paths: Collection[str], request: LintRequest
-) -> list[Finding]:
+) -> list[LintFinding]:
     """In these files and the alias files, and in none of the `known` states."""
     checked = sorted({*paths, *after.fleet.alias_paths})
     found = [
@@ -66,11 +66,11 @@ def takes_short_lines(request: LintRequest) -> bool:
     return any(rule.code == THIN for written in request.ignore for rule in rules_named(written))
 
 
-def _is_short_first_line(finding: Finding, before: Fleet, request: LintRequest) -> bool:
+def _is_short_first_line(finding: LintFinding, before: Fleet, request: LintRequest) -> bool:
     return finding.code == THIN and takes_short_lines(request) and not before.note(finding.note_id or "").keys
 
 
-def to_blame(finding: Finding, moves: Sequence[Move], before: Fleet) -> set[Move | str]:
+def to_blame(finding: LintFinding, moves: Sequence[Move], before: Fleet) -> set[Move | str]:
     """Moves, or the id of a note where it is what they come to together."""
     stopwords = before.stopwords
     own = [move for move in moves if move.note_id == finding.note_id and not move.alias]

@@ -15,7 +15,7 @@ from kbcheck.suggest.moves import Move, with_moves
 Matches = list[tuple[str, str]]
 
 
-class Change(NamedTuple):
+class DraftChange(NamedTuple):
     """Some moves laid over an index."""
 
     index: KeywordIndex  # type: ignore[assignment]  # tuples have a method of this name
@@ -24,7 +24,7 @@ class Change(NamedTuple):
     phrases: list[str]  # added or removed, and what sets off a new alias
 
 
-def change_of(index: KeywordIndex, moves: Sequence[Move], size: int | None) -> Change:
+def change_of(index: KeywordIndex, moves: Sequence[Move], size: int | None) -> DraftChange:
     notes: dict[str, Note] = {}
     for move in moves:
         if not move.alias:
@@ -35,13 +35,13 @@ def change_of(index: KeywordIndex, moves: Sequence[Move], size: int | None) -> C
 
 def change_to(
     index: KeywordIndex, notes: dict[str, Note], aliases: Sequence[Alias], size: int | None
-) -> Change:
+) -> DraftChange:
     after = index.what_if(notes, aliases=(*index.aliases.aliases, *aliases) if aliases else None, size=size)
     phrases = [" ".join(alias.trigger) for alias in aliases]
     for note_id, note in notes.items():
         differing = set(note.keys).symmetric_difference((index.note(note_id) or Note()).keys)
         phrases += [key.term for key in differing if key.kind == PHRASE]
-    return Change(after, notes, changed_words(after), phrases)
+    return DraftChange(after, notes, changed_words(after), phrases)
 
 
 def changed_words(index: KeywordIndex) -> list[str]:
@@ -63,7 +63,7 @@ class Draft:
     def note(self, note_id: str) -> Note:
         return self._notes.get(note_id) or self._start.note(note_id) or Note()
 
-    def take(self, change: Change) -> None:
+    def take(self, change: DraftChange) -> None:
         self._postings.revise(change)
         self._notes.update(change.notes)
         self.index = self._index(change.index, self.index.size)
@@ -96,7 +96,7 @@ class _Revised:
         self._is_entry: dict[str, bool] = {}
         self.entry_count = under.entry_count
 
-    def revise(self, change: Change) -> None:
+    def revise(self, change: DraftChange) -> None:
         postings = change.index.postings
         self._postings.update({term: postings.get(term) for term in change.index.changed_terms})
         self._is_entry.update({note_id: bool(note.keys) for note_id, note in change.notes.items()})

@@ -11,11 +11,11 @@ from kbcheck.errors import KbcheckError
 from kbcheck.evaluation.grading import Grading, Outcome, grade
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.comparison import compare
-from kbcheck.gating.kinds import Overlap, paired_overlap
+from kbcheck.gating.kinds import ScoreOverlap, paired_overlap
 from kbcheck.gold.rows import GoldRow, find_gold_paths, read_gold
 from kbcheck.index.keywords import KeywordIndex
 from kbcheck.suggest.result import Effect
-from kbcheck.suggest.trial.draft import Change
+from kbcheck.suggest.trial.draft import DraftChange
 from kbcheck.suggest.trial.worth import Reach
 
 
@@ -23,7 +23,7 @@ def is_good(outcome: Outcome) -> bool:
     return outcome.is_right if outcome.row.answers else not outcome.is_hit
 
 
-def tally(pairs: Sequence[tuple[Outcome, Outcome]], overlap: Overlap) -> Effect:
+def tally(pairs: Sequence[tuple[Outcome, Outcome]], overlap: ScoreOverlap) -> Effect:
     return Effect(
         [after for before, after in pairs if is_good(after) and not is_good(before)],
         [after for before, after in pairs if is_good(before) and not is_good(after)],
@@ -77,7 +77,7 @@ def accepted_questions(fleet: Fleet) -> frozenset[str]:
     return frozenset()
 
 
-class GoldYardstick:
+class GoldEffects:
     def __init__(self, index: KeywordIndex, rows: Sequence[GoldRow], gate: GateSettings) -> None:
         self.index = index
         self.rows = rows
@@ -87,15 +87,15 @@ class GoldYardstick:
     def grading(self) -> Grading:
         return grade(self.index, self.rows)
 
-    def effect_of(self, change: Change) -> Effect:
+    def effect_of(self, change: DraftChange) -> Effect:
         return gold_effect(self.grading, self.grading.after(change.index), set(change.notes), self._gate)
 
-    def effect_since(self, undone: Change) -> Effect:
+    def effect_since(self, undone: DraftChange) -> Effect:
         """Of the change that leads here from there."""
         return gold_effect(self.grading.after(undone.index), self.grading, set(undone.notes), self._gate)
 
 
-class SentenceYardstick:
+class SentenceEffects:
     """No gate reads sentences, so no effect on them fails it. Overlap is over the sentences reached."""
 
     def __init__(self, index: KeywordIndex, rows: Sequence[GoldRow]) -> None:
@@ -107,7 +107,7 @@ class SentenceYardstick:
         for at, asked in enumerate(self._asked):
             self._reach.add(at, asked)
 
-    def effect_of(self, change: Change) -> Effect:
+    def effect_of(self, change: DraftChange) -> Effect:
         reached, index = sorted(self._reach.of_change(change)), change.index
         for at in reached:
             if at not in self._before:

@@ -15,9 +15,9 @@ from kbcheck.note.keys import make_key
 from kbcheck.note.model import DEAD, PHRASE, Key
 from kbcheck.note.words import tokens
 from kbcheck.suggest.moves import ANY_COST, Move, must_stay
-from kbcheck.suggest.trial.draft import Change, Draft, Matches, Remembering, change_of
+from kbcheck.suggest.trial.draft import Draft, DraftChange, Matches, Remembering, change_of
 from kbcheck.suggest.trial.effect import is_good
-from kbcheck.suggest.trial.worth import GOLD, KEY, Question, Reach, Strangers, worth_of
+from kbcheck.suggest.trial.worth import GOLD, KEY, OffTopicCost, Question, Reach, worth_of
 
 
 def key_question(note_id: str, key: Key) -> Question:
@@ -33,7 +33,7 @@ def wins_own_key(index: KeywordIndex, move: Move) -> bool:
     return not move.new or is_answered(index, move.new, move.note_id)
 
 
-def upsets_a_keyword(before: KeywordIndex, change: Change) -> bool:
+def upsets_a_keyword(before: KeywordIndex, change: DraftChange) -> bool:
     """One falls under the floor; or one rises above it, and turns out to be contested."""
     after = change.index
     for word in change.words:
@@ -58,16 +58,16 @@ class Terms(NamedTuple):
 
 
 class Trial(NamedTuple):
-    change: Change
+    change: DraftChange
     scorer: KeywordIndex
     outcomes: dict[int, Outcome]  # of the questions scored so far
 
 
-class Bench:
+class MoveTrials:
     """N stands still throughout, as the gate holds it, so a move costs only the questions it reaches."""
 
     def __init__(
-        self, index: KeywordIndex, questions: Iterable[Question], strangers: Strangers, terms: Terms
+        self, index: KeywordIndex, questions: Iterable[Question], strangers: OffTopicCost, terms: Terms
     ) -> None:
         self.questions: list[Question] = []
         self.gold: list[int] = []

@@ -13,7 +13,7 @@ from kbcheck.index.keywords import KeywordIndex, Words
 from kbcheck.note.words import fold
 from kbcheck.suggest.moves import Move
 from kbcheck.suggest.phrases.corpus import Corpus
-from kbcheck.suggest.trial.draft import Change
+from kbcheck.suggest.trial.draft import DraftChange
 
 # A gold row; a sentence, which its own note should answer; a key, which must stay its note's.
 GOLD, SENTENCE, KEY = range(3)
@@ -78,7 +78,7 @@ class Reach:
         for word in (first, last):
             self._phrases_at.setdefault(word, set()).add(phrase)
 
-    def of_change(self, change: Change) -> set[int]:
+    def of_change(self, change: DraftChange) -> set[int]:
         through = (phrase for word in change.words for phrase in self._phrases_at.get(word, ()))
         return set().union(*map(self.of, (*change.words, *change.phrases, *through)))
 
@@ -92,7 +92,7 @@ _FULL_SAMPLE = 50
 _RAREST = 1e-6
 
 
-class Strangers:
+class OffTopicCost:
     """Nearly any keyword that matches clears the floor, so it answers every off-topic question that has it.
 
     A gold file holds few of those, and the frequency of the word in the language stands in for the rest.
@@ -106,7 +106,7 @@ class Strangers:
         """A gold row that moves are now tried on."""
         self._gold_rows.update(row.answers)
 
-    def cost(self, before: KeywordIndex, change: Change, moves: Sequence[Move]) -> float:
+    def cost(self, before: KeywordIndex, change: DraftChange, moves: Sequence[Move]) -> float:
         """In the units of a move's worth; negative where the moves remove such words."""
         texts = [text for move in moves for text in (move.new, move.old and move.old.text) if text]
         written = {fold(text): text for text in texts}

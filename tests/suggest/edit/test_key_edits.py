@@ -2,14 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbcheck.note.model import Reading
+from kbcheck.note.model import ParseOptions
 from kbcheck.note.parse import parse_note
 from kbcheck.suggest.edit.first_line import BLOCK_LIST, HouseStyle
 from kbcheck.suggest.edit.keys import splices_for
-from kbcheck.suggest.edit.text import Document
+from kbcheck.suggest.edit.text import EditableText
 from kbcheck.suggest.moves import Move
 
-READING = Reading(("search-for", "keywords"))
+READING = ParseOptions(("search-for", "keywords"))
 STYLES = [
     ("keywords: aa, bb cc, dd # why", "keywords: aa, it's new, 404 # why"),
     ("keywords: aa, bb\n  cc, dd", "keywords: aa, it's new, 404"),
@@ -26,7 +26,7 @@ STYLES = [
 
 
 def edited(text, changes, style=None):
-    document = Document(text.encode())
+    document = EditableText(text.encode())
     note = parse_note(document.data, READING)
     keys = {key.text: key for key in note.keys}
     moves = [Move("a", keys.get(old), new, "", "") for old, new in changes]

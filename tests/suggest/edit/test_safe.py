@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kbcheck.files.decoding import decode
-from kbcheck.note.model import Reading
+from kbcheck.note.model import ParseOptions
 from kbcheck.note.parse import parse_note
 from kbcheck.suggest.edit.disk import write_changes
 from kbcheck.suggest.result import FileChange
@@ -129,7 +129,7 @@ def test_a_fix_touches_only_the_keys_and_is_idempotent(
     assert decode(new)[1:] == decode(old)[1:]
     assert decode(new).text.startswith(head.replace("\n", newline))
     assert decode(new).text.endswith(tail.replace("\n", newline))
-    assert [key.text for key in parse_note(new, Reading()).keys] == list(dict.fromkeys(keys))
+    assert [key.text for key in parse_note(new, ParseOptions()).keys] == list(dict.fromkeys(keys))
     assert stat.S_IMODE(path.stat().st_mode) == mode
     cli("--fix", "--no-cache", *FIXABLE)
     assert path.read_bytes() == new
