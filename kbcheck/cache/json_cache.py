@@ -46,22 +46,9 @@ class JsonCache:
             return json.loads(row[1].decode())
         return None
 
-    def keys(self) -> set[str]:
-        if (connection := self._open()) is None:
-            return set()
-        try:
-            return {key for (key,) in connection.execute("SELECT key FROM memo")} | self._pending.keys()
-        except FAULTS as error:
-            self._give_up(error)
-            return set()
-
     def put(self, key: str, value: Any) -> None:
         if self._path is not None:
-            self.put_encoded(key, encode(value))
-
-    def put_encoded(self, key: str, value: bytes) -> None:
-        if self._path is not None:
-            self._pending[_storable(key)] = value
+            self._pending[_storable(key)] = encode(value)
         if len(self._pending) >= _PENDING_LIMIT:
             self._flush()
 

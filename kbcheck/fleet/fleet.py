@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from kbcheck.config.settings import Settings
 from kbcheck.errors import InputError
@@ -14,11 +13,9 @@ from kbcheck.files.snapshot import PatchedSnapshot, Snapshot
 from kbcheck.fleet.aliases import ALIAS_FILE, Alias, aliases_from
 from kbcheck.fleet.ids import base_of, first_folder, is_note_name, path_in_base
 from kbcheck.fleet.layout import Base, Layout, is_walked, read_layout, read_pairs
+from kbcheck.fleet.workspace import Workspace
 from kbcheck.limits import MAX_FILE_BYTES, MAX_NOTE_BYTES
 from kbcheck.note.model import SEARCH_FOR, Note
-
-if TYPE_CHECKING:
-    from kbcheck.fleet.workspace import Workspace
 
 _EXEMPT_NAMES = frozenset({"readme.md", "what-goes-here.md", "moved.md", "map.md", "claude.md"})
 _EXEMPT_FOLDERS = frozenset({"inbox", "records", "calculation-log"})
@@ -34,6 +31,13 @@ class Fleet:
         self.settings = settings
         self.stopwords = settings.reading.stopwords
         self.note_cache = workspace.note_cache(root, settings.reading)
+
+    @classmethod
+    def open(
+        cls, workspace: Workspace, snapshot: Snapshot, root: str, settings: Settings | None = None
+    ) -> Fleet:
+        """With no `settings`, those of the config that the snapshot has for that root."""
+        return cls(workspace, snapshot, root, settings or workspace.settings(snapshot, root))
 
     @cached_property
     def layout(self) -> Layout:
@@ -86,7 +90,7 @@ class Fleet:
         ]
 
     def note(self, note_id: str) -> Note:
-        return self.note_cache.note(self, note_id)
+        return self.note_cache.note(self.snapshot, self.paths[note_id], self.content_ids[note_id])
 
     def base_holding(self, path: str) -> Base | None:
         holders = (base for base in self.bases.values() if is_within(path, base.directory))

@@ -233,7 +233,7 @@ def open_fleets(workspace: Workspace, near: str) -> list[Fleet]:
 def _opened(workspace: Workspace, snapshot: Snapshot, root: str) -> Fleet:
     from kbcheck.fleet.left_out import notice_left_out
 
-    fleet = workspace.fleet(snapshot, root)
+    fleet = Fleet.open(workspace, snapshot, root)
     # A faulty fleet.txt is reported by whoever goes on to read the fleet.
     with suppress(ConfigError):
         notice_left_out(fleet)

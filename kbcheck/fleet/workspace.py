@@ -17,7 +17,6 @@ from kbcheck.files.git import Repository, find_repository_root, working_director
 from kbcheck.files.paths import is_within, join, parent, upwards
 from kbcheck.files.snapshot import Snapshot, content_id
 from kbcheck.files.versioned import commit_snapshot, staged_snapshot
-from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import RootLocation
 from kbcheck.fleet.note_cache import NoteCache
 from kbcheck.limits import MAX_SETTINGS_BYTES
@@ -145,9 +144,6 @@ class Workspace:
             if snapshot.has(misnamed := join(above, CONFIG_NAME.replace("yaml", "yml"))):
                 raise ConfigError(misnamed, None, f"this file is not read; rename it to {CONFIG_NAME}")
         return Settings(directory="" if self.repository else directory)
-
-    def fleet(self, snapshot: Snapshot, root: str, settings: Settings | None = None) -> Fleet:
-        return Fleet(self, snapshot, root, settings or self.settings(snapshot, root))
 
     def note_cache(self, root: str, reading: ParseOptions) -> NoteCache:
         if (root, reading) not in self._note_caches:

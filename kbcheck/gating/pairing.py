@@ -37,7 +37,7 @@ def open_pairs(workspace: Workspace, sides: Sides) -> list[FleetPair]:
         if sides.request.root is not None:
             raise UsageError(f"{sides.request.root} is in no fleet; name a fleet's directory")
         old_near, new_near = old_roots, new_roots
-    candidates = {root: workspace.fleet(sides.candidate_files, root) for root in new_near}
+    candidates = {root: Fleet.open(workspace, sides.candidate_files, root) for root in new_near}
     partners = {root: root for root in new_near if root in old_near}
     gone = [root for root in dict.fromkeys([*old_near, *old_roots]) if root not in (*new_roots, *new_near)]
     unpaired = [root for root in new_near if root not in partners]
@@ -73,10 +73,10 @@ def _dropped_fleet(
     workspace: Workspace, sides: Sides, root: str, elsewhere: Sequence[str]
 ) -> list[tuple[Fleet, Fleet, bool]]:
     """A fleet that the candidate no longer has here: moved elsewhere, deleted or left out of the config."""
-    arrivals = {found: workspace.fleet(sides.candidate_files, found) for found in elsewhere}
+    arrivals = {found: Fleet.open(workspace, sides.candidate_files, found) for found in elsewhere}
     for new_root in _moved_fleets(sides.control_files, [root], list(arrivals.values())):
         return [(_open_control(sides.control_files, root, arrivals[new_root]), arrivals[new_root], False)]
-    remains = workspace.fleet(sides.candidate_files, root)
+    remains = Fleet.open(workspace, sides.candidate_files, root)
     control = _open_control(sides.control_files, root, remains)
     # With no gold it was not being gated, like the plain tree that a repository is before its first fleet.
     return [(control, remains, True)] if find_gold_paths(control) else []
@@ -109,7 +109,7 @@ def _open_control(files: Snapshot, root: str, candidate: Fleet, quietly: bool = 
         faults.append(error)
         settings = candidate.settings._replace(gate=GateSettings())
     while True:
-        fleet = workspace.fleet(files, root, settings)
+        fleet = Fleet.open(workspace, files, root, settings)
         try:
             _ = fleet.aliases
             break

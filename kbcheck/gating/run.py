@@ -14,21 +14,16 @@ from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.acceptance import RECORDS_FOLDER, make_records, new_records, record_paths, record_text
 from kbcheck.gating.excuses import OtherParent, excuse
 from kbcheck.gating.judge import Judge
-from kbcheck.gating.pairing import FleetPair, open_pairs
+from kbcheck.gating.pairing import open_pairs
 from kbcheck.gating.request import GateRequest
 from kbcheck.gating.result import ABSENT, FleetResult, GateResult
 from kbcheck.gating.sides import MergedParent, Sides, open_sides
 from kbcheck.limits import MAX_QUESTION_CHARS
 from kbcheck.progress import Track, untracked
 
-__all__ = ["GateRequest", "GateResult", "open_fleets", "run_gate"]
+__all__ = ["GateRequest", "GateResult", "run_gate"]
 
 _NO_HISTORY = "there is no earlier commit"
-
-
-def open_fleets(workspace: Workspace, request: GateRequest) -> list[FleetPair]:
-    """Each fleet's control, candidate and gold, usable while `request.open_workspace()` is open."""
-    return open_pairs(workspace, open_sides(workspace, request))
 
 
 def run_gate(request: GateRequest, track: Track = untracked) -> GateResult:

@@ -54,7 +54,8 @@ def adopt(adoption: InitRun, accepts: Offer, track: Track) -> Iterator[InitStep]
         yield from _hooks(workspace, adoption)
         snapshot = workspace.working_tree([top])
         fleets = [
-            workspace.fleet(snapshot, root) for root in Locator(workspace, snapshot).roots_near(top, True)
+            Fleet.open(workspace, snapshot, root)
+            for root in Locator(workspace, snapshot).roots_near(top, True)
         ]
         if wants_gold:
             yield from steps.write_gold(fleets)

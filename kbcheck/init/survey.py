@@ -44,7 +44,7 @@ def survey_tree(workspace: Workspace, top: str, keys_from: tuple[str, ...], trac
     found = locator.roots_near(top, is_directory=True)
     directory = "" if workspace.repository else min([top, *found], key=len)
     if settings.path is not None:
-        fleets = [workspace.fleet(snapshot, root) for root in found]
+        fleets = [Fleet.open(workspace, snapshot, root) for root in found]
         notes = _read_notes(fleets, track)
         entries = sum(bool(note.keys) for note in notes.values())
         sources, has_gold = settings.reading.keys_from, any(map(find_gold_paths, fleets))
@@ -52,10 +52,10 @@ def survey_tree(workspace: Workspace, top: str, keys_from: tuple[str, ...], trac
             settings.directory, settings.path, (), None, sources, False, len(notes), entries, has_gold
         )
     trial = Settings(directory=directory, reading=ParseOptions(keys_from or _USUAL_SOURCES))
-    fleets = [workspace.fleet(snapshot, root, trial) for root in found]
+    fleets = [Fleet.open(workspace, snapshot, root, trial) for root in found]
     is_plain = not any(is_base(snapshot, base.directory) for fleet in fleets for base in fleet.bases.values())
     if is_plain and not locator.roots_under(top):
-        fleets = [workspace.fleet(snapshot, top, trial)]
+        fleets = [Fleet.open(workspace, snapshot, top, trial)]
     notes = _read_notes(fleets, track)
     is_vault = _is_vault(workspace, top, notes.values())
     has_redirects = not keys_from and not is_vault and _has_redirects(notes.values())

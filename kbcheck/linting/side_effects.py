@@ -7,6 +7,7 @@ from functools import cached_property
 
 from kbcheck.errors import InputError
 from kbcheck.files.paths import name_of
+from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.ids import is_note_name
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
 from kbcheck.linting.commit_diff import CommitDiff
@@ -57,7 +58,7 @@ class _Reach:
         from kbcheck.index.build import derive_index
 
         fleet = self._fleet
-        before = fleet.workspace.fleet(self._change.control, fleet.root, fleet.settings)
+        before = Fleet.open(fleet.workspace, self._change.control, fleet.root, fleet.settings)
         return FleetView(before, lambda: derive_index(self._fleet_view.index, fleet, before))
 
     def files(self) -> set[str]:
@@ -74,7 +75,7 @@ class _Reach:
                 went += [note_id] if old.has(path) and not fleet.snapshot.has(path) else []
                 continue
             came += [] if old.has(path) else [note_id]
-            before = fleet.note_cache.note_at(old, path) if old.has(path) else Note()
+            before = fleet.note_cache.note(old, path, old.content_id(path)) if old.has(path) else Note()
             after = fleet.note(note_id)
             new_phrases |= {term for _, term in _phrases(after) - _phrases(before)}
             has_lost_words = has_lost_words or not _words(before) <= _words(after)

@@ -121,7 +121,7 @@ class _Targets:
         for root in roots:
             if root not in self.by_root:
                 self.by_root[root] = Target(
-                    self._workspace.fleet(self._snapshot, root), set(), [], self._change
+                    Fleet.open(self._workspace, self._snapshot, root), set(), [], self._change
                 )
         return [self.by_root[root] for root in roots]
 

@@ -12,6 +12,7 @@ import pytest
 
 from kbcheck.cache import directory, json_cache
 from kbcheck.files import disk
+from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.index.build import open_index
 from kbcheck.index.text import TextIndex
@@ -39,7 +40,7 @@ def large(repo):
 
 def answers(repo, use_cache=True, source=Workspace.working_tree, overlay_limit=3):
     with Workspace(str(repo.path), use_cache=use_cache) as workspace:
-        fleet = workspace.fleet(source(workspace), "")
+        fleet = Fleet.open(workspace, source(workspace), "")
         index, passages = open_index(fleet, overlay_limit), TextIndex(fleet)
         asked = [index.expand(question) for question in QUESTIONS]
         ranked = [(index.rank(words), passages.search(words, 30)) for words in asked]

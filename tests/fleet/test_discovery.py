@@ -4,6 +4,7 @@ import unicodedata
 import pytest
 
 from kbcheck.errors import ConfigError, UsageError
+from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.locate import Locator, open_fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gold.rows import find_gold_paths, read_gold
@@ -139,7 +140,9 @@ def test_gold_files_belong_to_the_nearest_fleet(repo):
         TWO_FLEETS | blank("z/agent.txt", "z/k/z.gold.tsv", "z/records/gold.tsv", "evals/gold.tsv", "a.tsv")
     )
     with Workspace(str(repo.path)) as workspace:
-        found = [find_gold_paths(workspace.fleet(workspace.working_tree(), root)) for root in ("", "kb")]
+        found = [
+            find_gold_paths(Fleet.open(workspace, workspace.working_tree(), root)) for root in ("", "kb")
+        ]
     assert found == [["evals/gold.tsv", "z/k/z.gold.tsv"], ["kb/gold.tsv"]]
 
 
@@ -157,7 +160,7 @@ def test_rows_answered_beyond_the_repository_are_skipped_unless_all_is_given(rep
     commit = repo.commit(files | blank("a/agent.txt", "a/x.md", "a/records/x.md"))
     with Workspace(str(repo.path), include_private=include_private) as workspace:
         for snapshot in (workspace.working_tree(), workspace.staged(), workspace.commit(commit)):
-            fleet = workspace.fleet(snapshot, "")
+            fleet = Fleet.open(workspace, snapshot, "")
             gold = read_gold(fleet, "gold.tsv")
             assert (len(gold.rows), len(gold.skipped), gold.unknown) == (
                 (4, 0, ()) if include_private else (1, 3, ())

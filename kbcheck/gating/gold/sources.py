@@ -72,7 +72,7 @@ def _on_disk(fleet: Fleet) -> list[str]:
     if workspace.repository is None or (configured is not None and not any(map(is_glob, configured))):
         return []
     ignored = [path for path in workspace.repository.ignored_paths() if not is_gold_name(name_of(path))]
-    on_disk = workspace.fleet(DiskSnapshot(workspace.root, None, ignored), fleet.root, fleet.settings)
+    on_disk = Fleet.open(workspace, DiskSnapshot(workspace.root, None, ignored), fleet.root, fleet.settings)
     on_disk.layout = fleet.layout
     return find_gold_paths(on_disk)
 
