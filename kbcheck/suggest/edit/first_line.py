@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.note.model import SEARCH_FOR, Note
-from kbcheck.suggest.edit.keys import is_bare_in_yaml
 from kbcheck.suggest.edit.text import EditableText, Splice
 
 LABEL = "**Search for:**"
@@ -19,6 +18,8 @@ STRING, FLOW_LIST, BLOCK_LIST = "string", "flow", "block"
 _NOTES_READ = 40
 _FOREIGN_FENCES = {"+++": "+++", "{": "}", ";;;": ";;;"}
 _ALWAYS_LISTS = ("aliases", "tags")
+_BARE_IN_YAML = r"[^\W\d_][\w '’./+-]*"
+_NOT_TEXT_IN_YAML = frozenset({"true", "false", "yes", "no", "on", "off", "null", "y", "n"})
 
 
 class HouseStyle(NamedTuple):
@@ -105,3 +106,7 @@ def _value(keys: Sequence[str], form: str, newline: str) -> str:
     return (
         f" [{', '.join(items)}]" if form == FLOW_LIST else "".join(f"{newline}  - {item}" for item in items)
     )
+
+
+def is_bare_in_yaml(text: str) -> bool:
+    return bool(re.fullmatch(_BARE_IN_YAML, text)) and text.lower() not in _NOT_TEXT_IN_YAML

@@ -8,13 +8,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from kbcheck.note.model import SEARCH_FOR, Key, Note
-from kbcheck.suggest.edit.first_line import HouseStyle, new_keys
+from kbcheck.suggest.edit.first_line import HouseStyle, is_bare_in_yaml, new_keys
 from kbcheck.suggest.edit.text import EditableText, Splice
 from kbcheck.suggest.moves import Move
 
 _WRAPPERS = '`"*'
-_BARE_IN_YAML = r"[^\W\d_][\w '’./+-]*"
-_NOT_TEXT_IN_YAML = frozenset({"true", "false", "yes", "no", "on", "off", "null", "y", "n"})
 
 
 class Written(NamedTuple):
@@ -36,10 +34,6 @@ class Written(NamedTuple):
             quote = '"'
         inside = quote or self.enclosing_quote
         return quote + (text.replace("'", "''") if inside == "'" else text) + quote
-
-
-def is_bare_in_yaml(text: str) -> bool:
-    return bool(re.fullmatch(_BARE_IN_YAML, text)) and text.lower() not in _NOT_TEXT_IN_YAML
 
 
 def written_lists(document: EditableText, note: Note) -> list[list[Written]]:
