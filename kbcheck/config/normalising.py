@@ -95,9 +95,9 @@ class ConfigNormaliser:
         usual = load_schema()["properties"]["keys-from"]["examples"][0]
         sources = [source.strip() for source in text.split(",")]
         for source in sources:
-            if not source:
+            if not all(source.split(".")):
                 raise self._refusal(text, place, "has an empty name")
-            meant = source not in usual and nearest(source, usual, _MISSPELT_SOURCE)
+            meant = source not in usual and "." not in source and nearest(source, usual, _MISSPELT_SOURCE)
             if meant:
                 raise self._refusal(source, place, f"looks misspelt; did you mean `{meant}`?")
         return sources

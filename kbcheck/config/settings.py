@@ -34,6 +34,7 @@ class GateSettings(NamedTuple):
     allow: Mapping[str, int] = _NOTHING  # how many regressions of each kind may pass
     takeovers: str = "warn"  # or "fail", or "off"
     metrics: Mapping[str, float] = _NOTHING  # such as "mrr" or "fused-recall@5", each with its tolerance
+    probes: str = "fail"  # or "warn", or "off"
 
 
 class Settings(NamedTuple):

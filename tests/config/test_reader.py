@@ -73,7 +73,7 @@ def test_every_key():
         exclude=("old",),
         fail_on="error",
         baseline="ci/baseline.json",
-        gate=GateSettings(True, 0.02, {"lost": 2}, "off", {"mrr": 0.005, "fused-recall@5": 0.005}),
+        gate=GateSettings(True, 0.02, {"lost": 2}, "off", {"mrr": 0.005, "fused-recall@5": 0.005}, "off"),
         lines=settings.lines,
     )
 
