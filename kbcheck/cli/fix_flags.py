@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import argparse
 
+from kbcheck.cli.lint_flags import request_from
+from kbcheck.errors import UsageError
+
 
 def add_fix_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("fixes")
@@ -14,6 +17,9 @@ def add_fix_flags(parser: argparse.ArgumentParser) -> None:
     either("--apply", action="store_true", help="with --fix-suggest: write them")
     either("--diff", action="store_true", help="print the fixes as a patch, and write nothing")
     group.add_argument(
+        "--interactive", action="store_true", help="with --fix-suggest: take, skip or edit each key"
+    )
+    group.add_argument(
         "--allow-trades",
         action="store_true",
         help="with --fix-suggest: also edits that gain more than they lose",
@@ -21,12 +27,31 @@ def add_fix_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def wants_fixes(arguments: argparse.Namespace) -> bool:
-    return any(
-        (arguments.fix, arguments.fix_suggest, arguments.apply, arguments.diff, arguments.allow_trades)
-    )
+    return any((arguments.fix, arguments.fix_suggest, arguments.diff, *_for_suggestions(arguments)))
 
 
 def run_fixes(arguments: argparse.Namespace) -> int:
-    from kbcheck.cli.fix import run
+    _require_sense(arguments)
+    if arguments.fix_suggest:
+        from kbcheck.cli.fix_suggest import run
+    else:
+        from kbcheck.cli.fix import run
 
-    return run(arguments)
+    return run(arguments, request_from(arguments))
+
+
+def _for_suggestions(arguments: argparse.Namespace) -> list[str]:
+    """The flags given that mean something only with --fix-suggest."""
+    flags = ("apply", "allow_trades", "interactive")
+    return [f"--{name.replace('_', '-')}" for name in flags if getattr(arguments, name)]
+
+
+def _require_sense(arguments: argparse.Namespace) -> None:
+    if (flags := _for_suggestions(arguments)) and not arguments.fix_suggest:
+        raise UsageError(f"{flags[0]} goes with --fix-suggest")
+    if arguments.interactive and (arguments.diff or arguments.format != "text" or arguments.statistics):
+        raise UsageError("--interactive does not go with --diff, --format or --statistics")
+    if arguments.diff and (arguments.format != "text" or arguments.statistics):
+        raise UsageError("--diff prints only a patch, so it takes no --format or --statistics")
+    if arguments.staged:
+        raise UsageError("fixes are made to the working tree, so they do not go with --staged")

@@ -2,25 +2,18 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from kbcheck.linting.finding import INFO
 from kbcheck.linting.request import LintResult
-from kbcheck.linting.targets import HOOK, Source
-from kbcheck.report.fixes.wording import summary_of
+from kbcheck.report.fixes.wording import cost_lines, summary_of
 from kbcheck.report.terminal import Line, cell_width, plural
 from kbcheck.suggest.moves import FAILING, GATE, MISSED
 from kbcheck.suggest.result import Effect, FileChange, Plan, Step, Suggestion
 
-if TYPE_CHECKING:
-    from kbcheck.suggest.run import SafeFixes
-
 _TOPIC_WIDTH = 10
 _MARGIN = " " * (2 + _TOPIC_WIDTH)
 _MOST_QUESTIONS = 2
-_MOST_COSTS = 20
 _SOURCES = ("title", "headings", "purpose", "text")
 
 
@@ -60,21 +53,6 @@ def baselined_lines(result: LintResult) -> Iterator[Line]:
     if count := result.baselined:
         found = plural(count, "finding")
         yield f"Left out: {found} in the baseline. Add --no-baseline to include {_them(count)}."
-
-
-def fixed_lines(written: Sequence[FileChange], fixes: Sequence[SafeFixes], source: Source) -> Iterator[Line]:
-    for change in written:
-        for code, text in change.steps:
-            yield [("fixed ", "green"), f"{change.path}: {code} {text}"]
-    for fleet in fixes:
-        if fleet.effect.fails_gate:
-            yield [("These fixes cost what the gate checks:", "bold yellow")]
-            yield from _costs(fleet.effect)
-            words = ["--staged"] * (source.kind == HOOK) + ["--all"] * source.include_private
-            words += ["--config", source.config] if source.config else []
-            words += [] if fleet.root == "." else ["./" * fleet.root.startswith("-") + fleet.root]
-            yield f"To keep them, {'stage them and ' * (source.kind == HOOK)}run:"
-            yield f'  kbcheck gate --accept --reason "mend the keys" {shlex.join(words)}'.rstrip()
 
 
 def _urgency(suggestion: Suggestion) -> tuple[int, str]:
@@ -158,14 +136,6 @@ def _counts(effect: Effect) -> str:
     return f"{len(effect.gained):,} gained, {len(effect.lost):,} lost{promoted}, overlap {overlap}"
 
 
-def _costs(effect: Effect) -> Iterator[Line]:
-    yield from (f'  {one.kind}: "{one.after.row.question}"' for one in effect.regressions[:_MOST_COSTS])
-    if (more := len(effect.regressions) - _MOST_COSTS) > 0:
-        yield f"  and {more:,} more; --format json has them all"
-    if effect.overlap and not effect.regressions:
-        yield f"  overlap: the inverted share goes from {effect.overlap[0]:.4f} to {effect.overlap[1]:.4f}"
-
-
 def _together(plan: Plan, names_fleet: bool) -> Iterator[Line]:
     where = f" in {plan.root}" if names_fleet else ""
     if plan.gold_rows:
@@ -183,5 +153,5 @@ def _together(plan: Plan, names_fleet: bool) -> Iterator[Line]:
         )
     if plan.effect.fails_gate and all(one.topic != GATE for one in plan.suggestions):
         yield [("The gate will ask you to accept this cost:", "yellow")]
-        yield from _costs(plan.effect)
+        yield from cost_lines(plan.effect)
         yield '  kbcheck gate --accept --reason "why it is worth it"'

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from kbcheck.report.terminal import plural
-from kbcheck.suggest.moves import FAILING, FREED, GATE, MISSED, STRAY
-from kbcheck.suggest.result import Step, Suggestion
+from collections.abc import Iterator
 
+from kbcheck.report.terminal import Line, plural
+from kbcheck.suggest.moves import FAILING, FREED, GATE, MISSED, STRAY
+from kbcheck.suggest.result import Effect, Step, Suggestion
+
+_MOST_COSTS = 20
 # The suggestions that belong to no rule.
 REASONS = {
     GATE: "The smallest edit that makes the failing gate pass.",
@@ -28,3 +31,11 @@ def _step(step: Step) -> str:
     if step.old and step.new:
         return f"replace `{step.old}` with `{step.new}`"
     return f"remove `{step.old}`" if step.old else step.origin
+
+
+def cost_lines(effect: Effect) -> Iterator[Line]:
+    yield from (f'  {one.kind}: "{one.after.row.question}"' for one in effect.regressions[:_MOST_COSTS])
+    if (more := len(effect.regressions) - _MOST_COSTS) > 0:
+        yield f"  and {more:,} more; --format json has them all"
+    if effect.overlap and not effect.regressions:
+        yield f"  overlap: the inverted share goes from {effect.overlap[0]:.4f} to {effect.overlap[1]:.4f}"
