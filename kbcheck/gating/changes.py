@@ -82,10 +82,7 @@ class Changes:
         new = None if new_id is None else self.candidate.note(new_id)
         if old_id == new_id and old == new and self.is_read_alike:
             return NoteChange(old_id, new_id, old, new, {})
-        before, after = _weights(self.control, old_id, old), _weights(self.candidate, new_id, new)
-        differing = sorted({term for term, _ in before.items() ^ after.items()})
-        terms = {term: (before.get(term, 0), after.get(term, 0)) for term in differing}
-        return NoteChange(old_id, new_id, old, new, terms)
+        return note_change(old_id, new_id, old, new, self.control.stopwords, self.candidate.stopwords)
 
     def _differs(self, change: NoteChange) -> bool:
         """Unequal ids are no proof: git's follow the repository's hash function and line ends."""
@@ -98,10 +95,24 @@ class Changes:
         return old != new
 
 
-def _weights(fleet: Fleet, note_id: str | None, note: Note | None) -> Weights:
+def note_change(
+    old_id: str | None,
+    new_id: str | None,
+    old: Note | None,
+    new: Note | None,
+    old_stopwords: frozenset[str],
+    new_stopwords: frozenset[str],
+) -> NoteChange:
+    before, after = _weights(old_id, old, old_stopwords), _weights(new_id, new, new_stopwords)
+    differing = sorted({term for term, _ in before.items() ^ after.items()})
+    terms = {term: (before.get(term, 0), after.get(term, 0)) for term in differing}
+    return NoteChange(old_id, new_id, old, new, terms)
+
+
+def _weights(note_id: str | None, note: Note | None, stopwords: frozenset[str]) -> Weights:
     if note_id is None or note is None:
         return {}
-    terms = terms_of(note_id, note, fleet.stopwords)
+    terms = terms_of(note_id, note, stopwords)
     weights = {term: bits for term, bits in terms.items() if " " not in term and term[:2] != LINK_PREFIX}
     return weights | Counter(key.term for key in note.keys if key.kind == PHRASE)
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from functools import cached_property
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property, partial
 
 from kbcheck.evaluation.grading import Grading, grade
 from kbcheck.fleet.fleet import Fleet
@@ -41,8 +41,16 @@ class Judge:
     """
 
     def __init__(
-        self, control: Fleet, gold: GoldSources, *, strict: bool = False, is_merge: bool = False
+        self,
+        control: Fleet,
+        gold: GoldSources,
+        *,
+        strict: bool = False,
+        is_merge: bool = False,
+        index: Callable[[], KeywordIndex] | None = None,
     ) -> None:
+        """`index` gives the control's, for a caller that holds it open already."""
+        self._open_index = index or partial(open_index, control)
         self._control = control
         self._sources = gold
         self._is_merge = is_merge
@@ -159,7 +167,7 @@ class Judge:
 
     @cached_property
     def _index(self) -> KeywordIndex:
-        return open_index(self._control)
+        return self._open_index()
 
 
 def _has_unknown(gold: SideGold) -> bool:

@@ -11,7 +11,8 @@ from kbcheck.evaluation.separation import OVERLAPS, SEPARATES, Separation, separ
 LOST, DEMOTED, MISROUTED, BAITED, OVERLAP = KINDS = "lost", "demoted", "misrouted", "baited", "overlap"
 # These are found outside the question-by-question comparison, and have no allowance.
 NO_GOLD, METRIC, TAKEOVER = "no-gold", "metric", "takeover"
-ALL_KINDS = (*KINDS, NO_GOLD, METRIC, TAKEOVER)
+WEAKENED, STRANDED = NOTE_KINDS = "weakened", "stranded"
+ALL_KINDS = (*KINDS, NO_GOLD, METRIC, TAKEOVER, *NOTE_KINDS)
 GAINED, PROMOTED, REROUTED, UNBAITED = "gained", "promoted", "rerouted", "unbaited"
 
 _REVERSED = {LOST: GAINED, DEMOTED: PROMOTED, MISROUTED: REROUTED, BAITED: UNBAITED}

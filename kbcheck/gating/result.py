@@ -59,6 +59,7 @@ class GateRegression(NamedTuple):
     excuse: str | None = None  # ACCEPTED, ALLOWED or INHERITED
     reason: str = ""  # given when it was accepted
     fleet: str = ""
+    note: str | None = None  # of a `weakened` or `stranded` finding: the note's id in the control
 
     @property
     def question(self) -> str | None:
@@ -91,6 +92,7 @@ class FleetResult(NamedTuple):
     floor_before: float = 0.0
     floor_after: float = 0.0
     found: Sequence[GateRegression] = ()  # all that fail unless they are excused
+    warnings: Sequence[GateRegression] = ()  # lesser losses, which never fail
     drift: Sequence[GateRegression] = ()
     improvements: Sequence[Shift] = ()
     overlap: ScoreOverlap | None = None
@@ -144,6 +146,10 @@ class GateResult(NamedTuple):
     @property
     def excused(self) -> list[GateRegression]:
         return [found for fleet in self.fleets for found in fleet.found if found.excuse]
+
+    @property
+    def warnings(self) -> list[GateRegression]:
+        return [found for fleet in self.fleets for found in fleet.warnings]
 
     @property
     def drift(self) -> list[GateRegression]:

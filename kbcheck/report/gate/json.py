@@ -22,15 +22,15 @@ def gate_json(result: GateResult) -> Json:
         "passed": result.passed,
         "questions": result.questions,
         "compared_nothing": result.uncompared,
-        "regressions": [_regression(found) for found in result.regressions],
+        "regressions": [regression_json(found) for found in result.regressions],
         "improvements": [
             {"kind": shift.kind, **_shift(shift.before, shift.after), "fleet": fleet.root}
             for fleet in fleets
             for shift in fleet.improvements
         ],
-        "drift": [_regression(found) for found in result.drift],
-        "excused": [_regression(found) for found in result.excused],
-        "takeovers": [_regression(found) for found in result.takeovers],
+        "drift": [regression_json(found) for found in result.drift],
+        "excused": [regression_json(found) for found in result.excused],
+        "takeovers": [regression_json(found) for found in result.takeovers],
         "uncovered": result.uncovered,
         "new_rows": [_graded(outcome) for fleet in fleets for outcome in fleet.new_rows],
         "retargeted_rows": [
@@ -79,7 +79,7 @@ def _fleet(fleet: FleetResult) -> Json:
     }
 
 
-def _regression(found: GateRegression) -> Json:
+def regression_json(found: GateRegression) -> Json:
     shift: Json = dict.fromkeys(("question", "expected", "path", "line", "before", "after"))
     if found.before is not None and found.after is not None:
         shift = _shift(found.before, found.after)

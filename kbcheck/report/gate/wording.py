@@ -177,6 +177,22 @@ def describe_outcome(outcome: Outcome, kind: str, quote: Quote = str) -> str:
     return f"{routing.verdict} {routing.score:.1f} {quote(routing.top)}{agent}"
 
 
+def describe_finding(found: GateRegression, quote: Quote = backticked) -> str:
+    """What got worse, without its cause or any advice."""
+    if found.kind == OVERLAP or found.before is None or found.after is None:
+        return found.detail or MEANINGS[found.kind]
+    asked, was, now = quote(found.after.row.question), found.before.routing, found.after.routing
+    if found.kind == DEMOTED:
+        return f"{asked} now finds {now.top} only as a guess"
+    if found.kind == MISROUTED:
+        return f"{asked} now goes to the agent {now.agent or 'none'}, not {was.agent}"
+    if found.kind == BAITED:
+        return f"{asked} now gets {now.top} as a confident wrong answer"
+    if now.top is None:
+        return f"{asked} found {was.top} and now finds nothing"
+    return f"{asked} now goes to {now.top}, not {was.top}"
+
+
 class TermRow(NamedTuple):
     term: str
     fields: str

@@ -1,0 +1,57 @@
+"""The words of a note's body, which say what the note is about whatever its keys are."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from functools import cached_property
+from itertools import chain, pairwise
+
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.index.keywords import Words
+from kbcheck.note.header import PURPOSE_LABELS, SEARCH_LABELS, label_of
+from kbcheck.note.markdown.spans import MarkdownSpans
+from kbcheck.note.words import words
+
+_NOT_PROSE = r"\]\([^)\s]{0,500}\)|://\S+|<[/a-zA-Z][^<>]{0,500}>"  # a link's target, an address, a tag
+_SENTENCE_END = r"(?<=[.!?。])\s+"
+_OWN_BLOCK = r"[ \t>]*(?:[-*+|#]|[0-9]{1,3}[.)] )"  # a list item, table row or heading
+
+
+class NoteText:
+    def __init__(self, sentences: list[Words], code: Words = ()) -> None:
+        self.sentences = list(dict.fromkeys(filter(None, sentences)))  # headings too
+        self._code = code
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """How often each word is used, in code as well."""
+        return Counter(chain(self._code, *self.sentences))
+
+    @cached_property
+    def pairs(self) -> frozenset[tuple[str, str]]:
+        """Neighbouring words, by which a passage is known again after it was moved and touched up."""
+        return frozenset(chain.from_iterable(map(pairwise, self.sentences)))
+
+    def has(self, wanted: Words) -> bool:
+        return all(map(self.counts.__contains__, wanted))
+
+
+def read_text(fleet: Fleet, note_id: str) -> NoteText:
+    note = fleet.note(note_id)
+    spans = MarkdownSpans(fleet.lines(fleet.paths[note_id]), note.front_matter_end)
+    header = {note.title_line, *(key.line for key in note.keys)}
+    blocks: list[list[str]] = [[]]
+    code = []
+    for at, line in enumerate(spans.uncommented_lines[note.front_matter_end :], note.front_matter_end):
+        if at in spans.code.fenced:
+            code.append(line)
+        elif not line.strip() or at + 1 in header or label_of(line) in (*SEARCH_LABELS, *PURPOSE_LABELS):
+            blocks.append([])
+        elif re.match(_OWN_BLOCK, line):
+            blocks += [[line], []] if line.startswith("#") else [[line]]
+        else:
+            blocks[-1].append(line)
+    prose = (re.sub(_NOT_PROSE, " ", " ".join(block)) for block in blocks if block)
+    sentences = [words(one, fleet.stopwords) for block in prose for one in re.split(_SENTENCE_END, block)]
+    return NoteText(sentences, words(" ".join(code), fleet.stopwords))
