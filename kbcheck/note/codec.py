@@ -5,17 +5,30 @@ from __future__ import annotations
 from itertools import repeat
 from typing import Any
 
-from kbcheck.note.model import DEAD, KEYWORD, PHRASE, Field, Key, Link, Note, ParseIssue, Span, Suppression
+from kbcheck.note.model import (
+    DEAD,
+    KEYWORD,
+    PHRASE,
+    Field,
+    FileLink,
+    Key,
+    Link,
+    Note,
+    ParseIssue,
+    Span,
+    Suppression,
+)
 
 _ITEM_TYPES = {
     "fields": Field,
     "links": Link,
+    "file_links": FileLink,
     "suppressions": Suppression,
     "unread": ParseIssue,
     "faults": ParseIssue,
 }
 _LISTS = [(Note._fields.index(name), item) for name, item in _ITEM_TYPES.items()]
-_WORDS = [Note._fields.index(name) for name in ("title_words", "purpose_words")]
+_WORDS = [Note._fields.index(name) for name in ("title_words", "purpose_words", "aliases")]
 _LABEL, _KEYS = Note._fields.index("label"), Note._fields.index("keys")
 _KINDS = {kind[0]: kind for kind in (KEYWORD, PHRASE, DEAD)}
 

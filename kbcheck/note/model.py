@@ -68,8 +68,17 @@ class Link(NamedTuple):
     end_column: int
 
 
+class FileLink(NamedTuple):
+    """A Markdown link to a note's file. The span is the path as written, without `<`, `#anchor` or title."""
+
+    path: str  # decoded; from the note's folder unless it starts with `/`, or with `@` as in Zola
+    line: int
+    column: int
+    end_column: int
+
+
 class Suppression(NamedTuple):
-    """One rule silenced by an HTML comment. The span is the rule's name in that comment."""
+    """One rule silenced by a comment. The span is the rule's name in that comment."""
 
     rule: str  # as written; empty if the comment names none
     covers_line: int  # 0 for the whole file
@@ -96,10 +105,12 @@ class Note(NamedTuple):
     purpose_words: tuple[str, ...] = ()
     title_line: int = 0
     label: Span | None = None  # of the `Search for` line that counts, or else of the field with the keys
-    front_matter_end: int = 0  # the line of the closing `---`; 0 with no front matter
+    front_matter_end: int = 0  # the line of the closing fence or brace; 0 with no front matter
     keys: tuple[Key, ...] = ()
     fields: tuple[Field, ...] = ()
     links: tuple[Link, ...] = ()
     suppressions: tuple[Suppression, ...] = ()
     unread: tuple[ParseIssue, ...] = ()  # keys that the index never reads
     faults: tuple[ParseIssue, ...] = ()  # why the note, or a part of it, cannot be read
+    file_links: tuple[FileLink, ...] = ()
+    aliases: tuple[str, ...] = ()  # the entries of `aliases`, whether or not keys come from that field

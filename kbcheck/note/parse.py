@@ -5,8 +5,10 @@ from __future__ import annotations
 from kbcheck.files.decoding import BinaryError, UndecodableError, decode, split_lines
 from kbcheck.limits import MAX_NOTE_BYTES
 from kbcheck.note.faults import BINARY, TOO_LARGE, UNDECODABLE, find_merge_conflict, line_too_long
+from kbcheck.note.front_matter.block import find_block
 from kbcheck.note.front_matter.read import FrontMatter, read_front_matter
 from kbcheck.note.header import Header, find_front_matter_end, read_header
+from kbcheck.note.markdown.file_links import read_file_links
 from kbcheck.note.markdown.links import read_links
 from kbcheck.note.markdown.spans import MarkdownSpans
 from kbcheck.note.model import SEARCH_FOR, Note, ParseIssue, ParseOptions
@@ -50,7 +52,9 @@ def parse_text(text: str, reading: ParseOptions) -> Note:
         front_matter_end=markup.front_matter_end,
         keys=header.keys + front_matter.keys,
         fields=front_matter.fields,
-        links=read_links(markup),
+        links=read_links(markup, find_block(lines)),
+        file_links=read_file_links(markup),
+        aliases=front_matter.aliases,
         suppressions=read_suppressions(markup, header.keys[0].line if header.keys else 0),
         unread=find_unread(markup, header, key_fields) if checks_keys else (),
         faults=_faults(header, front_matter, conflict, markup.front_matter_end),

@@ -8,6 +8,7 @@ from kbcheck.note.parse import parse_text
 
 EVERYTHING = """---
 stage: raw
+aliases: [Other]
 see: [[a]], [[b]]
 ---
 <!-- kbcheck-disable-file W06 -->
@@ -15,7 +16,7 @@ see: [[a]], [[b]]
 
 **Search for:** `ação`, `code review`
 **Search for:** `second`
-**Exists to:** hold one of everything, like a [[link]]
+**Exists to:** hold one of everything, like a [[link]] and [another](a.md)
 """
 
 

@@ -14,6 +14,9 @@ def targets(text):
         ("[[dns]] and [[ net/ttl.md |the [TTL] page]]", ["dns", "net/ttl.md"]),
         ("| [[dns\\|DNS]] | ![[dns#TTL]] | [[#Here]] |", ["dns", "dns", ""]),
         ("[[dns#^b1]] [[dns^b1]] [[dns#The `ttl` field]]", ["dns", "dns", "dns"]),
+        ("---\nrelated: [\"[[a, b]]\", '[[c|C]]']\nup: [[it's]]\n---\n[[e]]", ["a, b", "c", "it's", "e"]),
+        ("---\nsee: [[A]], [[B#part]]\nalso:\n  - [[C]]\n---", ["A", "B", "C"]),
+        ("the [[toc]] note", ["toc"]),
         ("[[cafe\u0301]]", ["caf\u00e9"]),
         ("- item\n\n    [[dns]]", ["dns"]),
         ("prose\n    [[dns]]", ["dns"]),
@@ -39,7 +42,8 @@ def test_targets(text, expected):
         "`[[x]]` ``a ` [[x]]`` `over\n[[x]] lines`",
         "<!-- [[x]]\n\n[[x]] -->",
         "%%\n[[x]]\n\n%%",
-        '---\nsee: "[[x]]"\n---',
+        '---\n# see: "[[x]]"\ngrid: [[a, b]] # [[x]]\ntitle: On [[x]]\n---',
+        "[[toc]]\n\n> [[TOC]] ",
         "<pre>\n[[x]]\n</pre> <code>[[x]]</code>",
         "{{< highlight toml >}}\n[[x]]\n{{< /highlight >}}",
         "$$\n[[x]]\n$$",
@@ -57,6 +61,46 @@ def test_places():
         Link("a", False, 4, 3, 8),
         Link("b.png", True, 4, 9, 21),
     )
+
+
+def paths(text):
+    return [link.path for link in parse_text(text, ParseOptions()).file_links]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "[see](../gone.md) [b](b.MDX#part 'Title') [c]( c.markdown?raw )",
+            ["../gone.md", "b.MDX", "c.markdown"],
+        ),
+        (
+            "[a](<my note.md#x>) [b](my%20caf%C3%A9.md) [c](a\\_(1).md)",
+            ["my note.md", "my café.md", "a_(1).md"],
+        ),
+        ("[`code` and\n[more]](a.md) [![logo](logo.png)](b.md) [[1]](c.md)", ["a.md", "b.md", "c.md"]),
+        (
+            "[a][One] [two][] [3]\n\n[one]: a.md\n[two]:\n  <b c.md> 'T'\n> [3]: c.md",
+            ["a.md", "b c.md", "c.md"],
+        ),
+        ("[a](/docs/a.md) [b](@/blog/b.md)", ["/docs/a.md", "@/blog/b.md"]),
+        ("[a](https://example.com/a.md) [b](//example.com/b.md) [c](#c.md) [d](d.png) [e](../e/)", []),
+        ("`[a](a.md)` <!-- [b](b.md) --> %% [c](c.md) %% \\[d](d.md)\n```\n[e](e.md)\n```", []),
+        ('[a]({{< ref "a.md" >}}) [b]({{site.url}}/b.md) [c]({% link c.md %}) d](d.md)', []),
+        ("[^1] [x]\n\n[^1]: a.md\n[unused]: b.md\n[x]: c.md is prose", []),
+    ],
+)
+def test_links_to_files(text, expected):
+    assert paths(text) == expected
+
+
+def test_a_file_links_span_is_its_path():
+    assert parse_text("\né [a](<b%20c.md#d>)", ParseOptions()).file_links == (("b c.md", 2, 8, 16),)
+
+
+def test_aliases_are_read_even_where_they_are_no_keys():
+    note = parse_text("---\naliases: [Quokka, 'Paris, Texas']\n---", ParseOptions())
+    assert (note.aliases, note.keys) == (("Quokka", "Paris, Texas"), ())
 
 
 def test_real_trees(docker_docs, obsidian_docs):

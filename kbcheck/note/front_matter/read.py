@@ -28,6 +28,7 @@ class FrontMatter(NamedTuple):
     keys: tuple[Key, ...] = ()
     label: Span | None = None  # the name of the first field with keys, or else of one that could hold them
     faults: tuple[ParseIssue, ...] = ()
+    aliases: tuple[str, ...] = ()
 
     def find(self, name: str) -> Field | None:
         return next((field for field in self.fields if field.name.lower() == name and field.value), None)
@@ -58,17 +59,21 @@ class _Source:
         fields: dict[str, Field] = {}
         keys: list[Key] = []
         label = None
+        aliases: list[str] = []
         for field in self._parse():
             name, name_span = field.name.value, self._span(field.name)
             value, span = (field.scalar.value, self._span(field.scalar)) if field.scalar else ("", name_span)
             # A field set twice has its last value, as in Hugo, and the keys of both.
             fields[name] = Field(name, value.strip(), *span)
+            if name.lower() in ("aliases", "alias"):
+                aliases += [key.text for key in self._keys(field, name, frozenset())]
             if source := sources.get(name.lower()):
                 found = list(self._keys(field, source, reading.stopwords))
                 if label is None or (found and not keys):
                     label = name_span
                 keys += found
-        return FrontMatter(tuple(fields.values()), tuple(keys), label, tuple(dict.fromkeys(self._faults)))
+        faults = tuple(dict.fromkeys(self._faults))
+        return FrontMatter(tuple(fields.values()), tuple(keys), label, faults, tuple(aliases))
 
     def _parse(self) -> list[YamlField]:
         try:

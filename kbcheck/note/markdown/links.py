@@ -2,30 +2,61 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
+from collections.abc import Iterator
 
+from kbcheck.limits import MAX_HEADER_LINE_CHARS
+from kbcheck.note.front_matter.block import YAML, Block
 from kbcheck.note.markdown.spans import MarkdownSpans
 from kbcheck.note.model import Link
 
-_TABLES_OF_CONTENTS = ("_TOC_", "_TOSP_")  # GitLab's and Azure's
+_TABLES_OF_CONTENTS = ("_toc_", "_tosp_")  # GitLab's and Azure's
+_TABLE_OF_CONTENTS_LINE = "[[toc]]"  # VitePress's and VuePress's; within a sentence it is a link
 _NEVER_IN_A_NAME = ("[", "{{", "<%")  # an array, or a template's placeholder
+# A link, a string that may hold some, or a comment. A quote within a word opens no string.
+_IN_FRONT_MATTER = (
+    r"""(?P<link>\[\[(?!')[^\[\]",]+\]\])"""
+    r"""|(?<!\w)(?P<string>"(?:\\.|[^"\\])*"|'(?:''|[^'])*')|(?<!\S)#.*"""
+)
+_LINK = r"\[\[[^\[\]]+\]\]"
+_PROSE_FIELD = r"""(?i)\s*"?(?:title|description|summary|excerpt)"?\s*[:=]"""
 
 
-def read_links(markup: MarkdownSpans) -> tuple[Link, ...]:
+def read_links(markup: MarkdownSpans, block: Block) -> tuple[Link, ...]:
     """Each span runs from the `!` or `[[` to the `]]`."""
     text = markup.text
     if "[[" not in text:
         return ()
     links = []
-    for start, end in markup.inline.links:
+    for start, end in (*_in_front_matter(markup, block), *markup.inline.links):
         inside = text[start + 2 : end - 2]
         target = _target_of(inside)
         # `[[1]](url)` is an ordinary link with brackets in its text.
         if text.startswith("(", end) or _is_other_syntax(inside, target):
             continue
+        if text[start:end].lower() == _TABLE_OF_CONTENTS_LINE and _is_alone(markup, start, end):
+            continue
         is_embed = text[start - 1 : start] == "!"
         links.append(Link(target, is_embed, *markup.positions.span(start - is_embed, end)))
     return tuple(links)
+
+
+def _in_front_matter(markup: MarkdownSpans, block: Block) -> Iterator[tuple[int, int]]:
+    """Outside a string, `[[x]]` is a table in TOML and a list in JSON; in YAML people mean a link by it."""
+    for index in block.inside if block.end <= markup.front_matter_end else ():
+        line = markup.lines[index]
+        if "[[" not in line or len(line) > MAX_HEADER_LINE_CHARS or re.match(_PROSE_FIELD, line):
+            continue
+        offset = markup.positions.offset(index, 0)
+        for token in re.finditer(_IN_FRONT_MATTER, line):
+            if token["string"] or (token["link"] and block.syntax == YAML):
+                for link in re.compile(_LINK).finditer(line, *token.span()):
+                    yield offset + link.start(), offset + link.end()
+
+
+def _is_alone(markup: MarkdownSpans, start: int, end: int) -> bool:
+    return len(markup.lines[markup.positions.line(start) - 1].strip(" \t>")) == end - start
 
 
 def _target_of(inside: str) -> str:
@@ -35,7 +66,7 @@ def _target_of(inside: str) -> str:
 
 def _is_other_syntax(inside: str, target: str) -> bool:
     text = inside.strip()
-    if not text or target in _TABLES_OF_CONTENTS or any(sign in target for sign in _NEVER_IN_A_NAME):
+    if not text or target.lower() in _TABLES_OF_CONTENTS or any(sign in target for sign in _NEVER_IN_A_NAME):
         return True
     is_shell_test = inside[0] == inside[-1] == " " and (text[0] in "-$\"'!" or "= " in text)
     is_character_class = text[0] == text[-1] == ":"

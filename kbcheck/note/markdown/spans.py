@@ -34,6 +34,7 @@ class Inline(NamedTuple):
 
     links: list[tuple[int, int]]
     comments: list[tuple[int, int]]
+    hidden: list[tuple[int, int]]  # all that is not prose, comments included
 
 
 class MarkdownSpans:
@@ -53,26 +54,38 @@ class MarkdownSpans:
         return CodeLines(set(), set())
 
     @cached_property
-    def inline(self) -> Inline:
+    def _outside_blocks(self) -> str:
         prose = self.lines.copy()
         for index in (*range(self.front_matter_end), *self.code.fenced, *self.code.indented):
             prose[index] = " " * len(prose[index])
-        return _InlineScanner("\n".join(prose)).scan()
+        return "\n".join(prose)
+
+    @cached_property
+    def inline(self) -> Inline:
+        return _InlineScanner(self._outside_blocks).scan()
+
+    @cached_property
+    def prose(self) -> str:
+        """The text, with spaces in place of front matter, code and comments."""
+        return _blanked(self._outside_blocks, self.inline.hidden)
 
     @cached_property
     def uncommented_lines(self) -> list[str]:
         """The lines, with spaces in place of HTML comments."""
         if "<!--" not in self.text:
             return self.lines
-        pieces, done = [], 0
-        for start, end in self.inline.comments:
-            blanks = "\n".join([" " * len(part) for part in self.text[start:end].split("\n")])
-            pieces += [self.text[done:start], blanks]
-            done = end
-        return "".join([*pieces, self.text[done:]]).split("\n")
+        return _blanked(self.text, self.inline.comments).split("\n")
 
     def is_code(self, index: int) -> bool:
         return index in self.code.fenced or index in self.code.indented
+
+
+def _blanked(text: str, parts: list[tuple[int, int]]) -> str:
+    pieces, done = [], 0
+    for start, end in parts:
+        pieces += [text[done:start], "\n".join([" " * len(part) for part in text[start:end].split("\n")])]
+        done = end
+    return "".join([*pieces, text[done:]])
 
 
 class _InlineScanner:
@@ -84,8 +97,8 @@ class _InlineScanner:
         self._paragraph_end = -1
 
     def scan(self) -> Inline:
-        found = Inline([], [])
-        links_before_comment: int | None = None  # set while inside an Obsidian `%%` comment
+        found = Inline([], [], [])
+        comment_start = -1  # of the Obsidian `%%` comment that is open
         search, at = re.compile(_TOKEN).search, 0
         while match := search(self._text, at):
             token, at = match[0], match.end()
@@ -93,15 +106,19 @@ class _InlineScanner:
                 at = at if token.strip("`") else self._skip_code_span(len(token), at)
             elif token[0] == "[":
                 found.links.append(match.span())
-            elif token == "%%" and links_before_comment is None:
-                links_before_comment = len(found.links)
+            elif token == "%%" and comment_start < 0:
+                comment_start = match.start()
             elif token == "%%":
-                del found.links[links_before_comment:]
-                links_before_comment = None
+                for parts in found:
+                    del parts[bisect_left(parts, (comment_start,)) :]
+                found.hidden.append((comment_start, at))
+                comment_start = -1
             elif token[0] != "\\":
                 at = self._skip_to(_CLOSERS.get(token, _HUGO_CLOSER), at, is_in_paragraph=token == "$$")
                 if token == "<!--" and at > match.end():
                     found.comments.append((match.start(), at))
+            if at > match.end() or (token[0] == "`" and token.strip("`")):
+                found.hidden.append((match.start(), at))
         return found
 
     def _skip_to(self, closer: str, start: int, is_in_paragraph: bool) -> int:

@@ -1,0 +1,77 @@
+"""Markdown links whose destination is a note's file, such as `[see](../dns.md)`."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from kbcheck.note.markdown.spans import MarkdownSpans
+from kbcheck.note.model import FileLink
+
+_EXTENSION = r"(?i)\.(?:mdx?|markdown)\b"
+_BRACKET = r"\\.|\[|\]|\n[ \t>]*\n"
+_DESTINATION = r"(?:<(?P<angled>[^<>\n]{1,1000})>|(?P<bare>(?:\\\S|[^\s()\\]|\([^\s()]{0,200}\)){1,1000}))"
+_TITLE = r"""(?:\s{1,80}(?:"[^"]{0,500}"|'[^']{0,500}'|\([^()]{0,500}\)))?"""
+_INLINE = rf"\(\s{{0,80}}{_DESTINATION}{_TITLE}\s{{0,80}}\)"
+_DEFINITION = rf"(?m):[ \t]*(?:\n[ \t]*)?{_DESTINATION}{_TITLE}[ \t]*$"
+_LONGEST_LABEL = 999  # CommonMark's limit
+_DEEPEST_MARGIN = 40
+# A scheme or a host; or a placeholder, which is filled in when the site is built.
+_NOT_A_PATH = r"^[A-Za-z][A-Za-z0-9+.-]*:|^//|^www\.|[{}]|<%"
+
+
+def read_file_links(markup: MarkdownSpans) -> tuple[FileLink, ...]:
+    """The links to notes."""
+    text = markup.text
+    if not ("](" in text or "]:" in text) or not re.search(_EXTENSION, text):
+        return ()
+    return tuple([link for link in links_to_any_file(markup) if re.search(_EXTENSION + "$", link.path)])
+
+
+def links_to_any_file(markup: MarkdownSpans) -> list[FileLink]:
+    """Images, folders and paths with no extension too."""
+    links = []
+    for destination in _destinations(markup.prose):
+        start, end = destination.span("angled" if destination["angled"] else "bare")
+        written = re.split("[#?]", markup.text[start:end], maxsplit=1)[0]
+        if written and not re.search(_NOT_A_PATH, written):
+            links.append(FileLink(_decoded(written), *markup.positions.span(start, start + len(written))))
+    return sorted(links, key=lambda link: link[1:])
+
+
+def _destinations(prose: str) -> Iterator[re.Match[str]]:
+    """Of the inline links, and of the definitions that a reference uses."""
+    inline, definition = re.compile(_INLINE), re.compile(_DEFINITION)
+    openings: list[int] = []
+    defined: dict[str, re.Match[str]] = {}
+    used = set()
+    for bracket in re.finditer(_BRACKET, prose):
+        if bracket[0] == "[":
+            openings.append(bracket.start())
+        elif bracket[0][0] == "\n":
+            openings.clear()
+        elif bracket[0] == "]" and openings:
+            start, end = openings.pop(), bracket.end()
+            if destination := inline.match(prose, end):
+                yield destination
+            elif end - start <= _LONGEST_LABEL and prose[start + 1] != "^":
+                label = " ".join(prose[start + 1 : end - 1].casefold().split())
+                if (destination := definition.match(prose, end)) and _starts_line(prose, start):
+                    defined.setdefault(label, destination)
+                else:
+                    used.add(label)
+    yield from (destination for label, destination in defined.items() if label in used)
+
+
+def _starts_line(text: str, offset: int) -> bool:
+    return not text[max(offset - _DEEPEST_MARGIN, 0) : offset].rpartition("\n")[2].strip(" \t>")
+
+
+def _decoded(written: str) -> str:
+    path = re.sub(r"\\([^\w\s]|_)", r"\1", written.strip()).replace("&amp;", "&")
+    if "%" in path:
+        from urllib.parse import unquote
+
+        path = unquote(path)
+    return unicodedata.normalize("NFC", path)
