@@ -40,7 +40,7 @@ class ConfigNormaliser:
                 return self._name(value, place)
             case "baseline":
                 return self._file(value, place)
-            case "roots":
+            case "roots" | "private":
                 return self._each(value, place, lambda text, at: [self._path(text, at)])
             case "gold":
                 return self._each(value, place, lambda text, at: [self._gold(text, at)])

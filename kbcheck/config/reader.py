@@ -37,7 +37,7 @@ def build_settings(parsed: dict[str, Any], path: str, directory: str) -> Setting
             Override(tuple(item["paths"]), _choice(item)) for item in parsed.get("overrides", ())
         ),
         gate=_gate(parsed.get("gate", {})),
-        **_fields(parsed, ("name", "roots", "gold", "exclude", "fail_on", "baseline", "lines")),
+        **_fields(parsed, ("name", "roots", "gold", "exclude", "fail_on", "baseline", "lines", "private")),
     )
 
 

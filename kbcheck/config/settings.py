@@ -53,3 +53,4 @@ class Settings(NamedTuple):
     # The line of each key and list item, for errors that only a higher layer can see:
     # "select.0", "rules.W06.minimum", "overrides.1.ignore.0".
     lines: Mapping[str, int] = _NOTHING
+    private: tuple[str, ...] | None = None  # relative to each base; None keeps the usual three folders

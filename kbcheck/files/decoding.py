@@ -1,30 +1,20 @@
-"""Turn bytes into text, however an editor or a spreadsheet saved them."""
+"""Turn bytes into text: strictly for the files that `kb` reads, and through chardet for the rest."""
 
 from __future__ import annotations
 
-import codecs
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-# UTF-32 comes first: its little-endian mark begins with that of UTF-16.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-# Bytes that are far likelier as UTF-8 than as Windows-1252, where `MAÇÃ”` and `voilà »` look much the same.
-_UTF8_LETTER = (
-    rb"(?<![A-Z\xc0-\xde])[\xc3-\xc5\xce-\xd1][\x80-\xbf]|\xc3[\x80-\x84\x87-\x8d\xa1-\xaa]"
-    rb"|\xe2\x80[\x80-\xbf]|(?<![a-z])[\xe0\xe2-\xe8](?!\xa0\xbb)[\x80-\xbf]{2}"
-)
-_SNIFFED_BYTES = 4096
+from kbcheck.errors import ConfigError
+from kbcheck.files.snapshot import content_id
+
+# Left to choose freely, chardet takes short Portuguese files for Polish ones.
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251")
+
+_SAMPLE_CHARS = 24  # on each side of the first letter that is not ASCII
 
 
 class UndecodableError(ValueError):
-    """The bytes are not text, or are text in no encoding that can be told for sure."""
-
     def __init__(self, line: int, reason: str) -> None:
         super().__init__(line, reason)
         self.line = line
@@ -36,30 +26,105 @@ class BinaryError(UndecodableError):
         super().__init__(line, reason)
 
 
+class NotUtf8FileError(ConfigError):
+    """`fleet.txt`, `agent.txt` or an alias file that `kb` cannot read."""
+
+    def __init__(self, path: str, line: int, reason: str, data: bytes) -> None:
+        super().__init__(path, line, reason)
+        self.data = data
+
+    def __str__(self) -> str:
+        # Not part of `reason`, since the path is rewritten for where the user stands.
+        return f"{super().__str__()}; {conversion_advice(self.data, self.path)}"
+
+    def as_utf8(self) -> bytes | None:
+        """The file as it most likely reads, for an old commit that nobody can mend."""
+        try:
+            return decode(self.data).text.encode()
+        except UndecodableError:
+            return None
+
+
+class EncodingCache(Protocol):
+    """`Workspace.json_cache` is one."""
+
+    def get(self, key: str) -> Any: ...
+
+    def put(self, key: str, value: Any) -> None: ...
+
+
 class Decoded(NamedTuple):
-    """Text with its line ends untouched, and what it takes to write the same bytes back."""
+    """Text with its line ends untouched, and what it takes to write it back as it was saved."""
 
     text: str
     encoding: str
-    byte_order_mark: bytes
+    is_big_endian: bool = False  # by its mark. Python's "utf-16" reads either order and writes only one.
 
     def encode(self, text: str) -> bytes:
-        return self.byte_order_mark + text.encode(self.encoding)
+        if self.is_big_endian:
+            return f"\ufeff{text}".encode(f"{self.encoding}-be")
+        return text.encode(self.encoding)
 
 
-def decode(data: bytes) -> Decoded:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return Decoded(_decode_as(data[len(mark) :], encoding), encoding, mark)
-    if b"\0" in data:
-        encoding = _unmarked_utf16(data)
-        return Decoded(_decode_as(data, encoding), encoding, b"")
+def decode_utf8(data: bytes) -> str:
+    """A note, an alias file, `agent.txt` or `fleet.txt`. Raises UndecodableError unless it is UTF-8."""
     try:
-        return Decoded(data.decode("utf-8"), "utf-8", b"")
-    except UnicodeDecodeError:
-        # Damaged UTF-8 read as Windows-1252 would garble every accent without a word.
-        encoding = "utf-8" if re.search(_UTF8_LETTER, data) else "cp1252"
-        return Decoded(_decode_as(data, encoding), encoding, b"")
+        return decode_as(data, "utf-8-sig")
+    except UndecodableError as error:
+        raise _explained(error, data) from None
+
+
+def decode(data: bytes, cache: EncodingCache | None = None) -> Decoded:
+    """Any other file. A hook passes `cache`, as loading chardet takes longer than its whole run."""
+    if (
+        b"\0" not in data and data.decode("utf-8-sig", "ignore").encode() == data
+    ):  # until callers pass `cache`
+        return Decoded(data.decode(), "utf-8")
+    encoding = likely_encoding(data, cache)
+    is_big_endian = encoding in ("utf-16", "utf-32") and not data.startswith(b"\xff\xfe")
+    return Decoded(decode_as(data, encoding), encoding, is_big_endian)
+
+
+def likely_encoding(data: bytes, cache: EncodingCache | None = None) -> str:
+    key = f"encoding:{content_id(data)}"
+    encoding: str | None = cache.get(key) if cache else None
+    if encoding is None:
+        import chardet
+
+        found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, compat_names=False)
+        # ASCII may be written back with more letters. Text that starts with "BMW" gets no name, as a bitmap.
+        encoding = "utf-8" if found["encoding"] in ("ascii", None) else str(found["encoding"])
+        if cache:
+            cache.put(key, encoding)
+    return encoding
+
+
+def decode_as(data: bytes, encoding: str) -> str:
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = len(split_lines(error.object[: error.start].decode(encoding, "replace")))
+        reason = f"byte 0x{error.object[error.start]:02X} is not valid {encoding_name(encoding)}"
+        raise UndecodableError(line, reason) from None
+    if "\0" in text:
+        raise BinaryError
+    return text
+
+
+def encoding_name(encoding: str) -> str:
+    """As editors name it."""
+    return encoding.removesuffix("-sig").upper().replace("CP125", "Windows-125")
+
+
+def conversion_advice(data: bytes, shown_path: str) -> str:
+    """What to do about a file that `decode_utf8` refused."""
+    import shlex
+
+    encoding = likely_encoding(data)
+    path = shlex.quote(f"./{shown_path}" if shown_path.startswith("-") else shown_path)
+    if _sample(data, encoding) is None:
+        return f"to save it as UTF-8, run `kbcheck --fix --encoding NAME {path}` with its encoding as NAME"
+    return f"if that reads right, save it as UTF-8 with `kbcheck --fix --encoding {encoding} {path}`"
 
 
 def split_lines(text: str) -> list[str]:
@@ -69,21 +134,23 @@ def split_lines(text: str) -> list[str]:
     return text.split("\n")
 
 
-def _decode_as(data: bytes, encoding: str) -> str:
+def _explained(error: UndecodableError, data: bytes) -> UndecodableError:
+    encoding = likely_encoding(data)
+    sample = _sample(data, encoding, error.line)
+    if sample is None:
+        return BinaryError() if b"\0" in data else error
+    reads = f'as {encoding_name(encoding)} it reads "{sample}"'
+    return UndecodableError(error.line, f"the file is not UTF-8, so searches skip it; {reads}")
+
+
+def _sample(data: bytes, encoding: str, line: int = 1) -> str | None:
+    """A few words from that line on, in which a wrong encoding would show. None if it does not fit."""
     try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = len(split_lines(data[: error.start].decode(encoding, "replace")))
-        name = "UTF-8 or Windows-1252" if encoding == "cp1252" else encoding.upper()
-        raise UndecodableError(line, f"byte 0x{data[error.start]:02X} is not valid {name}") from None
-    if "\0" in text:
-        raise BinaryError
-    return text
-
-
-def _unmarked_utf16(data: bytes) -> str:
-    start = data[:_SNIFFED_BYTES]
-    even, odd = start[0::2].count(0), start[1::2].count(0)
-    if len(data) % 2 or max(even, odd) < len(start) / 16 or min(even, odd) > max(even, odd) / 4:
-        raise BinaryError
-    return "utf-16-le" if odd > even else "utf-16-be"
+        text = " ".join(split_lines(decode_as(data, encoding))[line - 1 :])
+    except UndecodableError:
+        return None
+    at = found.start() if (found := re.search("[^\0-\x7f]", text)) else 0
+    start, end = max(at - _SAMPLE_CHARS, 0), at + _SAMPLE_CHARS
+    words = text[start:end].split()
+    whole = words[start > 0 : len(words) - (end < len(text))]
+    return "".join(filter(str.isprintable, " ".join(words if " ".join(whole).isascii() else whole)))

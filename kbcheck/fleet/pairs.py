@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from kbcheck.errors import ConfigError
-from kbcheck.files.decoding import UndecodableError, decode, split_lines
+from kbcheck.files.decoding import NotUtf8FileError, UndecodableError, decode_utf8, split_lines
 from kbcheck.limits import MAX_FILE_BYTES
 
 
@@ -20,9 +20,9 @@ def parse_pairs(data: bytes, path: str) -> list[Pair]:
     if len(data) > MAX_FILE_BYTES:
         raise ConfigError(path, None, f"the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
     try:
-        lines = split_lines(decode(data).text)
+        lines = split_lines(decode_utf8(data))
     except UndecodableError as error:
-        raise ConfigError(path, error.line, f"{error.reason}; save the file as UTF-8") from None
+        raise NotUtf8FileError(path, error.line, error.reason, data) from None
     pairs = []
     for number, line in enumerate(lines, 1):
         if line.strip() and not line.lstrip().startswith("#"):

@@ -30,3 +30,11 @@ def test_the_kinds_that_probes_find_have_allowances():
 def test_keys_can_come_from_a_nested_field():
     settings = settings_of("keys-from: [taxonomies.tags, x.keywords]")
     assert settings.reading.keys_from == ("taxonomies.tags", "x.keywords")
+
+
+@pytest.mark.parametrize(
+    ("text", "private"),
+    [("", None), ("private: []", ()), ("private: diary/", ("diary",)), ("private: [a, b/c]", ("a", "b/c"))],
+)
+def test_private_folders(text, private):
+    assert settings_of(text).private == private
