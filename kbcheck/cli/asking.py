@@ -38,7 +38,7 @@ def question_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {"log_misses": not arguments.no_log, "classifier_timeout": arguments.classifier_timeout}
 
 
-def open_desk(arguments: argparse.Namespace, **options: Any) -> CliMemory:
+def open_memory(arguments: argparse.Namespace, **options: Any) -> CliMemory:
     return CliMemory(
         arguments.root,
         include_private=arguments.all,

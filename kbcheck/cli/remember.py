@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from kbcheck.cli.arguments import PASSED
-from kbcheck.cli.asking import add_json_flag, add_root, open_desk
+from kbcheck.cli.asking import add_json_flag, add_root, open_memory
 from kbcheck.report.ask.json import proposal_json
 from kbcheck.report.ask.text import proposal_lines
 from kbcheck.report.terminal import Terminal
@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with open_desk(arguments) as memory:
+    with open_memory(arguments) as memory:
         proposal = memory.remember(arguments.claim)
     if arguments.format == "json":
         Terminal().json(proposal_json(proposal))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from kbcheck.cli.arguments import PASSED, positive
-from kbcheck.cli.asking import add_json_flag, add_question_flags, add_root, open_desk, question_options
+from kbcheck.cli.asking import add_json_flag, add_question_flags, add_root, open_memory, question_options
 from kbcheck.cli.model_flags import add_model_flags, models_from
 from kbcheck.index.fusion import DEFAULT_TOP
 from kbcheck.report.ask.json import answer_json
@@ -39,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     method = arguments.method or (FUSED if arguments.format == "json" else None)
     asking = {"top": arguments.top, "base": arguments.base, "classify": arguments.classify}
-    with open_desk(arguments, models=models_from(arguments), **question_options(arguments)) as memory:
+    with open_memory(arguments, models=models_from(arguments), **question_options(arguments)) as memory:
         if method is None:
             answer = memory.route(arguments.question, **asking)
         else:

@@ -7,7 +7,7 @@ import os
 from contextlib import suppress
 
 from kbcheck.cli.arguments import PASSED
-from kbcheck.cli.asking import add_json_flag, add_root, open_desk
+from kbcheck.cli.asking import add_json_flag, add_root, open_memory
 from kbcheck.errors import UsageError
 from kbcheck.memory.cli_memory import CliMemory
 from kbcheck.memory.results import Quote
@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with open_desk(arguments) as memory:
+    with open_memory(arguments) as memory:
         quote = _look_up(memory, arguments.reference)
     if arguments.format == "json":
         Terminal().json(quote_json(quote))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple, cast
 
 from kbcheck.errors import UsageError
@@ -9,11 +10,11 @@ from kbcheck.files.paths import composed
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.ids import base_of
 from kbcheck.index.agents import fold_agents
-from kbcheck.index.arithmetic import NOTHING, verdict_for
+from kbcheck.index.arithmetic import HIT, NOTHING, verdict_for
 from kbcheck.index.fusion import KEYWORD_FILES_PER_RESULT, TEXT_CHUNKS_PER_RESULT, Retrieval, fuse
 from kbcheck.index.keywords import Words, best_first
 from kbcheck.index.similar_keys import MOST_NEIGHBOURS, SimilarKey
-from kbcheck.memory.reading import result_for, text_matches
+from kbcheck.memory.reading import passage_to_read, result_for, text_matches
 from kbcheck.memory.results import Answer, Contender, Result, Verdict
 from kbcheck.memory.view import View
 from kbcheck.note.words import words
@@ -49,6 +50,9 @@ def answer(view: View, asking: Asking) -> Answer:
     verdict = verdict_for(score, index.floor, index.size)
     contenders = [Contender(**agent._asdict()) for agent in fold_agents(ranking, index.agents)]
     reading = _read(view, asking, asked, ranking)
+    if asking.method is not None:
+        listed = reading.results or _by_keyword(view, asked, ranking[:1] if verdict == HIT else [])
+        reading = reading._replace(results=[_with_passage(view, asked, result) for result in listed])
     neighbours = neighbours_of(view, asking.question, asking.base) if verdict == NOTHING else []
     return Answer(
         question=asking.question,
@@ -120,6 +124,12 @@ def _read(view: View, asking: Asking, asked: Words, ranking: Ranking) -> _Readin
             view.uses_left = 0  # so that the next question looks for the model again
             notices = (f"`{asking.method}` did not run, so the list is `{FUSED}`: {error}",)
     return _Reading(_fused(view, asked, found), FUSED, (*ran, FUSED), found.agreement, notices)
+
+
+def _with_passage(view: View, asked: Words, result: Result) -> Result:
+    return (
+        result if result.passages else replace(result, passages=passage_to_read(view, asked, result.note_id))
+    )
 
 
 def _by_keyword(view: View, asked: Words, ranking: Ranking) -> list[Result]:

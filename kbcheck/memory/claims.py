@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
+from kbcheck.memory.negation import NEGATORS, affirmative_words, is_reversed
 from kbcheck.memory.reading import best_of_each_base, passages_of
 from kbcheck.memory.results import Overlap, Proposal
 from kbcheck.memory.view import View
@@ -35,6 +36,9 @@ def weigh(view: View, claim: str) -> Proposal:
         for match, shared, missing in sorted(candidates, key=lambda candidate: -len(candidate[1]))[:_EVIDENCE]
     )
     share = evidence[0].share if evidence else 0.0
+    if _contradicts(claim, evidence, stopwords):
+        reason = "the nearest passage has its words, but only one of the two is negated"
+        return Proposal(claim=claim, action="UPDATE", share=share, reason=reason, evidence=evidence)
     if evidence:
         reason = _reason(claim, evidence[0])
     else:
@@ -46,11 +50,20 @@ def action_for(share: float) -> Literal["NOOP", "UPDATE", "ADD"]:
     return "NOOP" if share >= NOOP_FROM else "UPDATE" if share >= UPDATE_FROM else "ADD"
 
 
+def _contradicts(claim: str, evidence: tuple[Overlap, ...], stopwords: frozenset[str]) -> bool:
+    # `never` and `don't` lower the share, so the subject is compared without them.
+    subject = affirmative_words(claim, stopwords)
+    if not evidence or len(subject.intersection(evidence[0].shared)) < UPDATE_FROM * len(subject):
+        return False
+    nearest = [overlap.passage.text for overlap in evidence if overlap.share == evidence[0].share]
+    return is_reversed(claim, nearest, stopwords)
+
+
 def _reason(claim: str, nearest: Overlap) -> str:
     total = len(nearest.shared) + len(nearest.missing)
     reason = f"the nearest passage has {len(nearest.shared)} of its {total} words"
-    # A negation or a single digit is no word, yet it can be all that a claim changes.
-    known = {*tokens(nearest.passage.text), *nearest.missing}
+    # A qualifier or a single digit is no word, yet it can be all that a claim changes.
+    known = {*tokens(nearest.passage.text), *nearest.missing, *NEGATORS}
     unweighed = [
         part for part in tokens(claim) if (part in MEANINGFUL or part.isdigit()) and part not in known
     ]

@@ -11,7 +11,9 @@ from kbcheck.index.text import SNIPPET_TOKENS, TextMatch
 from kbcheck.memory.handles import handle_of
 from kbcheck.memory.results import Passage, Result, Term
 from kbcheck.memory.view import View
+from kbcheck.note.chunks import WINDOW
 from kbcheck.note.model import PHRASE, Note
+from kbcheck.note.words import words
 
 _SHORT_MEMORY_FOLDER = "inbox"
 
@@ -51,6 +53,34 @@ def passages_of(view: View, asked: Words, note_id: str, ordinals: Sequence[int])
         )
         for at in ordinals
     )
+
+
+def passage_to_read(view: View, asked: Words, note_id: str) -> tuple[Passage, ...]:
+    """For a note that its keys found: the passage with most of the question's words, else its first."""
+    note, chunks = view.fleet.note(note_id), view.text.chunks(note_id)
+    if not chunks:
+        # Its header is all that it has, and `show` takes its id.
+        text = "\n".join(view.fleet.lines(view.fleet.paths[note_id])[note.front_matter_end :]).strip()[
+            :WINDOW
+        ]
+        provenance, stage = (front_matter_value(note, name) for name in ("provenance", "stage"))
+        header = Passage(
+            handle=note_id,
+            note_id=note_id,
+            heading_path=note.title,
+            text=text,
+            excerpt=_opening(text),
+            provenance=provenance,
+            stage=stage,
+        )
+        return (header,)
+
+    def worth(at: int) -> tuple[bool, int]:
+        heading_path, text = chunks[at]
+        says_more_than_purpose = not note.purpose or not text.endswith(note.purpose)
+        return says_more_than_purpose, len(set(words(f"{heading_path} {text}")).intersection(asked))
+
+    return passages_of(view, asked, note_id, [max(range(len(chunks)), key=worth)])
 
 
 def result_for(

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from kbcheck.errors import InputError
 from kbcheck.files.disk import ChangedWhileReadError, settled_before
@@ -47,6 +47,14 @@ class View:
         self.fleet = open_fleet(workspace, place.path if place.is_root else None, near=place.path)
         self.uses_left = _USES_PER_VIEW
         self._versions: dict[sqlite3.Connection, int] = {}
+        self._shared: dict[object, Any] = {}
+
+    def shared(self, build: Callable[[View], _T]) -> _T:
+        """`build(self)`, worked out once for as long as the files stay as they are."""
+        if build not in self._shared:
+            self._shared[build] = build(self)
+        built: _T = self._shared[build]
+        return built
 
     @cached_property
     def index(self) -> KeywordIndex:

@@ -11,6 +11,8 @@ from kbcheck.files.paths import join, upwards
 from kbcheck.fleet.aliases import ALIAS_FILE
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import AGENT_CARD, AGENTS_FOLDER, MANIFEST, children
+from kbcheck.gold.rows import find_gold_paths
+from kbcheck.linting.baseline.locate import baseline_path
 from kbcheck.misses.log import LOG_NAME
 
 _SETTINGS_FILES = (MANIFEST, AGENT_CARD, ALIAS_FILE, CONFIG_NAME, GITIGNORE)
@@ -58,7 +60,7 @@ def _other_paths(fleet: Fleet) -> Iterator[str]:
         yield from (directory, *(join(directory, name) for name in _SETTINGS_FILES if name in files))
     for above in upwards(fleet.root):
         yield from (join(above, CONFIG_NAME), join(above, GITIGNORE))
-    yield ".git/info/exclude"
+    yield from (".git/info/exclude", baseline_path(fleet), *find_gold_paths(fleet))
 
 
 def _was_listed(fleet: Fleet, names: set[str] | None, settled: int) -> bool:

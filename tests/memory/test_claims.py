@@ -35,7 +35,7 @@ def test_a_claim_that_meets_nothing_is_new_and_nothing_is_written(memory, tmp_pa
 
 @pytest.mark.parametrize(
     ("claim", "lacking"),
-    [("Adults swallow 4 tablets daily", "`4`"), ("Adults do not swallow tablets", "`not`")],
+    [("Adults swallow 4 tablets daily", "`4`"), ("Adults swallow large tablets", "`large`")],
 )
 def test_it_warns_of_a_difference_that_the_share_cannot_see(memory, claim, lacking):
     assert memory.remember(claim).action == "NOOP"
@@ -49,3 +49,31 @@ def test_the_nearest_passage_is_found_in_the_last_of_many_bases(tmp_path):
     }
     proposal = Memory(write(tmp_path, {**files, "b39/n.md": "Otters juggle."})).remember("otters juggle")
     assert (proposal.action, proposal.evidence[0].passage.note_id) == ("NOOP", "b39/n.md")
+
+
+@pytest.mark.parametrize(
+    ("written", "claim", "action"),
+    [
+        ("We do not deploy on Fridays.", "We do deploy on Fridays", "UPDATE"),
+        ("We deploy on Fridays.", "We do not deploy on Fridays", "UPDATE"),
+        ("We don’t deploy on Fridays.", "We deploy on Fridays", "UPDATE"),
+        ("We never deploy\non Fridays.", "We deploy on Fridays", "UPDATE"),
+        ("We deploy.", "We never deploy", "UPDATE"),
+        ("There are no refunds on sale items.", "There are refunds on sale items", "UPDATE"),
+        ("We do not deploy on Mondays, Fridays or Sundays.", "We deploy on Fridays", "UPDATE"),
+        ("Deploy on Fridays, not Sundays.", "Deploy on Sundays, not Fridays", "UPDATE"),
+        ("Deploys on Fridays are not good.", "Deploys on Fridays are good", "UPDATE"),
+        ("Não fazemos deploy na sexta.", "Fazemos deploy na sexta", "UPDATE"),
+        ("We do not deploy on Fridays.", "We do not deploy on Fridays", "NOOP"),
+        ("We never deploy on Fridays.", "We do not deploy on Fridays", "NOOP"),
+        ("We deploy on Fridays, but not on Sundays.", "We deploy on Fridays", "NOOP"),
+        ("We do not test on Mondays. We deploy on Fridays.", "We deploy on Fridays", "NOOP"),
+        ("- no smoking\n- deploy on Fridays", "We deploy on Fridays", "NOOP"),
+        ("O backup fica no servidor de arquivos.", "O backup fica em servidor de arquivos", "NOOP"),
+        ("We deploy on Fridays.", "Otters do not juggle pebbles on Fridays", "ADD"),
+    ],
+)
+def test_a_reversed_negation_is_an_update(tmp_path, written, claim, action):
+    proposal = Memory(write(tmp_path, {"a/agent.txt": "", "a/n.md": note("k", body=written)})).remember(claim)
+    assert proposal.action == action
+    assert ("negated" in proposal.reason) == (action == "UPDATE")
