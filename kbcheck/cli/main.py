@@ -71,14 +71,14 @@ def _dispatch(argv: list[str]) -> int:
     name = argv.pop(0) if argv and argv[0] in COMMANDS else None
     if name is None:
         _refuse_misspelt_command(argv)
-        listing = "".join(f"\n  {command:<10}{summary}" for command, summary in COMMANDS.items())
+        listing = "".join(f"\n  {command:<12}{summary}" for command, summary in COMMANDS.items())
         parser = Parser(
             "kbcheck", "Lint Markdown knowledge bases, and gate their retrieval.", f"commands:{listing}"
         )
     else:
         parser = Parser(f"kbcheck {name}", COMMANDS[name].capitalize() + ".")
     parser.add_argument("--version", action="version", version=f"kbcheck {__version__}")
-    command = import_module(f"kbcheck.cli.{name or _DEFAULT_COMMAND}")
+    command = import_module("kbcheck.cli." + (name or _DEFAULT_COMMAND).replace("-", "_"))
     command.configure(parser)
     if "--" in argv:
         return int(command.run(parser.parse_args(argv)))

@@ -7,6 +7,7 @@ from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, NamedTuple
 
+from kbcheck.extras import install_hint
 from kbcheck.errors import UsageError
 from kbcheck.evaluation.rankings import DEPTH, FUSED, KEYWORD, keyword_ranking
 from kbcheck.fleet.fleet import Fleet
@@ -123,7 +124,7 @@ class Methods:
 
     def _open_dense(self) -> DenseIndex:
         if any(find_spec(module) is None for module in _RUNTIME):
-            raise MethodUnavailableError("the extra `dense` is not installed: pip install 'kbcheck[dense]'")
+            raise MethodUnavailableError(f"the extra `dense` is not installed; run: {install_hint('dense')}")
         if self._dense is None:
             from kbcheck.scorers.dense import DenseIndex
 
