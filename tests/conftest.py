@@ -98,6 +98,12 @@ def _unpacked(name, tmp_path_factory) -> Path:
     return target / name
 
 
+@pytest.fixture
+def data_set(tmp_path_factory):
+    """A fresh copy of an archived data set, by its name."""
+    return lambda name: _unpacked(name, tmp_path_factory)
+
+
 @pytest.fixture(scope="session")
 def ulpia_demo():
     return _shared("ulpia-demo")

@@ -11,9 +11,22 @@ from tests.support import PROJECT
 
 SLOW_LIBRARIES = {
     *("rich", "git", "ruamel", "markdown_it", "numpy", "msgpack", "mcp", "onnxruntime", "jsonschema"),
+    *("pygls", "lsprotocol", "chardet", "pathspec", "tomlkit", "wordfreq"),
     *("dataclasses", "inspect", "logging", "pathlib", "tempfile", "multiprocessing", "difflib", "shutil"),
 }
-OTHER_COMMANDS = {"suggest", "memory", "server", "scorers", "comparing", "init", "api"}
+OTHER_COMMANDS = {
+    "suggest",
+    "memory",
+    "server",
+    "scorers",
+    "comparing",
+    "init",
+    "api",
+    "lsp",
+    "agent_hook",
+    "drafts",
+    "labelling",
+}
 REPORT_MODULES = """
 import json, sys
 already = set(sys.modules)

@@ -19,6 +19,7 @@ COMMANDS = {
     "check": "lint notes, bases or a fleet (the default command)",
     "gate": "fail if a change makes retrieval worse",
     "eval": "grade a fleet against a gold file",
+    "gold": "add questions to the gold file, or review the logged ones",
     "init": "set a repository up for kbcheck",
     "explain": "show a rule's page, or list the rules",
     "route": "ask the fleet a question",
@@ -26,6 +27,8 @@ COMMANDS = {
     "misses": "list the questions that found nothing",
     "remember": "say whether the fleet already holds a claim",
     "serve": "answer over MCP, on stdin and stdout",
+    "lsp": "run the language server, for editors",
+    "agent-hook": "check a coding agent's edits, from its hook event",
     "compare": "grade other scorers on the same gold file",
     "index": "build the cache and count the entries",
 }
