@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from itertools import combinations
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from kbcheck.fleet.aliases import Alias, AliasTable
-from kbcheck.fleet.ids import SPECIES, base_of, species_of, tie_order
+from kbcheck.fleet.ids import SPECIES, base_of, tie_order
 from kbcheck.index import arithmetic
 from kbcheck.index.agents import fold_agents
 from kbcheck.index.arithmetic import PHRASE_WEIGHT, WORD_WEIGHTS, exact, floor_for, verdict_for
+from kbcheck.index.common_terms import COMMON_FROM, CommonTerms, base_and_species
 from kbcheck.index.postings import OverlayPostings, Posted, Postings, posted
 from kbcheck.index.terms import anchor_of, anchors_in, link_term
 from kbcheck.note.model import Note
 from kbcheck.note.words import words
 
 Words = tuple[str, ...]
-
-# A word that this many entries have is routed through its champions.
-COMMON_FROM = 100
 
 
 class Routing(NamedTuple):
@@ -40,14 +39,6 @@ class Routing(NamedTuple):
 
 
 UNROUTED = Routing(None, 0.0, None, 0.0, arithmetic.NOTHING, None)
-
-
-class _BaseAndSpecies(dict[str, tuple[str, str]]):
-    """Each note's base and species, worked out once."""
-
-    def __missing__(self, note_id: str) -> tuple[str, str]:
-        seat = self[note_id] = base_of(note_id), species_of(note_id)
-        return seat
 
 
 class KeywordIndex:
@@ -76,9 +67,9 @@ class KeywordIndex:
         self._own_note = note
         self._idfs: dict[str, float] = {}
         self._points: dict[str, dict[str, float]] = {}
-        self._champions: dict[str, list[str]] = {}
         self._phrases: dict[str, dict[str, list[str]]] = {}
-        self._seats = _BaseAndSpecies()
+        self._shapes: dict[str, set[tuple[int, int]]] = {}
+        self._common = CommonTerms(self._points)
 
     def what_if(
         self,
@@ -106,7 +97,7 @@ class KeywordIndex:
             size,
         )
         index.parent, index.changed_terms = self, frozenset(changed_terms)
-        index._changed_notes, index._own_note, index._seats = changed_notes, own_note, self._seats
+        index._changed_notes, index._own_note = changed_notes, own_note
         return index
 
     def expand(self, question: str) -> Words:
@@ -138,15 +129,8 @@ class KeywordIndex:
 
     def phrases_in(self, asked: Words) -> list[tuple[str, str]]:
         """Each (note, phrase) that matches, twice if the note lists it twice."""
-        joined = " ".join(asked)
-        return [
-            (note_id, phrase)
-            for posting in map(self.postings.get, anchors_in(asked))
-            if posting
-            for note_id, phrases in posting.items()
-            for phrase in phrases.split("\n")
-            if phrase in joined
-        ]
+        rare, common = self._phrases_by_rarity(asked)
+        return rare + [(note_id, phrase) for phrase in common for note_id in self.listings_of(phrase)]
 
     def notes_with_phrase(self, phrase: str) -> list[str]:
         return sorted(set(self.listings_of(phrase)))
@@ -171,15 +155,21 @@ class KeywordIndex:
 
     def terms_read(self, asked: Words) -> set[str]:
         """The terms whose postings decide these words' scores. With N, nothing else does."""
-        in_phrases = (word for _, phrase in self.phrases_in(asked) for word in phrase.split())
+        rare, common = self._phrases_by_rarity(asked)
+        phrases = [*(phrase for _, phrase in rare), *common]
+        in_phrases = (word for phrase in phrases for word in phrase.split())
         return {*asked, *anchors_in(asked), *in_phrases}
 
     def scores(self, asked: Words) -> dict[str, float]:
         """The score of every entry that has one."""
-        return self._add_up(sorted(map(self.word_points, asked), key=len), asked)
+        return self._add_up(sorted(map(self.word_points, asked), key=len), self.phrases_in(asked))
 
     def rank(self, asked: Words, top: int | None = None) -> list[tuple[str, float]]:
         return best_first(self.scores(asked), top)
+
+    def top_note(self, asked: Words) -> tuple[str, float] | None:
+        """The first of `rank`, with its score, however many notes share the question's terms."""
+        return next(iter(best_first(self._deciding_scores(asked), 1)), None)
 
     def route(self, asked: Words) -> Routing:
         scores = self._deciding_scores(asked)
@@ -192,55 +182,68 @@ class KeywordIndex:
         is_clear = base_of(top) in self.agents and score > len(SPECIES) * runner_up_score
         leaders = [base_of(top)] if is_clear else self._leading_agents(rising, scores)
         if len(leaders) > 1:
-            leaders = [fold_agents(self.rank(asked), frozenset(leaders))[0].agent]
+            leaders = [fold_agents(best_first(scores), frozenset(leaders))[0].agent]
         verdict = verdict_for(score, self.floor, self.size)
         return Routing(top, score, runner_up, runner_up_score, verdict, leaders[0] if leaders else None)
 
-    def _add_up(self, by_word: list[dict[str, float]], asked: Words) -> dict[str, float]:
+    def _add_up(self, by_word: list[dict[str, float]], phrases: list[tuple[str, str]]) -> dict[str, float]:
         scores = dict(by_word.pop()) if by_word else {}
         so_far = scores.get
         for points in by_word:
             for note_id, worth in points.items():
                 scores[note_id] = so_far(note_id, 0.0) + worth
-        for note_id, phrase in self.phrases_in(asked):
+        for note_id, phrase in phrases:
             scores[note_id] = so_far(note_id, 0.0) + self.phrase_points(phrase)
         return scores
 
     def _deciding_scores(self, asked: Words) -> dict[str, float]:
-        """Whole scores for enough notes to know the best two, and each base's best in each species.
+        """Whole scores for enough notes to know the best two, and each base's best in each species."""
+        listings, phrases = self._phrases_by_rarity(asked)
+        terms = (*asked, *phrases)
+        by_term = sorted(map(self._term_points, terms), key=len)
+        if not by_term or len(by_term[-1]) < COMMON_FROM:
+            return self._add_up(by_term, listings)
+        scores = self._add_up([points for points in by_term if len(points) < COMMON_FROM], listings)
+        return self._common.add_to(scores, [term for term in terms if len(self._points[term]) >= COMMON_FROM])
 
-        A note that has one common word and nothing else cannot pass that word's champions, so it is
-        left out. A common word then costs a set intersection, not a step for each of its notes.
-        """
-        by_word = sorted(map(self.word_points, asked), key=len)
-        if not by_word or len(by_word[-1]) < COMMON_FROM:
-            return self._add_up(by_word, asked)
-        scores = self._add_up([points for points in by_word if len(points) < COMMON_FROM], asked)
-        common = [word for word in asked if len(self._points[word]) >= COMMON_FROM]
-        contenders = {note_id for word in common for note_id in self._champions_of(word)}
-        for one, other in combinations(set(common), 2):
-            contenders |= self._points[one].keys() & self._points[other].keys()
-        scores = dict.fromkeys(contenders, 0.0) | scores
-        for points in map(self._points.__getitem__, common):
-            for note_id in scores.keys() & points.keys():
-                scores[note_id] += points[note_id]
-        return scores
+    def _term_points(self, term: str) -> dict[str, float]:
+        if " " not in term:
+            return self.word_points(term)
+        if term not in self._points:
+            holders, worth = Counter(self.listings_of(term)), self.phrase_points(term)
+            self._points[term] = {note_id: worth * times for note_id, times in holders.items()}
+        return self._points[term]
 
-    def _champions_of(self, word: str) -> list[str]:
-        if word not in self._champions:
-            points = self._points[word]
-            rising = sorted(points, key=points.__getitem__)
-            best_two = (note_id for note_id, _ in _best_of(rising, points, 2))
-            self._champions[word] = [*best_two, *self._best_by_seat(rising).values()]
-        return self._champions[word]
+    def _phrases_by_rarity(self, asked: Words) -> tuple[list[tuple[str, str]], set[str]]:
+        """The matches at anchors that few notes have, by note; and those at the others, each once."""
+        joined = " ".join(asked)
+        rare: list[tuple[str, str]] = []
+        common: set[str] = set()
+        for anchor in anchors_in(asked):
+            if not (posting := self.postings.get(anchor)):
+                continue
+            if len(posting) >= COMMON_FROM:
+                common.update(self._phrases_cut_from(asked, anchor))
+                continue
+            for note_id, phrases in posting.items():
+                rare += [(note_id, phrase) for phrase in phrases.split("\n") if phrase in joined]
+        return rare, common
 
-    def _best_by_seat(self, rising: list[str]) -> dict[tuple[str, str], str]:
-        # Later notes overwrite earlier ones, which leaves the best of each.
-        return dict(zip(map(self._seats.__getitem__, rising), rising, strict=True))
+    def _phrases_cut_from(self, asked: Words, anchor: str) -> Iterator[str]:
+        """Cut the question to each shape that the anchor's phrases have, since shapes are few."""
+        joined, phrases = " ".join(asked), self.phrases_at(anchor)
+        if anchor not in self._shapes:
+            self._shapes[anchor] = {(phrase.index(" "), len(phrase)) for phrase in phrases}
+        for end in accumulate(len(word) + 1 for word in asked[:-1]):
+            for before, length in self._shapes[anchor]:
+                start = end - 1 - before
+                if start >= 0 and (cut := joined[start : start + length]) in phrases:
+                    yield cut
 
     def _leading_agents(self, rising: list[str], scores: dict[str, float]) -> list[str]:
         totals: dict[str, float] = {}
-        for (base, _), note_id in self._best_by_seat(rising).items():
+        # Later notes overwrite earlier ones, which leaves the best of each species in each base.
+        for (base, _), note_id in dict(zip(map(base_and_species, rising), rising, strict=True)).items():
             if base in self.agents:
                 totals[base] = totals.get(base, 0.0) + scores[note_id]
         most = max(totals.values(), default=0.0)

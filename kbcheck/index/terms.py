@@ -14,7 +14,7 @@ from itertools import pairwise
 from typing import Any
 
 from kbcheck.files.paths import composed
-from kbcheck.fleet.ids import stem_of
+from kbcheck.fleet.ids import stem_of, without_suffix
 from kbcheck.note.model import KEYWORD, PHRASE, Note
 from kbcheck.note.words import fold, words
 
@@ -53,7 +53,7 @@ def terms_of(note_id: str, note: Note, stopwords: frozenset[str]) -> Terms:
 
 def link_term(target: str) -> str:
     """One term for every way to write a link to a file of this name."""
-    name = fold(composed(target).rpartition("/")[2]).removesuffix(".md")
+    name = without_suffix(fold(composed(target).rpartition("/")[2]))
     return LINK_PREFIX + "_".join(name.split())
 
 

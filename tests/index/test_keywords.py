@@ -5,7 +5,7 @@ import pytest
 
 from kbcheck.evaluation.grading import grade
 from kbcheck.gold.rows import GoldRow
-from kbcheck.index import keywords, top_note
+from kbcheck.index import keywords
 from kbcheck.index.build import derive_index, open_index
 from kbcheck.index.explain import explain
 from tests.index import plain_reading
@@ -24,7 +24,7 @@ def assert_reads_as_the_spec(index, files, question):
     asked = index.expand(question)
     assert index.rank(asked) == [(path, pytest.approx(score)) for path, score in ranking]
     assert index.rank(asked, 2) == index.rank(asked)[:2]
-    assert top_note.TopNoteLookup(index).of(asked) == next(iter(index.rank(asked)), None)
+    assert index.top_note(asked) == next(iter(index.rank(asked)), None)
     routing = index.route(asked)
     tops = [path for path, _ in ranking] + [None, None]
     assert (routing.top, routing.runner_up, routing.verdict) == (tops[0], tops[1], verdict)
@@ -33,11 +33,10 @@ def assert_reads_as_the_spec(index, files, question):
         assert sum(term.points for term in explain(index, asked, path)) == pytest.approx(score)
 
 
-@pytest.mark.parametrize(("use_cache", "common_from"), [(False, 3), (True, keywords.COMMON_FROM)])
+@pytest.mark.parametrize(("use_cache", "common_from"), [(False, 1), (False, 3), (True, keywords.COMMON_FROM)])
 @pytest.mark.parametrize("seed", range(30))
 def test_the_indexed_scorer_equals_a_plain_reading(fleet_of, monkeypatch, seed, use_cache, common_from):
     monkeypatch.setattr(keywords, "COMMON_FROM", common_from)
-    monkeypatch.setattr(top_note, "COMMON_FROM", common_from)
     rng = random.Random(seed)
     files = random_fleet(rng, most=60)
     index = open_index(fleet_of(files, use_cache=use_cache))
@@ -87,6 +86,5 @@ def test_the_winner_among_notes_that_share_their_words_and_phrases(fleet_of):
     shared = ["reset", "password", "reset password", "reset password", "preset passwords", "set pass"]
     files = {f"a/n{n}.md": note(*rng.sample(shared, 4), f"reset password w{n}") for n in range(220)}
     index = open_index(fleet_of(files | {"a/agent.txt": ""}))
-    found = top_note.TopNoteLookup(index)
     for question in [*shared, "password reset reset", *(f"preset password w{n}" for n in range(0, 300, 7))]:
-        assert found.of(index.expand(question)) == index.rank(index.expand(question), 1)[0]
+        assert index.top_note(index.expand(question)) == index.rank(index.expand(question), 1)[0]
