@@ -18,6 +18,7 @@ from kbcheck.files.disk import read_file
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.ids import base_of
 from kbcheck.gold.rows import Gold, read_gold, require_sound
+from kbcheck.index.agents import fold_agents
 from kbcheck.index.build import open_index
 from kbcheck.index.fusion import DEFAULT_TOP, retrieve
 from kbcheck.index.keywords import Routing
@@ -32,6 +33,7 @@ class EvaluatedQuestion(NamedTuple):
     is_ownable: bool  # an agent owns one of its answers
     rankings: dict[str, tuple[str, ...]]  # keyword and fused, or the engine's results alone
     ties: dict[str, Tie]  # in the same lists; an engine's are not known
+    fused_agent: str | None = None  # chosen from the reading list
 
     @property
     def is_fused_right(self) -> bool:
@@ -68,6 +70,10 @@ class Evaluation(NamedTuple):
     @property
     def fused_right(self) -> int:
         return sum(question.is_fused_right for question in self.questions)
+
+    @property
+    def fused_agent_right(self) -> int:
+        return sum(one.fused_agent in map(base_of, one.outcome.row.answers) for one in self.questions)
 
     @property
     def ranking_names(self) -> tuple[str, ...]:
@@ -136,9 +142,16 @@ def evaluate_fleet(
         lists = {KEYWORD: keyword_ranking(index, outcome.asked, top), FUSED: fused_ranking(found)}
         rankings = {name: tuple(note_id for note_id, _ in ranking) for name, ranking in lists.items()}
         ties = dict(zip(lists, ties_of(index.scores(outcome.asked), found, lists[FUSED], top), strict=True))
+        agent = next((best.agent for best in fold_agents(lists[FUSED][:top], index.agents)), None)
         questions.append(
             EvaluatedQuestion(
-                outcome, rankings[FUSED][:top], found.agreement, is_ownable(fleet, outcome), rankings, ties
+                outcome,
+                rankings[FUSED][:top],
+                found.agreement,
+                is_ownable(fleet, outcome),
+                rankings,
+                ties,
+                agent,
             )
         )
     return Evaluation(

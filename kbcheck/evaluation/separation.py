@@ -12,7 +12,7 @@ SEPARATES, OVERLAPS = "SEPARATES", "OVERLAPS"
 
 
 class Separation(NamedTuple):
-    """The top scores of answerable rows, rising. A `nothing` has no score and is in neither list."""
+    """The top scores of answerable rows, rising. A `nothing` is a miss with a score of 0."""
 
     hits: list[float]
     misses: list[float]
@@ -34,6 +34,6 @@ def separation_of(outcomes: Iterable[Outcome]) -> Separation:
     hits: list[float] = []
     misses: list[float] = []
     for row, _, routing in outcomes:
-        if row.answers and routing.top is not None:
+        if row.answers:
             (hits if routing.top in row.answers else misses).append(routing.score)
     return Separation(sorted(hits), sorted(misses))

@@ -18,6 +18,7 @@ class Summary(NamedTuple):
     keyword_right: int
     ownable: int  # answerable rows that have an agent among their answers' bases
     agent_right: int
+    agent_routed: int  # right, and with a hit
     fixed_agent: str | None  # the best a fixed choice can do
     fixed_right: int
     demoted: int  # of the right tops
@@ -41,6 +42,7 @@ def summarise(outcomes: Sequence[Outcome], agents: frozenset[str]) -> Summary:
         keyword_right=sum(outcome.is_right for outcome in answerable),
         ownable=sum(map(bool, owners)),
         agent_right=sum(outcome.has_right_agent for outcome in answerable),
+        agent_routed=sum(outcome.has_right_agent and outcome.is_hit for outcome in answerable),
         fixed_agent=fixed_agent,
         fixed_right=max(owned.values(), default=0),
         demoted=sum(outcome.is_right and not outcome.is_hit for outcome in answerable),

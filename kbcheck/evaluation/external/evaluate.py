@@ -32,7 +32,13 @@ def evaluate_engine(
         rankings = {ENGINE: reply.results}
         questions.append(
             EvaluatedQuestion(
-                outcome, reply.results[:top], reply.agreement, is_ownable(fleet, outcome), rankings, {}
+                outcome,
+                reply.results[:top],
+                reply.agreement,
+                is_ownable(fleet, outcome),
+                rankings,
+                {},
+                outcome.routing.agent,
             )
         )
     return Evaluation(

@@ -35,7 +35,9 @@ def eval_json(evaluation: Evaluation, with_sweep: bool = False) -> dict[str, Any
         },
         "agent": {
             "ownable": summary.ownable,
+            "routes": summary.agent_routed,
             "keyword": summary.agent_right,
+            "fused": evaluation.fused_agent_right,
             "fixed_agent": summary.fixed_agent,
             "fixed": summary.fixed_right,
         },

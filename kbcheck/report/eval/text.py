@@ -125,7 +125,7 @@ def eval_lines(
     yield ""
     yield f"FILE   fused   {share(evaluation.fused_right, summary.answerable)}"
     yield f"{INDENT}keyword {share(summary.keyword_right, summary.answerable)}"
-    yield from _agent_block(summary)
+    yield from _agent_block(summary, evaluation.fused_agent_right)
     yield ""
     yield from _gate_block(summary, evaluation.floor)
     yield ""
@@ -167,8 +167,10 @@ def _mark(is_right: bool, width: int, wrong: str = "MISS") -> Piece:
     return ("ok".ljust(width), "green") if is_right else (wrong.ljust(width), "bold red")
 
 
-def _agent_block(summary: Summary) -> Iterator[Line]:
-    yield f"AGENT  keyword {share(summary.agent_right, summary.ownable)}"
+def _agent_block(summary: Summary, fused_right: int) -> Iterator[Line]:
+    yield f"AGENT  routes  {share(summary.agent_routed, summary.ownable)}, right and sure enough to route"
+    yield f"{INDENT}keyword {share(summary.agent_right, summary.ownable)}"
+    yield f"{INDENT}fused   {share(fused_right, summary.ownable)}"
     if summary.fixed_agent is not None:
         fixed = share(summary.fixed_right, summary.ownable)
         yield f"{INDENT}always-{summary.fixed_agent} {fixed}, the best fixed choice"
