@@ -11,13 +11,12 @@ from kbcheck.files.decoding import UndecodableError, decode, split_lines
 from kbcheck.files.paths import composed, is_within, join, relative_to
 from kbcheck.files.snapshot import PatchedSnapshot, Snapshot
 from kbcheck.fleet.aliases import ALIAS_FILE, Alias, aliases_from
-from kbcheck.fleet.ids import base_of, first_folder, is_note_name, path_in_base
-from kbcheck.fleet.layout import Base, Layout, is_walked, read_layout, read_pairs
+from kbcheck.fleet.ids import KB_SUFFIX, NOTE_SUFFIXES, base_of, is_note_name, path_in_base, stem_of
+from kbcheck.fleet.layout import ORIENTATION_NAMES, Base, Layout, is_walked, read_layout, read_pairs
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.limits import MAX_FILE_BYTES, MAX_NOTE_BYTES
 from kbcheck.note.model import SEARCH_FOR, Note
 
-_EXEMPT_NAMES = frozenset({"readme.md", "what-goes-here.md", "moved.md", "map.md", "claude.md"})
 _EXEMPT_FOLDERS = frozenset({"inbox", "records", "calculation-log"})
 
 
@@ -30,6 +29,9 @@ class Fleet:
         self.root = root
         self.settings = settings
         self.stopwords = settings.reading.stopwords
+        # Keys in front matter mean a site or a vault, which `kb` does not read.
+        self.is_read_by_kb = settings.reading.keys_from == (SEARCH_FOR,)
+        self._suffixes = (KB_SUFFIX,) if self.is_read_by_kb else NOTE_SUFFIXES
         self.note_cache = workspace.note_cache(root, settings.reading)
 
     @classmethod
@@ -41,7 +43,7 @@ class Fleet:
 
     @cached_property
     def layout(self) -> Layout:
-        return read_layout(self.snapshot, self.root, self.workspace.anchor, self.settings.name)
+        return read_layout(self.snapshot, self.root, self.workspace.anchor, self.settings)
 
     @property
     def bases(self) -> dict[str, Base]:
@@ -66,6 +68,10 @@ class Fleet:
         found: dict[str, str] = {}
         for directory, names, ids in self._folders:
             found.update(zip(ids, self.snapshot.content_ids(directory, names), strict=True))
+        # The same bytes are another note to the index once a file becomes its base's map.
+        for base in self.bases.values():
+            if (map_id := f"{base.name}/{base.map_name}") in found:
+                found[map_id] += ":map"
         self.note_cache.live = found.values()
         return found
 
@@ -90,7 +96,26 @@ class Fleet:
         ]
 
     def note(self, note_id: str) -> Note:
-        return self.note_cache.note(self.snapshot, self.paths[note_id], self.content_ids[note_id])
+        """The note as the index has it: the `Search for` line of an orientation file is not read."""
+        note = self.note_cache.note(self.snapshot, self.paths[note_id], self.content_ids[note_id])
+        if note.keys and self.is_orientation(note_id):
+            return note._replace(keys=tuple(key for key in note.keys if key.source != SEARCH_FOR))
+        return note
+
+    def is_note(self, path: str) -> bool:
+        """Whether the name is that of a note in this fleet, wherever the file is."""
+        return path.lower().endswith(self._suffixes)
+
+    @cached_property
+    def unread_pages(self) -> list[str]:
+        """The paths of Markdown files in the bases that are no notes, as `kb` reads only `.md`."""
+        return [
+            join(directory, name)
+            for base in self.bases.values()
+            for directory, files in self.walk(base)
+            for name in sorted(files)
+            if not self.is_note(name) and is_note_name(name)
+        ]
 
     def base_holding(self, path: str) -> Base | None:
         holders = (base for base in self.bases.values() if is_within(path, base.directory))
@@ -104,10 +129,13 @@ class Fleet:
     def is_map(self, note_id: str) -> bool:
         return path_in_base(note_id) == self.bases[base_of(note_id)].map_name
 
+    def is_orientation(self, note_id: str) -> bool:
+        """Whether it is a README, a map or the like, which `kb` never takes for an entry."""
+        return stem_of(note_id).lower() in ORIENTATION_NAMES or self.is_map(note_id)
+
     def is_exempt(self, note_id: str) -> bool:
         """Whether the note may go without keys."""
-        name = note_id.rpartition("/")[2].lower()
-        return name in _EXEMPT_NAMES or first_folder(note_id) in _EXEMPT_FOLDERS or self.is_map(note_id)
+        return self.is_orientation(note_id) or not _EXEMPT_FOLDERS.isdisjoint(note_id.split("/")[1:-1])
 
     def is_private(self, note_id: str) -> bool:
         base = self.bases.get(base_of(note_id))
@@ -129,12 +157,11 @@ class Fleet:
     def walk(self, base: Base) -> Iterator[tuple[str, Collection[str]]]:
         """The base's directories with their files, less skipped folders and the private layer."""
         hidden = () if self.workspace.include_private else base.private
-        # Keys in front matter mean a site or a vault, where `build/` is a topic like any other.
-        is_read_by_kb = self.settings.reading.keys_from == (SEARCH_FOR,)
 
         def enter(directory: str) -> bool:
             is_hidden = composed(relative_to(directory, base.directory)) in hidden
-            return is_walked(directory, skips_builds=is_read_by_kb) and not is_hidden
+            # In a site or a vault, `build/` is a topic like any other.
+            return is_walked(directory, skips_builds=self.is_read_by_kb) and not is_hidden
 
         return iter(()) if "" in hidden else self.snapshot.walk(base.directory, enter)
 
@@ -147,7 +174,7 @@ class Fleet:
             hidden = () if self.workspace.include_private else [*filter(is_note_name, base.private)]
             for directory, files in self.walk(base):
                 relative = relative_to(directory, base.directory)
-                names = sorted(filter(is_note_name, files))
+                names = sorted(name for name in files if name.lower().endswith(self._suffixes))
                 if hidden:
                     names = [name for name in names if composed(join(relative, name)) not in hidden]
                 prefix = join(base.name, relative) + "/"

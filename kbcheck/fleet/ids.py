@@ -9,9 +9,17 @@ _SPECIES = {
     **dict.fromkeys(("skills", "habilidades", "protocols", "protocolos", "templates", "modelos"), SKILLS),
 }
 
+KB_SUFFIX = ".md"
+NOTE_SUFFIXES = (KB_SUFFIX, ".mdx", ".markdown")
+
 
 def is_note_name(name: str) -> bool:
-    return name[-3:].lower() == ".md"
+    """Whether a file so named is a note in some fleet. `Fleet.is_note` says whether it is in that one."""
+    return name.lower().endswith(NOTE_SUFFIXES)
+
+
+def without_suffix(name: str) -> str:
+    return name.rpartition(".")[0] if is_note_name(name) else name
 
 
 def base_of(note_id: str) -> str:
@@ -23,7 +31,7 @@ def path_in_base(note_id: str) -> str:
 
 
 def stem_of(note_id: str) -> str:
-    return note_id.rpartition("/")[2][: -len(".md")]
+    return note_id.rpartition("/")[2].rpartition(".")[0]
 
 
 def first_folder(note_id: str) -> str:

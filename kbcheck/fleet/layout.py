@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from kbcheck.config.settings import Settings
 from kbcheck.errors import ConfigError
 from kbcheck.files.paths import composed, is_within, join, name_of, resolve, upwards
 from kbcheck.files.snapshot import Snapshot
+from kbcheck.fleet.ids import is_note_name, without_suffix
 from kbcheck.fleet.pairs import Pair, parse_pairs, values_of
+from kbcheck.note.model import SEARCH_FOR
 
 MANIFEST = "fleet.txt"
 AGENT_CARD = "agent.txt"
 AGENTS_FOLDER = "fleet"
 MAP_NAMES = ("MAP.md", "INDEX.md", "MAPA.md")
 PRIVATE_FOLDERS = ("profile", "projects", "records")
+ORIENTATION_NAMES = frozenset({"readme", "what-goes-here", "moved", "map", "claude", "agents"})
 PRIVATE_BASE = "person"
 _DECORATION = " \"'`[]"
 _BUILD_FOLDERS = frozenset({"target", "dist", "build"})
@@ -76,6 +81,32 @@ def own_bases(snapshot: Snapshot, root: str) -> list[str]:
     return [child for child in children(snapshot, root) if is_base(snapshot, child)]
 
 
+def is_deliberate(snapshot: Snapshot, root: str, bases: Sequence[str]) -> bool:
+    """False for what only a map or a folder's name makes a fleet: any `docs/INDEX.md` does that."""
+    return any(map(snapshot.has, (join(root, MANIFEST), *(join(base, AGENT_CARD) for base in bases))))
+
+
+def notes_beside(snapshot: Snapshot, top: str, bases: Collection[str]) -> Iterator[str]:
+    """The Markdown files under `top` that are in no base, less READMEs and the like."""
+
+    def enter(directory: str) -> bool:
+        return is_walked(directory) and directory not in bases and not is_base(snapshot, directory)
+
+    for directory, files in () if top in bases else snapshot.walk(top, enter):
+        for name in sorted(filter(is_note_name, files)):
+            if without_suffix(name).lower() not in ORIENTATION_NAMES:
+                yield join(directory, name)
+
+
+def is_one_site(snapshot: Snapshot, top: str, bases: Sequence[str], settings: Settings) -> bool:
+    """Whether these only look like bases, in a site or a vault that has pages outside them."""
+    return (
+        settings.reading.keys_from != (SEARCH_FOR,)
+        and not is_deliberate(snapshot, top, bases)
+        and any(notes_beside(snapshot, top, bases))
+    )
+
+
 def read_pairs(snapshot: Snapshot, path: str) -> list[Pair]:
     return parse_pairs(snapshot.read(path), path) if snapshot.has(path) else []
 
@@ -91,10 +122,12 @@ def attached_bases(manifest: list[Pair], root: str, anchor: RootLocation) -> lis
     return attached
 
 
-def read_layout(snapshot: Snapshot, root: str, anchor: RootLocation, root_name: str | None = None) -> Layout:
+def read_layout(snapshot: Snapshot, root: str, anchor: RootLocation, settings: Settings) -> Layout:
     manifest_path = join(root, MANIFEST)
     manifest = read_pairs(snapshot, manifest_path)
     directories = own_bases(snapshot, root)
+    if directories and is_one_site(snapshot, root, directories, settings):
+        directories = []
     absent = set()
     for directory, pair in attached_bases(manifest, root, anchor):
         if snapshot.has_directory(directory):
@@ -107,7 +140,7 @@ def read_layout(snapshot: Snapshot, root: str, anchor: RootLocation, root_name: 
     in_vain = set(disabled).difference(map(str.lower, absent))
     bases: dict[str, Base] = {}
     for directory in directories or [root]:
-        base = _read_base(snapshot, directory, anchor, root_name)
+        base = _read_base(snapshot, directory, anchor, settings)
         if base.name in bases:
             reason = f"two bases are named `{base.name}`: {bases[base.name].directory} and {directory}"
             raise ConfigError(manifest_path, None, f"{reason}; rename one")
@@ -120,23 +153,25 @@ def read_layout(snapshot: Snapshot, root: str, anchor: RootLocation, root_name: 
     return Layout(in_order, frozenset(absent), classifier, is_whole_root, disabled, tuple(sorted(in_vain)))
 
 
-def _read_base(snapshot: Snapshot, directory: str, anchor: RootLocation, root_name: str | None) -> Base:
+def _read_base(snapshot: Snapshot, directory: str, anchor: RootLocation, settings: Settings) -> Base:
     files = snapshot.listing(directory).files
     card = read_pairs(snapshot, join(directory, AGENT_CARD))
     given, role, ends = (next(iter(values_of(card, key)), "") for key in Agent._fields)
     # A repository's root directory has another name in every clone.
-    name = composed(name_of(directory) or root_name or given or name_of(anchor.path) or "root")
+    name = composed(name_of(directory) or settings.name or given or name_of(anchor.path) or "root")
     name = name.replace("/", "-")
     private: tuple[str, ...] = PRIVATE_FOLDERS
-    if name == PRIVATE_BASE:
-        private = ("",)
-    elif declared := values_of(card, "private"):
+    if declared := values_of(card, "private"):
         private = _private_places(snapshot, directory, declared)
+    elif name.lower() == PRIVATE_BASE:
+        private = ("",)
+    elif settings.private is not None:
+        private = _private_places(snapshot, directory, settings.private)
     agent = Agent(given or name, role, ends) if AGENT_CARD in files else None
     return Base(name, directory, agent, next((name for name in MAP_NAMES if name in files), None), private)
 
 
-def _private_places(snapshot: Snapshot, base: str, declared: list[str]) -> tuple[str, ...]:
+def _private_places(snapshot: Snapshot, base: str, declared: Sequence[str]) -> tuple[str, ...]:
     """As they were meant: a comment, quotes, a closing `/*` or another letter case must not expose one."""
     places = []
     for value in declared:

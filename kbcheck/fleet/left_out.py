@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from kbcheck.files.paths import composed, join
+from kbcheck.files.paths import composed, is_within, join
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import (
     AGENT_CARD,
@@ -15,6 +15,8 @@ from kbcheck.fleet.layout import (
     PRIVATE_BASE,
     children,
     is_base,
+    is_deliberate,
+    notes_beside,
     own_bases,
 )
 
@@ -35,7 +37,7 @@ def bases_left_out(fleet: Fleet) -> dict[str, str]:
         for name, reason in sorted(reasons.items())
         if name not in fleet.bases
         and name.lower() not in fleet.layout.disabled
-        and (is_all or name != PRIVATE_BASE)
+        and (is_all or name.lower() != PRIVATE_BASE)
     }
 
 
@@ -47,9 +49,28 @@ def notice_left_out(fleet: Fleet) -> None:
         workspace.notice(
             f"{workspace.shown(directory)} has a knowledge folder but no {AGENT_CARD}, so it is not read"
         )
+    _notice_notes_beside(fleet)
     for name in fleet.layout.disabled_in_vain:
         manifest = workspace.shown(join(fleet.root, MANIFEST))
         workspace.notice(f"{manifest}: `disable = {name}` names no base here; write one name alone on a line")
+
+
+def _notice_notes_beside(fleet: Fleet) -> None:
+    """A stray `INDEX.md` makes its folder a base, and so takes every other note out of the fleet."""
+    snapshot, shown = fleet.snapshot, fleet.workspace.shown
+    bases = [base.directory for base in fleet.bases.values()]
+    if not bases or fleet.settings.roots or is_deliberate(snapshot, fleet.root, bases):
+        return
+    top = fleet.settings.directory
+    if is_within(fleet.root, top) and (beside := list(notes_beside(snapshot, top, bases))):
+        base = next(iter(fleet.bases.values()))
+        marker = join(base.directory, base.map_name) if base.map_name else join(fleet.root, AGENTS_FOLDER)
+        others = f" and {len(beside) - 1:,} more" if len(beside) > 1 else ""
+        fleet.workspace.notice(
+            f"{shown(marker)} makes {shown(base.directory)} a base, so Markdown outside the bases is not "
+            f"checked: {shown(beside[0])}{others}. To check it too, rename {shown(marker)}. "
+            f"If this is meant, add an empty {shown(join(fleet.root, MANIFEST))}"
+        )
 
 
 def _unmarked_bases(fleet: Fleet) -> list[str]:

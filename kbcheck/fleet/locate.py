@@ -18,6 +18,8 @@ from kbcheck.fleet.layout import (
     attached_bases,
     children,
     is_base,
+    is_deliberate,
+    is_one_site,
     is_walked,
     own_bases,
     read_pairs,
@@ -46,13 +48,14 @@ class Locator:
 
     def roots_under(self, top: str) -> list[str]:
         """The fleets at or under the directory. Empty for a plain tree with no config."""
-        roots, configured, pending = [], [], [top]
+        roots, configured, sites, pending = [], [], [], [top]
         while pending:
             directory = pending.pop()
             is_configured = self._snapshot.has(join(directory, CONFIG_NAME))
             if (directory == top or is_configured) and (declared := self._declared_roots(directory, top)):
                 roots += declared
                 continue
+            sites += [directory] if is_configured or directory == top else []
             bases = self._bases_if_root(directory, directory == top)
             if bases is not None:
                 roots.append(directory)
@@ -62,6 +65,10 @@ class Locator:
                 pending += self._unclaimed(directory, bases)
         attached = {base for root in roots for base in self._attached(root) if base != root}
         roots = [root for root in roots if not attached.issuperset(own_bases(self._snapshot, root) or [root])]
+        for directory in sites:
+            inside = [root for root in roots if is_within(root, directory)]
+            if inside and self._is_one_site(directory, inside):
+                roots = [directory, *(root for root in roots if root not in inside)]
         for directory in sorted(configured, key=len):
             if not any(is_within(root, directory) for root in roots):
                 roots.append(directory)
@@ -82,9 +89,18 @@ class Locator:
         return [*filter(self._is_deliberate, roots)] or [*filter(self._is_deliberate, elsewhere)] or roots
 
     def _is_deliberate(self, root: str) -> bool:
-        """False for what only a map makes a fleet: any `docs/INDEX.md` does that."""
-        cards = (join(base, AGENT_CARD) for base in self._bases(root))
-        return any(map(self._snapshot.has, (join(root, MANIFEST), *cards)))
+        return is_deliberate(self._snapshot, root, self._bases(root))
+
+    def _is_one_site(self, top: str, roots: list[str]) -> bool:
+        """Whether the fleets that were found under the directory are only folders of one site or vault."""
+        if any(self._is_deliberate(root) or (root != top and self._marks_root(root)) for root in roots):
+            return False
+        try:
+            settings = self._workspace.settings(self._snapshot, top)
+        except ConfigError:  # reported when that fleet is opened
+            return False
+        bases = [base for root in roots for base in own_bases(self._snapshot, root) or [root]]
+        return is_one_site(self._snapshot, top, bases, settings)
 
     @cached_property
     def _repository_roots(self) -> list[str]:
@@ -148,7 +164,12 @@ class Locator:
         )
 
     def _bases(self, root: str) -> list[str]:
-        return [*own_bases(self._snapshot, root), *self._attached(root)] or [root]
+        own = own_bases(self._snapshot, root)
+        if own and not is_deliberate(self._snapshot, root, own):
+            with suppress(ConfigError):
+                if is_one_site(self._snapshot, root, own, self._workspace.settings(self._snapshot, root)):
+                    return [root]
+        return [*own, *self._attached(root)] or [root]
 
     def _attached(self, root: str) -> list[str]:
         try:

@@ -17,7 +17,7 @@ from kbcheck.files.git import Repository, find_repository_root, working_director
 from kbcheck.files.paths import is_within, join, parent, upwards
 from kbcheck.files.snapshot import Snapshot, content_id
 from kbcheck.files.versioned import commit_snapshot, staged_snapshot
-from kbcheck.fleet.layout import RootLocation
+from kbcheck.fleet.layout import AGENTS_FOLDER, MANIFEST, RootLocation, children, is_base
 from kbcheck.fleet.note_cache import NoteCache
 from kbcheck.limits import MAX_SETTINGS_BYTES
 from kbcheck.note.model import ParseOptions
@@ -114,7 +114,19 @@ class Workspace:
         """The files on disk, less what git ignores. `named` paths are kept even so."""
         if self.include_private or self.repository is None:
             return DiskSnapshot(self.root, self.json_cache, named=named)
-        return DiskSnapshot(self.root, self.json_cache, self._ignored, named)
+        return DiskSnapshot(self.root, self.json_cache, self._ignored, [*named, *self.ignored_fleet])
+
+    @cached_property
+    def ignored_fleet(self) -> list[str]:
+        """The folders and manifest of a `/fleet/` that git wholly ignores, which `kb` reads all the same."""
+        if self.repository is None or not os.path.isdir(self.absolute(AGENTS_FOLDER)):
+            return []
+        disk, ignored = DiskSnapshot(self.root), set(self._ignored)
+        bases = children(disk, AGENTS_FOLDER)
+        is_ignored = AGENTS_FOLDER in ignored or ignored.issuperset(bases)
+        if not is_ignored or not any(is_base(disk, base) for base in bases):
+            return []
+        return [*bases, *filter(disk.has, (MANIFEST, join(AGENTS_FOLDER, MANIFEST)))]
 
     def staged(self) -> Snapshot:
         return self.widen(staged_snapshot(self.require_repository(self._cwd, "--staged")))

@@ -7,9 +7,9 @@ from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, NamedTuple
 
-from kbcheck.extras import install_hint
 from kbcheck.errors import UsageError
 from kbcheck.evaluation.rankings import DEPTH, FUSED, KEYWORD, keyword_ranking
+from kbcheck.extras import install_hint
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.index.fusion import TEXT_CHUNKS_PER_RESULT, retrieve
 from kbcheck.index.keywords import KeywordIndex
