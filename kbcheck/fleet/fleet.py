@@ -7,7 +7,7 @@ from functools import cached_property
 
 from kbcheck.config.settings import Settings
 from kbcheck.errors import InputError
-from kbcheck.files.decoding import UndecodableError, decode, split_lines
+from kbcheck.files.decoding import UndecodableError, decode, decode_utf8, split_lines
 from kbcheck.files.paths import composed, is_within, join, relative_to
 from kbcheck.files.snapshot import PatchedSnapshot, Snapshot
 from kbcheck.fleet.aliases import ALIAS_FILE, Alias, aliases_from
@@ -146,7 +146,11 @@ class Fleet:
         limit = MAX_NOTE_BYTES if is_note_name(path) else MAX_FILE_BYTES
         try:
             data = self.snapshot.read(path, limit)
-            return split_lines(decode(data).text) if len(data) <= limit else [""]
+            if len(data) > limit:
+                return [""]
+            if is_note_name(path) or path in self.alias_paths:
+                return split_lines(decode_utf8(data))
+            return split_lines(decode(data, self.workspace.json_cache).text)
         except (InputError, UndecodableError):
             return [""]
 

@@ -32,6 +32,7 @@ Terms = dict[str, Any]
 
 def terms_of(note_id: str, note: Note, stopwords: frozenset[str]) -> Terms:
     terms: Terms = {link_term(link.target): 1 for link in note.links if link.target}
+    terms.update((link_term(link.path), 1) for link in note.file_links)
     if not note.keys:
         return terms
     for key in note.keys:
