@@ -111,6 +111,27 @@ def decode_as(data: bytes, encoding: str) -> str:
     return text
 
 
+def convert(data: bytes, encoding: str) -> tuple[str, int]:
+    """The text to save as UTF-8, and how many lines beyond ASCII were UTF-8 already.
+
+    Those stay as they are. Programs append UTF-8 to any file, and converting that would garble it.
+    """
+    if "\n".encode(encoding) != b"\n":
+        return decode_as(data, encoding).lstrip("\ufeff"), 0
+    lines, kept = [], 0
+    for number, line in enumerate(data.removeprefix(b"\xef\xbb\xbf").splitlines(keepends=True), 1):
+        try:
+            lines.append(decode_as(line, "utf-8"))
+            kept += not line.isascii()
+        except UndecodableError:
+            try:
+                lines.append(decode_as(line, encoding))
+            except UndecodableError as error:
+                error.line = number
+                raise
+    return "".join(lines), kept
+
+
 def encoding_name(encoding: str) -> str:
     """As editors name it."""
     return encoding.removesuffix("-sig").upper().replace("CP125", "Windows-125")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from kbcheck.errors import ConfigError
 from kbcheck.files.decoding import NotUtf8FileError, UndecodableError, decode_utf8, split_lines
+from kbcheck.files.snapshot import Snapshot
 from kbcheck.limits import MAX_FILE_BYTES
 
 
@@ -29,6 +30,14 @@ def parse_pairs(data: bytes, path: str) -> list[Pair]:
             key, equals, value = line.partition("=")
             pairs.append(Pair(key.strip(), value.strip() if equals else None, number, line))
     return pairs
+
+
+def read_alias_pairs(snapshot: Snapshot, path: str) -> list[Pair]:
+    """None from a file that is not UTF-8: `kb` skips it, and K11 reports it."""
+    try:
+        return parse_pairs(snapshot.read(path), path)
+    except NotUtf8FileError:
+        return []
 
 
 def values_of(pairs: list[Pair], key: str) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from kbcheck.files.paths import composed
@@ -70,6 +70,16 @@ def with_miss(lines: Sequence[str], question: str, looked_like: Sequence[str], t
     written = header or list(_HEADER)
     for record in sorted(records, key=lambda record: _priority(record.miss)):
         written += ["", *record.above, record.line, *record.below]
+    return [*written, "", *footer] if footer else written
+
+
+def without_misses(lines: Sequence[str], questions: Iterable[str]) -> list[str]:
+    """The log's lines less those questions'. Comments above one stay."""
+    header, records, footer = _split(lines)
+    dropped, written = set(map(_identity, questions)), header
+    for miss, above, line, below in records:
+        kept = above if _identity(miss.question) in dropped else [*above, line, *below]
+        written += ["", *kept] if kept else []
     return [*written, "", *footer] if footer else written
 
 

@@ -6,21 +6,31 @@ import os
 import re
 import stat
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from kbcheck.errors import GitError, InputError
-from kbcheck.files.decoding import BinaryError, UndecodableError, decode, split_lines
+from kbcheck.files.decoding import UndecodableError, convert, likely_encoding, split_lines
 from kbcheck.files.disk import read_file
 from kbcheck.files.git import Repository, find_repository_root
 from kbcheck.files.paths import join
 from kbcheck.files.writing import write_atomically
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.limits import MAX_FILE_BYTES
-from kbcheck.misses.format import Miss, misses_in, with_miss
+from kbcheck.misses.format import Miss, misses_in, with_miss, without_misses
 from kbcheck.misses.lock import locked
 
-__all__ = ["LOG_NAME", "PATH_VARIABLE", "Logged", "Miss", "log_miss", "log_path", "read_misses"]
+__all__ = [
+    "LOG_NAME",
+    "PATH_VARIABLE",
+    "Logged",
+    "Miss",
+    "drop_misses",
+    "log_miss",
+    "log_path",
+    "read_log_text",
+    "read_misses",
+]
 
 LOG_NAME = "kb-misses.txt"
 PATH_VARIABLE = "KB_MISSES_PATH"
@@ -45,7 +55,7 @@ def read_misses(fleet: Fleet) -> list[Miss]:
 
 
 def read_log(path: str) -> list[Miss]:
-    return [] if _is_null(path) else misses_in(split_lines(_read_text(path)))
+    return [] if _is_null(path) else misses_in(split_lines(read_log_text(path)))
 
 
 def log_miss(path: str, question: str, looked_like: Sequence[str], today: str | None = None) -> Logged:
@@ -56,17 +66,29 @@ def log_miss(path: str, question: str, looked_like: Sequence[str], today: str | 
         if _require_regular(path) and not os.access(path, os.W_OK):
             raise InputError(path, None, "is read-only")
         notice = _keep_out_of_git(path)
-        with locked(f"{path}.lock"):
-            text = _read_text(path)
-            lines = with_miss(split_lines(text), question, looked_like, today or time.strftime("%Y-%m-%d"))
-            line_end = "\r\n" if "\r\n" in text else "\n"
-            # Always UTF-8: `kb` starts a log in any other encoding afresh.
-            write_atomically(path, line_end.join([*lines, ""]).encode("utf-8", "surrogateescape"))
+        day = today or time.strftime("%Y-%m-%d")
+        _rewrite(path, lambda lines: with_miss(lines, question, looked_like, day))
     except InputError as error:
         return Logged(False, str(error))
     except OSError as error:
         return Logged(False, f"{path}: {error.strerror}; set {PATH_VARIABLE} to a file that can be written")
     return Logged(True, notice=notice)
+
+
+def drop_misses(path: str, questions: Iterable[str]) -> None:
+    """Raises InputError."""
+    try:
+        _rewrite(path, lambda lines: without_misses(lines, questions))
+    except OSError as error:
+        raise InputError(path, None, f"cannot be written: {error.strerror}") from None
+
+
+def _rewrite(path: str, change: Callable[[list[str]], list[str]]) -> None:
+    with locked(f"{path}.lock"):
+        text = read_log_text(path)
+        line_end = "\r\n" if "\r\n" in text else "\n"
+        # Always UTF-8: `kb` starts a log in any other encoding afresh.
+        write_atomically(path, line_end.join([*change(split_lines(text)), ""]).encode("utf-8", "replace"))
 
 
 def _is_null(path: str) -> bool:
@@ -84,16 +106,14 @@ def _require_regular(path: str) -> bool:
     return True
 
 
-def _read_text(path: str) -> str:
+def read_log_text(path: str) -> str:
     data = read_file(path) if _require_regular(path) else b""
     if len(data) > MAX_FILE_BYTES:
         raise InputError(path, None, f"is over the limit of {MAX_FILE_BYTES >> 20} MiB; move it away")
     try:
-        return decode(data).text
+        return convert(data, likely_encoding(data))[0]
     except UndecodableError as error:
-        if isinstance(error, BinaryError) or b"\0" in data:
-            raise InputError(path, error.line, f"{error.reason}; save it as UTF-8 or move it away") from None
-        return data.decode("utf-8-sig", "surrogateescape")
+        raise InputError(path, error.line, f"{error.reason}; save it as UTF-8 or move it away") from None
 
 
 def _keep_out_of_git(path: str) -> str | None:

@@ -55,7 +55,7 @@ def aliased(first, levels, width):
         ("a: 1\nb: \x07\n", 2, "U+0007"),
         ("a: 1\n<<<<<<< HEAD\nb: 1\n=======\nb: 2\n>>>>>>> x\n", 2, "merge conflict"),
         ("a: 1\n---\nb: 2\n", 3, "second document"),
-        ("a: &x [*x]\n", 1, "names no anchor"),
+        ("a: &x [*x]\n", 1, "YAML alias"),
         ("a: {{x}}\n", 1, "a key must be text"),
         ("a: 1\x00\n\n\n" + "b" * 99, 1, "binary"),
         ("[" * 100_000, 1, "64 levels"),

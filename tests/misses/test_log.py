@@ -71,11 +71,11 @@ def test_every_line_of_an_existing_log_is_kept(log, encoding, line_end):
     assert log.read_bytes() == expected.replace("\n", line_end).encode()
 
 
-def test_damaged_bytes_are_kept_and_a_binary_file_is_left_alone(log):
-    damaged = "1    2026-01-01 2026-01-01 café ".encode() + b"\xff\n"
-    log.write_bytes(damaged)
+def test_a_log_in_two_encodings_is_kept_and_a_binary_file_is_left_alone(log):
+    line = "1    2026-01-01 2026-01-01 {}\n".format
+    log.write_bytes(line("o café").encode() + line("a devolução").encode("cp1252"))
     assert log_miss(str(log), "new", [], TODAY).error is None
-    assert damaged in log.read_bytes()
+    assert [miss.question for miss in read_log(str(log))] == ["a devolução", "new", "o café"]
     log.write_bytes(b"\0\1\2")
     assert "binary" in log_miss(str(log), "new", [], TODAY).error
     assert log.read_bytes() == b"\0\1\2"
