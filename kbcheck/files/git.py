@@ -1,18 +1,32 @@
-"""The one place that runs git. Only plumbing, which never writes the index."""
+"""git's plumbing, which reads files and never writes the index. For history, see `history`."""
 
 from __future__ import annotations
 
 import os
 import subprocess
-from typing import IO, cast
+import sys
+from collections.abc import Callable, Hashable, Mapping
+from functools import cached_property
+from typing import IO, Any, Protocol, TypeVar, cast
 
 from kbcheck.errors import GitError
 
 GITIGNORE = ".gitignore"
+# What the files of a fleet usually end in. It only chooses those that are asked of git in bulk.
+TEXT_SUFFIXES = (".md", ".mdx", ".markdown", ".txt", ".tsv", ".csv", ".yaml")
 
 # What git exports to a hook. They describe the repository the hook runs in, and no other.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 _DRAIN_BYTES = 1 << 20
+
+_T = TypeVar("_T")
+
+
+class Stamps(Protocol):
+    """Somewhere to remember, between runs, which content id a file was found to have."""
+
+    def get(self, key: str) -> Any: ...
+    def put(self, key: str, value: Any) -> None: ...
 
 
 def working_directory() -> str:
@@ -42,22 +56,82 @@ def split_records(output: bytes) -> list[str]:
     return output.decode("utf-8", "surrogateescape").split("\0")[:-1]
 
 
+def git_program() -> str:
+    """Windows would take a `git.exe` in the current directory, which the checked files could supply."""
+    if sys.platform != "win32":
+        return "git"
+    for directory in filter(os.path.isabs, os.get_exec_path()):
+        if os.path.isfile(program := os.path.join(directory, "git.exe")):
+            return program
+    raise GitError("git could not be run: there is no git.exe on PATH; is it installed?")
+
+
+def failure(command: str, complaint: str) -> GitError:
+    lines = complaint.strip().splitlines() or ["it gave no reason"]
+    if "dubious ownership" in lines[0] or "unsafe repository" in lines[0]:
+        return GitError(
+            f"git refuses a repository of another user; if you trust it, run `{lines[-1].strip()}`"
+        )
+    return GitError(f"git {command} failed: {lines[0]}")
+
+
 class Repository:
-    def __init__(self, root: str) -> None:
+    """It serves one run: what it has read of the index and the config is not read again."""
+
+    def __init__(self, root: str, stamps: Stamps | None = None) -> None:
         self.root = root
+        self.stamps = stamps
         self.environment = dict(os.environ, GIT_OPTIONAL_LOCKS="0", GIT_TERMINAL_PROMPT="0")
         if find_repository_root(working_directory()) != root:
             for name in _HOOK_VARIABLES:
                 self.environment.pop(name, None)
         self._objects: subprocess.Popen[bytes] | None = None
 
-    def run(self, *arguments: str, stdin: bytes = b"", allow: tuple[int, ...] = (0,)) -> bytes:
-        process = self._start(arguments, subprocess.PIPE)
+        self._known: dict[Hashable, Any] = {}
+
+    def run(
+        self,
+        *arguments: str,
+        stdin: bytes = b"",
+        allow: tuple[int, ...] = (0,),
+        variables: Mapping[str, str] | None = None,
+    ) -> bytes:
+        process = self.start(*arguments, variables=variables)
         output, complaint = process.communicate(stdin)
         if process.returncode not in allow:
-            reason = complaint.decode("utf-8", "replace").strip().partition("\n")[0]
-            raise GitError(f"git {arguments[0]} failed: {reason}")
+            raise failure(arguments[0], complaint.decode("utf-8", "replace"))
         return output
+
+    def once(self, key: Hashable, make: Callable[[], _T]) -> _T:
+        """So that the lint and the gate, run together, share what either has read."""
+        if key not in self._known:
+            self._known[key] = make()
+        return cast(_T, self._known[key])
+
+    @cached_property
+    def config(self) -> dict[str, str]:
+        settings = (record.partition("\n") for record in split_records(self.run("config", "--list", "-z")))
+        return {name: value for name, _, value in settings}
+
+    @cached_property
+    def directory(self) -> str:
+        """Where git keeps this working tree's HEAD."""
+        named = os.path.join(self.root, self.environment.get("GIT_DIR", ".git"))
+        if not os.path.isfile(named):
+            return named
+        with open(named, "rb") as file:  # a linked worktree or a submodule
+            return os.path.join(
+                self.root, os.fsdecode(file.readline().rstrip(b"\r\n").removeprefix(b"gitdir: "))
+            )
+
+    def require_merged(self) -> None:
+        """Raise while a merge, rebase, cherry-pick, revert or stash has left a conflict."""
+        records = split_records(self.run("ls-files", "--unmerged", "-z"))
+        if paths := sorted({record.partition("\t")[2] for record in records}):
+            more = f" (and {len(paths) - 1} more)" if len(paths) > 1 else ""
+            raise GitError(
+                f"unmerged: {paths[0]} has a merge conflict{more}; resolve it and `git add` it first"
+            )
 
     def resolve_commit(self, ref: str) -> str | None:
         """The commit's id, or None if there is no such commit, as with HEAD before the first one."""
@@ -68,13 +142,14 @@ class Repository:
 
     def ignored_paths(self) -> list[str]:
         """Untracked files that git ignores. A wholly ignored directory stands for what is in it."""
-        output = self.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        flags = ("--others", "--ignored", "--exclude-standard", "--directory")
+        output = self.once(flags, lambda: self.run("ls-files", "-z", *flags))
         return [path.rstrip("/") for path in split_records(output)]
 
     def read_blob(self, blob: str, limit: int) -> bytes | None:
         """Up to `limit + 1` bytes of the blob, or None if this clone lacks it."""
         if self._objects is None:
-            self._objects = self._start(("cat-file", "--batch"), subprocess.DEVNULL)
+            self._objects = self.start("cat-file", "--batch", stderr=subprocess.DEVNULL)
         requests, replies = cast(IO[bytes], self._objects.stdin), cast(IO[bytes], self._objects.stdout)
         try:
             requests.write(blob.encode() + b"\n")
@@ -98,12 +173,17 @@ class Repository:
             self._objects.communicate()
             self._objects = None
 
-    def _start(self, arguments: tuple[str, ...], stderr: int) -> subprocess.Popen[bytes]:
+    def start(
+        self,
+        *arguments: str,
+        stderr: int = subprocess.PIPE,
+        variables: Mapping[str, str] | None = None,
+    ) -> subprocess.Popen[bytes]:
         try:
             return subprocess.Popen(
-                ["git", "-c", "core.fsmonitor=false", *arguments],
-                cwd=self.root,
-                env=self.environment,
+                [git_program(), "-c", "core.fsmonitor=false", *arguments],
+                cwd=(variables or {}).get("GIT_WORK_TREE", self.root),
+                env={**self.environment, **(variables or {})},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=stderr,

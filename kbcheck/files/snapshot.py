@@ -47,6 +47,10 @@ class Snapshot:
     def require_readable(self, directory: str) -> None:
         """Raise if the directory's listing is empty only because it could not be read."""
 
+    def filter_of(self, path: str) -> str | None:
+        """The git filter that the file is stored through. It may be encrypted, so its words are private."""
+        return None
+
     def has(self, path: str) -> bool:
         return name_of(path) in self.listing(parent(path)).files
 
@@ -108,3 +112,6 @@ class PatchedSnapshot(Snapshot):
 
     def require_readable(self, directory: str) -> None:
         self._under.require_readable(directory)
+
+    def filter_of(self, path: str) -> str | None:
+        return self._under.filter_of(path)

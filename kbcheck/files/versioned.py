@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from kbcheck.errors import GitError
+from kbcheck.files.attributes import ATTRIBUTES, attributes_on_disk, may_convert
 from kbcheck.files.git import Repository, split_records
-from kbcheck.files.paths import name_of, parent, upwards
+from kbcheck.files.paths import join, name_of, parent, upwards
 from kbcheck.files.snapshot import NOTHING, Listing, Snapshot
 from kbcheck.limits import MAX_FILE_BYTES
+
+if TYPE_CHECKING:
+    from kbcheck.files.conversions import Conversions
 
 _REGULAR_FILE = "100"
 _SUBMODULE = "160"
@@ -22,12 +28,23 @@ _EMPTY_TREES = {
 
 
 class GitSnapshot(Snapshot):
-    def __init__(self, repository: Repository, records: Iterable[str], blob_at: slice) -> None:
-        """Each record is `MODE ...<TAB>PATH`, with the blob's id at `blob_at` before the tab."""
+    """Files read as git would check them out."""
+
+    def __init__(
+        self,
+        repository: Repository,
+        records: Iterable[str],
+        blob_at: slice,
+        whole: Callable[[], GitSnapshot] | None = None,
+    ) -> None:
+        """Each record is `MODE ...<TAB>PATH`, with the blob's id at `blob_at` before the tab.
+
+        Where they are only part of a tree, `whole` gives the snapshot whose attributes hold for them.
+        """
         self._repository = repository
+        self._whole = whole
         self._blobs: dict[str, dict[str, str]] = {}
         self._submodules: set[str] = set()
-        self.unmerged: list[str] = []
         current: str | None = None
         for record in records:
             about, _, path = record.partition("\t")
@@ -49,37 +66,72 @@ class GitSnapshot(Snapshot):
         return Listing(self._blobs.get(directory, ()), self._directories.get(directory, ()))
 
     def content_ids(self, directory: str, names: Collection[str]) -> list[str]:
+        blobs = self.blob_ids(directory, names)
+        if self._conversions is None:
+            return blobs
+        return self._conversions.content_ids(directory, names, blobs)
+
+    def blob_ids(self, directory: str, names: Collection[str]) -> list[str]:
         return list(map(self._blobs.get(directory, {}).__getitem__, names))
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
-        data = self._repository.read_blob(self.content_id(path), limit)
-        if data is None:
-            raise GitError(f"this clone lacks the content of {path}; run `git fetch --refetch`")
-        return data
+        blob = self._blobs[parent(path)][name_of(path)]
+        if self._conversions is not None and self._conversions.converts(path):
+            return self._conversions.read(path, blob, limit)
+        return self._stored(path, blob, limit)
 
     def is_unversioned(self, directory: str) -> bool:
         return directory in self._submodules
 
+    def filter_of(self, path: str) -> str | None:
+        return None if self._conversions is None else self._conversions.filter_of(path)
+
+    def _stored(self, path: str, blob: str, limit: int = MAX_FILE_BYTES) -> bytes:
+        data = self._repository.read_blob(blob, limit)
+        if data is None:
+            raise GitError(f"this clone lacks the content of {path}; run `git fetch --refetch`")
+        return data
+
+    @cached_property
+    def _conversions(self) -> Conversions | None:
+        if self._whole is not None:
+            return self._whole()._conversions
+        own = {
+            (path := join(directory, ATTRIBUTES)): self._stored(path, blobs[ATTRIBUTES])
+            for directory, blobs in self._blobs.items()
+            if ATTRIBUTES in blobs
+        }
+        on_disk = attributes_on_disk(self._repository, {"", *self._blobs, *self._directories})
+        if not may_convert(self._repository, [*own.values(), *on_disk.values()]):
+            return None
+        from kbcheck.files.conversions import conversions_of
+
+        paths = (join(directory, name) for directory, blobs in self._blobs.items() for name in blobs)
+        return conversions_of(self._repository, own, on_disk, paths)
+
 
 def commit_snapshot(repository: Repository, commit: str) -> GitSnapshot:
-    records = split_records(repository.run("ls-tree", "-r", "-z", commit))
-    return GitSnapshot(repository, records, slice(len("100644 blob "), None))
+    def read() -> GitSnapshot:
+        records = split_records(repository.run("ls-tree", "-r", "-z", commit))
+        return GitSnapshot(repository, records, slice(len("100644 blob "), None))
+
+    return repository.once(("commit", commit), read)
 
 
 def staged_snapshot(repository: Repository) -> GitSnapshot:
     """What a commit would hold now. Under `commit -a` or `commit PATH`, git names that index for us."""
+    return repository.once("index", lambda: _read_index(repository))
+
+
+def _read_index(repository: Repository) -> GitSnapshot:
     output = repository.run("ls-files", "--stage", "-z")
     records = split_records(output)
-    unmerged = []
-    if b" 2\t" in output or b" 3\t" in output:
-        staged = (record.partition("\t") for record in records)
-        unmerged = sorted({path for about, _, path in staged if not about.endswith(" 0")})
+    if any(b" %d\t" % stage in output for stage in (1, 2, 3)):
+        repository.require_merged()
     for blob, tree in _EMPTY_TREES.items():
-        if blob.encode() in output and not unmerged:
+        if blob.encode() in output:
             records = _without_intent_to_add(repository, records, tree)
-    snapshot = GitSnapshot(repository, records, slice(len("100644 "), -len(" 0")))
-    snapshot.unmerged = unmerged
-    return snapshot
+    return GitSnapshot(repository, records, slice(len("100644 "), -len(" 0")))
 
 
 def _without_intent_to_add(repository: Repository, records: list[str], empty_tree: str) -> list[str]:

@@ -40,6 +40,9 @@ class SnapshotWithIgnored(Snapshot):
     def require_readable(self, directory: str) -> None:
         self._disk.require_readable(directory)
 
+    def filter_of(self, path: str) -> str | None:
+        return None if path.startswith("../") else self._versioned.filter_of(path)
+
     def _is_beyond(self, path: str) -> bool:
         return any(
             above == ".." or above in self._ignored or (above and self._disk.is_unversioned(above))

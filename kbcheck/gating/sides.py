@@ -9,7 +9,7 @@ from kbcheck.errors import GitError, UsageError
 from kbcheck.files import history
 from kbcheck.files.git import Repository
 from kbcheck.files.snapshot import NOTHING, Listing, Snapshot
-from kbcheck.files.versioned import GitSnapshot, commit_snapshot, staged_snapshot
+from kbcheck.files.versioned import commit_snapshot
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.request import GateRequest
 from kbcheck.gating.result import ABSENT, COMMIT, STAGED, WORKING_TREE, Side
@@ -58,10 +58,9 @@ def open_sides(workspace: Workspace, request: GateRequest) -> Sides:
         candidate, files = Side(COMMIT, commit, request.head), _commit_files(workspace, repository, commit)
     elif request.staged or request.hook:
         request = request._replace(staged=True)
-        candidate, files = Side(STAGED), workspace.widen(_merged_index(repository))
+        candidate, files = Side(STAGED), workspace.staged()
     else:
-        if merging:
-            _merged_index(repository)
+        repository.require_merged()
         candidate, files = Side(WORKING_TREE), workspace.working_tree()
     control = Side(ABSENT) if is_first_push else _find_control(repository, request, candidate, merging)
     if control.commit is None:
@@ -103,14 +102,6 @@ def _merged_parent(workspace: Workspace, repository: Repository, commit: str, he
     fork = history.merge_base(repository, commit, head)
     files = _commit_files(workspace, repository, commit)
     return MergedParent(files, NO_FILES if fork is None else workspace.commit(fork))
-
-
-def _merged_index(repository: Repository) -> GitSnapshot:
-    staged = staged_snapshot(repository)
-    if staged.unmerged:
-        more = f" and {len(staged.unmerged) - 1} more" if len(staged.unmerged) > 1 else ""
-        raise GitError(f"unmerged: {staged.unmerged[0]}{more}; resolve the conflict and `git add` it first")
-    return staged
 
 
 def _commit_files(workspace: Workspace, repository: Repository, commit: str) -> Snapshot:

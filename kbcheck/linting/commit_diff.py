@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 
 from kbcheck.errors import GitError
+from kbcheck.files.attributes import ATTRIBUTES
 from kbcheck.files.git import Repository, split_records
+from kbcheck.files.paths import name_of, parent
 from kbcheck.files.snapshot import Snapshot
-from kbcheck.files.versioned import GitSnapshot
+from kbcheck.files.versioned import GitSnapshot, commit_snapshot, staged_snapshot
 from kbcheck.fleet.workspace import Workspace
 
 _RAW = ("--raw", "-z", "-r", "--no-renames", "--no-abbrev")
@@ -34,13 +36,22 @@ class CommitDiff:
     def include(self, staged: Snapshot, paths: Iterable[str]) -> None:
         """Count these files as changed, although what is staged for them may not be."""
         for path in paths:
-            self._old.setdefault(path, ["100644", staged.content_id(path)] if staged.has(path) else ["0", ""])
+            index = staged_snapshot(self._repository)
+            blobs = index.blob_ids(parent(path), [name_of(path)]) if index.has(path) else None
+            self._old.setdefault(path, ["100644", *blobs] if blobs else ["0", ""])
 
     @cached_property
     def old_versions(self) -> Snapshot:
         """The changed files alone, as they were. Unlike `control`, it costs nothing for the others."""
         records = (f"{mode} {blob}\t{path}" for path, (mode, blob) in self._old.items())
-        return GitSnapshot(self._repository, records, slice(len("100644 "), None))
+        # Reading the commit whole would cost the hook a call, and only other attributes make it worth one.
+        is_alike = self._base == "HEAD" and ATTRIBUTES not in map(name_of, self._old)
+        whole = (
+            partial(staged_snapshot, self._repository)
+            if is_alike
+            else partial(commit_snapshot, self._repository, self._base)
+        )
+        return GitSnapshot(self._repository, records, slice(len("100644 "), None), whole)
 
     @cached_property
     def control(self) -> Snapshot:
@@ -55,11 +66,6 @@ def staged_change(workspace: Workspace, repository: Repository) -> CommitDiff | 
         if repository.resolve_commit("HEAD") is None:
             return None
         raise
-    fields = split_records(diff)
-    if unmerged := [
-        path for about, path in zip(fields[::2], fields[1::2], strict=True) if about.endswith(" U")
-    ]:
-        raise GitError(f"{workspace.shown(unmerged[0])} has a merge conflict; resolve it and `git add` it")
     return CommitDiff(workspace, repository, "HEAD", diff)
 
 
@@ -72,7 +78,11 @@ def pushed_change(workspace: Workspace, repository: Repository, commit: str) -> 
     start = _commit_in(repository, "PRE_COMMIT_FROM_REF")
     if start is None:
         return None
-    # pre-commit lists the files changed since the two parted.
+    return range_change(workspace, repository, start, commit)
+
+
+def range_change(workspace: Workspace, repository: Repository, start: str, commit: str) -> CommitDiff:
+    """What the commit has changed since it parted from `start`."""
     base = repository.run("merge-base", start, commit, allow=(0, 1)).decode().strip() or start
     return CommitDiff(workspace, repository, base, repository.run("diff-tree", *_RAW, base, commit, "--"))
 
