@@ -17,7 +17,7 @@ from pathlib import Path
 from benchmarks.timing import Command, environment, time_process
 
 SHARED = ("runbook", "outage", "incident", "escalation", "incident response")
-# What is done to the first note, and how the gate must end.
+# What is done to one note, and how the gate must end.
 EDITS = {"a key added": 0, "a note added": 0, "its own keys cut": 1}
 
 
@@ -55,14 +55,14 @@ def git(root: Path, *arguments: str) -> None:
 
 def seconds(root: Path, notes: int, edit: str) -> float:
     number, text = {
-        "a key added": (0, note_text(0, extra=("pager",))),
+        "a key added": (7, note_text(7, extra=("pager",))),
         "a note added": (notes, note_text(notes)),
-        "its own keys cut": (0, note_text(0, own_keys=0)),
+        "its own keys cut": (7, note_text(7, own_keys=0)),
     }[edit]
     (root / note_path(number)).write_text(text, encoding="utf-8")
     git(root, "add", "--all")
     before = sum(os.times()[2:4])
-    gate = Command((sys.executable, "-m", "kbcheck", "gate", "--hook"), (EDITS[edit],))
+    gate = Command((sys.executable, "-m", "kbcheck", "gate", "--staged"), (EDITS[edit],))
     time_process(gate, root, root.with_suffix(".cache"))
     spent = sum(os.times()[2:4]) - before
     git(root, "reset", "--hard")
