@@ -18,6 +18,7 @@ from kbcheck.version import __version__
 COMMANDS = {
     "check": "lint notes, bases or a fleet (the default command)",
     "gate": "fail if a change makes retrieval worse",
+    "hook": "lint and gate a commit or a push, as a git hook",
     "eval": "grade a fleet against a gold file",
     "gold": "add questions to the gold file, or review the logged ones",
     "init": "set a repository up for kbcheck",

@@ -12,7 +12,8 @@ from kbcheck.files.paths import composed, is_within, join, relative_to
 from kbcheck.files.snapshot import PatchedSnapshot, Snapshot
 from kbcheck.fleet.aliases import ALIAS_FILE, Alias, aliases_from
 from kbcheck.fleet.ids import KB_SUFFIX, NOTE_SUFFIXES, base_of, is_note_name, path_in_base, stem_of
-from kbcheck.fleet.layout import ORIENTATION_NAMES, Base, Layout, is_walked, read_layout, read_pairs
+from kbcheck.fleet.layout import ORIENTATION_NAMES, Base, Layout, is_walked, read_layout
+from kbcheck.fleet.pairs import read_alias_pairs
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.limits import MAX_FILE_BYTES, MAX_NOTE_BYTES
 from kbcheck.note.model import SEARCH_FOR, Note
@@ -85,7 +86,7 @@ class Fleet:
         return tuple(
             alias
             for path in self.alias_paths
-            for alias in aliases_from(read_pairs(self.snapshot, path), path, self.stopwords)
+            for alias in aliases_from(read_alias_pairs(self.snapshot, path), path, self.stopwords)
         )
 
     @property

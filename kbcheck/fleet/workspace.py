@@ -17,6 +17,7 @@ from kbcheck.files.git import Repository, find_repository_root, working_director
 from kbcheck.files.paths import is_within, join, parent, upwards
 from kbcheck.files.snapshot import Snapshot, content_id
 from kbcheck.files.versioned import commit_snapshot, staged_snapshot
+from kbcheck.files.working_tree import WorkingTree
 from kbcheck.fleet.layout import AGENTS_FOLDER, MANIFEST, RootLocation, children, is_base
 from kbcheck.fleet.note_cache import NoteCache
 from kbcheck.limits import MAX_SETTINGS_BYTES
@@ -41,13 +42,13 @@ class Workspace:
             raise UsageError(f"{near}: no such file or directory")
         start = real_path(near)
         root = find_repository_root(start)
-        self.repository = None if root is None else Repository(root)
         self.root = root or os.path.splitdrive(start)[0] + os.sep
         self.anchor = RootLocation(self.root.replace(os.sep, "/"), root is not None)
         self.include_private = include_private
         self.config = config
         self.cache = CacheDirectory() if use_cache else None
         self.json_cache = JsonCache(self.cache_file("workspace"))
+        self.repository = None if root is None else Repository(root, self.json_cache)
         self.notices: list[str] = []
         self.readers: list[sqlite3.Connection] = []  # each holds a cache file still, in one transaction
         self._cwd = working_directory()
@@ -112,9 +113,11 @@ class Workspace:
 
     def working_tree(self, named: Collection[str] = ()) -> Snapshot:
         """The files on disk, less what git ignores. `named` paths are kept even so."""
-        if self.include_private or self.repository is None:
+        if self.repository is None:
             return DiskSnapshot(self.root, self.json_cache, named=named)
-        return DiskSnapshot(self.root, self.json_cache, self._ignored, [*named, *self.ignored_fleet])
+        if self.include_private:
+            return WorkingTree(self.repository, named=named)
+        return WorkingTree(self.repository, self._ignored, [*named, *self.ignored_fleet])
 
     @cached_property
     def ignored_fleet(self) -> list[str]:
