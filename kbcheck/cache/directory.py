@@ -126,11 +126,13 @@ def prune(directory: str) -> None:
 
 def _code_stamp() -> list[tuple[str, int, int]]:
     package = os.path.dirname(os.path.dirname(__file__))
-    stamp = []
-    for producer in _PRODUCERS:
-        with suppress(OSError), os.scandir(os.path.join(package, producer)) as entries:
+    folders, stamp = [os.path.join(package, producer) for producer in _PRODUCERS], []
+    while folders:
+        with suppress(OSError), os.scandir(folders.pop()) as entries:
             for entry in entries:
                 if entry.name.endswith((".py", ".json")):
                     status = entry.stat()
                     stamp.append((entry.name, status.st_size, status.st_mtime_ns))
+                elif entry.name != "__pycache__" and entry.is_dir():
+                    folders.append(entry.path)
     return sorted(stamp)

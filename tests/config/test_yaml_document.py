@@ -61,7 +61,7 @@ def aliased(first, levels, width):
         ("[" * 100_000, 1, "64 levels"),
         (aliased("x", 80, 1), 65, "64 levels"),
         (aliased("x", 30, 10), 6, "aliases expanded"),
-        (aliased("x" * 2000, 2, 1000), 2, "aliases expanded"),
+        (aliased("x" * 4000, 2, 1000), 2, "aliases expanded"),
         ("#" * (MAX_SETTINGS_BYTES + 1), None, "1 MiB"),
     ],
     ids=lambda value: repr(value)[:24],
