@@ -1,16 +1,13 @@
-"""Run the chosen rules over a target's notes, alias files, gold files and private places."""
+"""Run the chosen rules over a fleet's notes, alias files, gold files and private places."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from kbcheck.files.git import GITIGNORE
-from kbcheck.files.paths import is_within, name_of
 from kbcheck.fleet.ids import is_note_name
-from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
 from kbcheck.linting.baseline.locate import load_baseline
-from kbcheck.linting.finding import FindingsByFile, LintFinding
+from kbcheck.linting.finding import INFO, FindingsByFile, LintFinding
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import (
     ALIASES,
@@ -20,13 +17,12 @@ from kbcheck.linting.rule import (
     SUPPRESSIONS,
     FileView,
     FleetView,
+    IdleComment,
     NoteView,
     Problem,
 )
 from kbcheck.linting.selection import ActiveRule, Selection
-from kbcheck.linting.targets import Target
-from kbcheck.note.model import Key
-from kbcheck.progress import Track, untracked
+from kbcheck.note.model import Key, Note
 
 if TYPE_CHECKING:
     from kbcheck.linting.baseline.matching import Baseline
@@ -79,10 +75,18 @@ class Linter:
         path = self.fleet.paths[note_id]
         rules, codes = self.selection.for_file(path, NOTE)
         note = self.fleet.note(note_id)
-        view = NoteView(note_id, note, self.fleet.is_exempt(note_id), self.fleet_view, codes)
-        found = _run(rules, view)
+        view = NoteView(note_id, note, self.fleet.is_exempt(note_id), self.fleet_view)
+        # A comment may be there for a problem that is only `info`, and must not be called unused for that.
+        with_info = view._replace(wants_info=True)
+        view = with_info if note.suppressions else view
+        found = [
+            (active, problem)
+            for active in rules
+            for problem in active.rule.check(with_info if active.wants_info else view, active.options)
+        ]
+        found = found and _without_symptoms(found)
         if note.suppressions:
-            found = self._unsuppressed(path, view, found)
+            found = self._unsuppressed(path, note, found, codes)
         elif found:
             found = _one_per_key(found)
         return self._findings(path, note_id, found, self.fleet.lines(path)) if found else []
@@ -92,10 +96,10 @@ class Linter:
         # What is private must not be quoted in a log.
         return self._findings(path, None, found, self.fleet.lines(path) if found and reads != PRIVATE else [])
 
-    def _unsuppressed(self, path: str, view: NoteView, found: _Found) -> _Found:
+    def _unsuppressed(self, path: str, note: Note, found: _Found, running: frozenset[str]) -> _Found:
         from kbcheck.linting.suppression import Suppressions
 
-        comments = Suppressions(view.note)
+        comments = Suppressions(note)
         # A comment is in use even where another rule has taken its key, since that rule may be off next time.
         silenced = {
             (active.rule, problem.span)
@@ -105,10 +109,10 @@ class Linter:
         kept = [
             (active, problem)
             for active, problem in _one_per_key(found)
-            if (active.rule, problem.span) not in silenced
+            if (active.rule, problem.span) not in silenced and (active.wants_info or not problem.is_info)
         ]
-        unused = view._replace(note=view.note._replace(suppressions=comments.unused()))
-        about_comments = _run(self.selection.for_file(path, SUPPRESSIONS).rules, unused)
+        rules = self.selection.for_file(path, SUPPRESSIONS).rules
+        about_comments = [item for idle in comments.idle(running) for item in _run(rules, idle)]
         return kept + [item for item in about_comments if not comments.silences(item[0].rule, item[1])]
 
     def _findings(self, path: str, note_id: str | None, found: _Found, lines: list[str]) -> list[LintFinding]:
@@ -118,7 +122,7 @@ class Linter:
             LintFinding(
                 active.rule.code,
                 active.rule.name,
-                active.severity,
+                _severity(active, problem),
                 shown,
                 *problem.span,
                 message=problem.message,
@@ -134,65 +138,25 @@ class Linter:
         ]
 
 
-def _run(rules: Iterable[ActiveRule], view: NoteView | FileView) -> _Found:
-    return [(active, problem) for active in rules for problem in active.check(view, active.options)]
+def _run(rules: Iterable[ActiveRule], view: IdleComment | FileView) -> _Found:
+    return [(active, problem) for active in rules for problem in active.rule.check(view, active.options)]
+
+
+def _severity(active: ActiveRule, problem: Problem) -> str:
+    return INFO if problem.is_info else active.severity
+
+
+def _without_symptoms(found: _Found) -> _Found:
+    overridden = {code for active, problem in found if problem.overrides for code in active.rule.overrides}
+    return [(active, problem) for active, problem in found if active.rule.code not in overridden]
 
 
 def _one_per_key(found: _Found) -> _Found:
     spoken_for: set[Key] = set()
     kept = []
-    for active, problem in found:
+    # Asking for `info` must never hide a finding that fails the run.
+    for active, problem in sorted(found, key=lambda item: _severity(*item) == INFO):
         if problem.key not in spoken_for:
             kept.append((active, problem))
         spoken_for.update(problem.explains, [problem.key] if problem.key else ())
     return kept
-
-
-class Checked(NamedTuple):
-    target: Target
-    linter: Linter
-    found: FindingsByFile  # has every file that was checked, with or without findings
-    notes: int
-
-
-def check_target(target: Target, request: LintRequest, track: Track) -> Checked:
-    fleet = target.fleet
-    linter = Linter(FleetView(fleet), request)
-    note_ids = [
-        note_id for note_id in target.note_ids() if not linter.selection.excludes(fleet.paths[note_id])
-    ]
-    if track is not untracked and target.directories:
-        # Otherwise the first rule to open the index would parse them all, with nothing to show for the wait.
-        for note_id in track(note_ids, "Reading"):
-            fleet.note(note_id)
-    found = {fleet.paths[note_id]: linter.check_note(note_id) for note_id in track(note_ids, "Checking")}
-    others = {path for path in target.files if not is_note_name(path)}
-    if target.directories:
-        from kbcheck.fleet.left_out import notice_left_out
-
-        notice_left_out(fleet)
-        others.update(filter(target.covers, (*fleet.alias_paths, *linter.gold_paths())))
-    found.update(linter.check_files(sorted(others)))
-    touched = [
-        path for path in (*target.files, *(target.change.paths if target.change else ())) if path not in found
-    ]
-    if touched or target.directories:
-        found.update((place, linter.check_file(place, PRIVATE)) for place in _private_places(target, touched))
-    if target.change is not None and target.change.paths:
-        from kbcheck.linting.side_effects import caused_findings
-
-        found.update(caused_findings(linter, target, target.change, request))
-    return Checked(target, linter, found, len(note_ids))
-
-
-def _private_places(target: Target, touched: list[str]) -> list[str]:
-    """Those that the target covers, that hold a touched file, or that a touched file may have exposed."""
-    from kbcheck.linting.lookups.private import private_places
-
-    places = private_places(target.fleet)
-    if any(name_of(path) in (GITIGNORE, AGENT_CARD, MANIFEST) for path in touched):
-        return places
-    present = list(filter(target.fleet.snapshot.has, touched))
-    return [
-        place for place in places if target.covers(place) or any(is_within(path, place) for path in present)
-    ]

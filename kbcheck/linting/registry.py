@@ -9,30 +9,61 @@ from kbcheck.files.disk import read_file
 from kbcheck.files.shipped import shipped_path
 from kbcheck.linting.finding import ERROR, INFO, WARNING
 from kbcheck.linting.rule import ALIASES, GOLD, PRIVATE, SUPPRESSIONS, Rule
+from kbcheck.linting.rules import (
+    ambiguous_link,
+    bad_alias,
+    bad_gold_row,
+    broken_link,
+    contested_key,
+    duplicate_key,
+    gold_leak,
+    illegal_front_matter,
+    incomplete_header,
+    long_dash,
+    missing_provenance,
+    no_search_line,
+    private_not_ignored,
+    stopword_collapse,
+    thin_keyword_line,
+    ungraded_source,
+    unread_keys,
+    unreadable_note,
+    unsearchable_key,
+    unused_suppression,
+    weak_key,
+)
 
+# The hook loads every rule's module, so each imports what is slow to load inside its functions.
 # Where two could speak about one key, the earlier, more specific one does.
 RULES = (
-    Rule("K11", "unreadable-note", ERROR),
-    Rule("K03", "unread-keys", ERROR),
-    Rule("E02", "no-search-line", ERROR),
-    Rule("W06", "thin-keyword-line", WARNING),
-    Rule("W07", "unsearchable-key", WARNING),
-    Rule("K02", "stopword-collapse", WARNING),
-    Rule("K01", "duplicate-key", WARNING),
-    Rule("K09", "gold-leak", INFO),
-    Rule("K05", "weak-key", INFO),
-    Rule("K04", "contested-key", INFO),
-    Rule("K06", "incomplete-header", INFO),
-    Rule("E01", "broken-link", ERROR),
-    Rule("W01", "ambiguous-link", WARNING),
-    Rule("E04", "illegal-front-matter", ERROR),
-    Rule("W03", "long-dash", WARNING, is_default=False),
-    Rule("W04", "ungraded-source", WARNING, is_default=False),
-    Rule("W05", "missing-provenance", WARNING, is_default=False),
-    Rule("K10", "unused-suppression", WARNING, SUPPRESSIONS),
-    Rule("K07", "bad-alias", WARNING, ALIASES),
-    Rule("K08", "bad-gold-row", ERROR, GOLD),
-    Rule("W08", "private-not-ignored", WARNING, PRIVATE),
+    Rule("K11", "unreadable-note", ERROR, unreadable_note.check, "K11.md", overrides=("E02", "W06", "K06")),
+    Rule("K03", "unread-keys", ERROR, unread_keys.check, "K03.md", overrides=("E02", "W06")),
+    Rule("E02", "no-search-line", ERROR, no_search_line.check, "E02.md"),
+    Rule(
+        "W06",
+        "thin-keyword-line",
+        WARNING,
+        thin_keyword_line.check,
+        "W06.md",
+        options=thin_keyword_line.OPTIONS,
+    ),
+    Rule("W07", "unsearchable-key", WARNING, unsearchable_key.check, "W07.md"),
+    Rule("K02", "stopword-collapse", WARNING, stopword_collapse.check, "K02.md"),
+    Rule("K01", "duplicate-key", WARNING, duplicate_key.check, "K01.md"),
+    Rule("K09", "gold-leak", INFO, gold_leak.check, "K09.md"),
+    Rule("K05", "weak-key", INFO, weak_key.check, "K05.md"),
+    Rule("K04", "contested-key", INFO, contested_key.check, "K04.md"),
+    Rule("K06", "incomplete-header", INFO, incomplete_header.check, "K06.md"),
+    Rule("E01", "broken-link", ERROR, broken_link.check, "E01.md"),
+    Rule("W01", "ambiguous-link", WARNING, ambiguous_link.check, "W01.md"),
+    Rule("E04", "illegal-front-matter", ERROR, illegal_front_matter.check, "E04.md"),
+    Rule("W03", "long-dash", WARNING, long_dash.check, "W03.md", is_default=False),
+    Rule("W04", "ungraded-source", WARNING, ungraded_source.check, "W04.md", is_default=False),
+    Rule("W05", "missing-provenance", WARNING, missing_provenance.check, "W05.md", is_default=False),
+    Rule("K10", "unused-suppression", WARNING, unused_suppression.check, "K10.md", reads=SUPPRESSIONS),
+    Rule("K07", "bad-alias", WARNING, bad_alias.check, "K07.md", reads=ALIASES),
+    Rule("K08", "bad-gold-row", ERROR, bad_gold_row.check, "K08.md", reads=GOLD),
+    Rule("W08", "private-not-ignored", WARNING, private_not_ignored.check, "W08.md", reads=PRIVATE),
 )
 
 
@@ -55,13 +86,17 @@ def rules_named(written: str) -> list[Rule]:
 
 
 def describe_unknown_rule(written: str) -> str:
+    return f"`{written}` names no rule; {hint_at_rule(written)}"
+
+
+def hint_at_rule(written: str) -> str:
     from kbcheck.spelling import nearest
 
     slip = written.upper().replace("O", "0")
     meant = rule_named(slip) or rule_named(f"{slip[:1]}{slip[1:].lstrip('0').zfill(2)}")
-    near = meant.code if meant else nearest(written, [name for rule in RULES for name in rule[:2]])
-    hint = f"did you mean `{near}`?" if near else "`kbcheck explain` lists them"
-    return f"`{written}` names no rule; {hint}"
+    names = [name for rule in RULES for name in (rule.code, rule.name)]
+    near = meant.code if meant else nearest(written, names)
+    return f"did you mean `{near}`?" if near else "`kbcheck explain` lists the rules"
 
 
 class Page(NamedTuple):
@@ -72,7 +107,7 @@ class Page(NamedTuple):
 
 def read_page(rule: Rule) -> Page:
     folder = shipped_path("rule_pages", "rules")
-    text = read_file(os.path.join(folder, f"{rule.code}.md")).decode().replace("\r\n", "\n")
+    text = read_file(os.path.join(folder, rule.page)).decode().replace("\r\n", "\n")
     _title, summary, _ = text.split("\n\n", 2)
     why = text.partition("\n## Why\n\n")[2].partition("\n\n")[0]
     return Page(text, " ".join(summary.split()), " ".join(why.split()))

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from importlib import import_module
-from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.note.model import FILE_START, SEARCH_FOR, Key, Note, Span
+from kbcheck.note.model import FILE_START, Key, Note, Span, Suppression
 
 if TYPE_CHECKING:
     from kbcheck.index.keywords import KeywordIndex
 
 Options = Mapping[str, Any]
 
-# What a rule reads. These two are given a NoteView, the second with only the comments that silenced nothing.
+# What a rule reads. The first is given a NoteView, and the second each IdleComment.
 NOTE, SUPPRESSIONS = "note", "suppressions"
 # These are given a FileView.
 GOLD, ALIASES, PRIVATE = "gold", "aliases", "private"
@@ -37,6 +35,8 @@ class Problem(NamedTuple):
     subject: str = ""  # for a problem with no key: the link, the row or the cause
     measure: int | None = None
     explains: tuple[Key, ...] = ()  # keys that are only symptoms of this, and get no finding of their own
+    overrides: bool = True  # False for a lesser case, which leaves the rules in `Rule.overrides` their say
+    is_info: bool = False  # a harmless case of a rule that otherwise fails the run
 
 
 class FleetView:
@@ -75,32 +75,20 @@ class NoteView(NamedTuple):
     note: Note
     is_exempt: bool
     fleet_view: FleetView
-    running: frozenset[str]  # the codes of the rules that run on this note
+    wants_info: bool = False  # whether to yield problems that are `is_info`
 
     @property
     def header_span(self) -> Span:
         """Where to report what the header lacks."""
         return Span(self.note.title_line, 1, 1) if self.note.title_line else FILE_START
 
-    @property
-    def is_unreadable(self) -> bool:
-        """Whether K11 says that the keys cannot be read, which makes their lack no news."""
-        if not self.note.faults or "K11" not in self.running:
-            return False
-        from kbcheck.note.faults import BAD_FRONT_MATTER
 
-        reads_fields = self.fleet_view.fleet.settings.reading.keys_from != (SEARCH_FOR,)
-        return reads_fields or any(fault.cause != BAD_FRONT_MATTER for fault in self.note.faults)
+class IdleComment(NamedTuple):
+    """A suppression comment that silenced nothing, although it could have."""
 
-    @property
-    def has_unread_keys(self) -> bool:
-        """Whether K03 says that there are more keys than the index reads."""
-        if not self.note.unread or "K03" not in self.running:
-            return False
-        from kbcheck.note.unread import COMMENT_ON_LINE, JOINED_LABEL
-
-        harmless = (COMMENT_ON_LINE, JOINED_LABEL) if self.note.keys else ()
-        return any(issue.cause not in harmless for issue in self.note.unread)
+    comment: Suppression
+    code: str | None  # of the rule that it names
+    hint: str = ""  # what may have been meant, where it names none
 
 
 class FileView(NamedTuple):
@@ -111,20 +99,26 @@ class FileView(NamedTuple):
 Check = Callable[[Any, Options], Iterable[Problem]]
 
 
-class Rule(NamedTuple):
-    """Its module, named after it, has `check` and perhaps `OPTIONS`, and is imported only if needed."""
-
-    code: str
-    name: str
-    severity: str
-    reads: str = NOTE
-    is_default: bool = True
-
-    @property
-    def module(self) -> ModuleType:
-        return import_module(f"kbcheck.linting.rules.{self.name.replace('-', '_')}")
-
-    @property
-    def options(self) -> Options:
-        """Each with its default."""
-        return getattr(self.module, "OPTIONS", {})
+class Rule:
+    def __init__(
+        self,
+        code: str,
+        name: str,
+        severity: str,
+        check: Check,
+        page: str,
+        *,
+        reads: str = NOTE,
+        is_default: bool = True,
+        options: Options | None = None,
+        overrides: tuple[str, ...] = (),
+    ) -> None:
+        self.code = code
+        self.name = name
+        self.severity = severity
+        self.check = check
+        self.page = page  # a file in `rules/`
+        self.reads = reads
+        self.is_default = is_default
+        self.options = options or {}  # each with its default
+        self.overrides = overrides  # rules that report only symptoms in a note where this one has a finding

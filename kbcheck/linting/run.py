@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.linting.baseline.locate import load_baseline
+from kbcheck.linting.check_target import Checked, check_target
 from kbcheck.linting.finding import LintFinding, fails, in_order
-from kbcheck.linting.linter import Checked, check_target
 from kbcheck.linting.request import LintRequest, LintResult
 from kbcheck.linting.selection import require_known_rules
 from kbcheck.linting.targets import DISK, HOOK, by_repository, open_targets
 from kbcheck.progress import Track, untracked
 
 if TYPE_CHECKING:
-    from kbcheck.linting.baseline.update import BaselineUpdate
+    from kbcheck.linting.baseline_update import BaselineUpdate
 
 __all__ = ["LintRequest", "LintResult", "lint_paths", "revise_baseline"]
 
@@ -37,7 +37,7 @@ def revise_baseline(
     request: LintRequest, adds: bool, track: Track = untracked
 ) -> tuple[list[BaselineUpdate], list[str]]:
     """Drop stale entries and, with `adds`, accept today's findings. Returns what was done, and notices."""
-    from kbcheck.linting.baseline.update import update_baselines
+    from kbcheck.linting.baseline_update import update_baselines
 
     with ExitStack() as stack:
         runs, notices = _check(stack, request, track)
@@ -89,7 +89,7 @@ def _unaccepted(run: Checked, request: LintRequest, notices: list[str]) -> list[
         sifted = baseline.sift(fleet, found)
         found = sifted.fresh
         if is_survey:
-            from kbcheck.linting.baseline.update import count_stale
+            from kbcheck.linting.baseline_update import count_stale
 
             if stale := count_stale(run, baseline, sifted):
                 entries = "1 baseline entry is" if stale == 1 else f"{stale:,} baseline entries are"

@@ -11,7 +11,7 @@ from kbcheck.files.paths import is_within, relative_to
 from kbcheck.linting.finding import INFO
 from kbcheck.linting.registry import RULES, describe_unknown_rule, rule_named, rules_named
 from kbcheck.linting.request import LintRequest
-from kbcheck.linting.rule import Check, Options, Rule
+from kbcheck.linting.rule import Options, Rule
 
 _OFF = "off"
 _LISTS = ("select", "extend_select", "ignore")
@@ -20,8 +20,8 @@ _LISTS = ("select", "extend_select", "ignore")
 class ActiveRule(NamedTuple):
     rule: Rule
     severity: str
-    check: Check
     options: Options
+    wants_info: bool
 
 
 class ActiveRules(NamedTuple):
@@ -78,7 +78,10 @@ class Selection:
         tally.apply(RuleChoice(ignore=request.ignore))
         active = tuple(
             ActiveRule(
-                rule, tally.severities[rule], rule.module.check, {**rule.options, **tally.options[rule]}
+                rule,
+                tally.severities[rule],
+                {**rule.options, **tally.options[rule]},
+                request.info or rule in tally.asked or tally.severities[rule] == INFO,
             )
             for rule in RULES
             if rule.reads == reads

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from kbcheck.linting.finding import plain_subject
-from kbcheck.linting.registry import rule_named
-from kbcheck.linting.rule import Problem, Rule
+from kbcheck.linting.registry import hint_at_rule, rule_named
+from kbcheck.linting.rule import IdleComment, Problem, Rule
 from kbcheck.note.model import Note, Suppression
 
 _Scope = tuple[Rule | None, int, str]  # the line is 0, and the key empty, where any will do
@@ -27,8 +29,14 @@ class Suppressions:
         self._used |= matching
         return bool(matching)
 
-    def unused(self) -> tuple[Suppression, ...]:
-        return tuple(comment for comment in self._note.suppressions if _scope_of(comment) not in self._used)
+    def idle(self, running: frozenset[str]) -> Iterator[IdleComment]:
+        """The comments that silenced nothing, less those for a rule that did not run."""
+        for comment in self._note.suppressions:
+            rule = rule_named(comment.rule)
+            if rule is None:
+                yield IdleComment(comment, None, hint_at_rule(comment.rule))
+            elif rule.code in running and _scope_of(comment) not in self._used:
+                yield IdleComment(comment, rule.code)
 
 
 def _scope_of(comment: Suppression) -> _Scope:

@@ -12,7 +12,7 @@ from kbcheck.fleet.ids import is_note_name
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.linting.baseline.locate import baseline_path
-from kbcheck.linting.linter import Checked
+from kbcheck.linting.check_target import Checked
 
 _NAMED = 3
 _OTHER_KIND = "not Markdown, nor a gold or alias file of the fleet"

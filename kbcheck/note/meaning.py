@@ -1,61 +1,107 @@
-"""What a key loses when its stopwords are dropped."""
+"""What a key loses when the index drops its stopwords, single characters and symbols."""
 
 from __future__ import annotations
 
+import re
+import unicodedata
+from collections.abc import Iterator
+
 from kbcheck.note.stopwords import MEANINGFUL, NEGATIONS
-from kbcheck.note.words import tokens
+from kbcheck.note.words import fold, tokens, words
 
-# Portuguese `no` ("in the") follows a noun or a verb; the English one opens a key or follows one of these.
-_BEFORE_ENGLISH_NO = frozenset(
-    {
-        "and",
-        "are",
-        "but",
-        "get",
-        "gets",
-        "getting",
-        "had",
-        "has",
-        "have",
-        "if",
-        "is",
-        "say",
-        "shows",
-        "the",
-        "there",
-    }
-    | {"was", "when", "why", "with"}
-)
-_PORTUGUESE_SIGNS = frozenset(
-    {"com", "da", "das", "de", "do", "dos", "em", "meu", "na", "para", "por", "que", "seu"}
-)
+_MEANINGFUL = MEANINGFUL | {"ai", "from", "real"}
+# These are filler inside a key, and tell `log in` from `log out`, or name `plan a`, at its end.
+_FILLER_LETTERS = frozenset("aeio")
+_PARTICLES = frozenset({"in", "on"})
+_NEGATIONS = NEGATIONS | {"can't"}
+
+# Stopwords that are words of only one of the two languages.
+_ENGLISH = "and are at but can does had has have how if is it my of on the there to was what when why with"
+_PORTUGUESE = "ao com como da das de dos em meu minha na nao nas onde para pelo por qual que sem seu um uma"
+
+_PIECE = r"(?i)can['’]t|['’]\w\b|(?<=\w)[+#]+|[^\W_]+|[^\w\s+#|]"
 
 
-def lost_negation(text: str, stopwords: frozenset[str]) -> str | None:
-    """The negation that the index drops from this key, if it has one."""
-    parts = tokens(text)
-    for at, part in enumerate(parts):
-        if part not in stopwords:
-            continue
-        if part == "can" and parts[at + 1 : at + 2] == ["t"]:
-            return "can't"
-        if part == "no":
-            opens = at == 0 and len(parts) > 1 and text.isascii() and _PORTUGUESE_SIGNS.isdisjoint(parts)
-            if opens or (at > 0 and parts[at - 1] in _BEFORE_ENGLISH_NO):
-                return part
-        elif part in NEGATIONS:
+def is_true_repeat(text: str, other: str, stopwords: frozenset[str]) -> bool:
+    """Whether two keys are indexed alike and mean the same, so that one of them can go."""
+    if words(text, stopwords) != words(other, stopwords):
+        return False
+    if fold(text) == fold(other):
+        return True
+    own, others = _sense(text, stopwords), _sense(other, stopwords)
+    if own != others and "no" in own + others and not _is_english(f"{text} {other}"):
+        return [part for part in own if part != "no"] == [part for part in others if part != "no"]
+    return own == others
+
+
+def lost_negation(text: str, stopwords: frozenset[str], neighbours: str = "") -> str | None:
+    """The negation that the index drops from this key, if it has one.
+
+    `no` is also Portuguese for "in the". The text of the note's other keys helps to tell which it is.
+    """
+    for part in lost_parts(text, stopwords):
+        if part in _NEGATIONS and (part != "no" or _is_english(text, neighbours)):
             return part
     return None
 
 
 def lost_qualifiers(text: str, stopwords: frozenset[str]) -> frozenset[str]:
-    """The dropped words, negations aside, that would tell this key from another."""
-    return frozenset(part for part in tokens(text) if part in MEANINGFUL and part in stopwords) - NEGATIONS
+    """The dropped words, digits and symbols, negations aside, that would tell this key from another."""
+    return frozenset(lost_parts(text, stopwords)) - _NEGATIONS
 
 
-def may_lose_meaning(text: str, term: str) -> bool:
-    """A quick test, never wrongly False: whether the key has a meaningful word that its term lacks."""
-    if text == term:
+def lost_parts(text: str, stopwords: frozenset[str]) -> list[str]:
+    """Everything dropped that may carry meaning. It has every `no`, so it needs no word list."""
+    return [part for part, is_kept in _parts(text, stopwords) if not is_kept]
+
+
+def may_be_negated(text: str, stopwords: frozenset[str]) -> bool:
+    return not _NEGATIONS.isdisjoint(lost_parts(text, stopwords))
+
+
+def _sense(text: str, stopwords: frozenset[str]) -> list[str]:
+    return [part for part, _ in _parts(text, stopwords)]
+
+
+def _parts(text: str, stopwords: frozenset[str]) -> Iterator[tuple[str, bool]]:
+    """What carries the key's meaning, in order, each with whether the index keeps it."""
+    text = unicodedata.normalize("NFC", text)
+    for found in re.finditer(_PIECE, text):
+        piece = found[0]
+        part = fold(piece).replace("’", "'")
+        if words(piece, stopwords):
+            yield part, True
+        elif _carries_meaning(piece, part, text[: found.start()], text[found.end() :]):
+            yield part, False
+
+
+def _carries_meaning(piece: str, part: str, before: str, after: str) -> bool:
+    if part in _MEANINGFUL or part in _NEGATIONS:
+        return True
+    if not piece[0].isalnum():
+        return piece[0] in "#%" or unicodedata.category(piece[0]) in ("Sm", "Sc", "So")
+    if len(part) == 1 and part not in _FILLER_LETTERS:
+        return True
+    if not after and (len(part) == 1 or part in _PARTICLES):
+        return True
+    if len(part) == 1:
+        is_option = before == "-" or before.endswith(" -")
+        return is_option or (piece.isupper() and part != "i" and bool(before) and after[1:2].islower())
+    return piece.isupper() and not (before + after).isupper()  # an acronym, such as `IT` or `US`
+
+
+def _is_english(text: str, neighbours: str = "") -> bool:
+    parts = set(tokens(text))
+    if not parts.isdisjoint(_PORTUGUESE.split()):
         return False
-    parts = tokens(text)
-    return not MEANINGFUL.isdisjoint(parts) or "t" in parts
+    if not parts.isdisjoint(_ENGLISH.split()) or re.search(r"(?i)(?:^|\s)-*no[-_]", text):
+        return True
+    if not set(tokens(neighbours)).isdisjoint(_PORTUGUESE.split()):
+        return False
+    from wordfreq import zipf_frequency
+
+    written = set(re.findall(r"[^\W_]{3,}", text))
+    english, portuguese = (
+        sum(zipf_frequency(word, language, "small") for word in written) for language in ("en", "pt")
+    )
+    return english >= portuguese

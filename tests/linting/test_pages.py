@@ -31,7 +31,7 @@ def test_the_page_agrees_with_the_rule(rule):
     assert listed == [(name, str(default)) for name, default in rule.options.items()]
     links = re.findall(r"\]\((\.\./[^)#]+)", page.text)
     assert all((PROJECT / "rules" / link).exists() for link in links)
-    assert links[-1].endswith(rule.module.__name__.replace(".", "/") + ".py")
+    assert links[-1].endswith(rule.check.__module__.replace(".", "/") + ".py")
 
 
 def test_every_page_and_module_is_a_rule():

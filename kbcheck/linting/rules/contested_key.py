@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from kbcheck.index.explain import explain
-from kbcheck.index.top_note import TopNoteLookup
 from kbcheck.linting.rule import FleetView, NoteView, Options, Problem
 from kbcheck.note.model import DEAD, PHRASE, Key
+
+if TYPE_CHECKING:
+    from kbcheck.index.top_note import TopNoteLookup
 
 _NARROW = "keep it on the note that should answer it, and narrow it on the other"
 
@@ -29,6 +31,8 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
 
 
 def _describe_loss(view: NoteView, key: Key, winner: str, score: float) -> str:
+    from kbcheck.index.explain import explain
+
     index = view.fleet_view.index
     own = sum(term.points for term in explain(index, index.aliases.expand(tuple(key.words)), view.id))
     how = f"on a tie at {score:.1f}" if own == score else f"by {score:.1f} to {own:.1f}"
@@ -42,6 +46,8 @@ def _winner(fleet_view: FleetView, term: str) -> tuple[str, float]:
 
 
 def _winners(fleet_view: FleetView) -> TopNoteLookup:
+    from kbcheck.index.top_note import TopNoteLookup
+
     return TopNoteLookup(fleet_view.index)
 
 

@@ -5,19 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kbcheck.linting.rule import NoteView, Options, Problem
+from kbcheck.note.meaning import is_true_repeat
 from kbcheck.note.model import DEAD, PHRASE, Key
 from kbcheck.note.words import fold
 
+# A key is compared with this many earlier keys of its term, at most.
+_MOST_SENSES = 20
+
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
-    keys = view.note.keys
+    keys, stopwords = view.note.keys, view.fleet_view.fleet.stopwords
     if len({key.term for key in keys}) == len(keys):
         return
-    seen: dict[tuple[str, str], Key] = {}
+    seen: dict[tuple[str, str], list[Key]] = {}
     for key in keys:
-        first = seen.setdefault((key.source, key.term), key) if key.kind != DEAD else key
-        if first is not key:
+        if key.kind == DEAD:
+            continue
+        earlier = seen.setdefault((key.source, key.term), [])
+        if first := next((one for one in earlier if is_true_repeat(key.text, one.text, stopwords)), None):
             same = "" if fold(first.text) == fold(key.text) else f" (both are indexed as `{key.term}`)"
             effect = "the phrase scores twice" if key.kind == PHRASE else "it adds nothing"
             message = f"`{key.text}` repeats `{first.text}`{same}, so {effect}"
-            yield Problem(key.span, message, "remove it, or use its place for another way of asking", key)
+            yield Problem(key.span, message, "remove it, or replace it with another way of asking", key)
+        elif len(earlier) < _MOST_SENSES:
+            earlier.append(key)

@@ -10,7 +10,7 @@ from kbcheck.note.model import SEARCH_FOR
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
     note = view.note
-    if view.is_exempt or not note.keys or view.is_unreadable:
+    if view.is_exempt or not note.keys:
         return
     has_labels = SEARCH_FOR in view.fleet_view.fleet.settings.reading.keys_from
     if not note.title:
@@ -31,4 +31,4 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
 def _has_joined_label(view: NoteView) -> bool:
     from kbcheck.note.unread import JOINED_LABEL
 
-    return "K03" in view.running and any(issue.cause == JOINED_LABEL for issue in view.note.unread)
+    return any(issue.cause == JOINED_LABEL for issue in view.note.unread)

@@ -10,7 +10,7 @@ from kbcheck.note.model import SEARCH_FOR
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
     note = view.note
-    if note.keys or view.is_exempt or view.is_unreadable or view.has_unread_keys:
+    if note.keys or view.is_exempt:
         return
     sources = view.fleet_view.fleet.settings.reading.keys_from
     if SEARCH_FOR in sources:

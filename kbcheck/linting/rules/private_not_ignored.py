@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from kbcheck.linting.lookups.private import exposed_places
 from kbcheck.linting.rule import FileView, FleetView, Options, Problem
 from kbcheck.note.model import FILE_START
 
@@ -29,4 +28,6 @@ def check(view: FileView, options: Options) -> Iterator[Problem]:
 
 
 def _exposed(fleet_view: FleetView) -> dict[str, bool]:
+    from kbcheck.linting.lookups.private import exposed_places
+
     return exposed_places(fleet_view.fleet)

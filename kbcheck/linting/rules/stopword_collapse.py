@@ -1,58 +1,86 @@
-"""K02: a live key that no longer says what was written once its stopwords are gone."""
+"""K02: keys that were written to differ and are indexed as one, or a key that loses its negation."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from kbcheck.linting.rule import FleetView, NoteView, Options, Problem
-from kbcheck.note.meaning import lost_negation, lost_qualifiers, may_lose_meaning
+from kbcheck.note.meaning import is_true_repeat, lost_negation, lost_parts, may_be_negated
 from kbcheck.note.model import DEAD, PHRASE, Key
+from kbcheck.note.words import fold
 
-_Senses = dict[frozenset[str], tuple[str, Key]]  # a key of one term, and its note, for each set of lost words
+_Spellings = dict[str, tuple[str, Key]]  # the keys of one term, each with its note, by their folded text
+
+# A key is compared with this many other spellings of its term, at most.
+_MOST_SPELLINGS = 50
 
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
-    keys = view.note.keys
-    if not may_lose_meaning(" ".join([key.text for key in keys if key.text != key.term]), ""):
-        return
     stopwords = view.fleet_view.fleet.stopwords
-    own: dict[str, _Senses] = {}
-    for key in keys:
-        if key.kind == DEAD or not may_lose_meaning(key.text, key.term):
-            continue
-        if negation := lost_negation(key.text, stopwords):
-            message = f"`{key.text}` loses `{negation}` and is indexed as `{key.term}`, its opposite"
-            advice = "say it with a word that is kept, such as `without` or `proibido`"
-            yield Problem(key.span, message, advice, key)
-        elif lost := lost_qualifiers(key.text, stopwords):
-            own = own or _senses(((view.id, other) for other in keys), stopwords)
-            senses = own[key.term]
-            if len(senses) == 1 and key.kind == PHRASE:
-                senses = view.fleet_view.shared(_senses_in_fleet, key.term)
-            if other := next(((words, *twin) for words, twin in senses.items() if words != lost), None):
-                other_lost, note_id, twin = other
-                where = "" if note_id == view.id else f" in {note_id}"
-                dropped = ", ".join(f"`{word}`" for word in sorted(lost ^ other_lost))
-                message = f"`{key.text}` and `{twin.text}`{where} are both indexed as `{key.term}`"
-                yield Problem(
-                    key.span, message, f"kb drops {dropped}; tell them apart with a word it keeps", key
-                )
+    live = [key for key in view.note.keys if key.kind != DEAD]
+    losing = [key for key in live if fold(key.text) != key.term and lost_parts(key.text, stopwords)]
+    own: dict[str, _Spellings] = {}
+    for key in live if losing else ():
+        _add(own.setdefault(key.term, {}), view.id, key)
+    neighbours = " ".join([key.text for key in view.note.keys]) if losing else ""
+    for key in losing:
+        problem = _collapse(view, key, own[key.term])
+        problem = problem or _collapse(view, key, view.fleet_view.shared(_spellings_in_fleet, key.term))
+        if not problem and may_be_negated(key.text, stopwords):
+            problem = _negation(view, key, neighbours)
+        if problem:
+            yield problem
 
 
-def _senses(keys: Iterable[tuple[str, Key]], stopwords: frozenset[str]) -> dict[str, _Senses]:
-    by_term: dict[str, _Senses] = {}
-    for note_id, key in keys:
-        if key.kind != DEAD:
-            by_term.setdefault(key.term, {}).setdefault(lost_qualifiers(key.text, stopwords), (note_id, key))
-    return by_term
+def _collapse(view: NoteView, key: Key, spellings: _Spellings) -> Problem | None:
+    stopwords = view.fleet_view.fleet.stopwords
+    lost = lost_parts(key.text, stopwords)
+    for note_id, twin in spellings.values():
+        twin_lost = lost_parts(twin.text, stopwords)
+        # Many notes share a word. That `e5-small` joins another note's plain `e5` surprises nobody.
+        is_shared_word = note_id != view.id and key.kind != PHRASE and not twin_lost
+        if not is_shared_word and not is_true_repeat(key.text, twin.text, stopwords):
+            where = "" if note_id == view.id else f" in {note_id}"
+            dropped = " and ".join(f"`{part}`" for part in sorted({*lost} ^ {*twin_lost} or {*lost}))
+            return Problem(
+                key.span,
+                f"`{key.text}` and `{twin.text}`{where} are both indexed as `{key.term}`",
+                f"the search drops {dropped}, so say the difference with a word that it keeps",
+                key,
+            )
+    return None
 
 
-def _senses_in_fleet(fleet_view: FleetView, phrase: str) -> _Senses:
-    """Two senses give every key a twin, so no more notes are read after that."""
-    senses: _Senses = {}
-    for note_id in fleet_view.index.notes_with_phrase(phrase):
-        keys = ((note_id, key) for key in fleet_view.fleet.note(note_id).keys if key.term == phrase)
-        senses = _senses(keys, fleet_view.fleet.stopwords)[phrase] | senses
-        if len(senses) > 1:
-            break
-    return senses
+def _negation(view: NoteView, key: Key, neighbours: str) -> Problem | None:
+    index, fleet = view.fleet_view.index, view.fleet_view.fleet
+    winner = next((note_id for note_id, _ in index.rank(index.aliases.expand(tuple(key.words)), 1)), view.id)
+    # Where the winner has the same key, the negation is not why this note lost.
+    works = winner == view.id or any(other.term == key.term for other in fleet.note(winner).keys)
+    if works and not view.wants_info:
+        return None
+    negation = lost_negation(key.text, fleet.stopwords, neighbours)
+    if negation is None:
+        return None
+    effect = "so it also matches the opposite question" if works else f"which leads to {winner}"
+    return Problem(
+        key.span,
+        f"`{key.text}` loses `{negation}` and is indexed as `{key.term}`, {effect}",
+        "say it with a word that the search keeps, such as `without`, `missing` or `falta`",
+        key,
+        is_info=works,
+    )
+
+
+def _add(spellings: _Spellings, note_id: str, key: Key) -> None:
+    if len(spellings) < _MOST_SPELLINGS:
+        spellings.setdefault(fold(key.text), (note_id, key))
+
+
+def _spellings_in_fleet(fleet_view: FleetView, term: str) -> _Spellings:
+    spellings: _Spellings = {}
+    index = fleet_view.index
+    for note_id in index.notes_with_phrase(term) if " " in term else sorted(index.word_points(term)):
+        for key in fleet_view.fleet.note(note_id).keys:
+            if key.term == term and key.kind != DEAD:
+                _add(spellings, note_id, key)
+    return spellings

@@ -15,7 +15,7 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
     if not keys or view.is_exempt:
         return
     working = len({key.term for key in keys if key.kind != DEAD})
-    if working < options["minimum"] and not view.is_unreadable and not view.has_unread_keys:
+    if working < options["minimum"]:
         count = f"{working} working {'key' if working == 1 else 'keys'}"
         wasted = f" of the {len(keys)} written" if len(keys) > working else ""
         yield Problem(

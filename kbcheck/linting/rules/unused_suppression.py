@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kbcheck.linting.registry import describe_unknown_rule, rule_named
-from kbcheck.linting.rule import NoteView, Options, Problem
+from kbcheck.linting.rule import IdleComment, Options, Problem
 from kbcheck.note.model import Span
 
 _FORMS = (
@@ -13,16 +12,16 @@ _FORMS = (
 )
 
 
-def check(view: NoteView, options: Options) -> Iterator[Problem]:
-    for comment in view.note.suppressions:
-        span, subject = Span(*comment[3:]), f"{comment.rule} {comment.key}".strip()
-        if not comment.rule:
-            yield Problem(span, "this comment is malformed or names no rule, so it silences nothing", _FORMS)
-        elif (rule := rule_named(comment.rule)) is None:
-            message, _, hint = describe_unknown_rule(comment.rule).rpartition("; ")
-            yield Problem(span, message, f"{hint} (a reason goes after `--`)", subject=subject)
-        elif rule.code in view.running:
-            where = f"on line {comment.covers_line}" if comment.covers_line else "in this note"
-            about = f" for `{comment.key}`" if comment.key else ""
-            message = f"there is no {rule.code} to silence{about} {where}"
-            yield Problem(span, message, f"remove `{comment.rule}` from the comment", subject=subject)
+def check(idle: IdleComment, options: Options) -> Iterator[Problem]:
+    comment = idle.comment
+    span, subject = Span(*comment[3:6]), f"{comment.rule} {comment.key}".strip()
+    if not comment.rule:
+        yield Problem(span, "this comment is malformed or names no rule, so it silences nothing", _FORMS)
+    elif idle.code is None:
+        advice = f"{idle.hint} (a reason goes after `--`)"
+        yield Problem(span, f"`{comment.rule}` names no rule", advice, subject=subject)
+    else:
+        where = f"on line {comment.covers_line}" if comment.covers_line else "in this note"
+        about = f" for `{comment.key}`" if comment.key else ""
+        message = f"there is no {idle.code} to silence{about} {where}"
+        yield Problem(span, message, f"remove `{comment.rule}` from the comment", subject=subject)

@@ -11,7 +11,7 @@ from kbcheck.report.terminal import DEFAULT_WIDTH, Line, Terminal
 
 
 def rule_lines(rules: Iterable[Rule]) -> Iterator[Line]:
-    rules = sorted(rules)
+    rules = sorted(rules, key=lambda rule: rule.code)
     width = max(len(rule.name) for rule in rules)
     for rule in rules:
         level = (f"{rule.severity:<7}", COLOURS[rule.severity]) if rule.is_default else (f"{'off':<7}", "dim")

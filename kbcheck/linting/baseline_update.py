@@ -10,7 +10,7 @@ from kbcheck.files.writing import write_atomically
 from kbcheck.linting.baseline.file import Accepted, AcceptedInFile, format_baseline
 from kbcheck.linting.baseline.locate import baseline_path, load_baseline
 from kbcheck.linting.baseline.matching import Baseline, Sifted, record_of
-from kbcheck.linting.linter import Checked
+from kbcheck.linting.check_target import Checked
 from kbcheck.linting.registry import rule_named
 from kbcheck.linting.rule import SUPPRESSIONS
 
