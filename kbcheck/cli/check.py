@@ -16,6 +16,7 @@ from kbcheck.report.terminal import Terminal, plural, show_notices, track
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_lint_flags(parser)
+    parser.add_argument("--stdin-filename", metavar="PATH", help="check the text on stdin as if it were this file")
     baseline = parser.add_mutually_exclusive_group()
     baseline.add_argument("--write-baseline", action="store_true", help="accept today's findings for now")
     baseline.add_argument("--prune-baseline", action="store_true", help="drop entries that no longer occur")
@@ -23,6 +24,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.stdin_filename is not None:
+        from kbcheck.cli import stdin
+
+        return stdin.run(arguments)
     if arguments.write_baseline or arguments.prune_baseline:
         return _revise_baseline(arguments)
     if wants_fixes(arguments):

@@ -8,12 +8,15 @@ from typing import NamedTuple
 from kbcheck.files.disk import read_file
 from kbcheck.files.shipped import shipped_path
 from kbcheck.linting.finding import ERROR, INFO, WARNING
-from kbcheck.linting.rule import ALIASES, GOLD, PRIVATE, SUPPRESSIONS, Rule
+from kbcheck.linting.rule import ALIASES, GOLD, PRIVATE, SUPPRESSIONS, UNREAD, Rule
 from kbcheck.linting.rules import (
     ambiguous_link,
     bad_alias,
     bad_gold_row,
     broken_link,
+    broken_markdown_link,
+    unread_file,
+    unspaced_key,
     contested_key,
     duplicate_key,
     gold_leak,
@@ -51,17 +54,20 @@ RULES = (
     Rule("K02", "stopword-collapse", WARNING, stopword_collapse.check, "K02.md"),
     Rule("K01", "duplicate-key", WARNING, duplicate_key.check, "K01.md"),
     Rule("K09", "gold-leak", INFO, gold_leak.check, "K09.md"),
+    Rule("K14", "unspaced-key", INFO, unspaced_key.check, "K14.md"),
     Rule("K05", "weak-key", INFO, weak_key.check, "K05.md"),
     Rule("K04", "contested-key", INFO, contested_key.check, "K04.md"),
     Rule("K06", "incomplete-header", INFO, incomplete_header.check, "K06.md"),
     Rule("E01", "broken-link", ERROR, broken_link.check, "E01.md"),
     Rule("W01", "ambiguous-link", WARNING, ambiguous_link.check, "W01.md"),
+    Rule("K12", "broken-markdown-link", ERROR, broken_markdown_link.check, "K12.md", is_default=False),
     Rule("E04", "illegal-front-matter", ERROR, illegal_front_matter.check, "E04.md"),
     Rule("W03", "long-dash", WARNING, long_dash.check, "W03.md", is_default=False),
     Rule("W04", "ungraded-source", WARNING, ungraded_source.check, "W04.md", is_default=False),
     Rule("W05", "missing-provenance", WARNING, missing_provenance.check, "W05.md", is_default=False),
     Rule("K10", "unused-suppression", WARNING, unused_suppression.check, "K10.md", reads=SUPPRESSIONS),
     Rule("K07", "bad-alias", WARNING, bad_alias.check, "K07.md", reads=ALIASES),
+    Rule("K13", "unread-file", WARNING, unread_file.check, "K13.md", reads=UNREAD),
     Rule("K08", "bad-gold-row", ERROR, bad_gold_row.check, "K08.md", reads=GOLD),
     Rule("W08", "private-not-ignored", WARNING, private_not_ignored.check, "W08.md", reads=PRIVATE),
 )

@@ -17,7 +17,7 @@ Options = Mapping[str, Any]
 # What a rule reads. The first is given a NoteView, and the second each IdleComment.
 NOTE, SUPPRESSIONS = "note", "suppressions"
 # These are given a FileView.
-GOLD, ALIASES, PRIVATE = "gold", "aliases", "private"
+GOLD, ALIASES, PRIVATE, UNREAD = "gold", "aliases", "private", "unread"
 
 # Finding a name's nearest spelling compares it with every other. Past this many comparisons, hints stop.
 _SPELLING_BUDGET = 200_000
@@ -109,6 +109,7 @@ class Rule:
         page: str,
         *,
         reads: str = NOTE,
+        also_reads: str | None = None,
         is_default: bool = True,
         options: Options | None = None,
         overrides: tuple[str, ...] = (),
@@ -119,6 +120,7 @@ class Rule:
         self.check = check
         self.page = page  # a file in `rules/`
         self.reads = reads
+        self.also_reads = also_reads
         self.is_default = is_default
         self.options = options or {}  # each with its default
         self.overrides = overrides  # rules that report only symptoms in a note where this one has a finding

@@ -57,7 +57,7 @@ def _check(stack: ExitStack, request: LintRequest, track: Track) -> tuple[list[C
     notices: list[str] = []
     kind = request.source.kind
     opened = open_targets(stack, request.paths, request.source)
-    for (workspace, targets), named in zip(opened, by_repository(request.paths, kind), strict=True):
+    for (workspace, targets), named in zip(opened, by_repository(request.paths, request.source), strict=True):
         checked = [check_target(target, request, track) for target in targets]
         notices += [*workspace.notices, *_unchecked(workspace, checked, named, kind)]
         runs += checked

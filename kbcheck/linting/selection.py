@@ -84,7 +84,7 @@ class Selection:
                 request.info or rule in tally.asked or tally.severities[rule] == INFO,
             )
             for rule in RULES
-            if rule.reads == reads
+            if reads in (rule.reads, rule.also_reads)
             and (request.select is None or rule in allowed)
             and tally.runs(rule, request.info and request.select is None)
         )

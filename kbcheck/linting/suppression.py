@@ -9,6 +9,8 @@ from kbcheck.linting.registry import hint_at_rule, rule_named
 from kbcheck.linting.rule import IdleComment, Problem, Rule
 from kbcheck.note.model import Note, Suppression
 
+_REFUSAL = "suggest"  # such a comment names keys that `--fix-suggest` must not offer again
+
 _Scope = tuple[Rule | None, int, str]  # the line is 0, and the key empty, where any will do
 
 
@@ -33,6 +35,8 @@ class Suppressions:
         """The comments that silenced nothing, less those for a rule that did not run."""
         for comment in self._note.suppressions:
             rule = rule_named(comment.rule)
+            if comment.rule.lower() == _REFUSAL:
+                continue
             if rule is None:
                 yield IdleComment(comment, None, hint_at_rule(comment.rule))
             elif rule.code in running and _scope_of(comment) not in self._used:

@@ -35,6 +35,7 @@ class Source(NamedTuple):
     include_private: bool = False
     use_cache: bool = True
     config: str | None = None
+    draft: bytes | None = None  # what the one named file holds, whatever is on disk
 
 
 class Target(NamedTuple):
@@ -58,17 +59,19 @@ def open_targets(
 ) -> list[tuple[Workspace, list[Target]]]:
     """The targets in each workspace. They can be used until `stack` is closed."""
     opened = []
-    for named in by_repository(paths, source.kind):
+    for named in by_repository(paths, source):
         near = named[0] if source.kind == DISK else "."
+        while source.draft is not None and not os.path.lexists(near):
+            near = os.path.dirname(os.path.abspath(near))
         workspace = Workspace(
             near, include_private=source.include_private, use_cache=source.use_cache, config=source.config
         )
-        opened.append((stack.enter_context(workspace), _targets_in(workspace, named, source.kind)))
+        opened.append((stack.enter_context(workspace), _targets_in(workspace, named, source)))
     return opened
 
 
-def by_repository(paths: Sequence[str], kind: str) -> list[list[str]]:
-    if kind != DISK:
+def by_repository(paths: Sequence[str], source: Source) -> list[list[str]]:
+    if source.kind != DISK or source.draft is not None:
         return [list(paths)]
     groups: dict[str | None, list[str]] = {}
     roots: dict[str, str | None] = {}
@@ -82,9 +85,12 @@ def by_repository(paths: Sequence[str], kind: str) -> list[list[str]]:
     return list(groups.values())
 
 
-def _targets_in(workspace: Workspace, named: list[str], kind: str) -> list[Target]:
+def _targets_in(workspace: Workspace, named: list[str], source: Source) -> list[Target]:
+    kind = source.kind
     paths = {workspace.relative(path): path for path in named}
     snapshot, change = _snapshot(workspace, list(paths), kind)
+    if source.draft is not None:
+        snapshot = PatchedSnapshot(snapshot, dict.fromkeys(paths, source.draft))
     targets = _Targets(workspace, snapshot, change)
     for path, written in paths.items():
         is_directory = os.path.isdir(written) or (kind != DISK and snapshot.has_directory(path))

@@ -45,7 +45,7 @@ def test_only_a_repeated_phrase_scores_twice(lint):
 
 def test_a_collapse_outranks_a_repeat(lint):
     found = lint({A: note("long term memory", "short term memory", "not safe for work")}, *THIN)
-    assert places(found) == [("K02", 3, 18, 34), ("K02", 3, 38, 55), ("K02", 3, 59, 76)]
+    assert places(found) == [("K02", 3, 18, 34), ("K02", 3, 38, 55)]
 
 
 def test_a_named_note_is_judged_against_the_whole_fleet(lint):

@@ -7,7 +7,7 @@ import posixpath
 from typing import Any, NamedTuple
 
 from kbcheck.errors import ConfigError
-from kbcheck.files.decoding import UndecodableError, decode
+from kbcheck.files.decoding import EncodingCache, UndecodableError, decode
 from kbcheck.files.paths import composed, parent, resolve
 from kbcheck.limits import MAX_FILE_BYTES
 
@@ -33,9 +33,9 @@ class AcceptedInFile(NamedTuple):
     findings: tuple[Accepted, ...]
 
 
-def parse_baseline(data: bytes, path: str) -> dict[str, AcceptedInFile]:
+def parse_baseline(data: bytes, path: str, cache: EncodingCache | None = None) -> dict[str, AcceptedInFile]:
     """The records by their path in the snapshot. Raises only ConfigError."""
-    document = _load_json(data, path)
+    document = _load_json(data, path, cache)
     version = document.get("version") if isinstance(document, dict) else None
     if type(version) is int and version > BASELINE_VERSION:
         reason = (
@@ -82,11 +82,11 @@ def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _load_json(data: bytes, path: str) -> Any:
+def _load_json(data: bytes, path: str, cache: EncodingCache | None) -> Any:
     if len(data) > MAX_FILE_BYTES:
         raise ConfigError(path, None, f"the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
     try:
-        return json.loads(decode(data).text)
+        return json.loads(decode(data, cache).text)
     except UndecodableError as error:
         raise ConfigError(path, error.line, f"{error.reason}; {_START_AGAIN}") from None
     except json.JSONDecodeError as error:

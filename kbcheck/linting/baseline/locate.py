@@ -30,4 +30,4 @@ def load_baseline(fleet: Fleet) -> Baseline | None:
     from kbcheck.linting.baseline.file import parse_baseline
     from kbcheck.linting.baseline.matching import Baseline
 
-    return Baseline(parse_baseline(data, path))
+    return Baseline(parse_baseline(data, path, fleet.workspace.json_cache))

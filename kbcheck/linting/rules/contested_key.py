@@ -8,9 +8,6 @@ from typing import TYPE_CHECKING
 from kbcheck.linting.rule import FleetView, NoteView, Options, Problem
 from kbcheck.note.model import DEAD, PHRASE, Key
 
-if TYPE_CHECKING:
-    from kbcheck.index.top_note import TopNoteLookup
-
 _NARROW = "keep it on the note that should answer it, and narrow it on the other"
 
 
@@ -40,15 +37,9 @@ def _describe_loss(view: NoteView, key: Key, winner: str, score: float) -> str:
 
 
 def _winner(fleet_view: FleetView, term: str) -> tuple[str, float]:
-    winner = fleet_view.shared(_winners).of(fleet_view.index.aliases.expand(tuple(term.split())))
+    winner = fleet_view.index.top_note(fleet_view.index.aliases.expand(tuple(term.split())))
     assert winner is not None  # a live key scores for its own note
     return winner
-
-
-def _winners(fleet_view: FleetView) -> TopNoteLookup:
-    from kbcheck.index.top_note import TopNoteLookup
-
-    return TopNoteLookup(fleet_view.index)
 
 
 def _holders(fleet_view: FleetView, phrase: str) -> list[str]:

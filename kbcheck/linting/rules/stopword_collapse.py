@@ -53,7 +53,7 @@ def _collapse(view: NoteView, key: Key, spellings: _Spellings) -> Problem | None
 
 def _negation(view: NoteView, key: Key, neighbours: str) -> Problem | None:
     index, fleet = view.fleet_view.index, view.fleet_view.fleet
-    winner = next((note_id for note_id, _ in index.rank(index.aliases.expand(tuple(key.words)), 1)), view.id)
+    winner, _ = index.top_note(index.aliases.expand(tuple(key.words))) or (view.id, 0.0)
     # Where the winner has the same key, the negation is not why this note lost.
     works = winner == view.id or any(other.term == key.term for other in fleet.note(winner).keys)
     if works and not view.wants_info:
