@@ -16,7 +16,9 @@ from kbcheck.report.terminal import Terminal, plural, show_notices, track
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_lint_flags(parser)
-    parser.add_argument("--stdin-filename", metavar="PATH", help="check the text on stdin as if it were this file")
+    parser.add_argument(
+        "--stdin-filename", metavar="PATH", help="check the text on stdin as if it were this file"
+    )
     baseline = parser.add_mutually_exclusive_group()
     baseline.add_argument("--write-baseline", action="store_true", help="accept today's findings for now")
     baseline.add_argument("--prune-baseline", action="store_true", help="drop entries that no longer occur")

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
-from kbcheck.fleet.ids import is_note_name
 from kbcheck.linting.baseline.locate import load_baseline
 from kbcheck.linting.finding import INFO, FindingsByFile, LintFinding
 from kbcheck.linting.request import LintRequest
@@ -15,6 +14,7 @@ from kbcheck.linting.rule import (
     NOTE,
     PRIVATE,
     SUPPRESSIONS,
+    UNREAD,
     FileView,
     FleetView,
     IdleComment,
@@ -57,14 +57,21 @@ class Linter:
         """Only the paths that some rule could read are in the result."""
         fleet, found = self.fleet, {}
         for path in paths:
-            if is_note_name(path):
+            if fleet.is_note(path):
                 if fleet.paths.get(note_id := fleet.id_at(path) or "") == path:
                     found[path] = self.check_note(note_id)
             elif path in fleet.alias_paths:
                 found[path] = self.check_file(path, ALIASES)
+            elif self._is_unread(path):
+                found[path] = self.check_file(path, UNREAD)
             elif path in self.gold_paths():
                 found[path] = self.check_file(path, GOLD)
         return found
+
+    def _is_unread(self, path: str) -> bool:
+        from kbcheck.linting.lookups.unread_files import is_unread
+
+        return is_unread(self.fleet, path)
 
     def gold_paths(self) -> list[str]:
         from kbcheck.linting.lookups.gold_files import gold_paths
@@ -73,7 +80,7 @@ class Linter:
 
     def check_note(self, note_id: str) -> list[LintFinding]:
         path = self.fleet.paths[note_id]
-        rules, codes = self.selection.for_file(path, NOTE)
+        rules, codes, _ = self.selection.for_file(path, NOTE)
         note = self.fleet.note(note_id)
         view = NoteView(note_id, note, self.fleet.is_exempt(note_id), self.fleet_view)
         # A comment may be there for a problem that is only `info`, and must not be called unused for that.

@@ -27,6 +27,7 @@ class ActiveRule(NamedTuple):
 class ActiveRules(NamedTuple):
     rules: tuple[ActiveRule, ...] = ()
     codes: frozenset[str] = frozenset()
+    waiting: frozenset[str] = frozenset()  # the codes of those that `--info` would add
 
 
 def require_known_rules(request: LintRequest) -> None:
@@ -88,7 +89,9 @@ class Selection:
             and (request.select is None or rule in allowed)
             and tally.runs(rule, request.info and request.select is None)
         )
-        return ActiveRules(active, frozenset(item.rule.code for item in active))
+        codes = frozenset(item.rule.code for item in active)
+        with_info = frozenset(rule.code for rule in RULES if tally.runs(rule, request.select is None))
+        return ActiveRules(active, codes, with_info - codes)
 
 
 class _Tally:

@@ -6,9 +6,9 @@ from collections import Counter
 from functools import cached_property
 
 from kbcheck.errors import InputError
-from kbcheck.files.paths import name_of
+from kbcheck.files.paths import name_of, parent
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.ids import is_note_name
+from kbcheck.fleet.ids import is_note_name, stem_of
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
 from kbcheck.linting.commit_diff import CommitDiff
 from kbcheck.linting.finding import FindingsByFile, LintFinding
@@ -24,7 +24,7 @@ def caused_findings(
 ) -> FindingsByFile:
     """Those that are new with the change. The commit before is read only if there is a finding."""
     reach = _Reach(linter, change)
-    changed_notes = set(filter(is_note_name, change.paths))
+    changed_notes = set(filter(linter.fleet.is_note, change.paths))
     others = sorted(path for path in reach.files() - changed_notes if not target.covers(path))
     found = {path: findings for path, findings in linter.check_files(others).items() if findings}
     if not found:
@@ -67,7 +67,7 @@ class _Reach:
         came, went = self._regrouped()
         new_phrases: set[str] = set()
         has_lost_words = False
-        for path in filter(is_note_name, self._change.paths):
+        for path in filter(fleet.is_note, self._change.paths):
             note_id = fleet.id_at(path)
             if note_id is None:
                 continue
@@ -106,7 +106,10 @@ class _Reach:
         if not moved and not phrases:
             return set()
         index = self._fleet_view.index
-        linking = (note_id for name in set(map(name_of, moved)) for note_id in index.notes_linking_to(name))
+        names = set(map(name_of, moved))
+        # A link may name an index page by its folder.
+        names.update(name_of(parent(note_id)) for note_id in moved if stem_of(note_id) in ("index", "_index"))
+        linking = (note_id for name in names for note_id in index.notes_linking_to(name))
         sharing = (note_id for phrase in phrases for note_id in index.notes_with_phrase(phrase))
         return {self._fleet.paths[note_id] for note_id in (*linking, *sharing)}
 

@@ -49,6 +49,8 @@ def _reason(workspace: Workspace, runs: list[Checked], path: str) -> str | None:
         return "a symbolic link, which is never followed"
     if not is_note_name(path) or holder is None:
         return _OUTSIDE if is_note_name(path) else _OTHER_KIND
+    if not holder.is_note(path):
+        return _OTHER_KIND
     if not holder.snapshot.has(path):
         return "not in git's index" if os.path.isfile(full) else "not a regular file"
     return _EXCLUDED if holder.id_at(path) in holder.paths else _SKIPPED

@@ -30,8 +30,8 @@ class Baseline:
 
     def sift(self, fleet: Fleet, found: FindingsByFile) -> Sifted:
         origins = {path: composed(path) for path in found if composed(path) in self.records}
-        if strangers := [path for path, findings in found.items() if findings and path not in origins]:
-            origins.update(self._follow_renames(fleet, strangers, found, set(origins.values())))
+        if unrecorded := [path for path, findings in found.items() if findings and path not in origins]:
+            origins.update(self._follow_renames(fleet, unrecorded, found, set(origins.values())))
         sifted = Sifted({}, {}, origins)
         for path, findings in found.items():
             record = self.records[origins[path]].findings if path in origins else ()
@@ -49,7 +49,7 @@ class Baseline:
         ]
 
     def _follow_renames(
-        self, fleet: Fleet, strangers: list[str], found: FindingsByFile, taken: set[str]
+        self, fleet: Fleet, unrecorded: list[str], found: FindingsByFile, taken: set[str]
     ) -> Iterator[tuple[str, str]]:
         """Give each vanished file's record to the likest of the files that have none."""
         clues = {path: _clues(path, self.records[path]) for path in self.vanished(fleet) if path not in taken}
@@ -58,7 +58,7 @@ class Baseline:
             for clue in held:
                 suspects.setdefault(clue, []).append(path)
         likely = []
-        for path in strangers if clues else ():
+        for path in unrecorded if clues else ():
             record = record_of(fleet, path, found[path])
             own = _clues(path, record)
             telling = (suspects.get(clue, []) for clue in own)

@@ -92,7 +92,9 @@ class LinkedFiles:
         if path.startswith("../"):
             return True
         if (note_id := fleet.id_at(path)) and fleet.is_private(note_id):
-            return not (fleet.workspace.include_private and os.path.isdir(fleet.workspace.absolute(parent(path))))
+            return not (
+                fleet.workspace.include_private and os.path.isdir(fleet.workspace.absolute(parent(path)))
+            )
         for place in filter(None, upwards(path)):
             if os.path.islink(fleet.workspace.absolute(place)) or fleet.snapshot.is_unversioned(place):
                 return True
@@ -100,9 +102,9 @@ class LinkedFiles:
 
     def _is_ignored(self, path: str) -> bool:
         """A page that git ignores is made when the site is built, or is the author's own."""
-        repository = self._fleet.workspace.repository
-        ignored_fleet = self._fleet.workspace.ignored_fleet
-        if repository is None or (ignored_fleet and is_within(path, ignored_fleet)):
+        workspace = self._fleet.workspace
+        repository = workspace.repository
+        if repository is None or any(is_within(path, place) for place in workspace.ignored_fleet):
             return False
         asked = f"./{path}\0".encode("utf-8", "surrogateescape")
         return bool(repository.run("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, allow=(0, 1)))

@@ -8,11 +8,13 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from kbcheck.files.paths import composed, join, name_of, parent
-from kbcheck.fleet.ids import base_of, first_folder, is_note_name, stem_of
+from kbcheck.fleet.ids import base_of, first_folder, is_note_name, stem_of, without_suffix
 from kbcheck.linting.rule import FleetView, NoteView
 from kbcheck.note.model import Link
+from kbcheck.note.words import fold
 
-_TEMPLATE_FOLDERS = ("templates", "modelos")
+IF_RENAMED = "if the note was renamed or moved, `kbcheck --fix` updates this"
+TEMPLATE_FOLDERS = ("templates", "modelos")
 _ATTACHMENTS = """
     3gp avif base bmp canvas csv docx excalidraw flac gif jpeg jpg m4a mkv mov mp3 mp4 ogg ogv pdf png pptx
     svg wav webm webp xlsx zip
@@ -27,7 +29,7 @@ def doubtful_links(view: NoteView) -> list[tuple[Link, list[str]]]:
 
 
 def _doubtful_links(fleet_view: FleetView, note_id: str) -> list[tuple[Link, list[str]]]:
-    if first_folder(note_id).lower() in _TEMPLATE_FOLDERS:
+    if first_folder(note_id).lower() in TEMPLATE_FOLDERS:
         return []
     names = fleet_view.shared(NoteNames)
     links = (link for link in fleet_view.fleet.note(note_id).links if link.target)
@@ -35,8 +37,8 @@ def _doubtful_links(fleet_view: FleetView, note_id: str) -> list[tuple[Link, lis
 
 
 def file_named(target: str) -> str:
-    """The target as the end of a note's id, in lower case."""
-    return target.replace("\\", "/").lower().removesuffix(".md") + ".md"
+    """The target as the end of a note's id, in lower case. Every kind of note counts as `.md`."""
+    return without_suffix(target.replace("\\", "/").lower()) + ".md"
 
 
 class NoteNames:
@@ -62,20 +64,20 @@ class NoteNames:
         beside = posixpath.normpath(f"{parent(source).lower()}/{wanted}")
         from_top = posixpath.normpath(f"{base.lower()}/{wanted}")
         if wanted.startswith(("./", "../")):
-            return [note_id for note_id in found if note_id.lower() == beside]
+            return [note_id for note_id in found if file_named(note_id) == beside]
         # For a bare name `kb` prefers no note to another; Obsidian takes the top one, then the nearest.
         home = self._fleet.bases[base]
         if "/" in wanted or not (home.agent or home.map_name):
             for place in (from_top, beside):
-                if exact := [note_id for note_id in found if note_id.lower() == place]:
+                if exact := [note_id for note_id in found if file_named(note_id) == place]:
                     return exact
-        return [note_id for note_id in found if f"/{note_id.lower()}".endswith("/" + wanted.lstrip("/"))]
+        return [note_id for note_id in found if f"/{file_named(note_id)}".endswith("/" + wanted.lstrip("/"))]
 
     def is_beyond_notes(self, source: str, link: Link) -> bool:
         """Whether the link is to an attachment, or to a private note that this run does not read."""
         base, wanted = self._fleet.bases[base_of(source)], file_named(link.target)
         _, dot, extension = name_of(link.target.lower()).rpartition(".")
-        if dot and extension != "md":
+        if dot and not is_note_name(link.target):
             if extension in _ATTACHMENTS.split() or (link.is_embed and extension.isalpha()):
                 return True
             if name_of(link.target.lower()) in self._files_beside_notes(base.name):
@@ -87,6 +89,10 @@ class NoteNames:
             folder = self._fleet.workspace.absolute(join(base.directory, relative.partition("/")[0]))
             return not (self._fleet.workspace.include_private and os.path.isdir(folder))
         return "/" not in wanted and wanted in self._files_beside_notes(base.name)
+
+    def with_alias(self, source: str, target: str) -> str | None:
+        """A note of the same base that lists the target under `aliases`."""
+        return self._aliases.get((base_of(source), fold(target)))
 
     def nearest(self, source: str, target: str) -> str | None:
         from kbcheck.spelling import nearest
@@ -114,12 +120,21 @@ class NoteNames:
             start = at + 1
 
     @cached_property
+    def _aliases(self) -> dict[tuple[str, str], str]:
+        return {
+            (base_of(note_id), fold(alias)): note_id
+            for note_id in reversed(self._ids)
+            for alias in self._fleet.note(note_id).aliases
+        }
+
+    @cached_property
     def _text(self) -> str:
-        return "\0".join(self._ids).lower() + "\0"
+        text = "\0".join(self._ids).lower() + "\0"
+        return text.replace(".mdx\0", ".md\0").replace(".markdown\0", ".md\0")
 
     @cached_property
     def _table(self) -> dict[str, list[str]]:
         table: dict[str, list[str]] = {}
         for note_id in self._ids:
-            table.setdefault(note_id.rpartition("/")[2].lower(), []).append(note_id)
+            table.setdefault(file_named(name_of(note_id)), []).append(note_id)
         return table

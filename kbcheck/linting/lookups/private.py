@@ -4,10 +4,23 @@ from __future__ import annotations
 
 import os
 
-from kbcheck.files.git import split_records
+from kbcheck.files.git import GITIGNORE, split_records
 from kbcheck.files.paths import is_within, join, name_of, upwards
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.ids import is_note_name
+from kbcheck.fleet.layout import AGENT_CARD, Base, read_pairs
+from kbcheck.fleet.pairs import values_of
 from kbcheck.misses.log import LOG_NAME, log_path
+
+# `kb` writes these beside `fleet.txt`, or in a base that it was asked about alone.
+LOG_NAMES = (
+    LOG_NAME,
+    "kb-misroutes.txt",
+    "kb-abstentions.txt",
+    "kb-alias-rejections.txt",
+    "kb-rejections.txt",
+    "kb-rounds.txt",
+)
 
 # Files that are committed on purpose, to keep a private folder in every clone.
 _PLACEHOLDERS = frozenset({".gitignore", ".gitkeep", ".keep", "readme.md", "what-goes-here.md"})
@@ -15,9 +28,9 @@ _ANY_NOTE = "any-note.md"
 
 
 def private_places(fleet: Fleet) -> list[str]:
-    """The private folders and the miss log, whether or not they exist."""
+    """The private folders and the logs, whether or not they exist."""
     places = [join(base.directory, folder) for base in fleet.bases.values() for folder in base.private]
-    places += [join(fleet.root, LOG_NAME), fleet.workspace.relative(log_path(fleet))]
+    places += log_places(fleet)
     return [
         place
         for place in dict.fromkeys(places)
@@ -25,16 +38,44 @@ def private_places(fleet: Fleet) -> list[str]:
     ]
 
 
+def log_places(fleet: Fleet) -> list[str]:
+    folders = (fleet.root, *(base.directory for base in fleet.bases.values()))
+    return [
+        *(join(folder, name) for folder in folders for name in LOG_NAMES),
+        fleet.workspace.relative(log_path(fleet)),
+    ]
+
+
+def is_folder(fleet: Fleet, place: str) -> bool:
+    """A private place that does not exist yet is taken for a folder, unless it has a note's name."""
+    full = fleet.workspace.absolute(place)
+    return os.path.isdir(full) if os.path.lexists(full) else not is_note_name(place)
+
+
+def is_private_by_name_alone(fleet: Fleet, place: str) -> bool:
+    base = fleet.base_holding(place)
+    return base is not None and fleet.settings.private is None and not _declares_private(fleet, base)
+
+
 def exposed_places(fleet: Fleet) -> dict[str, bool]:
-    """Each private place that exists and that git would commit, with whether git already tracks it."""
+    """Each private place that git would commit, with whether git already tracks it."""
     workspace = fleet.workspace
-    places = [place for place in private_places(fleet) if _is_in_this_repository(fleet, place)]
+    # A base that keeps its own .gitignore must cover what it declares, before the first file is written there.
+    declared = {
+        join(base.directory, folder)
+        for base in fleet.bases.values()
+        if fleet.snapshot.has(join(base.directory, GITIGNORE)) and _declares_private(fleet, base)
+        for folder in base.private
+    }
+    places = [
+        place
+        for place in private_places(fleet)
+        if (place in declared or os.path.exists(workspace.absolute(place)))
+        and _is_in_this_repository(fleet, place)
+    ]
     if workspace.repository is None or not places:
         return {}
-    probes = {
-        join(place, _ANY_NOTE) if os.path.isdir(workspace.absolute(place)) else place: place
-        for place in places
-    }
+    probes = {join(place, _ANY_NOTE) if is_folder(fleet, place) else place: place for place in places}
     asked = "".join(f"./{probe}\0" for probe in probes).encode("utf-8", "surrogateescape")
     answer = workspace.repository.run(
         "check-ignore", "--no-index", "-z", "--stdin", stdin=asked, allow=(0, 1)
@@ -53,9 +94,13 @@ def exposed_places(fleet: Fleet) -> dict[str, bool]:
     return exposed
 
 
+def _declares_private(fleet: Fleet, base: Base) -> bool:
+    return bool(values_of(read_pairs(fleet.snapshot, join(base.directory, AGENT_CARD)), "private"))
+
+
 def _is_in_this_repository(fleet: Fleet, place: str) -> bool:
     full = fleet.workspace.absolute(place)
-    if not os.path.exists(full) or os.path.realpath(full) != full:
+    if os.path.realpath(full) != full:
         return False
     return not any(
         os.path.lexists(fleet.workspace.absolute(f"{above}/.git")) for above in upwards(place) if above

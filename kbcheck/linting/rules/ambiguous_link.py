@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kbcheck.fleet.ids import path_in_base
+from kbcheck.fleet.ids import path_in_base, without_suffix
 from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import Span
 
@@ -24,6 +24,6 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
             yield Problem(
                 Span(*link[2:]),
                 f"`[[{link.target}]]` matches {len(found):,} notes: {listed}",
-                f"add the folder, as in `[[{in_folder[:-3]}]]`, or rename one of them",
+                f"add the folder, as in `[[{without_suffix(in_folder)}]]`, or rename one of them",
                 subject=link.target,
             )

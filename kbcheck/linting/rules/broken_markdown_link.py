@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator
 
-from kbcheck.files.paths import name_of, parent
+from kbcheck.files.paths import name_of, parent, resolve
 from kbcheck.fleet.ids import base_of, is_note_name, without_suffix
 from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import Span
@@ -31,9 +31,9 @@ def _advise(view: NoteView, written: str) -> str:
     namesakes = view.fleet_view.shared(NoteNames).named(file_named(name))
     moved = [note_id for note_id in namesakes if base_of(note_id) == base_of(view.id)] or namesakes
     if len(moved) == 1 and not written.startswith("@") and without_suffix(name) not in ("index", "_index"):
-        return f"did you mean `{posixpath.relpath(f'/{fleet.paths[moved[0]]}', f'/{folder}')}`? {IF_RENAMED.capitalize()}"
+        path = posixpath.relpath(f"/{fleet.paths[moved[0]]}", f"/{folder}")
+        return f"did you mean `{path}`? {IF_RENAMED.capitalize()}"
     if view.fleet_view.can_afford_spelling():
-        from kbcheck.files.paths import resolve
         from kbcheck.spelling import nearest
 
         beside = filter(is_note_name, fleet.snapshot.listing(parent(resolve(folder, written))).files)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from kbcheck.linting.rule import FleetView, NoteView, Options, Problem
 from kbcheck.note.model import DEAD, PHRASE, Key

@@ -34,3 +34,4 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
                     advice,
                     subject=context,
                 )
+                break

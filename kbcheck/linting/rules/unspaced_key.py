@@ -15,7 +15,7 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
     for key in unspaced_keys(view.note):
         yield Problem(
             key.span,
-            f"`{key.text}` matches only when it is asked alone or between spaces, and never inside a sentence",
+            f"`{key.text}` matches only when asked alone or between spaces, never inside a sentence",
             "put spaces between the words of a question, or add keys in a language that has spaces",
             key,
         )
