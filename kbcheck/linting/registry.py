@@ -39,7 +39,15 @@ from kbcheck.linting.rules import (
 # The hook loads every rule's module, so each imports what is slow to load inside its functions.
 # Where two could speak about one key, the earlier, more specific one does.
 RULES = (
-    Rule("K11", "unreadable-note", ERROR, unreadable_note.check, "K11.md", overrides=("E02", "W06", "K06")),
+    Rule(
+        "K11",
+        "unreadable-note",
+        ERROR,
+        unreadable_note.check,
+        "K11.md",
+        also_reads=ALIASES,
+        overrides=("E02", "W06", "K06"),
+    ),
     Rule("K03", "unread-keys", ERROR, unread_keys.check, "K03.md", overrides=("E02", "W06")),
     Rule("E02", "no-search-line", ERROR, no_search_line.check, "E02.md"),
     Rule(

@@ -41,6 +41,9 @@ def revise_baseline(
 
     with ExitStack() as stack:
         runs, notices = _check(stack, request, track)
+        for run in runs:
+            if repository := run.target.fleet.workspace.repository:
+                repository.require_merged()
         if adds and any(map(_has_private_findings, runs)):
             notices.append("the baseline now names private notes and quotes their keys; keep it out of git")
         return update_baselines(runs, adds), notices
@@ -61,7 +64,12 @@ def _check(stack: ExitStack, request: LintRequest, track: Track) -> tuple[list[C
         checked = [check_target(target, request, track) for target in targets]
         notices += [*workspace.notices, *_unchecked(workspace, checked, named, kind)]
         runs += checked
-    if kind != HOOK and not notices and not any(map(_has_read_files, runs)):
+    if (
+        kind != HOOK
+        and request.source.workspace is None
+        and not notices
+        and not any(map(_has_read_files, runs))
+    ):
         where = ", ".join(request.paths) or "this directory"
         is_bare = kind != DISK and not request.paths
         notices.append("no note is staged" if is_bare else f"found no notes to check in {where}")

@@ -16,7 +16,7 @@ from kbcheck.files.snapshot import PatchedSnapshot, Snapshot, content_id
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.workspace import Workspace, real_path
-from kbcheck.linting.commit_diff import CommitDiff, pushed_change, pushed_commit, staged_change
+from kbcheck.linting.commit_diff import CommitDiff, pushed_change, pushed_commit, range_change, staged_change
 
 DISK, STAGED, HOOK = "disk", "staged", "hook"
 
@@ -36,6 +36,8 @@ class Source(NamedTuple):
     use_cache: bool = True
     config: str | None = None
     draft: bytes | None = None  # what the one named file holds, whatever is on disk
+    workspace: Workspace | None = None  # one that the caller has open, and will close
+    pushed: tuple[str | None, str] | None = None  # for STAGED: this range of commits, in place of the index
 
 
 class Target(NamedTuple):
@@ -63,10 +65,12 @@ def open_targets(
         near = named[0] if source.kind == DISK else "."
         while source.draft is not None and not os.path.lexists(near):
             near = os.path.dirname(os.path.abspath(near))
-        workspace = Workspace(
-            near, include_private=source.include_private, use_cache=source.use_cache, config=source.config
+        workspace = source.workspace or stack.enter_context(
+            Workspace(
+                near, include_private=source.include_private, use_cache=source.use_cache, config=source.config
+            )
         )
-        opened.append((stack.enter_context(workspace), _targets_in(workspace, named, source)))
+        opened.append((workspace, _targets_in(workspace, named, source)))
     return opened
 
 
@@ -88,7 +92,7 @@ def by_repository(paths: Sequence[str], source: Source) -> list[list[str]]:
 def _targets_in(workspace: Workspace, named: list[str], source: Source) -> list[Target]:
     kind = source.kind
     paths = {workspace.relative(path): path for path in named}
-    snapshot, change = _snapshot(workspace, list(paths), kind)
+    snapshot, change = _snapshot(workspace, list(paths), source)
     if source.draft is not None:
         snapshot = PatchedSnapshot(snapshot, dict.fromkeys(paths, source.draft))
     targets = _Targets(workspace, snapshot, change)
@@ -140,13 +144,18 @@ class _Targets:
                 target.directories.append("" if is_within(target.fleet.root, path) else path)
 
 
-def _snapshot(workspace: Workspace, paths: list[str], kind: str) -> tuple[Snapshot, CommitDiff | None]:
+def _snapshot(workspace: Workspace, paths: list[str], source: Source) -> tuple[Snapshot, CommitDiff | None]:
+    kind = source.kind
     if kind == DISK:
         return workspace.working_tree(paths), None
     repository = workspace.require_repository(os.getcwd(), f"--{kind}")
-    if kind == HOOK and (commit := pushed_commit(repository)):
+    edited: dict[str, bytes] = {}
+    if source.pushed:
+        start, end = source.pushed
+        snapshot = workspace.commit(end)
+        change = range_change(workspace, repository, start, end) if start else None
+    elif kind == HOOK and (commit := pushed_commit(repository)):
         snapshot, change = workspace.commit(commit), pushed_change(workspace, repository, commit)
-        edited = {}
     else:
         snapshot, change = workspace.staged(), staged_change(workspace, repository)
         edited = _differing_on_disk(workspace, snapshot, paths) if kind == HOOK else {}

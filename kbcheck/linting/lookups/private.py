@@ -60,7 +60,7 @@ def is_private_by_name_alone(fleet: Fleet, place: str) -> bool:
 def exposed_places(fleet: Fleet) -> dict[str, bool]:
     """Each private place that git would commit, with whether git already tracks it."""
     workspace = fleet.workspace
-    # A base that keeps its own .gitignore must cover what it declares, before the first file is written there.
+    # A base that keeps its own .gitignore must cover what it declares, before any file is written there.
     declared = {
         join(base.directory, folder)
         for base in fleet.bases.values()

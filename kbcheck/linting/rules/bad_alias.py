@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kbcheck.fleet.layout import read_pairs
-from kbcheck.fleet.pairs import Pair
+from kbcheck.fleet.pairs import Pair, read_alias_pairs
 from kbcheck.linting.rule import FileView, FleetView, Options, Problem
 from kbcheck.note.model import PHRASE, Span
 from kbcheck.note.words import words
@@ -15,7 +14,7 @@ _DROPPED = "no word is left once stopwords, symbols and single letters are dropp
 
 
 def check(view: FileView, options: Options) -> Iterator[Problem]:
-    for pair in read_pairs(view.fleet_view.fleet.snapshot, view.path):
+    for pair in read_alias_pairs(view.fleet_view.fleet.snapshot, view.path):
         if fault := _fault(view.fleet_view, pair):
             part, message, advice = fault
             column = (pair.text.index if part is pair.key else pair.text.rindex)(part) + 1

@@ -28,7 +28,7 @@ def check(view: FileView, options: Options) -> Iterator[Problem]:
             advice += "; if it is not private, list what is with `private =` in agent.txt"
         elif is_tracked and is_private_by_name_alone(fleet, view.path) and _is_site(view.fleet_view):
             fleet.workspace.notice(
-                f"{fleet.workspace.shown(view.path)} is not checked, because a folder of that name is private "
+                f"{fleet.workspace.shown(view.path)} is not checked: a folder of that name is private "
                 "by default; if it holds ordinary pages, put `private: []` in .kbcheck.yaml"
             )
             return
