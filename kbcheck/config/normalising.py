@@ -19,27 +19,35 @@ _MISSPELT_SOURCE = 0.75  # any field may hold keys, so only a close likeness cou
 
 
 class ConfigNormaliser:
-    """Each method takes a value and its place, and returns the value tidied or raises ConfigError."""
+    """Each method takes a value and its place, and returns the value tidied or raises ConfigError.
+
+    Text is taken as it was typed, so a folder may be called `1.10` and a stopword `true`.
+    """
 
     def __init__(self, document: YamlDocument) -> None:
         self._document = document
         self._lines: dict[Place, int] = {}
 
-    def config(self, config: dict[str, Any]) -> dict[str, Any]:
-        tidied = self._section(config, ())
+    def config(self) -> dict[str, Any]:
+        tidied = self._section(self._document.data or {}, ())
         lines = self._document.lines | self._lines
         tidied["lines"] = {".".join(map(str, place)): line for place, line in lines.items() if place}
         return tidied
 
     def _section(self, section: dict[str, Any], place: Place) -> dict[str, Any]:
-        return {key: self._setting(key, value, (*place, key)) for key, value in section.items()}
+        return {key: self._setting(key, value, (*place, key)) for key, value in self._set(section, place)}
+
+    def _set(self, section: dict[str, Any], place: Place) -> list[tuple[str, Any]]:
+        """The keys that have a value."""
+        written = self._document.written
+        return [(key, value) for key, value in section.items() if value is not None or written[(*place, key)]]
 
     def _setting(self, key: str, value: Any, place: Place) -> Any:
         match key:
             case "name":
-                return self._name(value, place)
+                return self._name(self._document.written[place], place)
             case "baseline":
-                return self._file(value, place)
+                return self._file(self._document.written[place], place)
             case "roots" | "private":
                 return self._each(value, place, lambda text, at: [self._path(text, at)])
             case "gold":
@@ -53,11 +61,15 @@ class ConfigNormaliser:
             case "add" | "remove" | "replace":
                 return self._each(value, place, self._words)
             case "rules":
-                return {rule: self._rule(setting, (*place, rule)) for rule, setting in value.items()}
+                return {
+                    rule: self._rule(setting, (*place, rule)) for rule, setting in self._set(value, place)
+                }
             case "overrides":
                 return [self._section(override, (*place, index)) for index, override in enumerate(value)]
             case "stopwords" | "gate":
                 return self._section(value, place)
+            case "allow":
+                return {kind: int(count) for kind, count in self._set(value, place)}
             case "strict":
                 return value in (True, "yes")
             case "metrics":
@@ -66,23 +78,25 @@ class ConfigNormaliser:
 
     def _each(self, value: Any, place: Place, tidy: Callable[[str, Place], list[str]]) -> list[str]:
         tidied: list[str] = []
-        for index, item in enumerate(value if isinstance(value, list) else [value]):
-            at = (*place, index) if isinstance(value, list) else place
-            for text in tidy(item.strip(), at):
+        for at in _item_places(value, place):
+            for text in tidy(self._document.written[at].strip(), at):
                 self._lines[(*place, len(tidied))] = self._document.lines[at]
                 tidied.append(text)
         return tidied
 
     def _rule(self, setting: Any, place: Place) -> Any:
         if isinstance(setting, dict):
-            return setting
+            return {name: self._option(value, (*place, name)) for name, value in self._set(setting, place)}
         self._lines[(*place, "severity")] = self._document.lines[place]
         return {"severity": setting}
 
+    def _option(self, value: Any, place: Place) -> Any:
+        is_list = isinstance(value, list)
+        return [self._document.written[at] for at in _item_places(value, place)] if is_list else value
+
     def _metrics(self, value: Any, place: Place) -> dict[str, float]:
-        if isinstance(value, dict):  # from the document, where a name with no tolerance still stands
-            names = self._document.data["gate"]["metrics"]
-            return {name: value.get(name, DEFAULT_TOLERANCE) for name in names}
+        if isinstance(value, dict):
+            return dict.fromkeys(value, DEFAULT_TOLERANCE) | dict(self._set(value, place))
         return dict.fromkeys(self._each(value, place, self._names), DEFAULT_TOLERANCE)
 
     def _names(self, text: str, place: Place) -> list[str]:
@@ -151,3 +165,7 @@ class ConfigNormaliser:
     def _refusal(self, text: str, place: Place, reason: str) -> Exception:
         setting = place[:-1] if isinstance(place[-1], int) else place
         return self._document.error(place, f"{shown(text)} in {label(setting)} {reason}")
+
+
+def _item_places(value: Any, place: Place) -> list[Place]:
+    return [(*place, index) for index in range(len(value))] if isinstance(value, list) else [place]

@@ -23,7 +23,8 @@ def parse_config(data: bytes, path: str) -> dict[str, Any]:
     if isinstance(version, int | float) and version > CONFIG_VERSION:
         reason = f"the file is version {version}, and only {CONFIG_VERSION} can be read; upgrade kbcheck"
         raise document.error(("version",), reason)
-    return ConfigNormaliser(document).config(validate(document))
+    validate(document)
+    return ConfigNormaliser(document).config()
 
 
 def build_settings(parsed: dict[str, Any], path: str, directory: str) -> Settings:

@@ -1,27 +1,22 @@
-"""Hold a document to `schema.json`. Importing jsonschema would cost more than a whole hook run."""
+"""Hold a document to `schema.json` with jsonschema, and put its first complaint in the user's terms."""
 
 from __future__ import annotations
 
 import json
 import os
 import re
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
+from jsonschema import Draft202012Validator, ValidationError  # type: ignore[import-untyped,unused-ignore]
+
 from kbcheck.config.yaml_document import Place, YamlDocument, plain_value, shown
+from kbcheck.errors import ConfigError
 from kbcheck.spelling import nearest
 
 Schema = dict[str, Any]
 
-_TYPES = {
-    bool: "boolean",
-    int: "number",
-    float: "number",
-    str: "string",
-    list: "array",
-    dict: "object",
-    type(None): "null",
-}
 _TYPE_NAMES = {
     "boolean": "true or false",
     "integer": "a whole number",
@@ -29,7 +24,6 @@ _TYPE_NAMES = {
     "string": "text",
     "array": "a list",
     "object": "`key: value` lines",
-    "null": "empty",
 }
 
 
@@ -40,11 +34,12 @@ def load_schema() -> Schema:
     return schema
 
 
-def validate(document: YamlDocument) -> dict[str, Any]:
-    """The data, less its keys with no value, and with text as it was typed. Raises ConfigError."""
-    data = {} if document.data is None else document.data
-    checked: dict[str, Any] = _check(data, load_schema(), (), document)
-    return checked
+def validate(document: YamlDocument) -> None:
+    """A key with no value passes, since its items may all be commented out. Raises ConfigError."""
+    errors = Draft202012Validator(load_schema()).iter_errors({} if document.data is None else document.data)
+    faults = [_explain(error, document) for error in _causes(errors) if not _is_unset(error, document)]
+    if faults:
+        raise min(faults, key=lambda fault: fault.line or 0)
 
 
 def label(place: Place) -> str:
@@ -54,65 +49,56 @@ def label(place: Place) -> str:
     return ("an item of " if isinstance(place[-1], int) else "") + shown(".".join(keys))
 
 
-def _check(value: Any, schema: Schema, place: Place, document: YamlDocument) -> Any:
-    forms = _forms(schema)
-    form = next((form for form in forms if _has_type(value, form)), None)
-    if form is None:
-        wanted = " or ".join(dict.fromkeys(_wanted(form) for form in forms))
-        raise document.error(place, f"{label(place)} must be {wanted}, not {_found(value, place, document)}")
-    if isinstance(value, dict):
-        return _check_object(value, form, place, document)
-    if isinstance(value, list):
-        if len(value) < form.get("minItems", 0):
-            raise document.error(place, f"{label(place)} must not be empty")
-        return [_check(item, form["items"], (*place, index), document) for index, item in enumerate(value)]
-    if "string" in _types(form) and "enum" not in form:
-        value = document.written[place]
-    reason = _scalar_fault(value, form, _found(value, place, document))
-    if reason:
-        raise document.error(place, f"{label(place)} {reason}")
-    return int(value) if form.get("type") == "integer" else value
+def _causes(errors: Iterable[ValidationError]) -> Iterator[ValidationError]:
+    """Where a value may take several forms, the faults of the form that has its type."""
+    for error in errors:
+        inner = error.context or []
+        ruled_out = {fault.schema_path[0] for fault in inner if _is_of_another_type(fault)}
+        fitting = [fault for fault in inner if fault.schema_path[0] not in ruled_out]
+        yield from _causes(fitting) if fitting else [error]
 
 
-def _check_object(
-    value: dict[str, Any], schema: Schema, place: Place, document: YamlDocument
-) -> dict[str, Any]:
-    checked = {}
-    for key, item in value.items():
-        inner = (*place, key)
-        item_schema = schema.get("properties", {}).get(key, schema["additionalProperties"])
-        if item_schema is False:
-            raise document.error(inner, _unknown_key(key, schema, place))
-        reason = _scalar_fault(key, _resolve(schema.get("propertyNames", {})), shown(key))
-        if reason:
-            raise document.error(inner, f"a key of {label(place)} {reason}")
-        if document.written.get(inner) == "" and item is None:  # its items may all be commented out
-            continue
-        checked[key] = _check(item, item_schema, inner, document)
-    for key in schema.get("required", ()):
-        if key not in checked:
-            raise document.error(place, f"{label(place)} needs `{key}`")
-    return checked
+def _is_of_another_type(fault: ValidationError) -> bool:
+    is_collection = isinstance(fault.instance, dict | list)
+    return not fault.path and (fault.validator == "type" or (fault.validator == "enum" and is_collection))
 
 
-def _scalar_fault(value: Any, schema: Schema, found: str) -> str | None:
-    if "enum" in schema and value not in schema["enum"]:
-        choices = [_spelt(choice) for choice in schema["enum"]]
-        return f"must be {_wanted(schema)}, not {found}{_suggestion(str(value), choices)}"
-    if "pattern" in schema and not re.fullmatch(schema["pattern"], value):
-        typed = re.search(r"[1-9][0-9]{0,3}", value)
-        examples = [re.sub(r"\d+", typed[0], name) if typed else name for name in schema["examples"]]
-        return f"must be {_wanted(schema)}, not {found}{_suggestion(value, examples)}"
-    if isinstance(value, str):
-        if len(value) < schema.get("minLength", 0):
+def _is_unset(error: ValidationError, document: YamlDocument) -> bool:
+    place = tuple(error.absolute_path)
+    is_optional = bool(place) and isinstance(place[-1], str) and place[::2] != ("overrides", "paths")
+    return is_optional and error.instance is None and document.written[place] == ""
+
+
+def _explain(error: ValidationError, document: YamlDocument) -> ConfigError:
+    place, schema = tuple(error.absolute_path), _resolve(error.schema)
+    if error.validator == "additionalProperties":
+        key = next(key for key in error.instance if key not in schema["properties"])
+        return document.error((*place, key), _unknown_key(key, schema, place))
+    if "propertyNames" in error.absolute_schema_path:
+        reason = _reason(error, schema, shown(error.instance))
+        return document.error((*place, error.instance), f"a key of {label(place)} {reason}")
+    found = _found(error.instance, document.written.get(place))
+    return document.error(place, f"{label(place)} {_reason(error, schema, found)}")
+
+
+def _reason(error: ValidationError, schema: Schema, found: str) -> str:
+    match error.validator:
+        case "required":
+            return f"needs `{schema['required'][0]}`"
+        case "minItems" | "minLength":
             return "must not be empty"
-        if len(value) > schema.get("maxLength", len(value)):
+        case "maxLength":
             return f"must be at most {schema['maxLength']} characters long"
-    elif value < schema.get("minimum", value):
-        return f"must be at least {schema['minimum']}, not {found}"
-    elif value > schema.get("maximum", value):
-        return f"must be at most {schema['maximum']}, not {found}"
-    return None
+        case "minimum":
+            return f"must be at least {schema['minimum']}, not {found}"
+        case "maximum":
+            return f"must be at most {schema['maximum']}, not {found}"
+    choices = [str(choice).lower() for choice in schema.get("enum", ())]
+    if error.validator == "pattern":
+        number = re.search(r"[1-9][0-9]{0,3}", error.instance)
+        choices = [re.sub(r"\d+", number[0], name) if number else name for name in schema["examples"]]
+    hint = _suggestion(error.instance, choices) if isinstance(error.instance, str) else ""
+    return f"must be {_wanted(schema)}, not {found}{hint}"
 
 
 def _unknown_key(key: str, schema: Schema, place: Place) -> str:
@@ -131,43 +117,23 @@ def _suggestion(word: str, choices: list[str]) -> str:
     return f"; did you mean `{choice}`?" if choice else ""
 
 
-def _resolve(schema: Schema) -> Schema:
-    return load_schema()["$defs"][schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
-
-
-def _forms(schema: Schema) -> list[Schema]:
-    """The shapes that a value may take. The schema gives each a type of its own."""
-    schema = _resolve(schema)
-    return [_resolve(form) for form in schema.get("anyOf", [schema])]
-
-
-def _types(schema: Schema) -> list[str]:
-    if "enum" in schema:
-        return [_TYPES[type(choice)] for choice in schema["enum"]]
-    return [schema["type"]] if isinstance(schema["type"], str) else list(schema["type"])
-
-
-def _has_type(value: Any, schema: Schema) -> bool:
-    found, types = _TYPES[type(value)], _types(schema)
-    return found in types or (found == "number" and "integer" in types and value == int(value))
+def _resolve(schema: Any) -> Schema:
+    found: Schema = load_schema()["$defs"][schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
+    return found
 
 
 def _wanted(schema: Schema) -> str:
+    if "anyOf" in schema:
+        return " or ".join(dict.fromkeys(_wanted(_resolve(form)) for form in schema["anyOf"]))
     if "enum" in schema:
-        *others, last = map(_spelt, schema["enum"])
+        *others, last = (str(choice).lower() for choice in schema["enum"])
         return f"{', '.join(others)} or {last}" if others else last
-    return _TYPE_NAMES[_types(schema)[0]] if "pattern" not in schema else str(schema["title"])
+    first = schema["type"] if isinstance(schema["type"], str) else schema["type"][0]
+    return str(schema["title"]) if "pattern" in schema else _TYPE_NAMES[first]
 
 
-def _spelt(choice: Any) -> str:
-    return str(choice).lower()
-
-
-def _found(value: Any, place: Place, document: YamlDocument) -> str:
-    written = document.written.get(place)
+def _found(value: Any, written: str | None) -> str:
     if written is None:
-        return _TYPE_NAMES[_TYPES[type(value)]]
-    if not written:
-        return "empty"
+        return _TYPE_NAMES["array" if isinstance(value, list) else "object"]
     is_quoted = isinstance(value, str) and not isinstance(plain_value(value), str)
-    return shown(written) + " in quotes" * is_quoted
+    return shown(written) + " in quotes" * is_quoted if written else "empty"

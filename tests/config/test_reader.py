@@ -180,7 +180,7 @@ def test_building_settings_loads_no_yaml_parser():
     script = "import sys, kbcheck.config.reader as r; r.build_settings({}, '', ''); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=PROJECT, text=True).split()
     assert "kbcheck.config.settings" in loaded
-    assert not {"ruamel.yaml", "difflib", "kbcheck.config.validation"}.intersection(loaded)
+    assert not {"ruamel.yaml", "difflib", "jsonschema", "chardet", "kbcheck.config.validation"}.intersection(loaded)
 
 
 def test_damaged_files_raise_only_config_errors():
@@ -211,7 +211,7 @@ def containers(value):
             yield from containers(item)
 
 
-def test_the_validator_agrees_with_jsonschema():
+def test_whatever_the_schema_refuses_is_explained():
     jsonschema.Draft202012Validator.check_schema(load_schema())
     reference = jsonschema.Draft202012Validator(load_schema())
     rng = random.Random(2)
