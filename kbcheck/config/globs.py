@@ -2,8 +2,11 @@
 
 pathspec is not used. A hook matches `exclude` and `overrides` on every run, and importing pathspec takes
 about as long as that whole run; sparing the hook would need a cache of matches and a second matcher for
-plain paths. Its regular expressions also backtrack on `*a*a*a`. Here all the patterns form one automaton
-whose states are the bits of an integer, so each character of a path is read once.
+plain paths. It also lets `!drafts/keep.md` reach into a matched `drafts`, which git and our manual do not,
+and its regular expressions backtrack on `*a*a*a`.
+
+Here all the patterns form one automaton whose states are the bits of an integer, so each character of a
+path is read once.
 """
 
 from __future__ import annotations

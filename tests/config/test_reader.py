@@ -180,7 +180,9 @@ def test_building_settings_loads_no_yaml_parser():
     script = "import sys, kbcheck.config.reader as r; r.build_settings({}, '', ''); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=PROJECT, text=True).split()
     assert "kbcheck.config.settings" in loaded
-    assert not {"ruamel.yaml", "difflib", "jsonschema", "chardet", "kbcheck.config.validation"}.intersection(loaded)
+    assert not {"ruamel.yaml", "difflib", "jsonschema", "chardet", "kbcheck.config.validation"}.intersection(
+        loaded
+    )
 
 
 def test_damaged_files_raise_only_config_errors():
