@@ -6,8 +6,8 @@ import argparse
 
 from kbcheck.cli.arguments import PASSED, add_fleet_flags, open_workspace
 from kbcheck.fleet.locate import open_fleets
-from kbcheck.index.counts import take_census
-from kbcheck.report.index import census_lines
+from kbcheck.index.counts import count_index
+from kbcheck.report.index import counts_lines
 from kbcheck.report.terminal import Terminal, show_notices
 
 
@@ -19,15 +19,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     with open_workspace(arguments.root, arguments) as workspace:
-        fleets = [take_census(fleet) for fleet in open_fleets(workspace, arguments.root)]
+        fleets = [count_index(fleet) for fleet in open_fleets(workspace, arguments.root)]
     cache = workspace.cache.path if workspace.cache else None
     if workspace.cache and not workspace.cache.is_writable():
         workspace.notice(f"the cache at {cache} cannot be written; set KBCHECK_CACHE_DIR to a place that can")
     show_notices(workspace.notices)
     if arguments.format == "json":
-        Terminal().json({"fleets": [census._asdict() for census in fleets], "cache": cache})
+        Terminal().json({"fleets": [counts._asdict() for counts in fleets], "cache": cache})
     else:
         Terminal().show(
-            [*(line for census in fleets for line in census_lines(census)), f"cache: {cache or 'off'}"]
+            [*(line for counts in fleets for line in counts_lines(counts)), f"cache: {cache or 'off'}"]
         )
     return PASSED

@@ -21,7 +21,7 @@ class IndexCounts(NamedTuple):
     floor: float
 
 
-def take_census(fleet: Fleet) -> IndexCounts:
+def count_index(fleet: Fleet) -> IndexCounts:
     index = open_index(fleet, overlay_limit=0)
     without_keys = sorted(note_id for note_id in fleet.paths if not index.postings.is_entry(note_id))
     return IndexCounts(

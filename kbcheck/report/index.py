@@ -10,14 +10,14 @@ from kbcheck.report.terminal import Line, plural
 _LISTED = 10
 
 
-def census_lines(census: IndexCounts) -> Iterator[Line]:
-    yield [(census.root, "bold"), f": {plural(census.bases, 'base')}, {plural(census.agents, 'agent')}"]
-    yield f"  {plural(census.entries, 'entry', 'entries')}, floor {census.floor:.2f}"
-    yield f"  {plural(census.chunks, 'passage')}, {plural(census.aliases, 'alias', 'aliases')}"
-    yield f"  {len(census.exempt):,} exempt from having keys"
-    yield f"  {len(census.keyless):,} keyless" + (
-        ", which no question is routed to:" if census.keyless else ""
+def counts_lines(counts: IndexCounts) -> Iterator[Line]:
+    yield [(counts.root, "bold"), f": {plural(counts.bases, 'base')}, {plural(counts.agents, 'agent')}"]
+    yield f"  {plural(counts.entries, 'entry', 'entries')}, floor {counts.floor:.2f}"
+    yield f"  {plural(counts.chunks, 'passage')}, {plural(counts.aliases, 'alias', 'aliases')}"
+    yield f"  {len(counts.exempt):,} exempt from having keys"
+    yield f"  {len(counts.keyless):,} keyless" + (
+        ", which no question is routed to:" if counts.keyless else ""
     )
-    yield from (f"    {note_id}" for note_id in census.keyless[:_LISTED])
-    if len(census.keyless) > _LISTED:
-        yield f"    and {len(census.keyless) - _LISTED:,} more; `kbcheck --select E02` lists them all"
+    yield from (f"    {note_id}" for note_id in counts.keyless[:_LISTED])
+    if len(counts.keyless) > _LISTED:
+        yield f"    and {len(counts.keyless) - _LISTED:,} more; `kbcheck --select E02` lists them all"
