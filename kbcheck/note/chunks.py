@@ -6,8 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kbcheck.note.header import SEARCH_LABELS, find_front_matter_end, label_of
+from kbcheck.note.front_matter.block import find_block, find_kb_block
+from kbcheck.note.header import SEARCH_LABELS, label_of
 from kbcheck.note.markdown.fences import fenced_lines
+from kbcheck.note.markdown.spans import MarkdownSpans
+from kbcheck.note.model import SEARCH_FOR, ParseOptions
 
 WINDOW = 1800
 OVERLAP = 300
@@ -21,12 +24,22 @@ class Chunk(NamedTuple):
     text: str
 
 
-def chunk_lines(lines: list[str]) -> list[Chunk]:
-    return [Chunk(path, window) for path, text in _sections(lines) for window in _windows(text)]
+def chunk_lines(lines: list[str], reading: ParseOptions | None = None) -> list[Chunk]:
+    body = _page_body(lines, reading) if reading and reading.key_fields else lines[find_kb_block(lines).end :]
+    return [Chunk(path, window) for path, text in _sections(body) for window in _windows(text)]
+
+
+def _page_body(lines: list[str], reading: ParseOptions) -> list[str]:
+    """Without comments and imports, except in a `Search for` note, which is ranked as `kb` ranks it."""
+    end = find_block(lines).end
+    if SEARCH_FOR in reading.keys_from and any(label_of(line) in SEARCH_LABELS for line in lines):
+        return lines[end:]
+    markup = MarkdownSpans(lines, end)
+    shown = enumerate(markup.uncommented_lines[end:], end)
+    return [line if line.strip() else "" for index, line in shown if index not in markup.scripts]
 
 
 def _sections(lines: list[str]) -> Iterator[tuple[str, str]]:
-    lines = lines[find_front_matter_end(lines) :]
     fenced = fenced_lines(lines)
     headings: list[tuple[int, str]] = []
     body: list[str] = []

@@ -29,15 +29,6 @@ def label_of(line: str) -> str:
     return line[:colon].strip(_EMPHASIS).lower() if colon > 0 else ""
 
 
-def find_front_matter_end(lines: list[str]) -> int:
-    """The number of the line that closes the front matter, or 0 if there is none."""
-    if lines[0].rstrip() == "---":
-        for number, line in enumerate(lines[1:], 2):
-            if line.rstrip() == "---":
-                return number
-    return 0
-
-
 def read_header(lines: list[str], front_matter_end: int, stopwords: frozenset[str]) -> Header:
     end = next((at for at, line in enumerate(lines) if line.lstrip().startswith("##")), len(lines))
     purpose = ""

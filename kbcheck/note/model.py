@@ -15,12 +15,25 @@ KEYWORD = "keyword"
 PHRASE = "phrase"
 DEAD = "dead"
 
+ALIAS_FIELDS = ("aliases", "alias")
+TAG_FIELDS = ("tags", "tag", "categories")
+
 
 class ParseOptions(NamedTuple):
     """The settings that decide how a note's bytes become keys and words."""
 
     keys_from: tuple[str, ...] = (SEARCH_FOR,)
     stopwords: frozenset[str] = STOPWORDS
+
+    @property
+    def key_fields(self) -> dict[str, str]:
+        """The front-matter fields among `keys_from`, by their names in lower case."""
+        return {name.lower(): name for name in self.keys_from if name != SEARCH_FOR}
+
+
+def last_name(field: str) -> str:
+    """`tags` for `taxonomies.Tags`."""
+    return field.rpartition(".")[2].lower()
 
 
 class Span(NamedTuple):
@@ -51,9 +64,9 @@ class Key(NamedTuple):
 
 
 class Field(NamedTuple):
-    """A top-level front-matter field. The span is its value's, or its name's where that is no scalar."""
+    """A front-matter field. The span is its value's, or its name's where that is no scalar."""
 
-    name: str
+    name: str  # with dots if it is nested: `taxonomies.tags`
     value: str
     line: int
     column: int
@@ -114,3 +127,4 @@ class Note(NamedTuple):
     faults: tuple[ParseIssue, ...] = ()  # why the note, or a part of it, cannot be read
     file_links: tuple[FileLink, ...] = ()
     aliases: tuple[str, ...] = ()  # the entries of `aliases`, whether or not keys come from that field
+    has_false_title: bool = False  # `kb` takes a line of a comment or of code for the title

@@ -41,11 +41,11 @@ def find_near_label(line: str) -> NearLabel | None:
 
 
 def _is_meant_as_label(letters: str) -> bool:
-    is_typo = any(_is_within_one_slip(letters, spelling) for spelling in _SPELLINGS)
+    is_typo = any(is_within_one_slip(letters, spelling) for spelling in _SPELLINGS)
     return letters in _SYNONYMS or (is_typo and letters not in _OTHER_WORDS)
 
 
-def _is_within_one_slip(typed: str, meant: str) -> bool:
+def is_within_one_slip(typed: str, meant: str) -> bool:
     """The same, or but for one letter added, dropped, changed or swapped with the next."""
     while typed and meant and typed[0] == meant[0]:
         typed, meant = typed[1:], meant[1:]

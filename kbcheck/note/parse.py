@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from kbcheck.files.decoding import BinaryError, UndecodableError, decode, split_lines
+from kbcheck.files.decoding import BinaryError, UndecodableError, decode_utf8, split_lines
 from kbcheck.limits import MAX_NOTE_BYTES
 from kbcheck.note.faults import BINARY, TOO_LARGE, UNDECODABLE, find_merge_conflict, line_too_long
-from kbcheck.note.front_matter.block import find_block
+from kbcheck.note.front_matter.block import YAML, Block, find_block, find_kb_block
 from kbcheck.note.front_matter.read import FrontMatter, read_front_matter
-from kbcheck.note.header import Header, find_front_matter_end, read_header
+from kbcheck.note.front_matter.unread_fields import NOT_AT_TOP
+from kbcheck.note.header import Header, read_header
 from kbcheck.note.markdown.file_links import read_file_links
 from kbcheck.note.markdown.links import read_links
 from kbcheck.note.markdown.spans import MarkdownSpans
 from kbcheck.note.model import SEARCH_FOR, Note, ParseIssue, ParseOptions
 from kbcheck.note.suppressions import read_suppressions
+from kbcheck.note.titles import is_false_title, page_title
 from kbcheck.note.unread import find_unread
 from kbcheck.note.words import words
 
@@ -21,7 +23,7 @@ def parse_note(data: bytes, reading: ParseOptions) -> Note:
     if len(data) > MAX_NOTE_BYTES:
         return unreadable_note(TOO_LARGE, f"the file is over the limit of {MAX_NOTE_BYTES >> 20} MiB")
     try:
-        text = decode(data).text
+        text = decode_utf8(data)
     except UndecodableError as error:
         cause = BINARY if isinstance(error, BinaryError) else UNDECODABLE
         return unreadable_note(cause, error.reason, error.line)
@@ -30,17 +32,24 @@ def parse_note(data: bytes, reading: ParseOptions) -> Note:
 
 def parse_text(text: str, reading: ParseOptions) -> Note:
     lines = split_lines(text.lstrip("\ufeff"))
-    markup = MarkdownSpans(lines, find_front_matter_end(lines))
-    front_matter = read_front_matter(lines, markup.front_matter_end, reading)
-    header = read_header(lines, markup.front_matter_end, reading.stopwords)
-    key_fields = frozenset([name.lower() for name in reading.keys_from if name != SEARCH_FOR])
+    key_fields = frozenset(reading.key_fields)
+    # With no keys in front matter, only the block that `kb` knows is read. Any other is still no prose.
+    read_block = find_block(lines) if key_fields else find_kb_block(lines)
+    block = read_block if key_fields or read_block.end else find_block(lines)
+    markup = MarkdownSpans(lines, block.end)
+    front_matter = read_front_matter(lines, read_block, reading)
+    header = read_header(lines, read_block.end, reading.stopwords)
     if SEARCH_FOR not in reading.keys_from:
         header = header._replace(label=None, keys=(), overlong_line=0)
     if key_fields:
         header = _completed(header, front_matter, markup)
     conflict = find_merge_conflict(markup, header.end)
+    unread = front_matter.unread
     # Both sides of a conflict have a `Search for` line, and that is not the thing to mend.
-    checks_keys = SEARCH_FOR in reading.keys_from and not conflict
+    if SEARCH_FOR in reading.keys_from and not conflict:
+        unread += find_unread(markup, header, key_fields)
+    if key_fields and not block.start:
+        unread += _keys_below_the_top(markup, reading)
     uses_field = not header.keys and (front_matter.keys or not header.label)
     return Note(
         title=header.title,
@@ -49,15 +58,16 @@ def parse_text(text: str, reading: ParseOptions) -> Note:
         purpose_words=words(header.purpose, reading.stopwords),
         title_line=header.title_line,
         label=front_matter.label if uses_field else header.label,
-        front_matter_end=markup.front_matter_end,
+        front_matter_end=block.end,
         keys=header.keys + front_matter.keys,
         fields=front_matter.fields,
-        links=read_links(markup, find_block(lines)),
+        links=read_links(markup, block.inside, block.syntax == YAML),
+        suppressions=read_suppressions(markup, header.keys[0].line if header.keys else 0),
+        unread=unread,
+        faults=_faults(header, front_matter, conflict, block.end),
         file_links=read_file_links(markup),
         aliases=front_matter.aliases,
-        suppressions=read_suppressions(markup, header.keys[0].line if header.keys else 0),
-        unread=find_unread(markup, header, key_fields) if checks_keys else (),
-        faults=_faults(header, front_matter, conflict, markup.front_matter_end),
+        has_false_title=bool(header.keys) and _has_false_title(header, front_matter, markup),
     )
 
 
@@ -65,15 +75,41 @@ def unreadable_note(cause: str, detail: str, line: int = 1) -> Note:
     return Note(faults=(ParseIssue(cause, detail, line, 1, 1),))
 
 
+def find_block_below_the_top(markup: MarkdownSpans) -> Block:
+    """What would be front matter if comments or imports did not stand above it."""
+    if not markup.text.lstrip().startswith(("<!--", "{", "%%", "import ")):
+        return Block()
+    prose = markup.prose
+    skip = prose.count("\n", 0, len(prose) - len(prose.lstrip()))
+    block = find_block(markup.lines, skip)
+    return block if block.end and block.is_fenced else Block()
+
+
+def _keys_below_the_top(markup: MarkdownSpans, reading: ParseOptions) -> tuple[ParseIssue, ...]:
+    block = find_block_below_the_top(markup)
+    if not read_front_matter(markup.lines, block, reading).keys:
+        return ()
+    fence = markup.lines[block.start - 1].rstrip()
+    return (ParseIssue(NOT_AT_TOP, fence, block.start, 1, len(fence) + 1),)
+
+
 def _completed(header: Header, front_matter: FrontMatter, markup: MarkdownSpans) -> Header:
     """The header with the title and purpose that a site generator would give it."""
-    title, description = front_matter.find("title"), front_matter.find("description")
-    # On such pages the first `# ` line is often a comment in a shell example.
-    if title and (not header.title or markup.is_code(header.title_line - 1)):
-        header = header._replace(title=" ".join(title.value.split()), title_line=title.line)
+    field, description = front_matter.find("title"), front_matter.find("description")
+    # A `Search for` note keeps the title that `kb` gives it, unless that is none, or code beside a field.
+    if not header.keys or (field and (not header.title or markup.is_code(header.title_line - 1))):
+        title, line = page_title(markup, field)
+        header = header._replace(title=title, title_line=line)
     if description and not header.purpose:
         header = header._replace(purpose=" ".join(description.value.split()))
     return header
+
+
+def _has_false_title(header: Header, front_matter: FrontMatter, markup: MarkdownSpans) -> bool:
+    field = front_matter.find("title")
+    if not header.title or (field and field.line == header.title_line):
+        return False
+    return is_false_title(markup, header.title_line)
 
 
 def _faults(

@@ -55,7 +55,7 @@ def _read_directive(markup: MarkdownSpans, directive: re.Match[str], next_line: 
 
 
 def _comment_texts(markup: MarkdownSpans) -> Iterator[tuple[int, int]]:
-    """Offsets of the text in each comment. The title comes after the front matter, so `#` is safe in it."""
+    """Offsets of the text in each comment. In YAML and TOML, `#` starts one."""
     for index, line in enumerate(markup.lines[: markup.front_matter_end]):
         if _is_yaml_comment(line):
             yield (
@@ -63,7 +63,10 @@ def _comment_texts(markup: MarkdownSpans) -> Iterator[tuple[int, int]]:
                 markup.positions.offset(index, len(line)),
             )
     for start, end in markup.inline.comments:
-        yield start + len("<!--"), end - len("-->")
+        if markup.text[start] == "<":
+            yield start + len("<!--"), end - len("-->")
+        else:
+            yield markup.text.index("/*", start) + len("/*"), markup.text.rindex("*/", start, end)
 
 
 def _content_lines(markup: MarkdownSpans) -> list[int]:

@@ -29,7 +29,7 @@ COMMENT_ON_LINE = "comment-on-line"
 _JOINED_PURPOSE = rf"(?i)[*_]{{0,3}}(?<![^\W_])(?:{'|'.join(PURPOSE_LABELS)})[*_]{{0,3}}:[*_]{{0,3}}"
 _JOINED_SEARCH = rf"(?i:[*_]{{1,3}}(?:{ANY_SEARCH_LABEL})[*_]{{0,3}}:[*_]{{0,3}})|(?:Search for|Buscar por):"
 _BULLET = r"\s*(?:[-*+•]|[0-9]{1,3}[.)])\s+"
-_OTHER_BLOCK = r"[#>|<\[!]|```|~~~|%%|\{\{|[^`,;:]{1,40}:[*_]{0,3}(?:\s|$)"
+_OTHER_BLOCK = r"[#>|<\[!{]|```|~~~|%%|[^`,;:]{1,40}:[*_]{0,3}(?:\s|$)"
 
 
 def find_unread(markup: MarkdownSpans, header: Header, key_fields: frozenset[str]) -> tuple[ParseIssue, ...]:

@@ -11,7 +11,8 @@ stage: raw
 aliases: [Other]
 see: [[a]], [[b]]
 ---
-<!-- kbcheck-disable-file W06 -->
+<!-- kbcheck-disable-file W06
+# Licence -->
 # Título
 
 **Search for:** `ação`, `code review`
@@ -21,7 +22,7 @@ see: [[a]], [[b]]
 
 
 def test_the_sample_fills_every_field():
-    assert all(parse_text(EVERYTHING, ParseOptions()))
+    assert all(parse_text(EVERYTHING, ParseOptions(("search-for", "tags"))))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from kbcheck.limits import MAX_YAML_DEPTH
 from kbcheck.note.faults import BAD_FRONT_MATTER
-from kbcheck.note.front_matter.yaml_fields import parse_fields, read_plain_fields
+from kbcheck.note.front_matter.yaml_fields import parse_yaml_fields, read_plain_fields
 from kbcheck.note.model import Field, ParseOptions, Span
 from kbcheck.note.parse import parse_note, parse_text
 
@@ -95,7 +95,7 @@ def test_a_broken_line_is_a_fault_and_the_rest_is_read(line):
     note = parse(f"stage: raw\n{line}\ntags:\n- dns", "# T\nSearch for: ttl\n[[link]]")
     assert [(fault.cause, fault.line) for fault in note.faults] == [(BAD_FRONT_MATTER, 3)]
     assert [(key.text, key.line) for key in note.keys] == [("ttl", 8), ("dns", 5)]
-    assert (note.title, len(note.links)) == ("T", 1)
+    assert (note.title, note.links[-1].target) == ("T", "link")
 
 
 @pytest.mark.parametrize("text", ["---\nkeywords: dns\n# T\n", "---\nkeywords:dns\n---\n"])
@@ -130,14 +130,14 @@ def test_the_fast_path_reads_what_the_parser_reads():
         text = "\n".join(lines)
         if (fields := read_plain_fields(text)) is not None:
             taken += 1
-            assert fields == parse_fields(text), text
+            assert fields == parse_yaml_fields(text), text
     assert taken > 300
 
 
 def test_plain_front_matter_does_not_import_the_parser(pytestconfig):
     program = (
-        "import sys; from kbcheck.note.parse import Reading, parse_note\n"
-        "note = parse_note(b'---\\nstage: raw\\ndate: 2024-01-05\\n---\\n', Reading())\n"
+        "import sys; from kbcheck.note.parse import ParseOptions, parse_note\n"
+        "note = parse_note(b'---\\nstage: raw\\ndate: 2024-01-05\\n---\\n', ParseOptions())\n"
         "print(len(note.fields), 'ruamel.yaml' in sys.modules)"
     )
     output = subprocess.check_output([sys.executable, "-c", program], cwd=pytestconfig.rootpath, text=True)

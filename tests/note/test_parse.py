@@ -89,7 +89,7 @@ def test_every_span_is_in_its_line_and_a_keys_span_holds_its_text():
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
-def test_encodings_and_line_ends_do_not_matter(encoding, line_end):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_byte_order_mark_and_line_ends_do_not_matter(encoding, line_end):
     for text in random_notes(2, 60):
         assert parse_note(text.replace("\n", line_end).encode(encoding), READING) == parse_text(text, READING)

@@ -1,38 +1,25 @@
-"""The top-level fields of a YAML text, as written and with their offsets."""
+"""The fields of a YAML text, as written and with their offsets."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import pairwise
 
-from kbcheck.files.yaml_events import MAPPING, SEQUENCE, YamlNode, read_documents
-from kbcheck.files.yaml_events import YamlError as YamlError
-from kbcheck.files.yaml_events import YamlLimitError as YamlLimitError
-from kbcheck.limits import MAX_YAML_NODES
+from kbcheck.files.yaml_events import MAPPING, SEQUENCE, YamlError, YamlLimitError, YamlNode, read_documents
+from kbcheck.limits import MAX_HEADER_LINE_CHARS, MAX_YAML_NODES
+from kbcheck.note.front_matter.tree import FrontMatterError, Scalar, WrittenField, list_field
 
 _PLAIN_FIELD = r"([A-Za-z][A-Za-z0-9_ -]{0,99})(?<! ):(?: +([^\W_].*))?"
+_KB_FIELD = r"""(?m)^([^\s:#-][^:\n]*):[ \t]*(?:"(.*)"|'(.*)'|(\S.*))?"""
+_MOST_LINES_TO_SALVAGE = 500
 
 
-class Scalar(NamedTuple):
-    value: str
-    style: str  # empty if plain, else one of ' " | >
-    start: int  # before any anchor, tag or quote
-    end: int
-
-
-class YamlField(NamedTuple):
-    name: Scalar
-    scalar: Scalar | None  # None for a list, a mapping or nothing at all
-    items: tuple[Scalar, ...] = ()  # of a list, and of the lists in it
-
-
-def read_fields(text: str) -> list[YamlField]:
+def read_yaml_fields(text: str) -> list[WrittenField]:
     fields = read_plain_fields(text)
-    return parse_fields(text) if fields is None else fields
+    return parse_yaml_fields(text) if fields is None else fields
 
 
-def read_plain_fields(text: str) -> list[YamlField] | None:
+def read_plain_fields(text: str) -> list[WrittenField] | None:
     """The fields of a text with only `name: plain words` lines, else None. It saves importing the parser."""
     lines = text.split("\n")
     if 2 * len(lines) >= MAX_YAML_NODES:
@@ -48,28 +35,60 @@ def read_plain_fields(text: str) -> list[YamlField] | None:
                 return None
             name = Scalar(match[1], "", start, start + match.end(1))
             scalar = Scalar(value, "", start + match.start(2), start + match.end(2)) if value else None
-            fields.append(YamlField(name, scalar))
+            fields.append(WrittenField(name, scalar))
         start += len(line) + 1
     return fields
 
 
-def parse_fields(text: str) -> list[YamlField]:
-    roots = read_documents(text)
-    if not roots:
+def parse_yaml_fields(text: str, offset: int = 0) -> list[WrittenField]:
+    """`offset` is where the text starts in the front matter."""
+    try:
+        roots = read_documents(text)
+    except YamlError as error:
+        raise FrontMatterError(error.reason, error.offset, isinstance(error, YamlLimitError)) from None
+    if len(roots) > 1 or (roots and roots[0].kind != MAPPING):
+        raise FrontMatterError("expected `name: value` lines", roots[roots[0].kind == MAPPING].start)
+    return _fields(roots[0], offset) if roots else []
+
+
+def salvage_fields(text: str) -> list[WrittenField]:
+    """The fields that parse on their own, so that one bad line does not cost the note its keys."""
+    if text.count("\n") >= _MOST_LINES_TO_SALVAGE or len(text) > MAX_HEADER_LINE_CHARS:
         return []
-    if len(roots) > 1 or roots[0].kind != MAPPING:
-        raise YamlError("expected `name: value` lines", roots[roots[0].kind == MAPPING].start)
-    pairs = ((_scalar(key), value) for key, value in roots[0].pairs)
-    return [YamlField(name, _scalar(value), tuple(_items(value))) for name, value in pairs if name]
+    fields = []
+    starts = [match.start() for match in re.finditer(r"(?m)^[^\s#\]}-]", text)]
+    for start, end in pairwise([*starts, len(text)]):
+        try:
+            fields += parse_yaml_fields(text[start:end], start)
+        except FrontMatterError:
+            continue
+    return fields
 
 
-def _scalar(node: YamlNode) -> Scalar | None:
+def read_kb_fields(text: str) -> list[WrittenField]:
+    """For a text that is not YAML. To `kb`, any line with a colon is a field: `source: Rust: the book`."""
+    fields = {field.name.start: field for field in salvage_fields(text)}
+    for line in re.finditer(_KB_FIELD, text):
+        group = line.lastindex or 1
+        value = line[group].rstrip() if group > 1 else ""
+        scalar = Scalar(value, "", line.start(group), line.start(group) + len(value)) if value else None
+        fields.setdefault(line.start(), WrittenField(Scalar(line[1], "", *line.span(1)), scalar))
+    return [fields[start] for start in sorted(fields)]
+
+
+def _fields(mapping: YamlNode, offset: int) -> list[WrittenField]:
+    pairs = ((_scalar(key, offset), value) for key, value in mapping.pairs)
+    return [_field(name, value, offset) for name, value in pairs if name]
+
+
+def _field(name: Scalar, value: YamlNode, offset: int) -> WrittenField:
+    if value.kind == MAPPING:
+        return WrittenField(name, children=tuple(_fields(value, offset)))
+    if value.kind == SEQUENCE:
+        return list_field(name, [_field(name, member, offset) for member in value.children])
+    return WrittenField(name, _scalar(value, offset))
+
+
+def _scalar(node: YamlNode, offset: int) -> Scalar | None:
     value = re.sub("[\0\ud800-\udfff]", "\ufffd", node.value) if node.style == '"' else node.value
-    return Scalar(value, node.style, node.start, node.end) if value else None
-
-
-def _items(node: YamlNode) -> Iterator[Scalar]:
-    for child in node.children if node.kind == SEQUENCE else ():
-        if scalar := _scalar(child):
-            yield scalar
-        yield from _items(child)
+    return Scalar(value, node.style, node.start + offset, node.end + offset) if value else None

@@ -7,7 +7,6 @@ import unicodedata
 from collections.abc import Iterator
 
 from kbcheck.limits import MAX_HEADER_LINE_CHARS
-from kbcheck.note.front_matter.block import YAML, Block
 from kbcheck.note.markdown.spans import MarkdownSpans
 from kbcheck.note.model import Link
 
@@ -23,13 +22,13 @@ _LINK = r"\[\[[^\[\]]+\]\]"
 _PROSE_FIELD = r"""(?i)\s*"?(?:title|description|summary|excerpt)"?\s*[:=]"""
 
 
-def read_links(markup: MarkdownSpans, block: Block) -> tuple[Link, ...]:
-    """Each span runs from the `!` or `[[` to the `]]`."""
+def read_links(markup: MarkdownSpans, front_matter: range, is_yaml: bool) -> tuple[Link, ...]:
+    """Each span runs from the `!` or `[[` to the `]]`. `front_matter` holds the indexes of its lines."""
     text = markup.text
     if "[[" not in text:
         return ()
     links = []
-    for start, end in (*_in_front_matter(markup, block), *markup.inline.links):
+    for start, end in (*_in_front_matter(markup, front_matter, is_yaml), *markup.inline.links):
         inside = text[start + 2 : end - 2]
         target = _target_of(inside)
         # `[[1]](url)` is an ordinary link with brackets in its text.
@@ -42,15 +41,15 @@ def read_links(markup: MarkdownSpans, block: Block) -> tuple[Link, ...]:
     return tuple(links)
 
 
-def _in_front_matter(markup: MarkdownSpans, block: Block) -> Iterator[tuple[int, int]]:
+def _in_front_matter(markup: MarkdownSpans, indexes: range, is_yaml: bool) -> Iterator[tuple[int, int]]:
     """Outside a string, `[[x]]` is a table in TOML and a list in JSON; in YAML people mean a link by it."""
-    for index in block.inside if block.end <= markup.front_matter_end else ():
+    for index in indexes:
         line = markup.lines[index]
         if "[[" not in line or len(line) > MAX_HEADER_LINE_CHARS or re.match(_PROSE_FIELD, line):
             continue
         offset = markup.positions.offset(index, 0)
         for token in re.finditer(_IN_FRONT_MATTER, line):
-            if token["string"] or (token["link"] and block.syntax == YAML):
+            if token["string"] or (token["link"] and is_yaml):
                 for link in re.compile(_LINK).finditer(line, *token.span()):
                     yield offset + link.start(), offset + link.end()
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import codecs
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from kbcheck.files.decoding import decode, split_lines
+from kbcheck.files.decoding import decode_utf8, split_lines
 
 
 class Splice(NamedTuple):
@@ -23,8 +24,8 @@ class EditableText:
 
     def __init__(self, data: bytes) -> None:
         self.data = data
-        self._decoded = decode(data)
-        self.text = self._decoded.text
+        self.text = decode_utf8(data)
+        self._mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
         readable = self.text.lstrip("\ufeff")
         self.lines = split_lines(readable)
         breaks = list(re.finditer(r"\r\n?|\n", self.text))
@@ -51,11 +52,11 @@ class EditableText:
         for start, end, replacement in sorted(splices, key=lambda splice: splice[:2]):
             pieces += [self.text[done:start], replacement]
             done = max(done, end)
-        return self._decoded.encode("".join([*pieces, self.text[done:]]))
+        return self._mark + "".join([*pieces, self.text[done:]]).encode()
 
     def splice_to(self, data: bytes) -> Splice:
         """The one splice that turns this text into that."""
-        old, new = self.text, decode(data).text
+        old, new = self.text, decode_utf8(data)
         most = min(len(old), len(new))
         start = next((at for at in range(most) if old[at] != new[at]), most)
         kept = next((at for at in range(most - start) if old[-1 - at] != new[-1 - at]), most - start)
