@@ -122,7 +122,7 @@ class _Clone(NamedTuple):
 
     def _is_sure(self, base: str, found: str) -> bool:
         """A later merge base could hide behind any commit whose parents were cut off."""
-        return not self.repository.run("rev-list", "--max-parents=0", self.head, base, f"^{found}")
+        return not history.has_roots_since(self.repository, found, self.head, base)
 
 
 def _out_of_reach(wanted: str, command: str, error: GitError) -> GitError:

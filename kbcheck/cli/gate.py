@@ -6,7 +6,9 @@ import argparse
 
 from kbcheck.cli.arguments import FAILED, PASSED, add_fleet_flags
 from kbcheck.errors import UsageError
-from kbcheck.gating.run import GateRequest, GateResult, run_gate
+from kbcheck.files.hook_call import find_push, named_range
+from kbcheck.fleet.workspace import Workspace
+from kbcheck.gating.run import GateRequest, GateResult, run_gate_in
 from kbcheck.report.terminal import Terminal, show_notices, track
 
 _FORMATS = ("text", "json", "markdown", "github", "html")
@@ -24,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--reason", metavar="TEXT", help="why the trade is worth it")
     add("--format", choices=_FORMATS, default="text", metavar="FORMAT", help=", ".join(_FORMATS))
     add("--verbose", action="store_true", help="list everything, with every score")
-    add("--hook", action="store_true", help="run as pre-commit's hook")
+    add("--hook", action="store_true", help="run as a git hook: judge the commit or the push")
     add_fleet_flags(parser)
 
 
@@ -45,10 +47,33 @@ def run(arguments: argparse.Namespace) -> int:
         config=arguments.config,
         quick=arguments.hook and arguments.format == "text" and not arguments.verbose,
     )
-    result = run_gate(request, track)
-    show_notices(result.notices)
-    _show(Terminal(), result, arguments.format, arguments.verbose)
-    return PASSED if result.passed else FAILED
+    passed = True
+    with request.open_workspace() as workspace:
+        is_told = not request.hook or request.base is not None or request.head is not None
+        for change in [request] if is_told else hook_requests(workspace, request):
+            result = run_gate_in(workspace, change, track)
+            show_notices(result.notices)
+            workspace.notices.clear()
+            _show(Terminal(), result, arguments.format, arguments.verbose)
+            passed &= result.passed
+    return PASSED if passed else FAILED
+
+
+def hook_requests(workspace: Workspace, request: GateRequest, remote: str | None = None) -> list[GateRequest]:
+    """What a hook has to judge: each ref of a push, the range that pre-commit names, or what is staged."""
+    if (push := find_push(remote)) is None:
+        named = named_range()
+        return [request if named is None else request._replace(base=named[0], head=named[1], staged=False)]
+    from kbcheck.files.pushes import pushed_ranges
+
+    ranges, notices = pushed_ranges(workspace.require_repository(".", "the gate"), push)
+    workspace.notices += notices
+    if not ranges:
+        show_notices([*notices, "git listed no commit to push, so the gate compared nothing"])
+    return [
+        request._replace(base=base, head=head, staged=False, is_first_push=base is None, pushed_ref=name)
+        for name, base, head in ranges
+    ]
 
 
 def _show(terminal: Terminal, result: GateResult, form: str, verbose: bool) -> None:

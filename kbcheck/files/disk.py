@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Collection
-from typing import Any
+from typing import Any, Protocol
 
 from kbcheck.errors import InputError, KbcheckError
-from kbcheck.files.git import Stamps
 from kbcheck.files.paths import join, name_of, parent, upwards
 from kbcheck.files.snapshot import NOTHING, Listing, Snapshot, content_id
 from kbcheck.limits import MAX_FILE_BYTES, MAX_NOTE_BYTES
@@ -20,6 +19,13 @@ _UNREADABLE = "unreadable"  # in place of a content id
 
 class ChangedWhileReadError(KbcheckError):
     """A file was saved between being identified and being read."""
+
+
+class Stamps(Protocol):
+    """Somewhere to remember, between runs, which content id a file was found to have."""
+
+    def get(self, key: str) -> Any: ...
+    def put(self, key: str, value: Any) -> None: ...
 
 
 def settled_before() -> int:

@@ -5,11 +5,19 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
-from typing import IO, Any, Protocol, TypeVar, cast
 
 from kbcheck.errors import GitError
+
+# The hooks' quick exit loads this module, and cannot afford `typing`.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Hashable, Mapping
+    from typing import Any, TypeVar
+
+    from kbcheck.files.disk import Stamps
+
+    _T = TypeVar("_T")
 
 GITIGNORE = ".gitignore"
 # What the files of a fleet usually end in. It only chooses those that are asked of git in bulk.
@@ -18,15 +26,7 @@ TEXT_SUFFIXES = (".md", ".mdx", ".markdown", ".txt", ".tsv", ".csv", ".yaml")
 # What git exports to a hook. They describe the repository the hook runs in, and no other.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 _DRAIN_BYTES = 1 << 20
-
-_T = TypeVar("_T")
-
-
-class Stamps(Protocol):
-    """Somewhere to remember, between runs, which content id a file was found to have."""
-
-    def get(self, key: str) -> Any: ...
-    def put(self, key: str, value: Any) -> None: ...
+_MERGED_HEAD = "GITHEAD_"
 
 
 def working_directory() -> str:
@@ -56,7 +56,11 @@ def split_records(output: bytes) -> list[str]:
     return output.decode("utf-8", "surrogateescape").split("\0")[:-1]
 
 
-def git_program() -> str:
+def git_command(*arguments: str) -> list[str]:
+    return [_git_program(), "-c", "core.fsmonitor=false", *arguments]
+
+
+def _git_program() -> str:
     """Windows would take a `git.exe` in the current directory, which the checked files could supply."""
     if sys.platform != "win32":
         return "git"
@@ -106,7 +110,8 @@ class Repository:
         """So that the lint and the gate, run together, share what either has read."""
         if key not in self._known:
             self._known[key] = make()
-        return cast(_T, self._known[key])
+        made: _T = self._known[key]
+        return made
 
     @cached_property
     def config(self) -> dict[str, str]:
@@ -123,6 +128,17 @@ class Repository:
             return os.path.join(
                 self.root, os.fsdecode(file.readline().rstrip(b"\r\n").removeprefix(b"gitdir: "))
             )
+
+    def merging_parents(self) -> list[str]:
+        """The commits that a merge in progress is bringing in."""
+        try:
+            with open(os.path.join(self.directory, "MERGE_HEAD"), encoding="ascii", errors="replace") as file:
+                named = file.read().split()
+        except FileNotFoundError:
+            # git runs the pre-merge-commit hook before it writes MERGE_HEAD, and names the commits only here.
+            variables = (name for name in sorted(self.environment) if name.startswith(_MERGED_HEAD))
+            named = [name.removeprefix(_MERGED_HEAD).lower() for name in variables]
+        return [commit for commit in named if self.resolve_commit(commit) == commit]
 
     def require_merged(self) -> None:
         """Raise while a merge, rebase, cherry-pick, revert or stash has left a conflict."""
@@ -150,7 +166,9 @@ class Repository:
         """Up to `limit + 1` bytes of the blob, or None if this clone lacks it."""
         if self._objects is None:
             self._objects = self.start("cat-file", "--batch", stderr=subprocess.DEVNULL)
-        requests, replies = cast(IO[bytes], self._objects.stdin), cast(IO[bytes], self._objects.stdout)
+        requests, replies = self._objects.stdin, self._objects.stdout
+        if requests is None or replies is None:
+            return None
         try:
             requests.write(blob.encode() + b"\n")
             requests.flush()
@@ -181,7 +199,7 @@ class Repository:
     ) -> subprocess.Popen[bytes]:
         try:
             return subprocess.Popen(
-                [git_program(), "-c", "core.fsmonitor=false", *arguments],
+                git_command(*arguments),
                 cwd=(variables or {}).get("GIT_WORK_TREE", self.root),
                 env={**self.environment, **(variables or {})},
                 stdin=subprocess.PIPE,

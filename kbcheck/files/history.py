@@ -1,19 +1,18 @@
-"""Merge bases, parents and fetches. GitPython is loaded by the first call that needs it."""
+"""Merge bases, parents and fetches, through GitPython. An ordinary commit needs none, and never loads it."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Iterable
+from typing import BinaryIO, cast
 
 from kbcheck.errors import GitError
-from kbcheck.files.git import Repository
-from kbcheck.files.snapshot import Snapshot
+from kbcheck.files.git import TEXT_SUFFIXES, Repository, failure, git_command
+from kbcheck.files.versioned import GitSnapshot
 
 _COMMIT_ID = r"[0-9a-f]{40}|[0-9a-f]{64}"
-_MERGED_HEAD = "GITHEAD_"
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no")
-_TEXT_SUFFIXES = (".md", ".txt", ".tsv", ".csv", ".yaml")
 
 
 def is_commit_id(text: str) -> bool:
@@ -28,21 +27,6 @@ def require_commit(repository: Repository, ref: str) -> str:
     return commit
 
 
-def merging_parents(repository: Repository) -> list[str]:
-    """The commits that a merge in progress is bringing in."""
-    directory = os.path.join(repository.root, ".git")
-    if "GIT_DIR" in repository.environment or not os.path.isdir(directory):
-        directory = os.fsdecode(repository.run("rev-parse", "--absolute-git-dir")).rstrip("\r\n")
-    try:
-        with open(os.path.join(directory, "MERGE_HEAD"), encoding="ascii", errors="replace") as file:
-            named = file.read().split()
-    except FileNotFoundError:
-        # git runs the pre-merge-commit hook before it writes MERGE_HEAD, and names the commits only here.
-        variables = (name for name in sorted(repository.environment) if name.startswith(_MERGED_HEAD))
-        named = [name.removeprefix(_MERGED_HEAD).lower() for name in variables]
-    return [commit for commit in named if is_commit_id(commit) and repository.resolve_commit(commit)]
-
-
 def merge_base(repository: Repository, base: str, *heads: str) -> str | None:
     """Where `base` meets the head, or the merge of several heads."""
     return _git(repository, "merge-base", base, *heads, allow=(0, 1)) or None
@@ -50,38 +34,72 @@ def merge_base(repository: Repository, base: str, *heads: str) -> str | None:
 
 def parents_of(repository: Repository, commit: str) -> list[str]:
     """Read from the commit itself, since a shallow clone hides them from every other command."""
-    header = repository.run("cat-file", "commit", commit).partition(b"\n\n")[0]
-    return [line.split()[1].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
+    header = _git(repository, "cat-file", "commit", commit).partition("\n\n")[0]
+    return [line.split()[1] for line in header.split("\n") if line.startswith("parent ")]
 
 
 def is_shallow(repository: Repository) -> bool:
-    return repository.run("rev-parse", "--is-shallow-repository").strip() == b"true"
+    return _git(repository, "rev-parse", "--is-shallow-repository") == "true"
+
+
+def has_roots_since(repository: Repository, base: str, *heads: str) -> bool:
+    """Whether a commit with no parents, or none in this clone, is behind the heads and not behind `base`."""
+    return bool(_git(repository, "rev-list", "--max-parents=0", *heads, f"^{base}"))
+
+
+def latest_known(repository: Repository, commit: str, known: Iterable[str]) -> str | None:
+    """The latest commit in this one's history that one of the `known` commits has in its own."""
+    lines = [commit, *(f"^{tip}" for tip in known)]
+    listed = _git(repository, "rev-list", "--boundary", "--ignore-missing", "--stdin", lines=lines).split()
+    edge = [line[1:] for line in listed if line.startswith("-")]
+    if not listed:
+        return commit
+    return _git(repository, "merge-base", "--independent", *edge).split()[0] if edge else None
+
+
+def tips(repository: Repository, prefix: str) -> dict[str, str]:
+    """The commit of each ref under the prefix, by the ref's short name, the latest first."""
+    form = "--format=%(refname:short) %(objectname)"
+    listed = _git(repository, "for-each-ref", "--sort=-committerdate", form, "--", prefix).split()
+    return dict(zip(listed[::2], listed[1::2], strict=True))
+
+
+def unpushed(repository: Repository, known: Iterable[str]) -> list[str]:
+    """The local branches whose commit is in the history of none of the `known` ones."""
+    branches = tips(repository, "refs/heads/")
+    lines = [*branches.values(), *(f"^{tip}" for tip in known)]
+    ahead = set(_git(repository, "rev-list", "--ignore-missing", "--stdin", lines=lines).split())
+    return [name for name, commit in branches.items() if commit in ahead]
+
+
+def remote_tips(repository: Repository, remote: str) -> list[str]:
+    """Asks the remote itself. This clone may lack some of them."""
+    return _git(repository, "ls-remote", "--heads", "--", remote).split()[::2]
 
 
 def fetch(repository: Repository, remote: str, refspecs: Iterable[str], *options: str) -> None:
     _git(repository, *_FETCH, *options, "--", remote, *refspecs)
 
 
-def fetch_missing_text(repository: Repository, commit: str, snapshot: Snapshot) -> None:
+def fetch_missing_text(repository: Repository, commit: str, snapshot: GitSnapshot) -> None:
     """In a blobless clone, fetch the commit's text files in one call; git would make a call for each."""
-    promisors = repository.run("config", "--get-regexp", r"^remote\..*\.promisor$", allow=(0, 1)).split()
-    if not promisors:
+    promisors = (re.fullmatch(r"remote\.(.*)\.promisor", name) for name in repository.config)
+    remote = next((found[1] for found in promisors if found), None)
+    if remote is None:
         return
-    listed = repository.run(
-        "rev-list", "--objects", "--no-object-names", "--missing=print", f"{commit}^{{tree}}"
-    )
-    missing = {line[1:] for line in listed.decode().split() if line.startswith("?")}
+    flags = ("--objects", "--no-object-names", "--missing=print")
+    listed = _git(repository, "rev-list", *flags, f"{commit}^{{tree}}")
+    missing = {line[1:] for line in listed.split() if line.startswith("?")}
     wanted = [
         blob
         for directory, names in snapshot.walk("", lambda _: bool(missing))
-        for blob in snapshot.content_ids(directory, [n for n in names if n.lower().endswith(_TEXT_SUFFIXES)])
+        for blob in snapshot.blob_ids(directory, [n for n in names if n.lower().endswith(TEXT_SUFFIXES)])
         if blob in missing
     ]
     if wanted:
-        remote = os.fsdecode(promisors[0]).removeprefix("remote.").removesuffix(".promisor")
         options = ("-c", "fetch.negotiationAlgorithm=noop", *_FETCH, "--filter=blob:none", "--stdin")
         try:
-            repository.run(*options, "--", remote, stdin="\n".join(wanted).encode() + b"\n")
+            _git(repository, *options, "--", remote, lines=wanted)
         except GitError as error:
             reason = str(error).partition(": ")[2]
             raise GitError(
@@ -91,7 +109,7 @@ def fetch_missing_text(repository: Repository, commit: str, snapshot: Snapshot) 
 
 
 def _fetch_for(repository: Repository, ref: str) -> str:
-    remotes = os.fsdecode(repository.run("remote")).split()
+    remotes = _git(repository, "remote").split()
     remote, _, branch = ref.removeprefix("refs/remotes/").partition("/")
     if remote not in remotes or not branch:
         remote, branch = "origin" if "origin" in remotes or not remotes else remotes[0], ref
@@ -103,18 +121,27 @@ def _fetch_for(repository: Repository, ref: str) -> str:
     return f"{command} {remote} {branch}:{ref if branch == ref else f'refs/remotes/{remote}/{branch}'}"
 
 
-def _git(repository: Repository, *arguments: str, allow: tuple[int, ...] = (0,)) -> str:
+def _git(
+    repository: Repository, *arguments: str, lines: Iterable[str] = (), allow: tuple[int, ...] = (0,)
+) -> str:
+    from tempfile import TemporaryFile
+
     from git import Git
 
     environment = dict(repository.environment)
     if "GIT_DIR" in os.environ and "GIT_DIR" not in environment:
         # Another repository's hook set it. GitPython can override a variable, but not drop one.
-        environment.update(GIT_DIR=os.path.join(repository.root, ".git"), GIT_WORK_TREE=repository.root)
-    status, output, complaint = Git(repository.root).execute(
-        ["git", *arguments], with_extended_output=True, with_exceptions=False, env=environment
-    )
-    if status not in allow:
-        raise GitError(
-            f"git {arguments[0]} failed: {complaint.strip().splitlines()[0] if complaint else status}"
+        environment.update(GIT_DIR=repository.directory, GIT_WORK_TREE=repository.root)
+    with TemporaryFile() as given:
+        given.write("".join(f"{line}\n" for line in lines).encode())
+        given.seek(0)
+        status, output, complaint = Git(repository.root).execute(  # type: ignore[call-overload]
+            git_command(*arguments),
+            istream=cast(BinaryIO, given),
+            with_extended_output=True,
+            with_exceptions=False,
+            env=environment,
         )
+    if status not in allow:
+        raise failure(arguments[0], complaint)
     return str(output).strip()

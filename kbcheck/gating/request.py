@@ -16,12 +16,14 @@ class GateRequest(NamedTuple):
     staged: bool = False
     gold: tuple[str, ...] = ()
     strict: bool = False
-    hook: bool = False  # what is staged, or the range that pre-commit names
+    hook: bool = False  # with no `head`, what is staged
     accept: str | None = None  # the reason to record the present regressions with
     include_private: bool = False
     use_cache: bool = True
     config: str | None = None
     quick: bool = False  # the same verdict and lists, but a result that passes may lack scores to plot
+    is_first_push: bool = False  # `head` is all new to the remote, so there is no control
+    pushed_ref: str = ""  # the branch or tag that `head` is being pushed as
 
     def open_workspace(self) -> Workspace:
         return Workspace(

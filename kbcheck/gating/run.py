@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Sequence
+from functools import partial
 
 from kbcheck.errors import UsageError
 from kbcheck.files.disk import DiskSnapshot
@@ -12,47 +12,54 @@ from kbcheck.files.paths import is_within
 from kbcheck.fleet.left_out import notice_left_out
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.acceptance import RECORDS_FOLDER, make_records, new_records, record_paths, record_text
-from kbcheck.gating.excuses import OtherParent, excuse
+from kbcheck.gating.excuses import excuse
 from kbcheck.gating.judge import Judge
 from kbcheck.gating.pairing import open_pairs
 from kbcheck.gating.request import GateRequest
 from kbcheck.gating.result import ABSENT, FleetResult, GateResult
-from kbcheck.gating.sides import MergedParent, Sides, open_sides
+from kbcheck.gating.sides import Sides, open_sides
 from kbcheck.limits import MAX_QUESTION_CHARS
 from kbcheck.progress import Track, untracked
 
-__all__ = ["GateRequest", "GateResult", "run_gate"]
+__all__ = ["GateRequest", "GateResult", "run_gate", "run_gate_in"]
 
 _NO_HISTORY = "there is no earlier commit"
 
 
 def run_gate(request: GateRequest, track: Track = untracked) -> GateResult:
     """Raises KbcheckError if it cannot compare. Only `request.accept` makes it write."""
+    with request.open_workspace() as workspace:
+        return run_gate_in(workspace, request, track)
+
+
+def run_gate_in(workspace: Workspace, request: GateRequest, track: Track = untracked) -> GateResult:
     if request.accept is not None and not 0 < len(request.accept.strip()) <= MAX_QUESTION_CHARS:
         raise UsageError(
             f"--reason must say why the trade is worth it, in up to {MAX_QUESTION_CHARS:,} characters"
         )
     started = time.perf_counter()
-    with request.open_workspace() as workspace:
-        sides = open_sides(workspace, request)
-        judged = _judge(workspace, sides, track)
-        parents = [
-            (parent, _judge(workspace, sides._replace(control_files=parent.files), None))
-            for parent in sides.merged
-        ]
-        records = new_records(sides.candidate_files, [sides.control_files, *(p.files for p in sides.merged)])
-        fleets = [excuse(fleet, records, _same_fleet(fleet, parents)) for fleet in judged]
-        if sides.request.staged and request.accept is None and not all(fleet.passed for fleet in fleets):
-            _notice_unstaged_records(workspace, sides)
-        written = []
-        if request.accept is not None:
-            failing = [found for fleet in fleets for found in fleet.regressions]
-            made = make_records(failing, request.accept.strip(), sides.control.commit or "")
-            written = [_write(workspace, record.path, record_text(record)) for record in made]
-            fleets = [excuse(fleet, [*records, *made], _same_fleet(fleet, parents)) for fleet in judged]
-        if sides.control.source == ABSENT:
-            fleets = [fleet._replace(uncompared=_NO_HISTORY) for fleet in fleets]
+    sides = open_sides(workspace, request)
+    judged = _judge(workspace, sides, track)
+    if sides.merged:
+        from kbcheck.gating.blame.merges import judge_merge
+
+        judged = judge_merge(judged, sides, partial(_judge, workspace), track)
+    records = new_records(sides.candidate_files, [sides.control_files, *(p.files for p in sides.merged)])
+    fleets = [excuse(fleet, records) for fleet in judged]
+    has_failed = not all(fleet.passed for fleet in fleets)
+    if has_failed and sides.request.staged and request.accept is None:
+        _notice_unstaged_records(workspace, sides)
+    written = []
+    if request.accept is not None:
+        failing = [found for fleet in fleets for found in fleet.regressions]
+        made = make_records(failing, request.accept.strip(), sides.control.commit or "")
+        written = [_write(workspace, record.path, record_text(record)) for record in made]
+        fleets = [excuse(fleet, [*records, *made]) for fleet in judged]
+    if sides.control.source == ABSENT:
+        fleets = [fleet._replace(uncompared=_NO_HISTORY) for fleet in fleets]
     notices = [*workspace.notices, *(notice for fleet in fleets for notice in fleet.notices)]
+    if has_failed and request.pushed_ref:
+        notices.append(f"the commits being pushed as `{request.pushed_ref}` make retrieval worse")
     here = workspace.relative(".")
     return GateResult(
         sides.request,
@@ -84,18 +91,6 @@ def _notice_unstaged_records(workspace: Workspace, sides: Sides) -> None:
     for path in record_paths(DiskSnapshot(workspace.root)):
         if not sides.candidate_files.has(path):
             workspace.notice(f"{workspace.shown(path)} accepts a trade but is not staged; `git add` it")
-
-
-def _same_fleet(
-    fleet: FleetResult, parents: Sequence[tuple[MergedParent, Sequence[FleetResult]]]
-) -> list[OtherParent]:
-    return [
-        OtherParent(
-            [found for other in results if other.root == fleet.root for found in other.found],
-            parent.has_changed,
-        )
-        for parent, results in parents
-    ]
 
 
 def _write(workspace: Workspace, path: str, text: str) -> str:

@@ -28,12 +28,9 @@ NO_FILES = _NoFiles()
 class MergedParent(NamedTuple):
     """What a merge in progress is bringing in."""
 
+    commit: str
     files: Snapshot
-    fork: Snapshot  # where it parted from HEAD
-
-    def has_changed(self, path: str) -> bool:
-        was, now = (files.content_id(path) if files.has(path) else None for files in (self.fork, self.files))
-        return was != now
+    fork: Snapshot | None  # where it parted from HEAD, if the two share any history
 
 
 class Sides(NamedTuple):
@@ -49,10 +46,7 @@ def open_sides(workspace: Workspace, request: GateRequest) -> Sides:
     repository = workspace.require_repository(request.root or os.getcwd(), "the gate")
     if request.head is not None and request.staged:
         raise UsageError("--head and --staged each name the candidate; give one of them")
-    is_first_push = False
-    if request.hook and request.base is None and request.head is None:
-        request, is_first_push = _from_pre_commit(request)
-    merging = [] if request.head is not None else history.merging_parents(repository)
+    merging = [] if request.head is not None else repository.merging_parents()
     if request.head is not None:
         commit = history.require_commit(repository, request.head)
         candidate, files = Side(COMMIT, commit, request.head), _commit_files(workspace, repository, commit)
@@ -62,23 +56,15 @@ def open_sides(workspace: Workspace, request: GateRequest) -> Sides:
     else:
         repository.require_merged()
         candidate, files = Side(WORKING_TREE), workspace.working_tree()
-    control = Side(ABSENT) if is_first_push else _find_control(repository, request, candidate, merging)
+    control = (
+        Side(ABSENT) if request.is_first_push else _find_control(repository, request, candidate, merging)
+    )
     if control.commit is None:
         return Sides(request, control, candidate, NO_FILES, files)
     if request.base is None and request.head is None:
         merged = tuple(_merged_parent(workspace, repository, commit, control.commit) for commit in merging)
         return Sides(request, control, candidate, workspace.commit(control.commit), files, merged)
     return Sides(request, control, candidate, _commit_files(workspace, repository, control.commit), files)
-
-
-def _from_pre_commit(request: GateRequest) -> tuple[GateRequest, bool]:
-    """The request with pre-commit's range, and whether this is a push that includes the root commit."""
-    base, head = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
-    if base and head:
-        return request._replace(base=base, head=head, staged=False), False
-    if pushed := os.environ.get("PRE_COMMIT_LOCAL_BRANCH"):
-        return request._replace(head=pushed, staged=False), True
-    return request, False
 
 
 def _find_control(repository: Repository, request: GateRequest, candidate: Side, merging: list[str]) -> Side:
@@ -89,7 +75,7 @@ def _find_control(repository: Repository, request: GateRequest, candidate: Side,
     base = history.require_commit(repository, ref)
     head = candidate.commit or repository.resolve_commit(_HEAD)
     # A parent needs no history: a one-commit clone that has fetched it cannot walk there.
-    if head is None or base in (head, *history.parents_of(repository, head)):
+    if head is None or base == head or base in history.parents_of(repository, head):
         return Side(COMMIT, base, ref)
     if (commit := history.merge_base(repository, base, head, *merging)) is not None:
         return Side(COMMIT, commit, ref if commit == base else "")
@@ -101,7 +87,7 @@ def _find_control(repository: Repository, request: GateRequest, candidate: Side,
 def _merged_parent(workspace: Workspace, repository: Repository, commit: str, head: str) -> MergedParent:
     fork = history.merge_base(repository, commit, head)
     files = _commit_files(workspace, repository, commit)
-    return MergedParent(files, NO_FILES if fork is None else workspace.commit(fork))
+    return MergedParent(commit, files, None if fork is None else _commit_files(workspace, repository, fork))
 
 
 def _commit_files(workspace: Workspace, repository: Repository, commit: str) -> Snapshot:

@@ -33,7 +33,7 @@ class CommitDiff:
         """Added, edited and deleted. A rename is one of each of its names."""
         return list(self._old)
 
-    def include(self, staged: Snapshot, paths: Iterable[str]) -> None:
+    def include(self, paths: Iterable[str]) -> None:
         """Count these files as changed, although what is staged for them may not be."""
         for path in paths:
             index = staged_snapshot(self._repository)

@@ -160,7 +160,7 @@ def _snapshot(workspace: Workspace, paths: list[str], source: Source) -> tuple[S
         snapshot, change = workspace.staged(), staged_change(workspace, repository)
         edited = _differing_on_disk(workspace, snapshot, paths) if kind == HOOK else {}
     if change is not None:
-        change.include(snapshot, edited)
+        change.include(edited)
     # A config that is not yet added still counts, as it does for any other linter.
     holders = {directory for path in {"", *map(parent, paths)} for directory in upwards(path)}
     configs = [path for holder in holders if not snapshot.has(path := join(holder, CONFIG_NAME))]
