@@ -10,6 +10,8 @@ from kbcheck.note.words import fold
 ERROR, WARNING, INFO = "error", "warning", "info"
 FAILING = {WARNING: (ERROR, WARNING), ERROR: (ERROR,), "never": ()}  # by `fail-on`
 
+IF_RENAMED = "if the note was renamed or moved, `kbcheck --fix` updates this"
+
 
 class Edit(NamedTuple):
     """Replace the text from one position up to, but not including, another."""

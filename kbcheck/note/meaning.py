@@ -60,7 +60,8 @@ def may_be_negated(text: str, stopwords: frozenset[str]) -> bool:
 
 
 def _sense(text: str, stopwords: frozenset[str]) -> list[str]:
-    return [part for part, _ in _parts(text, stopwords)]
+    # `sign on` is `sign in`.
+    return ["in" if part in _PARTICLES else part for part, _ in _parts(text, stopwords)]
 
 
 def _parts(text: str, stopwords: frozenset[str]) -> Iterator[tuple[str, bool]]:

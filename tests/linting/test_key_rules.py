@@ -48,6 +48,56 @@ def test_a_collapse_outranks_a_repeat(lint):
     assert places(found) == [("K02", 3, 18, 34), ("K02", 3, 38, 55)]
 
 
+@pytest.mark.parametrize(("pair", "code"), [(("8-bit", "4-bit"), "K02"), (("dns", "DNS"), "K01")])
+def test_keys_that_only_look_repeated_are_a_collapse(lint, pair, code):
+    assert set(codes(lint({A: note(*pair)}, *THIN))) == {code}
+
+
+def test_a_collapse_across_notes_is_on_the_key_that_loses_something(lint):
+    files = {A: note("no dairy milk", "8-bit", "e5-small"), B: note("with dairy milk", "4-bit", "e5")}
+    found = [(item["path"], item["key"]) for item in lint(files, *THIN)]
+    assert found == [(A, "no dairy milk"), (A, "8-bit"), (B, "4-bit")]
+
+
+def test_a_lost_negation_is_info_until_it_leads_to_another_note(lint):
+    def severities(files, *arguments):
+        return [item["severity"] for item in lint(files, *THIN, *arguments) if item["code"] == "K02"]
+
+    assert severities({A: note("parcel not delivered")}) == []
+    assert severities({}, "--info") == ["info"]
+    assert severities({B: note("parcel", "delivered", title="Parcel delivered")}) == ["warning"]
+
+
+def test_info_never_hides_a_warning(lint):
+    found = lint({A: note("parcel not delivered", "Parcel not delivered")}, "--select", "K01,K02")
+    assert [(item["code"], item["severity"]) for item in found] == [("K02", "info"), ("K01", "warning")]
+
+
+def test_a_comment_for_a_negation_that_works_is_still_in_use(lint):
+    text = note("parcel not delivered") + '\n<!-- kbcheck-disable-key K02 "parcel not delivered" -->\n'
+    assert lint({A: text}, *THIN) == []
+
+
+def test_a_refused_suggestion_is_no_unused_comment(lint):
+    assert lint({A: note("dns") + '\n<!-- kbcheck-disable-key suggest "colour" -->\n'}, *THIN) == []
+
+
+def test_only_a_note_with_a_body_is_sent_to_fix_suggest(lint):
+    found = lint(
+        {A: "# A\n\n" + "Some words of prose. " * 8, B: "# B\n", "shop/c.md": note("the dns", pad=12)}
+    )
+    assert ["--fix-suggest" in item["advice"] for item in found] == [True, False, False]
+
+
+def test_keys_without_spaces_get_one_notice(context, cli):
+    context.write({A: note("認証方式", "返金", pad=12), B: note("ภาษาไทย", "한국어", pad=12)})
+    done = cli(cwd=context.path)
+    assert (done.code, done.err.count("asked alone")) == (0, 1)
+    assert "asked alone" not in cli("--ignore", "K14", cwd=context.path).err
+    listed = cli("--select", "K14", "--format", "json", cwd=context.path).json["findings"]
+    assert [item["key"] for item in listed] == ["認証方式", "返金", "ภาษาไทย"]
+
+
 def test_a_named_note_is_judged_against_the_whole_fleet(lint):
     (found,) = lint({A: note("long term memory"), B: note("short term memory")}, A, *THIN)
     assert (found["path"], found["code"]) == (A, "K02")
@@ -98,15 +148,22 @@ def test_an_unreadable_note_has_no_other_finding(lint):
     assert places(found) == [("K11", 1, 1, 1), ("K11", 2, 1, 8)]
 
 
-def test_a_contested_key_names_its_winner(lint):
+def test_a_contest_is_said_once_on_the_note_that_loses(lint):
     files = {A: note("name server", "dns"), B: note("name server", "dns", title="DNS")}
-    found = lint(files, "--select", "K04")
-    assert [(item["path"], item["key"]) for item in found] == [
-        (A, "name server"),
-        (A, "dns"),
-        (B, "name server"),
-    ]
-    assert [item["message"].partition("goes to ")[2][:9] for item in found] == ["", B, A]
+    (found,) = lint(files, "--select", "K04")
+    assert (found["path"], found["key"]) == (A, "dns")
+    assert f"goes to {B}, by " in found["message"]
+
+
+def test_a_note_with_keys_of_its_own_may_share_words_and_tie(lint):
+    shared = ("name server", "dns", "zone file", "zone transfer")
+    files = {
+        A: note(*shared, *(f"first{n}" for n in range(12))),
+        B: note(*shared, *(f"second{n}" for n in range(12)), title="DNS zone"),
+    }
+    (found,) = lint(files, "--select", "K04")
+    assert (found["path"], found["key"]) == (A, "zone file")
+    assert found["message"].endswith("that note also wins `zone transfer`")
 
 
 def test_a_weak_key_is_one_that_routes_as_a_guess(lint, cli):
@@ -141,4 +198,4 @@ def test_front_matter_conventions_hold_only_for_knowledge(lint):
 
 
 def test_dashes_in_code_are_left_alone(lint):
-    assert places(lint({A: "a — `b — c`\n```\n–\n```\n"}, "--select", "W03")) == [("W03", 1, 3, 4)]
+    assert places(lint({A: "a — `b — c` – d\n```\n–\n```\n"}, "--select", "W03")) == [("W03", 1, 3, 4)]

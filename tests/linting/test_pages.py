@@ -24,11 +24,14 @@ def test_the_bad_example_fires_and_the_good_one_mends_it(rule, lint):
 def test_the_page_agrees_with_the_rule(rule):
     page = read_page(rule)
     assert page.text.startswith(f"# {rule.code} {rule.name}\n")
-    assert f"\nDefault: {rule.severity if rule.is_default else 'off'}" in page.text
+    default = rule.severity if rule.is_default else "off"
+    assert f"\nDefault: {default}" in page.text
     assert page.summary.endswith(".")
     assert page.why
     listed = re.findall(r"(?m)^\| `(\w+)` \| `(\w+)` \|", page.text.partition("## Options")[2])
-    assert listed == [(name, str(default)) for name, default in rule.options.items()]
+    assert listed == [(name, str(value)) for name, value in rule.options.items()]
+    row = f"| [{rule.code}](../rules/{rule.page}) | `{rule.name}` | {default} | {page.summary} |"
+    assert row in (PROJECT / "docs/linting.md").read_text(encoding="utf-8")
     links = re.findall(r"\]\((\.\./[^)#]+)", page.text)
     assert all((PROJECT / "rules" / link).exists() for link in links)
     assert links[-1].endswith(rule.check.__module__.replace(".", "/") + ".py")

@@ -7,6 +7,7 @@ only if none of the readings that fit the tree finds a file.
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 
 from kbcheck.files.paths import composed, is_within, join, name_of, parent, resolve, upwards
@@ -17,6 +18,12 @@ from kbcheck.linting.rule import FleetView
 _SECTION_PAGE = "_index.md"  # only Hugo and Zola have these
 _ZOLA_ROOT = "@/"
 _TRANSLATIONS = "docusaurus-plugin-content-"  # i18n/LANGUAGE/docusaurus-plugin-content-docs/current/
+_HUGO_CONFIGS = [
+    f"{name}.{suffix}"
+    for name in ("hugo", "config", "config/_default/hugo", "config/_default/config", "config/_default/module")
+    for suffix in ("toml", "yaml", "yml", "json")
+]
+_MOUNT_TARGET = r"""\btarget["']?\s*[:=]\s*["']?(content/[^\s"',}]+)"""
 
 
 class LinkedFiles:
@@ -98,7 +105,8 @@ class LinkedFiles:
         for place in filter(None, upwards(path)):
             if os.path.islink(fleet.workspace.absolute(place)) or fleet.snapshot.is_unversioned(place):
                 return True
-        return self._is_ignored(path)
+        is_mounted = any(is_within(path, place) for place in self._fleet_view.shared(_hugo_mounts))
+        return is_mounted or self._is_ignored(path)
 
     def _is_ignored(self, path: str) -> bool:
         """A page that git ignores is made when the site is built, or is the author's own."""
@@ -108,6 +116,18 @@ class LinkedFiles:
             return False
         asked = f"./{path}\0".encode("utf-8", "surrogateescape")
         return bool(repository.run("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, allow=(0, 1)))
+
+
+def _hugo_mounts(fleet_view: FleetView) -> list[str]:
+    """The places that Hugo fills from modules when it builds the site."""
+    fleet = fleet_view.fleet
+    return [
+        resolve(site, target)
+        for site in upwards(fleet.root)
+        for config in _HUGO_CONFIGS
+        if fleet.snapshot.has(path := join(site, config))
+        for target in re.findall(_MOUNT_TARGET, "\n".join(fleet.lines(path)))
+    ]
 
 
 def _hugo_pages(path: str) -> Iterator[str]:

@@ -13,7 +13,6 @@ from kbcheck.linting.rule import FleetView, NoteView
 from kbcheck.note.model import Link
 from kbcheck.note.words import fold
 
-IF_RENAMED = "if the note was renamed or moved, `kbcheck --fix` updates this"
 TEMPLATE_FOLDERS = ("templates", "modelos")
 _ATTACHMENTS = """
     3gp avif base bmp canvas csv docx excalidraw flac gif jpeg jpg m4a mkv mov mp3 mp4 ogg ogv pdf png pptx

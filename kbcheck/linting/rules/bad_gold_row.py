@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from kbcheck.linting.finding import IF_RENAMED, plain_subject
 from kbcheck.linting.rule import FileView, FleetView, Options, Problem
 from kbcheck.note.model import Span
 from kbcheck.note.words import fold
@@ -23,12 +24,22 @@ def check(view: FileView, options: Options) -> Iterator[Problem]:
         advice = advice or "mend it; the eval and the gate refuse a faulty gold file"
         yield Problem(Span(*fault[2:]), reason, advice, subject=fault.cause)
     for row, note_id, span in gold.unknown:
+        if _is_accepted(view.fleet_view, row):
+            continue
         advice = (
             view.fleet_view.shared(_advice, note_id) or "name the note that answers it, or `-` if none should"
         )
         message = f"`{as_written(view.fleet_view.fleet, note_id)}` names no note"
-        yield Problem(span, message, advice, subject=f"{row.question} -> {note_id}")
+        hint = f" {IF_RENAMED.capitalize()}" if advice.endswith("?") else f"; {IF_RENAMED}"
+        yield Problem(span, message, advice + hint, subject=f"{row.question} -> {note_id}")
     yield from _contradictions(view)
+
+
+def _is_accepted(fleet_view: FleetView, row: GoldRow) -> bool:
+    """The commit that deletes a note with the gate's consent must not fail here, nor the next one."""
+    from kbcheck.linting.lookups.accepted import accepted_questions
+
+    return plain_subject(row.question) in fleet_view.shared(accepted_questions)
 
 
 def _advice(fleet_view: FleetView, note_id: str) -> str | None:
@@ -48,7 +59,10 @@ def _contradictions(view: FileView) -> Iterator[Problem]:
     from kbcheck.gold.file import parse_gold
 
     fleet = view.fleet_view.fleet
-    spans = {row.span.line: row.span for row in parse_gold(fleet.snapshot.read(view.path)).rows}
+    spans = {
+        row.span.line: row.span
+        for row in parse_gold(fleet.snapshot.read(view.path), fleet.workspace.json_cache).rows
+    }
     for earlier, later in pairs:
         row, other = (later, earlier) if later.path == view.path else (earlier, later)
         place = (

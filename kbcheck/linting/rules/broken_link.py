@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from kbcheck.files.paths import name_of
 from kbcheck.fleet.ids import base_of, path_in_base, without_suffix
+from kbcheck.linting.finding import IF_RENAMED
 from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import Span
 
@@ -29,12 +30,12 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
 
 
 def _advise(view: NoteView, target: str) -> str:
-    from kbcheck.linting.lookups.links import IF_RENAMED, NoteNames, file_named
+    from kbcheck.linting.lookups.links import NoteNames, file_named
 
     names = view.fleet_view.shared(NoteNames)
     namesakes = names.named(name_of(file_named(target)))
     if moved := [note_id for note_id in namesakes if base_of(note_id) == base_of(view.id)]:
-        return f"did you mean `[[{_link_to(moved[0])}]]`?"
+        return f"did you mean `[[{_link_to(moved[0])}]]`? {IF_RENAMED.capitalize()}"
     if namesakes:
         return f"a link cannot leave its base, so name {namesakes[0]} in plain text"
     if view.fleet_view.can_afford_spelling() and (near := names.nearest(view.id, target)):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from kbcheck.files.paths import name_of, parent, resolve
 from kbcheck.fleet.ids import base_of, is_note_name, without_suffix
+from kbcheck.linting.finding import IF_RENAMED
 from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import Span
 
@@ -24,7 +25,7 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
 
 
 def _advise(view: NoteView, written: str) -> str:
-    from kbcheck.linting.lookups.links import IF_RENAMED, NoteNames, file_named
+    from kbcheck.linting.lookups.links import NoteNames, file_named
 
     fleet, name = view.fleet_view.fleet, name_of(written)
     folder = parent(fleet.paths[view.id])

@@ -1,4 +1,4 @@
-"""K04: a key that another note shares, or wins."""
+"""K04: keys that, asked as questions, go to another note."""
 
 from __future__ import annotations
 
@@ -7,39 +7,59 @@ from collections.abc import Iterator
 from kbcheck.linting.rule import FleetView, NoteView, Options, Problem
 from kbcheck.note.model import DEAD, PHRASE, Key
 
-_NARROW = "keep it on the note that should answer it, and narrow it on the other"
+# Notes on near subjects always share words and tie on some keys. That matters only once a note
+# loses this share of its keys.
+_OVERSHADOWED = 1 / 3
+_NAMED = 3
 
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
-    for key in view.note.keys:
-        if key.kind == DEAD:
-            continue
-        winner, score = view.fleet_view.shared(_winner, key.term)
-        holders = view.fleet_view.shared(_holders, key.term) if key.kind == PHRASE else []
-        if winner != view.id:
-            yield Problem(key.span, _describe_loss(view, key, winner, score), _NARROW, key)
-        elif len(holders) > 1:
-            rival = holders[holders[0] == view.id]
-            more = f" and {len(holders) - 2:,} more" if len(holders) > 2 else ""
-            yield Problem(
-                key.span, f"`{key.text}` is also a key of {rival}{more}; this note wins it", _NARROW, key
-            )
+    keys = {key.term: key for key in reversed(view.note.keys) if key.kind != DEAD}
+    winners = {key: view.fleet_view.shared(_winner, key.term)[0] for key in sorted(keys.values(), key=_place)}
+    lost = [key for key, winner in winners.items() if winner != view.id]
+    by_winner: dict[str, list[Key]] = {}
+    for key in lost:
+        is_claimed = key.kind == PHRASE or key.term in view.note.title_words
+        if len(lost) >= _OVERSHADOWED * len(keys) or (is_claimed and not _is_tie(view, key)):
+            by_winner.setdefault(winners[key], []).append(key)
+    for first, *others in by_winner.values():
+        advice = "keep the key on the note that should answer it, and remove or narrow it on the other"
+        yield Problem(first.span, _describe_loss(view, first) + _list_others(others), advice, first)
 
 
-def _describe_loss(view: NoteView, key: Key, winner: str, score: float) -> str:
+def _place(key: Key) -> tuple[int, int]:
+    return key.line, key.column
+
+
+def _describe_loss(view: NoteView, key: Key) -> str:
+    winner, score = view.fleet_view.shared(_winner, key.term)
+    how = (
+        f"on a tie at {score:.1f}" if _is_tie(view, key) else f"by {score:.1f} to {_own_score(view, key):.1f}"
+    )
+    return f"asked as a question, `{key.text}` goes to {winner}, {how}"
+
+
+def _list_others(keys: list[Key]) -> str:
+    if not keys:
+        return ""
+    more = f" and {len(keys) - _NAMED:,} more" if len(keys) > _NAMED else ""
+    return f"; that note also wins {', '.join(f'`{key.text}`' for key in keys[:_NAMED])}{more}"
+
+
+def _is_tie(view: NoteView, key: Key) -> bool:
+    from math import isclose
+
+    return isclose(_own_score(view, key), view.fleet_view.shared(_winner, key.term)[1])
+
+
+def _own_score(view: NoteView, key: Key) -> float:
     from kbcheck.index.explain import explain
 
     index = view.fleet_view.index
-    own = sum(term.points for term in explain(index, index.aliases.expand(tuple(key.words)), view.id))
-    how = f"on a tie at {score:.1f}" if own == score else f"by {score:.1f} to {own:.1f}"
-    return f"asked as a question, `{key.text}` goes to {winner}, {how}"
+    return sum(term.points for term in explain(index, index.aliases.expand(tuple(key.words)), view.id))
 
 
 def _winner(fleet_view: FleetView, term: str) -> tuple[str, float]:
     winner = fleet_view.index.top_note(fleet_view.index.aliases.expand(tuple(term.split())))
     assert winner is not None  # a live key scores for its own note
     return winner
-
-
-def _holders(fleet_view: FleetView, phrase: str) -> list[str]:
-    return fleet_view.index.notes_with_phrase(phrase)

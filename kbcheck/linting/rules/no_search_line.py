@@ -21,4 +21,7 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
         missing = "the note has no keys"
     if note.label:
         missing, advice = "no key follows this label", "list the words and phrases people would ask with"
+    from kbcheck.linting.lookups.body import offer_of_keys
+
+    advice += f"; {offer_of_keys(view, 'E02')}"
     yield Problem(note.label or view.header_span, f"{missing}, so no question is routed to it", advice)

@@ -16,12 +16,14 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
         return
     working = len({key.term for key in keys if key.kind != DEAD})
     if working < options["minimum"]:
+        from kbcheck.linting.lookups.body import offer_of_keys
+
         count = f"{working} working {'key' if working == 1 else 'keys'}"
         wasted = f" of the {len(keys)} written" if len(keys) > working else ""
         yield Problem(
             view.note.label or keys[0].span,
             f"only {count}{wasted}; under {options['minimum']}, most ways of asking miss this note",
             f"aim for {max(options['target'], options['minimum'])}: phrases as people type them, "
-            "in each language the fleet uses",
+            f"in each language the fleet uses; {offer_of_keys(view, 'W06')}",
             measure=working,
         )

@@ -13,38 +13,46 @@ _NAMED = 4
 
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
-    if not view.is_exempt:
-        for key in view.note.keys:
-            if key.kind == DEAD:
-                yield Problem(key.span, *_describe(key, view.fleet_view.fleet.settings.reading), key)
+    dead = [] if view.is_exempt else [key for key in view.note.keys if key.kind == DEAD]
+    neighbours = " ".join([key.text for key in view.note.keys]) if dead else ""
+    live = {key.term for key in view.note.keys if key.kind != DEAD} if dead else set()
+    reading = view.fleet_view.fleet.settings.reading
+    for key in dead:
+        dropped = [token for token in dict.fromkeys(tokens(key.text)) if token not in key.words]
+        stopwords = [token for token in dropped if token in reading.stopwords and len(token) > 1]
+        if key.term:
+            reason, advice = _one_word_left(key, dropped, reading, neighbours, key.term in live)
+        else:
+            reason, advice = _why_empty(dropped, stopwords), "spell it out in other words, or remove it"
+        # Where `kb` does not read the keys, its stopwords are only a default.
+        if stopwords and SEARCH_FOR not in reading.keys_from:
+            advice += f"; or keep `{stopwords[0]}` with `stopwords.remove` in .kbcheck.yaml"
+        yield Problem(key.span, f"`{key.text}` can never match: {reason}", advice, key)
 
 
-def _describe(key: Key, reading: ParseOptions) -> tuple[str, str]:
-    dead, kept = f"`{key.text}` can never match", key.words
-    dropped = [token for token in dict.fromkeys(tokens(key.text)) if token not in kept]
-    stopwords = [token for token in dropped if token in reading.stopwords and len(token) > 1]
-    # Where `kb` does not read the keys, its stopwords are only a default.
-    way_out = (
-        "; or list the word under `stopwords.remove`"
-        if stopwords and SEARCH_FOR not in reading.keys_from
-        else ""
-    )
-    if not kept:
-        reason = "symbols and single characters are dropped"
-        if stopwords:
-            reason = "it is a stopword" if len(dropped) == 1 else "it has only stopwords"
-            reason += " and single characters" * (len(stopwords) < len(dropped))
-        return f"{dead}: {reason}", f"spell it out in words that are kept, or remove it{way_out}"
-    if negation := lost_negation(key.text, reading.stopwords):
+def _why_empty(dropped: list[str], stopwords: list[str]) -> str:
+    if not stopwords:
+        return "symbols and single characters are dropped"
+    if len(dropped) == 1:
+        return "it is a stopword, one of the common words that the search drops"
+    singles = " and single characters" * (len(stopwords) < len(dropped))
+    return f"it has only stopwords{singles}, which the search drops"
+
+
+def _one_word_left(
+    key: Key, dropped: list[str], reading: ParseOptions, neighbours: str, has_the_word: bool
+) -> tuple[str, str]:
+    if negation := lost_negation(key.text, reading.stopwords, neighbours):
         return (
-            f"{dead}: without `{negation}` only `{key.term}` is left, which is its opposite",
-            "negate it with a word that is kept, such as `without` or `proibido`; do not just shorten it",
+            f"without `{negation}` only `{key.term}` is left, which is its opposite",
+            "add a second word that people would type with it, or remove it; do not just shorten it",
         )
     lost = ", ".join(f"`{token}`" for token in dropped[:_NAMED]) or "its symbols"
-    message = f"{dead}: without {lost}{', ...' * (len(dropped) > _NAMED)} only `{key.term}` is left"
-    if lost_qualifiers(key.text, reading.stopwords):
-        return message, f"a phrase needs two kept words, and the dropped one matters; reword it{way_out}"
-    return (
-        message,
-        f"a phrase needs two kept words; add one, or use the one alone if it says the same{way_out}",
-    )
+    reason = f"without {lost}{', ...' * (len(dropped) > _NAMED)} only `{key.term}` is left"
+    if has_the_word:
+        choice = f"add one, or remove it, since the note already has `{key.term}`"
+    elif lost_qualifiers(key.text, reading.stopwords):
+        choice = "add one, or reword it"
+    else:
+        choice = f"add one, or write `{key.term}` alone if that says the same"
+    return reason, f"a phrase needs two words that the search keeps: {choice}"

@@ -94,9 +94,7 @@ def _folded(findings: list[LintFinding]) -> Iterator[list[LintFinding]]:
 
 def _hints(result: LintResult) -> Iterator[str]:
     if result.findings:
-        about_keys = any(finding.key or finding.code in ("W06", "E02") for finding in result.findings)
-        more = "; `kbcheck --fix-suggest` offers better keys" if about_keys else ""
-        yield f"`kbcheck explain {result.findings[0].code}` says why a rule matters{more}."
+        yield f"`kbcheck explain {result.findings[0].code}` says why a rule matters."
     if len(result.findings) >= _BASELINE_HINT_FROM and not result.baselined:
         yield "`kbcheck --write-baseline` accepts these for now, so that only new ones fail."
 
