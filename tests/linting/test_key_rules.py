@@ -90,7 +90,7 @@ def test_only_a_note_with_a_body_is_sent_to_fix_suggest(lint):
 
 
 def test_keys_without_spaces_get_one_notice(context, cli):
-    context.write({A: note("認証方式", "返金", pad=12), B: note("ภาษาไทย", "한국어", pad=12)})
+    context.write({A: note("a1", "認証方式", "返金", pad=12), B: note("b1", "ภาษาไทย", "한국어", pad=12)})
     done = cli(cwd=context.path)
     assert (done.code, done.err.count("asked alone")) == (0, 1)
     assert "asked alone" not in cli("--ignore", "K14", cwd=context.path).err
@@ -149,7 +149,7 @@ def test_an_unreadable_note_has_no_other_finding(lint):
 
 
 def test_a_contest_is_said_once_on_the_note_that_loses(lint):
-    files = {A: note("name server", "dns"), B: note("name server", "dns", title="DNS")}
+    files = {A: note("name server", "dns"), B: note("dns", title="DNS")}
     (found,) = lint(files, "--select", "K04")
     assert (found["path"], found["key"]) == (A, "dns")
     assert f"goes to {B}, by " in found["message"]

@@ -9,7 +9,7 @@ from kbcheck.note.model import DEAD, PHRASE, Key
 
 # Notes on near subjects always share words and tie on some keys. That matters only once a note
 # loses this share of its keys.
-_OVERSHADOWED = 1 / 3
+_OVERSHADOWED = 0.5
 _NAMED = 3
 
 
