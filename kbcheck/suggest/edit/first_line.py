@@ -9,17 +9,15 @@ from itertools import islice
 from typing import NamedTuple
 
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.note.model import SEARCH_FOR, Note
+from kbcheck.note.front_matter.block import YAML, find_block
+from kbcheck.note.model import ALIAS_FIELDS, SEARCH_FOR, TAG_FIELDS, Note, last_name
+from kbcheck.suggest.edit.front_matter import BLOCK_LIST, FLOW_LIST, STRING, new_field
 from kbcheck.suggest.edit.text import EditableText, Splice
 
 LABEL = "**Search for:**"
-STRING, FLOW_LIST, BLOCK_LIST = "string", "flow", "block"
 
 _NOTES_READ = 40
-_FOREIGN_FENCES = {"+++": "+++", "{": "}", ";;;": ";;;"}
-_ALWAYS_LISTS = ("aliases", "tags")
-_BARE_IN_YAML = r"[^\W\d_][\w '’./+-]*"
-_NOT_TEXT_IN_YAML = frozenset({"true", "false", "yes", "no", "on", "off", "null", "y", "n"})
+_ALWAYS_LISTS = (*ALIAS_FIELDS, *TAG_FIELDS)
 
 
 class HouseStyle(NamedTuple):
@@ -27,43 +25,55 @@ class HouseStyle(NamedTuple):
     label: str = LABEL
     wrapper: str = "`"
     form: str = STRING  # of a front-matter field
+    syntax: str = YAML  # of the front matter given to a note that has none
 
 
 def house_style(fleet: Fleet) -> HouseStyle:
     entries = (note_id for note_id in fleet.paths if fleet.note(note_id).keys)
     styles = Counter(_style_of(fleet, note_id) for note_id in islice(entries, _NOTES_READ))
     sources = fleet.settings.reading.keys_from
-    source = next((name for name in sources if name.lower() != "tags"), sources[0])
-    usual = (style for style, _ in styles.most_common() if style.source.lower() != "tags")
-    return next(usual, HouseStyle(source, form=BLOCK_LIST if source.lower() in _ALWAYS_LISTS else STRING))
+    source = next((name for name in sources if last_name(name) not in TAG_FIELDS), sources[0])
+    for style, _ in styles.most_common():
+        if style.source == source or last_name(style.source) not in TAG_FIELDS:
+            return style
+    # Every generator takes a list. Docusaurus refuses a text of keywords, and Hugo splits one at its spaces.
+    form = BLOCK_LIST if last_name(source) in _ALWAYS_LISTS else FLOW_LIST
+    pages = (fleet.lines(path) for path in islice(fleet.paths.values(), _NOTES_READ))
+    syntaxes = Counter(block.syntax for block in map(find_block, pages) if block.end)
+    return HouseStyle(source, form=form, syntax=max(syntaxes, key=syntaxes.__getitem__, default=YAML))
 
 
 def _style_of(fleet: Fleet, note_id: str) -> HouseStyle:
-    key = fleet.note(note_id).keys[0]
-    before = fleet.lines(fleet.paths[note_id])[key.line - 1][: key.column - 1]
+    note = fleet.note(note_id)
+    key = note.keys[0]
+    lines = fleet.lines(fleet.paths[note_id])
+    before = lines[key.line - 1][: key.column - 1]
     if key.source == SEARCH_FOR:
         label = re.match(r"[^:]*:[*_]*(?= |$)|[^:]*:", before)
         return HouseStyle(
             SEARCH_FOR, label[0].strip() if label else LABEL, "`" if before.endswith("`") else ""
         )
-    form = BLOCK_LIST if before.lstrip().startswith("-") else FLOW_LIST if "[" in before else STRING
-    return HouseStyle(key.source, form=form)
+    is_text = any(field.value and field.name.lower() == key.source.lower() for field in note.fields)
+    form = STRING if is_text else BLOCK_LIST if before.lstrip().startswith("-") else FLOW_LIST
+    return HouseStyle(key.source, form=form, syntax=find_block(lines).syntax)
 
 
 def foreign_front_matter_end(lines: Sequence[str]) -> int:
-    """The last line of front matter in TOML or JSON, which is not read and must stay on top; else 0."""
-    closing = _FOREIGN_FENCES.get(lines[0].strip()) if lines else None
-    return next((at for at, line in enumerate(lines[1:], 2) if line.rstrip() == closing), 0) if closing else 0
+    block = find_block(list(lines))
+    return block.end if block.syntax != YAML else 0
 
 
 def starts_in_a_field(note: Note, style: HouseStyle) -> bool:
     """Whether its first keys go in front matter."""
-    return note.label.line < note.front_matter_end if note.label else style.source != SEARCH_FOR
+    return note.label.line <= note.front_matter_end if note.label else style.source != SEARCH_FOR
 
 
 def new_keys(document: EditableText, note: Note, keys: Sequence[str], style: HouseStyle) -> Splice:
     if starts_in_a_field(note, style):
-        return _new_field(document, note, keys, style)
+        name = _labelled_field(note, style)
+        form = FLOW_LIST if style.form == STRING and last_name(name) in _ALWAYS_LISTS else style.form
+        if name != SEARCH_FOR:
+            return new_field(document, name, keys, form, style.syntax)
     listed = ", ".join(f"{style.wrapper}{key}{style.wrapper}" for key in keys)
     if note.label:
         end = document.end_of_words(note.label.line)
@@ -71,42 +81,24 @@ def new_keys(document: EditableText, note: Note, keys: Sequence[str], style: Hou
     return under_title(document, note, f"{style.label} {listed}")
 
 
+def _labelled_field(note: Note, style: HouseStyle) -> str:
+    """The empty field that the note has for keys, unless that is for tags and the fleet prefers another."""
+    label = note.label
+    from_label = [field for field in note.fields if label and (field.line, field.column) >= label[:2]]
+    field = min(from_label, key=lambda one: one[2:], default=None)
+    if not field or (last_name(field.name) in TAG_FIELDS and style.source != SEARCH_FOR):
+        return style.source
+    return field.name
+
+
 def under_title(document: EditableText, note: Note, line: str) -> Splice:
     """Insert a paragraph at the top of the header."""
     lines, newline = document.lines, document.newline
     is_first = not any(text.lstrip().startswith(("##", "```", "~~~")) for text in lines[: note.title_line])
-    above = max(note.title_line if is_first else 0, note.front_matter_end, foreign_front_matter_end(lines))
+    above = max(note.title_line if is_first else 0, note.front_matter_end)
     if not above:
         start = document.offset(1)
         return Splice(start, start, f"{line}{newline}{newline}")
     is_followed = above < len(lines) and bool(lines[above].strip())
     end = document.end_of(above)
     return Splice(end, end, f"{newline}{newline}{line}{newline if is_followed else ''}")
-
-
-def _new_field(document: EditableText, note: Note, keys: Sequence[str], style: HouseStyle) -> Splice:
-    newline = document.newline
-    if note.label:
-        line, start = document.lines[note.label.line - 1], document.offset(note.label.line)
-        empty = re.compile(r""":(?:[ \t]*(?:\[[ \t]*\]|""|''|~|null))?""").search(line)
-        at, end = empty.span() if empty else (len(line), len(line))
-        is_list = "[" in line[at:end] or line[:at].strip().lower() in _ALWAYS_LISTS
-        form = FLOW_LIST if is_list or style.form != STRING else STRING
-        return Splice(start + at, start + end, f":{_value(keys, form, newline)}")
-    field = f"{style.source}:{_value(keys, style.form, newline)}{newline}"
-    at = document.offset(note.front_matter_end or 1)
-    return Splice(at, at, field if note.front_matter_end else f"---{newline}{field}---{newline}{newline}")
-
-
-def _value(keys: Sequence[str], form: str, newline: str) -> str:
-    if form == STRING:
-        joined = ", ".join(keys)
-        return f" {joined}" if is_bare_in_yaml(joined.replace(",", "")) else f' "{joined}"'
-    items = [key if is_bare_in_yaml(key) else f'"{key}"' for key in keys]
-    return (
-        f" [{', '.join(items)}]" if form == FLOW_LIST else "".join(f"{newline}  - {item}" for item in items)
-    )
-
-
-def is_bare_in_yaml(text: str) -> bool:
-    return bool(re.fullmatch(_BARE_IN_YAML, text)) and text.lower() not in _NOT_TEXT_IN_YAML

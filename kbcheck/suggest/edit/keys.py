@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from kbcheck.note.model import SEARCH_FOR, Key, Note
-from kbcheck.suggest.edit.first_line import HouseStyle, is_bare_in_yaml, new_keys
+from kbcheck.note.front_matter.block import YAML, find_block
+from kbcheck.note.model import SEARCH_FOR, TAG_FIELDS, Key, Note, last_name
+from kbcheck.suggest.edit.first_line import HouseStyle, new_keys
+from kbcheck.suggest.edit.front_matter import spelled
 from kbcheck.suggest.edit.text import EditableText, Splice
 from kbcheck.suggest.moves import Move
 
@@ -22,24 +25,27 @@ class Written(NamedTuple):
     start: int
     end: int
     opening: str
-    is_item: bool  # a value of its own in a YAML list, not a part of a line or a string
-    enclosing_quote: str = ""  # of the YAML string that it is a part of
+    is_item: bool  # a value of its own in a list, not a part of a line or a string
+    enclosing_quote: str = ""  # of the string that it is a part of
+    syntax: str = YAML
 
     def spell(self, text: str) -> str:
         """Another key, written as this one is."""
         quote = self.opening
         if self.key.source == SEARCH_FOR:
             return f"{quote}{text}{quote[::-1]}"
-        if self.is_item and not quote and not is_bare_in_yaml(text):
-            quote = '"'
-        inside = quote or self.enclosing_quote
-        return quote + (text.replace("'", "''") if inside == "'" else text) + quote
+        if self.is_item:
+            return spelled(text, self.syntax, quote[:1])
+        if self.enclosing_quote == '"':
+            return json.dumps(text, ensure_ascii=False)[1:-1]
+        return text.replace("'", "''") if (self.enclosing_quote, self.syntax) == ("'", YAML) else text
 
 
 def written_lists(document: EditableText, note: Note) -> list[list[Written]]:
     """The keys of the `Search for` line, and of each front-matter field."""
     lists: dict[str, list[Written]] = {}
     scalars = {field.name.lower(): field for field in note.fields if field.value}
+    syntax = find_block(document.lines).syntax
     for key in note.keys:
         start, end = document.offset(key.line, key.column), document.offset(key.line, key.end_column)
         if key.source == SEARCH_FOR:
@@ -47,14 +53,21 @@ def written_lists(document: EditableText, note: Note) -> list[list[Written]]:
         elif field := scalars.get(key.source.lower()):
             before = document.text[document.offset(field.line, field.column) - 1]
             end = _end_in_yaml(document.text, key, start, end)
-            written = Written(key, start, end, "", False, before if before in "'\"" else "")
+            written = Written(key, start, end, "", False, before if before in "'\"" else "", syntax)
         else:
-            end = _end_in_yaml(document.text, key, start, end)
-            quote = document.text[start - 1]
-            quote = quote if quote in "'\"" and document.text[end : end + 1] == quote else ""
-            written = Written(key, start - len(quote), end + len(quote), quote, True)
+            written = _item(document.text, key, start, _end_in_yaml(document.text, key, start, end), syntax)
         lists.setdefault(key.source, []).append(written)
     return list(lists.values())
+
+
+def _item(text: str, key: Key, start: int, end: int, syntax: str) -> Written:
+    # Spaces just inside the quotes are no part of the key, and TOML's quotes may be triple.
+    quotes = "[\"']" if syntax == YAML else "\"\"\"|'''|[\"']"
+    before = re.search(rf"({quotes}) *\Z", text[max(start - 9, 0) : start])
+    after = before and re.compile(rf" *{before[1]}").match(text, end)
+    if before and after:
+        return Written(key, start - len(before[0]), after.end(), before[1], True, syntax=syntax)
+    return Written(key, start, end, "", True, syntax=syntax)
 
 
 def _on_the_line(text: str, key: Key, start: int, end: int) -> Written:
@@ -79,6 +92,7 @@ def _end_in_yaml(text: str, key: Key, start: int, end: int) -> int:
     return whole.end() if whole else end
 
 
+_AFTER_NAME = r"[:=]\s*$"
 _BEFORE_BLOCK_ITEM = r"[ \t]*-[ \t]+"
 _AFTER_STACKED_ITEM = re.compile(r",[ \t]*(?:#|\r|\n)")
 
@@ -95,7 +109,7 @@ def splices_for(
     changed = {move.old: at for at, move in enumerate(moves) if move.old}
     lists = written_lists(document, note)
     # A tag cannot hold a space, so new keys go anywhere else first.
-    receiving = min(lists, key=lambda keys: keys[0].key.source.lower() == "tags")
+    receiving = min(lists, key=lambda keys: last_name(keys[0].key.source) in TAG_FIELDS)
     are_separable = True
     for keys in lists:
         texts: dict[Key, str | None] = {old: moves[at].new for old, at in changed.items()}
@@ -109,6 +123,8 @@ def splices_for(
                 edit = [Splice(written.start, written.end, written.spell(text))]
             else:
                 edit = _removal(document, keys, at, staying[0] if staying else 0)
+            if not staying and written is keys[-1]:
+                edit += _trailing_comma_removal(document, keys)
             splices[changed[written.key]] = edit
         if keys is receiving:
             for at in added:
@@ -138,6 +154,8 @@ def _margin(document: EditableText, written: Written) -> str:
 def _removal(document: EditableText, keys: list[Written], at: int, anchor: int) -> list[Splice]:
     """Each key takes the separator on the side of one that stays, so that no two removals overlap."""
     written, text = keys[at], document.text
+    if written.is_item and re.search(_AFTER_NAME, _margin(document, written)):
+        return []  # the label of a mapping, whose other fields would be left behind
     if form := _own_line(document, keys, written):
         margin, end = form[0], written.end + len(form[1])
         last_line = document.position(end)[0]
@@ -156,6 +174,22 @@ def _removal(document: EditableText, keys: list[Written], at: int, anchor: int) 
     return [*separator, Splice(written.start, written.end, "")]
 
 
+def _trailing_comma_removal(document: EditableText, keys: list[Written]) -> list[Splice]:
+    """`[a,]` is a list, and `[,]` is not."""
+    last = keys[-1]
+    comma = re.compile(r"[ \t]*,").match(document.text, last.end)
+    return (
+        [Splice(*comma.span(), "")] if comma and last.is_item and not _own_line(document, keys, last) else []
+    )
+
+
+def parted(document: EditableText, keys: list[Written], written: Written, texts: list[str]) -> Splice:
+    """Several keys in the place of one."""
+    form = _own_line(document, keys, written)
+    gap = f"{form[1]}{document.newline}{form[0]}" if form else ", "
+    return Splice(written.start, written.end, gap.join(map(written.spell, texts)))
+
+
 def _addition(document: EditableText, keys: list[Written], text: str) -> Splice:
     last = keys[-1]
     if form := _own_line(document, keys, last):
@@ -163,7 +197,9 @@ def _addition(document: EditableText, keys: list[Written], text: str) -> Splice:
         return Splice(after, after, f"{form[0]}{last.spell(text)}{form[1]}{document.newline}")
     gaps = [document.text[one.end : other.start] for one, other in pairwise(keys)]
     plain = [gap for gap in gaps if not gap.strip(",; \t\r\n")]
-    gap = max(dict.fromkeys(plain), key=plain.count, default=", ")
+    margin = _margin(document, last)
+    usual = f",{document.newline}{margin}" if last.is_item and not margin.strip() else ", "
+    gap = max(dict.fromkeys(plain), key=plain.count, default=usual)
     if last.key.source == SEARCH_FOR and not gap.strip():
         gap = ", "
     return Splice(last.end, last.end, gap + last.spell(text))

@@ -19,6 +19,11 @@ class Splice(NamedTuple):
     replacement: str
 
 
+def comment(text: str, path: str) -> str:
+    """A comment for the body of this note. An HTML one would stop an MDX page from building."""
+    return f"{{/* {text} */}}" if path.lower().endswith(".mdx") else f"<!-- {text} -->"
+
+
 class EditableText:
     """Raises UndecodableError. Lines and columns are the parser's: from 1, in characters."""
 

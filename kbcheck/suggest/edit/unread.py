@@ -11,10 +11,9 @@ from kbcheck.note import unread
 from kbcheck.note.model import SEARCH_FOR, Note, ParseIssue
 from kbcheck.note.near_labels import find_near_label
 from kbcheck.suggest.edit.first_line import LABEL, under_title
-from kbcheck.suggest.edit.text import EditableText, Splice
+from kbcheck.suggest.edit.text import EditableText, Splice, comment
 
-IGNORE = "<!-- prettier-ignore -->"
-
+_SHIELD = r"(?:<!--|\{/\*)\s*prettier-ignore(?:-start)?\s*(?:-->|\*/\})"
 _WRAPS = rb"""(?m)^(?![ \t]*(?:#|//)).*?proseWrap["']?[ \t]*[:=]\s*["']?always"""
 _HAS_SETTINGS = rb"""(?m)"prettier"\s*:\s*\{|^prettier:"""
 
@@ -31,16 +30,16 @@ def wraps_prose(snapshot: Snapshot, path: str) -> bool:
     return False
 
 
-def shield(document: EditableText, note: Note) -> list[Splice]:
+def shield(document: EditableText, note: Note, path: str = "") -> list[Splice]:
     """The comment above the note's `Search for` line, unless it is there."""
     if not note.keys or note.keys[0].source != SEARCH_FOR or note.keys[0].line < note.front_matter_end:
         return []
     line = note.keys[0].line
     above = [text.strip() for text in document.lines[: line - 1] if text.strip()]
-    if above and re.fullmatch(r"<!--\s*prettier-ignore(?:-start)?\s*-->", above[-1]):
+    if above and re.fullmatch(_SHIELD, above[-1]):
         return []
     start = document.offset(line)
-    return [Splice(start, start, IGNORE + document.newline)]
+    return [Splice(start, start, comment("prettier-ignore", path) + document.newline)]
 
 
 # In the order to mend them: a line is made whole before it is moved or split into keys.

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from kbcheck.note.model import ParseOptions
 from kbcheck.note.parse import parse_note
-from kbcheck.suggest.edit.first_line import BLOCK_LIST, HouseStyle
+from kbcheck.suggest.edit.first_line import HouseStyle
+from kbcheck.suggest.edit.front_matter import BLOCK_LIST
 from kbcheck.suggest.edit.keys import splices_for
 from kbcheck.suggest.edit.text import EditableText
 from kbcheck.suggest.moves import Move
