@@ -36,7 +36,8 @@ class TextIndex:
     def __init__(self, fleet: Fleet, one_table: bool = False) -> None:
         self._fleet = fleet
         self._one_table = one_table
-        self._path = fleet.workspace.cache_file("text-whole" if one_table else "text", fleet.root)
+        kind = "text-whole" if one_table else "text"
+        self._path = fleet.workspace.cache_file(kind, fleet.root, fleet.settings.reading)
         self._common: dict[tuple[str, str], bool] = {}
         connection = None if self._path is None else connect(self._path, SCHEMA)
         if connection is None:

@@ -114,7 +114,7 @@ class TextTables:
             execute("DELETE FROM chunks WHERE note = ?", (note_id,))
             execute("DELETE FROM notes WHERE id = ?", (note_id,))
         for note_id in filter(self._wanted.__contains__, differing):
-            chunks = chunk_lines(self._fleet.lines(self._fleet.paths[note_id]))
+            chunks = chunk_lines(self._fleet.lines(self._fleet.paths[note_id]), self._fleet.settings.reading)
             rows = [
                 (note_id, path_in_base(note_id), at, _checksum(chunk), *chunk)
                 for at, chunk in enumerate(chunks)
