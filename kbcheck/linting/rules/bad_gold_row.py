@@ -59,10 +59,7 @@ def _contradictions(view: FileView) -> Iterator[Problem]:
     from kbcheck.gold.file import parse_gold
 
     fleet = view.fleet_view.fleet
-    spans = {
-        row.span.line: row.span
-        for row in parse_gold(fleet.snapshot.read(view.path), fleet.workspace.json_cache).rows
-    }
+    spans = {row.span.line: row.span for row in parse_gold(fleet.snapshot.read(view.path)).rows}
     for earlier, later in pairs:
         row, other = (later, earlier) if later.path == view.path else (earlier, later)
         place = (
