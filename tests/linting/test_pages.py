@@ -32,7 +32,8 @@ def test_the_page_agrees_with_the_rule(rule):
     assert listed == [(name, str(value)) for name, value in rule.options.items()]
     row = f"| [{rule.code}](../rules/{rule.page}) | `{rule.name}` | {default} | {page.summary} |"
     assert row in (PROJECT / "docs/linting.md").read_text(encoding="utf-8")
-    links = re.findall(r"\]\((\.\./[^)#]+)", page.text)
+    prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.text)
+    links = re.findall(r"\]\(([^)#]+)", prose)
     assert all((PROJECT / "rules" / link).exists() for link in links)
     assert links[-1].endswith(rule.check.__module__.replace(".", "/") + ".py")
 

@@ -86,6 +86,11 @@ def test_wikilinks_in_front_matter_by_alias_and_to_mdx(site):
     assert "[[app|Quokka]]" in found[1]["advice"]
 
 
+def test_a_foam_definition_says_where_a_wikilink_leads(site):
+    text = "[[naming]] [[gone]]\n\n[naming]: sub/dns.md 'DNS'\n[gone]: sub/gone.md\n"
+    assert marked(site({"a.md": text, "sub/dns.md": PAGE}, "--select", "E01"), text) == ["[[gone]]"]
+
+
 def test_a_site_is_never_told_to_untrack_its_pages(repo, cli):
     repo.write(CONFIG | {"a.md": PAGE, "projects/b.md": PAGE})
     repo.commit()

@@ -33,10 +33,10 @@ def validate_sarif():
 
 def test_a_finding_names_the_place_shows_it_and_says_what_to_do(show):
     assert show(note("dns", "how to")).out.splitlines()[:6] == [
-        "a.md:3:25: W07 `how to` can never match: it has only stopwords [warning]",
+        "a.md:3:25: W07 `how to` can never match: it has only stopwords, which the search drops [warning]",
         "3 | **Search for:** `dns`, `how to`",
         "  |                         ^^^^^^",
-        "  = help: spell it out in words that are kept, or remove it",
+        "  = help: spell it out in other words, or remove it",
         "",
         "Found 1 warning in 1 file (1 note checked).",
     ]

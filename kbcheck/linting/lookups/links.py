@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import posixpath
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from kbcheck.files.paths import composed, join, name_of, parent
+from kbcheck.files.paths import composed, join, name_of, parent, resolve
+from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.ids import base_of, first_folder, is_note_name, stem_of, without_suffix
 from kbcheck.linting.rule import FleetView, NoteView
 from kbcheck.note.model import Link
@@ -32,7 +34,21 @@ def _doubtful_links(fleet_view: FleetView, note_id: str) -> list[tuple[Link, lis
         return []
     names = fleet_view.shared(NoteNames)
     links = (link for link in fleet_view.fleet.note(note_id).links if link.target)
-    return [(link, found) for link in links if len(found := names.resolve(note_id, link.target)) != 1]
+    doubtful = [(link, found) for link in links if len(found := names.resolve(note_id, link.target)) != 1]
+    defined = _defined_names(fleet_view.fleet, note_id) if doubtful else set()
+    return [(link, found) for link, found in doubtful if link.target.lower() not in defined]
+
+
+def _defined_names(fleet: Fleet, note_id: str) -> set[str]:
+    """In Foam, the line `[name]: path.md` says where `[[name]]` leads. `kb` takes no notice of it."""
+    base, path = fleet.bases[base_of(note_id)], fleet.paths[note_id]
+    if base.agent or base.map_name:
+        return set()
+    links = fleet.note(note_id).file_links
+    working = [link for link in links if fleet.snapshot.has(resolve(parent(path), link.path))]
+    lines = fleet.lines(path) if working else []
+    labels = (re.match(r" {0,3}\[([^\]#|]+)[^\]]*\]:", lines[link.line - 1]) for link in working)
+    return {label[1].strip().lower() for label in labels if label}
 
 
 def file_named(target: str) -> str:

@@ -77,9 +77,17 @@ def _add(spellings: _Spellings, note_id: str, key: Key) -> None:
 
 
 def _spellings_in_fleet(fleet_view: FleetView, term: str) -> _Spellings:
+    from kbcheck.index.terms import IN_KEYWORDS
+
     spellings: _Spellings = {}
     index = fleet_view.index
-    for note_id in index.notes_with_phrase(term) if " " in term else sorted(index.word_points(term)):
+    if " " in term:
+        holders = index.notes_with_phrase(term)
+    else:
+        holders = sorted(
+            note_id for note_id, fields in index.postings.get(term).items() if fields & IN_KEYWORDS
+        )
+    for note_id in holders:
         for key in fleet_view.fleet.note(note_id).keys:
             if key.term == term and key.kind != DEAD:
                 _add(spellings, note_id, key)
