@@ -92,7 +92,7 @@ def _is_meant_as(name: str, field: WrittenField, key_field: str, has_keys: bool)
     written, meant = last_name(name), last_name(key_field)
     is_list = bool(field.items) or bool(field.scalar and "," in field.scalar.value)
     if name.removesuffix(written) != key_field.removesuffix(meant):
-        is_a_themes_own = key_field in TAG_FIELDS  # such as `params.tags`, beside the site's `tags`
+        is_a_themes_own = written in TAG_FIELDS and written != name  # such as `params.tags`
         return written == meant and is_list and not has_keys and not is_a_themes_own
     if meant in (f"{written}s", f"{written}es"):
         return is_list or (len(meant) >= _SHORTEST_NAME_TO_SPELL and not has_keys)
