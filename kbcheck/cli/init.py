@@ -10,7 +10,8 @@ from kbcheck.init.adopt import EXTRAS, NEEDS_GITHUB, InitRun, adopt
 from kbcheck.init.origin import find_origin
 from kbcheck.init.pre_commit_config import PRE_COMMIT_CONFIG
 from kbcheck.init.steps import UPDATED, WROTE
-from kbcheck.report.init import Prompts, step_lines
+from kbcheck.report.init import step_lines
+from kbcheck.report.prompts import Prompts
 from kbcheck.report.terminal import Terminal, track
 
 

@@ -28,6 +28,12 @@ class Cell(NamedTuple):
         return written.replace('""', '"') if self.is_quoted else written
 
 
+class TableRow(NamedTuple):
+    cells: list[Cell]
+    first_line: int
+    last_line: int  # later than the first where a quoted cell holds a line break
+
+
 def trim(written: str) -> str:
     return written.strip(_PADDING)
 
@@ -54,7 +60,7 @@ def ends_with_spaced_answer(text: str) -> bool:
     return len(parts) == 2 and is_answer(parts[1])
 
 
-def read_rows(lines: list[str]) -> tuple[str, Iterator[list[Cell]]]:
+def read_rows(lines: list[str]) -> tuple[str, Iterator[TableRow]]:
     """The separator, and the rows that are neither empty nor comments."""
     declared = re.match(r'"?sep=([^\w"])"?[\t,; ]*$', lines[0], re.IGNORECASE)
     if declared:
@@ -67,7 +73,7 @@ def read_rows(lines: list[str]) -> tuple[str, Iterator[list[Cell]]]:
 def _fit(splitter: _Splitter, separator: str) -> tuple[int, int]:
     """How well the separator sets answers apart; for a tie, how many rows it splits at all."""
     points = split_rows = 0
-    for cells in islice(splitter.rows(separator), SAMPLED_ROWS):
+    for cells, _, _ in islice(splitter.rows(separator), SAMPLED_ROWS):
         split_rows += len(cells) > 1
         answers = [cell.written for cell in cells if is_answer(cell.written)]
         if answers and len(cells) > 1:
@@ -90,7 +96,7 @@ class _Splitter:
         self._text = "\n".join(lines) + "\n"
         self._quoted = re.compile(_QUOTED)
 
-    def rows(self, separator: str) -> Iterator[list[Cell]]:
+    def rows(self, separator: str) -> Iterator[TableRow]:
         starts = accumulate((len(line) + 1 for line in self._lines), initial=0)
         last_read = 0
         for number, (line, start) in enumerate(zip(self._lines, starts, strict=False), 1):
@@ -99,7 +105,7 @@ class _Splitter:
             cells, last_read = self._cells(start, number, separator)
             first = next((cell.written for cell in cells if cell.written), "#")
             if not first.startswith("#") and not (len(cells) == 1 and re.fullmatch(_FENCE, first)):
-                yield cells
+                yield TableRow(cells, number, last_read)
 
     def _cells(self, at: int, number: int, separator: str) -> tuple[list[Cell], int]:
         """The cells of the row that starts at this offset, and the number of its last line."""

@@ -1,4 +1,4 @@
-"""Read the rows of a gold file. Whether their answers exist is for `gold` to say."""
+"""Read the rows of a gold file. Whether their answers exist is for `rows` to say."""
 
 from __future__ import annotations
 
@@ -105,10 +105,10 @@ def _read_plain(lines: list[str]) -> GoldFile | None:
 def _read_table(lines: list[str]) -> GoldFile:
     separator, table = read_rows(lines)
     sample = list(islice(table, SAMPLED_ROWS))
-    columns, heading_rows = find_columns(sample)
+    columns, heading_rows = find_columns([row.cells for row in sample])
     rows: list[WrittenRow] = []
     faults: list[ParseIssue] = []
-    for cells in chain(sample[heading_rows:], table):
+    for cells, _, _ in chain(sample[heading_rows:], table):
         if len(rows) + len(faults) == MAX_GOLD_ROWS:
             return _too_many_rows(cells[0].line)
         row = _read_row(cells, columns, separator, may_be_title=not rows and not heading_rows)

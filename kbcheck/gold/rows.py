@@ -16,6 +16,8 @@ from kbcheck.fleet.locate import Locator
 from kbcheck.gold.file import parse_gold
 from kbcheck.note.model import ParseIssue, Span
 
+GOLD_NAME = "gold.tsv"
+
 _SAME_NAME = 0.7  # how alike two file names must be for one to be a slip for the other
 
 
@@ -43,7 +45,7 @@ class Gold(NamedTuple):
 
 
 def is_gold_name(name: str) -> bool:
-    return name.lower() == "gold.tsv" or name.lower().endswith(".gold.tsv")
+    return name.lower() == GOLD_NAME or name.lower().endswith(f".{GOLD_NAME}")
 
 
 def find_gold_paths(fleet: Fleet) -> list[str]:
@@ -107,6 +109,11 @@ def read_gold(fleet: Fleet, path: str, data: bytes | None = None) -> Gold:
             if note_id not in fleet.paths and note_id in kept:
                 unknown.append(UnknownAnswer(row, note_id, answer.span))
     return Gold(path, tuple(rows), tuple(skipped), tuple(unknown), faults)
+
+
+def resolve_answer(fleet: Fleet, written: str) -> str:
+    """The id that a row with this answer would mean, whether or not there is such a note."""
+    return _Answers(fleet).resolve(written)
 
 
 def require_sound(fleet: Fleet, gold: Gold) -> None:
