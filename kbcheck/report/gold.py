@@ -81,10 +81,7 @@ def _fate(answers: Sequence[str], today: Routing) -> str:
         return "Today no note answers it with confidence, and the gate will keep it so."
     if today.top in answers and is_hit:
         return "Today it finds that note, and the gate will keep it so."
-    if today.top in answers:
-        found = "that note, but only as a guess"
-    else:
-        found = today.top or "no note"
+    found = "that note, but only as a guess" if today.top in answers else today.top or "no note"
     return f"Today it finds {found}. `kbcheck --fix-suggest` looks for keys that would mend that."
 
 

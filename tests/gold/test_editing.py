@@ -55,7 +55,8 @@ def test_a_faulty_file_is_refused_with_its_line():
     ("answers", "section"), [(["bar/new/x.md"], 1), (["till/k/z.md"], 2), ([], 3), (["till/k/y.md"], 2)]
 )
 def test_the_row_joins_the_section_of_its_like(answers, section):
-    data = b"# Bar\nq1\tbar/k/a.md\n# Till\nq2\ttill/k/a.md\nq3\ttill/k/b.md\n\n# Decline\nq4\t-\n# Odd\nq5\ttill/k/y.md\n"
+    data = b"# Bar\nq1\tbar/k/a.md\n# Till\nq2\ttill/k/a.md\nq3\ttill/k/b.md\n\n"
+    data += b"# Decline\nq4\t-\n# Odd\nq5\ttill/k/y.md\n"
     assert b"new one" in add(data, "new one", answers).split(b"#")[section]
 
 
