@@ -24,16 +24,31 @@ def add_fix_flags(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="with --fix-suggest: also edits that gain more than they lose",
     )
+    group.add_argument(
+        "--encoding",
+        metavar="NAME",
+        help="with --fix: save files that are not UTF-8 as UTF-8, reading them as NAME",
+    )
 
 
 def wants_fixes(arguments: argparse.Namespace) -> bool:
-    return any((arguments.fix, arguments.fix_suggest, arguments.diff, *_for_suggestions(arguments)))
+    return any(
+        (
+            arguments.fix,
+            arguments.fix_suggest,
+            arguments.diff,
+            arguments.encoding is not None,
+            *_for_suggestions(arguments),
+        )
+    )
 
 
 def run_fixes(arguments: argparse.Namespace) -> int:
     _require_sense(arguments)
     if arguments.fix_suggest:
         from kbcheck.cli.fix_suggest import run
+    elif arguments.encoding is not None:
+        from kbcheck.cli.fix_encoding import run
     else:
         from kbcheck.cli.fix import run
 
@@ -53,5 +68,7 @@ def _require_sense(arguments: argparse.Namespace) -> None:
         raise UsageError("--interactive does not go with --diff, --format or --statistics")
     if arguments.diff and (arguments.format != "text" or arguments.statistics):
         raise UsageError("--diff prints only a patch, so it takes no --format or --statistics")
+    if arguments.encoding is not None and (arguments.fix_suggest or not (arguments.fix or arguments.diff)):
+        raise UsageError("--encoding goes with --fix")
     if arguments.staged:
         raise UsageError("fixes are made to the working tree, so they do not go with --staged")

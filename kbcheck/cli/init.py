@@ -8,9 +8,7 @@ from kbcheck.cli.arguments import COULD_NOT_RUN, PASSED
 from kbcheck.errors import UsageError
 from kbcheck.init.adopt import EXTRAS, NEEDS_GITHUB, InitRun, adopt
 from kbcheck.init.origin import find_origin
-from kbcheck.init.pre_commit_config import PRE_COMMIT_CONFIG
-from kbcheck.init.steps import UPDATED, WROTE
-from kbcheck.report.init import step_lines
+from kbcheck.report.init import next_lines, step_lines
 from kbcheck.report.prompts import Prompts
 from kbcheck.report.terminal import Terminal, track
 
@@ -23,6 +21,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     answers.add_argument("--no-input", action="store_true", help="ask nothing; only flags accept an offer")
     for extra, about in EXTRAS.items():
         add(f"--{extra}", action=argparse.BooleanOptionalAction, help=about)
+    add(
+        "--gold",
+        action=argparse.BooleanOptionalAction,
+        help="a gold file made from titles (not part of --yes)",
+    )
     add("--no-hooks", action="store_true", help="leave .pre-commit-config.yaml alone")
     add("--keys-from", default="", metavar="SOURCES", help="where keys come from (default: found by looking)")
     add("--repo", metavar="URL", help="kbcheck's git repository (default: where it was installed from)")
@@ -43,12 +46,9 @@ def run(arguments: argparse.Namespace) -> int:
 
     keys_from = tuple(arguments.keys_from.replace(",", " ").split())
     steps = []
-    for step in adopt(
-        InitRun(arguments.directory, origin, keys_from, not arguments.no_hooks), accepts, track
-    ):
+    adoption = InitRun(arguments.directory, origin, keys_from, not arguments.no_hooks, bool(arguments.gold))
+    for step in adopt(adoption, accepts, track):
         terminal.show(step_lines(step))
         steps.append(step)
-    written = [step.path for step in steps if step.outcome in (WROTE, UPDATED)]
-    if any(path.endswith(PRE_COMMIT_CONFIG) for path in written):
-        terminal.show(["", "Next: run `pre-commit install`, and commit these files."])
+    terminal.show(next_lines(steps))
     return COULD_NOT_RUN if any(step.by_hand for step in steps) else PASSED

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from itertools import accumulate, islice
 from typing import NamedTuple
 
+from kbcheck.fleet.ids import is_note_name
+
 TAB = "\t"
 SEPARATORS = {TAB: "tab", ",": "comma", ";": "semicolon"}
 SAMPLED_ROWS = 200  # enough to tell the separator and the columns
@@ -51,7 +53,7 @@ def make_cell(written: str, line: int, column: int, is_quoted: bool = False) -> 
 
 def is_answer(text: str) -> bool:
     """Whether it has the look of an answer. Only the layout is told by this; any text may be one."""
-    return text in DECLINES or text.rstrip("| ")[-3:].lower() == ".md"
+    return text in DECLINES or is_note_name(text.rstrip("| "))
 
 
 def ends_with_spaced_answer(text: str) -> bool:

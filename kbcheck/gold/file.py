@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
-from kbcheck.files.decoding import UndecodableError, decode, split_lines
+from kbcheck.files.decoding import EncodingCache, UndecodableError, decode, split_lines
 from kbcheck.files.typed_path import tidy_path
 from kbcheck.gold.cells import (
     DECLINES,
@@ -47,14 +47,14 @@ class GoldFile(NamedTuple):
 
 
 @lru_cache(maxsize=1)  # the linter, the gate and the fixer each ask for the same file
-def parse_gold(data: bytes) -> GoldFile:
+def parse_gold(data: bytes, cache: EncodingCache | None = None) -> GoldFile:
     """Never raises. A file with no row at all has a fault that says so."""
     if len(data) > MAX_FILE_BYTES:
         return _refused("too-large", f"the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
     if data.startswith(_WORKBOOK_MARKS):
         return _refused("undecodable", "the file is a workbook; save it as CSV or as tab-separated text")
     try:
-        lines = split_lines(decode(data).text)
+        lines = split_lines(decode(data, cache).text)
     except UndecodableError as error:
         return _refused("undecodable", error.reason, error.line)
     longest = max(lines, key=len)

@@ -10,7 +10,7 @@ from kbcheck.config.settings import CONFIG_NAME
 from kbcheck.errors import GoldError
 from kbcheck.files.paths import is_within, join, relative_to, resolve
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.ids import base_of, path_in_base, stem_of
+from kbcheck.fleet.ids import base_of, path_in_base, stem_of, without_suffix
 from kbcheck.fleet.layout import AGENT_CARD, AGENTS_FOLDER, is_walked
 from kbcheck.fleet.locate import Locator
 from kbcheck.gold.file import parse_gold
@@ -95,7 +95,7 @@ def read_gold(fleet: Fleet, path: str, data: bytes | None = None) -> Gold:
         if not fleet.snapshot.has(path):
             raise GoldError(fleet.workspace.shown(path), None, "no such gold file", as_typed=True)
         data = fleet.snapshot.read(path)
-    written_rows, faults = parse_gold(data)
+    written_rows, faults = parse_gold(data, fleet.workspace.json_cache)
     answers = _Answers(fleet)
     rows, skipped, unknown = [], [], []
     for written in written_rows:
@@ -160,7 +160,7 @@ def nearest_note(fleet: Fleet, note_id: str) -> str | None:
     by_stem: dict[str, list[str]] = {}
     for other in fleet.paths:
         by_stem.setdefault(stem_of(other).lower(), []).append(other)
-    stem = note_id.rpartition("/")[2].lower().removesuffix(".md")
+    stem = without_suffix(note_id.rpartition("/")[2]).lower()
     namesakes = by_stem.get(stem) or by_stem.get(nearest(stem, by_stem, _SAME_NAME) or "/")
     return (nearest(note_id, namesakes) or namesakes[0]) if namesakes else None
 

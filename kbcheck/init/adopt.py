@@ -7,23 +7,23 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from kbcheck.errors import UsageError
-from kbcheck.files.git import GITIGNORE
+from kbcheck.files.git import GITIGNORE, Repository
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.init import steps
+from kbcheck.init.coverage import coverage_steps
 from kbcheck.init.origin import Origin
 from kbcheck.init.pre_commit_config import PRE_COMMIT_CONFIG
 from kbcheck.init.steps import KEPT, SKIPPED, WORKFLOW, WROTE, InitStep
-from kbcheck.init.survey import GOLD_NAME, survey_tree
+from kbcheck.init.survey import survey_tree
 from kbcheck.linting.baseline.locate import baseline_path
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.run import lint_paths, revise_baseline
 from kbcheck.progress import Track
 
 EXTRAS = {
-    "gold": "a starter gold file, for the gate",
-    "gitignore": "lines in .gitignore for the miss log and private folders",
+    "gitignore": "lines in .gitignore for the logs of questions and private folders",
     "workflow": "a GitHub workflow",
     "baseline": "a baseline that accepts today's findings",
 }
@@ -37,6 +37,7 @@ class InitRun(NamedTuple):
     origin: Origin | None
     keys_from: tuple[str, ...] = ()
     with_hooks: bool = True
+    with_gold: bool = False
 
 
 def adopt(adoption: InitRun, accepts: Offer, track: Track) -> Iterator[InitStep]:
@@ -45,24 +46,21 @@ def adopt(adoption: InitRun, accepts: Offer, track: Track) -> Iterator[InitStep]
         raise UsageError(f"{adoption.directory}: not a directory")
     with Workspace(adoption.directory) as workspace:
         top = workspace.relative(adoption.directory)
-        survey = survey_tree(workspace, top, adoption.keys_from, track)
-        lacks_gold = survey.entries > 0 and not survey.has_gold
-        wants_gold = lacks_gold and accepts(
-            "gold", "Write a starter gold file, so that the gate has questions?"
-        )
-        yield steps.write_config(workspace, survey, wants_gold)
-        yield from _hooks(workspace, adoption)
+        if (config := workspace.settings(workspace.working_tree([top]), top).path) is not None:
+            yield InitStep(KEPT, workspace.shown(config), "it is already there")
+        else:
+            yield steps.write_config(workspace, survey_tree(workspace, top, adoption.keys_from, track))
         snapshot = workspace.working_tree([top])
         fleets = [
             Fleet.open(workspace, snapshot, root)
             for root in Locator(workspace, snapshot).roots_near(top, True)
         ]
-        if wants_gold:
+        yield from coverage_steps(workspace, snapshot, top, fleets, track)
+        yield from _hooks(workspace, adoption)
+        if adoption.with_gold:
             yield from steps.write_gold(fleets)
-        elif lacks_gold:
-            yield InitStep(SKIPPED, GOLD_NAME, "the gate compares nothing without one; add --gold")
         if workspace.repository is not None:
-            yield from _ignores(workspace, fleets, accepts)
+            yield from _ignores(workspace, workspace.repository, fleets, accepts)
             yield _workflow(workspace, adoption.origin, accepts)
         baselines = [baseline_path(fleet) for fleet in fleets]
         kept = [path for path in baselines if os.path.lexists(workspace.absolute(path))]
@@ -74,15 +72,17 @@ def adopt(adoption: InitRun, accepts: Offer, track: Track) -> Iterator[InitStep]
 
 def _hooks(workspace: Workspace, adoption: InitRun) -> Iterator[InitStep]:
     if adoption.with_hooks and workspace.repository is not None:
-        yield steps.add_hooks(workspace, adoption.origin)
+        yield steps.add_hooks(workspace, workspace.repository, adoption.origin)
     elif adoption.with_hooks:
         yield InitStep(
             SKIPPED, PRE_COMMIT_CONFIG, "hooks need a git repository; run `git init`, then this again"
         )
 
 
-def _ignores(workspace: Workspace, fleets: list[Fleet], accepts: Offer) -> Iterator[InitStep]:
-    if patterns := steps.missing_ignores(workspace, fleets):
+def _ignores(
+    workspace: Workspace, repository: Repository, fleets: list[Fleet], accepts: Offer
+) -> Iterator[InitStep]:
+    if patterns := steps.missing_ignores(workspace, repository, fleets):
         listed = ", ".join(patterns)
         if accepts("gitignore", f"Keep what is private out of git, by ignoring {listed}?"):
             yield steps.add_ignores(workspace, patterns)

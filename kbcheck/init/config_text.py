@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from kbcheck.config.reader import CONFIG_VERSION
-from kbcheck.init.survey import GOLD_NAME, Survey
+from kbcheck.files.paths import relative_to
+from kbcheck.init.habits import KeyHabits
+from kbcheck.init.survey import PageTree, Survey
+from kbcheck.note.model import SEARCH_FOR
 
-_RULES = """\
+_EXAMPLES = """\
 # `kbcheck explain` lists the rules. For example:
 # ignore: [W06]
 # exclude: [drafts/]
@@ -18,21 +21,18 @@ _RULES = """\
 """
 
 
-def config_text(survey: Survey, names_gold: bool) -> str:
-    sections = [f"version: {CONFIG_VERSION}\n"]
+def config_text(survey: Survey) -> str:
+    opening = f"# Written by `kbcheck init` for {survey.pages.kind}.\n" if survey.pages else ""
+    sections = [f"{opening}version: {CONFIG_VERSION}\n"]
     if survey.name:
-        sections.append(
-            f"# The first part of each note's id, the same in every clone.\nname: {scalar(survey.name)}\n"
-        )
+        about = "The first part of each note's id, the same in every clone."
+        sections.append(_setting(about, "name", scalar(survey.name)))
     if survey.roots:
-        sections.append(f"# Markdown outside these is not checked.\nroots: {_flow(survey.roots)}\n")
-    about = "# Where keys come from: `search-for` is the header line, any other name a front-matter field.\n"
-    if survey.has_redirects:
-        about += "# `aliases` is left out, since here it holds URL redirects.\n"
-    sections.append(f"{about}keys-from: {_flow(survey.keys_from)}\n")
-    if names_gold:
-        sections.append(f"# The questions that the gate asks.\ngold: {_flow([GOLD_NAME])}\n")
-    return "\n".join([*sections, _RULES])
+        roots = flow(relative_to(root, survey.directory) or "." for root in survey.roots)
+        sections.append(_setting("Markdown outside these folders is not checked.", "roots", roots))
+    sections.append(_setting(_about_keys(survey), "keys-from", flow(survey.keys_from)))
+    sections += _page_sections(survey.pages, survey.directory) if survey.pages else [_EXAMPLES]
+    return "\n".join(sections)
 
 
 def scalar(text: str) -> str:
@@ -42,5 +42,49 @@ def scalar(text: str) -> str:
     return text if is_plain and not is_constant else json.dumps(text, ensure_ascii=False)
 
 
-def _flow(items: Iterable[str]) -> str:
+def flow(items: Iterable[str]) -> str:
     return f"[{', '.join(map(scalar, items))}]"
+
+
+def _about_keys(survey: Survey) -> str:
+    if SEARCH_FOR in survey.keys_from:
+        return "Where keys come from: `search-for` is the header line, any other name a front-matter field."
+    about = "The front-matter fields that hold a page's keys: the words that a search should find it by."
+    if survey.pages and survey.pages.has_redirects:
+        about += "\n# `aliases` is left out, since here it holds URL redirects."
+    return about
+
+
+def _page_sections(pages: PageTree, directory: str) -> Iterator[str]:
+    about = "The folders that must stay out of git. By default, profile, projects and records must."
+    yield _setting(about, "private", flow(pages.private))
+    if pages.excluded:
+        patterns = flow(_pattern(path, directory) for path in pages.excluded)
+        yield _setting("These are not written like pages, so their findings are hidden.", "exclude", patterns)
+    about = "K12 reports a Markdown link to a page that is not there. `kbcheck explain` lists every rule."
+    yield _setting(about, "extend-select", "[K12]")
+    yield from _key_sections(pages.keys, directory)
+
+
+def _key_sections(keys: KeyHabits, directory: str) -> Iterator[str]:
+    if not keys.needs_keys:
+        about = "Pages without keys are normal here, so a page may have none (E02) or few (W06)."
+        yield _setting(about, "ignore", "[E02, W06]")
+        return
+    if keys.minimum:
+        about = f"A page here usually has {keys.usual} keys. W06 reports one with under {keys.minimum}."
+        yield f"# {about}\nrules:\n  W06: {{minimum: {keys.minimum}, target: {keys.usual}}}\n"
+    else:
+        yield _setting("A page here needs keys (E02), but a few are enough (W06).", "ignore", "[W06]")
+    folders = [_pattern(folder, directory).rstrip("/") + "/*.*" for folder in keys.keyless_folders]
+    if keys.keyless_names or folders:
+        paths = flow([*keys.keyless_names, *folders])
+        yield f"# These pages go without keys.\noverrides:\n  - paths: {paths}\n    ignore: [E02, W06]\n"
+
+
+def _pattern(path: str, directory: str) -> str:
+    return "/" + re.sub(r"[*?\[]", r"[\g<0>]", relative_to(path, directory))
+
+
+def _setting(about: str, name: str, value: str) -> str:
+    return f"# {about}\n{name}: {value}\n"

@@ -1,31 +1,26 @@
-"""A first gold file, made from the notes' titles, so that the gate has something to guard at once."""
+"""A first gold file, made from the notes' titles."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.ids import stem_of
+from kbcheck.gold.editing import HEADER
 from kbcheck.gold.rows import read_gold
 from kbcheck.index.arithmetic import HIT
 from kbcheck.index.build import open_index
 from kbcheck.index.keywords import KeywordIndex
-from kbcheck.note.words import tokens
+from kbcheck.note.words import tokens, words
 
 _ROWS = 20
 _TRIED_NOTES = 10 * _ROWS
 _OFF_TOPIC = ("who painted the ceiling of the sistine chapel", "how far away is the andromeda galaxy")
-_STUTTER = r"\b(\w+(?: \w+){0,4})(?: \1\b)+"
-_HEADER = """\
-# The questions that `kbcheck gate` asks before and after each change.
-# A row is a question, a tab, and the note that should answer it (several: a|b), or `-` to decline.
-# These rows were made from titles, so they are easy. Replace them with what people really ask.
-"""
+_HEADER = f"{HEADER}# These rows were made from titles, so they are easy. Replace them with real questions.\n"
 
 
 def starter_gold(fleet: Fleet) -> str | None:
-    """None for a fleet with no entry."""
+    """None if no entry has a title or a name that would do."""
     index = open_index(fleet)
     entries = [note_id for note_id in sorted(fleet.paths) if index.postings.is_entry(note_id)]
     right: dict[str, str] = {}
@@ -45,12 +40,10 @@ def _questions(fleet: Fleet, note_id: str) -> Iterator[str]:
     """Only letters, digits and spaces, so that no spreadsheet takes one for a formula."""
     note = fleet.note(note_id)
     keys = [tokens(key.text) for key in note.keys]
-    first = note.keys[0]
-    # An alias is often the note's old path, whose folders are no part of a question.
-    topic = first.text.rstrip("/").rpartition("/")[2] if first.source.lower() == "aliases" else first.text
-    for text in (note.title, note.purpose, stem_of(note_id), f"about {topic}"):
-        said = re.sub(_STUTTER, r"\1", " ".join(tokens(text)))
-        if said and said != "about" and tokens(said) not in keys:
+    for text in (note.title, note.purpose, stem_of(note_id)):
+        said = " ".join(tokens(text))
+        # One word, such as `configure`, names a topic: several notes could rightly answer it.
+        if len(set(words(said, fleet.stopwords))) > 1 and tokens(said) not in keys:
             yield said
 
 

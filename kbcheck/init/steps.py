@@ -11,23 +11,32 @@ from kbcheck.config.reader import parse_config
 from kbcheck.config.settings import CONFIG_NAME
 from kbcheck.errors import ConfigError, UsageError
 from kbcheck.files.disk import read_file
-from kbcheck.files.git import GITIGNORE
+from kbcheck.files.git import GITIGNORE, Repository, split_records
 from kbcheck.files.paths import join, name_of
 from kbcheck.files.shipped import shipped_path
 from kbcheck.files.writing import write_atomically
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.workspace import Workspace
+from kbcheck.gold.first_file import first_gold_path, name_in_config
 from kbcheck.gold.rows import find_gold_paths
-from kbcheck.init.config_text import config_text
-from kbcheck.init.hooks import hooks_entry
+from kbcheck.init.config_text import config_text, flow
+from kbcheck.init.hook_types import installed_hook_types, missing_settings
+from kbcheck.init.hooks import GATE_HOOKS, LINT_HOOK, hooks_entry
 from kbcheck.init.origin import Origin
-from kbcheck.init.pre_commit_config import PRE_COMMIT_CONFIG, entry_lines, with_entry
+from kbcheck.init.pre_commit_config import (
+    PRE_COMMIT_CONFIG,
+    entry_lines,
+    hook_ids,
+    read_config,
+    with_entry,
+    with_items,
+)
 from kbcheck.init.starter_gold import starter_gold
-from kbcheck.init.survey import GOLD_NAME, Survey
-from kbcheck.linting.lookups.private import exposed_places
+from kbcheck.init.survey import Survey
+from kbcheck.linting.lookups.private import LOG_NAMES, exposed_places, is_folder
 from kbcheck.misses.log import LOG_NAME
 
-WROTE, UPDATED, KEPT, SKIPPED = "wrote", "updated", "kept", "skipped"
+WROTE, UPDATED, KEPT, SKIPPED, FOUND = "wrote", "updated", "kept", "skipped", "found"
 WORKFLOW = ".github/workflows/kbcheck.yml"
 
 _ACTION_PLACEHOLDER = "OWNER/kbcheck@REV"
@@ -40,44 +49,54 @@ class InitStep(NamedTuple):
     by_hand: tuple[str, ...] = ()  # lines for the user to add
 
 
-def write_config(workspace: Workspace, survey: Survey, wants_gold: bool) -> InitStep:
-    counts = f"keys from {', '.join(survey.keys_from)}, in {survey.entries:,} of {survey.notes:,} notes"
-    if survey.config is not None:
-        return InitStep(KEPT, workspace.shown(survey.config), counts)
-    # Beside the config, a gold file is not published with the pages under the root.
-    names_gold = bool(survey.roots) and (wants_gold or _exists(workspace, join(survey.directory, GOLD_NAME)))
-    where = "".join(f" under {root}/" for root in survey.roots)
-    text = config_text(survey, names_gold)
+def write_config(workspace: Workspace, survey: Survey) -> InitStep:
+    text = config_text(survey)
     try:
         parse_config(text.encode("utf-8", "backslashreplace"), CONFIG_NAME)
     except ConfigError as error:  # a misspelt --keys-from
         raise UsageError(error.reason) from None
-    return _create(workspace, join(survey.directory, CONFIG_NAME), text, counts + where)
+    kind = survey.pages.kind if survey.pages else "notes with Search for lines"
+    where = f" in {', '.join(f'{workspace.shown(root)}/' for root in survey.roots)}" * bool(survey.roots)
+    return _create(workspace, join(survey.directory, CONFIG_NAME), text, f"for {kind}{where}")
 
 
-def add_hooks(workspace: Workspace, origin: Origin | None) -> InitStep:
+def add_hooks(workspace: Workspace, repository: Repository, origin: Origin | None) -> InitStep:
     full, shown = workspace.absolute(PRE_COMMIT_CONFIG), workspace.shown(PRE_COMMIT_CONFIG)
     existed, entry = os.path.exists(full), hooks_entry(origin)
+    data = edited = read_file(full, shown=shown) if existed else b""
     try:
-        edited = with_entry(read_file(full, shown=shown) if existed else b"", entry, shown)
+        config = read_config(data, shown)
+        present = hook_ids(config).intersection([LINT_HOOK, *GATE_HOOKS])
+        edited = data if present else with_entry(data, entry, shown)
+        if present != {LINT_HOOK}:
+            for name, items in missing_settings(config, installed_hook_types(repository)).items():
+                edited = with_items(edited, name, items, shown)
     except ConfigError as error:
-        detail = f"line {error.line or 1}: {error.reason}. Add this under `repos:` yourself:"
-        return InitStep(SKIPPED, shown, detail, tuple(entry_lines(entry)))
-    if edited is None:
+        detail = f"line {error.line or 1}: {error.reason}. Make sure that the file has these lines:"
+        lines = [f"{name}: {flow(items)}" for name, items in missing_settings({}, ()).items()]
+        return InitStep(SKIPPED, shown, detail, (*lines, "repos:", *entry_lines(entry)))
+    if edited == data:
         return InitStep(KEPT, shown, "it already runs kbcheck")
     write_atomically(full, edited, shown)
     source = f"from {origin.repo}" if origin else "running the kbcheck that is installed here"
-    return InitStep(UPDATED if existed else WROTE, shown, f"the lint and gate hooks, {source}")
+    detail = "its hooks now guard merges and pushes too" if present else f"the lint and the gate, {source}"
+    return InitStep(UPDATED if existed else WROTE, shown, detail)
 
 
 def write_gold(fleets: list[Fleet]) -> Iterator[InitStep]:
     for fleet in fleets:
-        named = find_gold_paths(fleet)
-        if not any(_exists(fleet.workspace, path) for path in named) and (text := starter_gold(fleet)):
-            path = named[0] if named else join(fleet.root, GOLD_NAME)
-            yield _create(
-                fleet.workspace, path, text, "questions made from titles; replace them with real ones"
-            )
+        workspace, named = fleet.workspace, find_gold_paths(fleet)
+        path = next((path for path in named if _exists(workspace, path)), None)
+        if path is not None:
+            yield InitStep(KEPT, workspace.shown(path), "it is already there")
+            continue
+        path = named[0] if named else first_gold_path(fleet)
+        if (text := starter_gold(fleet)) is None:
+            yield InitStep(SKIPPED, workspace.shown(path), "no note has both keys and a title to ask by")
+            continue
+        yield _create(workspace, path, text, "questions made from titles; replace them with real ones")
+        if not named:
+            name_in_config(fleet)
 
 
 def write_workflow(workspace: Workspace, action: str) -> InitStep:
@@ -88,17 +107,29 @@ def write_workflow(workspace: Workspace, action: str) -> InitStep:
     )
 
 
-def missing_ignores(workspace: Workspace, fleets: list[Fleet]) -> list[str]:
-    """The patterns that would keep the miss log and the private folders out of git."""
-    patterns = [f"{LOG_NAME}*"]
+def missing_ignores(workspace: Workspace, repository: Repository, fleets: list[Fleet]) -> list[str]:
+    """The patterns that would keep the logs of people's questions and the private folders out of git."""
+    # kbcheck writes only the miss log. The others are `kb`'s, which serves agents.
+    logs = LOG_NAMES if any(fleet.agents for fleet in fleets) else (LOG_NAME,)
+    asked = "".join(f"{join(fleet.root, name)}\0" for fleet in fleets for name in logs)
+    answer = repository.run(
+        "check-ignore", "-vz", "--no-index", "--stdin", stdin=os.fsencode(asked), allow=(0, 1)
+    )
+    fields = split_records(answer)
+    # A pattern in .git/info/exclude, or in the user's own file, does not reach other clones.
+    ignored = {
+        name_of(path)
+        for source, pattern, path in zip(fields[::4], fields[2::4], fields[3::4], strict=True)
+        if name_of(source) == GITIGNORE and not os.path.isabs(source) and not pattern.startswith("!")
+    }
+    patterns = [f"{name}*" for name in logs if name not in ignored]
     for fleet in fleets:
         for place, is_tracked in exposed_places(fleet).items():
             # A committed `projects/` may be ordinary pages, and ignoring it would hide new ones from git.
-            if name_of(place) != LOG_NAME and not is_tracked:
+            if name_of(place) not in LOG_NAMES and not is_tracked:
                 literal = re.sub(r"[\\*?\[]| $", r"\\\g<0>", place)
-                patterns.append(f"/{literal}{'/' * os.path.isdir(workspace.absolute(place))}")
+                patterns.append(f"/{literal}{'/' * is_folder(fleet, place)}")
     present = _gitignore(workspace).decode("utf-8", "replace").splitlines()
-    present += [f"{LOG_NAME}*"] if LOG_NAME in present else []
     return [pattern for pattern in patterns if pattern not in present]
 
 

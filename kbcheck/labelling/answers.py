@@ -42,8 +42,7 @@ class AnswerFinder:
         """The best first. With `base`, that base's notes come before all others."""
         fleet, asked = self._fleet, self._index.expand(question)
         by_keys = [note_id for note_id, _ in self._index.rank(asked, _DEPTH)]
-        # Bases take turns in the text index's own order, whatever their scores.
-        matches = sorted(self._text.search(asked, _DEPTH * len(fleet.bases)), key=lambda m: -abs(m.score))
+        matches = self._text.search(asked, _DEPTH)
         similar = [] if by_keys else SimilarKeys(fleet).of(words(question, fleet.stopwords))
         by_spelling = [note_id for key in similar for note_id in key.note_ids]
         fused = fuse([by_keys, [match.note_id for match in matches], by_spelling])
@@ -59,7 +58,8 @@ class AnswerFinder:
 
     @cached_property
     def _text(self) -> TextIndex:
-        return TextIndex(self._fleet)
+        # With a table for each base, as `kb` has, the bases would take turns whatever their scores.
+        return TextIndex(self._fleet, one_table=True)
 
 
 def notes_named(fleet: Fleet, typed: str) -> tuple[str, ...]:

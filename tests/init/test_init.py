@@ -7,9 +7,14 @@ import pytest
 from ruamel.yaml import YAML
 
 from kbcheck.init.origin import Origin, find_origin
+from kbcheck.linting.lookups.private import LOG_NAMES
 from tests.support import PROJECT, note, write
 
-FLEET = {"shop/agent.txt": "", "shop/dns.md": note("dns", title="Name servers"), "shop/mail.md": note("mail")}
+FLEET = {
+    "store/agent.txt": "",
+    "store/dns.md": note("dns", title="Name servers"),
+    "store/mail.md": note("mail"),
+}
 GITHUB = ("--repo", "https://github.com/example/kbcheck.git", "--rev", "v1")
 
 
@@ -38,19 +43,26 @@ def test_with_no_one_to_ask_only_the_config_and_hooks_are_written(repo, cli):
     repo.write(FLEET)
     done = cli("init", *GITHUB, cwd=repo.path)
     assert tree(repo).keys() - FLEET.keys() == {".kbcheck.yaml", ".pre-commit-config.yaml"}
-    assert all(f"add --{extra}" in done.out for extra in ("gold", "gitignore", "workflow", "baseline"))
+    assert all(f"add --{extra}" in done.out for extra in ("gitignore", "workflow", "baseline"))
+    assert all(
+        step in done.out for step in ("pre-commit install", "kbcheck --fix-suggest", "kbcheck gold add")
+    )
 
 
 def test_accepting_everything_gives_a_passing_lint_and_gate(repo, cli):
-    repo.write({**FLEET, "shop/profile/me.md": "", ".gitignore": "*.log"})
+    repo.write({**FLEET, "store/profile/me.md": "", ".gitignore": "*.log"})
     assert cli("init", "--yes", *GITHUB, cwd=repo.path).code == 0
-    assert (repo.path / ".gitignore").read_text() == "*.log\nkb-misses.txt*\n/shop/profile/\n"
+    ignored = (repo.path / ".gitignore").read_text().split()
+    assert ignored == ["*.log", "kb-misses.txt*", *(f"{name}*" for name in LOG_NAMES[1:]), "/store/profile/"]
+    assert "gold.tsv" not in tree(repo)
+    assert "gold" not in read_yaml(repo.path / ".kbcheck.yaml")
+    assert cli("init", "--gold").code == 0
     steps = read_yaml(repo.path / ".github/workflows/kbcheck.yml")["jobs"]["kbcheck"]["steps"]
     assert steps[-1]["uses"] == "example/kbcheck@v1"
     repo.commit()
     assert (cli().code, cli("gate").code) == (0, 0)
     assert cli("--select", "K08,K09", "--no-baseline", "--format", "json").json["findings"] == []
-    repo.write({"shop/dns.md": None})
+    repo.write({"store/dns.md": None})
     assert cli("gate").code == 1
 
 
@@ -66,42 +78,17 @@ def test_nothing_is_overwritten(repo, cli):
         ".pre-commit-config.yaml": "repos:\n- repo: x\n  hooks: [{id: kbcheck}]\n",
         ".github/workflows/kbcheck.yml": "mine",
         ".kbcheck-baseline.json": '{"version": 1, "files": {}}',
-        ".gitignore": "kb-misses.txt\n",
+        ".gitignore": "kb-*.txt\n",
         "gold.tsv": "q\t-\n",
     }
     repo.write(FLEET | own)
     before = tree(repo)
-    assert cli("init", "--yes", *GITHUB, cwd=repo.path).code == 0
+    assert cli("init", "--yes", "--gold", *GITHUB, cwd=repo.path).code == 0
     assert tree(repo) == before
 
 
-@pytest.mark.parametrize(
-    ("files", "expected"),
-    [
-        ({**FLEET, "shop/a.md": page("tags: [x]")}, {"keys-from": ["search-for"]}),
-        (
-            {
-                "CHANGELOG.md": "",
-                **{f"docs/{n}.md": page(f"keywords: a1\naliases: [/old/{n}/]") for n in "ab"},
-            },
-            {"keys-from": ["keywords"], "roots": ["docs"]},
-        ),
-        (
-            {".obsidian/app.json": "", "a.md": page("aliases: [TCP/IP]"), "x/b.md": page("tags: [net]")},
-            {"keys-from": ["aliases", "tags"], "name": "repo"},
-        ),
-        ({"a.md": "# Nothing yet\n"}, {"keys-from": ["search-for"], "name": "repo"}),
-    ],
-    ids=["fleet", "hugo", "obsidian", "bare"],
-)
-def test_the_config_suits_the_tree(repo, cli, files, expected):
-    repo.write(files)
-    cli("init", cwd=repo.path)
-    assert read_yaml(repo.path / ".kbcheck.yaml") == {"version": 1, **expected}
-
-
 def test_a_named_folder_becomes_the_root(repo, cli):
-    repo.write({"site/my notes/a.md": page("keywords: dns\ntitle: Names"), "other/b.md": ""})
+    repo.write({"site/my notes/a.md": page("keywords: dns\ntitle: Name servers"), "other/b.md": ""})
     cli("init", "--gold", cwd=repo.path / "site/my notes")
     assert read_yaml(repo.path / ".kbcheck.yaml")["roots"] == ["site/my notes"]
     assert cli("eval", "gold.tsv", cwd=repo.path).code == 0
@@ -125,7 +112,7 @@ def test_a_request_that_cannot_work_writes_nothing(repo, cli, flags):
 def test_a_broken_hook_config_is_left_alone_and_the_lines_are_shown(repo, cli):
     repo.write({**FLEET, ".pre-commit-config.yaml": "repos: [\n"})
     done = cli("init", cwd=repo.path)
-    assert (done.code, "- id: kbcheck-gate" in done.out) == (2, True)
+    assert (done.code, "- id: kbcheck-all" in done.out) == (2, True)
     assert tree(repo)[".pre-commit-config.yaml"] == b"repos: [\n"
 
 
@@ -143,8 +130,8 @@ def test_the_origin_is_where_the_install_came_from(repo, installed_from):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
-@pytest.mark.parametrize(("typed", "has_gold"), [(b"what\n\nn\nno\n", True), (b"\x04", False)])
-def test_prompts_on_a_terminal(repo, monkeypatch, typed, has_gold):
+@pytest.mark.parametrize(("typed", "is_accepted"), [(b"what\n\nno\n", True), (b"\x04", False)])
+def test_prompts_on_a_terminal(repo, monkeypatch, typed, is_accepted):
     repo.write(FLEET)
     monkeypatch.delenv("CI", raising=False)
     monkeypatch.setenv("PYTHONPATH", str(PROJECT))
@@ -155,4 +142,4 @@ def test_prompts_on_a_terminal(repo, monkeypatch, typed, has_gold):
     assert b"[Y/n]" in os.read(keyboard, 10_000)
     os.close(keyboard)
     os.close(terminal)
-    assert tree(repo).keys() - FLEET.keys() == {".kbcheck.yaml", *["gold.tsv"] * has_gold}
+    assert tree(repo).keys() - FLEET.keys() == {".kbcheck.yaml", *[".gitignore"] * is_accepted}

@@ -12,7 +12,7 @@ MISSES = """\
 # private
 2    2026-01-01 2026-01-02 zzz my name is Ana Silva
 
-9    2026-01-01 2026-01-09 soggy underneath zzz
+9    2026-01-01 2026-01-09 zzz qqq
      looked like: x
 
 1    2026-01-01 2026-01-01 my grinder is jammed
@@ -120,7 +120,7 @@ def test_a_sites_gold_is_kept_out_of_its_pages(repo, cli):
 
 
 def test_a_base_with_its_own_gold_gets_the_row(cafe, cli):
-    cafe.commit({"bar/bar.gold.tsv": f"grinder noise\t{GRINDER}\n"})
+    cafe.commit({".kbcheck.yaml": None, "bar/bar.gold.tsv": f"grinder noise\t{GRINDER}\n"})
     cli("gold", "add", "worn burrs", GRINDER, cwd=cafe.path)
     cli("gold", "add", "tall mountains", "-")
     assert "worn burrs" in text_of(cafe, "bar/bar.gold.tsv")
@@ -166,11 +166,11 @@ def test_review_goes_through_both_logs_with_the_most_frequent_first(cafe):
         "what is my name, José\t-",
     }
     assert text_of(cafe, "kb-misses.txt") == (
-        "# private\n\n9    2026-01-01 2026-01-09 soggy underneath zzz\n     looked like: x\n"
+        "# private\n\n9    2026-01-01 2026-01-09 zzz qqq\n     looked like: x\n"
     )
     assert text_of(cafe, "kb-misroutes.txt") == MISROUTES
     assert "kb-misroutes.txt:3: skipped" in shown
-    assert "[1/1] soggy underneath" in typing(cafe, "q\n", "review")
+    assert "[1/1] zzz qqq" in typing(cafe, "q\n", "review")
 
 
 @needs_terminal
@@ -187,10 +187,10 @@ def test_review_with_no_terminal_lists_and_changes_nothing(cafe, cli, monkeypatc
     cafe.write({"kb-misses.txt": MISSES, "kb-misroutes.txt": MISROUTES.encode("utf-16")})
     done = cli("gold", "review", cafe.path, cwd=cafe.path.parent)
     assert done.code == 0
-    assert done.out.index("soggy") < done.out.index("milk delivery") < done.out.index("Ana Silva")
+    assert done.out.index("qqq") < done.out.index("milk delivery") < done.out.index("Ana Silva")
     assert (added_rows(cafe), text_of(cafe, "kb-misses.txt")) == (set(), MISSES)
     monkeypatch.setenv("CI", "true")
     done = cli("gold", "review", "--drop-answered", cwd=cafe.path)
     assert done.out.startswith("Dropped 2 questions from the miss log.\n3 logged questions wait")
-    assert not any(word in done.out + done.err for word in ("soggy", "Silva", "milk", "jammed"))
+    assert not any(word in done.out + done.err for word in ("qqq", "Silva", "milk", "jammed"))
     assert "jammed" not in text_of(cafe, "kb-misses.txt")
