@@ -9,17 +9,14 @@ from kbcheck.cli.fix_output import lint_again, print_patch, unless_refused
 from kbcheck.cli.lint_flags import report_lint
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.run import lint_paths
+from kbcheck.report.fixes.safe import fixed_lines
 from kbcheck.report.terminal import Terminal, track
+from kbcheck.suggest.edit.disk import write_changes
+from kbcheck.suggest.fix import safe_fixes
 
 
 def run(arguments: argparse.Namespace, request: LintRequest) -> int:
     result = lint_paths(request, track)
-    if not result.findings and not arguments.diff:
-        return report_lint(arguments, result)
-    from kbcheck.report.fixes.safe import fixed_lines
-    from kbcheck.suggest.edit.disk import write_changes
-    from kbcheck.suggest.fix import safe_fixes
-
     fixes = safe_fixes(request, result.findings, result.notices)
     changes = [change for fleet in fixes for change in fleet.files]
     written, refusals = ([], []) if arguments.diff else write_changes(changes)

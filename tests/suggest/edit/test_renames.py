@@ -1,0 +1,169 @@
+import os
+import posixpath
+import random
+
+import pytest
+
+from tests.support import note
+
+CONFIG = "ignore: [W06, E02]\nname: kb\n"
+
+
+def text_of(repo, name):
+    return (repo.path / name).read_bytes().decode()
+
+
+def prose(name):
+    return "".join(f"Sentence {n} is about {name} alone.\n" for n in range(12))
+
+
+def move(repo, old, new, how="git mv"):
+    (repo.path / new).parent.mkdir(parents=True, exist_ok=True)
+    os.rename(repo.path / old, repo.path / new)
+    if how == "mv and edit":
+        repo.write({new: text_of(repo, new) + "One more line.\n"})
+    if how in ("git mv", "committed"):
+        repo.stage()
+    if how == "committed":
+        repo.commit()
+        repo.commit({"later.txt": new})
+
+
+@pytest.mark.parametrize("how", ["git mv", "mv", "mv and edit", "committed"])
+def test_a_move_is_one_step(cafe, cli, how):
+    old, new = "kitchen/knowledge/allergens.md", "kitchen/knowledge/food/allergens-list.md"
+    cafe.commit(
+        {"kitchen/README.md": "See [[allergens|the list]] and [this](knowledge/allergens.md#nuts).\n"}
+    )
+    gold = text_of(cafe, "gold.tsv")
+    move(cafe, old, new, how)
+    index = (cafe.path / ".git/index").read_bytes()
+    done = cli("--fix", cwd=cafe.path)
+    assert done.code == 0, done.out
+    assert f"fixed gold.tsv: K08 `{old}` is now `{new}`" in done.out
+    assert text_of(cafe, "gold.tsv") == gold.replace(old, new)
+    assert text_of(cafe, "kitchen/README.md") == (
+        "See [[allergens-list|the list]] and [this](knowledge/food/allergens-list.md#nuts).\n"
+    )
+    assert (cafe.path / ".git/index").read_bytes() == index
+    assert cli("--diff").out == ""
+    assert how == "committed" or cli("gate").code == 0
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("![[dns#TTL]] [[ DNS.md ]] [[dns^a]]", "![[names (é)#TTL]] [[ names (é).md ]] [[names (é)^a]]"),
+        ("| [[net/dns\\|x]] | [[../net/dns]] |", "| [[web/names (é)\\|x]] | [[../web/names (é)]] |"),
+        ('---\nsee: ["[[dns]]"]\n---\n', '---\nsee: ["[[names (é)]]"]\n---\n'),
+        ('[a](../net/dns.md "T")\r\n', '[a](../web/names%20%28é%29.md "T")\r\n'),
+        ("\ufeff[a]\n\n[a]: <../net/dns.md#x>", "\ufeff[a]\n\n[a]: <../web/names (é).md#x>"),
+        ("[a](/net/dns.md) [b](@/net/dns.md)", "[a](/web/names%20%28é%29.md) [b](@/web/names%20%28é%29.md)"),
+        ("`[[dns]]` [[gone]] [a](../gone.md) [b](https://x.test/net/dns.md) net/dns.md", None),
+    ],
+)
+def test_a_link_keeps_its_style(repo, cli, before, after):
+    repo.commit({".kbcheck.yaml": CONFIG, "net/dns.md": prose("dns"), "a/from.md": before})
+    move(repo, "net/dns.md", "web/names (é).md")
+    cli("--fix", cwd=repo.path)
+    assert text_of(repo, "a/from.md") == (after or before)
+
+
+@pytest.mark.parametrize("how", ["git mv", "mv"])
+def test_the_links_inside_a_moved_note_lead_where_they_did(repo, cli, how):
+    links = "[a](./mail.md) [b](../index.md) ![c](img/c.png) [[./mail]] [d](dns.md#top) [e](../gone.md)\n"
+    files = {"index.md": "top", "net/index.md": "net", "net/mail.md": "mail", "net/img/c.png": "png"}
+    repo.commit({".kbcheck.yaml": CONFIG, "net/dns.md": prose("dns") + links, **files})
+    move(repo, "net/dns.md", "net/deep/names.md", how)
+    for _ in range(2):
+        cli("--fix", cwd=repo.path)
+        assert text_of(repo, "net/deep/names.md").endswith(
+            "[a](../mail.md) [b](../../index.md) ![c](../img/c.png) [[../mail]] "
+            "[d](names.md#top) [e](../gone.md)\n"
+        )
+
+
+def test_a_name_that_another_note_has_is_linked_by_its_path(repo, cli):
+    repo.commit(
+        {".kbcheck.yaml": CONFIG, "a/dns.md": prose("dns"), "b/names.md": "x", "c/from.md": "[[dns]]"}
+    )
+    move(repo, "a/dns.md", "a/names.md")
+    assert cli("--fix", cwd=repo.path).code == 0
+    assert text_of(repo, "c/from.md") == "[[a/names]]"
+
+
+def test_a_renamed_base_takes_its_rows_along(cafe, cli):
+    gold = text_of(cafe, "gold.tsv")
+    cafe.git("mv", "office", "desk")
+    assert cli("--fix", cwd=cafe.path).code == 0
+    assert text_of(cafe, "gold.tsv") == gold.replace("office/", "desk/")
+
+
+def test_a_spreadsheets_gold_keeps_its_format_or_is_left_alone(repo, cli):
+    table = 'Answer;Question\r\n"mail.md | dns.md";é dns\r\nkb/dns.md;q two\r\n'
+    files = {"dns.md": prose("dns"), "mail.md": prose("mail"), "gold.tsv": table.encode("utf-16")}
+    repo.commit({".kbcheck.yaml": CONFIG, **files})
+    move(repo, "dns.md", "a;b.md")
+    assert "update this file by hand" in cli("--fix", cwd=repo.path).err
+    move(repo, "a;b.md", "x/names.md", "mv")
+    assert cli("--fix").code == 0
+    assert (repo.path / "gold.tsv").read_bytes() == table.replace("dns.md", "x/names.md").encode("utf-16")
+
+
+def test_a_deleted_note_is_not_taken_for_an_unlike_new_one(repo, cli):
+    repo.commit({".kbcheck.yaml": CONFIG, "dns.md": prose("dns"), "from.md": "[[dns]]"})
+    repo.write({"dns.md": None, "other.md": "Something else entirely.\n"})
+    assert cli("--fix", cwd=repo.path).code == 1
+    assert text_of(repo, "from.md") == "[[dns]]"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "changed"),
+    [
+        (["names.md"], {"a.md", "b.md", "gold.tsv"}),
+        (["a.md"], {"a.md"}),
+        (["gold.tsv"], {"gold.tsv"}),
+        (["--select", "K08"], {"gold.tsv"}),
+        (["--ignore", "K12"], {"a.md", "gold.tsv"}),
+        (["--diff"], set()),
+    ],
+)
+def test_paths_and_rules_narrow_the_fix(repo, cli, arguments, changed):
+    files = {"a.md": "[[dns]]", "b.md": "[x](dns.md)", "vendor/c.md": "[[dns]]", "gold.tsv": "q\tdns.md\n"}
+    repo.commit({".kbcheck.yaml": f"{CONFIG}exclude: [vendor]", "dns.md": prose("dns"), **files})
+    move(repo, "dns.md", "names.md")
+    cli("--fix", *arguments, cwd=repo.path)
+    assert set(repo.git("diff", "--name-only").split()) == changed
+
+
+def test_as_a_hook_it_keeps_line_ends_and_unstaged_work(repo, cli):
+    repo.git("config", "core.autocrlf", "true")
+    files = {"a.md": note("one1", "one1", body="[[dns]]").replace("\n", "\r\n"), "b.md": "[[dns]]\r\n"}
+    repo.commit({".kbcheck.yaml": CONFIG, "dns.md": prose("dns"), "c.md": "[[dns]]", **files})
+    move(repo, "dns.md", "names.md")
+    repo.write({"c.md": "[[dns]] and more"})
+    done = cli("--fix", "--hook", "names.md", "a.md", cwd=repo.path)
+    assert text_of(repo, "a.md") == note("one1", body="[[names]]").replace("\n", "\r\n")
+    assert (text_of(repo, "b.md"), text_of(repo, "c.md")) == ("[[names]]\r\n", "[[dns]] and more")
+    assert "c.md is not on disk as it is staged" in done.err
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_after_any_moves_every_link_leads_to_the_same_note(repo, cli, seed):
+    draw = random.Random(seed)
+    folders = ["", "a/", "a/b/", "c/"]
+    places = [f"{draw.choice(folders)}n{number}.md" for number in range(6)]
+    targets = [draw.sample(range(6), 3) for _ in places]
+
+    def written(number):
+        here = "/" + posixpath.dirname(places[number])
+        links = [f"[x]({posixpath.relpath('/' + places[other], here)})\n" for other in targets[number]]
+        return prose(f"note {number}" * 3) + "".join(links)
+
+    repo.commit({".kbcheck.yaml": CONFIG, **{place: written(number) for number, place in enumerate(places)}})
+    for number in draw.sample(range(6), 4):
+        new = f"{draw.choice(folders)}m{number}.md"
+        move(repo, places[number], new, draw.choice(["git mv", "mv", "committed"]))
+        places[number] = new
+    cli("--fix", cwd=repo.path)
+    assert [text_of(repo, place) for place in places] == [written(number) for number in range(6)]
