@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from kbcheck.files.renames import find_renames
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.linting.finding import LintFinding
 from kbcheck.linting.registry import RULES
@@ -12,7 +13,6 @@ from kbcheck.linting.request import LintRequest
 from kbcheck.linting.selection import Selection
 from kbcheck.linting.targets import DISK
 from kbcheck.suggest.edit.disk import as_on_disk, file_changes
-from kbcheck.suggest.edit.git_renames import find_renames
 from kbcheck.suggest.edit.renames import FILE_LINK, MayEdit, follow_renames
 from kbcheck.suggest.edit.safe_fixes import REPEATED, UNREAD, Mended, mend_notes
 from kbcheck.suggest.result import Effect, FileChange
@@ -37,7 +37,9 @@ def safe_fixes(request: LintRequest, findings: Sequence[LintFinding], notices: l
         mended = {fleet.paths[note_id]: one for note_id, one in by_id.items()}
         rekeyed = {path: one.data for path, one in mended.items()}
         may_edit = _scope_of_renames(fleet, note_ids, request, findings)
-        renames = find_renames(fleet)
+        renames = find_renames(
+            fleet.workspace.repository, fleet.snapshot, fleet.paths.values(), fleet.is_note
+        )
         retargeted = follow_renames(fleet.patched(rekeyed), renames, may_edit)
         if request.source.kind != DISK and retargeted:
             # A hook has read git's index, and these files were not all among those that it was given.

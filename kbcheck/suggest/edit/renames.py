@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from kbcheck.files.decoding import UndecodableError, decode, split_lines
 from kbcheck.files.paths import composed, is_within, parent, relative_to, resolve, upwards
+from kbcheck.files.renames import Renames
 from kbcheck.files.typed_path import tidy_path
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.ids import base_of, is_note_name, path_in_base, stem_of, without_suffix
@@ -23,7 +24,6 @@ from kbcheck.note.markdown.file_links import links_to_any_file
 from kbcheck.note.markdown.spans import MarkdownSpans
 from kbcheck.note.model import FileLink, Link, Note
 from kbcheck.note.parse import parse_note
-from kbcheck.suggest.edit.git_renames import Renames
 from kbcheck.suggest.edit.safe_fixes import Mended
 from kbcheck.suggest.edit.text import EditableText, Splice
 

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from kbcheck.files.git import Repository, split_records
 from kbcheck.files.paths import composed, join
 from kbcheck.files.snapshot import Snapshot
-from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.ids import is_note_name
-from kbcheck.fleet.layout import is_walked
+from kbcheck.files.versioned import commit_snapshot
 from kbcheck.limits import MAX_NOTE_BYTES
 
 RECENT_COMMITS = 200
@@ -29,26 +27,28 @@ class Renames(NamedTuple):
     committed: dict[str, tuple[str, bytes]]  # each note moved since the last commit: its path and text there
 
 
-def find_renames(fleet: Fleet) -> Renames:
-    """It writes nothing to the repository."""
-    workspace, snapshot = fleet.workspace, fleet.snapshot
-    repository = workspace.repository
+def find_renames(
+    repository: Repository | None, snapshot: Snapshot, notes: Iterable[str], is_note: Callable[[str], bool]
+) -> Renames:
+    """`notes` are the snapshot's. Only they are looked for among untracked files."""
     if repository is None or (commit := repository.resolve_commit("HEAD")) is None:
         return Renames({}, {})
     commits = repository.run("rev-list", "--reverse", "--topo-order", f"--max-count={RECENT_COMMITS}", commit)
     past = _pairs(
         repository.run("diff-tree", "--stdin", "-r", "--no-commit-id", *_ONLY_RENAMES, stdin=commits)
     )
-    head = workspace.commit(commit)
+    head = commit_snapshot(repository, commit)
     staged = _pairs(repository.run("diff-index", "--cached", *_ONLY_RENAMES, commit, "--"))
     fresh = [(old, new) for old, new in staged if snapshot.has(new)]
     taken = {path for pair in fresh for path in pair}
-    if arrived := [path for path in fleet.paths.values() if not head.has(path) and path not in taken]:
-        gone = [path for path in _notes_of(head) if not snapshot.has(path) and path not in taken]
+    if arrived := [path for path in notes if not head.has(path) and path not in taken]:
+        gone = [
+            path for path in _paths_of(head) if is_note(path) and not snapshot.has(path) and path not in taken
+        ]
         fresh += _alike(repository, (head, gone), (snapshot, arrived)) if gone else []
     return Renames(
         _followed([*past, *fresh], snapshot),
-        {new: (old, head.read(old, MAX_NOTE_BYTES)) for old, new in fresh if fleet.is_note(new)},
+        {new: (old, head.read(old, MAX_NOTE_BYTES)) for old, new in fresh if is_note(new)},
     )
 
 
@@ -86,6 +86,6 @@ def _pairs(output: bytes) -> list[_Pair]:
     return list(zip(records[1::3], records[2::3], strict=True))
 
 
-def _notes_of(snapshot: Snapshot) -> Iterator[str]:
-    for directory, names in snapshot.walk("", lambda folder: is_walked(folder, skips_builds=False)):
-        yield from (join(directory, name) for name in names if is_note_name(name))
+def _paths_of(snapshot: Snapshot) -> Iterator[str]:
+    for directory, names in snapshot.walk("", lambda _: True):
+        yield from (join(directory, name) for name in names)
