@@ -42,7 +42,7 @@ def _holding(request: LintRequest, data: bytes) -> LintRequest:
 
 def _fix(request: LintRequest, data: bytes) -> int:
     """Print the text with its safe fixes made, as a formatter does. What is left goes to stderr."""
-    from kbcheck.suggest.run import safe_fixes
+    from kbcheck.suggest.fix import safe_fixes
 
     result = lint_paths(request)
     for fixes in safe_fixes(request, result.findings, result.notices):

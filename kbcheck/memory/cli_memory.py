@@ -23,6 +23,10 @@ class CliMemory(Memory):
         """Run a job that changes nothing on the fleet as it is now."""
         return self._live.use(job)
 
+    @property
+    def logs_misses(self) -> bool:
+        return self._log_misses
+
     def misses(self, most: int | None) -> Review:
         return self.look(lambda view: review(view, self._log, most))
 

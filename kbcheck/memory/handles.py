@@ -43,7 +43,7 @@ def _passage(fleet: Fleet, prefix: str) -> Quote:
         handle: Quote(note_id=note_id, handle=handle, heading_path=chunk.heading_path, text=chunk.text)
         for note_id, path in fleet.paths.items()
         if _note_tag(note_id).startswith(tag)
-        for chunk in chunk_lines(fleet.lines(path))
+        for chunk in chunk_lines(fleet.lines(path), fleet.settings.reading)
         if (handle := handle_of(note_id, chunk)).startswith(prefix)
     }
     if not found:

@@ -25,6 +25,7 @@ from kbcheck.scorers.models import Models
 _ATTEMPTS = 5
 # An index remembers every word that it is asked, so a server's memory would grow for ever.
 _USES_PER_VIEW = 20_000
+_DRAFTS_PER_VIEW = 100
 
 _T = TypeVar("_T")
 
@@ -79,6 +80,10 @@ class View:
     @cached_property
     def _watch(self) -> Watch:
         return Watch(self.fleet, self._settled)
+
+    def count_draft(self) -> None:
+        """Each draft leaves a parsed note behind, so a view serves far fewer drafts than questions."""
+        self.uses_left -= _USES_PER_VIEW // _DRAFTS_PER_VIEW
 
     def rest(self) -> None:
         """End the read transactions, which would keep other processes from tidying the cache."""

@@ -6,17 +6,18 @@ import sys
 import pytest
 
 from kbcheck import Memory
-from tests.support import PROJECT, note
+from tests.support import PROJECT, note, write
 
 mcp = pytest.importorskip("mcp")
 
 
-def talk(conversation, *arguments):
+def talk(conversation, *arguments, cwd=None):
     """Run `kbcheck serve` as a process, with the SDK's client on its stdin and stdout."""
     server = mcp.StdioServerParameters(
         command=sys.executable,
         args=["-m", "kbcheck", "serve", *map(str, arguments)],
         env={**os.environ, "PYTHONPATH": str(PROJECT)},
+        cwd=cwd,
     )
 
     async def connect():
@@ -40,8 +41,7 @@ def test_cli_api_and_mcp_agree_on_every_gold_question(cli, ulpia_demo):
     ]
 
     async def conversation(call, client):
-        tools = {tool.name for tool in (await client.list_tools()).tools}
-        assert tools == {"kb_route", "kb_retrieve", "kb_remember", "kb_fleet", "kb_list", "kb_check"}
+        assert all(tool.annotations.read_only_hint for tool in (await client.list_tools()).tools)
         return [
             await asyncio.gather(
                 call("kb_route", question=each),
@@ -71,9 +71,10 @@ def test_an_agent_checks_a_draft_writes_it_and_finds_it(cafe):
         bad = await call("kb_check", path="bar/knowledge/samovar.md", text=note("how to", body="[[nowhere]]"))
         assert not bad["passed"]
         assert {"W06", "W07"} <= {finding["code"] for finding in bad["findings"]}
-        rival = await call("kb_check", path="bar/tea.md", text=note("espresso", pad=12))
+        rival = await call("kb_check", path="bar/tea.md", text=note("espresso"))
         assert "K04" in {finding["code"] for finding in rival["findings"]}
         checked = await call("kb_check", path="bar/new/samovar.md", text=good)
+        assert checked.pop("gate")["passed"]
         assert checked == {"path": "bar/new/samovar.md", "replaces": False, "passed": True, "findings": []}
         assert cafe.git("status", "--porcelain") == ""
         assert (await call("kb_route", question="samovar"))["verdict"] == "nothing"
@@ -100,7 +101,7 @@ def test_an_agent_checks_a_draft_writes_it_and_finds_it(cafe):
 
 
 def test_the_private_layer_is_served_only_with_all(cafe):
-    private = note("biopsy results", "biopsies SECRET", title="SECRET", body="The biopsy was SECRET.")
+    private = note("biopsy results", "biopsies SECRET", title="SECRET biopsy", body="The biopsy was SECRET.")
     cafe.write({"bar/profile/SECRET.md": private, "person/agent.txt": "role = SECRET"})
 
     async def conversation(call, _):
@@ -117,9 +118,45 @@ def test_the_private_layer_is_served_only_with_all(cafe):
     assert "secret" not in json.dumps(talk(conversation, cafe.path)).lower()
 
 
+def test_a_draft_that_takes_a_question_is_refused_mended_from_the_reply_and_passes_the_gate(cafe, cli):
+    keys = ["samovar", "espresso taste sour", "espresso taste", "taste sour"]
+
+    async def conversation(call, client):
+        writing = [
+            tool.name for tool in (await client.list_tools()).tools if not tool.annotations.read_only_hint
+        ]
+        assert writing == ["kb_route", "kb_retrieve"]
+        replies = []
+        while len(replies) < 4 and not (replies and replies[-1]["passed"]):
+            replies.append(await call("kb_check", path="bar/samovar.md", text=note(*keys, pad=12)))
+            for found in replies[-1]["gate"]["regressions"]:
+                keys[:] = [key for key in keys if key not in [cause["text"] for cause in found["causes"]]]
+        return replies
+
+    cafe.write({"bar/samovar.md": note(*keys, pad=12)})
+    assert (cli(cwd=cafe).code, cli("gate", cwd=cafe).code) == (0, 1)
+    cafe.write({"bar/samovar.md": None})
+    first, *_, last = talk(conversation, cafe.path)
+    assert (first["passed"], last["passed"]) == (False, True)
+    lost = first["gate"]["regressions"][0]
+    assert (lost["question"], lost["caused_by"]) == ("why does my espresso taste sour", ["bar/samovar.md"])
+    assert "samovar" in keys
+    cafe.write({"bar/samovar.md": note(*keys, pad=12)})
+    assert cli("gate", cwd=cafe).code == 0
+
+
+def test_a_server_outside_any_fleet_says_so_until_there_is_one(tmp_path):
+    async def conversation(call, _):
+        assert "is in no fleet" in await call("kb_route", question="samovar")
+        write(tmp_path, {"tea.md": note("samovar", body="Boil it.")})
+        assert (await call("kb_retrieve", question="boil"))["method"] == "text"
+
+    talk(conversation, "--method", "text", "--no-log", cwd=write(tmp_path, {"README.md": "Not a note."}))
+
+
 def test_without_the_extra_it_says_what_to_install(cli, cafe, monkeypatch):
     monkeypatch.delitem(sys.modules, "kbcheck.server.stdio", raising=False)
     monkeypatch.setitem(sys.modules, "mcp.server.mcpserver", None)
     run = cli("serve", cafe.path)
     assert run.code == 2
-    assert "pip install 'kbcheck[mcp]'" in run.err
+    assert ("needs the extra `mcp`" in run.err, "pip install" in run.err) == (True, True)

@@ -1,17 +1,19 @@
-"""Place a note that is not yet written in the fleet, without writing it."""
+"""A draft that is named by a note's id, as a caller with no view of the disk names it."""
 
 from __future__ import annotations
 
+from kbcheck.drafts.draft import Draft
 from kbcheck.errors import UsageError
 from kbcheck.files.paths import composed, join, resolve
-from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.ids import base_of, is_note_name, path_in_base
 from kbcheck.limits import MAX_NOTE_BYTES
 from kbcheck.memory.answering import base_named
+from kbcheck.memory.view import View
 
 
-def with_draft(fleet: Fleet, typed_id: str, text: str) -> tuple[Fleet, str]:
-    """The fleet as it would be with the draft saved under that id, and the id as the fleet spells it."""
+def draft_of_note(view: View, typed_id: str, text: str) -> tuple[Draft, str]:
+    """Also gives the id as the fleet spells it."""
+    fleet = view.fleet
     typed = composed(resolve("", typed_id.strip()))
     in_base = path_in_base(typed)
     if typed.startswith(("/", "../")) or not is_note_name(in_base) or not in_base.isprintable():
@@ -24,7 +26,7 @@ def with_draft(fleet: Fleet, typed_id: str, text: str) -> tuple[Fleet, str]:
     if len(data) > MAX_NOTE_BYTES:
         raise UsageError(f"the draft is over the limit of {MAX_NOTE_BYTES >> 20} MiB")
     path = fleet.paths.get(note_id) or join(fleet.bases[base].directory, in_base)
-    patched = fleet.patched({path: data})
-    if note_id not in patched.paths:
+    draft = Draft(view, {path: data})
+    if note_id not in draft.fleet.paths:
         raise UsageError(f"{note_id} is in a folder that the index skips, so no question could reach it")
-    return patched, note_id
+    return draft, note_id

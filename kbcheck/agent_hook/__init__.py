@@ -1,0 +1,1 @@
+"""Answer the hook events of a coding agent."""

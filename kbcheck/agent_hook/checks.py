@@ -1,0 +1,115 @@
+"""What is checked after an edit, and when the agent stops."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from kbcheck.drafts.markers import fleets_of_file, has_marker, may_be_in_fleet, may_be_ours
+from kbcheck.errors import InputError, KbcheckError
+from kbcheck.files.git import find_repository_root
+from kbcheck.files.snapshot import Snapshot, content_id
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.locate import Locator
+from kbcheck.fleet.workspace import Workspace, real_path
+from kbcheck.gold.rows import find_gold_paths
+from kbcheck.linting.finding import LintFinding, fails, in_order
+from kbcheck.linting.linter import lint_files
+from kbcheck.linting.request import LintRequest
+from kbcheck.linting.rule import FleetView
+from kbcheck.linting.targets import Source
+
+if TYPE_CHECKING:
+    from kbcheck.gating.result import GateResult
+
+
+class HookReport(NamedTuple):
+    findings: Sequence[LintFinding] = ()  # only those that would fail a commit
+    gate: GateResult | None = None
+    error: str | None = None  # why a check could not run
+
+
+def check_edit(paths: Sequence[str], source: Source) -> HookReport:
+    findings: list[LintFinding] = []
+    try:
+        for path in filter(may_be_ours, map(real_path, filter(os.path.isfile, paths))):
+            with _workspace(path, source) as workspace:
+                relative = workspace.relative(path)
+                for fleet in fleets_of_file(workspace, relative):
+                    findings += _failing(fleet, lint_files(FleetView(fleet), [relative], LintRequest()))
+    except KbcheckError as error:
+        return HookReport(findings, error=str(error))
+    return HookReport(in_order(findings))
+
+
+def check_working_tree(directory: str, source: Source) -> HookReport:
+    """All of the repository, since the agent may have changed directory after it wrote a note."""
+    repository_root = find_repository_root(directory)
+    if repository_root is None and not may_be_in_fleet(directory):
+        return HookReport()
+    findings: list[LintFinding] = []
+    try:
+        with _workspace(directory, source) as workspace:
+            fleets = _marked_fleets(workspace, repository_root or directory)
+            commit = workspace.repository and fleets and workspace.repository.resolve_commit("HEAD")
+            head = workspace.commit(commit) if commit else None
+            findings = in_order(finding for fleet in fleets for finding in _uncommitted_findings(fleet, head))
+        if head is None:
+            return HookReport(findings)
+        from kbcheck.gating.run import GateRequest, run_gate
+
+        request = GateRequest(
+            repository_root,
+            include_private=source.include_private,
+            use_cache=source.use_cache,
+            config=source.config,
+            quick=True,
+        )
+        return HookReport(findings, run_gate(request))
+    except KbcheckError as error:
+        return HookReport(findings, error=str(error))
+
+
+def _workspace(near: str, source: Source) -> Workspace:
+    return Workspace(
+        near, include_private=source.include_private, use_cache=source.use_cache, config=source.config
+    )
+
+
+def _marked_fleets(workspace: Workspace, directory: str) -> list[Fleet]:
+    snapshot = workspace.working_tree()
+    roots = Locator(workspace, snapshot).roots_near(workspace.relative(directory), is_directory=True)
+    return [*filter(has_marker, (Fleet.open(workspace, snapshot, root) for root in roots))]
+
+
+def _failing(fleet: Fleet, findings: list[LintFinding]) -> list[LintFinding]:
+    return [finding for finding in findings if fails([finding], fleet.settings.fail_on)]
+
+
+def _uncommitted_findings(fleet: Fleet, head: Snapshot | None) -> Iterator[LintFinding]:
+    """As at a commit: all in the files that changed, and elsewhere only what the change brought about."""
+    now = FleetView(fleet)
+    before = head and FleetView(Fleet.open(fleet.workspace, head, fleet.root, fleet.settings))
+    for path in (*fleet.paths.values(), *fleet.alias_paths, *find_gold_paths(fleet)):
+        findings = _failing(fleet, lint_files(now, [path], LintRequest()))
+        is_old = findings and before and _is_unchanged(path, before.fleet.snapshot, fleet.snapshot)
+        known = _known_findings(before, path) if before and is_old else Counter()
+        for finding in findings:
+            known[finding.identity] -= 1
+            if known[finding.identity] < 0:
+                yield finding
+
+
+def _is_unchanged(path: str, before: Snapshot, after: Snapshot) -> bool:
+    return before.has(path) and content_id(before.read(path)) == content_id(after.read(path))
+
+
+def _known_findings(before: FleetView, path: str) -> Counter[tuple[str, str]]:
+    try:
+        return Counter(
+            found.identity for found in lint_files(before, [path], LintRequest(use_baseline=False))
+        )
+    except InputError:  # the change may be the very repair of that fault
+        return Counter()

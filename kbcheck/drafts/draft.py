@@ -1,0 +1,41 @@
+"""A fleet with unsaved text laid over its files."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.index.build import derive_index
+from kbcheck.linting.finding import LintFinding, in_order
+from kbcheck.linting.linter import lint_files
+from kbcheck.linting.lookups.gold_files import gold_paths
+from kbcheck.linting.request import LintRequest
+from kbcheck.linting.rule import FleetView
+from kbcheck.memory.view import View
+
+
+class Draft:
+    """It costs what the texts cost, since the view's index is reused. Paths are the snapshot's."""
+
+    def __init__(self, view: View, texts: Mapping[str, bytes]) -> None:
+        view.count_draft()
+        self.view = view
+        self.texts = texts
+        fleet: Fleet = view.fleet.patched(texts)
+        self.fleet = fleet
+        self.fleet_view = FleetView(fleet, lambda: derive_index(view.index, view.fleet, fleet))
+        self._findings: dict[tuple[str, bool], list[LintFinding]] = {}
+
+    def note_at(self, path: str) -> str | None:
+        """The id of the note at this path, if the fleet serves one there."""
+        note_id = self.fleet.id_at(path)
+        return note_id if self.fleet.paths.get(note_id or "") == path else None
+
+    def is_gold(self, path: str) -> bool:
+        return not self.fleet.is_note(path) and path in self.fleet_view.shared(gold_paths)
+
+    def findings(self, path: str, info: bool = False) -> list[LintFinding]:
+        """What `kbcheck PATH` would report if the texts were saved."""
+        if (path, info) not in self._findings:
+            self._findings[path, info] = in_order(lint_files(self.fleet_view, [path], LintRequest(info=info)))
+        return self._findings[path, info]

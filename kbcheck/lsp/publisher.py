@@ -1,0 +1,127 @@
+"""Decide when to diagnose which file, and tell the client."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from lsprotocol.types import Diagnostic, PublishDiagnosticsParams
+from pygls.lsp.server import LanguageServer
+from pygls.uris import from_fs_path
+
+from kbcheck.lsp.diagnostics import Diagnoser, Diagnosis
+from kbcheck.lsp.document import OpenDocument
+from kbcheck.lsp.fleets import OpenFleets
+
+_PAUSE_SECONDS = 0.25  # of no typing, after which every open file is looked at again
+# Many clients watch no files, and none reports a commit, so the server looks for itself.
+_POLL_SECONDS = 2.0
+_POLL_SHARE = 0.02  # of its time, at most, that an idle server spends on looking
+_POLLS_PER_SEARCH = 15  # finding each file's fleet walks the repository, so it is done less often
+
+
+class Publisher:
+    """The file being typed in goes first. Edits that arrive while it works are taken together."""
+
+    def __init__(
+        self,
+        server: LanguageServer,
+        documents: Mapping[str, OpenDocument],
+        fleets: OpenFleets,
+        info: bool,
+        in_worker: Callable[[Callable[[], Any]], Awaitable[Any]],
+    ) -> None:
+        self._server = server
+        self._documents = documents
+        self._fleets = fleets
+        self._diagnoser = Diagnoser(fleets, info)
+        self._in_worker = in_worker
+        self._waiting: dict[str, bool] = {}  # by URI: whether it is only being typed in
+        self._has_disk_changed = False
+        self._woken = asyncio.Event()
+        self._task: asyncio.Task[None] | None = None
+        self._diagnoses: dict[str, Diagnosis] = {}
+        self._published: dict[str, list[Diagnostic]] = {}
+
+    def refresh(self, uri: str | None = None, is_typing: bool = False) -> None:
+        if uri is not None:
+            self._waiting[uri] = is_typing and self._waiting.get(uri, True)
+        self._has_disk_changed |= not is_typing
+        self._woken.set()
+        if self._task is None:
+            self._task = asyncio.create_task(self._run())
+
+    def withdraw(self, document: OpenDocument) -> None:
+        self._diagnoses.pop(document.uri, None)
+        self._diagnoser.forget(document.path)
+        self._publish()
+        self.refresh()
+
+    def stop(self) -> None:
+        if self._task is not None:
+            self._task.cancel()
+
+    async def _run(self) -> None:
+        polls, timeout = 0, _POLL_SECONDS
+        while True:
+            with suppress(asyncio.TimeoutError):
+                await asyncio.wait_for(self._woken.wait(), timeout)
+            is_woken, started = self._woken.is_set(), time.process_time()
+            self._woken.clear()
+            polls += not is_woken
+            try:
+                await (self._answer_edits() if is_woken else self._poll(polls % _POLLS_PER_SEARCH == 0))
+            except Exception as error:  # a bug met in one file must not end the diagnostics of all
+                self._server.report_server_error(error, type(error))  # type: ignore[arg-type]
+                await self._woken.wait()
+            spent = time.process_time() - started
+            timeout = _PAUSE_SECONDS if is_woken else max(_POLL_SECONDS, min(spent / _POLL_SHARE, 30))
+
+    async def _answer_edits(self) -> None:
+        if self._has_disk_changed:
+            self._has_disk_changed = False
+            await self._look_at_disk(searches=True)
+        waiting, self._waiting = self._waiting, {}
+        for uri, is_typing in waiting.items():
+            await self._diagnose(uri, is_typing, is_awaited=True)
+
+    async def _poll(self, searches: bool) -> None:
+        await self._look_at_disk(searches)
+        for uri in list(self._documents):
+            if not self._woken.is_set():
+                await self._diagnose(uri, is_typing=False, is_awaited=False)
+
+    async def _look_at_disk(self, searches: bool) -> None:
+        if searches:
+            paths = [document.path for document in self._documents.values()]
+            await self._in_worker(partial(self._fleets.forget_places, paths))
+        await self._in_worker(self._fleets.notice_commits)
+
+    async def _diagnose(self, uri: str, is_typing: bool, is_awaited: bool) -> None:
+        if (document := self._documents.get(uri)) is None:
+            return
+        job = partial(self._diagnoser.diagnose, document, [*self._documents.values()], is_typing)
+        diagnosis = await self._in_worker(job)
+        # If the text has changed meanwhile, the positions are wrong and its turn is about to come again.
+        if self._documents.get(uri) is document:
+            self._diagnoses[uri] = diagnosis
+            self._publish(uri if is_awaited else None)
+
+    def _publish(self, even_if_same: str | None = None) -> None:
+        wanted = {uri: diagnosis.own for uri, diagnosis in self._diagnoses.items()}
+        open_paths = {document.path for document in self._documents.values()}
+        for path, fault in filter(None, (diagnosis.elsewhere for diagnosis in self._diagnoses.values())):
+            if path not in open_paths and (uri := from_fs_path(path)):
+                wanted[uri] = [fault]
+        for uri in {**self._published, **wanted}:
+            diagnostics = wanted.get(uri, [])
+            if uri == even_if_same or diagnostics != self._published.get(uri, []):
+                version = self._documents[uri].version if uri in self._documents else None
+                self._server.text_document_publish_diagnostics(
+                    PublishDiagnosticsParams(uri, diagnostics, version)
+                )
+        self._published = wanted

@@ -1,0 +1,52 @@
+import io
+import sys
+
+import pytest
+
+from tests.support import note
+
+
+@pytest.fixture
+def piped(cli, cafe, monkeypatch):
+    def run(text, *arguments):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+        return cli("--stdin-filename", *arguments, cwd=cafe)
+
+    return run
+
+
+def test_the_file_and_its_folder_need_not_exist(cafe, piped):
+    done = piped(note("how to", pad=12), "bar/new/tea.md", "-")
+    assert (done.code, "bar/new/tea.md:3:18" in done.out, "`how to`" in done.out) == (1, True, True)
+    assert piped(note("samovar", pad=12), "bar/new/tea.md").code == 0
+    assert cafe.git("status", "--porcelain") == ""
+
+
+def test_empty_text_stands_in_for_the_saved_note(piped):
+    assert "E02" in piped("", "kitchen/tools/oven.md").out
+
+
+def test_a_gold_file(piped):
+    assert "K08" in piped("a question\tbar/nowhere.md\n", "gold.tsv").out
+
+
+def test_fix_prints_the_mended_text(cafe, piped):
+    done = piped(note("samovar", "samovar", "how to", pad=12).replace("\n", "\r\n"), "bar/tea.md", "--fix")
+    assert done.out == note("samovar", "how to", pad=12).replace("\n", "\r\n")
+    assert (done.code, "W07" in done.err, "K01" in done.err) == (1, True, False)
+    assert piped("not ours", "notes.txt", "--fix").out == "not ours"
+    assert cafe.git("status", "--porcelain") == ""
+
+
+def test_a_private_note_is_checked_only_with_all(piped):
+    done = piped(note("the biopsy"), "bar/profile/secret.md")
+    assert ("biopsy" in done.out, "private layer" in done.err) == (False, True)
+    assert "biopsy" in piped(note("the biopsy"), "bar/profile/secret.md", "--all").out
+
+
+@pytest.mark.parametrize(
+    "rest", [["bar"], [""], ["a.md", "b.md"], ["a.md", "--staged"], ["a.md", "--write-baseline"]]
+)
+def test_what_cannot_go_with_it(piped, rest):
+    done = piped("", *rest)
+    assert (done.code, "--stdin-filename" in done.err) == (2, True)

@@ -1,0 +1,93 @@
+"""The tools as functions, since starting a server takes most of a test's time."""
+
+import json
+
+import pytest
+
+from kbcheck.errors import UsageError
+from kbcheck.memory.cli_memory import CliMemory
+from tests.support import note, write
+
+Tools = pytest.importorskip("kbcheck.server.tools").Tools
+
+FILES = {
+    "a/agent.txt": "",
+    "a/tea.md": note("samovar", "russian tea", purpose="Brew it", body="## Steps\n\nBoil the water."),
+    "a/bare.md": note("teapot", "china pot", body=""),
+    "a/long.md": note("almanac", body="word " * 10_000),
+    "gold.tsv": "russian tea\ta/tea.md\n",
+}
+THIEF = note("russian tea", "russian", "tea", title="Russian tea", pad=12)
+
+
+def tools_of(root, method="fused", **options):
+    return Tools(CliMemory(str(root), **options), False, method)
+
+
+@pytest.mark.parametrize("method", ["fused", "keyword", "text", "bm25"])
+@pytest.mark.parametrize(("question", "said"), [("samovar", "Boil the water."), ("china pot", "teapot")])
+def test_a_hit_by_key_alone_has_a_passage_that_can_be_shown(tmp_path, method, question, said):
+    tools = tools_of(write(tmp_path, FILES), method)
+    reply = tools.kb_retrieve(question)
+    (passage,) = reply["results"][0]["passages"]
+    assert (reply["verdict"], said in passage["text"]) == ("hit", True)
+    assert passage["text"] in tools.kb_show(passage["handle"])["text"]
+
+
+def test_a_long_note_is_shown_in_parts(tmp_path):
+    tools, parts, offset = tools_of(write(tmp_path, FILES)), [], 0
+    while offset is not None:
+        reply = tools.kb_show("a/long.md", offset)
+        parts, offset = [*parts, reply["text"]], reply["next_offset"]
+    assert (len(parts), "".join(parts)) == (3, FILES["a/long.md"])
+
+
+def test_the_gate_needs_no_git_and_follows_the_gold_on_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr("kbcheck.files.disk._SETTLED_NS", 0)  # or young files alone would open it anew
+    tools = tools_of(write(tmp_path, FILES))
+    reply = tools.kb_check("a/new.md", THIEF)
+    assert (reply["passed"], reply["gate"]["regressions"][0]["caused_by"]) == (False, ["a/new.md"])
+    assert tools.kb_check("a/new.md", note("kettle", pad=12))["passed"]
+    write(tmp_path, {"gold.tsv": "almanac\ta/long.md\n"})
+    assert "lost" not in [found["kind"] for found in tools.kb_check("a/new.md", THIEF)["gate"]["regressions"]]
+    write(tmp_path, {"gold.tsv": "almanac\ta/long.md\nno answer here\n"})
+    reply = tools.kb_check("a/new.md", note("kettle", pad=12))
+    assert (reply["passed"], "gold.tsv:2" in reply["gate"]["error"]) == (False, True)
+
+
+def test_the_private_layer_needs_all_and_the_logs_are_never_served(tmp_path):
+    logs = dict.fromkeys(
+        ("kb-misses.txt", "a/kb-rounds.txt"), "3\t2026-01-01\t2026-01-01\tMISERY kettle descaling\n"
+    )
+    private = {"a/profile/p.md": note("biopsy results", title="SECRET", body="A SECRET biopsy.")}
+    gold = {"gold.tsv": FILES["gold.tsv"] + "SECRET biopsy results\ta/profile/p.md\n"}
+    write(tmp_path, {**FILES, **private, **gold})
+    tools_of(tmp_path).kb_route("MISERY kettle descaling")
+    write(tmp_path, {"a/kb-rounds.txt": "MISERY kettle descaling\n"})
+    draft = note(
+        "biopsy results", "biopsy", "results", "kettle", title="Biopsy results", body="Kettle descaling."
+    )
+
+    def replies(tools):
+        calls = [
+            lambda: tools.kb_show("a/profile/p.md"),
+            lambda: tools.kb_check("a/new.md", draft),
+            *(lambda name=name: tools.kb_show(name) for name in logs),
+            lambda: tools.kb_retrieve("kettle descaling"),
+            lambda: tools.kb_remember("kettle descaling"),
+            tools.kb_list,
+            tools.kb_fleet,
+        ]
+        for call in calls:
+            try:
+                yield json.dumps(call()).upper()
+            except UsageError as error:
+                yield str(error).upper()
+
+    narrow, wide = (list(replies(tools_of(tmp_path, include_private=flag))) for flag in (False, True))
+    assert "MISERY" in (tmp_path / "kb-misses.txt").read_text()
+    assert ["SECRET" in reply for reply in wide[:2]] == [True, True]
+    assert not [reply for reply in narrow if "SECRET" in reply]
+    assert not [reply for reply in narrow + wide if "MISERY" in reply]
+    with pytest.raises(UsageError, match="private layer"):
+        tools_of(tmp_path).kb_check("a/profile/p.md", draft)
