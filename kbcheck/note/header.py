@@ -30,12 +30,15 @@ def label_of(line: str) -> str:
 
 
 def read_header(lines: list[str], front_matter_end: int, stopwords: frozenset[str]) -> Header:
-    end = next((at for at, line in enumerate(lines) if line.lstrip().startswith("##")), len(lines))
+    sections = (at for at, line in enumerate(lines) if "##" in line and line.lstrip().startswith("##"))
+    end = next(sections, len(lines))
     purpose = ""
     label: Span | None = None
     keys: list[Key] = []
     overlong_line = 0
     for number, line in enumerate(lines[:end], 1):
+        if ":" not in line:
+            continue
         name = label_of(line)
         if name in SEARCH_LABELS and not keys and not overlong_line:
             colon = line.index(":")

@@ -111,6 +111,18 @@ class ParseIssue(NamedTuple):
     end_column: int
 
 
+class FrontMatter(NamedTuple):
+    fields: tuple[Field, ...] = ()
+    keys: tuple[Key, ...] = ()
+    label: Span | None = None  # the name of the first field with keys, or else of one that could hold them
+    faults: tuple[ParseIssue, ...] = ()
+    aliases: tuple[str, ...] = ()
+    unread: tuple[ParseIssue, ...] = ()
+
+    def find(self, name: str) -> Field | None:
+        return next((field for field in self.fields if field.name.lower() == name and field.value), None)
+
+
 class Note(NamedTuple):
     title: str = ""
     purpose: str = ""  # the text of `Exists to`

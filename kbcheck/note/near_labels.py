@@ -36,7 +36,7 @@ def find_near_label(line: str) -> NearLabel | None:
     match = re.match(_WITH_COLON, line) if ":" in start or "：" in start else None
     has_colon = bool(match and _is_meant_as_label("".join(tokens(match["name"]))))
     if not has_colon:
-        match = re.match(_WITHOUT_COLON, line) if any(label in start for label in SEARCH_LABELS) else None
+        match = re.match(_WITHOUT_COLON, line) if any(map(start.__contains__, SEARCH_LABELS)) else None
     return NearLabel(match.end(), has_colon, bool(match["emphasis"]), bool(match["item"])) if match else None
 
 

@@ -6,13 +6,11 @@ from kbcheck.files.decoding import BinaryError, UndecodableError, decode_utf8, s
 from kbcheck.limits import MAX_NOTE_BYTES
 from kbcheck.note.faults import BINARY, TOO_LARGE, UNDECODABLE, find_merge_conflict, line_too_long
 from kbcheck.note.front_matter.block import YAML, Block, find_block, find_kb_block
-from kbcheck.note.front_matter.read import FrontMatter, read_front_matter
-from kbcheck.note.front_matter.unread_fields import NOT_AT_TOP
 from kbcheck.note.header import Header, read_header
 from kbcheck.note.markdown.file_links import read_file_links
 from kbcheck.note.markdown.links import read_links
 from kbcheck.note.markdown.spans import MarkdownSpans
-from kbcheck.note.model import SEARCH_FOR, Note, ParseIssue, ParseOptions
+from kbcheck.note.model import SEARCH_FOR, FrontMatter, Note, ParseIssue, ParseOptions
 from kbcheck.note.suppressions import read_suppressions
 from kbcheck.note.titles import is_false_title, page_title
 from kbcheck.note.unread import find_unread
@@ -37,7 +35,7 @@ def parse_text(text: str, reading: ParseOptions) -> Note:
     read_block = find_block(lines) if key_fields else find_kb_block(lines)
     block = read_block if key_fields or read_block.end else find_block(lines)
     markup = MarkdownSpans(lines, block.end)
-    front_matter = read_front_matter(lines, read_block, reading)
+    front_matter = _front_matter(lines, read_block, reading)
     header = read_header(lines, read_block.end, reading.stopwords)
     if SEARCH_FOR not in reading.keys_from:
         header = header._replace(label=None, keys=(), overlong_line=0)
@@ -85,10 +83,20 @@ def find_block_below_the_top(markup: MarkdownSpans) -> Block:
     return block if block.end and block.is_fenced else Block()
 
 
+def _front_matter(lines: list[str], block: Block, reading: ParseOptions) -> FrontMatter:
+    if not block.start:
+        return FrontMatter()
+    from kbcheck.note.front_matter.read import read_front_matter
+
+    return read_front_matter(lines, block, reading)
+
+
 def _keys_below_the_top(markup: MarkdownSpans, reading: ParseOptions) -> tuple[ParseIssue, ...]:
     block = find_block_below_the_top(markup)
-    if not read_front_matter(markup.lines, block, reading).keys:
+    if not _front_matter(markup.lines, block, reading).keys:
         return ()
+    from kbcheck.note.front_matter.unread_fields import NOT_AT_TOP
+
     fence = markup.lines[block.start - 1].rstrip()
     return (ParseIssue(NOT_AT_TOP, fence, block.start, 1, len(fence) + 1),)
 

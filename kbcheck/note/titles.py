@@ -13,7 +13,8 @@ _AFTER_TITLE = r" (?:#+|\{[#:.][^{}]*\})$"  # closing hashes, or an id for the h
 
 def page_title(markup: MarkdownSpans, field: Field | None) -> tuple[str, int]:
     """With its line. A level-one heading wins over the `title` field only if no other heading precedes it."""
-    for heading in re.finditer(_HEADING, _shown_text(markup)):
+    may_have_heading = re.search(r"(?m)\n[ \t]*#[ \t]|\n=+[ \t]*$", f"\n{markup.text}")
+    for heading in re.finditer(_HEADING, _shown_text(markup) if may_have_heading else ""):
         if heading[1] in ("#", None):
             line = markup.positions.line(heading.start())
             text = " ".join(markup.uncommented_lines[line - 1].split()).removeprefix("#").lstrip()
@@ -28,12 +29,11 @@ def is_false_title(markup: MarkdownSpans, line: int) -> bool:
     """Whether this `# ` line is in a comment, or in code above the real title."""
     if line <= markup.front_matter_end:
         return True
-    text = markup.lines[line - 1]
     if not "".join(markup.lines[markup.front_matter_end : line - 1]).strip():
         return False  # the usual case, which needs no scan
     if markup.is_code(line - 1):
         return page_title(markup, None)[1] > line
-    return markup.prose[markup.positions.offset(line - 1, text.index("#"))] != "#"
+    return markup.prose[markup.positions.offset(line - 1, markup.lines[line - 1].index("#"))] != "#"
 
 
 def _shown_text(markup: MarkdownSpans) -> str:

@@ -28,6 +28,7 @@ COMMENT_ON_LINE = "comment-on-line"
 
 _JOINED_PURPOSE = rf"(?i)[*_]{{0,3}}(?<![^\W_])(?:{'|'.join(PURPOSE_LABELS)})[*_]{{0,3}}:[*_]{{0,3}}"
 _JOINED_SEARCH = rf"(?i:[*_]{{1,3}}(?:{ANY_SEARCH_LABEL})[*_]{{0,3}}:[*_]{{0,3}})|(?:Search for|Buscar por):"
+_USUAL_HEADER_LINES = 30
 _BULLET = r"\s*(?:[-*+•]|[0-9]{1,3}[.)])\s+"
 _OTHER_BLOCK = r"[#>|<\[!{]|```|~~~|%%|[^`,;:]{1,40}:[*_]{0,3}(?:\s|$)"
 
@@ -65,7 +66,7 @@ class _Finder:
 
     def _on_keys_line(self, index: int) -> Iterator[ParseIssue]:
         line = self._lines[index]
-        if index in self._markup.code.fenced:
+        if self._is_fenced(index):
             yield self._after_label(FENCED_LABEL, index)
             return
         extras = [*self._joined_label(index, _JOINED_PURPOSE), *self._comment(index)]
@@ -95,8 +96,8 @@ class _Finder:
 
     def _misspelt_label(self, index: int) -> Iterator[ParseIssue]:
         line = self._lines[index]
-        label = find_near_label(line)
-        if not label or not self._is_prose(index) or index + 1 == self._header.title_line:
+        label = None if index + 1 == self._header.title_line else find_near_label(line)
+        if not label or not self._is_prose(index):
             return
         written, keys = line[: label.end].strip(), self._remark(MISSPELT_LABEL, index, label.end)
         if keys.detail:
@@ -123,6 +124,8 @@ class _Finder:
         is_empty = not any(map(str.isalnum, keys_on_line))
         previous = "," if is_empty else self._lines[index].partition("<!--")[0].rstrip()
         first = self._next_filled(index) if is_empty else index + 1
+        if not self._readable(first):
+            return
         if re.match(_BULLET, self._readable(first)):
             yield from self._listed_keys(first, is_promised=previous.endswith((",", ";")))
         elif first == index + 1 or is_key_list(self._readable(first).strip()):
@@ -163,7 +166,7 @@ class _Finder:
     def _readable(self, index: int) -> str:
         """The line, or nothing if it cannot hold keys."""
         line = self._lines[index] if index < len(self._lines) else ""
-        return "" if len(line) > MAX_HEADER_LINE_CHARS or index in self._markup.code.fenced else line
+        return "" if len(line) > MAX_HEADER_LINE_CHARS or (line and self._is_fenced(index)) else line
 
     def _joined_label(self, index: int, pattern: str) -> Iterator[ParseIssue]:
         line = self._lines[index]
@@ -193,6 +196,14 @@ class _Finder:
         column = start + len(part) - len(part.lstrip(" \t,;")) + 1
         text = part.strip(" \t,;")
         return ParseIssue(cause, text, index + 1, column, column + len(text))
+
+    def _is_fenced(self, index: int) -> bool:
+        # A header seldom has a fence, and this saves finding those of the body.
+        if index < _USUAL_HEADER_LINES:
+            above = "".join(self._lines[: index + 1])
+            if "```" not in above and "~~~" not in above:
+                return False
+        return index in self._markup.code.fenced
 
     def _is_prose(self, index: int) -> bool:
         return not self._markup.is_code(index) and bool(self._markup.uncommented_lines[index].strip())

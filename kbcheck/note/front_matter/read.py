@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 from kbcheck.limits import MAX_SETTINGS_BYTES
 from kbcheck.note.faults import BAD_FRONT_MATTER, line_too_long
@@ -13,19 +12,7 @@ from kbcheck.note.front_matter.tree import FrontMatterError, WrittenField, by_do
 from kbcheck.note.front_matter.unread_fields import find_unread_fields
 from kbcheck.note.front_matter.yaml_fields import read_kb_fields, read_yaml_fields, salvage_fields
 from kbcheck.note.keys import make_key
-from kbcheck.note.model import ALIAS_FIELDS, Field, Key, ParseIssue, ParseOptions, Span
-
-
-class FrontMatter(NamedTuple):
-    fields: tuple[Field, ...] = ()
-    keys: tuple[Key, ...] = ()
-    label: Span | None = None  # the name of the first field with keys, or else of one that could hold them
-    faults: tuple[ParseIssue, ...] = ()
-    aliases: tuple[str, ...] = ()
-    unread: tuple[ParseIssue, ...] = ()
-
-    def find(self, name: str) -> Field | None:
-        return next((field for field in self.fields if field.name.lower() == name and field.value), None)
+from kbcheck.note.model import ALIAS_FIELDS, Field, FrontMatter, Key, ParseIssue, ParseOptions, Span
 
 
 def read_front_matter(lines: list[str], block: Block, reading: ParseOptions) -> FrontMatter:
