@@ -22,7 +22,7 @@ def test_the_demo_table_and_blocks(cli, ulpia_demo):
             "11 entries across 3 agents",
             "FILE   fused   10/10",
             "       keyword 10/10",
-            "AGENT  keyword 10/10",
+            "AGENT  routes  10/10",
         ),
         *("always-yaron 4/10", "flagged 0/0", "demoted 0/10", "refused 3, hedged 0, answered 0", "SPEED"),
     ):
