@@ -10,8 +10,7 @@ from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
 from kbcheck.linting.finding import FindingsByFile
 from kbcheck.linting.linter import Linter
 from kbcheck.linting.request import LintRequest
-from kbcheck.linting.rule import NOTE, PRIVATE, FleetView
-from kbcheck.linting.rules.unspaced_key import unspaced_keys
+from kbcheck.linting.rule import PRIVATE, FleetView
 from kbcheck.linting.targets import Target
 from kbcheck.progress import Track, untracked
 
@@ -34,7 +33,12 @@ def check_target(target: Target, request: LintRequest, track: Track) -> Checked:
         for note_id in track(note_ids, "Reading"):
             fleet.note(note_id)
     found = {fleet.paths[note_id]: linter.check_note(note_id) for note_id in track(note_ids, "Checking")}
-    _notice_unspaced_keys(linter, note_ids)
+    # Said once, since a fleet in such a script would have a finding on every key.
+    if linter.unspaced_key:
+        fleet.workspace.notice(
+            f"a key in a script without spaces, such as `{linter.unspaced_key}`, matches only when asked "
+            "alone; `--select K14` lists such keys, and `ignore: [K14]` in the config ends this notice"
+        )
     others = {path for path in target.files if not fleet.is_note(path)}
     if target.directories:
         from kbcheck.fleet.left_out import notice_left_out
@@ -53,19 +57,6 @@ def check_target(target: Target, request: LintRequest, track: Track) -> Checked:
 
         found.update(caused_findings(linter, target, target.change, request))
     return Checked(target, linter, found, len(note_ids))
-
-
-def _notice_unspaced_keys(linter: Linter, note_ids: list[str]) -> None:
-    """Said once, since a fleet in such a script would have a finding on every key."""
-    fleet = linter.fleet
-    for note_id in note_ids:
-        keys = unspaced_keys(fleet.note(note_id))
-        if keys and "K14" in linter.selection.for_file(fleet.paths[note_id], NOTE).waiting:
-            fleet.workspace.notice(
-                f"a key in a script without spaces, such as `{keys[0].text}`, matches only when asked alone; "
-                "`--select K14` lists such keys, and `ignore: [K14]` in the config ends this notice"
-            )
-            return
 
 
 def _private_places(target: Target, touched: list[str]) -> list[str]:

@@ -21,6 +21,7 @@ from kbcheck.linting.rule import (
     NoteView,
     Problem,
 )
+from kbcheck.linting.rules.unspaced_key import unspaced_keys
 from kbcheck.linting.selection import ActiveRule, Selection
 from kbcheck.note.model import Key, Note
 
@@ -52,6 +53,7 @@ class Linter:
         self.fleet_view = fleet_view
         self.fleet = fleet_view.fleet
         self.selection = Selection(fleet_view.fleet.settings, request)
+        self.unspaced_key = ""  # the first one met that K14 would report, had it been asked to run
 
     def check_files(self, paths: Collection[str]) -> FindingsByFile:
         """Only the paths that some rule could read are in the result."""
@@ -80,8 +82,10 @@ class Linter:
 
     def check_note(self, note_id: str) -> list[LintFinding]:
         path = self.fleet.paths[note_id]
-        rules, codes, _ = self.selection.for_file(path, NOTE)
+        rules, codes, waiting = self.selection.for_file(path, NOTE)
         note = self.fleet.note(note_id)
+        if "K14" in waiting and not self.unspaced_key:
+            self.unspaced_key = next((key.text for key in unspaced_keys(note)), "")
         view = NoteView(note_id, note, self.fleet.is_exempt(note_id), self.fleet_view)
         # A comment may be there for a problem that is only `info`, and must not be called unused for that.
         with_info = view._replace(wants_info=True)

@@ -105,7 +105,7 @@ class Rule:
         code: str,
         name: str,
         severity: str,
-        check: Check,
+        load_check: Callable[[], Check],
         page: str,
         *,
         reads: str = NOTE,
@@ -117,10 +117,14 @@ class Rule:
         self.code = code
         self.name = name
         self.severity = severity
-        self.check = check
+        self._load_check = load_check
         self.page = page  # a file in `rules/`
         self.reads = reads
         self.also_reads = also_reads
         self.is_default = is_default
         self.options = options or {}  # each with its default
         self.overrides = overrides  # rules that report only symptoms in a note where this one has a finding
+
+    @cached_property
+    def check(self) -> Check:
+        return self._load_check()

@@ -14,6 +14,7 @@ _MEANINGFUL = MEANINGFUL | {"ai", "from", "real"}
 _FILLER_LETTERS = frozenset("aeio")
 _PARTICLES = frozenset({"in", "on"})
 _NEGATIONS = NEGATIONS | {"can't"}
+_MAY_MATTER = _MEANINGFUL | _PARTICLES | frozenset("abcdefghijklmnopqrstuvwxyz")
 
 # Stopwords that are words of only one of the two languages.
 _ENGLISH = "and are at but can does had has have how if is it my of on the there to was what when why with"
@@ -52,6 +53,9 @@ def lost_qualifiers(text: str, stopwords: frozenset[str]) -> frozenset[str]:
 
 def lost_parts(text: str, stopwords: frozenset[str]) -> list[str]:
     """Everything dropped that may carry meaning. It has every `no`, so it needs no word list."""
+    is_plain = text.islower() and text.isascii() and text.replace(" ", "").isalpha()
+    if is_plain and _MAY_MATTER.isdisjoint(text.split()):
+        return []  # most keys, and much quicker to see
     return [part for part, is_kept in _parts(text, stopwords) if not is_kept]
 
 

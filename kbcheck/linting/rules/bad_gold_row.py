@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from kbcheck.gold.file import parse_gold
+from kbcheck.gold.rows import GoldRow, advise_on_unknown, as_written
 from kbcheck.linting.finding import IF_RENAMED, plain_subject
+from kbcheck.linting.lookups.gold_files import gold_files
 from kbcheck.linting.rule import FileView, FleetView, Options, Problem
 from kbcheck.note.model import Span
 from kbcheck.note.words import fold
 
-if TYPE_CHECKING:
-    from kbcheck.gold.rows import GoldRow
-
 
 def check(view: FileView, options: Options) -> Iterator[Problem]:
-    from kbcheck.gold.rows import as_written
-    from kbcheck.linting.lookups.gold_files import gold_files
-
     gold = view.fleet_view.shared(gold_files)[view.path]
     for fault in gold.faults:
         reason, _, advice = fault.detail.partition("; ")
@@ -43,8 +39,6 @@ def _is_accepted(fleet_view: FleetView, row: GoldRow) -> bool:
 
 
 def _advice(fleet_view: FleetView, note_id: str) -> str | None:
-    from kbcheck.gold.rows import advise_on_unknown
-
     return advise_on_unknown(fleet_view.fleet, note_id) if fleet_view.can_afford_spelling() else None
 
 
@@ -56,8 +50,6 @@ def _contradictions(view: FileView) -> Iterator[Problem]:
     ]
     if not pairs:
         return
-    from kbcheck.gold.file import parse_gold
-
     fleet = view.fleet_view.fleet
     spans = {row.span.line: row.span for row in parse_gold(fleet.snapshot.read(view.path)).rows}
     for earlier, later in pairs:
@@ -77,8 +69,6 @@ def _contradictions(view: FileView) -> Iterator[Problem]:
 
 def _contradicting_rows(fleet_view: FleetView) -> list[tuple[GoldRow, GoldRow]]:
     """Rows that no single answer satisfies together with the first row of the same question."""
-    from kbcheck.linting.lookups.gold_files import gold_files
-
     firsts: dict[str, GoldRow] = {}
     pairs = []
     for gold in fleet_view.shared(gold_files).values():

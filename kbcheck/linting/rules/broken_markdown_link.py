@@ -8,15 +8,13 @@ from collections.abc import Iterator
 from kbcheck.files.paths import name_of, parent, resolve
 from kbcheck.fleet.ids import base_of, is_note_name, without_suffix
 from kbcheck.linting.finding import IF_RENAMED
+from kbcheck.linting.lookups.file_links import LinkedFiles
+from kbcheck.linting.lookups.links import NoteNames, file_named
 from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import Span
 
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
-    if not view.note.file_links:
-        return
-    from kbcheck.linting.lookups.file_links import LinkedFiles
-
     files = view.fleet_view.shared(LinkedFiles)
     for link in view.note.file_links:
         if files.is_broken(view.id, link.path):
@@ -25,8 +23,6 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
 
 
 def _advise(view: NoteView, written: str) -> str:
-    from kbcheck.linting.lookups.links import NoteNames, file_named
-
     fleet, name = view.fleet_view.fleet, name_of(written)
     folder = parent(fleet.paths[view.id])
     namesakes = view.fleet_view.shared(NoteNames).named(file_named(name))

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from math import isclose
 
+from kbcheck.index.explain import explain
 from kbcheck.linting.rule import FleetView, NoteView, Options, Problem
 from kbcheck.note.model import DEAD, PHRASE, Key
 
@@ -47,14 +49,10 @@ def _list_others(keys: list[Key]) -> str:
 
 
 def _is_tie(view: NoteView, key: Key) -> bool:
-    from math import isclose
-
     return isclose(_own_score(view, key), view.fleet_view.shared(_winner, key.term)[1])
 
 
 def _own_score(view: NoteView, key: Key) -> float:
-    from kbcheck.index.explain import explain
-
     index = view.fleet_view.index
     return sum(term.points for term in explain(index, index.aliases.expand(tuple(key.words)), view.id))
 

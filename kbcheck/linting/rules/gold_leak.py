@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from kbcheck.gold.rows import GoldRow
+from kbcheck.linting.lookups.gold_files import gold_files
 from kbcheck.linting.rule import FleetView, NoteView, Options, Problem
 from kbcheck.note.model import DEAD
 from kbcheck.note.words import tokens
-
-if TYPE_CHECKING:
-    from kbcheck.gold.rows import GoldRow
 
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
@@ -28,8 +26,6 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
 
 
 def _rows_by_answer(fleet_view: FleetView) -> dict[str, list[GoldRow]]:
-    from kbcheck.linting.lookups.gold_files import gold_files
-
     found: dict[str, list[GoldRow]] = {}
     for gold in fleet_view.shared(gold_files).values():
         for row in gold.rows:

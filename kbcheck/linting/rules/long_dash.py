@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from kbcheck.linting.rule import NoteView, Options, Problem
+from kbcheck.note.markdown.spans import MarkdownSpans
 from kbcheck.note.model import Span
 
 _ADVICE = {
@@ -16,8 +17,6 @@ _CONTEXT_CHARS = 12
 
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
-    from kbcheck.note.markdown.spans import MarkdownSpans
-
     fleet = view.fleet_view.fleet
     markup = MarkdownSpans(fleet.lines(fleet.paths[view.id]), view.note.front_matter_end)
     for index, line in enumerate(markup.lines):

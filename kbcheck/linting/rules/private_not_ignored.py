@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from kbcheck.linting.lookups.private import exposed_places, is_folder, is_private_by_name_alone, log_places
 from kbcheck.linting.rule import FileView, FleetView, Options, Problem
 from kbcheck.note.model import FILE_START
 
 
 def check(view: FileView, options: Options) -> Iterator[Problem]:
-    from kbcheck.linting.lookups.private import is_folder, is_private_by_name_alone, log_places
-
     is_tracked = view.fleet_view.shared(_exposed).get(view.path)
     if is_tracked is None:
         return
@@ -43,6 +42,4 @@ def _is_site(fleet_view: FleetView) -> bool:
 
 
 def _exposed(fleet_view: FleetView) -> dict[str, bool]:
-    from kbcheck.linting.lookups.private import exposed_places
-
     return exposed_places(fleet_view.fleet)

@@ -18,7 +18,7 @@ _MOST_SPELLINGS = 50
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
     stopwords = view.fleet_view.fleet.stopwords
     live = [key for key in view.note.keys if key.kind != DEAD]
-    losing = [key for key in live if fold(key.text) != key.term and lost_parts(key.text, stopwords)]
+    losing = [key for key in live if key.text != key.term and lost_parts(key.text, stopwords)]
     own: dict[str, _Spellings] = {}
     for key in live if losing else ():
         _add(own.setdefault(key.term, {}), view.id, key)
