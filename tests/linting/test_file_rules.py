@@ -36,7 +36,7 @@ def test_gold_rows_that_name_no_note_or_contradict(lint):
     gold += "q two\tshop/mail.md|shop/dns.md\n"
     found = lint({**NOTES, "gold.tsv": gold})
     assert places(found) == [("K08", 1, 19, 31), ("K08", 3, 1, 6), ("K08", 4, 1, 8)]
-    assert found[0]["advice"] == "did you mean `shop/mail.md`?"
+    assert found[0]["advice"].startswith("did you mean `shop/mail.md`? If the note was renamed")
 
 
 def test_rows_contradict_across_files(lint):

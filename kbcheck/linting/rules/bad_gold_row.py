@@ -51,7 +51,10 @@ def _contradictions(view: FileView) -> Iterator[Problem]:
     if not pairs:
         return
     fleet = view.fleet_view.fleet
-    spans = {row.span.line: row.span for row in parse_gold(fleet.snapshot.read(view.path)).rows}
+    spans = {
+        row.span.line: row.span
+        for row in parse_gold(fleet.snapshot.read(view.path), fleet.workspace.json_cache).rows
+    }
     for earlier, later in pairs:
         row, other = (later, earlier) if later.path == view.path else (earlier, later)
         place = (
