@@ -31,7 +31,7 @@ RULES = (
         WARNING,
         lambda: rules.thin_keyword_line.check,
         "W06.md",
-        options={"minimum": 12, "target": 30},
+        options=rules.thin_keyword_line.OPTIONS,
     ),
     Rule("W07", "unsearchable-key", WARNING, lambda: rules.unsearchable_key.check, "W07.md"),
     Rule("K02", "stopword-collapse", WARNING, lambda: rules.stopword_collapse.check, "K02.md"),

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import DEAD
 
+OPTIONS = {"minimum": 12, "target": 30}
+
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
     keys = view.note.keys
