@@ -9,7 +9,7 @@ import unicodedata
 import pytest
 
 from kbcheck import limits
-from kbcheck.files.decoding import decode, split_lines
+from kbcheck.files.decoding import decode_utf8, split_lines
 from kbcheck.report.terminal import cell_width
 from tests.findings import by_file, codes, places
 from tests.support import PROJECT, note, spawn
@@ -47,17 +47,39 @@ def test_a_byte_order_mark_and_line_ends(lint, cli, line_end):
     assert cli("route", "dns", "--json").json["results"][0]["title"] == "Title"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
-def test_every_kind_of_file_as_windows_saves_it(lint, encoding):
+WORDS = {"cp1252": ("devolução", "está", "produção"), "cp1251": ("возврат", "очень", "доставка")}
+SAVED = [(page, encoding) for page in WORDS for encoding in (page, "utf-8-sig", "utf-16", "utf-16-le")]
+
+
+@pytest.mark.parametrize("is_one_line", [False, True])
+@pytest.mark.parametrize(("page", "encoding"), SAVED)
+def test_gold_config_and_baseline_as_windows_saves_them(lint, repo, cli, page, encoding, is_one_line):
+    key, stopword, other = WORDS[page]
     files = {
-        "kb/ação.md": note("produção", "não contestar", "está"),
+        "gold.tsv": f"{key}?\tkb/{key}.md\n{other}\t-\n",
+        ".kbcheck.yaml": f"{{ignore: [W06],\n stopwords: {{add: [{stopword}, {other}]}}}}\n",
+    }
+    lint({**files, f"kb/{key}.md": note(key, stopword)})
+    cli("--write-baseline")
+    files[".kbcheck-baseline.json"] = (repo.path / ".kbcheck-baseline.json").read_text(encoding="utf-8")
+    if is_one_line:
+        files = {name: text.replace("\n", "") for name, text in files.items()}
+        files["gold.tsv"] = f"{key}?\tkb/{key}.md"
+    repo.write({name: text.replace("\n", "\r\n").encode(encoding) for name, text in files.items()})
+    assert [item["key"] for item in lint({f"kb/{key}.md": note(key, stopword, other)})] == [other]
+    row = cli("eval", "gold.tsv", "--format", "json").json["questions"][0]
+    assert (row["question"], row["keyword_top"]) == (f"{key}?", f"kb/{key}.md")
+
+
+def test_a_byte_order_mark_on_each_file_that_kb_reads(lint):
+    files = {
+        "kb/ação.md": note("produção", "não contestar"),
         "kb/kb-aliases.txt": "fabricação = produção\nlixo = inexistência\n",
-        "gold.tsv": "produção?\tkb/ação.md\noutra\tkb/acão.md\n",
-        ".kbcheck.yaml": "# configuração\nignore: [W06]\nstopwords: {remove: [está]}\n",
+        "kb/agent.txt": "name = produção\n",
     }
     clean = lint(files)
-    assert codes(clean) == ["K08", "W07", "K07"]
-    assert lint({name: text.replace("\n", "\r\n").encode(encoding) for name, text in files.items()}) == clean
+    assert codes(clean) == ["W07", "K07"]
+    assert lint({name: text.encode("utf-8-sig") for name, text in files.items()}) == clean
 
 
 @pytest.mark.parametrize(
@@ -219,7 +241,7 @@ def test_a_first_commit(lint, repo):
 
 @pytest.mark.parametrize("form", ["text", "concise", "json", "github"])
 def test_a_legacy_console(repo, form):
-    repo.write({"設定.md": note("設定", "the 設定", pad=12)})
+    repo.write({"設定.md": note("ключ", "the ключ", pad=12)})
     done = spawn("--format", form, cwd=repo.path, env={"PYTHONIOENCODING": "cp437"})
     assert (done.code, done.err, "W07" in done.out) == (1, "", True)
 
@@ -323,7 +345,7 @@ def test_any_file_gives_findings_that_hold_their_keys_or_one_clear_error(lint, r
         else:
             assert cli("--select", "ALL", "--no-cache").code == done.code
             for item in filter(lambda item: item["key"], done.json["findings"]):
-                line = split_lines(decode(notes[item["path"]]).text.lstrip("\ufeff"))[item["line"] - 1]
+                line = split_lines(decode_utf8(notes[item["path"]]).lstrip("\ufeff"))[item["line"] - 1]
                 assert line[item["column"] - 1 : item["end_column"] - 1] == item["key"]
                 keys_seen += 1
         repo.write({other: {"gold.tsv": None, ".kbcheck.yaml": FIELDS}.get(other, "")})

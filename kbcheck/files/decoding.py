@@ -76,10 +76,6 @@ def decode_utf8(data: bytes) -> str:
 
 def decode(data: bytes, cache: EncodingCache | None = None) -> Decoded:
     """Any other file. A hook passes `cache`, as loading chardet takes longer than its whole run."""
-    if (
-        b"\0" not in data and data.decode("utf-8-sig", "ignore").encode() == data
-    ):  # until callers pass `cache`
-        return Decoded(data.decode(), "utf-8")
     encoding = likely_encoding(data, cache)
     is_big_endian = encoding in ("utf-16", "utf-32") and not data.startswith(b"\xff\xfe")
     return Decoded(decode_as(data, encoding), encoding, is_big_endian)
@@ -103,6 +99,8 @@ def decode_as(data: bytes, encoding: str) -> str:
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
+        if b"\0" in data and "\n".encode(encoding).count(0) == 0:
+            raise BinaryError from None
         line = len(split_lines(error.object[: error.start].decode(encoding, "replace")))
         reason = f"byte 0x{error.object[error.start]:02X} is not valid {encoding_name(encoding)}"
         raise UndecodableError(line, reason) from None
@@ -159,7 +157,7 @@ def _explained(error: UndecodableError, data: bytes) -> UndecodableError:
     encoding = likely_encoding(data)
     sample = _sample(data, encoding, error.line)
     if sample is None:
-        return BinaryError() if b"\0" in data else error
+        return error
     reads = f'as {encoding_name(encoding)} it reads "{sample}"'
     return UndecodableError(error.line, f"the file is not UTF-8, so searches skip it; {reads}")
 
