@@ -9,7 +9,7 @@ from kbcheck.errors import InputError
 from kbcheck.files.decoding import UndecodableError, conversion_advice, decode_utf8
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.linting.rule import FileView, NoteView, Options, Problem
-from kbcheck.note.model import Span
+from kbcheck.note.model import ParseIssue, Span
 
 
 def check(view: NoteView | FileView, options: Options) -> Iterator[Problem]:
@@ -33,19 +33,24 @@ def _conversion(fleet: Fleet, path: str) -> str:
 
 
 def _in_note(view: NoteView) -> Iterator[Problem]:
+    for fault in view.note.faults:
+        yield Problem(Span(*fault[2:]), fault.detail, _advice(view, fault), subject=fault.cause)
+
+
+def _advice(view: NoteView, fault: ParseIssue) -> str:
     from kbcheck.note import faults
 
-    advice = {
+    if fault.cause == faults.UNDECODABLE:
+        fleet = view.fleet_view.fleet
+        with suppress(InputError):
+            return _conversion(fleet, fleet.paths[view.id])
+    if fault.detail.startswith("the front matter"):  # any other syntax is named
+        return "mend the YAML; quote a value that holds `: ` or starts with a symbol"
+    return {
         faults.TOO_LARGE: "split it into notes of one subject each",
         faults.UNDECODABLE: "check that it can be opened",
-        faults.BINARY: "give it another extension than .md, or restore its text",
+        faults.BINARY: "give it another extension, or restore its text",
         faults.LINE_TOO_LONG: "keep the keys that people would ask with, and move the rest to the body",
-        faults.BAD_FRONT_MATTER: "mend the YAML; quote a value that holds `: ` or starts with a symbol",
+        faults.BAD_FRONT_MATTER: "mend it at this place",
         faults.MERGE_CONFLICT: "resolve the conflict, keeping one Search for line",
-    }
-    for fault in view.note.faults:
-        if fault.cause == faults.UNDECODABLE:
-            fleet = view.fleet_view.fleet
-            with suppress(InputError):
-                advice[fault.cause] = _conversion(fleet, fleet.paths[view.id])
-        yield Problem(Span(*fault[2:]), fault.detail, advice[fault.cause], subject=fault.cause)
+    }[fault.cause]
