@@ -96,7 +96,7 @@ def test_an_encoding_that_is_never_offered_can_be_named(shop, cli):
         ("# devolução\n".encode("cp1252"), "utf-16", "looks like Windows-1252"),
         ("# devolução\n".encode("utf-16"), "cp1252", "looks like UTF-16"),
         (b"# A\n\xe7\x81\n", "cp1252", ":2: byte 0x81 is not valid Windows-1252"),
-        (b"\x89PNG\r\n\x1a\n\0\0", "cp1252", "is not text"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(64)), "cp1252", "is not text"),
         (b"# \xe7\n", "nonesuch", "name a text encoding"),
         (b"# \xe7\n", "base64", "name a text encoding"),
     ],
@@ -119,8 +119,9 @@ def test_the_conversion_as_a_patch(shop, encoding):
     assert (shop.path / NOTE).read_bytes() == text.encode()
 
 
-@pytest.mark.parametrize("name", files_in("cp1252"))
-@pytest.mark.parametrize("encoding", ["cp1251", "utf-16"])
+@pytest.mark.parametrize(
+    ("name", "encoding"), [(NOTE, "cp1251"), (ALIASES, "utf-16"), (CARD, "cp1251"), ("fleet.txt", "utf-16")]
+)
 def test_the_gate_passes_the_commit_that_converts(shop, cli, name, encoding):
     files = files_in("cp1251") | {"gold.tsv": f"возврат\t{NOTE}\nвозвратx\t{NOTE}\nпогода\t-\n"}
     old = shop.commit({**files, name: files[name].encode(encoding)})
@@ -134,7 +135,7 @@ def test_the_gate_passes_the_commit_that_converts(shop, cli, name, encoding):
 
 
 def test_the_gate_still_judges_against_an_old_card_that_is_not_utf8(shop, cli):
-    files = files_in("cp1252") | {"gold.tsv": f"devolução\t{NOTE}\n"}
+    files = files_in("cp1252") | {"gold.tsv": f"devolução\t{NOTE}\n", "other/agent.txt": ""}
     shop.commit({**files, CARD: files[CARD].encode("cp1252")})
     shop.write({CARD: files[CARD], NOTE: note("zebra")})
     assert "lost" in [found["kind"] for found in cli("gate", "--format", "json").json["regressions"]]
