@@ -1,6 +1,7 @@
 import os
 import posixpath
 import random
+import re
 
 import pytest
 
@@ -166,4 +167,7 @@ def test_after_any_moves_every_link_leads_to_the_same_note(repo, cli, seed):
         move(repo, places[number], new, draw.choice(["git mv", "mv", "committed"]))
         places[number] = new
     cli("--fix", cwd=repo.path)
-    assert [text_of(repo, place) for place in places] == [written(number) for number in range(6)]
+    for place, meant in zip(places, targets, strict=True):
+        links = re.findall(r"\]\((.*)\)", text_of(repo, place))
+        reached = [posixpath.normpath(posixpath.join(posixpath.dirname(place), link)) for link in links]
+        assert reached == [places[other] for other in meant]
