@@ -26,6 +26,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="a gold file made from titles (not part of --yes)",
     )
+    add(
+        "--agents", action="store_true", help="a hook and an MCP server for coding agents (not part of --yes)"
+    )
     add("--no-hooks", action="store_true", help="leave .pre-commit-config.yaml alone")
     add("--keys-from", default="", metavar="SOURCES", help="where keys come from (default: found by looking)")
     add("--repo", metavar="URL", help="kbcheck's git repository (default: where it was installed from)")
@@ -46,7 +49,9 @@ def run(arguments: argparse.Namespace) -> int:
 
     keys_from = tuple(arguments.keys_from.replace(",", " ").split())
     steps = []
-    adoption = InitRun(arguments.directory, origin, keys_from, not arguments.no_hooks, bool(arguments.gold))
+    adoption = InitRun(
+        arguments.directory, origin, keys_from, not arguments.no_hooks, bool(arguments.gold), arguments.agents
+    )
     for step in adopt(adoption, accepts, track):
         terminal.show(step_lines(step))
         steps.append(step)

@@ -12,6 +12,7 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.init import steps
+from kbcheck.init.agents import add_agent_settings
 from kbcheck.init.coverage import coverage_steps
 from kbcheck.init.origin import Origin
 from kbcheck.init.pre_commit_config import PRE_COMMIT_CONFIG
@@ -38,6 +39,7 @@ class InitRun(NamedTuple):
     keys_from: tuple[str, ...] = ()
     with_hooks: bool = True
     with_gold: bool = False
+    with_agents: bool = False
 
 
 def adopt(adoption: InitRun, accepts: Offer, track: Track) -> Iterator[InitStep]:
@@ -59,6 +61,8 @@ def adopt(adoption: InitRun, accepts: Offer, track: Track) -> Iterator[InitStep]
         yield from _hooks(workspace, adoption)
         if adoption.with_gold:
             yield from steps.write_gold(fleets)
+        if adoption.with_agents:
+            yield from add_agent_settings(workspace, fleets)
         if workspace.repository is not None:
             yield from _ignores(workspace, workspace.repository, fleets, accepts)
             yield _workflow(workspace, adoption.origin, accepts)

@@ -20,7 +20,6 @@ def adopted(cafe, cli, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(PROJECT))
     monkeypatch.setattr("kbcheck.cli.init.find_origin", lambda *_: None)
     monkeypatch.setattr("kbcheck.init.hooks.shutil.which", lambda _: None)
-    cafe.replace(GRINDER, "**Search for:** ", "**Search for:** `quokka`, ")
     cafe.write({".pre-commit-config.yaml": OTHER_HOOK})
     assert cli("init", "--yes", cwd=cafe.path).code == 0
     cafe.commit()
@@ -29,12 +28,10 @@ def adopted(cafe, cli, tmp_path, monkeypatch):
     cafe.git("checkout", "-q", "-b", "harm")
     cafe.replace("kitchen/knowledge/allergens.md", "`gluten`, ", "")
     cafe.commit()
-    # Each of these two is harmless alone.
     cafe.git("checkout", "-q", "-b", "row", "main")
+    cafe.replace(GRINDER, "**Search for:** ", "**Search for:** `quokka`, ")
     cafe.commit({"gold.tsv": (cafe.path / "gold.tsv").read_text("utf-8") + f"a quokka\t{GRINDER}\n"})
     cafe.git("checkout", "-q", "main")
-    cafe.replace(GRINDER, "`quokka`, ", "")
-    cafe.commit()
     hooked = HookedRepo(cafe.path)
     assert hooked.pre_commit("install").code == 0
     return hooked
@@ -43,7 +40,7 @@ def adopted(cafe, cli, tmp_path, monkeypatch):
 def test_harm_is_neither_merged_nor_pushed_and_other_hooks_keep_their_stage(adopted):
     committed = adopted.try_commit("--allow-empty")
     assert (committed.code, "the other hook" in committed.out) == (0, True), committed.out
-    for command, lost in (("push origin harm:main", "gluten"), ("merge --no-edit row", "quokka")):
+    for command, lost in (("push origin harm:main", "gluten"), ("merge --no-edit -s ours row", "quokka")):
         refused = adopted.try_git(*command.split())
         assert (refused.code, lost in refused.out) == (1, True), refused.out
         assert "the other hook" not in refused.out
