@@ -9,7 +9,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from kbcheck.files.paths import name_of, parent
-from kbcheck.linting.rules.thin_keyword_line import OPTIONS as THIN_LINE_OPTIONS
+from kbcheck.linting.registry import rules_named
 from kbcheck.note.model import DEAD, SEARCH_FOR, Note
 
 ENOUGH_PAGES = 10  # fewer show no habit
@@ -91,7 +91,8 @@ def key_habits(pages: Pages, sources: Collection[str]) -> KeyHabits:
     if not is_habit or len(folders) > _MOST_KEYLESS_PLACES:
         return KeyHabits(needs_keys=False)
     usual = median_low(keyed)
-    minimum = min(THIN_LINE_OPTIONS["minimum"], usual // 2, keyed[int(_RARE * len(keyed))])
+    (thin_line,) = rules_named("W06")
+    minimum = min(thin_line.options["minimum"], usual // 2, keyed[int(_RARE * len(keyed))])
     minimum = minimum if minimum > 1 and len(keyed) >= ENOUGH_PAGES else 0
     return KeyHabits(True, tuple(folders), tuple(names), minimum, usual)
 
