@@ -172,4 +172,5 @@ def _sample(data: bytes, encoding: str, line: int = 1) -> str | None:
     start, end = max(at - _SAMPLE_CHARS, 0), at + _SAMPLE_CHARS
     words = text[start:end].split()
     whole = words[start > 0 : len(words) - (end < len(text))]
-    return "".join(filter(str.isprintable, " ".join(words if " ".join(whole).isascii() else whole)))
+    shows_enough = not "".join(whole).isascii() if found else bool(whole)
+    return "".join(filter(str.isprintable, " ".join(whole if shows_enough else words)))

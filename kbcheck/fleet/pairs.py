@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from kbcheck.errors import ConfigError
@@ -32,11 +33,15 @@ def parse_pairs(data: bytes, path: str) -> list[Pair]:
     return pairs
 
 
-def read_alias_pairs(snapshot: Snapshot, path: str) -> list[Pair]:
+def read_alias_pairs(
+    snapshot: Snapshot, path: str, notice: Callable[[str], None] | None = None
+) -> list[Pair]:
     """None from a file that is not UTF-8: `kb` skips it, and K11 reports it."""
     try:
         return parse_pairs(snapshot.read(path), path)
     except NotUtf8FileError:
+        if notice:
+            notice(f"aliases are left out wherever {path} is not UTF-8; `kbcheck` reports it as K11")
         return []
 
 
