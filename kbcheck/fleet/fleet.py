@@ -86,7 +86,9 @@ class Fleet:
         return tuple(
             alias
             for path in self.alias_paths
-            for alias in aliases_from(read_alias_pairs(self.snapshot, path), path, self.stopwords)
+            for alias in aliases_from(
+                read_alias_pairs(self.snapshot, path, self.workspace.notice), path, self.stopwords
+            )
         )
 
     @property
