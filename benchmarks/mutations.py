@@ -158,7 +158,7 @@ def shortfalls(harmful: Tally, harmless: Tally, pages: Tally) -> list[str]:
     return [name for name, is_missed in checks.items() if is_missed]
 
 
-def _show(tally: Tally) -> Tally:
+def show(tally: Tally) -> Tally:
     rows = {**tally, "all": total(tally)} if len(tally) > 1 else tally
     columns = list(total(tally))
     table = [
@@ -178,11 +178,11 @@ def main() -> int:
     arguments = parser.parse_args()
     with Workspace(arguments.fleet, use_cache=False) as workspace:
         trials = Trials(open_fleet(workspace, arguments.fleet), arguments.seed)
-        harmful = _show(trials.harmful(arguments.edits))
-        harmless = _show(trials.harmless(arguments.edits))
+        harmful = show(trials.harmful(arguments.edits))
+        harmless = show(trials.harmless(arguments.edits))
         pages = {}
         if arguments.pages:
-            pages = _show(trials.real_pages(list(pages_as_notes(arguments.pages)), arguments.edits))
+            pages = show(trials.real_pages(list(pages_as_notes(arguments.pages)), arguments.edits))
     missed = shortfalls(harmful, harmless, pages)
     print("\n".join(missed) or "Every target is met.")
     return bool(missed)

@@ -5,6 +5,7 @@ TYPE_CHECKING = False
 
 __all__ = [
     "Answer",
+    "ChangedNote",
     "Classification",
     "ConfigError",
     "Contender",
@@ -35,6 +36,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from kbcheck.api import (
+        ChangedNote,
         EvalReport,
         Finding,
         GateReport,

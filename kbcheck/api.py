@@ -73,22 +73,39 @@ class EvalReport:
 @dataclass(frozen=True, kw_only=True)
 class Regression:
     kind: str
-    question: str | None  # None where it is about the whole set
+    question: str | None  # None where it is about a note or the whole set
     top_before: str | None
     top_after: str | None
     caused_by: tuple[str, ...]  # paths from the repository's root, most to blame first
     detail: str | None
+    note: str | None = None  # the id of the note that is `weakened`, `stranded` or has `left`
+    keys: tuple[str, ...] = ()  # those to blame, most first
+    examples: tuple[str, ...] = ()  # questions that found the note and now do so less well
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChangedNote:
+    note: str
+    path: str
+    change: Literal["easier", "harder", "arrived", "left"]
+    probes: int  # of an easier or harder note: the questions made from it
+    found_before: int  # how many of those put it first
+    found_after: int
+    why: str | None  # it left
 
 
 @dataclass(frozen=True, kw_only=True)
 class GateReport:
     passed: bool
     questions: int
-    compared_nothing: str | None  # why, if no gold question was compared
+    compared_nothing: str | None  # why, if no gold question and no note was compared
     regressions: tuple[Regression, ...]
     drift: tuple[Regression, ...]
     improved: tuple[str, ...]  # questions
     notices: tuple[str, ...]
+    warnings: tuple[Regression, ...] = ()
+    probes: int = 0
+    notes: tuple[ChangedNote, ...] = ()
 
 
 def lint(
@@ -179,6 +196,7 @@ def gate(
 ) -> GateReport:
     """Whether a change makes retrieval worse. By default it compares HEAD with the working tree."""
     from kbcheck.gating.run import GateRequest, run_gate
+    from kbcheck.gating.secrecy import without_secret_words
 
     request = GateRequest(
         root=_typed(root),
@@ -191,7 +209,7 @@ def gate(
         use_cache=use_cache,
         config=_typed(config),
     )
-    result = run_gate(request)
+    result = without_secret_words(run_gate(request))
     return GateReport(
         passed=result.passed,
         questions=result.questions,
@@ -200,6 +218,9 @@ def gate(
         drift=tuple(map(_regression, result.drift)),
         improved=tuple(shift.after.row.question for shift in result.improvements),
         notices=tuple(result.notices),
+        warnings=tuple(map(_regression, result.warnings)),
+        probes=result.probes,
+        notes=tuple(map(_changed_note, result.effects)),
     )
 
 
@@ -226,11 +247,29 @@ def _graded(question: EvaluatedQuestion) -> GradedQuestion:
 
 
 def _regression(found: gating.GateRegression) -> Regression:
+    from kbcheck.gating.result import KEY
+    from kbcheck.report.gate.wording import describe_note_finding
+
     return Regression(
         kind=found.kind,
         question=found.question,
         top_before=None if found.before is None else found.before.routing.top,
         top_after=None if found.after is None else found.after.routing.top,
         caused_by=tuple(found.caused_by),
-        detail=found.detail or None,
+        detail=found.detail or (describe_note_finding(found) if found.note else None),
+        note=found.subject if found.note else None,
+        keys=tuple(cause.text for cause in found.causes if cause.part == KEY and cause.text),
+        examples=tuple(example.question for example in found.examples),
+    )
+
+
+def _changed_note(effect: gating.NoteEffect) -> ChangedNote:
+    return ChangedNote(
+        note=effect.note,
+        path=effect.path,
+        change=cast('Literal["easier", "harder", "arrived", "left"]', effect.change),
+        probes=effect.probes,
+        found_before=effect.found_before,
+        found_after=effect.found_after,
+        why=effect.why or None,
     )

@@ -11,7 +11,7 @@ from kbcheck.errors import ConfigError
 from kbcheck.files.paths import join
 from kbcheck.files.snapshot import Snapshot
 from kbcheck.gating.hashes import digest
-from kbcheck.gating.kinds import ALL_KINDS, METRIC, NO_GOLD, OVERLAP, TAKEOVER
+from kbcheck.gating.kinds import ALL_KINDS, METRIC, NO_GOLD, NOTE_KINDS, OVERLAP, TAKEOVER
 from kbcheck.gating.result import GateRegression
 from kbcheck.limits import MAX_SETTINGS_BYTES
 from kbcheck.note.words import tokens
@@ -20,9 +20,12 @@ if TYPE_CHECKING:
     from kbcheck.config.yaml_document import YamlDocument
 
 RECORDS_FOLDER = ".kbcheck-accepted"
-RECORD_VERSION = 1
+RECORD_VERSION = 2  # 1 lacks the kinds about notes, and is still written where it will do
 
-_SUBJECT_FIELDS = {METRIC: "metric", TAKEOVER: "key", OVERLAP: "", NO_GOLD: ""}  # "question" for the rest
+# It is "question" for the other kinds.
+_SUBJECT_FIELDS = {METRIC: "metric", TAKEOVER: "key", OVERLAP: "", NO_GOLD: ""} | dict.fromkeys(
+    NOTE_KINDS, "note"
+)
 _NAME_CHARS = 40
 _TRADES_PER_RECORD = 5000  # keeps a record under the limit on YAML nodes
 
@@ -48,7 +51,7 @@ def make_records(regressions: Iterable[GateRegression], reason: str, control: st
     """One record, unless that would be too large to read back."""
     batches: list[list[Trade]] = []
     room = 0
-    for trade in sorted({Trade(found.fleet, found.kind, found.subject) for found in regressions}):
+    for trade in sorted({Trade(found.fleet, found.kind, _recorded_subject(found)) for found in regressions}):
         size = len(_trade_text(trade).encode())
         if size > room or len(batches[-1]) >= _TRADES_PER_RECORD:
             batches.append([])
@@ -58,10 +61,26 @@ def make_records(regressions: Iterable[GateRegression], reason: str, control: st
     return [Acceptance(reason, control, tuple(batch)) for batch in batches]
 
 
+def names_in_records(found: GateRegression) -> list[str]:
+    """How a record may name the finding. A note may be renamed earlier or later in a branch."""
+    names = [found.subject, *([found.note] if found.note else [])]
+    return [*names, *map(_sealed, names)]
+
+
+def _recorded_subject(found: GateRegression) -> str:
+    is_from_a_note = found.kind in (TAKEOVER, *NOTE_KINDS)
+    return _sealed(found.subject) if found.is_secret and is_from_a_note else found.subject
+
+
+def _sealed(name: str) -> str:
+    return f"hidden-{digest(name)[:16]}"
+
+
 def record_text(record: Acceptance) -> str:
+    version = RECORD_VERSION if any(trade.kind in NOTE_KINDS for trade in record.trades) else 1
     return (
         "# Written by `kbcheck gate --accept`. It excuses these only in the change that adds this file.\n"
-        f"version: {RECORD_VERSION}\nreason: {_quoted(record.reason)}\ncontrol: {_quoted(record.control)}\n"
+        f"version: {version}\nreason: {_quoted(record.reason)}\ncontrol: {_quoted(record.control)}\n"
         "regressions:\n" + "".join(map(_trade_text, record.trades))
     )
 
@@ -89,7 +108,7 @@ def read_record(data: bytes, path: str) -> Acceptance:
     version = fields.get("version")
     if isinstance(version, int) and version > RECORD_VERSION:
         raise document.error(("version",), f"the record is version {version}; upgrade kbcheck")
-    if version != RECORD_VERSION:
+    if version not in (1, RECORD_VERSION):
         raise _fault(document, ("version",), f"`version: {RECORD_VERSION}`")
     if not isinstance(fields.get("regressions"), list):
         raise _fault(document, ("regressions",), "a list of `regressions`")

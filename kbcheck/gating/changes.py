@@ -34,6 +34,18 @@ class NoteChange(NamedTuple):
     def ids(self) -> list[str]:
         return [note_id for note_id in (self.old_id, self.new_id) if note_id is not None]
 
+    @property
+    def gained(self) -> list[str]:
+        return [term for term, (before, after) in self.terms.items() if _has_more(term, after, before)]
+
+    @property
+    def lost(self) -> list[str]:
+        return [term for term, (before, after) in self.terms.items() if _has_more(term, before, after)]
+
+
+def _has_more(term: str, this: int, that: int) -> bool:
+    return this > that if " " in term else bool(this & ~that)
+
 
 class Changes:
     def __init__(self, control: Fleet, candidate: Fleet) -> None:

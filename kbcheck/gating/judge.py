@@ -8,14 +8,18 @@ from functools import cached_property, partial
 from kbcheck.evaluation.grading import Grading, grade
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.changes import Changes
-from kbcheck.gating.comparison import Shift, compare
+from kbcheck.gating.comparison import Shift
 from kbcheck.gating.excuses import excuse
 from kbcheck.gating.gold.row_matching import RowMatch, follow, match_rows, question_key, retargeted_kind
 from kbcheck.gating.gold.sources import GoldSources, SideGold, read_candidate_gold, read_control_gold
 from kbcheck.gating.hashes import hashes_of
+from kbcheck.gating.probes.effects import note_effects
+from kbcheck.gating.probes.prober import Prober
+from kbcheck.gating.probes.weighing import NoteShift
 from kbcheck.gating.regressions import Regressions
 from kbcheck.gating.result import FleetResult, Retargeted
 from kbcheck.gating.shortcut import rows_that_decide
+from kbcheck.gating.verdict import gate_verdict
 from kbcheck.gold.rows import GoldRow, find_gold_paths
 from kbcheck.index.build import derive_index, open_index
 from kbcheck.index.keywords import KeywordIndex
@@ -24,6 +28,8 @@ from kbcheck.progress import Track, untracked
 NO_CHANGE = "no note, alias or gold row changed"
 NEVER_HAD_GOLD = "there is no gold file"
 GOLD_IS_NEW = "every gold row is new"
+NO_PROBES = ", and nothing changed how a note is found"
+PROBES_OFF = ", and probes are off"
 
 
 def judge_fleets(
@@ -86,10 +92,17 @@ class Judge:
         result = self._compare(result, changes, before, after, match, regressions)
         if rows and not gold.files:
             regressions.add_no_gold(self._sources.control)
-        regressions.add_takeovers()
+        shifts = self._probe(changes, index, track)
+        effects = note_effects(changes, shifts)
+        regressions.add_notes(shifts, effects)
+        regressions.add_takeovers(is_listing=blame and (not quick or self._thresholds.probes == "off"))
         skipped = {row for file in gold.files.values() for row in file.skipped}
         result = result._replace(
             found=regressions.found,
+            uncompared=None if shifts or (effects and self._control.paths) else result.uncompared,
+            warnings=regressions.warnings,
+            effects=effects,
+            probes=sum(len(shift.asked) + len(shift.added) for shift in shifts),
             drift=regressions.drift,
             takeovers=regressions.takeovers,
             uncovered=_uncovered(changes, new_rows),
@@ -98,17 +111,23 @@ class Judge:
         )
         return excuse(result)
 
+    def _probe(self, changes: Changes, index: KeywordIndex, track: Track) -> list[NoteShift]:
+        if self._thresholds.probes == "off" or changes.is_empty or not self._index.size:
+            return []
+        return self._prober.after_change(changes, index, track)
+
     def _begin(self, changes: Changes, gold: SideGold, has_rows: bool) -> FleetResult:
         control, candidate = self._control, changes.candidate
         notices = [*self._gold.notices, *gold.notices]
         if control.paths and control.settings.gate != candidate.settings.gate:
             notices.append("the gate's settings changed; those from before the change judge this one")
+        no_probes = PROBES_OFF if self._thresholds.probes == "off" else NO_PROBES if control.paths else ""
         return FleetResult(
             candidate.root,
             control.root,
             self._thresholds,
             hashes=(self._hashes, hashes_of(candidate, gold.contents)),
-            uncompared=None if has_rows else GOLD_IS_NEW if gold.files else NEVER_HAD_GOLD,
+            uncompared=None if has_rows else (GOLD_IS_NEW if gold.files else NEVER_HAD_GOLD) + no_probes,
             renames=changes.renames,
             notices=notices,
         )
@@ -131,9 +150,9 @@ class Judge:
             if kind := retargeted_kind(old, unedited, edited):
                 shifts.append((Shift(kind, old, edited), unedited))
         before, after = _without(before, match.retargeted), _without(after, match.retargeted)
-        comparison = compare(
-            before, after, changes.touched, changes.renames, self._thresholds.overlap_tolerance
-        )
+        comparison = gate_verdict(
+            before, after, self._thresholds, changes.touched, changes.renames
+        ).comparison
         regressions.add_comparison(comparison, before, after, {match.followed[at] for at in match.removed})
         for shift, unedited in shifts:
             regressions.add_retargeted(shift, unedited)
@@ -164,6 +183,10 @@ class Judge:
         if self._graded is None or self._graded[0] != rows:
             self._graded = rows, grade(self._index, rows)
         return self._graded[1]
+
+    @cached_property
+    def _prober(self) -> Prober:
+        return Prober(self._control, self._index)
 
     @cached_property
     def _index(self) -> KeywordIndex:

@@ -13,8 +13,9 @@ from kbcheck.evaluation.separation import OVERLAPS, SEPARATES
 from kbcheck.gating.changes import Changes
 from kbcheck.gating.comparison import FLEET_SIZE, Comparison, Shift
 from kbcheck.gating.kinds import KINDS, METRIC, NO_GOLD, OVERLAP, TAKEOVER, ScoreOverlap, regression_kind
-from kbcheck.gating.result import CHANGED, GOLD, REMOVED, Cause, GateRegression
-from kbcheck.gating.takeovers import find_takeovers
+from kbcheck.gating.result import CHANGED, GOLD, LEFT, NOTE, REMOVED, Cause, GateRegression, NoteEffect
+from kbcheck.gating.secrecy import is_secret
+from kbcheck.gating.verdict import fails
 from kbcheck.gold.rows import GoldRow
 from kbcheck.index.keywords import KeywordIndex
 from kbcheck.note.model import Span
@@ -23,6 +24,8 @@ from kbcheck.progress import Track
 if TYPE_CHECKING:
     from kbcheck.gating.blame.search import Blame
     from kbcheck.gating.metrics import MetricShift
+    from kbcheck.gating.probes.findings import NoteFindings
+    from kbcheck.gating.probes.weighing import NoteShift
 
 _ROW_REMOVED = "its gold row was removed or reworded in the same change"
 _ROW_RETARGETED = "its gold row has a new answer, which is not a hit"
@@ -46,6 +49,7 @@ class Regressions:
         self._is_blaming = is_blaming
         self._track = track
         self.found: list[GateRegression] = []
+        self.warnings: list[GateRegression] = []
         self.drift: list[GateRegression] = []
         self.takeovers: list[GateRegression] = []
 
@@ -103,20 +107,43 @@ class Regressions:
             GateRegression(NO_GOLD, causes=causes, detail="no gold is left, so nothing would be gated again")
         )
 
-    def add_takeovers(self) -> None:
+    def add_notes(self, shifts: Sequence[NoteShift], effects: Sequence[NoteEffect]) -> None:
+        losses = sorted((shift for shift in shifts if shift.is_loss), key=lambda shift: -shift.loss)
+        for shift in losses:
+            found = self._marked(self._note_findings.of(shift, self._is_blaming))
+            (self.found if fails(shift, self._thresholds) else self.warnings).append(found)
+        # Deleting a note is plain to see. That a file is still there and no longer counts is not.
+        reported = {shift.note_id for shift in losses}
+        for effect in effects:
+            if effect.now_at and effect.note not in reported:
+                causes = [Cause(effect.now_at, NOTE, REMOVED)]
+                root = self._changes.candidate.root
+                self.warnings.append(
+                    GateRegression(
+                        LEFT, effect.note, causes=causes, detail=effect.why, fleet=root, note=effect.note
+                    )
+                )
+
+    def add_takeovers(self, is_listing: bool) -> None:
+        """Probes weigh what a taken key costs, so the keys are sought only to be listed or to fail."""
         policy = self._thresholds.takeovers
-        if policy == "off" or (policy == "warn" and not self._is_blaming):
+        if policy == "off" or (policy == "warn" and not is_listing):
             return
+        from kbcheck.gating.takeovers import find_takeovers
+
         shifts = find_takeovers(self._changes, self._control, self._candidate, self._track)
-        self.takeovers = [self._explained(shift)._replace(kind=TAKEOVER) for shift in shifts]
+        self.takeovers = [self._marked(self._explained(shift)._replace(kind=TAKEOVER)) for shift in shifts]
         self.found += self.takeovers if policy == "fail" else []
 
     def _add(self, found: GateRegression) -> None:
-        found = found._replace(fleet=self._changes.candidate.root)
+        found = self._marked(found._replace(fleet=self._changes.candidate.root))
         if found.drift:
             self.drift.append(found)
         if not found.drift or self._thresholds.strict:
             self.found.append(found)
+
+    def _marked(self, found: GateRegression) -> GateRegression:
+        return found._replace(is_secret=is_secret(found, self._changes))
 
     def _explained(self, shift: Shift) -> GateRegression:
         kind, before, after, drift = shift
@@ -130,6 +157,12 @@ class Regressions:
     def _worst_causes(self) -> list[Cause]:
         firsts = Counter(found.causes[0] for found in self.found if found.causes and found.kind != METRIC)
         return [cause for cause, _ in firsts.most_common(_MOST_CAUSES)] or self._blame.of_largest_changes()
+
+    @cached_property
+    def _note_findings(self) -> NoteFindings:
+        from kbcheck.gating.probes.findings import NoteFindings
+
+        return NoteFindings(self._changes, self._control, self._candidate)
 
     @cached_property
     def _blame(self) -> Blame:

@@ -24,8 +24,11 @@ ACCEPTED, ALLOWED, INHERITED = "accepted", "allowed", "inherited"
 # What a cause is a change to.
 KEY, TITLE, PURPOSE, FILE_NAME = "key", "title", "purpose", "file-name"
 ALIAS, NOTE, AGENT, SETTINGS, GOLD = "alias", "note", "agent", "settings", "gold"
+LAYOUT = "layout"
 # What happened to it.
 ADDED, REMOVED, CHANGED, MADE_DEAD, UNREAD, MOVED = "added", "removed", "changed", "dead", "unread", "moved"
+# What a change did to a note.
+EASIER, HARDER, ARRIVED, LEFT = "easier", "harder", "arrived", "left"
 
 
 class Cause(NamedTuple):
@@ -47,9 +50,34 @@ class ScoreSheet(NamedTuple):
     after: Sequence[ScoreTerm]
 
 
+class ProbeExample(NamedTuple):
+    """A question that found a note safely before the change."""
+
+    question: str
+    top: str | None  # the note that it finds now
+    is_tie: bool  # the right note scores as much as that one
+    score_before: float  # the right note's
+    score_after: float
+
+
+class NoteEffect(NamedTuple):
+    note: str
+    path: str  # in the candidate, or in the control for a note that left
+    change: str  # EASIER, HARDER, ARRIVED or LEFT
+    probes: int = 0
+    found_before: int = 0  # how many of those put it first
+    found_after: int = 0
+    why: str = ""  # it left
+    now_at: str | None = None  # the file of a note that left and was not deleted
+
+    @property
+    def size(self) -> int:
+        return abs(self.found_after - self.found_before)
+
+
 class GateRegression(NamedTuple):
     kind: str
-    subject: str = ""  # the question, the key taken over or the metric's name; empty for the whole set
+    subject: str = ""  # the question, note, key taken over or metric; empty for the whole set
     before: Outcome | None = None  # of an overlap, the question that moved most
     after: Outcome | None = None
     causes: Sequence[Cause] = ()  # most to blame first
@@ -59,7 +87,12 @@ class GateRegression(NamedTuple):
     excuse: str | None = None  # ACCEPTED, ALLOWED or INHERITED
     reason: str = ""  # given when it was accepted
     fleet: str = ""
-    note: str | None = None  # of a `weakened` or `stranded` finding: the note's id in the control
+    is_secret: bool = False  # it may quote a private or encrypted note
+    # The rest are for a finding about a note, whose subject is its id in the candidate if it has one.
+    note: str | None = None  # its id in the control
+    loss: float = 0.0  # the share of its probes' worth that is gone
+    home: str | None = None  # the note that its text moved to
+    examples: Sequence[ProbeExample] = ()
 
     @property
     def question(self) -> str | None:
@@ -98,6 +131,8 @@ class FleetResult(NamedTuple):
     overlap: ScoreOverlap | None = None
     metrics: Sequence[MetricShift] = ()
     takeovers: Sequence[GateRegression] = ()
+    effects: Sequence[NoteEffect] = ()
+    probes: int = 0  # how many were asked
     uncovered: Sequence[str] = ()  # paths of changed notes that no gold row names
     new_rows: Sequence[Outcome] = ()
     retargeted_rows: Sequence[Retargeted] = ()
@@ -162,6 +197,14 @@ class GateResult(NamedTuple):
     @property
     def improvements(self) -> list[Shift]:
         return [shift for fleet in self.fleets for shift in fleet.improvements]
+
+    @property
+    def effects(self) -> list[NoteEffect]:
+        return [effect for fleet in self.fleets for effect in fleet.effects]
+
+    @property
+    def probes(self) -> int:
+        return sum(fleet.probes for fleet in self.fleets)
 
     @property
     def uncovered(self) -> list[str]:

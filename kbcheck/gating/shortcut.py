@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kbcheck.evaluation.affected import QuestionText
+from kbcheck.evaluation.affected import AffectedQuestions
 from kbcheck.evaluation.grading import Outcome, grade
 from kbcheck.gating.changes import Changes
 from kbcheck.gating.kinds import regression_kind
@@ -28,8 +28,8 @@ def rows_that_decide(
         return rows
     if not terms:
         return []
-    text = QuestionText([control.expand(row.question) for row in rows])
-    reached = [rows[at] for at in sorted({at for term in terms for at in text.containing(term)})]
+    affected = AffectedQuestions(control, [control.expand(row.question) for row in rows])
+    reached = [rows[at] for at in sorted(affected.of(candidate.changed_terms))]
     if 2 * len(reached) > len(rows):
         return rows
     before = grade(control, reached)

@@ -59,9 +59,8 @@ def _gainers(changes: Changes) -> dict[str, list[str]]:
     """The notes that gained each word or phrase."""
     gainers: dict[str, list[str]] = {}
     for change in changes.notes:
-        for term, (before, after) in change.terms.items():
-            if after > before if " " in term else after & ~before:
-                gainers.setdefault(term, []).append(change.ids[-1])
+        for term in change.gained:
+            gainers.setdefault(term, []).append(change.ids[-1])
     return gainers
 
 

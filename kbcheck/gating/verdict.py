@@ -41,12 +41,14 @@ def gate_verdict(
     comparison = compare(before, after, touched, renames, settings.overlap_tolerance)
     worse = [*comparison.regressions, *(comparison.drift if settings.strict else ())]
     is_overlap_worse = comparison.is_overlap_worse or (settings.strict and comparison.is_overlap_drift)
-    allowed = allowed_kinds([shift.kind for shift in worse] + [OVERLAP] * is_overlap_worse, settings)
+    notes = [shift for shift in probed if fails(shift, settings)]
+    kinds = [shift.kind for shift in worse] + [note.kind for note in notes] + [OVERLAP] * is_overlap_worse
+    allowed = allowed_kinds(kinds, settings)
     return GateVerdict(
         comparison,
         [shift for shift in worse if shift.kind not in allowed],
         is_overlap_worse and OVERLAP not in allowed,
-        [shift for shift in probed if fails(shift, settings)],
+        [shift for shift in notes if shift.kind not in allowed],
     )
 
 

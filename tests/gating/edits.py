@@ -38,8 +38,12 @@ def add_prose(repo, path=OVEN):
 
 
 def found(report, section="regressions"):
-    """Each listed question with its kind; the overlap, which many harms also worsen, is left out."""
-    return [(item["kind"], item["question"]) for item in report[section] if item["kind"] != "overlap"]
+    """Each listed question with its kind; less the overlap and whole notes, which many harms also hit."""
+    return [
+        (item["kind"], item["question"])
+        for item in report[section]
+        if item["kind"] not in ("overlap", "weakened", "stranded")
+    ]
 
 
 def untouchable(repo):

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache, partial
 
 from kbcheck.fleet.aliases import Alias
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.changes import Changes, NoteChange, note_change
-from kbcheck.gating.probes.questions import Probe, make_probes
+from kbcheck.gating.kinds import STRANDED, WEAKENED
+from kbcheck.gating.probes.questions import Probe, header_probes, make_probes
 from kbcheck.gating.probes.reach import exposed_notes
 from kbcheck.gating.probes.subject import NewText, Subject
 from kbcheck.gating.probes.text import NoteText, read_text
-from kbcheck.gating.probes.weighing import AskedProbe, NoteShift, Standing, weigh
+from kbcheck.gating.probes.weighing import AskedProbe, NoteShift, Standing, is_mostly_moved, loss_of
 from kbcheck.index.keywords import KeywordIndex, best_first
 from kbcheck.note.model import Note
 from kbcheck.progress import Track, untracked
@@ -25,16 +26,19 @@ class Prober:
 
     def __init__(self, control: Fleet, index: KeywordIndex) -> None:
         self._control = control
-        self._index = index
-        self._text: TextOf = cache(partial(read_text, control))
-        self._asked: dict[str, list[tuple[Probe, Standing]]] = {}
+        self.index = index
+        self.text: TextOf = cache(partial(read_text, control))
+        self._standings: dict[str, list[tuple[Probe, Standing]]] = {}
 
     def after_change(
         self, changes: Changes, candidate: KeywordIndex, track: Track = untracked
     ) -> list[NoteShift]:
+        """One shift for each note that the change reaches."""
         aliases = [*changes.added_aliases, *changes.removed_aliases]
-        text = cache(partial(read_text, changes.candidate))
-        return self._shifts(changes.notes, aliases, candidate, text, track)
+        text = cache(partial(read_text, changes.candidate, stopwords=self._control.stopwords))
+        old_ids, new_ids = self._control.content_ids, changes.candidate.content_ids
+        rewritten = [c for c in changes.notes if old_ids.get(c.old_id or "") != new_ids.get(c.new_id or "")]
+        return _Asking(self, changes.notes, candidate, text).shifts(rewritten, aliases, track)
 
     def after_edit(self, notes: Mapping[str, Note], candidate: KeywordIndex | None = None) -> list[NoteShift]:
         """For notes of the control with other keys and the same text. `candidate` is the index with them."""
@@ -43,55 +47,97 @@ class Prober:
             note_change(note_id, note_id, control.note(note_id), note, control.stopwords, control.stopwords)
             for note_id, note in notes.items()
         ]
-        return self._shifts(changes, (), candidate or self._index.what_if(notes), self._text, untracked)
+        return _Asking(self, changes, candidate or self.index.what_if(notes), self.text).shifts()
 
-    def _shifts(
-        self,
-        changes: Sequence[NoteChange],
-        aliases: Sequence[Alias],
-        candidate: KeywordIndex,
-        new_text: TextOf,
-        track: Track,
-    ) -> list[NoteShift]:
+    def standings(self, note_id: str) -> list[tuple[Probe, Standing]]:
+        """The note's probes, each as it fares in the control."""
+        if note_id not in self._standings:
+            probes = make_probes(self._control.note(note_id), self.text(note_id))
+            self._standings[note_id] = [(probe, _standing(self.index, probe, (note_id,))) for probe in probes]
+        return self._standings[note_id]
+
+
+class _Asking:
+    """One candidate."""
+
+    def __init__(
+        self, prober: Prober, changes: Sequence[NoteChange], candidate: KeywordIndex, text: TextOf
+    ) -> None:
+        self._prober = prober
+        self._changes = changes
+        self._text = text
+        self._edited = {change.old_id: change for change in changes if change.old_id}
+        self._changed = {change.new_id for change in changes if change.terms}
         # Any new entry moves every score, which is nobody's doing.
-        size = self._index.size
-        candidate = candidate if candidate.size == size else candidate.what_if(size=size)
-        edited = {change.old_id: change for change in changes if change.old_id}
-        reached = exposed_notes(self._index, changes, aliases)
-        reached.update(note_id for note_id, change in edited.items() if change.terms or len(changes) > 1)
-        if not reached or not size:
-            return []
+        size = prober.index.size
+        self._candidate = candidate if candidate.size == size else candidate.what_if(size=size)
+
+    def shifts(
+        self, rewritten: Sequence[NoteChange] = (), aliases: Sequence[Alias] = (), track: Track = untracked
+    ) -> list[NoteShift]:
+        """`rewritten` has the changes in which text may have come or gone."""
+        control = self._prober.index
+        receivers = dict(self._moved_text(rewritten))
+        reached = {*exposed_notes(control, self._changes, aliases), *receivers}
+        reached.update(note_id for note_id, change in self._edited.items() if change.terms)
+        entries = sorted(filter(control.postings.is_entry, reached))
+        shifts = (self._shift(one, receivers.get(one, {})) for one in track(entries, "Asking probes"))
+        return [shift for shift in shifts if shift is not None]
+
+    def _moved_text(self, rewritten: Sequence[NoteChange]) -> Iterator[tuple[str, dict[str, NoteText]]]:
+        """Each note whose text is now in others too, with those."""
+        old_text = self._prober.text
+        sources = [change for change in rewritten if change.old_id and change.old and change.old.keys]
         arrived = NewText(
-            {
-                change.new_id: (self._text(change.old_id) if change.old_id else None, new_text(change.new_id))
-                for change in changes
-                if change.new_id and len(changes) > 1
-            }
+            (change.new_id, old_text(change.old_id) if change.old_id else None, self._text(change.new_id))
+            for change in rewritten
+            if change.new_id and sources and len(rewritten) > 1
         )
-        shifts = []
-        for note_id in track(sorted(reached), "Asking probes"):
-            change = edited.get(note_id)
-            heir = change.new_id if change else note_id
-            old = self._text(note_id)
-            new = old if change is None else new_text(heir) if heir else None
-            receivers = arrived.receivers(old) if change else {}
-            subject = Subject(old, heir, new, receivers)
-            asked = []
-            for probe, before in self._control_standings(note_id):
-                answers, fairness = subject.answers(probe)
-                after = _standing(candidate, probe, answers) if answers else before
-                asked.append(AskedProbe(probe, answers, fairness, before, after))
-            shifts.append(weigh(note_id, heir, asked, self._index.floor))
-        return shifts
+        for change in sources if len(rewritten) > 1 else ():
+            if receivers := arrived.receivers(old_text(change.ids[0]), besides=change.new_id):
+                yield change.ids[0], receivers
 
-    def _control_standings(self, note_id: str) -> list[tuple[Probe, Standing]]:
-        if note_id not in self._asked:
-            probes = make_probes(self._control.note(note_id), self._text(note_id))
-            self._asked[note_id] = [(probe, _standing(self._index, probe, (note_id,))) for probe in probes]
-        return self._asked[note_id]
+    def _shift(self, note_id: str, receivers: dict[str, NoteText]) -> NoteShift | None:
+        change = self._edited.get(note_id)
+        heir = change.new_id if change else note_id
+        old = self._prober.text(note_id)
+        new = old if change is None else self._text(heir) if heir else None
+        subject = Subject(old, heir, new, receivers)
+        if not subject.homes:
+            return None
+        asked = [self._ask(probe, before, subject) for probe, before in self._prober.standings(note_id)]
+        added = []
+        if change and change.new and heir:
+            known = {one.probe.words for one in asked}
+            for probe in (probe for probe in header_probes(change.new) if probe.words not in known):
+                before = _standing(self._prober.index, probe, (note_id,))
+                added.append(
+                    AskedProbe(probe, (heir,), 1.0, before, _standing(self._candidate, probe, (heir,)))
+                )
+        floor = self._prober.index.floor
+        has_keys = heir is not None and self._candidate.postings.is_entry(heir)
+        kind = WEAKENED if has_keys and not is_mostly_moved(asked, heir, floor) else STRANDED
+        return NoteShift(note_id, heir, kind, tuple(subject.homes), loss_of(asked, floor), asked, added)
+
+    def _ask(self, probe: Probe, before: Standing, subject: Subject) -> AskedProbe:
+        answers, fairness = subject.answers(probe)
+        if not answers:
+            return AskedProbe(probe, answers, 0.0, before, before)
+        after = _standing(self._candidate, probe, answers, subject.homes)
+        has_risen = after.rival in self._changed and after.rival_score > before.rival_score
+        if has_risen and after.rival and after.rival not in subject.homes:
+            # A note that speaks of the same thing has a right to the question.
+            fairness *= 1 - self._text(after.rival).share_of(probe.words)
+        return AskedProbe(probe, answers, fairness, before, after)
 
 
-def _standing(index: KeywordIndex, probe: Probe, answers: Sequence[str]) -> Standing:
-    scores = index.scores(index.aliases.expand(probe.words))
+def _standing(
+    index: KeywordIndex, probe: Probe, answers: Sequence[str], homes: Collection[str] = ()
+) -> Standing:
+    scores = index.scores(index.expand(probe.question))
     own = max([scores.pop(answer, 0.0) for answer in answers])
+    # The parts of a note that was split are no rivals, unless the wrong part comes first.
+    for home in homes:
+        if scores.get(home, 0.0) <= own:
+            scores.pop(home, None)
     return Standing(own, *(best_first(scores, 1) or [(None, 0.0)])[0])

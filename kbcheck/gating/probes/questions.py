@@ -20,8 +20,8 @@ _MOST_KEYS = 80
 class Probe(NamedTuple):
     """A question whose right answer is the note that it was made from."""
 
-    question: str  # as it is shown
-    words: Words  # as it is asked, before aliases
+    question: str
+    words: Words  # those that are scored, before aliases
     source: str  # KEY, TITLE or TEXT
     sentence: Words = ()  # that a TEXT probe was taken from
 
@@ -30,18 +30,20 @@ def probes_of(fleet: Fleet, note_id: str) -> list[Probe]:
     return make_probes(fleet.note(note_id), read_text(fleet, note_id))
 
 
-def make_probes(note: Note, text: NoteText) -> list[Probe]:
+def header_probes(note: Note) -> list[Probe]:
     keys = {key.term: Probe(key.text, tuple(key.words), KEY) for key in note.keys if key.kind != DEAD}
-    probes = sorted(keys.values(), key=_draw)[:_MOST_KEYS]
-    if note.title_words:
-        probes.append(Probe(note.title, note.title_words, TITLE))
+    title = [Probe(note.title, note.title_words, TITLE)] if note.title_words else []
+    return sorted(keys.values(), key=_draw)[:_MOST_KEYS] + title
+
+
+def make_probes(note: Note, text: NoteText) -> list[Probe]:
     runs = {
         sentence[at : at + _RUN]: sentence
         for sentence in text.sentences
         for at in range(0, max(len(sentence) - _RUN // 2, 1), _RUN // 2)
     }
     drawn = sorted((Probe(" ".join(run), run, TEXT, sentence) for run, sentence in runs.items()), key=_draw)
-    return probes + [_with_title_word(probe, note.title_words) for probe in drawn[:_MOST_RUNS]]
+    return header_probes(note) + [_with_title_word(probe, note.title_words) for probe in drawn[:_MOST_RUNS]]
 
 
 def _with_title_word(probe: Probe, title: Words) -> Probe:

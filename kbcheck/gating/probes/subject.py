@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import cache
 from itertools import pairwise
 
 from kbcheck.gating.probes.questions import TEXT, Probe
@@ -13,27 +14,30 @@ from kbcheck.index.keywords import Words
 Pair = tuple[str, str]
 
 _MOVED_SHARE = 0.1  # of a note's text; less than that in another note is a quotation or a stock phrase
+_REWORDED_SHARE = 0.75
+_MOST_COPIES = 10  # words that more notes were given come from a template
 
 
 class NewText:
     """The text that a change put into notes."""
 
-    def __init__(self, notes: Mapping[str, tuple[NoteText | None, NoteText]]) -> None:
-        """Each note's text before and after, by its id in the candidate."""
-        self.texts = {note_id: new for note_id, (_, new) in notes.items()}
+    def __init__(self, notes: Iterable[tuple[str, NoteText | None, NoteText]]) -> None:
+        """Each note's id in the candidate, with its text before and after."""
+        self._texts: dict[str, NoteText] = {}
         self._holders: dict[Pair, list[str]] = {}
-        for note_id, (old, new) in notes.items():
+        for note_id, old, new in notes:
+            self._texts[note_id] = new
             for pair in new.pairs - old.pairs if old else new.pairs:
                 self._holders.setdefault(pair, []).append(note_id)
 
-    def receivers(self, text: NoteText) -> dict[str, NoteText]:
+    def receivers(self, text: NoteText, besides: str | None) -> dict[str, NoteText]:
         """The notes that were given a fair part of this text, most first."""
-        shared = Counter(note_id for pair in text.pairs for note_id in self._holders.get(pair, ()))
-        ranked = sorted(shared, key=lambda note_id: (-shared[note_id], note_id))
+        holders = (self._holders.get(pair, ()) for pair in text.pairs)
+        shared = Counter(note_id for notes in holders if len(notes) <= _MOST_COPIES for note_id in notes)
         return {
-            note_id: self.texts[note_id]
-            for note_id in ranked
-            if shared[note_id] >= _MOVED_SHARE * len(text.pairs)
+            note_id: self._texts[note_id]
+            for note_id in sorted(shared, key=lambda note_id: (-shared[note_id], note_id))
+            if note_id != besides and shared[note_id] >= _MOVED_SHARE * len(text.pairs)
         }
 
 
@@ -47,6 +51,7 @@ class Subject:
         self._old = old
         self._heir = heir
         self.homes = {**({heir: new} if heir and new else {}), **receivers}
+        self._homes_of = cache(self._find_homes)
         total = sum(map(len, old.sentences))
         kept = sum(len(sentence) for sentence in old.sentences if self._homes_of(sentence))
         self.kept = kept / total if total else float(heir is not None)
@@ -61,7 +66,7 @@ class Subject:
         # Another name for the subject cannot be traced to a passage. It stands or falls with the whole.
         return tuple(self.homes), self.kept**2
 
-    def _homes_of(self, sentence: Words) -> tuple[str, ...]:
+    def _find_homes(self, sentence: Words) -> tuple[str, ...]:
         return tuple(home for home, text in self.homes.items() if self._holds(home, text, sentence))
 
     def _holds(self, home: str, text: NoteText, sentence: Words) -> bool:
@@ -69,5 +74,5 @@ class Subject:
             return True
         # In its own note a sentence may be reworded; elsewhere only its wording shows that it moved.
         if home == self._heir or len(sentence) == 1:
-            return 4 * sum(word in text.counts for word in sentence) >= 3 * len(sentence)
+            return text.share_of(sentence) >= _REWORDED_SHARE
         return 2 * sum(pair in text.pairs for pair in pairwise(sentence)) >= len(sentence) - 1

@@ -36,8 +36,12 @@ class NoteText:
     def has(self, wanted: Words) -> bool:
         return all(map(self.counts.__contains__, wanted))
 
+    def share_of(self, wanted: Words) -> float:
+        return sum(map(self.counts.__contains__, wanted)) / len(wanted)
 
-def read_text(fleet: Fleet, note_id: str) -> NoteText:
+
+def read_text(fleet: Fleet, note_id: str, stopwords: frozenset[str] | None = None) -> NoteText:
+    stopwords = fleet.stopwords if stopwords is None else stopwords
     note = fleet.note(note_id)
     spans = MarkdownSpans(fleet.lines(fleet.paths[note_id]), note.front_matter_end)
     header = {note.title_line, *(key.line for key in note.keys)}
@@ -53,5 +57,5 @@ def read_text(fleet: Fleet, note_id: str) -> NoteText:
         else:
             blocks[-1].append(line)
     prose = (re.sub(_NOT_PROSE, " ", " ".join(block)) for block in blocks if block)
-    sentences = [words(one, fleet.stopwords) for block in prose for one in re.split(_SENTENCE_END, block)]
-    return NoteText(sentences, words(" ".join(code), fleet.stopwords))
+    sentences = [words(one, stopwords) for block in prose for one in re.split(_SENTENCE_END, block)]
+    return NoteText(sentences, words(" ".join(code), stopwords))

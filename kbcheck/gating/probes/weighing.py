@@ -5,10 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kbcheck.gating.probes.questions import Probe
+from kbcheck.gating.probes.questions import KEY, Probe
 
-CLEAR_LOSS = 0.35
-LESSER_LOSS = 0.25
+# Chosen with benchmarks/probes.py, as are the weights below. Cutting half a note's keys comes to about 0.3.
+CLEAR_LOSS = 0.15
+LESSER_LOSS = 0.075
+
+_KEYS_SHARE = 0.6  # of a note's loss; its title and text make up the rest
+_FREE_KEYS = 1.0  # one lost key means little
+_DOUBT = 2.0  # probes added to what a note had, so that a share of very few is never large
+_GAIN_WORTH = 0.5  # those who asked in the old words are not the ones whom new words help
 
 
 class Standing(NamedTuple):
@@ -19,23 +25,34 @@ class Standing(NamedTuple):
     rival_score: float
 
     @property
-    def lead(self) -> float:
-        return self.score - self.rival_score
+    def is_found(self) -> bool:
+        return self.score > self.rival_score
+
+    def safety(self, floor: float) -> float:
+        """From 0 to 1. A real question has more words, which overturn a low score or a narrow lead."""
+        own, rival = self.score**2, self.rival_score**2
+        return (own - rival) / (own + rival + (floor / 2) ** 2) if self.is_found else 0.0
 
 
 class AskedProbe(NamedTuple):
     probe: Probe
     answers: tuple[str, ...]  # in the candidate; none if the change dropped the probe's text
-    fairness: float
+    fairness: float  # from 0 to 1: how far it should still find them
     before: Standing
     after: Standing
+
+    def fall(self, floor: float) -> float:
+        return (self.before.safety(floor) - self.after.safety(floor)) * self.fairness
 
 
 class NoteShift(NamedTuple):
     note_id: str  # in the control
     new_id: str | None  # None for a note that left the fleet
-    loss: float  # the share of its probes that no longer find it, from 0 to 1
-    asked: Sequence[AskedProbe]
+    kind: str  # what a loss would be called: WEAKENED or STRANDED
+    homes: tuple[str, ...]  # the notes of the candidate that have its text
+    loss: float  # the share that it lost of what it had, from 0 to 1
+    asked: Sequence[AskedProbe]  # the control's probes
+    added: Sequence[AskedProbe]  # those of the keys and the title that it was given
 
     @property
     def is_clear_loss(self) -> bool:
@@ -46,7 +63,24 @@ class NoteShift(NamedTuple):
         return self.loss >= LESSER_LOSS
 
 
-def weigh(note_id: str, new_id: str | None, asked: Sequence[AskedProbe], floor: float) -> NoteShift:
-    found = [one for one in asked if one.before.lead > 0]
-    lost = sum(one.fairness for one in found if one.after.lead <= 0)
-    return NoteShift(note_id, new_id, lost / (len(found) + 2), asked)
+def loss_of(asked: Sequence[AskedProbe], floor: float) -> float:
+    found = [one for one in asked if one.before.is_found]
+    silenced = sum(one.fairness for one in found if one.answers and not one.after.score)
+    if found and 2 * silenced > len(found) and not any(one.after.score for one in asked if one.answers):
+        return 1.0  # however little it had, nothing finds it any more
+    keys = [one for one in asked if one.probe.source == KEY]
+    others = [one for one in asked if one.probe.source != KEY]
+    lost_keys = sum(max(one.fall(floor), 0.0) for one in keys) - _FREE_KEYS
+    lost_others = sum(max(fall := one.fall(floor), _GAIN_WORTH * fall) for one in others)
+    return _KEYS_SHARE * _share(lost_keys, keys, floor) + (1 - _KEYS_SHARE) * _share(
+        lost_others, others, floor
+    )
+
+
+def is_mostly_moved(asked: Sequence[AskedProbe], heir: str | None, floor: float) -> bool:
+    """Whether most of what was lost was lost on text that is now in another note."""
+    return sum(max(one.fall(floor), 0.0) * (-1 if heir in one.answers else 1) for one in asked) > 0
+
+
+def _share(lost: float, asked: Sequence[AskedProbe], floor: float) -> float:
+    return max(lost, 0.0) / (sum(one.before.safety(floor) for one in asked) + _DOUBT)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from kbcheck.gating.kinds import TAKEOVER
-from kbcheck.gating.result import GateRegression, GateResult
+from kbcheck.gating.result import Cause, GateRegression, GateResult
+from kbcheck.gating.secrecy import without_secret_words
 from kbcheck.note.model import FILE_START
+from kbcheck.report.gate.note_wording import cause_groups, describe_example
 from kbcheck.report.gate.wording import (
     DRIFTS,
     MEANINGS,
@@ -15,6 +16,7 @@ from kbcheck.report.gate.wording import (
     by_cause,
     count_kinds,
     describe_cause,
+    describe_note_finding,
     describe_outcome,
 )
 from kbcheck.report.github import annotation
@@ -24,11 +26,31 @@ _QUESTIONS = 5
 
 
 def gate_annotations(result: GateResult) -> str:
-    failing = result.regressions
-    takeovers = [] if any(found.kind == TAKEOVER for found in failing) else result.takeovers
+    result = without_secret_words(result)
+    unprobed = (fleet for fleet in result.fleets if fleet.thresholds.probes == "off")
+    takeovers = [
+        found for fleet in unprobed if fleet.thresholds.takeovers == "warn" for found in fleet.takeovers
+    ]
     drift = [found for fleet in result.fleets if not fleet.thresholds.strict for found in fleet.drift]
-    levels = (("error", failing), ("warning", takeovers), ("notice", drift))
-    return "".join(f"{_annotate(level, group)}\n" for level, found in levels for group in by_cause(found))
+    lines = []
+    for level, findings in (
+        ("error", result.regressions),
+        ("warning", result.warnings + takeovers),
+        ("notice", drift),
+    ):
+        lines += [_annotate(level, group) for group in by_cause(f for f in findings if not f.note)]
+        lines += [_annotate_note(level, found) for found in findings if found.note]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _annotate_note(level: str, found: GateRegression) -> str:
+    groups = cause_groups(found)[:1]
+    lines = [
+        describe_note_finding(found) + "".join(f": {group.sentence}" for group in groups) + ".",
+        *(f"{describe_example(example, found, backticked)}." for example in found.examples),
+        *(group.advice for group in groups),
+    ]
+    return _placed(level, f"kbcheck gate: {found.kind}", lines, groups[0].first if groups else None)
 
 
 def _annotate(level: str, group: Sequence[GateRegression]) -> str:
@@ -36,13 +58,20 @@ def _annotate(level: str, group: Sequence[GateRegression]) -> str:
     lines += [f"And {len(group) - _QUESTIONS:,} more."] * (len(group) > _QUESTIONS)
     title = f"kbcheck gate: {count_kinds(group)}"
     if not group[0].causes:
-        return annotation(level, "\n".join(map(printable, lines)), title=title)
+        return _placed(level, title, lines, None)
     cause = group[0].causes[0]
     what = describe_cause(cause)
+    return _placed(level, title, [f"{what[0].upper()}{what[1:]}.", *lines, advice_for(cause)], cause)
+
+
+def _placed(level: str, title: str, lines: Sequence[str], cause: Cause | None) -> str:
+    message = "\n".join(map(printable, lines))
+    if cause is None:
+        return annotation(level, message, title=title)
     line, column, end_column = cause.span
     return annotation(
         level,
-        "\n".join(map(printable, [f"{what[0].upper()}{what[1:]}.", *lines, advice_for(cause)])),
+        message,
         title=title,
         file=cause.path,
         line=line,

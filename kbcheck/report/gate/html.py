@@ -9,8 +9,10 @@ from kbcheck.evaluation.summary import summarise
 from kbcheck.evaluation.sweep import sweep_floors
 from kbcheck.gating.kinds import OVERLAP
 from kbcheck.gating.result import FleetResult, GateRegression, GateResult, ScoreSheet
+from kbcheck.gating.secrecy import without_secret_words
 from kbcheck.gold.rows import GoldRow
-from kbcheck.report.gate.listings import listings
+from kbcheck.report.gate.listings import effects_section, listings
+from kbcheck.report.gate.note_wording import cause_groups, describe_example
 from kbcheck.report.gate.wording import (
     MEANINGS,
     accept_command,
@@ -18,6 +20,7 @@ from kbcheck.report.gate.wording import (
     backticked,
     by_cause,
     describe_cause,
+    describe_note_finding,
     place_of,
     term_rows,
     totals,
@@ -46,6 +49,8 @@ _OPEN_CARDS = 5
 
 
 def gate_html(result: GateResult) -> str:
+    result = without_secret_words(result)
+    effects = effects_section(result, str)
     verdict, summary = verdict_line(result)
     return document(
         f"Gate {verdict}",
@@ -53,6 +58,10 @@ def gate_html(result: GateResult) -> str:
         aside(summary),
         bullets(result.notices) if result.notices else "",
         _regressions(result) if result.regressions else "",
+        section("Warnings", [_note_card(found, UNSURE) for found in result.warnings])
+        if result.warnings
+        else "",
+        section(effects.heading, bullets(effects.items)) if effects.items else "",
         (
             folded(f"{heading} ({len(items):,})", bullets(items))
             for heading, items, _ in listings(result, backticked, str, str)
@@ -98,7 +107,23 @@ def _regressions(result: GateResult) -> Html:
     )
 
 
+def _note_card(found: GateRegression, tone: str) -> Html:
+    causes = [
+        (notes(place_of(group.first)), f": {group.sentence}. {group.advice}")
+        for group in cause_groups(found, in_full=True)
+    ]
+    examples = [describe_example(example, found, backticked) for example in found.examples]
+    return tag(
+        "article",
+        tag("p", badge(found.kind, tone), " ", describe_note_finding(found)),
+        bullets(causes) if causes else "",
+        aside("; ".join(examples)) if examples else "",
+    )
+
+
 def _card(found: GateRegression) -> Html:
+    if found.note:
+        return _note_card(found, BAD)
     moved: Content = ""
     if found.before is not None and found.after is not None:
         moved = tag("p", _routed(found.before), " → ", _routed(found.after))

@@ -7,22 +7,38 @@ from typing import Any
 
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.gating.hashes import digest
-from kbcheck.gating.result import Cause, FleetResult, GateRegression, GateResult, Hashes, ScoreSheet, Side
+from kbcheck.gating.result import (
+    Cause,
+    FleetResult,
+    GateRegression,
+    GateResult,
+    Hashes,
+    NoteEffect,
+    ProbeExample,
+    ScoreSheet,
+    Side,
+)
+from kbcheck.gating.secrecy import without_secret_words
 from kbcheck.gold.rows import GoldRow
 from kbcheck.index.explain import ScoreTerm
 from kbcheck.report.eval.json import rounded, routing_json, separation_json
+from kbcheck.report.gate.wording import describe_note_finding
 from kbcheck.version import __version__
 
 Json = dict[str, Any]
 
 
 def gate_json(result: GateResult) -> Json:
+    result = without_secret_words(result)
     fleets = result.fleets
     return {
         "passed": result.passed,
         "questions": result.questions,
         "compared_nothing": result.uncompared,
         "regressions": [regression_json(found) for found in result.regressions],
+        "warnings": [regression_json(found) for found in result.warnings],
+        "probes": result.probes,
+        "notes": [_effect(effect, fleet.root) for fleet in fleets for effect in fleet.effects],
         "improvements": [
             {"kind": shift.kind, **_shift(shift.before, shift.after), "fleet": fleet.root}
             for fleet in fleets
@@ -86,15 +102,32 @@ def regression_json(found: GateRegression) -> Json:
     return {
         "kind": found.kind,
         **shift,
+        "note": found.subject if found.note else None,
+        "moved_to": found.home,
+        "loss": rounded(found.loss) if found.loss else None,
+        "examples": [_example(example) for example in found.examples],
         "caused_by": found.caused_by,
         "causes": [_cause(cause) for cause in found.causes],
         "scores": [_sheet(sheet) for sheet in found.sheets],
-        "detail": found.detail or None,
+        "detail": found.detail or (describe_note_finding(found) if found.note else None),
         "drift": found.drift,
         "excuse": found.excuse,
         "reason": found.reason or None,
         "fleet": found.fleet,
     }
+
+
+def _example(example: ProbeExample) -> Json:
+    return {
+        "question": example.question,
+        "top": example.top,
+        "score_before": rounded(example.score_before),
+        "score_after": rounded(example.score_after),
+    }
+
+
+def _effect(effect: NoteEffect, root: str) -> Json:
+    return {**effect._asdict(), "why": effect.why or None, "fleet": root}
 
 
 def _shift(before: Outcome, after: Outcome) -> Json:

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from kbcheck.evaluation.grading import Outcome
-from kbcheck.gating.kinds import TAKEOVER
 from kbcheck.gating.result import ACCEPTED, ALLOWED, INHERITED, GateRegression, GateResult
 from kbcheck.gold.rows import GoldRow
+from kbcheck.report.gate.note_wording import describe_effect
 from kbcheck.report.gate.wording import DRIFTS, Quote, describe_cause, describe_outcome, place_of
 
+EFFECTS_HEADING = "What the change did to retrieval"
 _EXCUSES = {
     ACCEPTED: "Accepted as a trade",
     ALLOWED: "Within the allowance",
@@ -25,10 +26,18 @@ class ReportSection(NamedTuple):
 
 
 def listings(
-    result: GateResult, quote: Quote, name: Quote, locate: Callable[[str], str]
+    result: GateResult, quote: Quote, name: Quote, locate: Callable[[str], str], in_full: bool = False
 ) -> list[ReportSection]:
     """`quote` is for questions and keys, `name` for paths and note ids, and `locate` places a path."""
-    return [listing for listing in _Lister(quote, name, locate).all(result) if listing.items]
+    return [listing for listing in _Lister(quote, name, locate).all(result, in_full) if listing.items]
+
+
+def effects_section(result: GateResult, locate: Callable[[str], str]) -> ReportSection:
+    items = [
+        f"{effect.change:<8}{': '.join(filter(None, (locate(effect.path), describe_effect(effect))))}"
+        for effect in result.effects
+    ]
+    return ReportSection(EFFECTS_HEADING, items)
 
 
 class _Lister(NamedTuple):
@@ -36,11 +45,8 @@ class _Lister(NamedTuple):
     name: Quote
     locate: Callable[[str], str]
 
-    def all(self, result: GateResult) -> Iterator[ReportSection]:
+    def all(self, result: GateResult, in_full: bool) -> Iterator[ReportSection]:
         fleets = result.fleets
-        failing = {found.subject for found in result.regressions if found.kind == TAKEOVER}
-        taken = [self._takeover(found) for found in result.takeovers if found.subject not in failing]
-        yield ReportSection("Keys taken over from other notes", taken, is_warning=True)
         drift = [found for fleet in fleets if not fleet.thresholds.strict for found in fleet.drift]
         yield ReportSection(
             "Drift, which fails only with --strict", [*map(self._drift, drift)], is_warning=True
@@ -60,9 +66,13 @@ class _Lister(NamedTuple):
         )
         removed = (row for fleet in fleets for row in fleet.removed_rows)
         yield ReportSection("Removed gold rows", [self.quote(row.question) for row in removed])
-        yield ReportSection(
-            "Changed notes that no gold row covers", [self.name(self.locate(p)) for p in result.uncovered]
-        )
+        # Probes weigh a taken key and guard a note with no row, so these are for when they are off.
+        for_lack_of_probes = [fleet for fleet in fleets if in_full or fleet.thresholds.probes == "off"]
+        listed = [fleet for fleet in for_lack_of_probes if fleet.thresholds.takeovers == "warn"]
+        taken = [self._takeover(found) for fleet in listed for found in fleet.takeovers]
+        yield ReportSection("Keys taken over from other notes", taken, is_warning=True)
+        uncovered = [self.name(self.locate(path)) for fleet in for_lack_of_probes for path in fleet.uncovered]
+        yield ReportSection("Changed notes that no gold row covers", uncovered)
         yield ReportSection(
             "Metrics",
             [f"{m.name} {m.before:.4f} -> {m.after:.4f}" for fleet in fleets for m in fleet.metrics],

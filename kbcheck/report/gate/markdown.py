@@ -6,11 +6,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from kbcheck.gating.result import GateRegression, GateResult
+from kbcheck.gating.result import GateRegression, GateResult, NoteEffect
+from kbcheck.gating.secrecy import without_secret_words
 from kbcheck.linting.finding import LintFinding
 from kbcheck.linting.request import LintResult
-from kbcheck.report.gate.listings import listings
-from kbcheck.report.gate.text import strip_plot
+from kbcheck.report.gate.listings import EFFECTS_HEADING, listings
+from kbcheck.report.gate.note_wording import cause_groups, describe_effect, describe_example
+from kbcheck.report.gate.strip_plot import strip_plot
 from kbcheck.report.gate.wording import (
     MEANINGS,
     accept_command,
@@ -18,6 +20,7 @@ from kbcheck.report.gate.wording import (
     advice_for,
     by_cause,
     describe_cause,
+    describe_note_finding,
     describe_outcome,
     place_of,
     shortened,
@@ -32,6 +35,7 @@ from kbcheck.report.terminal import printable
 TABLE_BYTES = 400_000
 _LIST_BYTES = 20_000
 _SHEETS_BYTES = 30_000
+_CAUSES = 3
 
 _PLAIN = r"(?!.*::)[\w.][\w ./,?'=:\"-]*"
 
@@ -59,16 +63,24 @@ def within(lines: Iterable[str], budget: int, total: int, lead: str = "\n") -> I
 
 
 def gate_markdown(result: GateResult) -> str:
+    result = without_secret_words(result)
     word, rest = verdict_line(result)
     blocks: list[Iterable[str]] = [[f"## Retrieval gate {word}"], [f"{rest[0].upper()}{rest[1:]}."]]
-    if regressions := list(chain(*by_cause(result.regressions))):
+    if regressions := list(chain(*by_cause(found for found in result.regressions if not found.note))):
         blocks.append(_table(regressions))
+    if on_notes := [found for found in result.regressions if found.note]:
+        blocks.append(_notes_table(on_notes))
+    if not result.passed:
         blocks.append([f"If this trade is meant, run {code(accept_command(result))} and commit the record."])
         if scored := [found for found in regressions if found.sheets]:
             sheets = within(map(_sheets, scored), _SHEETS_BYTES, len(scored))
             blocks.append(["<details><summary>Scores, term by term</summary>", "", *sheets, "", "</details>"])
     if result.records:
         blocks.append([f"The trade is recorded. Run {code(add_command(result))} and commit it."])
+    if result.warnings:
+        blocks.append(["### Warnings", "", *_notes_table(result.warnings)])
+    if result.effects:
+        blocks.append([f"### {EFFECTS_HEADING}", "", *_effects_table(result.effects)])
     blocks += [*_plots(result)]
     for heading, items, _ in listings(result, _quoted, code, str):
         bullets = within((f"- {item}" for item in items), _LIST_BYTES, len(items))
@@ -94,6 +106,34 @@ def _row(found: GateRegression) -> str:
     subject = [_quoted(found.question or "")] * bool(found.question) + [found.detail] * bool(found.detail)
     causes = [f"{code(place_of(cause))}: {describe_cause(cause, _quoted)}" for cause in found.causes]
     return f"| {found.kind} | {'<br>'.join(subject)} | {sides[0]} | {sides[1]} | {'<br>'.join(causes)} |"
+
+
+def _notes_table(findings: Sequence[GateRegression]) -> Iterator[str]:
+    yield "| Kind | Note | Cause | For example |"
+    yield "|---|---|---|---|"
+    yield from within(map(_note_row, findings), _SHEETS_BYTES, len(findings))
+
+
+def _note_row(found: GateRegression) -> str:
+    groups = cause_groups(found, _quoted)
+    causes = [f"{code(place_of(group.first))}: {group.sentence}." for group in groups[:_CAUSES]]
+    advice = [group.advice for group in groups[:1]]
+    examples = "<br>".join(describe_example(example, found, _quoted, code) for example in found.examples)
+    return _cells(found.kind, describe_note_finding(found, code), "<br>".join(causes + advice), examples)
+
+
+def _cells(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _effects_table(effects: Sequence[NoteEffect]) -> Iterator[str]:
+    rows = (
+        _cells(code(effect.path), effect.change, code(effect.why) if effect.why else describe_effect(effect))
+        for effect in effects
+    )
+    yield "| Note | Change | Detail |"
+    yield "|---|---|---|"
+    yield from within(rows, _LIST_BYTES, len(effects))
 
 
 def _sheets(found: GateRegression) -> str:

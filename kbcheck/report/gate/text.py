@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, zip_longest
 
-from kbcheck.evaluation.separation import separation_of
 from kbcheck.gating.kinds import LOST, TAKEOVER
-from kbcheck.gating.result import ADDED, FleetResult, GateRegression, GateResult, ScoreSheet
-from kbcheck.report.gate.listings import listings
+from kbcheck.gating.result import ADDED, GateRegression, GateResult, ScoreSheet
+from kbcheck.gating.secrecy import without_secret_words
+from kbcheck.report.gate.listings import effects_section, listings
+from kbcheck.report.gate.note_wording import cause_groups, describe_example
+from kbcheck.report.gate.strip_plot import strip_plot
 from kbcheck.report.gate.wording import (
     DRIFTS,
     MEANINGS,
@@ -23,6 +24,7 @@ from kbcheck.report.gate.wording import (
     by_cause,
     count_kinds,
     describe_cause,
+    describe_note_finding,
     describe_outcome,
     place_of,
     shortened,
@@ -33,44 +35,6 @@ from kbcheck.report.gate.wording import (
 )
 from kbcheck.report.terminal import Line, Piece, Terminal, cell_width, plural, printable
 
-_WIDEST = 78
-_LABEL = len("before misses ")
-_FLOOR = "|"
-_MARKS = ((10, "#"), (3, "O"), (1, "o"))  # by the fewest scores that each stands for
-_LEGEND = f"{_FLOOR} floor, o 1-2, O 3-9, # 10+"
-
-
-def strip_plot(fleet: FleetResult, width: int = _WIDEST) -> list[str]:
-    """Plain ASCII, and nothing if no answerable question has a score or only some were scored."""
-    sides = [
-        ("before", separation_of(fleet.before), fleet.floor_before),
-        ("after", separation_of(fleet.after), fleet.floor_after),
-    ]
-    scores = [score for _, separation, _ in sides for score in (*separation.hits, *separation.misses)]
-    if not scores or fleet.unreached:
-        return []
-    top = max(*scores, fleet.floor_before, fleet.floor_after)
-    cells = min(width, _WIDEST) - _LABEL - 1
-    lines = []
-    for side, (hits, misses), floor in sides:
-        lines.append(f"{side:<7}hits".ljust(_LABEL) + _strip(hits, floor, top, cells))
-        lines.append(f"{'':<7}misses".ljust(_LABEL) + _strip(misses, floor, top, cells))
-    return [*lines, f"{'':<7}score".ljust(_LABEL) + f"0{top:>{cells}.0f}", _LEGEND.rjust(_LABEL + cells + 1)]
-
-
-def _strip(scores: Sequence[float], floor: float, top: float, cells: int) -> str:
-    """The floor has a column of its own, so a score is never drawn on its wrong side."""
-    below = min(max(round(floor / top * cells), 1), cells - 1)
-    counts = Counter(
-        min(int(score / top * cells), below - 1)
-        if score < floor
-        else min(max(int(score / top * cells), below), cells - 1)
-        for score in scores
-    )
-    marks = [next((mark for least, mark in _MARKS if counts[at] >= least), ".") for at in range(cells)]
-    return "".join([*marks[:below], _FLOOR, *marks[below:]])
-
-
 _IN_FULL = 3  # regressions shown with their scores
 _ONE_BY_ONE = 10  # with more regressions than this, the rest are counted by cause
 _CAUSES = 6
@@ -80,7 +44,10 @@ _ITEMS = 5
 _LEAD = r"  = |  [a-z ]{7} (?=\S)(?<=  )|[a-z ]+[\d.]+ -> +[\d.]+  +"  # advice, a label or two scores
 
 
-def show_gate(terminal: Terminal, result: GateResult, verbose: bool = False) -> None:
+def show_gate(terminal: Terminal, result: GateResult, verbose: bool = False, is_shared: bool = False) -> None:
+    """`is_shared` says that others will read the text, as they do in CI."""
+    if is_shared or os.environ.get("CI") or os.environ.get("GITHUB_ACTIONS"):
+        result = without_secret_words(result)
     # A pipe or a log keeps each line whole, for searching.
     wraps = terminal.is_terminal or "COLUMNS" in os.environ
     terminal.show(_GateLines(result, terminal.width, wraps, verbose).lines())
@@ -97,7 +64,16 @@ class _GateLines:
 
     def lines(self) -> Iterator[Line]:
         result = self._result
-        yield from self._fitted(chain(self._regressions(result.regressions), self._listings()))
+        on_questions = [found for found in result.regressions if not found.note]
+        on_notes = [found for found in result.regressions if found.note]
+        yield from self._fitted(
+            chain(
+                self._regressions(on_questions),
+                self._notes(on_notes, is_warning=False),
+                self._notes(result.warnings, is_warning=True),
+                self._listings(),
+            )
+        )
         if self._is_roomy and result.uncompared is None:
             yield from self._plots()
         if not result.passed:
@@ -144,6 +120,25 @@ class _GateLines:
         yield " ".join(["  =", *self._remarks(found)])
         yield ""
 
+    def _notes(self, findings: Sequence[GateRegression], is_warning: bool) -> Iterator[Line]:
+        shown = findings if self._verbose else findings[: _IN_FULL if is_warning else _ONE_BY_ONE]
+        for found in shown:
+            yield from self._note_block(found, is_warning)
+        if rest := findings[len(shown) :]:
+            yield from (f"And {count_kinds(rest)} more (--verbose shows each).", "")
+
+    def _note_block(self, found: GateRegression, is_warning: bool) -> Iterator[Line]:
+        groups = cause_groups(found, in_full=self._verbose)
+        places = [f"{place_of(group.first, self._locate(group.first.path))}: " for group in groups]
+        kind = (f"warning, {found.kind}", "bold yellow") if is_warning else (found.kind, "bold red")
+        yield [("".join(places[:1]), "bold"), kind, f": {describe_note_finding(found)}"]
+        for at, group in enumerate(groups[: None if self._verbose else 1 + _OTHER_CAUSES]):
+            yield f"  also    {places[at]}{group.sentence}" if at else f"  cause   {group.sentence}"
+        for example in found.examples:
+            yield f"  asked   {describe_example(example, found, backticked)}"
+        yield from (f"  = {group.advice}" for group in groups[:1])
+        yield ""
+
     def _remarks(self, found: GateRegression) -> Iterator[str]:
         for remark in (found.detail or MEANINGS[found.kind], DRIFTS.get(found.drift or "")):
             if remark:
@@ -185,7 +180,11 @@ class _GateLines:
         yield ""
 
     def _listings(self) -> Iterator[Line]:
-        for heading, items, is_warning in listings(self._result, backticked, str, self._locate):
+        sections = listings(self._result, backticked, str, self._locate, self._verbose)
+        for heading, items, is_warning in (effects_section(self._result, self._locate), *sections):
+            # A hook that passes has its one line, which counts the rest.
+            if not items or not (self._is_roomy or is_warning or self._result.request.accept):
+                continue
             shown = items if self._verbose or len(items) <= _ITEMS + 1 else items[:_ITEMS]
             yield [(f"{heading}:", "bold yellow" if is_warning else "bold")]
             yield from (f"  {item}" for item in shown)

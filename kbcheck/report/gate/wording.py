@@ -13,10 +13,22 @@ from typing import NamedTuple
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.gating import result as found_in
 from kbcheck.gating.comparison import FLEET_SIZE, SWAP, TIE
-from kbcheck.gating.kinds import BAITED, DEMOTED, LOST, METRIC, MISROUTED, NO_GOLD, OVERLAP, TAKEOVER
+from kbcheck.gating.kinds import (
+    BAITED,
+    DEMOTED,
+    LOST,
+    METRIC,
+    MISROUTED,
+    NO_GOLD,
+    OVERLAP,
+    STRANDED,
+    TAKEOVER,
+    WEAKENED,
+)
 from kbcheck.gating.result import (
     ADDED,
     CHANGED,
+    LEFT,
     MADE_DEAD,
     MOVED,
     REMOVED,
@@ -83,6 +95,9 @@ MEANINGS = {
     NO_GOLD: "no gold is left",
     METRIC: "a ranking metric fell",
     TAKEOVER: "the key now leads to another note",
+    WEAKENED: "the note is harder to find",
+    STRANDED: "the text is still there, and its keys no longer lead to it",
+    LEFT: "the note can no longer be found",
 }
 DRIFTS = {
     FLEET_SIZE: "the number of entries changed, which moves every score and the floor",
@@ -90,6 +105,7 @@ DRIFTS = {
     TIE: "a tie breaks the other way because a note moved",
 }
 
+_PROBES_ALONE = "no gold to ask, so judged by probes alone"
 _LONGEST_TEXT = 200
 _TOO_WIDE = "Drop the key, or make it a phrase that only this note answers."
 # What happened, and what to do about it, by the cause's part and change.
@@ -131,6 +147,18 @@ _CAUSES = {
         "Give the right note a phrase that the question uses.",
     ),
     (found_in.NOTE, CHANGED): ("the note was edited", "Compare it with what it was."),
+    (found_in.NOTE, UNREAD): (
+        "the note's keys are no longer read: {}",
+        "Mend that, and its keys count again.",
+    ),
+    (found_in.LAYOUT, ADDED): (
+        "this file changes how the fleet is found: {}",
+        "Move or rename the file, or name the fleet under `roots:` in .kbcheck.yaml.",
+    ),
+    (found_in.LAYOUT, REMOVED): (
+        "without this file the fleet is found differently: {}",
+        "Restore the file, or name the fleet under `roots:` in .kbcheck.yaml.",
+    ),
     (found_in.AGENT, ADDED): ("{} became an agent", "Give the right note a phrase that the question uses."),
     (found_in.AGENT, REMOVED): ("{} is no longer an agent", "Restore its agent.txt."),
     (found_in.SETTINGS, CHANGED): ("the setting {} changed", "Undo that setting."),
@@ -158,7 +186,9 @@ def describe_cause(cause: Cause, quote: Quote = backticked) -> str:
     wording = _CAUSES[cause.part, cause.change][0]
     if "{}" in wording and not cause.text:
         return _UNNAMED[cause.part]
-    return wording.format(quote(cause.text))
+    is_sentence = cause.part == found_in.LAYOUT or (cause.part, cause.change) == (found_in.NOTE, UNREAD)
+    # Such a sentence may hold a path, which only plain text can show unquoted.
+    return wording.format(cause.text if is_sentence and quote is backticked else quote(cause.text))
 
 
 def advice_for(cause: Cause) -> str:
@@ -177,8 +207,18 @@ def describe_outcome(outcome: Outcome, kind: str, quote: Quote = str) -> str:
     return f"{routing.verdict} {routing.score:.1f} {quote(routing.top)}{agent}"
 
 
+def describe_note_finding(found: GateRegression, name: Quote = str) -> str:
+    if found.kind == WEAKENED:
+        return f"{name(found.subject)} is harder to find"
+    if found.home:
+        return f"text of {name(found.note or '')} moved to {name(found.home)}, where it is hard to find"
+    return f"{name(found.subject)} can no longer be found"
+
+
 def describe_finding(found: GateRegression, quote: Quote = backticked) -> str:
     """What got worse, without its cause or any advice."""
+    if found.note:
+        return describe_note_finding(found)
     if found.kind == OVERLAP or found.before is None or found.after is None:
         return found.detail or MEANINGS[found.kind]
     asked, was, now = quote(found.after.row.question), found.before.routing, found.after.routing
@@ -243,12 +283,19 @@ def describe_sides(result: GateResult) -> str:
 
 def verdict_line(result: GateResult) -> tuple[str, str]:
     """The word, and the rest of the one line that sums the run up."""
-    if result.passed:
-        head = "compared nothing" if result.uncompared is not None else plural(result.questions, "question")
-        head += f", as {result.uncompared}" if result.uncompared else ""
+    on_notes = [found for found in result.regressions if found.note]
+    of_questions = f" of {plural(result.questions, 'question')}" if result.questions else ""
+    if not result.passed:
+        others = count_kinds(found for found in result.regressions if not found.note)
+        notes = (
+            f"{plural(count, 'note')} {kind}" for kind, count in Counter(f.kind for f in on_notes).items()
+        )
+        head = "; ".join(filter(None, [others and others + of_questions, *notes]))
+        head += f"; {_PROBES_ALONE}" * bool(on_notes and not result.questions)
+    elif result.uncompared is not None:
+        head = "compared nothing" + f", as {result.uncompared}" * bool(result.uncompared)
     else:
-        head = count_kinds(result.regressions)
-        head += f" of {plural(result.questions, 'question')}" if result.questions else ""
+        head = plural(result.questions, "question") if result.questions else _PROBES_ALONE
     sides = describe_sides(result)
     return "passed" if result.passed else "failed", "; ".join(
         [head, *_tallies(result)]
@@ -257,6 +304,8 @@ def verdict_line(result: GateResult) -> tuple[str, str]:
 
 def _tallies(result: GateResult) -> list[str]:
     fleets = result.fleets
+    failing = {found.subject for found in result.regressions if found.note}
+    effects = Counter(effect.change for effect in result.effects if effect.note not in failing)
     counted: Sequence[tuple[int, str, str]] = [
         *(
             (count, excuse or "", excuse or "")
@@ -264,7 +313,11 @@ def _tallies(result: GateResult) -> list[str]:
         ),
         (len(result.drift), "drifted", "drifted"),
         (len(result.improvements), "improved", "improved"),
-        (len(result.takeovers), "key taken over", "keys taken over"),
+        (len(result.warnings), "warning", "warnings"),
+        (effects[found_in.HARDER], "note harder to find", "notes harder to find"),
+        (effects[found_in.EASIER], "note easier to find", "notes easier to find"),
+        (effects[found_in.ARRIVED], "note arrived", "notes arrived"),
+        (effects[LEFT], "note left", "notes left"),
         (sum(len(fleet.new_rows) for fleet in fleets), "new row", "new rows"),
         (sum(len(fleet.retargeted_rows) for fleet in fleets), "row retargeted", "rows retargeted"),
         (sum(len(fleet.removed_rows) for fleet in fleets), "row removed", "rows removed"),
