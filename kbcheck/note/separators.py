@@ -16,6 +16,9 @@ _CATALAN_DOUBLE_L = "l·l"
 
 def find_separators(keys: tuple[Key, ...], line: str) -> list[tuple[Key, str]]:
     """Each key of a line that is really several, with the mark that runs them together."""
+    texts = ",".join([key.text for key in keys])
+    if not any(map(texts.__contains__, ("`", '"', *_ANY_SEPARATOR))):
+        return []
     marked = [key for key in keys if not key.text.replace(" ", "").isalnum()]
     return [(key, mark) for key in marked if (mark := _separator_in(key, line, len(keys) == 1))]
 
