@@ -90,26 +90,25 @@ def _failing(fleet: Fleet, findings: list[LintFinding]) -> list[LintFinding]:
 
 def _uncommitted_findings(fleet: Fleet, head: Snapshot | None) -> Iterator[LintFinding]:
     """As at a commit: all in the files that changed, and elsewhere only what the change brought about."""
-    now = FleetView(fleet)
-    before = head and FleetView(Fleet.open(fleet.workspace, head, fleet.root, fleet.settings))
-    for path in (*fleet.paths.values(), *fleet.alias_paths, *find_gold_paths(fleet)):
-        findings = _failing(fleet, lint_files(now, [path], LintRequest()))
-        is_old = findings and before and _is_unchanged(path, before.fleet.snapshot, fleet.snapshot)
-        known = _known_findings(before, path) if before and is_old else Counter()
-        for finding in findings:
-            known[finding.identity] -= 1
-            if known[finding.identity] < 0:
-                yield finding
+    paths = [*fleet.paths.values(), *fleet.alias_paths, *find_gold_paths(fleet)]
+    findings = _failing(fleet, lint_files(FleetView(fleet), paths, LintRequest()))
+    old = [] if head is None else _old_findings(fleet, head, {found.repository_path for found in findings})
+    known = Counter((found.path, found.identity) for found in old)
+    for found in findings:
+        known[found.path, found.identity] -= 1
+        if known[found.path, found.identity] < 0:
+            yield found
 
 
-def _is_unchanged(path: str, before: Snapshot, after: Snapshot) -> bool:
-    return before.has(path) and content_id(before.read(path)) == content_id(after.read(path))
-
-
-def _known_findings(before: FleetView, path: str) -> Counter[tuple[str, str]]:
+def _old_findings(fleet: Fleet, head: Snapshot, paths: set[str]) -> list[LintFinding]:
+    """What the last commit had in those of the files that have not changed since."""
+    unchanged = [
+        path
+        for path in paths
+        if head.has(path) and content_id(head.read(path)) == content_id(fleet.snapshot.read(path))
+    ]
+    before = FleetView(Fleet.open(fleet.workspace, head, fleet.root, fleet.settings))
     try:
-        return Counter(
-            found.identity for found in lint_files(before, [path], LintRequest(use_baseline=False))
-        )
+        return lint_files(before, unchanged, LintRequest(use_baseline=False))
     except InputError:  # the change may be the very repair of that fault
-        return Counter()
+        return []

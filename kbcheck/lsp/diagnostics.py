@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -19,9 +18,11 @@ from kbcheck.drafts.verdict import against_head
 from kbcheck.errors import InputError, KbcheckError
 from kbcheck.files.disk import ChangedWhileReadError
 from kbcheck.gating.result import FleetResult
+from kbcheck.gold.rows import find_gold_paths
 from kbcheck.linting.finding import ERROR, INFO, WARNING, LintFinding
 from kbcheck.lsp.document import OpenDocument
 from kbcheck.lsp.fleets import OpenFleets
+from kbcheck.memory.view import View
 from kbcheck.note.model import Span
 from kbcheck.report.gate.wording import advice_for
 
@@ -32,8 +33,8 @@ _SEVERITIES = {
     WARNING: DiagnosticSeverity.Warning,
     INFO: DiagnosticSeverity.Information,
 }
-# A gate that is this quick, in seconds of processor time, runs at every keystroke. A slower one waits.
-_QUICK_GATE = 0.02
+# Up to this many notes and gold rows together, the gate is quick enough to run at every keystroke.
+_SMALL_FLEET = 300
 
 
 class Diagnosis(NamedTuple):
@@ -46,7 +47,6 @@ class Diagnoser:
         self._fleets = fleets
         self._info = info
         self._verdicts: WeakKeyDictionary[Draft, FleetResult | str | None] = WeakKeyDictionary()
-        self._gate_seconds = 0.0
         self._last_judged: dict[str, list[tuple[str, Diagnostic]]] = {}  # each with its line's text
 
     def diagnose(
@@ -56,7 +56,7 @@ class Diagnoser:
             if path not in draft.texts:
                 return []
             linted = [diagnostic_of(finding, document) for finding in draft.findings(path, self._info)]
-            if is_typing and self._gate_seconds > _QUICK_GATE:
+            if is_typing and draft.view.shared(_size) > _SMALL_FLEET:
                 return [*linted, *self._still_standing(document)]
             judged = [*self._judged(draft, path, document)]
             self._last_judged[document.path] = [
@@ -93,7 +93,6 @@ class Diagnoser:
 
     def _verdict(self, draft: Draft) -> FleetResult | str | None:
         if draft not in self._verdicts:
-            started = time.thread_time()
             try:
                 self._verdicts[draft] = against_head(draft)
             except ChangedWhileReadError:
@@ -101,8 +100,12 @@ class Diagnoser:
             except KbcheckError as error:
                 draft.fleet.workspace.show_path_in(error)
                 self._verdicts[draft] = str(error)
-            self._gate_seconds = time.thread_time() - started
         return self._verdicts[draft]
+
+
+def _size(view: View) -> int:
+    fleet = view.fleet
+    return len(fleet.paths) + sum(len(fleet.lines(path)) for path in find_gold_paths(fleet))
 
 
 def diagnostic_of(finding: LintFinding, document: OpenDocument) -> Diagnostic:
