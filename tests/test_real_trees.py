@@ -34,7 +34,7 @@ def test_every_keyworded_docker_page_is_an_entry(docker_docs, cli, tmp_path):
     }
     has_keys = r"(?im)^keywords:(?: *\S| *\n +\S)"
     keyworded = {path for path, text in texts.items() if re.search(has_keys, text.partition("\n---")[0])}
-    keyless = {item["path"] for item in found if item["code"] == "E02"}
+    keyless = {item["path"] for item in found if item["code"] in ("E02", "K03")}
     assert len(keyworded) == 813
     assert keyless == {path for path in texts.keys() - keyworded if not path.lower().endswith("/readme.md")}
     for item in filter(lambda item: item["key"], found):

@@ -35,7 +35,7 @@ def test_only_the_links_that_no_reading_explains_are_reported(site):
     files = {"docs/guide/a.md": text, ".gitignore": "made/\n", **dict.fromkeys(others, PAGE)}
     found = site(files | {".kbcheck.yaml": CONFIG[".kbcheck.yaml"] + "roots: [docs]\n"})
     assert marked(found, text) == list(broken)
-    assert "did you mean `../other/far.md`?" in found[2]["advice"]
+    assert "is `../other/far.md`" in found[2]["advice"]
 
 
 @pytest.mark.parametrize(
@@ -53,6 +53,12 @@ def test_a_generators_conventions_are_followed(site, files, link):
     assert marked(site({"content/guide/a.md": text, **dict.fromkeys(files, PAGE)}), text) == [
         text.split()[1][6:-1]
     ]
+
+
+def test_many_broken_links_and_odd_paths(site):
+    broken = [f"gone{n}.md" for n in range(12)] + ["x" * 300 + "/b.md", ":b.md", "a.md/b.md", "*.md"]
+    text = linking(*broken, "made/a.md", "a%00/../../b.md", "a%00/b.md", "%5Cetc%5Cb.md")
+    assert marked(site({"a.md": text, ".gitignore": "made/\n"}), text) == broken
 
 
 def test_pages_that_the_build_supplies_are_not_missed(site):

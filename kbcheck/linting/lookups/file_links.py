@@ -10,12 +10,15 @@ import os
 import re
 from collections.abc import Iterator
 
+from kbcheck.files.git import split_records
 from kbcheck.files.paths import composed, is_within, join, name_of, parent, resolve, upwards
 from kbcheck.fleet.ids import base_of, first_folder, is_note_name, without_suffix
 from kbcheck.linting.lookups.links import TEMPLATE_FOLDERS, NoteNames, file_named
 from kbcheck.linting.rule import FleetView
 
 _SECTION_PAGE = "_index.md"  # only Hugo and Zola have these
+# A hook has a few broken links at most. Past this many, git is asked about all of the fleet's at once.
+_ASKED_ONE_BY_ONE = 8
 _ZOLA_ROOT = "@/"
 _TRANSLATIONS = "docusaurus-plugin-content-"  # i18n/LANGUAGE/docusaurus-plugin-content-docs/current/
 _HUGO_CONFIGS = [
@@ -31,6 +34,7 @@ class LinkedFiles:
         self._fleet_view = fleet_view
         self._fleet = fleet_view.fleet
         self._files: dict[str, dict[str, str]] = {}
+        self._ignored: dict[str, bool] = {}
 
     def resolve(self, source: str, written: str) -> str | None:
         """The path of the file that a link in the note `source` leads to."""
@@ -38,11 +42,15 @@ class LinkedFiles:
         return next(filter(None, found), None)
 
     def is_broken(self, source: str, written: str) -> bool:
-        if written.startswith(("/", "@", "~", "$")) and not written.startswith(_ZOLA_ROOT):
+        if written.startswith(("/", "\\", "@", "~", "$")) and not written.startswith(_ZOLA_ROOT):
             return False  # from a root that only the generator's config knows
         if first_folder(source).lower() in TEMPLATE_FOLDERS or self.resolve(source, written):
             return False
-        return not self._is_out_of_sight(resolve(parent(self._fleet.paths[source]), written))
+        path = self._from_folder(source, written)
+        return not self._is_out_of_sight(path) and not self._is_ignored(path)
+
+    def _from_folder(self, source: str, written: str) -> str:
+        return resolve(parent(self._fleet.paths[source]), written)
 
     def _readings(self, source: str, written: str) -> Iterator[str]:
         fleet = self._fleet
@@ -79,7 +87,7 @@ class LinkedFiles:
     def _spelt(self, path: str) -> str | None:
         """The file as the snapshot spells it. Letter case is set aside, as Hugo and Obsidian do."""
         snapshot = self._fleet.snapshot
-        if path.startswith("../"):
+        if path.startswith(("../", "/")) or "\0" in path:
             return None
         if snapshot.has(path):
             return path
@@ -96,7 +104,7 @@ class LinkedFiles:
     def _is_out_of_sight(self, path: str) -> bool:
         """Whether the file may well exist where this run does not look."""
         fleet = self._fleet
-        if path.startswith("../"):
+        if path.startswith(("../", "/")) or "\0" in path:
             return True
         if (note_id := fleet.id_at(path)) and fleet.is_private(note_id):
             return not (
@@ -105,8 +113,7 @@ class LinkedFiles:
         for place in filter(None, upwards(path)):
             if os.path.islink(fleet.workspace.absolute(place)) or fleet.snapshot.is_unversioned(place):
                 return True
-        is_mounted = any(is_within(path, place) for place in self._fleet_view.shared(_hugo_mounts))
-        return is_mounted or self._is_ignored(path)
+        return any(is_within(path, place) for place in self._fleet_view.shared(_hugo_mounts))
 
     def _is_ignored(self, path: str) -> bool:
         """A page that git ignores is made when the site is built, or is the author's own."""
@@ -114,8 +121,19 @@ class LinkedFiles:
         repository = workspace.repository
         if repository is None or any(is_within(path, place) for place in workspace.ignored_fleet):
             return False
-        asked = f"./{path}\0".encode("utf-8", "surrogateescape")
-        return bool(repository.run("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, allow=(0, 1)))
+        if path not in self._ignored:
+            paths = {path, *(self._missing_targets() if len(self._ignored) >= _ASKED_ONE_BY_ONE else ())}
+            asked = "".join(f"./{one}\0" for one in paths).encode("utf-8", "surrogateescape")
+            answer = repository.run("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, allow=(0, 1))
+            ignored = set(split_records(answer))
+            self._ignored.update((one, f"./{one}" in ignored) for one in paths)
+        return self._ignored[path]
+
+    def _missing_targets(self) -> list[str]:
+        fleet = self._fleet
+        links = ((note_id, link.path) for note_id in fleet.paths for link in fleet.note(note_id).file_links)
+        paths = {self._from_folder(*link) for link in links}
+        return [path for path in paths if not self._spelt(path) and not self._is_out_of_sight(path)]
 
 
 def _hugo_mounts(fleet_view: FleetView) -> list[str]:

@@ -45,7 +45,8 @@ def _defined_names(fleet: Fleet, note_id: str) -> set[str]:
     if base.agent or base.map_name:
         return set()
     links = fleet.note(note_id).file_links
-    working = [link for link in links if fleet.snapshot.has(resolve(parent(path), link.path))]
+    targets = ((link, fleet.id_at(resolve(parent(path), link.path))) for link in links)
+    working = [link for link, target in targets if target in fleet.paths]
     lines = fleet.lines(path) if working else []
     labels = (re.match(r" {0,3}\[([^\]#|]+)[^\]]*\]:", lines[link.line - 1]) for link in working)
     return {label[1].strip().lower() for label in labels if label}

@@ -29,7 +29,7 @@ def _advise(view: NoteView, written: str) -> str:
     moved = [note_id for note_id in namesakes if base_of(note_id) == base_of(view.id)] or namesakes
     if len(moved) == 1 and not written.startswith("@") and without_suffix(name) not in ("index", "_index"):
         path = posixpath.relpath(f"/{fleet.paths[moved[0]]}", f"/{folder}")
-        return f"did you mean `{path}`? {IF_RENAMED.capitalize()}"
+        return f"the only note of that name is `{path}`; {IF_RENAMED}"
     if view.fleet_view.can_afford_spelling():
         from kbcheck.spelling import nearest
 

@@ -25,7 +25,7 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
         else:
             reason, advice = _why_empty(dropped, stopwords), "spell it out in other words, or remove it"
         # Where `kb` does not read the keys, its stopwords are only a default.
-        if stopwords and SEARCH_FOR not in reading.keys_from:
+        if len(stopwords) == 1 and SEARCH_FOR not in reading.keys_from:
             advice += f"; or keep `{stopwords[0]}` with `stopwords.remove` in .kbcheck.yaml"
         yield Problem(key.span, f"`{key.text}` can never match: {reason}", advice, key)
 
