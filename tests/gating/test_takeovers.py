@@ -10,7 +10,7 @@ from tests.support import note
 THIEF = {"bar/knowledge/hopper.md": note("hopper", title="Hopper")}
 
 
-def test_a_taken_key_warns_even_without_gold(cafe, gate, cli):
+def test_a_taken_key_is_listed_even_without_gold(cafe, gate, cli):
     cafe.commit({GOLD: None, CONFIG: None})
     cafe.write(THIEF)
     report = gate(cafe)
@@ -21,7 +21,7 @@ def test_a_taken_key_warns_even_without_gold(cafe, gate, cli):
         [GRINDER],
         [*THIEF],
     )
-    assert f"`hopper` of {GRINDER} now leads to bar/knowledge/hopper.md" in cli("gate").out
+    assert f"`hopper` of {GRINDER} now leads to bar/knowledge/hopper.md" in cli("gate", "--verbose").out
 
 
 def test_takeovers_can_fail_be_accepted_or_be_off(cafe, gate):

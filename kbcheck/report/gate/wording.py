@@ -304,8 +304,7 @@ def verdict_line(result: GateResult) -> tuple[str, str]:
 
 def _tallies(result: GateResult) -> list[str]:
     fleets = result.fleets
-    failing = {found.subject for found in result.regressions if found.note}
-    effects = Counter(effect.change for effect in result.effects if effect.note not in failing)
+    effects = Counter(effect.change for effect in result.effects if result.passed and not result.uncompared)
     counted: Sequence[tuple[int, str, str]] = [
         *(
             (count, excuse or "", excuse or "")
