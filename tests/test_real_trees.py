@@ -58,7 +58,7 @@ def test_init_on_docker_docs_gives_a_hook_that_fails_only_on_what_is_new(
     hooked = HookedRepo(repo.path)
     assert hooked.pre_commit("install").code == 0
     hooked.commit()
-    assert hooked.pre_commit("run", "kbcheck", "--all-files").code == 0
+    assert hooked.pre_commit("run", "--all-files").code == 0
     hooked.replace("content/guides/agentic-ai.md", "keywords: AI,", "keywords: the swarm, AI,")
     done = hooked.try_commit("-a")
     assert done.code == 1

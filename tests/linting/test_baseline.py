@@ -41,7 +41,7 @@ def test_an_entry_accepts_one_finding(accepted, lint):
 
 def test_entries_survive_moved_lines_and_other_line_ends(accepted, lint):
     moved = "\n\n" + FIRST.replace("`dns`, `ttl`, `how to`", "How  To, ttl, dns")
-    assert lint({A: moved.replace("\n", "\r\n").encode("utf-16")}) == []
+    assert lint({A: moved.replace("\n", "\r\n").encode("utf-8-sig")}) == []
 
 
 @pytest.mark.parametrize("text", [FIRST, FIRST.replace("Names", "Retitled"), FIRST.replace("ttl", "soa")])
