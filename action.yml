@@ -46,6 +46,9 @@ outputs:
   regressions:
     description: The number of regressions that fail the gate.
     value: ${{ steps.kbcheck.outputs.regressions }}
+  warnings:
+    description: The number of lesser losses that the gate warns of, which do not fail it.
+    value: ${{ steps.kbcheck.outputs.warnings }}
   base:
     description: The commit that the gate compared with, or nothing if there was none.
     value: ${{ steps.kbcheck.outputs.base }}

@@ -14,5 +14,5 @@ jobs:
   kbcheck:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: OWNER/kbcheck@REV

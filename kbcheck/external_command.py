@@ -95,7 +95,9 @@ def _watch(child: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]], bounds:
 def _end_with_children(child: subprocess.Popen[bytes]) -> None:
     with suppress(OSError):
         if sys.platform == "win32":
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True)
+            # By its bare name, Windows would look for it in the current directory first.
+            taskkill = os.path.join(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "taskkill.exe")
+            subprocess.run([taskkill, "/F", "/T", "/PID", str(child.pid)], capture_output=True)
         else:
             os.killpg(child.pid, signal.SIGKILL)
     child.kill()

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
+import sys
 from collections.abc import Callable
 
 from kbcheck.ci.base import BaseCommit, find_base, read_event
 from kbcheck.ci.inputs import Inputs, read_inputs
+from kbcheck.ci.trust import trusting_checkout
 from kbcheck.cli.arguments import COULD_NOT_RUN, FAILED, PASSED
 from kbcheck.errors import KbcheckError
 from kbcheck.files.history import require_commit
@@ -29,6 +32,10 @@ _NO_BASE = "this event has no earlier commit to compare with, so the gate compar
 
 def main() -> int:
     """The gate goes first, since a step shows only ten errors. One job's fault does not stop the other."""
+    for stream in (sys.stdout, sys.stderr):
+        # The runner reads its log as UTF-8, but on Windows a pipe gets the legacy code page.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     code = max(_attempt("Retrieval gate", _gate), _attempt("Lint", _lint))
     _set_output("passed", str(code == PASSED).lower())
     return code
@@ -36,7 +43,9 @@ def main() -> int:
 
 def _attempt(name: str, job: Callable[[Inputs], bool]) -> int:
     try:
-        return PASSED if job(read_inputs()) else FAILED
+        inputs = read_inputs()
+        with trusting_checkout(inputs.root or "."):
+            return PASSED if job(inputs) else FAILED
     except (KbcheckError, OSError) as error:
         Terminal().document(annotation("error", str(error), title=f"kbcheck: {name} could not run") + "\n")
         _summarise(error_markdown(name, str(error)))
@@ -59,6 +68,7 @@ def _gate(inputs: Inputs) -> bool:
     _summarise(gate_markdown(result))
     _set_output("base", base.commit if base else "")
     _set_output("regressions", str(len(result.regressions)))
+    _set_output("warnings", str(len(result.warnings)))
     if scratch := os.environ.get("RUNNER_TEMP"):
         _write_json("report", os.path.join(scratch, f"kbcheck-gate-{os.getpid()}.json"), gate_json(result))
     return result.passed

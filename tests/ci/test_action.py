@@ -50,7 +50,7 @@ class Job(NamedTuple):
 def action(cafe, tmp_path_factory):
     """Check one commit of `cafe` out at depth 1, and run the step with an event and inputs."""
 
-    def run(event, payload, commit="HEAD", depth=("--depth=1",), **inputs):
+    def run(event, payload, commit="HEAD", depth=("--depth=1",), variables=None, **inputs):
         runner = tmp_path_factory.mktemp("runner")
         sha = cafe.git("rev-parse", commit)
         checkout = Repo(runner / "checkout")
@@ -78,6 +78,7 @@ def action(cafe, tmp_path_factory):
             "GITHUB_STEP_SUMMARY": str(runner / "summary"),
             "GITHUB_OUTPUT": str(runner / "output"),
             "RUNNER_TEMP": str(runner),
+            **(variables or {}),
         }
         command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", str(runner / "step.sh")]
         done = subprocess.run(command, cwd=checkout, env=environment, capture_output=True, encoding="utf-8")
@@ -204,6 +205,8 @@ def test_the_lint_annotates_and_writes_sarif(cafe, action):
     sarif = json.loads((job.checkout.path / job.outputs["sarif-file"]).read_text())
     assert (job.code, job.outputs["findings"], len(sarif["runs"][0]["results"])) == (1, "1", 1)
     assert f"::warning file={OVEN},line=3" in job.log
+    # GitHub's upload warns of every `primaryLocationLineHash` that it did not work out itself.
+    assert list(sarif["runs"][0]["results"][0]["partialFingerprints"]) == ["kbcheck/v1"]
 
 
 @pytest.mark.parametrize(
@@ -265,3 +268,25 @@ def test_shellcheck_accepts_every_script(tmp_path):
     scripts = [PROJECT / "hooks" / name for name in ("action.sh", "pre-commit", "pre-push")]
     done = subprocess.run(["shellcheck", step, *scripts], capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout
+
+
+def test_a_checkout_that_belongs_to_another_user_is_trusted(cafe, fork, action):
+    # A container job runs as root. The remote, being a local one here, would be refused as well.
+    cafe.git("config", "--file", cafe.path.parent / "gitconfig", "safe.directory", cafe.path / ".git")
+    variables = {
+        "GIT_TEST_ASSUME_DIFFERENT_OWNER": "1",
+        "GIT_CONFIG_GLOBAL": str(cafe.path.parent / "gitconfig"),
+    }
+    job = action("pull_request", pull_request(cafe, fork), variables=variables)
+    assert (job.code, job.found) == (1, LOST_GLUTEN), job.log
+    assert (cafe.path.parent / "gitconfig").read_text().count("directory =") == 1
+
+
+def test_the_log_is_utf_8_under_a_legacy_code_page(cafe, action):
+    before = cafe.git("rev-parse", "HEAD")
+    cafe.replace("bar/knowledge/milk-drinks.md", "**Search for:**", "Gone:")
+    cafe.commit()
+    job = action(
+        "push", {"ref": "refs/heads/main", "before": before}, variables={"PYTHONIOENCODING": "cp1252"}
+    )
+    assert re.search(r"^[^:].*diferença", job.log, re.MULTILINE), job.log

@@ -63,8 +63,8 @@ def _result(finding: LintFinding, rule_index: int, fingerprint: str) -> dict[str
         "level": _LEVELS[finding.severity],
         "message": _message(f"{finding.message}. Help: {finding.advice}"),
         "locations": [{"physicalLocation": location}],
-        # GitHub reads only the second name.
-        "partialFingerprints": {"kbcheck/v1": fingerprint, "primaryLocationLineHash": fingerprint},
+        # GitHub's upload adds `primaryLocationLineHash` itself, and warns of each one that is not its own.
+        "partialFingerprints": {"kbcheck/v1": fingerprint},
     }
     return (
         result if finding.fix is None or not finding.fix.edits else {**result, "fixes": [_fix(finding.fix)]}
