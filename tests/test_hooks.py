@@ -41,7 +41,12 @@ def plain(cafe, tmp_path, monkeypatch):
     return HookedRepo(cafe.path)
 
 
-@pytest.fixture(params=["framework", "plain"])
+@pytest.fixture
+def one_hook(cafe, install_hooks):  # noqa: F811
+    return install_hooks(cafe, ["kbcheck-all"])
+
+
+@pytest.fixture(params=["framework", "one_hook", "plain"])
 def hooked(request):
     return request.getfixturevalue(request.param)
 

@@ -46,9 +46,12 @@ def _is_unrelated(repository: Repository) -> bool:
     if any(os.path.exists(f"{repository.root}/{above}{_CARD}") for path in placed for above in _above(path)):
         return False
     tree = _Tree(repository)
-    return not (tree.has_untracked_fleet() or any(map(tree.may_name, changes))) and all(
-        map(tree.is_outside, placed)
-    )
+    if tree.has_untracked_fleet() or any(map(tree.may_name, changes)):
+        return False
+    # An attached base can lie anywhere, and any new file can bring its folder into being.
+    if (placed or "A" in changes.values()) and tree.attaches():
+        return False
+    return all(map(tree.is_outside, placed))
 
 
 def _has_telling_name(path: str) -> bool:
@@ -79,6 +82,9 @@ class _Tree:
         is_tracked = any(path.startswith("fleet/") for path in self._named(*_MAKE_A_BASE))
         return not is_tracked and os.path.isdir(os.path.join(self._repository.root, "fleet"))
 
+    def attaches(self) -> bool:
+        return any("attach" in self._text(manifest).lower() for manifest in self._named(_MANIFEST))
+
     def may_name(self, path: str) -> bool:
         """Whether a config could mean this file as gold or as its baseline."""
         name = path.rpartition("/")[2].lower()
@@ -93,8 +99,6 @@ class _Tree:
 
     def is_outside(self, path: str) -> bool:
         """Whether the file is sure to lie in no base."""
-        if any("attach" in self._text(manifest).lower() for manifest in self._named(_MANIFEST)):
-            return False
         if roots := re.findall(r"[^\s,\"'\[\]{}-][^\s,\"'\[\]{}]*", _value("roots", self._configs[_CONFIG])):
             is_plain = all(re.fullmatch(r"\w[\w-]*(/\w[\w.-]*)*/?", root) for root in roots)
             return is_plain and not any(

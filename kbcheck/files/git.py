@@ -57,7 +57,8 @@ def split_records(output: bytes) -> list[str]:
 
 
 def git_command(*arguments: str) -> list[str]:
-    return [_git_program(), "-c", "core.fsmonitor=false", *arguments]
+    # Empty and not `false`, which a git before 2.36 would run as a command.
+    return [_git_program(), "-c", "core.fsmonitor=", *arguments]
 
 
 def _git_program() -> str:

@@ -8,16 +8,23 @@ from typing import NamedTuple
 
 from kbcheck.config.reader import build_settings, parse_config
 from kbcheck.config.settings import GateSettings, Settings
-from kbcheck.errors import ConfigError, UsageError
-from kbcheck.files.paths import is_within
+from kbcheck.errors import ConfigError, GitError, InputError, UsageError
+from kbcheck.files.attributes import require_filters
+from kbcheck.files.decoding import NotUtf8FileError
+from kbcheck.files.paths import is_within, join
 from kbcheck.files.snapshot import PatchedSnapshot, Snapshot
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
 from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gating.gold.sources import GoldSources, find_gold_sources
+from kbcheck.gating.gold.sources import GoldSources, find_gold_sources, holds
+from kbcheck.gating.result import WORKING_TREE
 from kbcheck.gating.sides import NO_FILES, Sides
 from kbcheck.gold.rows import find_gold_paths
 from kbcheck.limits import MAX_SETTINGS_BYTES
+
+_SKIPPED = "skipped as faulty before this change: {}"
+_RECODED = "{} was not UTF-8 before this change, and was read in its likely encoding"
 
 
 class FleetPair(NamedTuple):
@@ -27,6 +34,39 @@ class FleetPair(NamedTuple):
 
 
 def open_pairs(workspace: Workspace, sides: Sides) -> list[FleetPair]:
+    try:
+        pairs = _pairs(workspace, sides)
+    except InputError as error:
+        require_filters(workspace.repository, sides.candidate_files, [error.path])
+        raise
+    for pair in pairs:
+        _require_readable(pair, sides)
+    return pairs
+
+
+def _require_readable(pair: FleetPair, sides: Sides) -> None:
+    """Notes behind a filter that this clone lacks stop only a change that the fleet could feel."""
+    repository = pair.candidate.workspace.repository
+    fleets = [(pair.control, pair.gold.control)]
+    if sides.candidate.source != WORKING_TREE:
+        fleets.append((pair.candidate, pair.gold.candidate))
+    for fleet, gold in fleets:
+        cards = (join(base.directory, AGENT_CARD) for base in fleet.bases.values())
+        others = [*gold, *fleet.alias_paths, *cards, join(fleet.root, MANIFEST), fleet.settings.path or ""]
+        require_filters(repository, fleet.snapshot, [path for path in others if holds(fleet, path)])
+        try:
+            require_filters(repository, fleet.snapshot, fleet.paths.values())
+        except GitError:
+            if _contents(pair.control, pair.gold.control) != _contents(pair.candidate, pair.gold.candidate):
+                raise
+
+
+def _contents(fleet: Fleet, gold: Sequence[str]) -> object:
+    rows = [fleet.snapshot.content_id(path) for path in gold if holds(fleet, path)]
+    return fleet.content_ids, fleet.aliases, fleet.agents, fleet.settings.reading, rows
+
+
+def _pairs(workspace: Workspace, sides: Sides) -> list[FleetPair]:
     old = Locator(workspace, sides.control_files, lenient=True)
     new = Locator(workspace, sides.candidate_files)
     near = workspace.relative(sides.request.root or ".")
@@ -102,11 +142,11 @@ def _marks(fleet: Fleet) -> set[str]:
 def _open_control(files: Snapshot, root: str, candidate: Fleet, quietly: bool = False) -> Fleet:
     """Whatever is faulty in the control is skipped, so that its repair can be committed."""
     workspace = candidate.workspace
-    faults = []
+    notices = []
     try:
         settings = _control_settings(workspace, files, root)
     except ConfigError as error:
-        faults.append(error)
+        notices.append(_SKIPPED.format(error))
         settings = candidate.settings._replace(gate=GateSettings())
     while True:
         fleet = Fleet.open(workspace, files, root, settings)
@@ -114,11 +154,11 @@ def _open_control(files: Snapshot, root: str, candidate: Fleet, quietly: bool = 
             _ = fleet.aliases
             break
         except ConfigError as error:
-            faults.append(error)
-            is_one_file = files.has(error.path)
-            files = PatchedSnapshot(files, {error.path: None}) if is_one_file else NO_FILES
-    for fault in [] if quietly else faults:
-        workspace.notice(f"skipped as faulty before this change: {fault}")
+            mended = error.as_utf8() if isinstance(error, NotUtf8FileError) else None
+            notices.append(_SKIPPED.format(error) if mended is None else _RECODED.format(error.path))
+            files = PatchedSnapshot(files, {error.path: mended}) if files.has(error.path) else NO_FILES
+    for notice in [] if quietly else notices:
+        workspace.notice(notice)
     return fleet
 
 

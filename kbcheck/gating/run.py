@@ -24,6 +24,10 @@ from kbcheck.progress import Track, untracked
 __all__ = ["GateRequest", "GateResult", "run_gate", "run_gate_in"]
 
 _NO_HISTORY = "there is no earlier commit"
+_IGNORED_FLEET = (
+    "git ignores fleet/, so that fleet has no history here and the gate cannot judge it; "
+    "make fleet/ a git repository of its own, and run the gate there"
+)
 
 
 def run_gate(request: GateRequest, track: Track = untracked) -> GateResult:
@@ -55,6 +59,8 @@ def run_gate_in(workspace: Workspace, request: GateRequest, track: Track = untra
         made = make_records(failing, request.accept.strip(), sides.control.commit or "")
         written = [_write(workspace, record.path, record_text(record)) for record in made]
         fleets = [excuse(fleet, [*records, *made]) for fleet in judged]
+    if workspace.ignored_fleet and not request.include_private:
+        workspace.notice(_IGNORED_FLEET)
     if sides.control.source == ABSENT:
         fleets = [fleet._replace(uncompared=_NO_HISTORY) for fleet in fleets]
     notices = [*workspace.notices, *(notice for fleet in fleets for notice in fleet.notices)]
@@ -79,12 +85,17 @@ def _judge(workspace: Workspace, sides: Sides, track: Track | None) -> list[Flee
     pairs = open_pairs(workspace, sides)
     for pair in pairs:
         notice_left_out(pair.candidate)
-    return [
-        Judge(control, gold, strict=request.strict, is_merge=is_merge).judge(
+    results = []
+    for control, candidate, gold in pairs:
+        result = Judge(control, gold, strict=request.strict, is_merge=is_merge).judge(
             candidate, blame=track is not None, quick=request.quick, track=track or untracked
         )
-        for control, candidate, gold in pairs
-    ]
+        if track is not None and (result.found or result.warnings or result.drift):
+            from kbcheck.gating.blame.layout import blame_shared_cause
+
+            result = blame_shared_cause(result, control, candidate)
+        results.append(result)
+    return results
 
 
 def _notice_unstaged_records(workspace: Workspace, sides: Sides) -> None:

@@ -10,6 +10,7 @@ from kbcheck.files import history
 from kbcheck.files.git import Repository
 from kbcheck.files.snapshot import NOTHING, Listing, Snapshot
 from kbcheck.files.versioned import commit_snapshot
+from kbcheck.files.working_tree import WorkingTree
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.request import GateRequest
 from kbcheck.gating.result import ABSENT, COMMIT, STAGED, WORKING_TREE, Side
@@ -55,7 +56,7 @@ def open_sides(workspace: Workspace, request: GateRequest) -> Sides:
         candidate, files = Side(STAGED), workspace.staged()
     else:
         repository.require_merged()
-        candidate, files = Side(WORKING_TREE), workspace.working_tree()
+        candidate, files = Side(WORKING_TREE), _working_tree(workspace, repository)
     control = (
         Side(ABSENT) if request.is_first_push else _find_control(repository, request, candidate, merging)
     )
@@ -65,6 +66,13 @@ def open_sides(workspace: Workspace, request: GateRequest) -> Sides:
         merged = tuple(_merged_parent(workspace, repository, commit, control.commit) for commit in merging)
         return Sides(request, control, candidate, workspace.commit(control.commit), files, merged)
     return Sides(request, control, candidate, _commit_files(workspace, repository, control.commit), files)
+
+
+def _working_tree(workspace: Workspace, repository: Repository) -> Snapshot:
+    """Without a fleet that git ignores, whose every note would otherwise be new in every run."""
+    if workspace.ignored_fleet and not workspace.include_private:
+        return WorkingTree(repository, repository.ignored_paths())
+    return workspace.working_tree()
 
 
 def _find_control(repository: Repository, request: GateRequest, candidate: Side, merging: list[str]) -> Side:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from kbcheck.config.settings import CONFIG_NAME
@@ -48,6 +48,8 @@ class Causes:
         if change.new_id is None or change.new is None:
             return self.of_note(change)
         path, note = self._candidate.paths[change.new_id], change.new
+        if note.faults and not note.keys:
+            return [_unreadable(path, note)]
         before, after = change.terms[term]
         differing = IN_KEYWORDS if " " in term else before ^ after
         if differing & IN_KEYWORDS:
@@ -64,6 +66,8 @@ class Causes:
 
     def of_note(self, change: NoteChange) -> list[Cause]:
         if change.new_id is not None:
+            if change.old and change.old.keys and change.new and change.new.faults and not change.new.keys:
+                return [_unreadable(self._candidate.paths[change.new_id], change.new)]
             what = ADDED if change.old_id is None else CHANGED if change.old_id == change.new_id else MOVED
             return [Cause(self._candidate.paths[change.new_id], NOTE, what, change.old_id or "")]
         note_id = change.ids[0]
@@ -83,10 +87,7 @@ class Causes:
             yield Cause(join(fleet.bases[name].directory, AGENT_CARD), AGENT, change, name)
 
     def of_settings(self, *names: str) -> Cause:
-        settings = self._candidate.settings
-        name = next((name for name in names if name in settings.lines), "")
-        path = settings.path or self._control.settings.path or CONFIG_NAME
-        return Cause(path, SETTINGS, CHANGED, name, Span(settings.lines.get(name, 1), 1, 1))
+        return _setting(self._control, self._candidate, names)
 
     def _lost_key(self, path: str, change: NoteChange, term: str) -> Cause:
         old, new = change.old or Note(), change.new or Note()
@@ -124,6 +125,31 @@ class Causes:
         if self._control.snapshot.has(card) and not self._candidate.snapshot.has(card):
             return Cause(card, AGENT, REMOVED, base_name)
         return _pair_cause(self._candidate, manifest, "disable", base_name)
+
+
+def changed_reading(control: Fleet, candidate: Fleet) -> Cause | None:
+    """The setting that has the same notes read differently, if there is one."""
+    old, new = control.settings, candidate.settings
+    for name, differs in (
+        ("keys-from", old.reading.keys_from != new.reading.keys_from),
+        ("stopwords", old.reading.stopwords != new.reading.stopwords),
+        ("private", old.private != new.private),
+    ):
+        if differs:
+            return _setting(control, candidate, [name])._replace(text=name)
+    return None
+
+
+def _setting(control: Fleet, candidate: Fleet, names: Sequence[str]) -> Cause:
+    settings = candidate.settings
+    name = next((name for name in names if name in settings.lines), "")
+    path = settings.path or control.settings.path or CONFIG_NAME
+    return Cause(path, SETTINGS, CHANGED, name, Span(settings.lines.get(name, 1), 1, 1))
+
+
+def _unreadable(path: str, note: Note) -> Cause:
+    fault = note.faults[0]
+    return Cause(path, NOTE, UNREAD, fault.detail, Span(fault.line, fault.column, fault.end_column))
 
 
 def _pair_cause(fleet: Fleet, path: str, key: str, value: str = "") -> Cause:

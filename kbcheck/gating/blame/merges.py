@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from kbcheck.files.snapshot import Snapshot
 from kbcheck.gating.gold.row_matching import question_key
 from kbcheck.gating.kinds import METRIC, OVERLAP
 from kbcheck.gating.result import INHERITED, FleetResult, GateRegression
@@ -23,23 +22,21 @@ def judge_merge(
     """`ours` is the merge judged against HEAD.
 
     A loss against one parent is inherited if the other has it too, and has brought it about since the two
-    parted. If it was no better where they parted, the first parent gained something that the merge drops.
+    parted. If it was no better there, or had no row yet, the first gained something that the merge drops.
     """
-
-    def against(files: Snapshot, blaming: Track | None = None) -> list[FleetResult]:
-        return judge(sides._replace(control_files=files), blaming)
 
     worse_than_ours = _subjects(ours)
     fleets = {fleet.root: fleet for fleet in ours}
     inherited: set[_Subject] = set()
     for parent in sides.merged:
-        theirs = against(parent.files, track)
+        theirs = judge(sides._replace(control_files=parent.files), track)
         worse_than_theirs = _subjects(theirs)
         one_sided = worse_than_ours ^ worse_than_theirs
         if one_sided and parent.fork is not None:
             # A measure of the whole set moves with the work of both parents, so the fork says nothing of it.
             whole = _subjects([*ours, *theirs], (OVERLAP, METRIC))
-            one_sided &= _subjects(against(parent.fork)) | whole
+            at_fork = judge(sides._replace(control_files=parent.fork, merged=()), None)
+            one_sided &= _subjects(at_fork) | whole
         inherited |= one_sided
         for fleet in theirs:
             mine = fleets.get(fleet.root, fleet._replace(found=()))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.fleet.aliases import Alias
 from kbcheck.fleet.ids import base_of
-from kbcheck.gating.blame.causes import Causes
+from kbcheck.gating.blame.causes import Causes, changed_reading
 from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.comparison import FLEET_SIZE, TIE, Shift
 from kbcheck.gating.kinds import BAITED, DEMOTED, LOST, MISROUTED, ScoreOverlap
@@ -56,8 +56,7 @@ class Blame:
         case = self._case(shift)
         trials = [] if shift.drift == TIE else self._trials(case, shift.before)
         causes = [cause for trial in trials for cause in trial.causes]
-        if not self._changes.is_read_alike:
-            causes.append(self.named.of_settings("stopwords", "keys-from"))
+        causes += self._reading
         if shift.kind == MISROUTED:
             bases = {shift.before.routing.agent, shift.after.routing.agent}
             causes[:0] = [cause for cause in self.named.of_agents() if cause.text in bases]
@@ -103,7 +102,7 @@ class Blame:
     def of_largest_changes(self) -> list[Cause]:
         """For a measure that fell with no question to show for it."""
         changes, named = self._changes, self.named
-        causes = [] if changes.is_read_alike else [named.of_settings("stopwords", "keys-from")]
+        causes = list(self._reading)
         causes += [named.of_alias(alias, ADDED) for alias in changes.added_aliases]
         causes += [named.of_alias(alias, REMOVED) for alias in changes.removed_aliases]
         notes = sorted(changes.notes, key=lambda change: -len(change.terms))[:_MOST_CAUSES]
@@ -209,6 +208,12 @@ class Blame:
         moved = [note_id for note_id, _ in best_first(scored) if note_id in self._changes.old_ids]
         changed = (self._by_id.get(note_id or "") for note_id in (*tops, *moved[:_MOST_CAUSES]))
         return [cause for change in changed if change for cause in self.named.of_note(change)]
+
+    @cached_property
+    def _reading(self) -> list[Cause]:
+        changes = self._changes
+        cause = None if changes.is_read_alike else changed_reading(changes.control, changes.candidate)
+        return [cause] if cause else []
 
     @cached_property
     def _present(self) -> KeywordIndex:

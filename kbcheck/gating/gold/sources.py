@@ -13,9 +13,21 @@ from kbcheck.files.disk import DiskSnapshot, read_file
 from kbcheck.files.git import split_records
 from kbcheck.files.paths import name_of
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.gating.acceptance import record_paths
 from kbcheck.gating.result import WORKING_TREE
 from kbcheck.gating.sides import Sides
-from kbcheck.gold.rows import Gold, find_gold_paths, is_gold_name, read_gold, require_sound
+from kbcheck.gold.file import parse_gold
+from kbcheck.gold.rows import (
+    Gold,
+    UnknownAnswer,
+    as_written,
+    find_gold_paths,
+    is_gold_name,
+    read_gold,
+    require_sound,
+)
+
+_Written = tuple[str, ...]  # a row's question and answers, as they stand in the file
 
 
 class GoldSources(NamedTuple):
@@ -25,7 +37,7 @@ class GoldSources(NamedTuple):
 
     def read(self, fleet: Fleet, path: str) -> bytes | None:
         """The fleet's own copy comes first."""
-        return fleet.snapshot.read(path) if _holds(fleet, path) else self.on_disk.get(path)
+        return fleet.snapshot.read(path) if holds(fleet, path) else self.on_disk.get(path)
 
 
 def find_gold_sources(
@@ -37,14 +49,14 @@ def find_gold_sources(
     new = list(named) or find_gold_paths(candidate)
     if named:
         # A named file that the control lacks may be one of its own under a new name.
-        is_new = not all(_holds(control, path) for path in named)
-        old = [path for path in old if is_new and not _holds(candidate, path)]
-        old += [path for path in named if _holds(control, path)]
-    absent = [path for path in new if not _holds(candidate, path)]
+        is_new = not all(holds(control, path) for path in named)
+        old = [path for path in old if is_new and not holds(candidate, path)]
+        old += [path for path in named if holds(control, path)]
+    absent = [path for path in new if not holds(candidate, path)]
     is_on_disk = sides.candidate.source == WORKING_TREE
-    unsure = [path for path in new if is_on_disk and not _holds(control, path)]
+    unsure = [path for path in new if is_on_disk and not holds(control, path)]
     if not named:
-        unsure += [path for path in _on_disk(candidate) if path not in new and not _holds(control, path)]
+        unsure += [path for path in _on_disk(candidate) if path not in new and not holds(control, path)]
     workspace = candidate.workspace
     on_disk = {
         path: read_file(workspace.absolute(path), shown=path)
@@ -52,12 +64,12 @@ def find_gold_sources(
         if (os.path.exists if named else _is_plain_file)(workspace.absolute(path))
     }
     for path in on_disk:
-        use = "after the change" if _holds(control, path) else "for both sides"
+        use = "after the change" if holds(control, path) else "for both sides"
         workspace.notice(f"git does not track {workspace.shown(path)}, so it is read from disk {use}")
     return GoldSources(list(dict.fromkeys([*old, *on_disk])), list(dict.fromkeys([*new, *on_disk])), on_disk)
 
 
-def _holds(fleet: Fleet, path: str) -> bool:
+def holds(fleet: Fleet, path: str) -> bool:
     return not path.startswith("../") and not os.path.isabs(path) and fleet.snapshot.has(path)
 
 
@@ -98,7 +110,7 @@ def read_control_gold(control: Fleet, sources: GoldSources) -> SideGold:
             continue
         gold = files[path] = read_gold(control, path, data)
         contents[path] = data
-        if _holds(control, path) and (gold.faults or gold.unknown):
+        if holds(control, path) and (gold.faults or gold.unknown):
             try:
                 require_sound(control, gold)
             except InputError as error:
@@ -115,15 +127,16 @@ def read_candidate_gold(candidate: Fleet, sources: GoldSources, control: Fleet, 
         gold = known.files.get(path) if known.contents.get(path) == data else None
         if gold is None or not _resolves_alike(gold, control, candidate):
             gold = read_gold(candidate, path, data)
+        if gold.unknown:
+            gold, stale = _sift_unknown(gold, data, candidate, control, known)
+            if stale:
+                place = f"{candidate.workspace.shown(path)}:{stale[0].row.line}"
+                more = f" (and {len(stale) - 1} more in this file)" if len(stale) > 1 else ""
+                named = as_written(candidate, stale[0].note_id)
+                notices.append(f"{place}: `{named}` is no longer there; update the row{more}")
+        elif gold.faults:
+            require_sound(candidate, gold)
         files[path], contents[path] = gold, data
-        stale = [answer for answer in gold.unknown if answer.note_id in control.paths]
-        unknown = tuple(answer for answer in gold.unknown if answer.note_id not in control.paths)
-        if gold.faults or unknown:
-            require_sound(candidate, gold._replace(unknown=unknown))
-        if stale:
-            place = f"{candidate.workspace.shown(path)}:{stale[0].row.line}"
-            more = f" (and {len(stale) - 1} more in this file)" if len(stale) > 1 else ""
-            notices.append(f"{place}: `{stale[0].note_id}` is no longer there; update the row{more}")
     if not any(gold.rows for gold in (*files.values(), *known.files.values())):
         for gold in files.values():
             require_sound(candidate, gold)
@@ -132,6 +145,40 @@ def read_candidate_gold(candidate: Fleet, sources: GoldSources, control: Fleet, 
             f"gold rows answered only by private or absent notes, skipped without --all: {skipped}"
         )
     return SideGold(files, contents, notices)
+
+
+def _sift_unknown(
+    gold: Gold, data: bytes, candidate: Fleet, control: Fleet, known: SideGold
+) -> tuple[Gold, list[UnknownAnswer]]:
+    """The gold less the rows that named no note before either, and the answers that the change took away.
+
+    Raises if the change itself wrote an answer that names no note.
+    """
+    was_missing: dict[_Written, bool] = {}
+    for path, old in known.files.items():
+        lines = {answer.row.line for answer in old.unknown}
+        was_missing.update({row: line in lines for line, row in _written(known.contents[path]).items()})
+    rows = _written(data)
+    mistyped, stale, idle = [], [], set()
+    for answer in gold.unknown:
+        before = was_missing.get(rows[answer.row.line])
+        if answer.note_id in control.paths or before is False:
+            stale.append(answer)
+        elif before is None:
+            mistyped.append(answer)
+        elif not any(one in candidate.paths or one in control.paths for one in answer.row.answers):
+            idle.add(answer.row)
+    if gold.faults or mistyped:
+        require_sound(candidate, gold._replace(unknown=tuple(mistyped)))
+    # A file in which no row names a note is a mistake, unless its notes were given up on purpose.
+    if idle.issuperset(row for row in gold.rows if row.answers) and not record_paths(candidate.snapshot):
+        require_sound(candidate, gold)
+    return gold._replace(rows=tuple(row for row in gold.rows if row not in idle)), stale
+
+
+def _written(data: bytes) -> dict[int, _Written]:
+    rows = parse_gold(data).rows
+    return {row.span.line: (row.question, *(answer.path for answer in row.answers)) for row in rows}
 
 
 def _resolves_alike(gold: Gold, control: Fleet, candidate: Fleet) -> bool:

@@ -1,0 +1,115 @@
+"""Merges that drop work, and conflicts."""
+
+import subprocess
+
+import pytest
+
+from tests.gating.edits import (
+    ALLERGENS,
+    GLUTEN_ROW,
+    GOLD,
+    LOST_GLUTEN,
+    OVEN,
+    add_keys,
+    add_prose,
+    found,
+    lose_gluten,
+)
+
+SOYA = "is there soya in the cake"
+LOST_SOYA = [("lost", SOYA)]
+
+
+def add_soya(repo):
+    add_keys(repo, ALLERGENS, "soya")
+    repo.write({GOLD: (repo.path / GOLD).read_bytes() + f"{SOYA}\t{ALLERGENS}\n".encode()})
+
+
+def add_mustard(repo):
+    add_keys(repo, ALLERGENS, "mustard")
+
+
+def diverge(repo, ours, theirs):
+    repo.git("checkout", "-qb", "theirs")
+    theirs(repo)
+    repo.commit()
+    repo.git("checkout", "-q", "main")
+    ours(repo)
+    repo.commit()
+
+
+def conflict(repo, *command):
+    assert subprocess.run(["git", *command], cwd=repo, capture_output=True).returncode == 1
+
+
+@pytest.mark.parametrize("flags", [("--hook",), ()])
+@pytest.mark.parametrize("kept", ["--ours", "--theirs"])
+def test_a_conflict_resolved_by_dropping_a_key_is_lost(cafe, gate, kept, flags):
+    diverge(cafe, *((add_mustard, add_soya) if kept == "--ours" else (add_soya, add_mustard)))
+    conflict(cafe, "merge", "theirs")
+    cafe.git("checkout", kept, ALLERGENS)
+    cafe.stage()
+    report = gate(cafe, *flags)
+    assert (found(report), report["regressions"][0]["caused_by"]) == (LOST_SOYA, [ALLERGENS])
+    add_keys(cafe, ALLERGENS, "soya")
+    cafe.stage()
+    assert gate(cafe, *flags)["passed"]
+
+
+def test_dropping_the_key_and_its_row_names_the_parent_and_can_be_accepted(cafe, gate, cli):
+    diverge(cafe, add_prose, add_soya)
+    cafe.git("merge", "--no-commit", "-s", "ours", "theirs")
+    assert found(gate(cafe, "--hook")) == LOST_SOYA
+    assert cafe.git("rev-parse", "theirs")[:7] in cli("gate", "--hook").out
+    assert cli("gate", "--staged", "--accept", "--reason", "no soya here").code == 0
+    cafe.stage()
+    assert gate(cafe, "--hook")["passed"]
+
+
+def test_what_this_branch_gave_up_is_not_held_against_the_merge(cafe, gate):
+    diverge(cafe, lose_gluten, add_prose)
+    cafe.git("merge", "--no-commit", "theirs")
+    assert gate(cafe, "--hook")["passed"]
+
+
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_a_row_from_one_side_may_not_meet_its_keys_removal_from_the_other(cafe, gate, is_ours):
+    cafe.replace(GOLD, GLUTEN_ROW, "")
+    cafe.commit()
+
+    def add_row(repo):
+        repo.write({GOLD: (repo.path / GOLD).read_bytes() + GLUTEN_ROW.encode()})
+
+    diverge(cafe, *((add_row, lose_gluten) if is_ours else (lose_gluten, add_row)))
+    cafe.git("merge", "--no-commit", "theirs")
+    assert found(gate(cafe, "--hook")) == LOST_GLUTEN
+
+
+def test_each_parent_of_an_octopus_counts(cafe, gate):
+    cafe.git("branch", "third")
+    diverge(cafe, lambda repo: repo.write({"a.txt": "a"}), add_soya)
+    cafe.git("checkout", "-q", "third")
+    add_keys(cafe, OVEN, "zither")
+    cafe.commit()
+    cafe.git("checkout", "-q", "main")
+    cafe.git("merge", "--no-commit", "third", "theirs")
+    assert gate(cafe, "--hook")["passed"]
+    cafe.git("checkout", "HEAD", "--", ALLERGENS)
+    assert found(gate(cafe, "--hook")) == LOST_SOYA
+
+
+@pytest.mark.parametrize("command", [["rebase"], ["cherry-pick"], ["merge", "--squash"]])
+def test_any_conflict_exits_2_and_writes_nothing(cafe, cli, command):
+    diverge(cafe, add_mustard, add_soya)
+    conflict(cafe, *command, "theirs")
+    status = cafe.git("status", "--porcelain")
+    for arguments in (
+        ["gate"],
+        ["gate", "--accept", "--reason", "x"],
+        ["hook"],
+        ["--staged"],
+        ["--write-baseline"],
+    ):
+        done = cli(*arguments, cwd=cafe)
+        assert (done.code, done.err.count(f"unmerged: {ALLERGENS}")) == (2, 1), arguments
+    assert cafe.git("status", "--porcelain") == status
