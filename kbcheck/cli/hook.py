@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _lint(workspace: Workspace, change: GateRequest, said: set[str]) -> bool:
-    source = Source(STAGED, change.include_private, change.use_cache, change.config, workspace)
+    source = Source(STAGED, change.include_private, change.use_cache, change.config, workspace=workspace)
     if change.head is not None:
         repository = workspace.require_repository(".", "the hook")
         base = change.base and require_commit(repository, change.base)

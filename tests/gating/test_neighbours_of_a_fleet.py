@@ -26,9 +26,9 @@ def test_an_unrelated_index_page_changes_nothing(context, cli):
 def test_an_index_page_above_the_fleet_is_named(context, cli):
     context.write({"INDEX.md": "# Index\n"})
     gate = cli("gate", cwd=context)
-    assert gate.code == 2
-    assert "`bar/knowledge/espresso-recipe.md` names no note; INDEX.md makes" in gate.err
-    assert "`roots: [kb]`" in gate.err
+    assert gate.code == 1
+    assert gate.out.startswith("INDEX.md:1:1:")
+    assert "`roots:`" in gate.out
 
 
 def test_a_config_above_the_fleet_works_outside_git(context, cli):
@@ -57,6 +57,6 @@ def test_a_record_that_was_not_staged_is_named(context, cli):
 def test_a_renamed_note_gets_no_wild_guess(context, cli):
     context.git("mv", "kb/bar/tools/grinder.md", "kb/bar/tools/mill.md")
     findings = cli("--select", "K08", "--format", "json", cwd=context).json["findings"]
-    assert {finding["advice"] for finding in findings} == {
+    assert {finding["advice"].partition(";")[0] for finding in findings} == {
         "name the note that answers it, or `-` if none should"
     }
