@@ -71,17 +71,19 @@ def _is_unset(error: ValidationError, document: YamlDocument) -> bool:
 
 def _explain(error: ValidationError, document: YamlDocument) -> ConfigError:
     place, schema = tuple(error.absolute_path), _resolve(error.schema)
+    value: Any = error.instance
     if error.validator == "additionalProperties":
-        key = next(key for key in error.instance if key not in schema["properties"])
+        key = next(key for key in value if key not in schema["properties"])
         return document.error((*place, key), _unknown_key(key, schema, place))
     if "propertyNames" in error.absolute_schema_path:
-        reason = _reason(error, schema, shown(error.instance))
-        return document.error((*place, error.instance), f"a key of {label(place)} {reason}")
-    found = _found(error.instance, document.written.get(place))
+        reason = _reason(error, schema, shown(value))
+        return document.error((*place, value), f"a key of {label(place)} {reason}")
+    found = _found(value, document.written.get(place))
     return document.error(place, f"{label(place)} {_reason(error, schema, found)}")
 
 
 def _reason(error: ValidationError, schema: Schema, found: str) -> str:
+    value: Any = error.instance
     match error.validator:
         case "required":
             return f"needs `{schema['required'][0]}`"
@@ -95,9 +97,9 @@ def _reason(error: ValidationError, schema: Schema, found: str) -> str:
             return f"must be at most {schema['maximum']}, not {found}"
     choices = [str(choice).lower() for choice in schema.get("enum", ())]
     if error.validator == "pattern":
-        number = re.search(r"[1-9][0-9]{0,3}", error.instance)
+        number = re.search(r"[1-9][0-9]{0,3}", value)
         choices = [re.sub(r"\d+", number[0], name) if number else name for name in schema["examples"]]
-    hint = _suggestion(error.instance, choices) if isinstance(error.instance, str) else ""
+    hint = _suggestion(value, choices) if isinstance(value, str) else ""
     return f"must be {_wanted(schema)}, not {found}{hint}"
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from kbcheck.errors import InputError
 from kbcheck.misses import lock
 from kbcheck.misses.format import Miss, misses_in, one_line, with_miss
-from kbcheck.misses.log import log_miss, read_log
+from kbcheck.misses.log import drop_misses, log_miss, read_log
 from tests.support import PROJECT
 
 TODAY = "2026-03-04"
@@ -69,6 +69,13 @@ def test_every_line_of_an_existing_log_is_kept(log, encoding, line_end):
     log_miss(str(log), "猫", [], TODAY)
     expected = WRITTEN.replace("# the end", f"1    {TODAY} {TODAY} 猫\n\n# the end")
     assert log.read_bytes() == expected.replace("\n", line_end).encode()
+
+
+def test_a_dropped_question_leaves_the_others(log):
+    log.write_bytes(WRITTEN.encode())
+    drop_misses(str(log), ["ONDE fica o  café", "never asked"])
+    assert read_log(str(log)) == [Miss("zebra", 1, "2026-01-03", "2026-01-03")]
+    assert log.read_text(encoding="utf-8").endswith("# the end\n")
 
 
 def test_a_log_in_two_encodings_is_kept_and_a_binary_file_is_left_alone(log):
