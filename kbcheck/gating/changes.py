@@ -141,7 +141,7 @@ def _find_renames(
     if not gone or not arrived:
         return
     old, new = dict.fromkeys(gone), dict.fromkeys(arrived)
-    for mark in (_same_file, _same_keys_and_name, _same_keys):
+    for mark in (_same_file, _same_keys_and_name, _same_keys_and_title):
         waiting: dict[object, list[str]] = {}
         for note_id in reversed(new):
             waiting.setdefault(mark(candidate, note_id), []).append(note_id)
@@ -165,6 +165,11 @@ def _same_keys_and_name(fleet: Fleet, note_id: str) -> object:
     return name_of(note_id), _same_keys(fleet, note_id)
 
 
+def _same_keys_and_title(fleet: Fleet, note_id: str) -> object:
+    keys = _same_keys(fleet, note_id)
+    return keys and (fleet.note(note_id).title, keys)
+
+
 def _similar(
     control: Fleet, candidate: Fleet, gone: list[str], arrived: list[str]
 ) -> Iterator[tuple[str, str]]:
@@ -178,10 +183,14 @@ def _similar(
         terms = _same_keys(control, old_id)
         telling = (found for term in terms if len(found := holders.get(term, [])) <= _COMMON_KEY)
         shared = Counter(note_id for found in telling for note_id in found)
-        for new_id, count in shared.items():
-            if 2 * count >= _RENAME_LIKENESS * min(len(terms), len(keys[new_id])):
-                share = len(terms & keys[new_id]) / max(len(terms), len(keys[new_id]))
-                likeness += [(-share, old_id, new_id)] if share >= _RENAME_LIKENESS else []
+        alike = sorted(
+            (-len(terms & keys[new_id]) / max(len(terms), len(keys[new_id])), old_id, new_id)
+            for new_id, count in shared.items()
+            if 2 * count >= _RENAME_LIKENESS * min(len(terms), len(keys[new_id]))
+        )
+        # Keys that suit several new notes equally are a site's stock, and name none of them as the heir.
+        if len(alike) < 2 or alike[0][0] != alike[1][0]:
+            likeness += [one for one in alike if -one[0] >= _RENAME_LIKENESS]
     taken: set[str] = set()
     for _, old_id, new_id in sorted(likeness):
         if taken.isdisjoint((old_id, new_id)):

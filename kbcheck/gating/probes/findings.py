@@ -10,7 +10,7 @@ from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.kinds import STRANDED
 from kbcheck.gating.probes import questions
 from kbcheck.gating.probes.weighing import AskedProbe, NoteShift
-from kbcheck.gating.result import ADDED, KEY, REMOVED, Cause, GateRegression, ProbeExample
+from kbcheck.gating.result import ADDED, KEY, REMOVED, TITLE, Cause, GateRegression, ProbeExample
 from kbcheck.index.keywords import KeywordIndex
 from kbcheck.note.model import FILE_START, Note, Span
 
@@ -70,7 +70,7 @@ class NoteFindings:
                 matching = index.aliases.matching(one.probe.words)
                 yield from (self._named.of_alias(alias, change) for alias in matching if alias in changed)
         if shift.new_id not in one.answers:
-            if one.probe.source == questions.KEY:
+            if one.probe.source != questions.TEXT:
                 yield self._left_behind(one)
             return
         if own := self._by_id.get(shift.note_id):
@@ -85,9 +85,10 @@ class NoteFindings:
                 yield from self._named.of_term(change, term)
 
     def _left_behind(self, one: AskedProbe) -> Cause:
-        """The key, placed where it is wanted: after the keys of the note that now has the text."""
+        """The key or title, placed where it is wanted: after the keys of the note that now has the text."""
         fleet, home = self._changes.candidate, one.answers[0]
-        return Cause(fleet.paths[home], KEY, REMOVED, one.probe.question, _end_of_keys(fleet.note(home)))
+        part = KEY if one.probe.source == questions.KEY else TITLE
+        return Cause(fleet.paths[home], part, REMOVED, one.probe.question, _end_of_keys(fleet.note(home)))
 
 
 def _end_of_keys(note: Note) -> Span:

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache, partial
 
 from kbcheck.fleet.aliases import Alias
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.changes import Changes, NoteChange, note_change
 from kbcheck.gating.kinds import STRANDED, WEAKENED
+from kbcheck.gating.probes.moved import moved_text
 from kbcheck.gating.probes.questions import Probe, header_probes, make_probes
 from kbcheck.gating.probes.reach import exposed_notes
-from kbcheck.gating.probes.subject import NewText, Subject
-from kbcheck.gating.probes.text import NoteText, read_text
+from kbcheck.gating.probes.subject import Subject
+from kbcheck.gating.probes.text import Homes, TextOf, read_text
 from kbcheck.gating.probes.weighing import AskedProbe, NoteShift, Standing, is_mostly_moved, loss_of
 from kbcheck.index.keywords import KeywordIndex, best_first
 from kbcheck.note.model import Note
 from kbcheck.progress import Track, untracked
-
-TextOf = Callable[[str], NoteText]
 
 
 class Prober:
@@ -36,9 +35,8 @@ class Prober:
         """One shift for each note that the change reaches."""
         aliases = [*changes.added_aliases, *changes.removed_aliases]
         text = cache(partial(read_text, changes.candidate, stopwords=self._control.stopwords))
-        old_ids, new_ids = self._control.content_ids, changes.candidate.content_ids
-        rewritten = [c for c in changes.notes if old_ids.get(c.old_id or "") != new_ids.get(c.new_id or "")]
-        return _Asking(self, changes.notes, candidate, text).shifts(rewritten, aliases, track)
+        moved = moved_text(changes, self.text, text)
+        return _Asking(self, changes.notes, candidate, text).shifts(moved, aliases, track)
 
     def after_edit(self, notes: Mapping[str, Note], candidate: KeywordIndex | None = None) -> list[NoteShift]:
         """For notes of the control with other keys and the same text. `candidate` is the index with them."""
@@ -47,7 +45,7 @@ class Prober:
             note_change(note_id, note_id, control.note(note_id), note, control.stopwords, control.stopwords)
             for note_id, note in notes.items()
         ]
-        return _Asking(self, changes, candidate or self.index.what_if(notes), self.text).shifts()
+        return _Asking(self, changes, candidate or self.index.what_if(notes), self.text).shifts({})
 
     def standings(self, note_id: str) -> list[tuple[Probe, Standing]]:
         """The note's probes, each as it fares in the control."""
@@ -73,31 +71,16 @@ class _Asking:
         self._candidate = candidate if candidate.size == size else candidate.what_if(size=size)
 
     def shifts(
-        self, rewritten: Sequence[NoteChange] = (), aliases: Sequence[Alias] = (), track: Track = untracked
+        self, receivers: Mapping[str, Homes], aliases: Sequence[Alias] = (), track: Track = untracked
     ) -> list[NoteShift]:
-        """`rewritten` has the changes in which text may have come or gone."""
         control = self._prober.index
-        receivers = dict(self._moved_text(rewritten))
         reached = {*exposed_notes(control, self._changes, aliases), *receivers}
         reached.update(note_id for note_id, change in self._edited.items() if change.terms)
         entries = sorted(filter(control.postings.is_entry, reached))
         shifts = (self._shift(one, receivers.get(one, {})) for one in track(entries, "Asking probes"))
         return [shift for shift in shifts if shift is not None]
 
-    def _moved_text(self, rewritten: Sequence[NoteChange]) -> Iterator[tuple[str, dict[str, NoteText]]]:
-        """Each note whose text is now in others too, with those."""
-        old_text = self._prober.text
-        sources = [change for change in rewritten if change.old_id and change.old and change.old.keys]
-        arrived = NewText(
-            (change.new_id, old_text(change.old_id) if change.old_id else None, self._text(change.new_id))
-            for change in rewritten
-            if change.new_id and sources and len(rewritten) > 1
-        )
-        for change in sources if len(rewritten) > 1 else ():
-            if receivers := arrived.receivers(old_text(change.ids[0]), besides=change.new_id):
-                yield change.ids[0], receivers
-
-    def _shift(self, note_id: str, receivers: dict[str, NoteText]) -> NoteShift | None:
+    def _shift(self, note_id: str, receivers: Homes) -> NoteShift | None:
         change = self._edited.get(note_id)
         heir = change.new_id if change else note_id
         old = self._prober.text(note_id)
@@ -126,8 +109,7 @@ class _Asking:
         after = _standing(self._candidate, probe, answers, subject.homes)
         has_risen = after.rival in self._changed and after.rival_score > before.rival_score
         if has_risen and after.rival and after.rival not in subject.homes:
-            # A note that speaks of the same thing has a right to the question.
-            fairness *= 1 - self._text(after.rival).share_of(probe.words)
+            fairness *= 1 - subject.claim_of(self._text(after.rival), probe)
         return AskedProbe(probe, answers, fairness, before, after)
 
 

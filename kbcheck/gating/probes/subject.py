@@ -2,51 +2,21 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import pairwise
 
 from kbcheck.gating.probes.questions import TEXT, Probe
-from kbcheck.gating.probes.text import NoteText
+from kbcheck.gating.probes.text import Homes, NoteText
 from kbcheck.index.keywords import Words
 
-Pair = tuple[str, str]
-
-_MOVED_SHARE = 0.1  # of a note's text; less than that in another note is a quotation or a stock phrase
-_REWORDED_SHARE = 0.75
-_MOST_COPIES = 10  # words that more notes were given come from a template
-
-
-class NewText:
-    """The text that a change put into notes."""
-
-    def __init__(self, notes: Iterable[tuple[str, NoteText | None, NoteText]]) -> None:
-        """Each note's id in the candidate, with its text before and after."""
-        self._texts: dict[str, NoteText] = {}
-        self._holders: dict[Pair, list[str]] = {}
-        for note_id, old, new in notes:
-            self._texts[note_id] = new
-            for pair in new.pairs - old.pairs if old else new.pairs:
-                self._holders.setdefault(pair, []).append(note_id)
-
-    def receivers(self, text: NoteText, besides: str | None) -> dict[str, NoteText]:
-        """The notes that were given a fair part of this text, most first."""
-        holders = (self._holders.get(pair, ()) for pair in text.pairs)
-        shared = Counter(note_id for notes in holders if len(notes) <= _MOST_COPIES for note_id in notes)
-        return {
-            note_id: self._texts[note_id]
-            for note_id in sorted(shared, key=lambda note_id: (-shared[note_id], note_id))
-            if note_id != besides and shared[note_id] >= _MOVED_SHARE * len(text.pairs)
-        }
+_REWORDED_SHARE = 0.75  # of a sentence's words, which its note must still have
+_FULL_CLAIM = 0.5  # a note that uses a word half as often has as good a right to it
 
 
 class Subject:
     """One note's old text, and the notes of the candidate that hold it."""
 
-    def __init__(
-        self, old: NoteText, heir: str | None, new: NoteText | None, receivers: Mapping[str, NoteText]
-    ) -> None:
+    def __init__(self, old: NoteText, heir: str | None, new: NoteText | None, receivers: Homes) -> None:
         """`heir` is the note's own id in the candidate, and `new` its text there."""
         self._old = old
         self._heir = heir
@@ -65,6 +35,11 @@ class Subject:
             return holders, 1.0 if self._heir in holders else self.kept
         # Another name for the subject cannot be traced to a passage. It stands or falls with the whole.
         return tuple(self.homes), self.kept**2
+
+    def claim_of(self, rival: NoteText, probe: Probe) -> float:
+        """From 0 to 1: how much right another note has to the probe, by its own text."""
+        uses = (rival.counts[word] / (self._old.counts[word] or 1) for word in probe.words)
+        return sum(min(ratio / _FULL_CLAIM, 1.0) for ratio in uses) / len(probe.words)
 
     def _find_homes(self, sentence: Words) -> tuple[str, ...]:
         return tuple(home for home, text in self.homes.items() if self._holds(home, text, sentence))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from itertools import chain, pairwise
 
@@ -38,6 +39,10 @@ class NoteText:
 
     def share_of(self, wanted: Words) -> float:
         return sum(map(self.counts.__contains__, wanted)) / len(wanted)
+
+
+TextOf = Callable[[str], NoteText]
+Homes = Mapping[str, NoteText]  # notes that hold a text, by their ids in the candidate
 
 
 def read_text(fleet: Fleet, note_id: str, stopwords: frozenset[str] | None = None) -> NoteText:

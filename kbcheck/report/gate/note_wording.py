@@ -57,7 +57,7 @@ def cause_groups(found: GateRegression, quote: Quote = backticked, in_full: bool
 
 def _group(found: GateRegression, causes: Sequence[Cause], quote: Quote, most: int) -> CauseGroup:
     first, what = causes[0], (causes[0].part, causes[0].change)
-    if found.kind == LEFT:
+    if found.kind == LEFT and first.part == NOTE:
         return CauseGroup(
             first,
             found.detail if quote is backticked else quote(found.detail),
@@ -67,6 +67,10 @@ def _group(found: GateRegression, causes: Sequence[Cause], quote: Quote, most: i
     if found.home and what == (KEY, REMOVED):
         sentence = f"the key{'s' * (len(causes) > 1)} {names} did not come with the text"
         return CauseGroup(first, sentence, "Add them to this note's keys, or delete the text too.")
+    if found.home and what == (TITLE, REMOVED):
+        return CauseGroup(
+            first, f"the title's words did not come with the text: {names}", "Add them as a key."
+        )
     is_plural = len(causes) > 1 and what in _SEVERAL
     sentence = _SEVERAL[what].format(names) if is_plural else describe_cause(first, quote)
     if found.home and first.part == NOTE:

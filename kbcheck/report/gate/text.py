@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain, zip_longest
 
 from kbcheck.gating.kinds import LOST, TAKEOVER
-from kbcheck.gating.result import ADDED, GateRegression, GateResult, ScoreSheet
+from kbcheck.gating.result import ADDED, LAYOUT, GateRegression, GateResult, ScoreSheet
 from kbcheck.gating.secrecy import without_secret_words
 from kbcheck.report.gate.listings import effects_section, listings
 from kbcheck.report.gate.note_wording import cause_groups, describe_example
@@ -51,6 +51,10 @@ def show_gate(terminal: Terminal, result: GateResult, verbose: bool = False, is_
     # A pipe or a log keeps each line whole, for searching.
     wraps = terminal.is_terminal or "COLUMNS" in os.environ
     terminal.show(_GateLines(result, terminal.width, wraps, verbose).lines())
+
+
+def _is_layout(found: GateRegression) -> bool:
+    return any(cause.part == LAYOUT for cause in found.causes[:1])
 
 
 class _GateLines:
@@ -96,12 +100,17 @@ class _GateLines:
 
     def _regressions(self, regressions: Sequence[GateRegression]) -> Iterator[Line]:
         # One of each cause in turn, so that the few shown in full tell different stories.
-        ordered = [found for found in chain(*zip_longest(*by_cause(regressions))) if found is not None]
+        groups = by_cause(regressions)
+        # A file that changes how the fleet is found does the same to every question, so one tells it all.
+        told = [group[:1] if _is_layout(group[0]) and not self._verbose else group for group in groups]
+        ordered = [found for found in chain(*zip_longest(*told)) if found is not None]
         is_few = self._verbose or len(ordered) <= _ONE_BY_ONE
         for at, found in enumerate(ordered if is_few else ordered[:_IN_FULL]):
             yield from self._block(found, with_scores=self._verbose or at < _IN_FULL)
         if not is_few:
             yield from self._tally(regressions)
+        elif untold := len(regressions) - len(ordered):
+            yield from (f"And {untold:,} more for the same cause (--verbose shows each).", "")
 
     def _block(self, found: GateRegression, with_scores: bool) -> Iterator[Line]:
         first = found.causes[0] if found.causes else None
@@ -121,11 +130,17 @@ class _GateLines:
         yield ""
 
     def _notes(self, findings: Sequence[GateRegression], is_warning: bool) -> Iterator[Line]:
-        shown = findings if self._verbose else findings[: _IN_FULL if is_warning else _ONE_BY_ONE]
+        most = _IN_FULL if is_warning else _ONE_BY_ONE
+        if findings and all(map(_is_layout, findings)):
+            most = 0 if any(not found.note for found in self._result.regressions) else 1
+        shown = findings if self._verbose else findings[:most]
         for found in shown:
             yield from self._note_block(found, is_warning)
         if rest := findings[len(shown) :]:
-            yield from (f"And {count_kinds(rest)} more (--verbose shows each).", "")
+            yield from (
+                f"And {plural(len(rest), 'more note')}: {count_kinds(rest)} (--verbose shows each).",
+                "",
+            )
 
     def _note_block(self, found: GateRegression, is_warning: bool) -> Iterator[Line]:
         groups = cause_groups(found, in_full=self._verbose)
