@@ -59,7 +59,7 @@ def find_push(remote: str | None = None) -> Push | None:
     refs = [PushedRef(name, new, old) for name, new, _, old in re.findall(_PUSHED_LINE, listed)]
     if refs or remote is not None:
         return Push(remote or "", refs)
-    return Push("", [PushedRef("HEAD", "HEAD")], _NO_REFS) if is_under_git else None
+    return Push("", [], _NO_REFS) if is_under_git else None
 
 
 @cache

@@ -22,7 +22,11 @@ def pushed_ranges(repository: Repository, push: Push) -> tuple[list[PushedRange]
     """Each range once, and notices of what could not be judged."""
     remote = _Remote(repository, push.remote)
     ranges: dict[tuple[str | None, str], PushedRange] = {}
-    for ref in push.refs:
+    refs = push.refs
+    if push.gap and not refs:
+        refs = [PushedRef("HEAD", "HEAD")]
+        remote.notices.append(f"the current branch is judged, since {push.gap}")
+    for ref in refs:
         # A ref that is being deleted names no commit, and a tag may name a file.
         if (head := repository.resolve_commit(ref.pushed)) is not None:
             base = remote.base_of(ref, head)
@@ -34,9 +38,9 @@ def pushed_ranges(repository: Repository, push: Push) -> tuple[list[PushedRange]
             history.require_commit(repository, ref.pushed)
     if push.gap and (others := history.unpushed(repository, [*remote.tips(), *(head for _, head in ranges)])):
         more = f" and {len(others) - _MOST_NAMED} more" if len(others) > _MOST_NAMED else ""
-        remote.notices.append(
-            f"not judged, if this push includes them: {', '.join(others[:_MOST_NAMED])}{more}; {push.gap}"
-        )
+        why = f"; {push.gap}" if push.refs else ""
+        names = ", ".join(others[:_MOST_NAMED])
+        remote.notices.append(f"not judged, if this push includes them: {names}{more}{why}")
     return list(ranges.values()), remote.notices
 
 

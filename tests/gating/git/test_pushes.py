@@ -66,7 +66,7 @@ def test_under_pre_commit_the_refs_that_it_hides_are_named(origin, framework):
 def test_with_no_list_of_refs_the_current_branch_is_judged_and_the_rest_named(origin, hook):
     done = hook("pre-push", "kbcheck gate --hook </dev/null").try_git("push", origin, "work")
     assert done.code == 1
-    assert all(words in done.out for words in (GLUTEN, "includes them: fine;", "use_stdin"))
+    assert all(words in done.out for words in (GLUTEN, "includes them: fine\n", "use_stdin"))
 
 
 def test_a_rebased_branch_is_not_blamed_for_what_the_remote_had(cafe, origin, hook):
