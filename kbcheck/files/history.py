@@ -135,7 +135,7 @@ def _git(
     with TemporaryFile() as given:
         given.write("".join(f"{line}\n" for line in lines).encode())
         given.seek(0)
-        status, output, complaint = Git(repository.root).execute(  # type: ignore[call-overload]
+        status, output, complaint = Git(repository.root).execute(
             git_command(*arguments),
             istream=cast(BinaryIO, given),
             with_extended_output=True,
