@@ -50,13 +50,17 @@ def _finding_line(finding: LintFinding) -> str:
 
 
 def _gate_lines(result: GateResult) -> Iterator[str]:
-    from kbcheck.drafts.blame import Blamed
+    from kbcheck.drafts.blame import describe_harm
+    from kbcheck.report.gate.note_wording import cause_groups
     from kbcheck.report.gate.wording import by_cause, place_of, typed_path
 
-    for group in by_cause(result.regressions):
-        cause = group[0].causes[0] if group[0].causes else None
-        place = f"{place_of(cause, typed_path(result, cause.path))} " if cause else ""
-        yield place + Blamed([cause] if cause else [], group).message
+    for findings in by_cause(result.regressions):
+        if groups := cause_groups(findings[0]):
+            cause, sentence, _ = groups[0]
+            place = place_of(cause, typed_path(result, cause.path))
+            yield f"{place} {describe_harm(findings)}, because {sentence}"
+        else:
+            yield describe_harm(findings)
 
 
 def _listed(items: list[str], where_to_see_all: str) -> list[str]:

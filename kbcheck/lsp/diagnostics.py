@@ -24,7 +24,6 @@ from kbcheck.lsp.document import OpenDocument
 from kbcheck.lsp.fleets import OpenFleets
 from kbcheck.memory.view import View
 from kbcheck.note.model import Span
-from kbcheck.report.gate.wording import advice_for
 
 SOURCE = "kbcheck"
 
@@ -86,10 +85,11 @@ class Diagnoser:
             yield _on_line(1, f"the gate could not run: {result}", DiagnosticSeverity.Information)
         elif result is not None:
             for severity, findings in ((ERROR, result.regressions), (WARNING, result.warnings)):
-                for blamed in blamed_in(path, findings):
-                    message = f"{blamed.message}\n{advice_for(blamed.causes[0])}"
-                    where, kind = document.range(blamed.causes[0].span), blamed.findings[0].kind
-                    yield Diagnostic(where, message, _SEVERITIES[severity], kind, source=SOURCE)
+                for cause, kind, message, advice in blamed_in(path, findings):
+                    where = document.range(cause.span)
+                    yield Diagnostic(
+                        where, f"{message}\n{advice}", _SEVERITIES[severity], kind, source=SOURCE
+                    )
 
     def _verdict(self, draft: Draft) -> FleetResult | str | None:
         if draft not in self._verdicts:

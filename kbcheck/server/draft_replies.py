@@ -10,18 +10,20 @@ from kbcheck.drafts.verdict import against_disk
 from kbcheck.errors import InputError
 from kbcheck.files.paths import relative_to
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.gating.result import Cause, GateRegression
+from kbcheck.gating.result import GateRegression
 from kbcheck.linting.finding import fails
 from kbcheck.report.gate.json import regression_json
-from kbcheck.report.gate.wording import advice_for, describe_cause, describe_finding
+from kbcheck.report.gate.note_wording import cause_groups
+from kbcheck.report.gate.wording import describe_finding
 from kbcheck.report.lint.json import finding_json
 
 Json = dict[str, Any]
 
 # A client cuts a long reply short, and the first few are enough to act on.
 _MOST_REGRESSIONS = 10
-_MOST_CAUSES = 5
-_GATE_FIELDS = ("kind", "question", "expected", "before", "after")
+_MOST_CAUSES = 10
+_MOST_GROUPS = 3
+_GATE_FIELDS = ("kind", "question", "expected", "before", "after", "note", "moved_to", "examples")
 
 
 def check_reply(draft: Draft, note_id: str) -> Json:
@@ -55,27 +57,20 @@ def _gate(draft: Draft) -> Json:
 
 
 def _listed(fleet: Fleet, findings: Sequence[GateRegression]) -> list[Json]:
-    return [
-        {
-            **{name: value for name, value in regression_json(found).items() if name in _GATE_FIELDS},
-            "note": found.note,
-            "message": describe_finding(found),
-            "caused_by": [_named(fleet, path) for path in found.caused_by],
-            "causes": [_cause(fleet, cause) for cause in found.causes[:_MOST_CAUSES]],
-        }
-        for found in findings[:_MOST_REGRESSIONS]
-    ]
+    return [_loss(fleet, found) for found in findings[:_MOST_REGRESSIONS]]
 
 
-def _cause(fleet: Fleet, cause: Cause) -> Json:
+def _loss(fleet: Fleet, found: GateRegression) -> Json:
+    whole, groups = regression_json(found), cause_groups(found)
+    because = f", because {' and '.join(group.sentence for group in groups[:_MOST_GROUPS])}" if groups else ""
     return {
-        "path": _named(fleet, cause.path),
-        **cause.span._asdict(),
-        "part": cause.part,
-        "change": cause.change,
-        "text": cause.text,
-        "message": describe_cause(cause),
-        "advice": advice_for(cause),
+        **{name: whole[name] for name in _GATE_FIELDS},
+        "message": describe_finding(found) + because,
+        "advice": groups[0].advice if groups else None,
+        "caused_by": [_named(fleet, path) for path in found.caused_by],
+        "causes": [
+            {**cause, "path": _named(fleet, cause["path"])} for cause in whole["causes"][:_MOST_CAUSES]
+        ],
     }
 
 

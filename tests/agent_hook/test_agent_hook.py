@@ -72,7 +72,9 @@ def test_stop_lints_and_gates_what_a_shell_wrote_and_never_loops(cafe, hook):
     before = cafe.git("status", "--porcelain")
     reason = hook(stop(cafe.path / "office"))
     assert "../bar/new.md:3:18 W07" in reason
-    assert re.search(r"\.\./kitchen/tools/oven.md:\d+:\d+ the key .*why does my espresso taste sour", reason)
+    assert re.search(
+        r"\.\./kitchen/tools/oven.md:\d+:\d+ `why does my espresso taste sour`.* the key", reason
+    )
     assert hook(stop(cafe.path, active=True)) is None
     assert cafe.git("status", "--porcelain") == before
 
