@@ -12,7 +12,7 @@ from kbcheck.index.keywords import KeywordIndex, Words
 _MOST_SEARCHES = 800
 
 
-class QuestionText:
+class _QuestionText:
     """Every question's words as one text. Whatever a question reads or matches is a substring of its own."""
 
     def __init__(self, asked: Sequence[Words]) -> None:
@@ -34,7 +34,7 @@ class AffectedQuestions:
     def __init__(self, index: KeywordIndex, asked: Sequence[Words]) -> None:
         self._index = index
         self._asked = asked
-        self._text = QuestionText(asked)
+        self._text = _QuestionText(asked)
         self._by_term: dict[str, list[int]] = {}
         self._is_complete = False
 
