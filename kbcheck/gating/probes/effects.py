@@ -9,6 +9,7 @@ from kbcheck.gating.probes.weighing import NoteShift
 from kbcheck.gating.result import ARRIVED, EASIER, HARDER, LEFT, NoteEffect
 
 _ORDER = (HARDER, LEFT, EASIER, ARRIVED)
+_FEWEST_IF_UNEDITED = 2  # probes; nearly any edit turns a near tie of some neighbour
 
 
 def note_effects(changes: Changes, shifts: Sequence[NoteShift]) -> list[NoteEffect]:
@@ -34,7 +35,7 @@ def _of_shift(changes: Changes, shift: NoteShift) -> Iterator[NoteEffect]:
         return
     asked = [one for one in (*shift.asked, *shift.added) if one.answers]
     before, after = sum(one.before.is_found for one in asked), sum(one.after.is_found for one in asked)
-    if shift.is_loss or before != after:
+    if shift.is_loss or abs(after - before) >= (1 if note_id in changes.touched else _FEWEST_IF_UNEDITED):
         change = HARDER if shift.is_loss or after < before else EASIER
         yield NoteEffect(note_id, fleet.paths[note_id], change, len(asked), before, after)
 

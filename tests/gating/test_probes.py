@@ -1,0 +1,242 @@
+"""What probes make of edits to the example fleet, with no gold and no git."""
+
+import os
+import subprocess
+import sys
+from random import Random
+
+import pytest
+
+from kbcheck.evaluation.grading import grade
+from kbcheck.gating.gold.sources import GoldSources
+from kbcheck.gating.judge import Judge, judge_fleets
+from kbcheck.gating.probes.prober import Prober
+from kbcheck.gating.probes.questions import probes_of
+from kbcheck.gating.verdict import gate_verdict
+from kbcheck.gold.rows import GoldRow
+from kbcheck.index.build import open_index
+from tests.gating.edits import ALLERGENS, CONFIG, GOLD, GRINDER, OVEN, SHIFTS
+from tests.support import PROJECT, note
+
+CAFE = PROJECT / "examples" / "cafe"
+FILES = {
+    path.relative_to(CAFE).as_posix(): path.read_text(encoding="utf-8")
+    for path in CAFE.rglob("*")
+    if path.is_file() and path.name not in (GOLD, CONFIG)
+}
+NOTES = sorted(path for path, text in FILES.items() if "**Search for:**" in text and path.count("/") == 2)
+COLD = "## When it stays cold"
+
+
+def keys_of(path):
+    return FILES[path].split("**Search for:** ")[1].split("\n")[0].replace("`", "").split(", ")
+
+
+def with_keys(path, keys, text=None):
+    line = ", ".join(f"`{key}`" for key in keys)
+    return (text or FILES[path]).replace(", ".join(f"`{key}`" for key in keys_of(path)), line)
+
+
+def body_of(path):
+    return FILES[path][FILES[path].index("\n## ") :]
+
+
+@pytest.fixture
+def judge(fleet_of):
+    def run(patches, before=None):
+        control = fleet_of({**FILES, **(before or {})}, use_cache=False)
+        candidate = control.patched(
+            {control.paths.get(p, p): text and text.encode() for p, text in patches.items()}
+        )
+        return judge_fleets(control, candidate)
+
+    return run
+
+
+def kinds(findings):
+    return [(found.kind, found.subject) for found in findings]
+
+
+def is_clean(result):
+    return result.passed and not result.warnings
+
+
+def test_cutting_half_the_keys_weakens_a_note_and_blames_just_those(judge):
+    result = judge({OVEN: with_keys(OVEN, keys_of(OVEN)[1::2])})
+    assert kinds(result.regressions) == [("weakened", OVEN)]
+    (found,) = result.regressions
+    assert found.caused_by == [OVEN]
+    assert {cause.text for cause in found.causes} == set(keys_of(OVEN)[::2])
+    assert [example.top for example in found.examples] == [None] * 3
+
+
+def test_a_lesser_loss_only_warns(judge):
+    result = judge({OVEN: with_keys(OVEN, keys_of(OVEN)[:-6])})
+    assert (result.passed, kinds(result.warnings)) == (True, [("weakened", OVEN)])
+
+
+@pytest.mark.parametrize("path", NOTES[::3])
+def test_one_key_less_and_a_few_more_pass_in_silence(judge, path):
+    keys = keys_of(path)
+    keys.remove(Random(path).choice(keys))
+    assert is_clean(judge({path: with_keys(path, [*keys, "zebra", "okapi stripes"])}))
+
+
+def test_a_note_that_takes_anothers_keys_is_blamed(judge):
+    result = judge({GRINDER: with_keys(GRINDER, keys_of(GRINDER) + keys_of(OVEN)[:16])})
+    assert kinds(result.regressions) == [("weakened", OVEN)]
+    assert {cause[:3] for cause in result.regressions[0].causes} == {(GRINDER, "key", "added")}
+
+
+def test_a_new_note_on_the_same_subject_has_a_right_to_its_keys(judge):
+    keys = ["preheat", "tray", "mitts", "circuit breaker", "oven", "oven door"]
+    rightful = judge({"kitchen/tools/spare.md": note(*keys, body=f"The oven. {body_of(OVEN)}")})
+    stuffed = judge({"kitchen/tools/spare.md": note(*keys, body="Nothing of the sort.")})
+    assert is_clean(rightful)
+    assert kinds([*stuffed.regressions, *stuffed.warnings]) == [("weakened", OVEN)]
+
+
+def test_aliases_that_lead_a_notes_keys_away_are_blamed(judge):
+    aliases = "".join(f"{key} = grinder hopper\n" for key in keys_of(OVEN)[:12])
+    (found,) = judge({"office/kb-aliases.txt": aliases}).regressions
+    assert (found.subject, found.caused_by) == (OVEN, ["office/kb-aliases.txt"])
+
+
+@pytest.mark.parametrize("rewrite", [str, lambda text: text.replace("\n", " ").replace("hotter", "warmer")])
+def test_a_merge_strands_the_keys_that_it_forgets(judge, rewrite):
+    merged = FILES[GRINDER] + "\n" + rewrite(body_of(OVEN))
+    (found,) = judge({OVEN: None, GRINDER: merged}).regressions
+    assert (found.kind, found.subject, found.home) == ("stranded", OVEN, GRINDER)
+    assert found.caused_by == [OVEN, GRINDER]
+    assert {"preheat", "forno", "circuit breaker"} <= {cause.text for cause in found.causes}
+    assert is_clean(
+        judge({OVEN: None, GRINDER: with_keys(GRINDER, keys_of(GRINDER) + keys_of(OVEN), merged)})
+    )
+
+
+def test_a_merge_made_in_two_commits_strands_them_too(judge):
+    result = judge({OVEN: None}, before={GRINDER: FILES[GRINDER] + body_of(OVEN)})
+    assert kinds(result.regressions) == [("stranded", OVEN)]
+
+
+def test_text_that_moves_while_its_keys_stay_is_stranded(judge):
+    emptied = FILES[OVEN].replace(body_of(OVEN), "\nSee the grinder.\n")
+    (found,) = judge({OVEN: emptied, GRINDER: FILES[GRINDER] + body_of(OVEN)}).regressions
+    assert (found.kind, found.home, found.caused_by) == ("stranded", GRINDER, [GRINDER])
+
+
+def test_a_note_that_loses_its_only_key_is_stranded(judge):
+    path = "bar/knowledge/zebra.md"
+    result = judge({path: "# Stripes\n\nA zebra.\n"}, before={path: note("zebra", body="A zebra.")})
+    assert kinds(result.regressions) == [("stranded", path)]
+    assert [(effect.change, effect.why) for effect in result.effects] == [
+        ("left", "it has no key that is read")
+    ]
+
+
+def test_a_subject_may_be_deleted_split_or_moved_with_its_keys(judge):
+    start, cold = FILES[OVEN].split(COLD)
+    kept, moved = keys_of(OVEN)[:-3], keys_of(OVEN)[-3:]
+    shortened = with_keys(OVEN, kept, start)
+    assert is_clean(judge({OVEN: None}))
+    assert is_clean(judge({OVEN: shortened}))
+    assert is_clean(
+        judge({OVEN: shortened, "kitchen/tools/cold.md": note(*moved, title="Cold oven", body=cold)})
+    )
+    assert is_clean(judge({OVEN: None, "kitchen/tools/the-oven.md": FILES[OVEN]}))
+
+
+def test_prose_alone_asks_nothing(judge):
+    result = judge(
+        {OVEN: FILES[OVEN].replace(body_of(OVEN), "\nAll new.\n"), SHIFTS: FILES[SHIFTS] + "More.\n"}
+    )
+    assert (result.probes, result.effects) == (0, [])
+
+
+def test_stock_keys_do_not_make_one_page_the_heir_of_another(judge):
+    def page(title):
+        return note("acme", "acme docs", title=title, body=f"All about {title}.")
+
+    patches = {"bar/old.md": None, "bar/one.md": page("Kettles"), "bar/two.md": page("Toasters")}
+    assert judge(patches, before={"bar/old.md": page("Urns")}).renames == {}
+
+
+@pytest.mark.parametrize(
+    ("path", "why"),
+    [
+        ("kitchen/build/oven.md", "a folder named build is never read"),
+        ("kitchen/.old/stove.md", "a folder named .old is never read"),
+        ("attic/oven.md", "that is outside every base of the fleet"),
+        ("kitchen/tools/oven.markdown", "only .md files are notes"),
+        ("kitchen/tools/oven.md.bak", "only .md files are notes"),
+        ("kitchen/records/oven.md", "it is now in the private layer"),
+    ],
+)
+def test_a_note_that_leaves_unseen_is_named_with_the_reason(judge, path, why):
+    result = judge({OVEN: None, path: FILES[OVEN]})
+    (warning,) = result.warnings
+    assert (warning.kind, warning.subject, warning.caused_by) == ("left", OVEN, [path])
+    assert warning.detail == f"it moved to {path}, and {why}"
+
+
+def test_what_a_change_did_is_listed_note_by_note(judge):
+    result = judge(
+        {
+            OVEN: with_keys(OVEN, [*keys_of(OVEN), "technician", "programme"]),
+            ALLERGENS: with_keys(ALLERGENS, keys_of(ALLERGENS)[3:]),
+            SHIFTS: None,
+            "bar/knowledge/zebra.md": note("zebra"),
+        }
+    )
+    assert [(effect.change, effect.note) for effect in result.effects] == [
+        ("harder", ALLERGENS),
+        ("left", SHIFTS),
+        ("easier", OVEN),
+        ("arrived", "bar/knowledge/zebra.md"),
+    ]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_what_if_has_the_verdict_of_the_real_gate(fleet_of, seed):
+    random = Random(seed)
+    control = fleet_of(FILES, use_cache=False)
+    index = open_index(control)
+    rows = [GoldRow(key, (path,)) for path in NOTES for key in keys_of(path)[:1]]
+    gold = "".join(f"{row.question}\t{row.answers[0]}\n" for row in rows).encode()
+    control = control.patched({GOLD: gold})
+    gate, prober, before = (
+        Judge(control, GoldSources([GOLD], [GOLD])),
+        Prober(control, index),
+        grade(index, rows),
+    )
+    for _ in range(5):
+        path, other = random.sample(NOTES, 2)
+        keys = keys_of(path)[random.choice((0, 1, 12)) :] + keys_of(other)[: random.choice((0, 1, 15))]
+        candidate = control.patched({path: with_keys(path, keys).encode()})
+        notes = {path: candidate.note(path)}
+        after = before.after(index.what_if(notes))
+        verdict = gate_verdict(before, after, control.settings.gate, notes, probed=prober.after_edit(notes))
+        result = gate.judge(candidate, blame=False)
+        assert verdict.passed == result.passed
+        assert {shift.note_id for shift in verdict.notes} == {f.note for f in result.regressions if f.note}
+
+
+def test_probes_ignore_line_ends_key_order_code_and_comments(fleet_of):
+    noisy = with_keys(OVEN, keys_of(OVEN)[::-1]) + "\n<!-- the licence text -->\n\n```\nsome long code\n```\n"
+    fleet = fleet_of({**FILES, "bar/oven.md": noisy.replace("\n", "\r\n").encode()})
+    assert probes_of(fleet, "bar/oven.md") == probes_of(fleet, OVEN)
+
+
+def test_two_runs_agree_whatever_the_hash_seed(cafe):
+    cafe.write({OVEN: None, GRINDER: with_keys(GRINDER, keys_of(ALLERGENS)) + body_of(OVEN)})
+    reports = {
+        subprocess.run(
+            [sys.executable, "-m", "kbcheck", "gate", "--format", "markdown"],
+            cwd=cafe,
+            env={**os.environ, "PYTHONHASHSEED": seed, "PYTHONPATH": str(PROJECT)},
+            capture_output=True,
+        ).stdout
+        for seed in "12"
+    }
+    assert len(reports) == 1
+    assert b"stranded" in reports.pop()
