@@ -1,4 +1,4 @@
-"""What probes make of edits to the example fleet, with no gold and no git."""
+"""What probes make of edits to the example fleet, with no gold."""
 
 import os
 import subprocess
@@ -8,6 +8,8 @@ from random import Random
 import pytest
 
 from kbcheck.evaluation.grading import grade
+from kbcheck.fleet.locate import open_fleet
+from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.gold.sources import GoldSources
 from kbcheck.gating.judge import Judge, judge_fleets
 from kbcheck.gating.probes.prober import Prober
@@ -42,13 +44,24 @@ def body_of(path):
 
 
 @pytest.fixture
-def judge(fleet_of):
+def open_cafe(repo):
+    """The repository only makes paths start at the fleet."""
+    with Workspace(str(repo.path), use_cache=False) as workspace:
+
+        def opened(files=None):
+            repo.write({**FILES, **(files or {})})
+            return open_fleet(workspace, str(repo.path))
+
+        yield opened
+
+
+@pytest.fixture
+def judge(open_cafe):
     def run(patches, before=None):
-        control = fleet_of({**FILES, **(before or {})}, use_cache=False)
-        candidate = control.patched(
-            {control.paths.get(p, p): text and text.encode() for p, text in patches.items()}
+        control = open_cafe(before)
+        return judge_fleets(
+            control, control.patched({path: text and text.encode() for path, text in patches.items()})
         )
-        return judge_fleets(control, candidate)
 
     return run
 
@@ -71,7 +84,7 @@ def test_cutting_half_the_keys_weakens_a_note_and_blames_just_those(judge):
 
 
 def test_a_lesser_loss_only_warns(judge):
-    result = judge({OVEN: with_keys(OVEN, keys_of(OVEN)[:-6])})
+    result = judge({OVEN: with_keys(OVEN, keys_of(OVEN)[:2] + keys_of(OVEN)[7:])})
     assert (result.passed, kinds(result.warnings)) == (True, [("weakened", OVEN)])
 
 
@@ -146,6 +159,24 @@ def test_a_subject_may_be_deleted_split_or_moved_with_its_keys(judge):
     assert is_clean(judge({OVEN: None, "kitchen/tools/the-oven.md": FILES[OVEN]}))
 
 
+def test_a_note_that_is_renamed_with_its_keys_at_most_warns(judge):
+    old, body = (
+        "bar/zebra-okapi-quagga.md",
+        " ".join(f"The zebra okapi quagga eats plant{n}." for n in range(20)),
+    )
+    page = note("striped animals", title="Stripes", body=body)
+    result = judge({old: None, "bar/page.md": page}, before={old: page})
+    assert (result.passed, kinds(result.warnings)) == (True, [("weakened", "bar/page.md")])
+    assert {cause.part for cause in result.warnings[0].causes} == {"file-name"}
+
+
+def test_a_telling_title_made_generic_is_blamed(judge):
+    body = " ".join(f"The zebra eats plant{n}." for n in range(20))
+    before, after = ({"bar/page.md": note("stripes", title=title, body=body)} for title in ("Zebra", "Notes"))
+    (found,) = judge(after, before).regressions
+    assert found.causes[0][:4] == ("bar/page.md", "title", "removed", "zebra")
+
+
 def test_prose_alone_asks_nothing(judge):
     result = judge(
         {OVEN: FILES[OVEN].replace(body_of(OVEN), "\nAll new.\n"), SHIFTS: FILES[SHIFTS] + "More.\n"}
@@ -197,9 +228,9 @@ def test_what_a_change_did_is_listed_note_by_note(judge):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_what_if_has_the_verdict_of_the_real_gate(fleet_of, seed):
+def test_a_what_if_has_the_verdict_of_the_real_gate(open_cafe, seed):
     random = Random(seed)
-    control = fleet_of(FILES, use_cache=False)
+    control = open_cafe()
     index = open_index(control)
     rows = [GoldRow(key, (path,)) for path in NOTES for key in keys_of(path)[:1]]
     gold = "".join(f"{row.question}\t{row.answers[0]}\n" for row in rows).encode()

@@ -56,7 +56,14 @@ class NoteShift(NamedTuple):
 
     @property
     def is_clear_loss(self) -> bool:
-        return self.loss >= CLEAR_LOSS
+        # To rename, merge or split a note is to give up words of its name. Bringing the keys along is enough.
+        is_rehoused = self.homes != (self.note_id,)
+        return self.loss >= CLEAR_LOSS and not (is_rehoused and self._keeps_its_keys)
+
+    @property
+    def _keeps_its_keys(self) -> bool:
+        keys = [one for one in self.asked if one.probe.source == KEY and one.before.is_found and one.answers]
+        return sum(not one.after.is_found for one in keys) <= CLEAR_LOSS * len(keys)
 
     @property
     def is_loss(self) -> bool:
