@@ -81,7 +81,7 @@ def survey_tree(workspace: Workspace, top: str, keys_from: tuple[str, ...], trac
     has_bases = bool(locator.roots_under(top))
     if _has_search_lines(pages, keys_from, bool(sites), is_marked):
         home = top if has_bases else _home_of(top, pages, (SEARCH_FOR,), is_vault=False)
-        roots = () if has_bases or home == directory else (home,)
+        roots: tuple[str, ...] = () if has_bases or home == directory else (home,)
         return Survey(
             directory, roots, None if roots else _root_name(fleets), keys_from or (SEARCH_FOR,), None
         )

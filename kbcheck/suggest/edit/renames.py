@@ -33,6 +33,7 @@ WIKI_LINK, FILE_LINK, GOLD_ROW = "E01", "K12", "K08"
 MayEdit = Callable[[str, str, str], bool]
 
 _WIKI_TARGET = r"!?\[\[\s*([^|#^\]]*?)\s*(?:\\?\||[#^\]])"
+_DEFINED_LABEL = r" {0,3}\[([^|#\]]+)(?:[|#][^\]]*)?\]:"
 _SITE_ROOT = r"@?/"
 
 
@@ -131,9 +132,14 @@ class _LinkMender:
 
     def retargets(self, note_id: str) -> Iterator[_Retarget]:
         note = self._fleet.note(note_id)
+        by_old_name = {}
         for link in note.links:
             if link.target and not self._names.resolve(note_id, link.target):
-                yield from self._wiki_link(note_id, link)
+                for retarget in self._wiki_link(note_id, link):
+                    by_old_name[link.target.casefold()] = retarget
+                    yield retarget
+        if by_old_name and note.file_links:
+            yield from _definition_labels(self._fleet.lines(self._fleet.paths[note_id]), note, by_old_name)
         yield from self._file_links(note_id, note)
 
     def _wiki_link(self, note_id: str, link: Link) -> Iterator[_Retarget]:
@@ -197,6 +203,18 @@ class _LinkMender:
                     line = fleet.lines(path)[link.line - 1]
                     yield _Retarget(FILE_LINK, *link[1:], _escaped(text, line, link), target)
                 return
+
+
+def _definition_labels(
+    lines: list[str], note: Note, by_old_name: dict[str, _Retarget]
+) -> Iterator[_Retarget]:
+    """Foam backs `[[dns]]` with a line `[dns]: dns.md` for other readers, so the two names change together."""
+    text = "\n".join(lines).casefold()
+    for link in note.file_links:
+        label = re.match(_DEFINED_LABEL, lines[link.line - 1])
+        retarget = by_old_name.get(composed(label[1]).casefold()) if label else None
+        if label and retarget and f"][{label[1].casefold()}]" not in text:
+            yield retarget._replace(line=link.line, column=label.start(1) + 1, end_column=label.end(1) + 1)
 
 
 def _links_to_any_file(fleet: Fleet, data: bytes) -> list[FileLink]:

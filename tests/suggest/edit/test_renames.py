@@ -60,6 +60,7 @@ def test_a_move_is_one_step(cafe, cli, how):
         ('[a](../net/dns.md "T")\r\n', '[a](../web/names%20%28é%29.md "T")\r\n'),
         ("\ufeff[a]\n\n[a]: <../net/dns.md#x>", "\ufeff[a]\n\n[a]: <../web/names (é).md#x>"),
         ("[a](/net/dns.md) [b](@/net/dns.md)", "[a](/web/names%20%28é%29.md) [b](@/web/names%20%28é%29.md)"),
+        ("[[dns#A]]\n\n[dns#A]: <../net/dns.md>", "[[names (é)#A]]\n\n[names (é)#A]: <../web/names (é).md>"),
         ("`[[dns]]` [[gone]] [a](../gone.md) [b](https://x.test/net/dns.md) net/dns.md", None),
     ],
 )
