@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from kbcheck.errors import GitError
 from kbcheck.files.git import Repository, split_records
 from kbcheck.files.paths import composed, join
 from kbcheck.files.snapshot import Snapshot
@@ -33,10 +34,7 @@ def find_renames(
     """`notes` are the snapshot's. Only they are looked for among untracked files."""
     if repository is None or (commit := repository.resolve_commit("HEAD")) is None:
         return Renames({}, {})
-    commits = repository.run("rev-list", "--reverse", "--topo-order", f"--max-count={RECENT_COMMITS}", commit)
-    past = _pairs(
-        repository.run("diff-tree", "--stdin", "-r", "--no-commit-id", *_ONLY_RENAMES, stdin=commits)
-    )
+    past = _in_history(repository, commit)
     head = commit_snapshot(repository, commit)
     staged = _pairs(repository.run("diff-index", "--cached", *_ONLY_RENAMES, commit, "--"))
     fresh = [(old, new) for old, new in staged if snapshot.has(new)]
@@ -50,6 +48,17 @@ def find_renames(
         _followed([*past, *fresh], snapshot),
         {new: (old, head.read(old, MAX_NOTE_BYTES)) for old, new in fresh if is_note(new)},
     )
+
+
+def _in_history(repository: Repository, commit: str) -> list[_Pair]:
+    """The oldest first."""
+    commits = repository.run("rev-list", "--reverse", "--topo-order", f"--max-count={RECENT_COMMITS}", commit)
+    try:
+        return _pairs(
+            repository.run("diff-tree", "--stdin", "-r", "--no-commit-id", *_ONLY_RENAMES, stdin=commits)
+        )
+    except GitError:  # a partial clone that cannot fetch old files; the other fixes can still be made
+        return []
 
 
 def _followed(pairs: list[_Pair], snapshot: Snapshot) -> dict[str, str]:

@@ -13,6 +13,8 @@ from kbcheck.init.steps import FOUND, SKIPPED, InitStep
 from kbcheck.init.survey import markdown_under
 from kbcheck.progress import Track
 
+_KEYLESS = "E02"
+
 
 def coverage_steps(
     workspace: Workspace, snapshot: Snapshot, top: str, fleets: Sequence[Fleet], track: Track
@@ -21,6 +23,8 @@ def coverage_steps(
         keyed = sum(bool(fleet.note(note_id).keys) for note_id in track(fleet.paths, "Reading"))
         notes = "1 note" if len(fleet.paths) == 1 else f"{len(fleet.paths):,} notes"
         detail = f"{notes}, {keyed:,} with keys (from {', '.join(fleet.settings.reading.keys_from)})"
+        if keyed < len(fleet.paths) and _KEYLESS in fleet.settings.choice.ignore:
+            detail += f"; `kbcheck --fix-suggest --extend-select {_KEYLESS}` proposes keys for the others"
         yield InitStep(FOUND, f"{workspace.shown(fleet.root)}/", detail)
     read = {path for fleet in fleets for path in fleet.paths.values()}
     read_in = {folder for path in read for folder in upwards(parent(path))} | set(upwards(top))

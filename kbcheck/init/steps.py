@@ -92,7 +92,9 @@ def write_gold(fleets: list[Fleet]) -> Iterator[InitStep]:
             continue
         path = named[0] if named else first_gold_path(fleet)
         if (text := starter_gold(fleet)) is None:
-            yield InitStep(SKIPPED, workspace.shown(path), "no note with keys has a title of two or more words")
+            yield InitStep(
+                SKIPPED, workspace.shown(path), "no note with keys has a title of two or more words"
+            )
             continue
         yield _create(workspace, path, text, "questions made from titles; replace them with real ones")
         if not named:

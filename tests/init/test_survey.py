@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from ruamel.yaml import YAML
 
@@ -136,3 +138,16 @@ def test_a_part_of_a_site_can_be_named(config_for):
     files = {"hugo.toml": "", "content/en/a.md": page(), "content/pt/a.md": page()}
     config, said = config_for(files, "content/en")
     assert (config["roots"], "Hugo" in said) == (["content/en"], True)
+
+
+def test_the_advice_for_keyless_pages_leads_to_keys(repo, cli, config_for):
+    body = "## Quokka feeding\n\nQuokka feeding starts at dawn. Quokka feeding needs fresh leaves.\n"
+    _, said = config_for(
+        {
+            **keyed("docs", 3),
+            **{f"docs/{n}.md": page() for n in "ab"},
+            "docs/q.md": page("title: Quokkas", body),
+        }
+    )
+    command = re.search("`kbcheck (.*?)`", said)[1]
+    assert "quokka feeding" in cli(*command.split()).out.lower()

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.support import note
+from tests.support import Repo, note
 
 CONFIG = "ignore: [W06, E02]\nname: kb\n"
 
@@ -172,3 +172,15 @@ def test_after_any_moves_every_link_leads_to_the_same_note(repo, cli, seed):
         links = re.findall(r"\]\((.*)\)", text_of(repo, place))
         reached = [posixpath.normpath(posixpath.join(posixpath.dirname(place), link)) for link in links]
         assert reached == [places[other] for other in meant]
+
+
+def test_a_partial_clone_that_cannot_fetch_is_still_fixed(repo, cli, tmp_path):
+    repo.commit({".kbcheck.yaml": CONFIG, "old.md": prose("dns"), "from.md": "[[dns]]"})
+    repo.commit({"old.md": None, "dns.md": prose("dns") + "More.\n"})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--filter=blob:none", repo.path.as_uri(), tmp_path / "clone")
+    os.rename(repo.path, tmp_path / "away")
+    clone = Repo(tmp_path / "clone")
+    move(clone, "dns.md", "names.md")
+    assert cli("--fix", cwd=clone.path).code == 0
+    assert text_of(clone, "from.md") == "[[names]]"
