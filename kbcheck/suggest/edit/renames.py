@@ -208,7 +208,7 @@ class _LinkMender:
 def _definition_labels(
     lines: list[str], note: Note, by_old_name: dict[str, _Retarget]
 ) -> Iterator[_Retarget]:
-    """Foam backs `[[dns]]` with a line `[dns]: dns.md` for other readers, so the two names change together."""
+    """Foam backs `[[dns]]` with a line `[dns]: dns.md`, so the two names change together."""
     text = "\n".join(lines).casefold()
     for link in note.file_links:
         label = re.match(_DEFINED_LABEL, lines[link.line - 1])
