@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from kbcheck.ci.base import BaseCommit, find_base, read_event
 from kbcheck.ci.inputs import Inputs, read_inputs
+from kbcheck.ci.secrecy import without_filtered_words
 from kbcheck.ci.trust import trusting_checkout
 from kbcheck.cli.arguments import COULD_NOT_RUN, FAILED, PASSED
 from kbcheck.errors import KbcheckError
@@ -64,7 +65,7 @@ def _gate(inputs: Inputs) -> bool:
         result = result._replace(notices=[_NO_BASE, *result.notices])
     show_notices(result.notices)
     Terminal().document(gate_annotations(result))
-    show_gate(Terminal(), result)
+    show_gate(Terminal(), result, is_shared=True)
     _summarise(gate_markdown(result))
     _set_output("base", base.commit if base else "")
     _set_output("regressions", str(len(result.regressions)))
@@ -85,6 +86,7 @@ def _lint(inputs: Inputs) -> bool:
     if not inputs.lint:
         return True
     result = lint_paths(LintRequest((inputs.root or ".",), Source(config=inputs.config)))
+    result = without_filtered_words(result, inputs.root or ".")
     show_notices(result.notices)
     Terminal().document(lint_annotations(result))
     _summarise(lint_markdown(result))

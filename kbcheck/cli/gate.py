@@ -96,4 +96,4 @@ def _show(terminal: Terminal, result: GateResult, form: str, verbose: bool) -> N
             from kbcheck.report.gate.github import gate_annotations
 
             terminal.document(gate_annotations(result))
-        show_gate(terminal, result, verbose)
+        show_gate(terminal, result, verbose, is_shared=form == "github")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 GITIGNORE = ".gitignore"
 # What the files of a fleet usually end in. It only chooses those that are asked of git in bulk.
-TEXT_SUFFIXES = (".md", ".mdx", ".markdown", ".txt", ".tsv", ".csv", ".yaml")
+TEXT_SUFFIXES = (".md", ".mdx", ".markdown", ".txt", ".tsv", ".csv", ".yaml", ".gitattributes")
 
 # What git exports to a hook. They describe the repository the hook runs in, and no other.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 
-from kbcheck.gating.acceptance import Acceptance
+from kbcheck.gating.acceptance import Acceptance, names_in_records
 from kbcheck.gating.gold.row_matching import question_key
 from kbcheck.gating.result import ACCEPTED, ALLOWED, INHERITED, FleetResult, GateRegression
+from kbcheck.gating.verdict import allowed_kinds
 
 
 def excuse(result: FleetResult, records: Sequence[Acceptance] = ()) -> FleetResult:
@@ -22,13 +22,13 @@ def excuse(result: FleetResult, records: Sequence[Acceptance] = ()) -> FleetResu
     def first_excuse(found: GateRegression) -> GateRegression:
         if found.excuse == INHERITED:
             return found
-        if reason := reasons.get((found.kind, question_key(found.subject))):
-            return found._replace(excuse=ACCEPTED, reason=reason)
+        for name in names_in_records(found) if reasons else ():
+            if reason := reasons.get((found.kind, question_key(name))):
+                return found._replace(excuse=ACCEPTED, reason=reason)
         return found._replace(excuse=None)
 
     judged = [first_excuse(found) for found in result.found]
-    counts = Counter(found.kind for found in judged if found.excuse is None)
-    allowed = {kind for kind, count in counts.items() if count <= result.thresholds.allow.get(kind, 0)}
+    allowed = allowed_kinds((found.kind for found in judged if found.excuse is None), result.thresholds)
     return result._replace(
         found=[f._replace(excuse=ALLOWED) if not f.excuse and f.kind in allowed else f for f in judged]
     )

@@ -100,7 +100,7 @@ def _pairs(workspace: Workspace, sides: Sides) -> list[FleetPair]:
     for root in old_near:
         if root not in partners.values():
             elsewhere = [found for found in new_roots if found not in (*old_roots, *new_near)]
-            fleets += _dropped_fleet(workspace, sides, root, elsewhere)
+            fleets += _dropped_fleet(workspace, sides, root, elsewhere, new_roots)
     named = _share_out(workspace, sides.request.gold, [candidate.root for _, candidate, _ in fleets])
     return [
         FleetPair(control, candidate, find_gold_sources(control, candidate, sides, paths, is_dropped))
@@ -110,7 +110,7 @@ def _pairs(workspace: Workspace, sides: Sides) -> list[FleetPair]:
 
 
 def _dropped_fleet(
-    workspace: Workspace, sides: Sides, root: str, elsewhere: Sequence[str]
+    workspace: Workspace, sides: Sides, root: str, elsewhere: Sequence[str], new_roots: Sequence[str]
 ) -> list[tuple[Fleet, Fleet, bool]]:
     """A fleet that the candidate no longer has here: moved elsewhere, deleted or left out of the config."""
     arrivals = {found: Fleet.open(workspace, sides.candidate_files, found) for found in elsewhere}
@@ -118,8 +118,17 @@ def _dropped_fleet(
         return [(_open_control(sides.control_files, root, arrivals[new_root]), arrivals[new_root], False)]
     remains = Fleet.open(workspace, sides.candidate_files, root)
     control = _open_control(sides.control_files, root, remains)
-    # With no gold it was not being gated, like the plain tree that a repository is before its first fleet.
-    return [(control, remains, True)] if find_gold_paths(control) else []
+    if find_gold_paths(control):
+        return [(control, remains, True)]
+    # The plain tree that a repository is before its first fleet was no fleet to lose.
+    is_marked = any(base.agent or base.map_name for base in control.bases.values())
+    if not is_marked and control.settings.path is None:
+        return []
+    if remains.paths and not any(is_within(found, root) or is_within(root, found) for found in new_roots):
+        workspace.notice(
+            f"{workspace.shown(root)} is no longer a fleet, so its notes will not be checked again"
+        )
+    return [(control, remains, True)]
 
 
 def _moved_fleets(files: Snapshot, gone: Sequence[str], arrivals: Sequence[Fleet]) -> dict[str, str]:

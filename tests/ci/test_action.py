@@ -290,3 +290,40 @@ def test_the_log_is_utf_8_under_a_legacy_code_page(cafe, action):
         "push", {"ref": "refs/heads/main", "before": before}, variables={"PYTHONIOENCODING": "cp1252"}
     )
     assert re.search(r"^[^:].*diferença", job.log, re.MULTILINE), job.log
+
+
+def test_the_words_of_an_encrypted_note_stay_out_of_every_output(cafe, action):
+    rot13 = "tr A-Za-z N-ZA-Mn-za-m"
+    config = write(cafe.path.parent, {"gitconfig": f'[filter "rot"]\nclean = {rot13}\nsmudge = {rot13}\n'})
+    before = cafe.git("rev-parse", "HEAD")
+    cafe.git("config", "include.path", config / "gitconfig")
+    add_keys(cafe, OVEN, "the quokka", "accept mb", "mb way", "accept")
+    cafe.commit({".gitattributes": "oven.md filter=rot\n"})
+    variables = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "include.path"}
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in {**variables, "GIT_CONFIG_VALUE_0": str(config / "gitconfig")}.items():
+            patch.setenv(name, value)
+        job = action("push", {"ref": "refs/heads/main", "before": before}, **{"sarif-file": "lint.sarif"})
+    sarif = (job.checkout.path / "lint.sarif").read_text()
+    assert (job.found, job.outputs["findings"], job.outputs["warnings"].isdigit()) == (
+        [("lost", MB_WAY)],
+        "1",
+        True,
+    )
+    assert "W07" in job.log
+    assert all("quokka" not in text and "`accept mb`" not in text for text in (job.log, job.summary, sarif))
+
+
+def test_a_lesser_loss_is_counted_and_tabled_and_passes(cafe, action):
+    before = cafe.commit({".kbcheck.yaml": "gate: {probes: warn}\n"})
+    cafe.commit(
+        {
+            OVEN: re.sub(
+                r"(?m)^(\*\*Search for:\*\*|# ).*", r"\1 `zither`", (cafe.path / OVEN).read_text("utf-8")
+            )
+        }
+    )
+    job = action("push", {"ref": "refs/heads/main", "before": before}, lint="false")
+    assert (job.code, job.outputs["warnings"]) == (0, "1"), job.log
+    assert f"::warning file={OVEN}" in job.log
+    assert re.search(rf"^\|.*{OVEN}", job.summary, re.MULTILINE), job.summary

@@ -11,6 +11,7 @@ from kbcheck.gating.sides import Sides
 from kbcheck.progress import Track
 
 _Subject = tuple[str, str]
+_WHOLE = (OVERLAP, METRIC)
 
 
 def judge_merge(
@@ -25,32 +26,36 @@ def judge_merge(
     parted. If it was no better there, or had no row yet, the first gained something that the merge drops.
     """
 
-    worse_than_ours = _subjects(ours)
     fleets = {fleet.root: fleet for fleet in ours}
     inherited: set[_Subject] = set()
+    old_warnings: set[_Subject] = set()
     for parent in sides.merged:
         theirs = judge(sides._replace(control_files=parent.files), track)
-        worse_than_theirs = _subjects(theirs)
-        one_sided = worse_than_ours ^ worse_than_theirs
-        if one_sided and parent.fork is not None:
+        one_sided = _subjects(ours) ^ _subjects(theirs)
+        warned = _subjects(ours, is_lesser=True) - _subjects(theirs) - _subjects(theirs, is_lesser=True)
+        if (one_sided or warned) and parent.fork is not None:
+            at_fork = judge(sides._replace(control_files=parent.fork, merged=()), track)
+            since_fork = _subjects(at_fork) | _subjects(at_fork, is_lesser=True)
             # A measure of the whole set moves with the work of both parents, so the fork says nothing of it.
-            whole = _subjects([*ours, *theirs], (OVERLAP, METRIC))
-            at_fork = judge(sides._replace(control_files=parent.fork, merged=()), None)
-            one_sided &= _subjects(at_fork) | whole
+            whole = {
+                _subject(f, found) for f in (*ours, *theirs) for found in f.found if found.kind in _WHOLE
+            }
+            one_sided &= since_fork | whole
+            warned &= since_fork
         inherited |= one_sided
+        old_warnings |= warned
         for fleet in theirs:
-            mine = fleets.get(fleet.root, fleet._replace(found=()))
+            mine = fleets.get(fleet.root, fleet._replace(found=(), warnings=()))
             known = inherited | _subjects([mine])
-            dropped = [
-                _dropped(found, parent.commit) for found in fleet.found if _subject(fleet, found) not in known
-            ]
+            dropped = [_dropped(f, parent.commit) for f in fleet.found if _subject(fleet, f) not in known]
             if dropped:
                 fleets[fleet.root] = mine._replace(found=[*mine.found, *dropped], uncompared=None)
     return [
         fleet._replace(
             found=[
                 f._replace(excuse=INHERITED) if _subject(fleet, f) in inherited else f for f in fleet.found
-            ]
+            ],
+            warnings=[f for f in fleet.warnings if _subject(fleet, f) not in old_warnings],
         )
         for fleet in fleets.values()
     ]
@@ -61,12 +66,10 @@ def _dropped(found: GateRegression, commit: str) -> GateRegression:
     return found._replace(detail=f"{found.detail}; {detail}" if found.detail else detail)
 
 
-def _subjects(fleets: Sequence[FleetResult], kinds: Sequence[str] = ()) -> set[_Subject]:
+def _subjects(fleets: Sequence[FleetResult], is_lesser: bool = False) -> set[_Subject]:
+    """Of what fails, or else of what only warns."""
     return {
-        _subject(fleet, found)
-        for fleet in fleets
-        for found in fleet.found
-        if not kinds or found.kind in kinds
+        _subject(fleet, found) for fleet in fleets for found in (fleet.warnings if is_lesser else fleet.found)
     }
 
 

@@ -1,5 +1,6 @@
 """Merges that drop work, and conflicts."""
 
+import re
 import subprocess
 
 import pytest
@@ -83,6 +84,31 @@ def test_a_row_from_one_side_may_not_meet_its_keys_removal_from_the_other(cafe, 
     diverge(cafe, *((add_row, lose_gluten) if is_ours else (lose_gluten, add_row)))
     cafe.git("merge", "--no-commit", "theirs")
     assert found(gate(cafe, "--hook")) == LOST_GLUTEN
+
+
+def cut_the_ovens_keys(repo):
+    text = (repo.path / OVEN).read_text(encoding="utf-8")
+    repo.write({OVEN: re.sub(r"(?m)^(\*\*Search for:\*\*|# ).*", r"\1 `zither`", text)})
+
+
+@pytest.mark.parametrize("policy", ["fail", "warn"])
+def test_a_note_that_the_other_parent_weakened_is_inherited(cafe, gate, policy):
+    cafe.commit({".kbcheck.yaml": f"gate: {{probes: {policy}}}\n"})
+    diverge(cafe, add_mustard, cut_the_ovens_keys)
+    before = gate(cafe, "--head", "theirs")
+    assert [item["note"] for item in before["regressions"] + before["warnings"]] == [OVEN]
+    cafe.git("merge", "--no-commit", "theirs")
+    report = gate(cafe, "--hook")
+    assert (report["regressions"], report["warnings"]) == ([], [])
+
+
+def test_dropping_the_keys_that_the_other_parent_wrote_needs_no_gold_to_fail(cafe, gate):
+    whole = (cafe.path / OVEN).read_bytes()
+    cut_the_ovens_keys(cafe)
+    cafe.commit({GOLD: None, ".kbcheck.yaml": None})
+    diverge(cafe, add_mustard, lambda repo: repo.write({OVEN: whole}))
+    cafe.git("merge", "--no-commit", "-s", "ours", "theirs")
+    assert [item["note"] for item in gate(cafe, "--hook")["regressions"]] == [OVEN]
 
 
 def test_each_parent_of_an_octopus_counts(cafe, gate):

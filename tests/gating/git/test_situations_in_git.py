@@ -18,7 +18,7 @@ from tests.gating.edits import (
     found,
     lose_gluten,
 )
-from tests.support import PROJECT
+from tests.support import PROJECT, note
 
 
 def blamed(report):
@@ -108,3 +108,16 @@ def test_a_setting_that_unreads_keys_is_blamed_and_not_the_notes(cafe, gate, set
     report = gate(cafe)
     firsts = {(item["causes"][0]["path"], item["causes"][0]["text"]) for item in report["regressions"]}
     assert firsts == {(CONFIG, setting.partition(":")[0])}
+
+
+def test_a_fleet_without_gold_does_not_leave_unseen(repo, cli):
+    files = {
+        f"{name}/a/{path}": text
+        for name in "xy"
+        for path, text in (("agent.txt", ""), ("n.md", note(name * 3)))
+    }
+    repo.commit({**files, CONFIG: "roots: [x, y]\n"})
+    repo.write({CONFIG: "roots: [x]\n"})
+    assert "y is no longer a fleet" in cli("gate", cwd=repo).err
+    shutil.rmtree(repo.path / "y")
+    assert "1 note left" in cli("gate").out
