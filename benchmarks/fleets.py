@@ -17,7 +17,7 @@ FRONT_MATTER = "---\nprovenance: human\nstage: distilled\n---\n"
 QUESTIONS = 1000
 DEFAULT_SEED = 1
 
-_DECLINED_QUESTIONS = 100
+_QUESTIONS_PER_DECLINED = 10
 _KEYS = (30, 70)
 _TOPIC_WORDS = 6
 _SUBJECTS_PER_NOTE = 3  # fewer than a note takes, so that notes compete for them
@@ -118,7 +118,7 @@ class _Author:
                 return
 
 
-def generate(directory: str | Path, notes: int, seed: int = DEFAULT_SEED) -> None:
+def generate(directory: str | Path, notes: int, seed: int = DEFAULT_SEED, rows: int = QUESTIONS) -> None:
     """Write a fleet of `notes` entries into a new or empty directory. A seed always gives the same files."""
     root = Path(directory)
     if notes < 1:
@@ -128,13 +128,14 @@ def generate(directory: str | Path, notes: int, seed: int = DEFAULT_SEED) -> Non
     author = _Author(notes, seed)
     outlines = author.outline(notes)
     by_base = {base: [each for each in outlines if each.base == base] for base in BASES[:notes]}
-    questions = Counter(author.chance.choices(range(notes), k=QUESTIONS - _DECLINED_QUESTIONS))
+    declined = rows // _QUESTIONS_PER_DECLINED
+    questions = Counter(author.chance.choices(range(notes), k=rows - declined))
     for number, outline in enumerate(outlines):
         keys = author.keys(outline.topic)
         _write(root / outline.path, author.note(outline.topic, keys, by_base[outline.base]))
         for _ in range(questions[number]):
             author.ask_about(outline, keys)
-    for _ in range(_DECLINED_QUESTIONS):
+    for _ in range(declined):
         author.ask_about_nothing()
     for base in by_base:
         _write(root / base / "agent.txt", f"name = {base.title()}\nrole = Questions about {base}\n")
@@ -157,9 +158,10 @@ def main() -> None:
     parser.add_argument("notes", type=int, metavar="N")
     parser.add_argument("directory", metavar="DIR")
     parser.add_argument("--seed", type=int, default=DEFAULT_SEED)
+    parser.add_argument("--rows", type=int, default=QUESTIONS, help="gold rows (default: %(default)s)")
     arguments = parser.parse_args()
     try:
-        generate(arguments.directory, arguments.notes, arguments.seed)
+        generate(arguments.directory, arguments.notes, arguments.seed, arguments.rows)
     except (OSError, ValueError) as error:
         parser.error(str(error))
 

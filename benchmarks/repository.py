@@ -8,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+from benchmarks.fleets import QUESTIONS
 from benchmarks.timing import FailedRunError, environment
 
 _PROJECT = Path(__file__).resolve().parent.parent
@@ -25,30 +26,27 @@ _MARKDOWNLINT_SETTINGS = '{"MD013": false}\n'
 # kbcheck rehashes files younger than two seconds.
 _AGEING_SECONDS = 2.5
 _LABEL = "**Search for:** "
-_ADDED_KEYS = 50
+_CODE = "scripts/deploy.py"
 
 
 class Repository:
-    def __init__(self, work: Path, notes: int) -> None:
-        self.root = work / f"fleet-{notes}"
+    def __init__(self, work: Path, notes: int, rows: int = QUESTIONS) -> None:
+        self.root = work / f"fleet-{notes}-{rows}"
         if not self.root.exists():
-            self._create(notes)
+            self._create(notes, rows)
         if not (self.root / ".git").is_dir() or self._git("log", "--format=%s") != _COMMIT_SUBJECT:
             raise FailedRunError(f"{self.root} is not a finished benchmark fleet; move it away")
         self._git("reset", "--hard")  # an interrupted run leaves its edit behind
         with (self.root / "gold.tsv").open(encoding="utf-8") as gold:
             self._question, self.note = gold.readline().rstrip().split("\t")
         self._original = (self.root / self.note).read_text(encoding="utf-8")
-        self._added = self.note.removesuffix(".md") + "-added.md"
+        self._staged: dict[str, bytes] = {}  # each edited file, as it was
         self._serials = itertools.count(1)
         time.sleep(_AGEING_SECONDS)
 
     def edit_keys(self) -> None:
         """Add a new keyword and a phrase that moves a gold question's score, yet harms none."""
         self._add_keys(self._new_word(), self._question)
-
-    def add_dead_key(self) -> None:
-        self._add_keys(self._new_word(), "how to")
 
     def remove_keys(self) -> None:
         """Drop the keys that share a word with a gold question, so that the gate has something to blame."""
@@ -57,18 +55,12 @@ class Repository:
         kept = [key for key in line[len(_LABEL) :].split(", ") if asked.isdisjoint(key.strip("`").split())]
         self._stage(self.note, self._original.replace(line, _LABEL + ", ".join([self._new_word(), *kept])))
 
-    def add_note(self) -> None:
-        """Its header is all new words: every score moves with N, and no question is taken over."""
-        keys = [" ".join(self._new_word() for _ in range(1 + at % 2)) for at in range(_ADDED_KEYS)]
-        body = self._original[self._original.index("\n## ") :]
-        header = f"# {keys[0]}\n\n{_LABEL}{', '.join(keys)}\n\n**Exists to:** {keys[1]}\n"
-        self._stage(self._added, header + body)
+    def edit_code(self) -> None:
+        self._stage(_CODE, f"print('{self._new_word()}')\n")
 
     def undo(self) -> None:
-        if (self.root / self._added).exists():
-            self._git("rm", "--force", "--", self._added)
-        else:
-            self._stage(self.note, self._original)
+        while self._staged:
+            self._write(*self._staged.popitem())
 
     def _new_word(self) -> str:
         return f"edit{next(self._serials)}"
@@ -78,13 +70,22 @@ class Repository:
         self._stage(self.note, self._original.replace(_LABEL, _LABEL + added))
 
     def _stage(self, path: str, text: str) -> None:
-        (self.root / path).write_bytes(text.encode())
+        self._staged.setdefault(path, (self.root / path).read_bytes())
+        self._write(path, text.encode())
+
+    def _write(self, path: str, data: bytes) -> None:
+        (self.root / path).write_bytes(data)
         self._git("add", "--", path)
 
-    def _create(self, notes: int) -> None:
+    def _create(self, notes: int, rows: int) -> None:
         # In a process of its own, since our peak memory hides any smaller one that we time.
-        _run([sys.executable, "-m", "benchmarks.fleets", str(notes), str(self.root)], _PROJECT)
+        _run(
+            [sys.executable, "-m", "benchmarks.fleets", str(notes), str(self.root), f"--rows={rows}"],
+            _PROJECT,
+        )
         (self.root / ".markdownlint.json").write_bytes(_MARKDOWNLINT_SETTINGS.encode())
+        (self.root / _CODE).parent.mkdir()
+        (self.root / _CODE).write_bytes(b"print()\n")
         self._git("init")
         for name, value in _GIT_SETTINGS.items():
             self._git("config", name, value)

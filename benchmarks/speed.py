@@ -1,4 +1,4 @@
-"""Time kbcheck beside other hooks on generated fleets: `python -m benchmarks.speed`.
+"""Time kbcheck's hooks on generated fleets, against its targets: `python -m benchmarks.speed`.
 
 Exits 0 once everything is measured, whether or not the targets are met, and 2 if a run fails.
 """
@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.repository import Repository
-from benchmarks.targets import GROUPS, NOTE, PYTHON, Case, Target, cases, targets
+from benchmarks.targets import GOLD_ROWS, NOTE, PYTHON, RELEASE, Case, Target, targets
 from benchmarks.timing import FailedRunError, Sample, time_process
 
 _MEGABYTE = 1_000_000
@@ -43,16 +43,15 @@ def run_once(case: Case, program: str, repository: Repository, cache: Path) -> S
             shutil.rmtree(cache)
 
 
-def measure(wanted: list[Case], runs: int, work: Path, caches: Path) -> dict[Case, list[Sample]]:
+def measure(programs: dict[Case, str], runs: int, work: Path, caches: Path) -> dict[Case, list[Sample]]:
     """Every case runs once a round, so that a busy spell on the machine weighs on all of them."""
-    programs = {case: path for case in wanted if (path := find_program(case.job.command.arguments[0]))}
     repositories = {}
     for notes in sorted({case.notes for case in programs}):
         print(f"preparing {notes:,} notes", file=sys.stderr)
-        repositories[notes] = Repository(work, notes)
+        repositories[notes] = Repository(work, notes, GOLD_ROWS)
     samples: dict[Case, list[Sample]] = {case: [] for case in programs}
+    print(f"warming up, then {runs} rounds", file=sys.stderr)
     for round_number in range(runs + 1):
-        print(f"round {round_number} of {runs}" if round_number else "warming up", file=sys.stderr)
         for number, (case, program) in enumerate(programs.items()):
             # A cache each, or one job would do the next one's work.
             sample = run_once(case, program, repositories[case.notes], caches / f"cache-{number}")
@@ -61,38 +60,27 @@ def measure(wanted: list[Case], runs: int, work: Path, caches: Path) -> dict[Cas
     return samples
 
 
-def median(samples: list[Sample], is_memory: bool) -> float | None:
-    """In megabytes or milliseconds."""
-    if is_memory:
-        peaks = [sample.peak_bytes / _MEGABYTE for sample in samples if sample.peak_bytes]
-        return statistics.median(peaks) if peaks and len(peaks) == len(samples) else None
-    return statistics.median(sample.seconds * 1000 for sample in samples) if samples else None
-
-
 def target_row(target: Target, samples: dict[Case, list[Sample]]) -> list[str]:
-    value = median(samples.get(target.case, []), target.is_memory)
-    reference = median(samples.get(target.reference, []), target.is_memory) if target.reference else 1
-    unit = "×" if target.reference else "MB"
-    if value is None or reference is None:
-        measured, result = "", "not run"
-    else:
-        measured = f"{value / reference:.2f} {unit}"
-        result = "met" if value / reference <= target.limit else "missed"
-    work = f"{'memory of ' if target.is_memory else ''}{target.case}"
-    return [work, str(target.reference or ""), measured, f"≤ {target.limit:g} {unit}", result]
+    case, reference, limit = target
+    if case not in samples or reference not in samples:
+        return [str(case), str(reference), "", f"{limit:g}", "not run"]
+    ratio = _median_seconds(samples[case]) / _median_seconds(samples[reference])
+    return [str(case), str(reference), f"{ratio:.2f}", f"{limit:g}", "met" if ratio <= limit else "missed"]
 
 
 def timing_row(case: Case, samples: list[Sample]) -> list[str]:
-    if not samples:
-        return [str(case), "not run", "", ""]
     times = [sample.seconds * 1000 for sample in samples]
-    peak = median(samples, is_memory=True)
+    peaks = [sample.peak_bytes / _MEGABYTE for sample in samples if sample.peak_bytes]
     return [
         str(case),
         f"{statistics.median(times):,.0f} ms",
         f"{min(times):,.0f} to {max(times):,.0f} ms",
-        f"{peak:.0f} MB" if peak else "",
+        f"{statistics.median(peaks):.0f} MB" if len(peaks) == len(samples) else "",
     ]
+
+
+def _median_seconds(samples: list[Sample]) -> float:
+    return statistics.median(sample.seconds for sample in samples)
 
 
 def print_table(heading: list[str], rows: list[list[str]]) -> None:
@@ -117,36 +105,33 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def size_list(text: str) -> list[int]:
-    return sorted({positive(size) for size in text.split(",")})
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
-    parser.add_argument("--sizes", type=size_list, default="100,1000,10000", help="default: %(default)s")
-    parser.add_argument("--runs", type=positive, default=5, help="timed rounds (default: %(default)s)")
-    parser.add_argument("--only", choices=GROUPS, action="append", help="one group of rows; may be repeated")
-    parser.add_argument("--work", type=Path, metavar="DIR", help="keep the fleets here, and reuse them")
+    add = parser.add_argument
+    add("--notes", type=positive, default=1000, help="in the smaller fleet (default: %(default)s)")
+    add("--runs", type=positive, default=31, help="timed rounds (default: %(default)s)")
+    add("--release", metavar="KBCHECK", help="compare with this other install's `kbcheck` command too")
+    add("--cold", action="store_true", help="time the lint with an empty cache too, which is slow")
+    add("--work", type=Path, metavar="DIR", help="keep the fleets here, and reuse them")
     arguments = parser.parse_args()
     if not find_program("kbcheck"):
         parser.error(f"no kbcheck command beside {sys.executable}; install the project there first")
-    groups = arguments.only or list(GROUPS)
-    wanted = cases(arguments.sizes, groups)
+    wanted = targets(arguments.notes, release=arguments.release is not None, cold=arguments.cold)
+    programs = {}
+    for case in (case for target in wanted for case in (target.case, target.reference)):
+        name = case.job.command.arguments[0]
+        if program := os.path.abspath(arguments.release) if name == RELEASE else find_program(name):
+            programs[case] = program
     with tempfile.TemporaryDirectory(prefix="kbcheck-speed-") as scratch:
+        work = Path(arguments.work or scratch).resolve()
         try:
-            samples = measure(
-                wanted, arguments.runs, Path(arguments.work or scratch).resolve(), Path(scratch)
-            )
+            samples = measure(programs, arguments.runs, work, Path(scratch))
         except (FailedRunError, OSError) as error:
             parser.exit(2, f"{error}\n")
     print_table(
-        ["Work (notes)", "Against", "Measured", "Target", "Result"],
-        [target_row(target, samples) for target in targets(arguments.sizes) if target.group in groups],
+        ["Work", "Against", "Ratio", "Target", "Result"], [target_row(target, samples) for target in wanted]
     )
-    print_table(
-        ["Work (notes)", "Median", "Range", "Peak memory"],
-        [timing_row(case, samples.get(case, [])) for case in wanted],
-    )
+    print_table(["Work", "Median", "Range", "Peak memory"], [timing_row(*item) for item in samples.items()])
     print(f"Medians of {arguments.runs} interleaved runs of whole processes on {describe_machine()}.")
     print("Memory is the peak RSS of a run's largest process, blank if no more than this script's own.")
 

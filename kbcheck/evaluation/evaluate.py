@@ -73,7 +73,7 @@ class Evaluation(NamedTuple):
 
     @property
     def fused_agent_right(self) -> int:
-        return sum(one.fused_agent in map(base_of, one.outcome.row.answers) for one in self.questions)
+        return sum(one.fused_agent in {*map(base_of, one.outcome.row.answers)} for one in self.questions)
 
     @property
     def ranking_names(self) -> tuple[str, ...]:
