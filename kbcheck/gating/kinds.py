@@ -50,10 +50,5 @@ class ScoreOverlap(NamedTuple):
 
 
 def paired_overlap(before: Sequence[Outcome], after: Sequence[Outcome]) -> ScoreOverlap:
-    # A miss that fell silent is left out of both sides, or losing its low score would count as harm.
-    pairs = [
-        (old, new)
-        for old, new in zip(before, after, strict=True)
-        if old.is_right == new.is_right and new.routing.top is not None
-    ]
+    pairs = [(old, new) for old, new in zip(before, after, strict=True) if old.is_right == new.is_right]
     return ScoreOverlap(separation_of(old for old, _ in pairs), separation_of(new for _, new in pairs))

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.changes import Changes
 from kbcheck.gating.kinds import TAKEOVER
-from kbcheck.gating.result import NOTE, GateRegression, GateResult
+from kbcheck.gating.result import ALIAS, KEY, PURPOSE, TITLE, GateRegression, GateResult
 
 HIDDEN = "(hidden)"
+_QUOTING = (KEY, TITLE, PURPOSE, ALIAS)  # the causes whose text comes from inside the file
 
 
 def is_secret(found: GateRegression, changes: Changes) -> bool:
@@ -49,7 +50,7 @@ def _hidden(findings: Sequence[GateRegression]) -> list[GateRegression]:
 
 
 def _hide(found: GateRegression) -> GateRegression:
-    causes = [c._replace(text=HIDDEN) if c.text and c.part != NOTE else c for c in found.causes]
+    causes = [c._replace(text=HIDDEN) if c.text and c.part in _QUOTING else c for c in found.causes]
     found = found._replace(causes=causes, sheets=(), examples=())
     if found.kind != TAKEOVER or found.before is None or found.after is None:
         return found
