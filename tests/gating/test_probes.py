@@ -177,6 +177,13 @@ def test_a_telling_title_made_generic_is_blamed(judge):
     assert found.causes[0][:4] == ("bar/page.md", "title", "removed", "zebra")
 
 
+def test_rewording_a_note_does_not_excuse_cutting_its_keys(judge):
+    reworded = FILES[OVEN].replace(body_of(OVEN), "".join(f"\nWarm appliance step{n}." for n in range(20)))
+    assert kinds(judge({OVEN: with_keys(OVEN, keys_of(OVEN)[::2], reworded)}).regressions) == [
+        ("weakened", OVEN)
+    ]
+
+
 def test_prose_alone_asks_nothing(judge):
     result = judge(
         {OVEN: FILES[OVEN].replace(body_of(OVEN), "\nAll new.\n"), SHIFTS: FILES[SHIFTS] + "More.\n"}

@@ -85,7 +85,8 @@ class _Asking:
         heir = change.new_id if change else note_id
         old = self._prober.text(note_id)
         new = old if change is None else self._text(heir) if heir else None
-        subject = Subject(old, heir, new, receivers)
+        titles = {note.title_words for note in (change.old, change.new) if note} if change else set()
+        subject = Subject(old, heir, new, receivers, keeps_title=len(titles) <= 1)
         if not subject.homes:
             return None
         asked = [self._ask(probe, before, subject) for probe, before in self._prober.standings(note_id)]
@@ -122,4 +123,4 @@ def _standing(
     for home in homes:
         if scores.get(home, 0.0) <= own:
             scores.pop(home, None)
-    return Standing(own, *(best_first(scores, 1) or [(None, 0.0)])[0])
+    return Standing(own, *best_first(scores, 1)[0]) if scores else Standing(own, None, 0.0)

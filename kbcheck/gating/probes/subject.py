@@ -16,7 +16,9 @@ _FULL_CLAIM = 0.5  # a note that uses a word half as often has as good a right t
 class Subject:
     """One note's old text, and the notes of the candidate that hold it."""
 
-    def __init__(self, old: NoteText, heir: str | None, new: NoteText | None, receivers: Homes) -> None:
+    def __init__(
+        self, old: NoteText, heir: str | None, new: NoteText | None, receivers: Homes, keeps_title: bool
+    ) -> None:
         """`heir` is the note's own id in the candidate, and `new` its text there."""
         self._old = old
         self._heir = heir
@@ -24,6 +26,9 @@ class Subject:
         self._homes_of = cache(self._find_homes)
         total = sum(map(len, old.sentences))
         kept = sum(len(sentence) for sentence in old.sentences if self._homes_of(sentence))
+        if new and keeps_title:
+            # Text that was replaced under the same title was reworded. Only what is missing was dropped.
+            kept = max(kept, min(total, sum(map(len, new.sentences))))
         self.kept = kept / total if total else float(heir is not None)
 
     def answers(self, probe: Probe) -> tuple[tuple[str, ...], float]:
