@@ -19,6 +19,9 @@ from kbcheck.index.keywords import KeywordIndex, best_first
 from kbcheck.note.model import Note
 from kbcheck.progress import Track, untracked
 
+# Notes on related subjects share synonyms that neither text uses, and a new note is there to be found.
+_NEWCOMERS_CLAIM = 0.5
+
 
 class Prober:
     """Keeps the control's probes and their scores, so that each of many candidates costs little."""
@@ -111,6 +114,7 @@ class _Asking:
         has_risen = after.rival in self._changed and after.rival_score > before.rival_score
         if has_risen and after.rival and after.rival not in subject.homes:
             fairness *= 1 - subject.claim_of(self._text(after.rival), probe)
+            fairness *= 1 if self._prober.index.note(after.rival) else 1 - _NEWCOMERS_CLAIM
         return AskedProbe(probe, answers, fairness, before, after)
 
 
