@@ -190,7 +190,12 @@ def _similar(
         )
         # Keys that suit several new notes equally are a site's stock, and name none of them as the heir.
         if len(alike) < 2 or alike[0][0] != alike[1][0]:
-            likeness += [one for one in alike if -one[0] >= _RENAME_LIKENESS]
+            title = control.note(old_id).title_words
+            likeness += [
+                one
+                for one in alike
+                if -one[0] >= _RENAME_LIKENESS or (title and title == candidate.note(one[2]).title_words)
+            ]
     taken: set[str] = set()
     for _, old_id, new_id in sorted(likeness):
         if taken.isdisjoint((old_id, new_id)):

@@ -217,6 +217,19 @@ def test_a_note_that_leaves_unseen_is_named_with_the_reason(judge, path, why):
     assert warning.detail == f"it moved to {path}, and {why}"
 
 
+def test_outside_a_repository_only_the_fleet_is_searched_for_a_note_that_left(fleet_of, monkeypatch):
+    control = fleet_of(FILES, use_cache=False)
+    candidate = control.patched({control.paths[OVEN]: None})
+    listing = candidate.snapshot.listing
+
+    def within_the_fleet(directory):
+        assert f"{directory}/".startswith(f"{control.root}/")
+        return listing(directory)
+
+    monkeypatch.setattr(candidate.snapshot, "listing", within_the_fleet)
+    assert [effect.why for effect in judge_fleets(control, candidate).effects] == ["it was deleted"]
+
+
 def test_what_a_change_did_is_listed_note_by_note(judge):
     result = judge(
         {

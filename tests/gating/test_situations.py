@@ -249,13 +249,15 @@ def test_outside_a_repository_it_exits_2(tmp_path, cli):
     assert "not in a git repository" in done.err
 
 
-def test_a_first_commit_and_a_fleet_without_gold_say_that_nothing_was_compared(repo, cli):
+def test_a_first_commit_and_a_fleet_without_gold_say_what_was_compared(repo, cli):
     repo.stage({"a/agent.txt": "", "a/one.md": note("kiwi")})
     first = cli("gate", "--hook", cwd=repo)
     assert first.code == 0
     assert first.out.endswith("Gate passed: compared nothing, as there is no earlier commit.\n")
     repo.commit()
     repo.stage({"a/one.md": note("plum")})
+    assert "Gate passed: no gold to ask, so judged by probes alone" in cli("gate", "--hook").out
+    repo.stage({"a/one.md": note("kiwi", body="Other prose.")})
     assert "compared nothing, as there is no gold file" in cli("gate", "--hook").out
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 
 from kbcheck.files.paths import join, name_of, parent, relative_to, upwards
 from kbcheck.fleet.ids import base_of, is_note_name
@@ -12,6 +13,7 @@ from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.result import LEFT, NoteEffect
 
 _NEVER_SEARCHED = (".git", "node_modules")
+_MOST_FOLDERS = 5000  # the shallowest come first
 
 
 class Departures:
@@ -57,9 +59,9 @@ class Departures:
         """The files that the change added and that are no notes, by stem and by content id."""
         old, new, notes = self._control.snapshot, self._fleet.snapshot, set(self._fleet.paths.values())
         found: dict[str, str] = {}
-        pending = [""]
-        while pending:
-            directory = pending.pop()
+        # Outside a repository a snapshot spans the whole disk, which is none of our business.
+        pending = ["" if self._fleet.workspace.anchor.is_repository else self._fleet.root]
+        for directory in islice(pending, _MOST_FOLDERS):
             files, directories = new.listing(directory)
             pending += [join(directory, name) for name in sorted(directories) if name not in _NEVER_SEARCHED]
             for name in sorted(set(files).difference(old.listing(directory).files)):

@@ -104,7 +104,8 @@ class _Asking:
         floor = self._prober.index.floor
         has_keys = heir is not None and self._candidate.postings.is_entry(heir)
         kind = WEAKENED if has_keys and not is_mostly_moved(asked, heir, floor) else STRANDED
-        return NoteShift(note_id, heir, kind, tuple(subject.homes), loss_of(asked, floor), asked, added)
+        loss = loss_of(asked, floor, has_keys)
+        return NoteShift(note_id, heir, kind, tuple(subject.homes), loss, asked, added)
 
     def _ask(self, probe: Probe, before: Standing, subject: Subject) -> AskedProbe:
         answers, fairness = subject.answers(probe)

@@ -70,11 +70,11 @@ class NoteShift(NamedTuple):
         return self.loss >= LESSER_LOSS
 
 
-def loss_of(asked: Sequence[AskedProbe], floor: float) -> float:
+def loss_of(asked: Sequence[AskedProbe], floor: float, has_keys: bool) -> float:
     found = [one for one in asked if one.before.is_found]
-    silenced = sum(one.fairness for one in found if one.answers and not one.after.score)
-    if found and 2 * silenced > len(found) and not any(one.after.score for one in asked if one.answers):
-        return 1.0  # however little it had, nothing finds it any more
+    is_silent = not has_keys and not any(one.after.score for one in asked if one.answers)
+    if is_silent and 2 * sum(one.fairness for one in found) > len(found):
+        return 1.0  # however little it had, it is out of the index and its text is not
     keys = [one for one in asked if one.probe.source == KEY]
     others = [one for one in asked if one.probe.source != KEY]
     lost_keys = sum(max(one.fall(floor), 0.0) for one in keys) - _FREE_KEYS
