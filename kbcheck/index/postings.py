@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from kbcheck.index.terms import Terms, terms_of
+from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.model import Note
 
 Posting = Mapping[str, Any]  # by note id

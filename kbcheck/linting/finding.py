@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
+from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.words import fold
 
 ERROR, WARNING, INFO = "error", "warning", "info"

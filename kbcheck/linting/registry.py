@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from typing import NamedTuple
 
 from kbcheck.files.disk import read_file
 from kbcheck.files.shipped import shipped_path
 from kbcheck.linting import rules
 from kbcheck.linting.finding import ERROR, INFO, WARNING
 from kbcheck.linting.rule import ALIASES, GOLD, PRIVATE, SUPPRESSIONS, UNREAD, Rule
+from kbcheck.named_tuple import NamedTuple
 
 # The lambdas put off loading a rule's module until the rule runs.
 # Where two could speak about one key, the earlier, more specific one does.

@@ -5,8 +5,7 @@ Lines and columns start at 1 and count characters; `end_column` is one past the 
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
+from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.stopwords import STOPWORDS
 
 SEARCH_FOR = "search-for"
