@@ -5,7 +5,6 @@ from __future__ import annotations
 import unicodedata
 from functools import lru_cache
 from itertools import chain, islice
-from typing import NamedTuple
 
 from kbcheck.files.decoding import EncodingCache, UndecodableError, decode, split_lines
 from kbcheck.files.typed_path import tidy_path
@@ -23,6 +22,7 @@ from kbcheck.gold.cells import (
 )
 from kbcheck.gold.columns import Columns, find_columns, repeats_header
 from kbcheck.limits import MAX_FILE_BYTES, MAX_GOLD_ROWS, MAX_QUESTION_CHARS
+from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.model import ParseIssue, Span
 
 _MAX_LINE_CHARS = 10 * MAX_QUESTION_CHARS

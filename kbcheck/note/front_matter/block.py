@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+
+from kbcheck.named_tuple import NamedTuple
 
 YAML, TOML, JSON = "YAML", "TOML", "JSON"
 
