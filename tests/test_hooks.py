@@ -122,14 +122,16 @@ def test_a_linked_worktree_is_judged_on_its_own_index(hooked, tmp_path):
     assert_refused(linked.try_commit("-a"), GLUTEN)
 
 
-def test_a_clean_merge_is_not_blamed_for_the_other_branch(hooked):
+def test_a_merge_answers_for_a_side_branch_and_not_for_the_mainline(hooked):
+    hooked.git("branch", "other")
     hooked.git("checkout", "-qb", "work")
     lose_gluten(hooked)
     slip_in(hooked)
     hooked.git("checkout", "-q", "main")
-    add_prose(hooked)
+    assert_refused(hooked.try_git("merge", "--no-ff", "--no-edit", "work"), GLUTEN)
     slip_in(hooked)
-    assert_passed(hooked.try_git("merge", "--no-edit", "work"), "1 inherited")
+    hooked.git("checkout", "-q", "other")
+    assert_passed(hooked.try_git("merge", "--no-ff", "--no-edit", "main"), "1 inherited")
 
 
 @pytest.mark.parametrize("flags", [(), ("-a",)])

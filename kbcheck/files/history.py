@@ -72,6 +72,17 @@ def unpushed(repository: Repository, known: Iterable[str]) -> list[str]:
     return [name for name, commit in branches.items() if commit in ahead]
 
 
+def is_on_mainline(repository: Repository, commit: str) -> bool:
+    """Whether the default branch has it, here or on a remote, or the current branch's remote copy does."""
+    branch = _git(repository, "symbolic-ref", "--quiet", "--short", "HEAD", allow=(0, 1))
+    defaults = ["main", "master", *filter(None, [repository.config.get("init.defaultbranch")])]
+    refs = [f"refs/heads/{name}" for name in defaults]
+    refs += [f"refs/remotes/*/{name}" for name in (*defaults, "HEAD", branch) if name]
+    if branch:
+        refs += _git(repository, "for-each-ref", "--format=%(upstream)", f"refs/heads/{branch}").split()
+    return bool(_git(repository, "for-each-ref", "--count=1", f"--contains={commit}", "--", *refs))
+
+
 def remote_tips(repository: Repository, remote: str) -> list[str]:
     """Asks the remote itself. This clone may lack some of them."""
     return _git(repository, "ls-remote", "--heads", "--", remote).split()[::2]

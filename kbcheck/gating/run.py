@@ -48,7 +48,8 @@ def run_gate_in(workspace: Workspace, request: GateRequest, track: Track = untra
         from kbcheck.gating.blame.merges import judge_merge
 
         judged = judge_merge(judged, sides, partial(_judge, workspace), track)
-    records = new_records(sides.candidate_files, [sides.control_files, *(p.files for p in sides.merged)])
+    settled = [parent.files for parent in sides.merged if parent.is_mainline]
+    records = new_records(sides.candidate_files, [sides.control_files, *settled])
     fleets = [excuse(fleet, records) for fleet in judged]
     has_failed = not all(fleet.passed for fleet in fleets)
     if has_failed and sides.request.staged and request.accept is None:

@@ -32,6 +32,7 @@ class MergedParent(NamedTuple):
     commit: str
     files: Snapshot
     fork: Snapshot | None  # where it parted from HEAD, if the two share any history
+    is_mainline: bool  # its work is settled, so whoever merges it in does not answer for it
 
 
 class Sides(NamedTuple):
@@ -95,7 +96,8 @@ def _find_control(repository: Repository, request: GateRequest, candidate: Side,
 def _merged_parent(workspace: Workspace, repository: Repository, commit: str, head: str) -> MergedParent:
     fork = history.merge_base(repository, commit, head)
     files = _commit_files(workspace, repository, commit)
-    return MergedParent(commit, files, None if fork is None else _commit_files(workspace, repository, fork))
+    at_fork = None if fork is None else _commit_files(workspace, repository, fork)
+    return MergedParent(commit, files, at_fork, history.is_on_mainline(repository, commit))
 
 
 def _commit_files(workspace: Workspace, repository: Repository, commit: str) -> Snapshot:

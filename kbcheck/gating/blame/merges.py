@@ -1,4 +1,4 @@
-"""A merge is judged against each parent, and answers only for what it does itself."""
+"""A merge is judged against each parent, and does not answer for losses that were already settled."""
 
 from __future__ import annotations
 
@@ -24,6 +24,7 @@ def judge_merge(
 
     A loss against one parent is inherited if the other has it too, and has brought it about since the two
     parted. If it was no better there, or had no row yet, the first gained something that the merge drops.
+    Only HEAD and the mainline pass losses on. Any other branch needs a record, as it would in a pull request.
     """
 
     fleets = {fleet.root: fleet for fleet in ours}
@@ -33,6 +34,8 @@ def judge_merge(
         theirs = judge(sides._replace(control_files=parent.files), track)
         one_sided = _subjects(ours) ^ _subjects(theirs)
         warned = _subjects(ours, is_lesser=True) - _subjects(theirs) - _subjects(theirs, is_lesser=True)
+        if not parent.is_mainline:
+            one_sided, warned = one_sided - _subjects(ours), set()
         if (one_sided or warned) and parent.fork is not None:
             at_fork = judge(sides._replace(control_files=parent.fork, merged=()), track)
             since_fork = _subjects(at_fork) | _subjects(at_fork, is_lesser=True)

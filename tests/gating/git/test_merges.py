@@ -97,6 +97,7 @@ def test_a_note_that_the_other_parent_weakened_is_inherited(cafe, gate, policy):
     diverge(cafe, add_mustard, cut_the_ovens_keys)
     before = gate(cafe, "--head", "theirs")
     assert [item["note"] for item in before["regressions"] + before["warnings"]] == [OVEN]
+    cafe.git("update-ref", "refs/remotes/origin/main", "theirs")
     cafe.git("merge", "--no-commit", "theirs")
     report = gate(cafe, "--hook")
     assert (report["regressions"], report["warnings"]) == ([], [])
@@ -109,6 +110,40 @@ def test_dropping_the_keys_that_the_other_parent_wrote_needs_no_gold_to_fail(caf
     diverge(cafe, add_mustard, lambda repo: repo.write({OVEN: whole}))
     cafe.git("merge", "--no-commit", "-s", "ours", "theirs")
     assert [item["note"] for item in gate(cafe, "--hook")["regressions"]] == [OVEN]
+
+
+@pytest.mark.parametrize(
+    ("ref", "is_inherited"),
+    [
+        ("heads/master", True),
+        ("remotes/origin/main", True),
+        ("remotes/up/HEAD", True),
+        ("remotes/origin/x", False),
+    ],
+)
+def test_only_the_mainline_passes_a_loss_on(cafe, gate, ref, is_inherited):
+    diverge(cafe, add_prose, lose_gluten)
+    cafe.git("update-ref", f"refs/{ref}", "theirs")
+    cafe.git("merge", "--no-commit", "theirs")
+    assert found(gate(cafe, "--hook"), "excused" if is_inherited else "regressions") == LOST_GLUTEN
+
+
+def test_a_pull_inherits_what_the_upstream_did(cafe, gate):
+    diverge(cafe, add_prose, lose_gluten)
+    cafe.git("branch", "--set-upstream-to=theirs")
+    cafe.git("merge", "--no-commit")
+    assert found(gate(cafe, "--hook"), "excused") == LOST_GLUTEN
+
+
+def test_a_side_branchs_record_holds_in_the_merge(cafe, gate):
+    def trade(repo):
+        lose_gluten(repo)
+        gate(repo, "--accept", "--reason", "on purpose")
+
+    diverge(cafe, add_prose, trade)
+    cafe.git("merge", "--no-commit", "theirs")
+    report = gate(cafe, "--hook")
+    assert (report["passed"], [item["excuse"] for item in report["excused"]]) == (True, ["accepted"])
 
 
 def test_each_parent_of_an_octopus_counts(cafe, gate):
