@@ -1,6 +1,6 @@
 """What `--fix-suggest` gains on questions that it never saw, and what it takes.
 
-python -m benchmarks.suggest CLINC150_DIRECTORY [--seed N] [--case CASE]…
+python -m benchmarks.suggest prose|gold|scale [--data DIRECTORY] [--seed N] [--fleet NAME]…
 """
 
 from __future__ import annotations
@@ -10,116 +10,153 @@ import json
 import os
 import random
 import re
-import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
-import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
+from benchmarks.fleets import generate
+from benchmarks.suggest_baseline import baseline_keys
+
 PROJECT = Path(__file__).resolve().parents[1]
-CASES = ("trades", "strict", "no-gold", "base-removed", "keyless", "one-note")
-NOTES_TIMED = 15
+DATA = PROJECT.parent / "shared" / "data"
+PROSE = {"sharc-rules": "en", "aws-docs": "en", "faquad": "pt"}
+WITH_GOLD = (*PROSE, "clinc150", "banking77", "hint3/curekart", "hint3/powerplay11", "hint3/sofmattress")
 APPLY = ("--fix-suggest", "--apply")
+GOLD_ROWS = 33
+SEARCH_LINE = re.compile(r"(?m)^\*\*Search for:\*\*.*$")
 
 
-class Score(NamedTuple):
-    right: int
-    answerable: int
-    answered: int
-    declines: int
-
-    def __str__(self) -> str:
-        return f"{self.right / self.answerable:.1%} right, {self.answered}/{self.declines} declines answered"
+class Run(NamedTuple):
+    result: dict[str, Any]
+    cpu_seconds: float
+    megabytes: float
 
 
-def kbcheck(fleet: Path, *arguments: str) -> tuple[dict[str, Any], str]:
-    """The command's JSON, and how long it took."""
+def kbcheck(fleet: Path, *arguments: str) -> Run:
     environment = {**os.environ, "PYTHONPATH": str(PROJECT), "KBCHECK_CACHE_DIR": str(fleet.parent / "cache")}
     command = [sys.executable, "-m", "kbcheck", *arguments, "--format", "json"]
-    started, cpu = time.perf_counter(), sum(os.times()[2:4])
-    done = subprocess.run(command, cwd=fleet, env=environment, capture_output=True, encoding="utf-8")
-    if done.returncode > 1 or not done.stdout:
-        raise SystemExit(done.stderr)
-    took = f"{time.perf_counter() - started:.1f} s, {sum(os.times()[2:4]) - cpu:.1f} s of CPU"
-    return json.loads(done.stdout), took
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(command, cwd=fleet, env=environment, stdout=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode not in (0, 1) or not output.tell():
+            raise SystemExit(f"kbcheck {' '.join(arguments)} failed in {fleet}")
+        output.seek(0)
+        per_megabyte = 1 << (20 if sys.platform == "darwin" else 10)
+        return Run(json.load(output), usage.ru_utime + usage.ru_stime, usage.ru_maxrss / per_megabyte)
 
 
-def score(fleet: Path, rows: list[str]) -> Score:
+def unpack(data: Path, name: str, scratch: Path) -> tuple[Path, list[str]]:
+    """A fresh copy of the fleet with no gold file, and the rows that it had."""
+    archive, folder = name.split("/")[0], Path(tempfile.mkdtemp(dir=scratch))
+    with tarfile.open(data / archive / f"{archive}.tar.xz") as packed:
+        packed.extractall(folder, filter="data")
+    gold, rows = folder / name / "gold.tsv", []
+    if gold.exists():
+        rows = [row for row in gold.read_text(encoding="utf-8").splitlines(True) if "\t" in row]
+        gold.unlink()
+    return folder / name, rows
+
+
+def keep_titles_only(fleet: Path) -> dict[Path, str]:
+    """Gives each note its title as its one key. Returns each note's text without its keys."""
+    texts = {}
+    for path in sorted(fleet.rglob("*.md")):
+        text = path.read_text(encoding="utf-8")
+        if (title := re.search(r"(?m)^# (.*)", text)) and (line := SEARCH_LINE.search(text)):
+            before, after = text[: line.start()], text[line.end() :]
+            path.write_text(f"{before}**Search for:** `{title[1].replace(',', '')}`{after}", encoding="utf-8")
+            texts[path] = before + after
+    return texts
+
+
+def evaluate(fleet: Path, rows: Sequence[str]) -> list[dict[str, Any]]:
     gold = fleet.parent / "measured.tsv"
     gold.write_text("".join(rows), encoding="utf-8")
-    questions = kbcheck(fleet, "eval", str(gold), ".")[0]["questions"]
+    return kbcheck(fleet, "eval", str(gold), ".").result["questions"]
+
+
+def right_first(questions: Sequence[dict[str, Any]]) -> float:
     answerable = [one for one in questions if one["expected"]]
-    declines = [one for one in questions if not one["expected"]]
-    right = sum(one["keyword_top"] in one["expected"] for one in answerable)
-    return Score(right, len(answerable), sum(one["verdict"] == "hit" for one in declines), len(declines))
+    return 100 * sum(one["keyword_top"] in one["expected"] for one in answerable) / len(answerable)
 
 
-def prepare(case: str, fleet: Path, seed: int) -> tuple[list[str], list[str]]:
-    """The rows to choose with and to measure on."""
-    rows = [row for row in (fleet / "gold.tsv").read_text(encoding="utf-8").splitlines(True) if "\t" in row]
-    chance = random.Random(seed)
-    chance.shuffle(rows)
-    choosing, measured = rows[: len(rows) // 2], rows[len(rows) // 2 :]
-    if case == "base-removed":
-        # Its questions are all left to measure with: the suggester gets no warning of them.
-        base = chance.choice(sorted(card.parent.name for card in fleet.glob("*/agent.txt")))
-        shutil.rmtree(fleet / base)
-        strangers = [row.split("\t")[0] + "\t-\n" for row in rows if f"\t{base}/" in row]
-        choosing, measured = (
-            [row for row in part if f"\t{base}/" not in row] for part in (choosing, measured)
-        )
-        measured += strangers
-    return ([], rows) if case in ("no-gold", "keyless") else (choosing, measured)
+def declines_answered(questions: Sequence[dict[str, Any]]) -> int:
+    return sum(one["verdict"] == "hit" for one in questions if not one["expected"])
 
 
-def one_at_a_time(fleet: Path, notes: list[Path]) -> str:
-    """Each note is linted and then given suggestions, so that both meet the same machine."""
+def prose(data: Path, names: Sequence[str], scratch: Path, seed: int) -> Iterator[str]:
+    """From titles only and with no gold: right note first, off-topic hits, and keys a note."""
+    off_topic = [row.split("\t")[0] + "\t-\n" for row in unpack(data, "clinc150", scratch)[1][::6]]
 
-    def seconds(*arguments: str) -> float:
-        started = time.perf_counter()
-        kbcheck(fleet, *arguments)
-        return time.perf_counter() - started
+    def cell(fleet: Path, rows: Sequence[str]) -> str:
+        questions = evaluate(fleet, [*(row for row in rows if not row.endswith("\t-\n")), *off_topic])
+        lines = [SEARCH_LINE.search(path.read_text(encoding="utf-8")) for path in fleet.rglob("*.md")]
+        keys = [line[0].count("`") / 2 for line in lines if line]
+        return f"{right_first(questions):.1f}%, {declines_answered(questions)}, {sum(keys) / len(keys):.0f}"
 
-    pairs = [(seconds(str(note)), seconds("--fix-suggest", str(note))) for note in notes]
-    times, ratio = [long for _, long in pairs], median(long / short for short, long in pairs)
-    return f"median {median(times):.2f} s, at most {max(times):.2f} s; {ratio:.1f} times linting the note"
+    figures = f"Right note first, off-topic hits of {len(off_topic)}, keys a note"
+    yield f"| {figures} | Titles only | Baseline | `--fix-suggest` |"
+    yield "|---|---|---|---|"
+    for name in names or PROSE:
+        (simple, rows), (suggested, _) = unpack(data, name, scratch), unpack(data, name, scratch)
+        texts = {str(path): text for path, text in keep_titles_only(simple).items()}
+        titles = cell(simple, rows)
+        for path, keys in baseline_keys(texts, PROSE.get(name, "en")).items():
+            text = Path(path).read_text(encoding="utf-8")
+            added = "".join(f", `{key}`" for key in keys)
+            Path(path).write_text(SEARCH_LINE.sub(rf"\g<0>{added}", text, count=1), encoding="utf-8")
+        keep_titles_only(suggested)
+        kbcheck(suggested, *APPLY)
+        yield f"| `{name}` | {titles} | {cell(simple, rows)} | {cell(suggested, rows)} |"
 
 
-def measure(case: str, fleet: Path, seed: int) -> str:
-    choosing, measured = prepare(case, fleet, seed)
-    (fleet / "gold.tsv").unlink()
-    if choosing:
-        (fleet / "gold.tsv").write_text("".join(choosing), encoding="utf-8")
-    before, notes = score(fleet, measured), sorted(fleet.rglob("*.md"))
-    if case == "one-note":
-        return one_at_a_time(fleet, random.Random(seed).sample(notes, NOTES_TIMED))
-    for note in notes if case == "keyless" else ():
-        note.write_bytes(re.sub(rb"(?m)^\*\*Search for:.*\n\n", b"", note.read_bytes()))
-    command = APPLY if case == "strict" else (*APPLY, "--allow-trades")
-    result, took = kbcheck(fleet, *command)
-    again = (
-        f"; a second run wrote {len(kbcheck(fleet, *command)[0]['written'])} files"
-        if case == "trades"
-        else ""
-    )
-    return (
-        f"{before} -> {score(fleet, measured)}; {len(result['suggestions']):,} suggestions in {took}" + again
-    )
+def gold(data: Path, names: Sequence[str], scratch: Path, seed: int) -> Iterator[str]:
+    """Each fleet as it comes, with a few of its rows as gold, measured on the others."""
+    yield "| Fleet | Other rows | Right note first | Rows to decline that are answered | CPU |"
+    yield "|---|--:|---|---|--:|"
+    for name in names or WITH_GOLD:
+        fleet, rows = unpack(data, name, scratch)
+        random.Random(seed).shuffle(rows)
+        before = evaluate(fleet, rows[GOLD_ROWS:])
+        (fleet / "gold.tsv").write_text("".join(rows[:GOLD_ROWS]), encoding="utf-8")
+        took = kbcheck(fleet, *APPLY).cpu_seconds
+        after = evaluate(fleet, rows[GOLD_ROWS:])
+        right = f"{right_first(before):.1f}% to {right_first(after):.1f}%"
+        answered = f"{declines_answered(before)} to {declines_answered(after)}"
+        yield f"| `{name}` | {len(after):,} | {right} | {answered} | {took:.0f} s |"
+
+
+def scale(data: Path, names: Sequence[str], scratch: Path, seed: int) -> Iterator[str]:
+    """Generated fleets with titles only, so that every note is given a line."""
+    yield "| Notes | CPU | Memory | One note, CPU |"
+    yield "|--:|--:|--:|--:|"
+    for size in (200, 2000):
+        fleet = Path(tempfile.mkdtemp(dir=scratch), "fleet-copy")
+        generate(fleet, size, seed)
+        (fleet / "gold.tsv").unlink()
+        notes = list(keep_titles_only(fleet))
+        whole = kbcheck(fleet, "--fix-suggest")
+        one = median(kbcheck(fleet, "--fix-suggest", str(path)).cpu_seconds for path in notes[:: size // 3])
+        yield f"| {size:,} | {whole.cpu_seconds:.1f} s | {whole.megabytes:.0f} MB | {one:.2f} s |"
 
 
 def main() -> None:
+    tables = {table.__name__: table for table in (prose, gold, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("fleet", type=Path, help="a fleet with a gold.tsv; it is copied, never changed")
+    parser.add_argument("table", choices=tables)
+    parser.add_argument("--data", type=Path, default=DATA, help="the folder of data sets")
+    parser.add_argument("--fleet", action="append", default=[], help="only this data set")
     parser.add_argument("--seed", type=int, default=2026)
-    parser.add_argument("--case", action="append", choices=CASES)
     arguments = parser.parse_args()
-    for case in arguments.case or CASES:
-        with tempfile.TemporaryDirectory() as scratch:
-            fleet = Path(shutil.copytree(arguments.fleet, Path(scratch, "fleet-copy")))
-            print(f"{case}: {measure(case, fleet, arguments.seed)}", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        for line in tables[arguments.table](arguments.data, arguments.fleet, Path(scratch), arguments.seed):
+            print(line, flush=True)
 
 
 if __name__ == "__main__":

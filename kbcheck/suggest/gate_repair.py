@@ -13,19 +13,22 @@ from kbcheck.fleet.pairs import parse_pairs
 from kbcheck.gating import result as gate
 from kbcheck.gating.acceptance import Acceptance, new_records
 from kbcheck.gating.excuses import excuse
+from kbcheck.gating.gold.row_matching import question_key
+from kbcheck.gating.gold.sources import GoldSources
 from kbcheck.gating.judge import Judge
 from kbcheck.gating.pairing import open_pairs
 from kbcheck.gating.request import GateRequest
 from kbcheck.gating.result import Cause, FleetResult, GateRegression
 from kbcheck.gating.sides import open_sides
+from kbcheck.gold.rows import find_gold_paths
 from kbcheck.index.build import changed_notes
 from kbcheck.linting.finding import LintFinding
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
-from kbcheck.note.model import Key
+from kbcheck.note.model import DEAD, Key
 from kbcheck.suggest.edit.apply import Renderer
 from kbcheck.suggest.edit.text import EditableText, Splice
-from kbcheck.suggest.moves import ANY_COST, GATE, Move, must_stay
+from kbcheck.suggest.moves import GATE, Move, must_stay
 from kbcheck.suggest.search.verify import new_findings, view_of
 
 _MOST_OPTIONS = 40
@@ -54,21 +57,39 @@ class OpenGate(NamedTuple):
     def verdict(self, candidate: Fleet, blame: bool = False, quick: bool = False) -> FleetResult:
         return excuse(self.judge.judge(candidate, blame=blame, quick=quick), self.records)
 
+    def verdict_on_notes(self, candidate: Fleet) -> FleetResult:
+        """Without the gold rows, which a trade may cost."""
+        result = self.verdict(candidate, quick=True)
+        return result._replace(found=[found for found in result.found if found.note])
 
-def failing_gate(fleet: Fleet) -> tuple[OpenGate, FleetResult] | None:
+    def accepted_questions(self, fleet: Fleet) -> frozenset[str]:
+        """Those in a record of `gate --accept` that is not committed yet, by `question_key`."""
+        trades = (trade for record in self.records for trade in record.trades if trade.fleet == fleet.root)
+        return frozenset(question_key(trade.subject) for trade in trades if trade.subject)
+
+
+def open_gate(fleet: Fleet) -> OpenGate | None:
+    """None outside a repository, and before its first commit."""
     workspace = fleet.workspace
     if workspace.repository is None:
         return None
     try:
         sides = open_sides(workspace, GateRequest(workspace.absolute(fleet.root)))
         for control, candidate, gold in open_pairs(workspace, sides) if sides.control.commit else ():
-            if candidate.root == fleet.root:
+            if candidate.root == fleet.root and control.paths:
                 records = new_records(sides.candidate_files, [sides.control_files])
                 opened = OpenGate(control, Judge(control, gold), records)
-                return None if opened.verdict(fleet, quick=True).passed else (opened, opened.verdict(fleet))
+                opened.verdict(fleet, quick=True)  # raises now for gold that the gate cannot use
+                return opened
     except KbcheckError as error:
         workspace.notice(f"could not see whether the gate passes: {error}")
     return None
+
+
+def gate_from(view: FleetView) -> OpenGate:
+    """The same gate, with this fleet in place of HEAD."""
+    paths = find_gold_paths(view.fleet)
+    return OpenGate(view.fleet, Judge(view.fleet, GoldSources(paths, paths), index=lambda: view.index), ())
 
 
 def without_lines(fleet: Fleet, options: Iterable[Option]) -> dict[str, bytes]:
@@ -145,18 +166,27 @@ class GateRepair:
 
     @cached_property
     def _deleted_lines(self) -> list[Option]:
-        """Every key of each note that has lost them all. One alone would raise W06."""
+        """The keys lost by each note that has none left, or that the gate finds weakened or stranded.
+
+        Just enough of them to pass would leave the note nearly as hard to find.
+        """
         fleet, control = self._fleet, self._gate.control
-        emptied = [
-            note_id
+        homes = {
+            note_id: note_id
             for note_id, note in changed_notes(control, fleet).items()
-            if note and not note.keys and note_id in control.paths and self._may_edit(fleet.paths[note_id])
-        ]
-        return [
-            Move(note_id, None, text, GATE, _WAS_THERE, ANY_COST)
-            for note_id in emptied
-            for text in dict.fromkeys(key.text for key in control.note(note_id).keys)
-        ]
+            if note and not note.keys and note_id in control.paths
+        }
+        for found in self._gate.verdict(fleet, blame=True).regressions:
+            if found.note and any(cause.change == gate.REMOVED for cause in found.causes):
+                homes[found.note] = found.home or found.subject
+        restored: dict[tuple[str, str], Option] = {}
+        for old_id, home in homes.items():
+            if home in fleet.paths and self._may_edit(fleet.paths[home]):
+                kept = {key.term for key in fleet.note(home).keys if key.kind != DEAD}
+                for key in control.note(old_id).keys:
+                    if key.term not in kept and (key.kind != DEAD or not kept):
+                        restored.setdefault((home, key.term), Move(home, None, key.text, GATE, _WAS_THERE))
+        return list(restored.values())
 
     def _fresh(self, options: Iterable[Option], chosen: list[Option]) -> list[Option]:
         renderer = Renderer(self._fleet)
@@ -208,12 +238,12 @@ class GateRepair:
             written = next((key for key in reversed(keys) if key.text == cause.text), None)
             if cause.change == gate.ADDED and written and cause.part == gate.KEY:
                 if not must_stay(written, keys):
-                    yield Move(note_id, written, None, GATE, "added since the last commit", ANY_COST)
+                    yield Move(note_id, written, None, GATE, "added since the last commit")
                 elif not self.obstacle:
                     self.obstacle = f"`{written.text}` is to blame, and `{written.source}` is never cut"
             elif cause.change in (gate.REMOVED, gate.MADE_DEAD):
                 for text in self._lost_texts(note_id, cause, written.term if written else ""):
-                    yield Move(note_id, None, text, GATE, _WAS_THERE, ANY_COST)
+                    yield Move(note_id, None, text, GATE, _WAS_THERE)
 
     def _lost_texts(self, note_id: str, cause: Cause, dead_term: str) -> list[str]:
         if not dead_term or note_id not in self._gate.control.paths:
@@ -231,4 +261,4 @@ class GateRepair:
         else:
             pairs = parse_pairs(cause.text.encode(), cause.path)
             for alias in aliases_from(pairs, cause.path, self._fleet.stopwords):
-                yield Move(file_id, None, None, GATE, _WAS_THERE, ANY_COST, alias)
+                yield Move(file_id, None, None, GATE, _WAS_THERE, alias)

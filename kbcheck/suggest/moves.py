@@ -7,33 +7,39 @@ from typing import NamedTuple
 
 from kbcheck.fleet.aliases import Alias
 from kbcheck.note.keys import make_key
-from kbcheck.note.model import Key, Note
+from kbcheck.note.model import Key, Note, last_name
 
-THIN, KEYLESS = "W06", "E02"
+THIN, KEYLESS, DEAD_KEY, COLLAPSED, CONTESTED, WEAK = "W06", "E02", "W07", "K02", "K04", "K05"
 # Why a move is made, where that is no rule's code.
-FREED, STRAY, FAILING, MISSED, GATE = "more-keys", "stray-key", "gold", "miss", "gate"
+MORE_KEYS, STRAY, FAILING, MISSED, GATE = "more-keys", "stray-key", "gold", "miss", "gate"
+GENERAL_TITLE = "title"  # only ever pointed out
+FILLING = (THIN, KEYLESS, MORE_KEYS)  # the topics that add a note's own words to its line
 
-# A move that nothing calls for must be worth this much. One that mends a finding may cost nearly as much,
-# so that no later run finds it worth undoing. One answered question is worth about 1.
-WORTHWHILE = 0.3
-HARMLESS = -WORTHWHILE + 1e-6  # just short of it, or a key worth exactly that would come and go for ever
-ANY_COST = float("-inf")
+REFUSAL = "suggest"  # stands for a rule in a comment that keeps a key, or a note, from being offered
 
 # Links, redirects and tag pages depend on each entry of these fields, exactly as it is written.
-LINKED_FIELDS = ("aliases", "alias", "tags", "tag")
+LINKED_FIELDS = ("aliases", "alias", "tags", "tag", "categories")
+
+
+class Comment(NamedTuple):
+    """A suppression comment."""
+
+    rule: str
+    keys: tuple[str, ...] = ()
+    reason: str = ""
 
 
 class Move(NamedTuple):
-    """Remove, add or replace one key of a note; or, with `alias`, add one line to its base's aliases."""
+    """Remove, add or replace one key of a note; or add a line to its base's aliases, or a comment to it."""
 
     note_id: str
     old: Key | None
     new: str | None
     topic: str  # a rule's code, or one of the reasons above
     origin: str  # where the new words came from, or why the old ones go
-    bar: float = WORTHWHILE  # the least that it must be worth
     alias: Alias | None = None
     questions: tuple[str, ...] = ()  # it must send one of these to the note
+    comment: Comment | None = None
 
 
 def with_moves(note: Note, moves: Iterable[Move], stopwords: frozenset[str]) -> Note:
@@ -48,24 +54,6 @@ def with_moves(note: Note, moves: Iterable[Move], stopwords: frozenset[str]) -> 
 
 def must_stay(key: Key, keys: Sequence[Key]) -> bool:
     """Something besides search depends on it, and no earlier entry of its field says exactly the same."""
-    return key.source.lower() in LINKED_FIELDS and not any(
+    return last_name(key.source) in LINKED_FIELDS and not any(
         (one.source, one.text) == (key.source, key.text) and one.span < key.span for one in keys
     )
-
-
-def net_moves(moves: Iterable[Move]) -> list[Move]:
-    """The same result, with each key that was added and then changed again written once."""
-    net: list[Move | None] = []
-    added_at: dict[tuple[str, str], int] = {}
-    for move in moves:
-        at = added_at.pop((move.note_id, move.old.text), None) if move.old and not move.old.line else None
-        if at is None or (earlier := net[at]) is None:
-            at = len(net)
-            net.append(move)
-        elif move.new or earlier.old:
-            net[at] = earlier._replace(new=move.new, origin=move.origin)
-        else:
-            net[at] = None
-        if move.new:
-            added_at[move.note_id, move.new] = at
-    return [move for move in net if move and not (move.old and move.old.text == move.new)]

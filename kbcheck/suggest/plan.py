@@ -1,231 +1,252 @@
-"""Every suggestion for one fleet, and why a note without keys was given none."""
+"""Every suggestion for one fleet."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
+from kbcheck.evaluation.grading import Grading
 from kbcheck.fleet.aliases import ALIAS_FILE
-from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.result import GateRegression
-from kbcheck.index.similar_keys import SimilarKeys
+from kbcheck.index.build import changed_notes
 from kbcheck.linting.finding import LintFinding
 from kbcheck.linting.linter import lint_files
-from kbcheck.linting.registry import rule_named
-from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import NOTE, FleetView
 from kbcheck.linting.selection import Selection
-from kbcheck.misses.log import read_misses
 from kbcheck.note.model import Note
-from kbcheck.progress import Track
 from kbcheck.suggest.edit.disk import file_changes
-from kbcheck.suggest.edit.first_line import foreign_front_matter_end
 from kbcheck.suggest.edit.safe_fixes import UNREAD, mend_notes
-from kbcheck.suggest.gate_repair import (
-    AliasRemoval,
-    GateRepair,
-    OpenGate,
-    Option,
-    failing_gate,
-    without_lines,
-)
-from kbcheck.suggest.grouping import Prepared, SuggestionBuilder
-from kbcheck.suggest.moves import GATE, KEYLESS, THIN, Move
+from kbcheck.suggest.gate_repair import AliasRemoval, GateRepair, Option, gate_from, open_gate, without_lines
+from kbcheck.suggest.grouping import SuggestionBuilder
+from kbcheck.suggest.moves import GATE, KEYLESS, MORE_KEYS, Move
+from kbcheck.suggest.options import SuggestOptions
 from kbcheck.suggest.propose.bad_keys import narrower_phrases
-from kbcheck.suggest.propose.context import KeyCountRange, ProposalContext
-from kbcheck.suggest.propose.more_keys import can_reach_minimum, has_keys_of_its_own
+from kbcheck.suggest.propose.context import ProposalContext, editable_notes
 from kbcheck.suggest.propose.questions import moves_towards
-from kbcheck.suggest.result import Plan, Step
-from kbcheck.suggest.search.loop import Brief, Search, SearchLoop
-from kbcheck.suggest.search.verify import every_rule, takes_short_lines, view_of
-from kbcheck.suggest.trial.draft import change_to
-from kbcheck.suggest.trial.effect import (
-    GoldEffects,
-    SentenceEffects,
-    accepted_questions,
-    is_good,
-    usable_gold,
-)
-from kbcheck.suggest.trial.trials import Terms
+from kbcheck.suggest.result import TAKE, TAKE_REST, Effect, Offer, Plan, Step, Suggestion
+from kbcheck.suggest.search.bundles import BundleEffects, Prepared, bundles_of
+from kbcheck.suggest.search.loop import SearchLoop
+from kbcheck.suggest.search.review import Review
+from kbcheck.suggest.search.verify import Faults, Gate, Verifier, every_rule, view_of
+from kbcheck.suggest.trial.draft import index_with
+from kbcheck.suggest.trial.effect import Effects, is_good, usable_gold
+from kbcheck.suggest.trial.trials import MoveTrials
+from kbcheck.suggest.trial.wordings import Wordings
+from kbcheck.suggest.unhelped import unhelped
 
-
-def why_left_keyless(context: ProposalContext, moves: Sequence[Move], allow_trades: bool) -> Iterator[str]:
-    """One notice for each reason."""
-    fleet, opened = context.fleet, {move.note_id for move in moves}
-    by_reason: dict[str, list[str]] = {}
-    for note_id in context.editable:
-        if note_id not in opened and not fleet.note(note_id).keys:
-            by_reason.setdefault(_reason(context, note_id, allow_trades), []).append(note_id)
-    for reason, note_ids in by_reason.items():
-        yield no_keys_for([fleet.workspace.shown(fleet.paths[note_id]) for note_id in note_ids], reason)
-
-
-def no_keys_for(paths: Sequence[str], reason: str) -> str:
-    more = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
-    return f"no keys for {paths[0]}{more}: {reason}"
-
-
-def _reason(context: ProposalContext, note_id: str, allow_trades: bool) -> str:
-    if note_id in context.trials.stopped_by_gate:
-        is_trade = not allow_trades and note_id in context.trials.tradable
-        return "a line would fail the gate" + " (see --allow-trades)" * is_trade
-    if not has_keys_of_its_own(context, note_id):
-        return "its text has no telling key that it would win; write some by hand"
-    minimum = context.editable[note_id].minimum
-    if minimum and (note_id in context.trials.banned or not can_reach_minimum(context, note_id)):
-        advice = f"`--ignore {THIN}` allows a shorter one"
-        return f"fewer than {minimum} telling words, so a line would raise {THIN}; {advice}"
-    return "its keys or its title would take or weaken another note's key (K04, K05); write some by hand"
-
-
-class SuggestOptions(NamedTuple):
-    lint: LintRequest
-    allow_trades: bool = False
-    use_misses: bool = True
+_CLEAR_GAIN = 3  # probes
 
 
 class Planner:
-    def __init__(self, fleet: Fleet, note_ids: Sequence[str], wishes: SuggestOptions, track: Track) -> None:
-        self._start = FleetView(fleet)
-        self._fleet = fleet
+    def __init__(self, start: FleetView, note_ids: Sequence[str], options: SuggestOptions) -> None:
+        self._start = start
+        self._fleet = start.fleet
         self._note_ids = note_ids
-        self._wishes = wishes
-        self._track = track
-        self._unrepaired: OpenGate | None = None
-        self._obstacle = ""
-        self._foreign: dict[str, None] = {}  # the paths of pages with front matter in TOML or JSON
-        self._gold = usable_gold(fleet)
-        self._accepted = accepted_questions(fleet) if self._gold else frozenset()
-        self._yardstick = GoldEffects(self._start.index, self._gold, fleet.settings.gate)
+        self._options = options
+        self._effects = Effects(start.fleet, start.index, usable_gold(start.fleet))
+        self._gate = open_gate(start.fleet) if options.use_git else None
+        self._prepared: dict[str, Prepared] = {}
+        self._obstacle: str | None = None  # set if the gate fails, and no repair was found
 
     def plan(self, findings: Sequence[LintFinding]) -> Plan:
-        fleet, wishes = self._fleet, self._wishes
-        prepared = self._mended(findings)
-        base, found, search = self._begin(prepared, findings)
-        repair = self._repair(base, search) if self._gold and wishes.lint.select is None else []
-        if shorter := without_lines(base.fleet, repair):
-            for path, data in shorter.items():
-                gone = [one.text for one in repair if isinstance(one, AliasRemoval) and one.path == path]
-                prepared[path] = Prepared(
-                    data, GATE, [Step(text, None, "added since the last commit") for text in gone]
-                )
-            base, found, search = self._begin(prepared, findings)
-        moves = [option for option in repair if isinstance(option, Move)]
-        settled = SearchLoop(base, search, self._yardstick, moves, wishes.lint).settle(found)
-        if self._foreign:
-            fleet.workspace.notice(
-                no_keys_for(list(self._foreign), "only front matter in YAML is read or edited")
-            )
-        if settled.has_given_up:
-            fleet.workspace.notice("no set of suggestions was sound as a whole; try fewer notes at a time")
-        else:
-            for notice in why_left_keyless(search.context, settled.moves, wishes.allow_trades):
-                fleet.workspace.notice(notice)
-        offering = SuggestionBuilder(self._start, prepared, base.fleet, settled.moves)
-        plan = Plan(
-            fleet.workspace.shown(fleet.root),
-            gold_rows=len(self._gold),
-            languages=search.corpus.languages.codes,
+        self._read_unread_keys(findings)
+        repair = self._repair_gate(findings)
+        base, found = self._base(findings)
+        context, trials_from, start = self._begin(base, found, repair)
+        loop = SearchLoop(context, found, repair)
+        verifier = Verifier(
+            base,
+            self._effects.on(start.index),
+            context.trials.wordings,
+            self._judge(base),
+            self._options.lint,
         )
-        if self._unrepaired:
-            passes = self._unrepaired.verdict(fleet.patched(offering.files)).passed
-            outcome = "it passes with all the suggestions" if passes else "see `kbcheck gate`"
-            why = f": {self._obstacle}" if self._obstacle and not passes else ""
-            fleet.workspace.notice(f"the gate fails, and no small edit of keys mends it{why}; {outcome}")
-        if not offering.files:
-            return plan
-        yardstick = self._yardstick if self._gold else SentenceEffects(self._start.index, search.sentences)
-        return plan._replace(
-            suggestions=offering.suggestions(findings, yardstick, wishes.allow_trades, self._track),
-            files=file_changes(fleet, offering.files),
-            effect=yardstick.effect_of(offering.whole_change()),
-            sentences=0 if self._gold else len(search.sentences),
-            kept_back=settled.kept_back,
+        pinned = self._effects.on(self._start.index.what_if(size=start.index.size))
+        measured = BundleEffects(pinned, base.fleet, self._options.allow_trades)
+        known = [FleetView(self._gate.control)] if self._gate and repair else []
+
+        def faults_of(moves: Sequence[Move]) -> Faults:
+            if len(moves) == len(repair):
+                return {}
+            return verifier.faults(moves, known) or self._losses(moves, verifier, measured)
+
+        moves = loop.settle([*repair, *loop.search(start, trials_from)], faults_of)
+        if self._options.ask:
+            context.trials = self._begin(base, found, [])[0].trials
+            moves = self._writable(Review(context, self._effects, self._options.ask).choose(moves), verifier)
+        builder = SuggestionBuilder(self._fleet, findings, self._prepared, verifier.renderer, moves)
+        bundles = bundles_of(moves, self._prepared, verifier.renderer)
+        suggestions: list[Suggestion] = []
+        for bundle in bundles:
+            effect, needs_others = measured.of(bundle, bundles)
+            suggestions.append(builder.suggestion(bundle)._replace(effect=effect, needs_others=needs_others))
+        after = view_of(self._start, self._fleet.patched(builder.files))
+        self._notice_failing_gate(after)
+        self._notice_keyless(context)
+        effect = (
+            self._effects.of(after.index, changed_notes(self._fleet, after.fleet))
+            if moves or self._prepared
+            else Effect()
+        )
+        return Plan(
+            self._fleet.workspace.shown(self._fleet.root),
+            suggestions,
+            file_changes(self._fleet, builder.files),
+            effect,
+            gold_rows=len(self._effects.gold),
+            sentences=0 if self._effects.gold else effect.probes,
+            kept_back=loop.kept_back if suggestions and not self._options.ask else None,
+            languages=context.corpus.languages,
+            unhelped=[]
+            if self._options.ask
+            else unhelped(context, after.index, findings, suggestions, loop.misses),
         )
 
-    def _mended(self, findings: Sequence[LintFinding]) -> dict[str, Prepared]:
+    def _read_unread_keys(self, findings: Sequence[LintFinding]) -> None:
         """Keys that are written and not read come first, since everything else depends on them."""
-        fleet = self._fleet
-        mended = mend_notes(fleet, findings, self._wishes.lint, [UNREAD], is_bold=True)
+        fleet, index = self._fleet, self._start.index
+        mended = mend_notes(fleet, findings, self._options.lint, [UNREAD], is_bold=True)
         after = fleet.patched({fleet.paths[note_id]: one.data for note_id, one in mended.items()})
-        prepared: dict[str, Prepared] = {}
         notes: dict[str, Note] = {}
-        for note_id, (data, steps) in mended.items():
-            change = change_to(self._start.index, {**notes, note_id: after.note(note_id)}, (), None)
-            effect = self._yardstick.effect_of(change)
-            if effect.fails_gate and not (self._wishes.allow_trades and effect.net > 0):
-                shown = fleet.workspace.shown(fleet.paths[note_id])
+        for note_id, one in mended.items():
+            path, tried = fleet.paths[note_id], {**notes, note_id: after.note(note_id)}
+            effect = self._effects.on_gold(index.what_if(tried), tried) if self._effects.gold else Effect()
+            if effect.fails_gate and not (self._options.allow_trades and effect.net > 0):
+                shown = fleet.workspace.shown(path)
                 fleet.workspace.notice(
                     f"{shown}: reading its unread keys would fail the gate; `--fix` says how"
                 )
-                continue
-            notes[note_id] = after.note(note_id)
-            prepared[fleet.paths[note_id]] = Prepared(
-                data, UNREAD, [Step(None, None, text) for _, text in steps]
+            elif self._prepare(
+                path, Prepared(one.data, UNREAD, [Step(None, None, text) for _, text in one.steps])
+            ):
+                notes = tried
+
+    def _prepare(self, path: str, prepared: Prepared) -> bool:
+        if ask := self._options.ask:
+            step = Step(
+                None,
+                None,
+                "; ".join(f"remove `{one.old}`" if one.old else one.origin for one in prepared.steps),
             )
-        return prepared
+            after = view_of(self._start, self._fleet.patched({path: prepared.data}))
+            effect = self._effects.of(after.index, changed_notes(self._fleet, after.fleet))
+            if ask(Offer(self._fleet.workspace.shown(path), prepared.topic, step, effect)).action not in (
+                TAKE,
+                TAKE_REST,
+            ):
+                return False
+        self._prepared[path] = prepared
+        return True
+
+    def _base(self, findings: Sequence[LintFinding]) -> tuple[FleetView, Sequence[LintFinding]]:
+        """The fleet with the prepared files, and its findings."""
+        if not self._prepared:
+            return self._start, findings
+        base = view_of(
+            self._start, self._fleet.patched({path: one.data for path, one in self._prepared.items()})
+        )
+        return base, lint_files(
+            base, [self._fleet.paths[note_id] for note_id in self._note_ids], self._options.lint
+        )
 
     def _begin(
-        self, prepared: dict[str, Prepared], findings: Sequence[LintFinding]
-    ) -> tuple[FleetView, Sequence[LintFinding], Search]:
-        base, request = self._start, self._wishes.lint
-        if prepared:
-            base = view_of(base, self._fleet.patched({path: one.data for path, one in prepared.items()}))
-            findings = lint_files(base, [self._fleet.paths[note_id] for note_id in self._note_ids], request)
-        only_findings = request.select is not None
-        brief = Brief(
-            dict(self._editable(base.fleet, findings)),
-            read_misses(base.fleet) if self._wishes.use_misses and not only_findings else (),
-            only_findings,
-            Terms(self._wishes.allow_trades, base.fleet.settings.gate.overlap_tolerance, self._accepted),
+        self, base: FleetView, findings: Sequence[LintFinding], repair: Sequence[Move]
+    ) -> tuple[ProposalContext, Callable[[Grading], MoveTrials], Grading]:
+        fleet, options = base.fleet, self._options
+        editable = editable_notes(fleet, self._note_ids, findings, every_rule(options.lint))
+        # Moves are tried at the N that the fleet will have, once the notes without keys have some.
+        size = base.index.size + sum(not fleet.note(note_id).keys for note_id in editable)
+        index = index_with(base.index.what_if(size=size), repair)
+        start = self._effects.on(index).grading
+        trials_from = partial(
+            MoveTrials,
+            fleet,
+            wordings=Wordings(index, fleet.paths),
+            allow_trades=options.allow_trades,
+            accepted=self._gate.accepted_questions(fleet) if self._gate else (),
         )
-        return base, findings, Search(base.fleet, base.index, brief, self._track)
+        return ProposalContext(fleet, editable, options, trials_from(start)), trials_from, start
 
-    def _editable(self, fleet: Fleet, findings: Sequence[LintFinding]) -> Iterator[tuple[str, KeyCountRange]]:
-        selection = Selection(fleet.settings, every_rule(self._wishes.lint))
-        found = {(finding.note_id, finding.code) for finding in findings}
-        thin = rule_named(THIN)
-        usual = KeyCountRange(0, thin.options["target"] if thin else 0)
-        for note_id in self._note_ids:
-            note, rules = fleet.note(note_id), selection.for_file(fleet.paths[note_id], NOTE).rules
-            has_keys = bool(note.keys) or ((note_id, KEYLESS) in found and not note.unread)
-            if has_keys and not note.keys and foreign_front_matter_end(fleet.lines(fleet.paths[note_id])):
-                self._foreign[fleet.workspace.shown(fleet.paths[note_id])] = None
-            elif rules and has_keys and not note.faults and (note_id, UNREAD) not in found:
-                options = next((active.options for active in rules if active.rule.code == THIN), None)
-                if options is None or fleet.is_exempt(note_id):
-                    yield note_id, usual
-                    continue
-                minimum, target = options["minimum"], max(options["minimum"], options["target"])
-                is_short = not note.keys and takes_short_lines(self._wishes.lint)
-                yield (
-                    note_id,
-                    KeyCountRange(0, target, minimum) if is_short else KeyCountRange(minimum, target),
-                )
-
-    def _repair(self, base: FleetView, search: Search) -> list[Option]:
-        fleet = base.fleet
-        failing = failing_gate(fleet)
-        if failing is None:
+    def _repair_gate(self, findings: Sequence[LintFinding]) -> list[Move]:
+        base, found = self._base(findings)
+        if self._gate is None or self._gate.verdict(base.fleet, quick=True).passed:
             return []
-        opened, verdict = failing
-        if self._wishes.allow_trades and sum(map(is_good, verdict.after)) > sum(map(is_good, verdict.before)):
-            return []  # what is there is itself a trade with a net gain
-        paths = {fleet.paths[note_id] for note_id in search.brief.editable}
-        context, neighbours = search.workshop(()), SimilarKeys(fleet)
+        verdict = self._gate.verdict(base.fleet)
+        is_trade = sum(map(is_good, verdict.after)) > sum(map(is_good, verdict.before))
+        if self._options.lint.select is not None or (self._options.allow_trades and is_trade):
+            self._gate = None
+            return []
+        context = self._begin(base, found, [])[0]
+        paths = {base.fleet.paths[note_id] for note_id in context.editable}
 
-        def propose(found: GateRegression) -> Iterator[Move]:
-            for note_id in found.after.row.answers if found.after else ():
+        def propose(regression: GateRegression) -> Iterator[Move]:
+            for note_id in regression.after.row.answers if regression.after and regression.subject else ():
                 if note_id in context.editable:
-                    moves = moves_towards(context, neighbours, note_id, [found.subject], GATE)
-                    yield from filter(context.trials.fits, moves)
+                    yield from moves_towards(context, note_id, regression.subject, GATE)
 
-        def may_edit(path: str) -> bool:
-            return path in paths or path.endswith(ALIAS_FILE)
+        repairer = GateRepair(
+            self._gate, base, lambda path: path in paths or path.endswith(ALIAS_FILE), self._options.lint
+        )
+        repair: list[Option] | None = repairer.repair(propose, partial(narrower_phrases, context))
+        if repair is None:
+            self._obstacle = repairer.obstacle
+            return []
+        for path, data in without_lines(base.fleet, repair).items():
+            gone = [one.text for one in repair if isinstance(one, AliasRemoval) and one.path == path]
+            self._prepare(
+                path, Prepared(data, GATE, [Step(text, None, "added since the last commit") for text in gone])
+            )
+        return [option for option in repair if isinstance(option, Move)]
 
-        repairer = GateRepair(opened, base, may_edit, self._wishes.lint)
-        repair = repairer.repair(propose, partial(narrower_phrases, context))
-        self._obstacle = repairer.obstacle
-        self._unrepaired = opened if repair is None else None
-        return repair or []
+    def _judge(self, base: FleetView) -> Gate:
+        """The gate that the next commit meets or, where that fails already, the same one from here on."""
+        gate = self._gate if self._gate and self._obstacle is None else gate_from(base)
+        if self._options.allow_trades:
+            return gate.verdict_on_notes
+        return partial(gate.verdict, quick=True)
+
+    def _losses(self, moves: Sequence[Move], verifier: Verifier, measured: BundleEffects) -> Faults:
+        bundles, faults = bundles_of(moves, self._prepared, verifier.renderer), {}
+        for bundle in self._options.track(bundles, "Measuring"):
+            effect, _ = measured.of(bundle, bundles)
+            # A line that passes was somebody's choice, and is not worth their time for a slight gain.
+            is_slight = bundle.topic == MORE_KEYS and effect.net <= 0 and effect.probes_net < _CLEAR_GAIN
+            if effect.is_loss or is_slight:
+                faults.update(
+                    dict.fromkeys(bundle.moves, "it gains too few questions for those that it loses")
+                )
+        return faults
+
+    def _writable(self, moves: Sequence[Move], verifier: Verifier) -> list[Move]:
+        unwritable = verifier.renderer.files(moves)[1]
+        for move in unwritable:
+            shown = self._fleet.workspace.shown(verifier.renderer.path_of(move))
+            self._fleet.workspace.notice(
+                f"{shown} cannot hold `{move.new or move.origin}`, so that is left out"
+            )
+        return [move for move in moves if move not in unwritable]
+
+    def _notice_keyless(self, context: ProposalContext) -> None:
+        fleet, request = context.fleet, self._options.lint
+        selection = Selection(fleet.settings, request)
+        left = [
+            fleet.paths[note_id]
+            for note_id in self._note_ids
+            if not fleet.note(note_id).keys and not fleet.is_exempt(note_id)
+        ]
+        rules = (selection.for_file(path, NOTE).rules for path in left)
+        count = sum(bool(own) and all(one.rule.code != KEYLESS for one in own) for own in rules)
+        if count and request.select is None and not request.ignore:
+            fleet.workspace.notice(
+                f"notes without keys ({count:,}) are left alone, since the config turns {KEYLESS} off; "
+                f"add `--extend-select {KEYLESS}` to give them some"
+            )
+
+    def _notice_failing_gate(self, after: FleetView) -> None:
+        if self._gate and self._obstacle is not None:
+            passes = self._gate.verdict(after.fleet, quick=True).passed
+            why = f": {self._obstacle}" if self._obstacle and not passes else ""
+            outcome = "it passes with all the suggestions" if passes else "see `kbcheck gate`"
+            self._fleet.workspace.notice(
+                f"the gate fails, and no small edit of keys mends it{why}; {outcome}"
+            )

@@ -11,16 +11,30 @@ from kbcheck.linting.finding import Edit, LintFinding
 
 
 class Effect(NamedTuple):
+    """On the gold rows, and on probes: questions made from the notes' own text."""
+
     gained: Sequence[Outcome] = ()  # the right note is now first or, of a row to decline, none is a hit
     lost: Sequence[Outcome] = ()  # the reverse
     regressions: Sequence[Shift] = ()  # by the gate's rules
     overlap: tuple[float, float] | None = None  # the inverted share before and after, where a score moved
     fails_gate: bool = False
     promoted: int = 0  # right before and after, and now a hit
+    probes: int = 0  # how many were asked
+    probes_gained: Sequence[str] = ()
+    probes_lost: Sequence[str] = ()
 
     @property
     def net(self) -> int:
         return len(self.gained) - len(self.lost)
+
+    @property
+    def probes_net(self) -> int:
+        return len(self.probes_gained) - len(self.probes_lost)
+
+    @property
+    def is_loss(self) -> bool:
+        """People's questions decide, and probes only where those are level."""
+        return (self.net, self.probes_net) < (0, 0)
 
 
 class FileChange(NamedTuple):
@@ -51,6 +65,37 @@ class Suggestion(NamedTuple):
     needs_others: bool = False  # it is sound only with the rest applied, and `effect` is measured so
 
 
+class Unhelped(NamedTuple):
+    """Why nothing is offered for a finding or a frequent miss, or what only the author can change."""
+
+    topic: str
+    path: str  # empty for a miss
+    subject: str  # the key, word or question
+    reason: str
+    finding: LintFinding | None = None
+
+
+class Offer(NamedTuple):
+    """One step for someone to take or leave, measured with all that they have taken so far."""
+
+    path: str
+    topic: str
+    step: Step
+    effect: Effect
+    objection: str = ""  # why kbcheck would not take it now
+    questions: Sequence[str] = ()
+    number: int = 0  # among the note's offers
+    total: int = 0
+
+
+TAKE, SKIP, NEVER, EDIT, TAKE_REST, SKIP_REST, QUIT = "ynxeadq"
+
+
+class Choice(NamedTuple):
+    action: str  # TAKE_REST and SKIP_REST hold for the rest of the note
+    text: str = ""  # of an EDIT
+
+
 class KeptBack(NamedTuple):
     """What the first pass did for the gold rows that it was not shown."""
 
@@ -67,6 +112,7 @@ class Plan(NamedTuple):
     files: Sequence[FileChange] = ()
     effect: Effect = Effect()  # of all together
     gold_rows: int = 0
-    sentences: int = 0  # measured on where there is no gold
+    sentences: int = 0  # the probes that it is measured on
     kept_back: KeptBack | None = None
     languages: Sequence[str] = ()
+    unhelped: Sequence[Unhelped] = ()

@@ -5,26 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from kbcheck.linting.finding import LintFinding
-from kbcheck.linting.request import LintRequest
-from kbcheck.progress import Track
+from kbcheck.linting.rule import FleetView
+from kbcheck.suggest.options import SuggestOptions
+from kbcheck.suggest.plan import Planner
 from kbcheck.suggest.result import Plan
 from kbcheck.suggest.scope import fleets_in_scope
 
 
-def suggest(
-    request: LintRequest,
-    findings: Sequence[LintFinding],
-    notices: list[str],
-    *,
-    allow_trades: bool,
-    use_misses: bool,
-    track: Track,
-) -> list[Plan]:
-    from kbcheck.suggest.plan import Planner, SuggestOptions
-
-    wishes = SuggestOptions(request, allow_trades, use_misses)
+def suggest(options: SuggestOptions, findings: Sequence[LintFinding], notices: list[str]) -> list[Plan]:
+    """`findings` are those of the options' lint request."""
     return [
-        Planner(fleet, note_ids, wishes, track).plan(found)
-        for fleet, note_ids, found in fleets_in_scope(request, findings, notices)
-        if note_ids
+        Planner(FleetView(scope.fleet), scope.note_ids, options).plan(scope.findings)
+        for scope in fleets_in_scope(options.lint, findings, notices)
+        if scope.note_ids
     ]

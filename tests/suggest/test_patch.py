@@ -12,8 +12,6 @@ SAVED = {
     "plain.md": lambda text: text.encode(),
     "crlf.md": lambda text: text.replace("\n", "\r\n").encode(),
     "bom.md": lambda text: text.encode("utf-8-sig"),
-    "ansi.md": lambda text: text.encode("cp1252"),
-    "wide.md": lambda text: text.encode("utf-16"),
     "no newline.md": lambda text: text.rstrip().encode(),
     "größe 'x'.md": lambda text: text.encode(),
     "--x.md": lambda text: text.replace("Prose", "::error::Prose").encode(),

@@ -11,7 +11,7 @@ from kbcheck.report.fixes.wording import REASONS, summary_of
 from kbcheck.report.lint.json import fix_json, lint_json
 from kbcheck.suggest.result import Effect, FileChange, Plan, Suggestion
 
-_MOST_QUOTED_SENTENCES = 5
+_MOST_QUOTED_PROBES = 5
 
 
 def suggestions_json(
@@ -34,6 +34,11 @@ def suggestions_json(
         }
         for plan in plans
     ]
+    data["unhelped"] = [
+        {"topic": one.topic, "path": one.path or None, "subject": one.subject, "reason": one.reason}
+        for plan in plans
+        for one in plan.unhelped
+    ]
     return {**data, "written": [change.path for change in written or ()]}
 
 
@@ -47,7 +52,7 @@ def suggestions_sarif(result: LintResult, plans: Sequence[Plan]) -> dict[str, An
     loose = [(one, plan) for plan in plans for one in plan.suggestions if not one.findings]
     places = {rule["id"]: at for at, rule in enumerate(rules)}
     for topic in dict.fromkeys(one.topic for one, _ in loose if one.topic not in places):
-        places[topic], text = len(rules), {"text": REASONS[topic]}
+        places[topic], text = len(rules), {"text": REASONS.get(topic, topic)}
         rules.append(
             {"id": topic, "name": topic, "shortDescription": text, "fullDescription": text, "help": text}
         )
@@ -93,13 +98,24 @@ def _fix(suggestion: Suggestion, plan: Plan) -> Fix:
 
 
 def _effect(effect: Effect, plan: Plan) -> dict[str, Any]:
-    most = None if plan.gold_rows else _MOST_QUOTED_SENTENCES
+    gained, lost = ([one.row.question for one in side] for side in (effect.gained, effect.lost))
+    counts = len(gained), len(lost)
+    if not plan.gold_rows:
+        counts = len(effect.probes_gained), len(effect.probes_lost)
+        gained, lost = (
+            list(side[:_MOST_QUOTED_PROBES]) for side in (effect.probes_gained, effect.probes_lost)
+        )
     return {
         "measured_on": "gold" if plan.gold_rows else "sentences",
-        "gained": len(effect.gained),
-        "lost": len(effect.lost),
-        "gained_questions": [outcome.row.question for outcome in effect.gained[:most]],
-        "lost_questions": [outcome.row.question for outcome in effect.lost[:most]],
+        "gained": counts[0],
+        "lost": counts[1],
+        "gained_questions": gained,
+        "lost_questions": lost,
+        "probes": {
+            "asked": effect.probes,
+            "gained": len(effect.probes_gained),
+            "lost": len(effect.probes_lost),
+        },
         "regressions": [{"kind": one.kind, "question": one.after.row.question} for one in effect.regressions],
         "overlap_change": round(effect.overlap[1] - effect.overlap[0], 6) if effect.overlap else 0.0,
         "fails_gate": effect.fails_gate,

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from kbcheck.linting.finding import INFO
 from kbcheck.linting.request import LintResult
-from kbcheck.report.fixes.wording import cost_lines, summary_of
+from kbcheck.report.fixes.wording import cost_lines, effect_words, origin_words, outcome_words, summary_of
 from kbcheck.report.terminal import Line, cell_width, plural
-from kbcheck.suggest.moves import FAILING, GATE, MISSED
-from kbcheck.suggest.result import Effect, FileChange, Plan, Step, Suggestion
+from kbcheck.suggest.moves import FAILING, GATE, GENERAL_TITLE, MISSED
+from kbcheck.suggest.result import Effect, FileChange, Offer, Plan, Step, Suggestion, Unhelped
 
 _TOPIC_WIDTH = 10
 _MARGIN = " " * (2 + _TOPIC_WIDTH)
 _MOST_QUESTIONS = 2
-_SOURCES = ("title", "headings", "purpose", "text")
+_MOST_UNHELPED = 20
 
 
 def plan_lines(
@@ -33,26 +34,77 @@ def plan_lines(
     if not count:
         yield "Nothing to suggest."
     elif written is None:
-        yield f"{plural(count, 'suggestion')}. Add --apply to write {_them(count)}, or --diff for a patch."
+        yield (
+            f"{plural(count, 'suggestion')}. Add --interactive to choose key by key, "
+            f"--apply to write {_them(count)}, or --diff for a patch."
+        )
     else:
         yield f"{plural(count, 'suggestion')}; wrote {plural(len(written), 'file')}."
 
 
-def unmended_lines(result: LintResult, plans: Sequence[Plan]) -> Iterator[Line]:
-    mended = {finding for plan in plans for one in plan.suggestions for finding in one.findings}
-    left = [finding for finding in result.findings if finding not in mended]
-    if serious := [finding for finding in left if finding.severity != INFO]:
+def taken_lines(plans: Sequence[Plan], written: Sequence[FileChange]) -> Iterator[Line]:
+    """The end of `--interactive`."""
+    yield ""
+    for plan in plans:
+        yield from _together(plan, len(plans) > 1) if plan.suggestions else ()
+    yield f"Wrote {plural(len(written), 'file')}." if written else "Nothing was changed."
+
+
+def unhelped_lines(result: LintResult, plans: Sequence[Plan]) -> Iterator[Line]:
+    """Why there is nothing to offer, for all that is left."""
+    every = [one for plan in plans for one in plan.unhelped]
+    spoken_for = {one.finding for one in every}
+    spoken_for.update(finding for plan in plans for one in plan.suggestions for finding in one.findings)
+    others = [finding for finding in result.findings if finding not in spoken_for]
+    every += [Unhelped(one.code, one.path, one.subject, one.advice, one) for one in others]
+    hints = [one for one in every if one.finding and one.finding.severity == INFO]
+    serious = [one for one in every if one.finding and one.finding.severity != INFO]
+    yield from _section(f"No suggestion for {plural(len(serious), 'finding')}:", serious)
+    misses = [one for one in every if one.topic == MISSED]
+    yield from _section(
+        f"No suggestion for {plural(len(misses), 'frequent miss', 'frequent misses')}:", misses
+    )
+    titles = [one for one in every if one.topic == GENERAL_TITLE]
+    yield from _section("Titles that draw other notes' questions:", titles)
+    if hints:
         yield ""
-        yield [(f"No suggestion for {plural(len(serious), 'finding')}:", "bold")]
-        yield from (f"{one.path}:{one.line}:{one.column}: {one.code} {one.message}" for one in serious)
-    if hints := len(left) - len(serious):
-        yield f"No suggestion for {plural(hints, 'info finding')}; `kbcheck --info` lists {_them(hints)}."
+        yield (
+            f"No suggestion for {plural(len(hints), 'info finding')}, as no edit was shown to help. "
+            f"`kbcheck --info` lists {_them(len(hints))}."
+        )
 
 
-def baselined_lines(result: LintResult) -> Iterator[Line]:
-    if count := result.baselined:
-        found = plural(count, "finding")
-        yield f"Left out: {found} in the baseline. Add --no-baseline to include {_them(count)}."
+def offer_lines(offer: Offer, is_new_file: bool) -> Iterator[Line]:
+    """One step of `--interactive`."""
+    if is_new_file:
+        yield ""
+        yield [(offer.path, "bold")]
+    lines = list(_step_lines([offer.step], 0))
+    lines += [(f'  for "{question}"', "") for question in offer.questions if offer.topic == MISSED]
+    if offer.step.old or offer.step.new or offer.effect != Effect():
+        lines += _effect_lines(offer.effect)
+    lines += [(f"  not advised: {offer.objection}", "yellow")] * bool(offer.objection)
+    yield from _under_topic(offer.topic, lines)
+
+
+def _section(heading: str, entries: Sequence[Unhelped]) -> Iterator[Line]:
+    if entries:
+        yield ""
+        yield [(heading, "bold")]
+    shown: Counter[str] = Counter()
+    for one in entries:
+        shown[one.topic] += 1
+        if shown[one.topic] <= _MOST_UNHELPED:
+            found = one.finding
+            yield (
+                f"{found.path}:{found.line}:{found.column}: {found.code} {found.message}"
+                if found
+                else one.path or f'"{one.subject}"'
+            )
+            yield [(f"  {one.reason}", "dim")]
+    for topic, count in shown.items():
+        if count > _MOST_UNHELPED:
+            yield f"and {count - _MOST_UNHELPED:,} more of {topic}; --format json has them all"
 
 
 def _urgency(suggestion: Suggestion) -> tuple[int, str]:
@@ -69,7 +121,7 @@ def _them(count: int) -> str:
 def _brief_lines(path: str, suggestions: Iterable[Suggestion]) -> Iterator[Line]:
     for one in suggestions:
         place = f"{path}:{one.edits[0].line}:{one.edits[0].column}"
-        yield f"{place}: {one.topic} {summary_of(one)} ({_counts(one.effect)})"
+        yield f"{place}: {one.topic} {summary_of(one)} ({effect_words(one.effect)})"
 
 
 def _file_lines(path: str, suggestions: Sequence[Suggestion], plan: Plan, width: int) -> Iterator[Line]:
@@ -78,16 +130,22 @@ def _file_lines(path: str, suggestions: Sequence[Suggestion], plan: Plan, width:
     blocks: dict[object, list[Suggestion]] = {}
     for at, one in enumerate(suggestions):
         step = one.steps[0]
-        is_quiet = len(one.steps) == 1 and one.effect == Effect() and not one.questions
+        is_quiet = (
+            len(one.steps) == 1 and effect_words(one.effect) == effect_words(Effect()) and not one.questions
+        )
         blocks.setdefault((one.topic, step.origin, not step.new) if is_quiet else at, []).append(one)
     for block in blocks.values():
         first = block[0]
         lines = list(_step_lines([step for one in block for step in one.steps], width - len(_MARGIN)))
-        lines += _measured(first, plan)
-        yield ["  ", (first.topic.ljust(_TOPIC_WIDTH), "cyan"), lines[0]]
-        for line in lines[1:]:
-            yield [_MARGIN, line]
+        lines += _measured(first)
+        yield from _under_topic(first.topic, lines)
     yield ""
+
+
+def _under_topic(topic: str, lines: Sequence[tuple[str, str]]) -> Iterator[Line]:
+    yield ["  ", (topic.ljust(_TOPIC_WIDTH), "cyan"), lines[0]]
+    for line in lines[1:]:
+        yield [_MARGIN, line]
 
 
 def _step_lines(steps: Sequence[Step], width: int) -> Iterator[tuple[str, str]]:
@@ -98,8 +156,7 @@ def _step_lines(steps: Sequence[Step], width: int) -> Iterator[tuple[str, str]]:
         yield from ((line, "red") for line in _listed("-", [step.old for step in own if step.old], width))
         yield from ((line, "green") for line in _listed("+", [step.new for step in own if step.new], width))
         has_keys = any(step.old or step.new for step in own)
-        said = f"from the note's {origin}" if origin in _SOURCES else origin
-        yield (f"  {said}", "dim") if has_keys else (f"~ {origin}", "yellow")
+        yield (f"  {origin_words(origin)}", "dim") if has_keys else (f"~ {origin}", "yellow")
 
 
 def _listed(sign: str, keys: Sequence[str], width: int) -> Iterator[str]:
@@ -113,43 +170,33 @@ def _listed(sign: str, keys: Sequence[str], width: int) -> Iterator[str]:
         yield line
 
 
-def _measured(suggestion: Suggestion, plan: Plan) -> Iterator[tuple[str, str]]:
-    effect = suggestion.effect
+def _measured(suggestion: Suggestion) -> Iterator[tuple[str, str]]:
     if suggestion.topic == GATE:
         yield "  with this, the gate passes", "bold"
-    elif suggestion.topic != FAILING or not effect.gained:
+    elif suggestion.topic != FAILING or not suggestion.effect.gained:
         yield from ((f'  for "{question}"', "") for question in suggestion.questions[:_MOST_QUESTIONS])
-    noun = "gold" if plan.gold_rows else "sentences"
-    among = ", with the other suggestions applied" if suggestion.needs_others else ""
-    yield f"  {noun}: {_counts(effect)}{among}", "" if effect.gained or effect.lost else "dim"
-    if plan.gold_rows:
-        yield from ((f'  gains "{one.row.question}"', "") for one in effect.gained[:_MOST_QUESTIONS])
-        yield from (
-            (f'  costs "{one.after.row.question}" ({one.kind})', "yellow") for one in effect.regressions
-        )
+    if suggestion.needs_others:
+        yield "  it helps only beside the other suggestions, and is measured with them applied", "yellow"
+    yield from _effect_lines(suggestion.effect)
 
 
-def _counts(effect: Effect) -> str:
-    promoted = f", {effect.promoted:,} now a hit" if effect.promoted else ""
-    rise = effect.overlap[1] - effect.overlap[0] if effect.overlap else 0.0
-    overlap = f"{rise:+.4f}" if round(rise, 4) else "the same"
-    return f"{len(effect.gained):,} gained, {len(effect.lost):,} lost{promoted}, overlap {overlap}"
+def _effect_lines(effect: Effect) -> Iterator[tuple[str, str]]:
+    yield f"  {effect_words(effect)}", "" if effect.net or effect.probes_net else "dim"
+    yield from ((f"  {outcome_words(one, True)}", "") for one in effect.gained[:_MOST_QUESTIONS])
+    yield from ((f"  {outcome_words(one, False)}", "yellow") for one in effect.lost)
+    others = [one for one in effect.regressions if one.after not in effect.lost]
+    yield from ((f'  costs "{one.after.row.question}" ({one.kind})', "yellow") for one in others)
 
 
 def _together(plan: Plan, names_fleet: bool) -> Iterator[Line]:
     where = f" in {plan.root}" if names_fleet else ""
-    if plan.gold_rows:
-        basis = plural(plan.gold_rows, "gold row")
-    else:
-        basis = f"{plural(plan.sentences, 'sentence')} of the notes themselves"
-    yield [(f"All together{where}", "bold"), f", on {basis}: {_counts(plan.effect)}."]
-    if not plan.gold_rows:
-        yield "With no gold file, each sentence was asked as a question that its own note should answer."
-        yield "The keys come from those sentences too, so real questions will gain less."
+    yield [(f"All together{where}", "bold"), f": {effect_words(plan.effect)}."]
+    if not plan.gold_rows and plan.effect.probes_gained:
+        yield "There is no gold file. The keys come from that same text, so real questions gain less."
     if kept := plan.kept_back:
         yield (
-            f"On {plural(kept.rows, 'gold row')} not used to choose, the first pass took right-note-first "
-            f"from {kept.right_before:,} to {kept.right_after:,}."
+            f"Checked on {plural(kept.rows, 'held-back question')}: "
+            f"{kept.right_before:,} right before, {kept.right_after:,} after."
         )
     if plan.effect.fails_gate and all(one.topic != GATE for one in plan.suggestions):
         yield [("The gate will ask you to accept this cost:", "yellow")]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from kbcheck.files.decoding import UndecodableError
@@ -13,9 +13,10 @@ from kbcheck.note.model import Note
 from kbcheck.note.parse import parse_note
 from kbcheck.suggest.edit.first_line import HouseStyle, house_style
 from kbcheck.suggest.edit.keys import splices_for
+from kbcheck.suggest.edit.suppression import suppression_splice
 from kbcheck.suggest.edit.text import EditableText, Splice
 from kbcheck.suggest.edit.unread import shield, wraps_prose
-from kbcheck.suggest.moves import Move, with_moves
+from kbcheck.suggest.moves import Comment, Move, with_moves
 
 
 class Rendered(NamedTuple):
@@ -26,12 +27,13 @@ class Rendered(NamedTuple):
 class Renderer:
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
+        self.document = lru_cache(maxsize=4)(self._document)
         self._done: dict[tuple[Move, ...], Rendered | None] = {}
 
     def path_of(self, move: Move) -> str:
         return move.alias.path if move.alias else self._fleet.paths[move.note_id]
 
-    def document(self, path: str) -> EditableText:
+    def _document(self, path: str) -> EditableText:
         snapshot = self._fleet.snapshot
         return EditableText(snapshot.read(path) if snapshot.has(path) else b"")
 
@@ -69,6 +71,13 @@ class Renderer:
         return Rendered(document.spliced(own[0] for own in splices.values()), splices)
 
     def _note(self, path: str, moves: Sequence[Move]) -> Rendered | None:
+        on_keys = [move for move in moves if not move.comment]
+        rendered = self._keys(path, on_keys) if on_keys else Rendered(self.document(path).data, None)
+        for comment in (move.comment for move in moves if move.comment):
+            rendered = rendered and self._commented(path, rendered.data, comment)
+        return rendered
+
+    def _keys(self, path: str, moves: Sequence[Move]) -> Rendered | None:
         fleet, document = self._fleet, self.document(path)
         note = fleet.note(moves[0].note_id)
         splices, are_separable = splices_for(
@@ -80,14 +89,22 @@ class Renderer:
             return None
         if len(data) > len(document.data) and wraps_prose(fleet.snapshot, path):
             longer = EditableText(data)
-            if comment := shield(longer, after):
+            if comment := shield(longer, after, path):
                 return Rendered(longer.spliced(comment), None)
         return Rendered(data, dict(zip(moves, splices, strict=True)) if are_separable else None)
+
+    def _commented(self, path: str, data: bytes, comment: Comment) -> Rendered | None:
+        fleet, document = self._fleet, EditableText(data)
+        note = parse_note(data, fleet.settings.reading)
+        data = document.spliced([suppression_splice(document, note, *comment, path=path)])
+        after = parse_note(data, fleet.settings.reading)
+        is_read = len(after.suppressions) > len(note.suppressions)
+        return Rendered(data, None) if is_read and _facts(after, fleet) == _facts(note, fleet) else None
 
 
 def _facts(note: Note, fleet: Fleet) -> tuple[object, ...]:
     """What an edit of keys must come to, and what it must leave."""
     sources = {name.lower() for name in fleet.settings.reading.keys_from}
-    others = [field[:2] for field in note.fields if field.name.lower() not in sources]
+    others = [field[:2] for field in note.fields if field.value and field.name.lower() not in sources]
     keys = Counter(key.text for key in note.keys)
     return keys, note.title, note.purpose, others, len(note.unread), len(note.faults)

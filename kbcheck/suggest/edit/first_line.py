@@ -58,11 +58,6 @@ def _style_of(fleet: Fleet, note_id: str) -> HouseStyle:
     return HouseStyle(key.source, form=form, syntax=find_block(lines).syntax)
 
 
-def foreign_front_matter_end(lines: Sequence[str]) -> int:
-    block = find_block(list(lines))
-    return block.end if block.syntax != YAML else 0
-
-
 def starts_in_a_field(note: Note, style: HouseStyle) -> bool:
     """Whether its first keys go in front matter."""
     return note.label.line <= note.front_matter_end if note.label else style.source != SEARCH_FOR

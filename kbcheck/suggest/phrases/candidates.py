@@ -1,129 +1,137 @@
-"""The keys that a note's own words, or the questions meant for it, have to offer."""
+"""A note's own words and phrases, ranked by how likely people are to ask for it with them.
+
+A term is worth more the more the note uses it, and less the more other notes do. The weights were chosen
+on `sharc-rules`, `aws-docs` and `banking77`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from kbcheck.fleet.fleet import Fleet
-from kbcheck.suggest.phrases.corpus import Corpus, Usage
-from kbcheck.suggest.phrases.distinctive import Contrast
-from kbcheck.suggest.phrases.grammar import is_fragment
-from kbcheck.suggest.phrases.headings import Headings
-from kbcheck.suggest.phrases.prose import HEADING, PROSE, TITLE, plain
-from kbcheck.suggest.phrases.subjects import FAIR, SPARE, SURE, Subjects
-from kbcheck.suggest.phrases.word_classes import ADJECTIVE, ADVERB, class_of
+from kbcheck.note.words import fold
+from kbcheck.suggest.phrases.corpus import Corpus
+from kbcheck.suggest.phrases.grammar import MEASURES, STOCK_WORDS
+from kbcheck.suggest.phrases.language import ENGLISH, PORTUGUESE, zipf
+from kbcheck.suggest.phrases.mentions import NAME, PIECE, STRETCH, TASK, Mention
+from kbcheck.suggest.phrases.prose import PROSE, TITLE
+from kbcheck.suggest.phrases.word_classes import ADVERB, BARE, PAST, class_of, other_forms, singular
 
-GOLD = "gold questions"
+# Zipf values. A word that is said once must be rare. One over `COMMON_ZIPF` must be in some note's title,
+# where it scores already. An everyday word is never a key.
+_RARE_ZIPF, COMMON_ZIPF, _EVERYDAY_ZIPF = 4.2, 4.45, 4.8
+_OFF_TOPIC_COST = 0.7  # of a word at `COMMON_ZIPF`; it falls with the word's frequency
 
-_FEWEST_USES_OF_A_TOPIC = 3
-_BONUS = {TITLE: 6, HEADING: 2}  # uses, so that these are tried before the text's own phrases
+_PHRASE_APPEAL = {NAME: 0.8, TASK: 0.7, PIECE: 0.6, STRETCH: 0.4}
+_FEWEST_FOR_A_STRETCH = 3  # passages
+_LOOSE_WORD = 0.7  # one that is never seen to name a thing or a task
+_THIRD_WORD = 0.35
+_FORM_APPEAL = 0.4
+_RIVALRY = 0.35  # the power of the note's share of all uses
+
+OTHER_FORM = "another form of a word in the note"  # as an origin
 
 
 class Candidate(NamedTuple):
     term: str
     text: str
     origin: str
-    uses: int  # the note's sentences and gold questions that have it
-    promise: float  # what it is expected to be worth, before any trial
-    result: int = SURE
+    is_dwelt_on: bool  # it is in the title, a heading or the purpose, or in several sentences
+    value: float
 
 
-class Candidates:
-    def __init__(self, fleet: Fleet, corpus: Corpus) -> None:
-        self._fleet = fleet
-        self._corpus = corpus
-        self._contrast = Contrast(fleet, corpus)
-        self._headings = Headings(corpus, self._contrast, fleet.stopwords)
-        self._found: dict[str, list[Candidate]] = {}
+class _Seen:
+    """A term's mentions in one note."""
 
-    def of(self, note_id: str, result: int = SURE) -> list[Candidate]:
-        """The keys of this standing or better that the note's own words offer, most promising first."""
-        if note_id not in self._found:
-            is_questions = self._corpus.prose[note_id].is_questions
-            found = self._from_questions(note_id) if is_questions else self._from_prose(note_id)
-            best: dict[str, Candidate] = {}
-            for one in sorted(found, key=lambda one: one.result):
-                best.setdefault(one.term, one)
-            self._found[note_id] = sorted(best.values(), key=lambda one: (one.result, -one.promise, one.term))
-        return [one for one in self._found[note_id] if one.result <= result]
+    def __init__(self, mention: Mention, origin: str) -> None:
+        self.best = mention  # the one that reads best
+        self.origin = origin  # of the first
+        self.weight = 0.0
+        self.passages = 0
 
-    def on_its_title(self, note_id: str, result: int = SURE) -> list[Candidate]:
-        """Of prose, only those that say which page is meant: `seccomp profile`, but not `default profile`."""
-        found = self.of(note_id, result)
-        if self._corpus.prose[note_id].is_questions:
-            return found
-        return [one for one in found if self._contrast.names_the_title(note_id, one.term)]
-
-    def asked(self, note_id: str, questions: Iterable[str]) -> list[Candidate]:
-        """The keys that these questions offer to the note that should answer them."""
-        usage, own, reader = Usage(), self._corpus.usage(note_id).uses, self._corpus.reader
-        is_questions = self._corpus.prose[note_id].is_questions
-        for question in questions:
-            usage.add((reader.wordings if is_questions else reader.mentions)(question))
-        found = [self._candidate(term, usage, GOLD, uses + own[term]) for term, uses in usage.uses.items()]
-        if is_questions:
-            return found
-        return [one._replace(result=self._standing_as_asked(one, usage, own)) for one in found]
-
-    def _standing_as_asked(self, one: Candidate, asked: Usage, own: Mapping[str, int]) -> int:
-        """An everyday word that only the question has would draw every other question that has it."""
-        if self._corpus.is_common(one.text):
-            return FAIR if own[one.term] else SPARE
-        return SURE if asked.as_name[one.term] and not is_fragment(one.text) else FAIR
-
-    def _candidate(self, term: str, usage: Usage, origin: str, uses: int) -> Candidate:
-        return Candidate(term, usage.spelling(term), origin, uses, uses * self._corpus.word_rarity(term))
-
-    def _from_header(self, note_id: str) -> Iterator[Candidate]:
-        usage = self._corpus.usage(note_id)
-        for origin, (term, text, _) in self._headings.of(note_id, self._fleet.note(note_id)):
-            uses = usage.uses[term]
-            yield Candidate(
-                term, text, origin, uses, (uses + _BONUS[origin]) * self._corpus.word_rarity(term)
-            )
-
-    def _from_prose(self, note_id: str) -> Iterator[Candidate]:
-        uses = self._corpus.usage(note_id).uses
-        subjects = Subjects(self._corpus, self._contrast, note_id, self._fleet.note(note_id))
-        for one in self._from_header(note_id):
-            yield (
-                one if one.origin == TITLE or subjects.is_on_topic(one.term) else one._replace(result=FAIR)
-            )
-        for term, text, weight, result in subjects:
-            yield Candidate(term, text, subjects.origin_of(term), uses[term], weight, result)
-
-    def _from_questions(self, note_id: str) -> Iterator[Candidate]:
-        corpus, note, usage = self._corpus, self._fleet.note(note_id), self._corpus.usage(note_id)
-        yield from self._from_header(note_id)
-        for term, uses in usage.uses.items():
-            if uses > max(term.count(" "), 1) or self._is_telling_once(term, usage):
-                yield self._candidate(term, usage, PROSE, uses)
-        whole = Usage()
-        for text in (plain(note.title), plain(note.purpose), *corpus.prose[note_id].headings):
-            whole.add(corpus.reader.wordings(text))
-        whole.update(usage)
-        for term, uses in whole.uses.items():
-            one = self._candidate(term, whole, PROSE, uses)
-            oddness = corpus.languages.oddness(one.text)
-            if oddness > 0 and not (" " in term and _ends_in_the_air(term)):
-                yield one._replace(promise=one.promise * oddness, result=SPARE)
-
-    def _is_telling_once(self, term: str, usage: Usage) -> bool:
-        """Met in one question only: a real word that no other note has, or a pair on the note's topic."""
-        corpus, parts, text = self._corpus, term.split(), usage.spelling(term)
-        if len(parts) == 1:
-            is_real = corpus.languages.zipf(text) > 0
-            return is_real and corpus.notes_using(term) == 1 and not corpus.is_common(text)
-        return (
-            len(parts) == 2
-            and max(usage.uses[word] for word in parts) >= _FEWEST_USES_OF_A_TOPIC
-            # A word that nothing else has would do as well alone.
-            and all(usage.uses[word] > 1 or corpus.notes_using(word) > 1 for word in parts)
-            and corpus.languages.function_words.isdisjoint(parts)
-            and not _ends_in_the_air(term)
-        )
+    @property
+    def is_dwelt_on(self) -> bool:
+        return self.origin != PROSE or self.passages > 1
 
 
-def _ends_in_the_air(term: str) -> bool:
-    return class_of(term.rpartition(" ")[2]).form in (ADJECTIVE, ADVERB)
+def candidates_of(corpus: Corpus, note_id: str) -> list[Candidate]:
+    """The best first."""
+    found: dict[str, Candidate] = {}
+    for term, seen in _seen_in(corpus, note_id).items():
+        if appeal := _phrase_appeal(seen) if " " in term else _word_appeal(corpus, note_id, seen):
+            uses = max(corpus.own_uses(term, note_id), seen.weight) if term.count(" ") < 2 else seen.weight
+            share = uses / (uses + corpus.uses_elsewhere(seen.best.term, note_id))
+            value = appeal * uses * share**_RIVALRY
+            found[term] = Candidate(*_spelling(seen.best, term), seen.origin, seen.is_dwelt_on, value)
+    for form in list(_forms(corpus, note_id, found.values())):
+        found.setdefault(form.term, form)
+    return sorted(found.values(), key=lambda one: (-one.value, one.term))
+
+
+def is_everyday(key: str) -> bool:
+    return zipf(key, (ENGLISH, PORTUGUESE)) >= _EVERYDAY_ZIPF
+
+
+def _seen_in(corpus: Corpus, note_id: str) -> dict[str, _Seen]:
+    language = corpus.language(note_id)
+    reader = corpus.reader(language)
+    seen: dict[str, _Seen] = {}
+    for passage in corpus.usage(note_id).passages:
+        here = set()
+        for mention in reader.mentions(passage.text):
+            term = _matching_plural_too(mention.term) if language == ENGLISH else mention.term
+            one = seen.get(term) or seen.setdefault(term, _Seen(mention, passage.origin))
+            if (mention.kind, -len(mention.term)) > (one.best.kind, -len(one.best.term)):
+                one.best = mention
+            here.add(one)
+        for one in here:
+            one.weight += passage.weight
+            one.passages += 1
+    return seen
+
+
+def _matching_plural_too(term: str) -> str:
+    """A phrase matches inside a longer word, so `load balancer` answers `load balancers` as well."""
+    return one if " " in term and term.startswith(one := singular(term)) else term
+
+
+def _spelling(best: Mention, term: str) -> tuple[str, str]:
+    """The term and its text, in the singular unless that reads badly, as `days of event` does."""
+    is_linked = best.text.count(" ") > best.term.count(" ")
+    if best.term != term and not is_linked and best.text.endswith("s"):
+        return term, best.text[: len(term) - len(best.term)]
+    return best.term, best.text
+
+
+def _word_appeal(corpus: Corpus, note_id: str, seen: _Seen) -> float:
+    """A word answers every off-topic question that has it, so it must be one that those seldom have."""
+    word = seen.best
+    commonness, form = corpus.zipf(word.text, note_id), class_of(word.term).form
+    if word.term in STOCK_WORDS or form == ADVERB or word.term.endswith("mente"):
+        return 0.0
+    if seen.origin == TITLE or word.term in corpus.title_words:
+        return float(commonness < _EVERYDAY_ZIPF)
+    is_incidental = word.kind == PIECE and form not in (BARE, PAST) and seen.passages == 1
+    if is_incidental or commonness > (COMMON_ZIPF if seen.is_dwelt_on else _RARE_ZIPF):
+        return 0.0
+    cost = _OFF_TOPIC_COST * math.pow(10, commonness - COMMON_ZIPF)
+    return (_LOOSE_WORD if word.kind == PIECE else 1.0) / (1 + cost)
+
+
+def _phrase_appeal(seen: _Seen) -> float:
+    parts, kind = seen.best.term.split(), seen.best.kind
+    if STOCK_WORDS.issuperset(parts) or parts[-1] in MEASURES or len(set(parts)) < len(parts):
+        return 0.0
+    if kind == STRETCH and seen.passages < _FEWEST_FOR_A_STRETCH:
+        return 0.0
+    return _PHRASE_APPEAL[kind] * (_THIRD_WORD if len(parts) > 2 else 1.0)
+
+
+def _forms(corpus: Corpus, note_id: str, found: Iterable[Candidate]) -> Iterator[Candidate]:
+    """`kb` does not stem, so the key `refund` misses a question about `refunds`."""
+    for one in found:
+        if one.is_dwelt_on and " " not in one.term:
+            for form in other_forms(one.text, corpus.language(note_id)):
+                if corpus.zipf(form, note_id) <= COMMON_ZIPF and fold(form) not in STOCK_WORDS:
+                    yield Candidate(fold(form), form, OTHER_FORM, True, one.value * _FORM_APPEAL)

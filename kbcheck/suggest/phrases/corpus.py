@@ -1,125 +1,144 @@
-"""What the fleet's notes say, and so which words set one note apart from the others."""
+"""How much the fleet's notes use each word and pair of words."""
 
 from __future__ import annotations
 
-import math
-import re
-import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
-from typing import TypeVar
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
 
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.index.keywords import Words
-from kbcheck.note.words import words
+from kbcheck.note.words import tokens, words
 from kbcheck.progress import Track
-from kbcheck.suggest.phrases.language import COMMON_ZIPF, Languages, detect_languages, other_language
-from kbcheck.suggest.phrases.mentions import Mention, MentionReader
-from kbcheck.suggest.phrases.prose import Prose, read_prose
+from kbcheck.suggest.phrases.language import ENGLISH, PORTUGUESE, function_words, language_of, zipf
+from kbcheck.suggest.phrases.mentions import MentionReader
+from kbcheck.suggest.phrases.prose import GAP, HEADING, PROSE, PURPOSE, TITLE, plain, read_prose
 
-# Notes that are not being fixed are read for contrast only, so a sample of them will do.
-_CONTRAST_CHARS_PER_NOTE = 120_000
-_MOST_CONTRAST_CHARS = 450_000
-_LANGUAGE_SAMPLES = 300
-_OPENING_SENTENCES = 12
+# The fleet's usage is taken from a bounded sample, so that one note is quick and 2,000 fit in memory.
+_FEWEST_SAMPLED, _MOST_SAMPLED = 150, 1200
+_SAMPLED_WORDS_PER_NOTE, _MOST_SAMPLED_WORDS = 60_000, 400_000
+_WEIGHTS = {TITLE: 2.0, PURPOSE: 2.0, HEADING: 1.5}
+_OPENING = 3  # a note's first sentences say what it is about, and count up to twice
+_WORDS_FOR_LANGUAGE = 150
+_LEAST_LANGUAGE_SHARE = 0.1
+
 _T = TypeVar("_T")
 
 
-class Usage:
-    """How one note uses each term."""
+class Passage(NamedTuple):
+    """The title, the purpose, a heading or a sentence."""
 
-    def __init__(self) -> None:
-        self.uses: Counter[str] = Counter()
-        self.as_name: Counter[str] = Counter()
-        self.spellings: dict[str, list[str]] = {}
-
-    def add(self, mentions: Iterable[Mention], weight: int = 1) -> None:
-        """Those of one sentence, in which a term counts once."""
-        ordered = sorted(mentions, key=lambda mention: mention.is_name)
-        for term, (_, text, is_name) in {mention.term: mention for mention in ordered}.items():
-            self.uses[term] += weight
-            self.spellings.setdefault(term, []).append(text)
-            if is_name:
-                self.as_name[term] += weight
-
-    def update(self, other: Usage) -> None:
-        self.uses.update(other.uses)
-        self.as_name.update(other.as_name)
-        for term, spellings in other.spellings.items():
-            self.spellings.setdefault(term, []).extend(spellings)
-
-    def spelling(self, term: str) -> str:
-        written = self.spellings[term]
-        return min(set(written), key=lambda text: (-written.count(text), len(text), text))
+    text: str
+    origin: str
+    weight: float
+    words: tuple[str, ...]
 
 
-def spread(items: Sequence[_T], most: int) -> Sequence[_T]:
-    """At most so many, evenly from first to last."""
-    return items if len(items) <= most else [items[at * len(items) // most] for at in range(most)]
+class NoteUsage(NamedTuple):
+    passages: list[Passage]
+    language: str | None
+    uses: Counter[str]  # of each word and pair, weighted by its passages
 
 
 class Corpus:
     def __init__(self, fleet: Fleet, wanted: Collection[str], track: Track) -> None:
+        """`wanted` are the notes that will be given keys. The more there are, the larger the sample."""
         self._fleet = fleet
-        self.prose = {note_id: self._read(note_id) for note_id in track(sorted(wanted), "Reading")}
-        others = [other for other in fleet.paths if other not in self.prose and not fleet.is_exempt(other)]
-        room = min(_CONTRAST_CHARS_PER_NOTE * len(wanted), _MOST_CONTRAST_CHARS)
-        for note_id in sorted(others, key=lambda other: zlib.crc32(other.encode("utf-8", "replace"))):
-            self.prose[note_id] = self._read(note_id)
-            room -= sum(map(len, self.prose[note_id].sentences))
-            if room < 0:
-                break
-        sentences = [sentence for prose in self.prose.values() for sentence in prose.sentences]
-        codes = list(detect_languages(spread(sentences, _LANGUAGE_SAMPLES)))
-        # One note in French is no share of the fleet, but `les` and `pas` must not pass for rare words.
-        for note_id in sorted(wanted):
-            if code := other_language(self._opening(note_id), codes):
-                codes.append(code)
-        self.languages = Languages(codes)
-        self.reader = MentionReader(fleet.stopwords, self.languages)
-        self._usage: dict[str, Usage] = {}
+        self._readers: dict[str, MentionReader] = {}
+        self.usage = lru_cache(maxsize=_FEWEST_SAMPLED)(self._usage)
+        self._uses: Counter[str] = Counter()
+        self._users: Counter[str] = Counter()
+        self._sampled: dict[str, int] = {}  # how many of each note's passages were counted
+        sample = spread(sorted(fleet.paths), min(max(4 * len(wanted), _FEWEST_SAMPLED), _MOST_SAMPLED))
+        room = min(_SAMPLED_WORDS_PER_NOTE * max(len(wanted), 1), _MOST_SAMPLED_WORDS) // max(len(sample), 1)
+        votes: Counter[str | None] = Counter()
+        for note_id in track(sample, "Reading the notes"):
+            usage = self.usage(note_id)
+            self._sampled[note_id] = count = _fitting(usage.passages, room)
+            uses = usage.uses if count == len(usage.passages) else _count(usage.passages[:count])
+            self._uses.update(uses)
+            self._users.update(word for word in uses if " " not in word)
+            votes[usage.language] += 1
+        del votes[None]
+        found = [
+            code for code, count in votes.most_common() if count >= _LEAST_LANGUAGE_SHARE * votes.total()
+        ]
+        self.languages: Sequence[str] = list(filter(None, found)) or [ENGLISH, PORTUGUESE]
+        self.title_words = {word for note_id in sample for word in fleet.note(note_id).title_words}
+        self._scale = len(fleet.paths) / max(len(sample), 1)
+        self._own_part = lru_cache(maxsize=8)(self._sampled_uses)
 
-    def usage(self, note_id: str) -> Usage:
-        if note_id not in self._usage:
-            usage = self._usage[note_id] = Usage()
-            prose = self.prose[note_id]
-            for sentence in prose.sentences:
-                usage.add((self.reader.wordings if prose.is_questions else self.reader.mentions)(sentence))
-        return self._usage[note_id]
+    def language(self, note_id: str) -> str:
+        return self.usage(note_id).language or self.languages[0]
 
-    def language_of(self, note_id: str) -> str:
-        return self.languages.of(re.findall(r"\w+", self._opening(note_id)))
+    def reader(self, language: str) -> MentionReader:
+        if language not in self._readers:
+            self._readers[language] = MentionReader(self._fleet.stopwords, language)
+        return self._readers[language]
 
-    def _opening(self, note_id: str) -> str:
-        return " ".join(self.prose[note_id].sentences[:_OPENING_SENTENCES])
+    def zipf(self, word: str, note_id: str | None = None) -> float:
+        """In the fleet's language, or the note's, where it is commonest."""
+        return zipf(word, (*self.languages, *([self.language(note_id)] if note_id else ())))
 
-    def is_common(self, text: str) -> bool:
-        return " " not in text and self.languages.zipf(text) >= COMMON_ZIPF
+    def function_words(self, note_id: str) -> frozenset[str]:
+        return function_words(self.language(note_id))
+
+    def uses_elsewhere(self, term: str, note_id: str) -> float:
+        """Of a longer phrase, those of its rarest pair."""
+        own = self._own_part(note_id)
+        return self._scale * max(min(self._uses[part] - own[part] for part in _parts(term)), 0.0)
+
+    def own_uses(self, term: str, note_id: str) -> float:
+        uses = self.usage(note_id).uses
+        return min(uses[part] for part in _parts(term))
+
+    def share(self, term: str, note_id: str) -> float:
+        """The note's part of all the uses of a term; 1 if no note has it."""
+        own, others = self.own_uses(term, note_id), self.uses_elsewhere(term, note_id)
+        return own / (own + others) if others > 1e-6 else 1.0
 
     def notes_using(self, word: str) -> int:
-        return self._notes_using[word]
+        return round(self._users[word] * self._scale)
 
-    def _read(self, note_id: str) -> Prose:
-        return read_prose(self._fleet.lines(self._fleet.paths[note_id]), self._fleet.note(note_id))
+    def _sampled_uses(self, note_id: str) -> Counter[str]:
+        usage, count = self.usage(note_id), self._sampled.get(note_id, 0)
+        return usage.uses if count == len(usage.passages) else _count(usage.passages[:count])
 
-    @cached_property
-    def words(self) -> dict[str, Words]:
-        """Of each note's headings and sentences."""
-        return {
-            note_id: words(" ".join((*prose.headings, *prose.sentences)), self._fleet.stopwords)
-            for note_id, prose in self.prose.items()
-        }
+    def _usage(self, note_id: str) -> NoteUsage:
+        fleet = self._fleet
+        note = fleet.note(note_id)
+        prose = read_prose(fleet.lines(fleet.paths[note_id]), note)
+        titled = [(plain(note.title), TITLE), (plain(note.purpose), PURPOSE)]
+        titled += [(heading, HEADING) for heading in dict.fromkeys(prose.headings)]
+        weighed = [(text, origin, _WEIGHTS[origin]) for text, origin in titled if text]
+        weighed += [(text, PROSE, 1 + _OPENING / (_OPENING + at)) for at, text in enumerate(prose.sentences)]
+        passages = [Passage(*one, words(one[0], fleet.stopwords)) for one in weighed]
+        opening = tokens(" ".join([*prose.sentences[:30], *prose.headings]).replace(GAP, " "))
+        return NoteUsage(passages, language_of(set(opening[:_WORDS_FOR_LANGUAGE])), _count(passages))
 
-    @cached_property
-    def _notes_using(self) -> Counter[str]:
-        return Counter(word for own in self.words.values() for word in set(own))
 
-    def rarity_of(self, having: int) -> float:
-        """From 1 for what one note has to near 0 for what all have."""
-        notes = len(self.prose) + 1
-        return math.log(notes / max(having, 1)) / math.log(notes)
+def spread(items: Sequence[_T], most: int) -> list[_T]:
+    """At most that many, evenly spaced."""
+    count = min(most, len(items))
+    return [items[at * len(items) // count] for at in range(count)]
 
-    def word_rarity(self, term: str) -> float:
-        """Of a phrase, its rarest word's."""
-        return self.rarity_of(min(self._notes_using[word] for word in term.split()))
+
+def _count(passages: Sequence[Passage]) -> Counter[str]:
+    uses: dict[str, float] = {}
+    for passage in passages:
+        for term in {*passage.words, *map(" ".join, pairwise(passage.words))}:
+            uses[term] = uses.get(term, 0.0) + passage.weight
+    return Counter(uses)
+
+
+def _fitting(passages: Sequence[Passage], room: int) -> int:
+    for count, passage in enumerate(passages):
+        if room <= 0:
+            return count
+        room -= len(passage.words)
+    return len(passages)
+
+
+def _parts(term: str) -> list[str]:
+    return [term] if term.count(" ") < 2 else [*map(" ".join, pairwise(term.split()))]

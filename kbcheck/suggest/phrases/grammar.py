@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from kbcheck.note.words import fold
-
 
 def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -18,15 +16,10 @@ PREPOSITIONS = word_set("""
     of for in on at with from by about into between without via
     de do da dos das em no na nos nas com para por pelo pela ao aos num numa sobre entre
 """)
-JOINS = DETERMINERS | PREPOSITIONS | {"to"}
-AFTER_NOUNS = word_set("and or are were have can will that which of e ou sao que de do da dos das")
-# These join two nouns into one name: `date of birth`, `meia de leite`.
-NOUN_LINKS = word_set("of de do da dos das")
 
 AUXILIARIES = word_set(
     "is are was were be been has have had can cannot could may might must should will would does"
 )
-QUESTION_VERBS = AUXILIARIES | {"do", "did"}  # `does it collect tax`
 # A verb follows the first kind, and is followed by the second.
 BEFORE_VERBS = word_set("""
     to can cannot could may might must should will would do does not you we they it that which who then also
@@ -36,7 +29,7 @@ SINGULAR_DETERMINERS = word_set("a an another each every this")
 CLAUSE_OPENERS = word_set(
     "as because how if once since that unless until what when where whether which while why"
 )
-OBJECT_OPENERS = DETERMINERS | word_set("it them you all how")
+OBJECT_OPENERS = DETERMINERS | word_set("it them you all how what")
 
 # What the endings and the frequencies of English words would get wrong.
 IRREGULAR_VERBS = word_set("""
@@ -83,7 +76,8 @@ FUNCTION_WORDS = word_set("""
     together told toward towards try trying two three four five six seven eight nine ten typically unless
     until upon use used uses using usually various versus via vs wanna want wanted wants way ways well went
     whatever whats whenever whereas whether while whom whose wish within without wonder wondering wont
-    yet youre yourself
+    yet youre yourself whoever whichever wherever behalf regardless despite throughout therefore whereby
+    thank thanks hello okay sorry obrigado obrigada ola
     abaixo acima alem algo alguem algum alguma algumas alguns apos antes assim atraves bem cada caso coisa
     contra dela dele deles depois desde dessa desse desta deste devem diga dizer dois duas durante enquanto
     estar exemplo faca fazem feita feito fica ficam ficar fora foram gostaria ha havia mesma mesmo nada
@@ -93,19 +87,8 @@ FUNCTION_WORDS = word_set("""
     faco poe ponho traz trazem dura demora
 """)
 
-# No phrase opens with the first kind, and none ends with either.
-COURTESIES = word_set("please pls kindly know wonder wondering wanna gonna ive im id favor gostaria saber")
-LEADING_WORDS = COURTESIES | word_set("""
-    able another because each either every few get give going got many much need needs one other please really
-    several such tell want wants whats whether while without cada precisa preciso qualquer
-""")
-
-# A line that has one of these is somebody asking, not the note telling.
-ASKERS = word_set("i me my im please eu meu minha posso quero")
-QUESTION_OPENERS = word_set("""
-    what whats how who why when where which can could do does did is are will would should tell
-    como quando onde qual quais quem quanto quantos porque
-""")
+# These say little alone, but open a task: `make a claim`.
+LIGHT_VERBS = word_set("find get give make need provide take tell use usar")
 
 # Headings that any note could have.
 STOCK_HEADINGS = word_set("""
@@ -115,8 +98,6 @@ STOCK_HEADINGS = word_set("""
     related requirements resources started step steps summary synopsis tips todo usage what why works
     conclusao contexto detalhes geral introducao notas observacoes passos referencias resumo visao
 """)
-
-HEADING_LINKS = word_set("across inside outside use using versus via vs without")
 
 # Words of any explanation. A name that opens with the first kind, or ends with the second, names no topic.
 VAGUE_OPENERS = word_set("""
@@ -144,26 +125,8 @@ MEASURES = word_set("""
     seconds sixty thirty twelve twenty week weeks year years
     ano anos cinco dez dia dias hora horas mes meses minutos quatro segundos seis semana semanas sete vinte
 """)
-# These say little about the word before them, unless the note keeps using the two together.
-WEAK_HEADS = word_set("""
-    access box button code data date description dialog element equivalent error field file icon interface
-    issue line location menu message name pane panel parameter row screen setting size status string support
-    tab tool user version window
-""")
 VAGUE_VERBS = word_set("""
     achieve avoid continue develop ensure explore keep leave note open prevent proceed read review run
     separate set start stay understand view visit work
 """)
-STOCK_WORDS = STOCK_HEADINGS | VAGUE_OPENERS | VAGUE_NOUNS
-
-
-def is_fragment(text: str) -> bool:
-    """It names no topic: it is vague, ends as a verb or adverb does, or is two things with a word between."""
-    parts = fold(text).split()
-    if parts[0] in VAGUE_OPENERS or parts[-1] in VAGUE_NOUNS or MEASURES.issuperset(parts):
-        return True
-    # `list of things`, but not `feature flag`.
-    if len(parts) > 1 and parts[1] in NOUN_LINKS and (parts[0] in VAGUE_NOUNS or parts[0] in ("kg", "ml")):
-        return True
-    is_loose = any(part in JOINS and part not in NOUN_LINKS for part in parts)
-    return is_loose or (text.endswith(("ed", "ly", "mente")) and not text.endswith(("eed", "ply", "mily")))
+STOCK_WORDS = STOCK_HEADINGS | VAGUE_OPENERS | VAGUE_NOUNS | VAGUE_VERBS | MEASURES

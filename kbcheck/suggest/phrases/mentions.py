@@ -1,121 +1,159 @@
-"""The words and short phrases in a text that could stand as keys."""
+"""The words and short phrases in a sentence that could stand as keys."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from kbcheck.note.stopwords import MEANINGFUL, NEGATIONS
 from kbcheck.note.words import fold, words
 from kbcheck.suggest.phrases.grammar import (
-    COURTESIES,
-    FILLERS,
-    JOINS,
-    LEADING_WORDS,
-    NOUN_LINKS,
+    DETERMINERS,
+    LIGHT_VERBS,
+    PREPOSITIONS,
+    VAGUE_NOUNS,
+    VAGUE_OPENERS,
+    VAGUE_VERBS,
 )
-from kbcheck.suggest.phrases.language import ENGLISH, PORTUGUESE, Languages
-from kbcheck.suggest.phrases.noun_phrases import Token, english_names, names_by_place, portuguese_names
+from kbcheck.suggest.phrases.language import ENGLISH, PORTUGUESE, function_words
+from kbcheck.suggest.phrases.noun_phrases import Stretch, Token, english_names, portuguese_names, whole_run
+from kbcheck.suggest.phrases.word_classes import (
+    ADJECTIVE,
+    ADVERB,
+    BARE,
+    WITH_ING,
+    class_of,
+    is_infinitive,
+    is_portuguese_verb,
+)
+
+# How well it reads alone, worst first: any two neighbouring words, which only repetition makes a phrase;
+# a word or pair out of something longer; a task, such as `claim a refund`; a name.
+STRETCH, PIECE, TASK, NAME = range(4)
 
 _PUNCTUATION = ".,;:!?()[]{}\"'“”‘’«»¿¡…¦—–-、。，！？।"
 _LONGEST_WORD = 24
-_LONGEST_RUN = 3
-_LONGEST_WORDING = 5
-_INSIDE_PHRASES = JOINS | MEANINGFUL | {"me", "and", "or", "e", "ou"}
+_LONGEST_UNSPACED = 5  # in a script without spaces, a longer run is a clause
+_LONGEST_NAME = 3
+_LONGEST_PAIR = 4  # with the stopwords between its two words
 _NAME_FINDERS = {ENGLISH: english_names, PORTUGUESE: portuguese_names}
-_FIGURE = re.compile(r"[v$]?[0-9]+(?:st|nd|rd|th|am|pm|[skmx])?")
+_FIGURE = re.compile(r"[v$]?[0-9][0-9-]*(?:st|nd|rd|th|am|pm|[skmxoa])?")
+_LINKS = PREPOSITIONS | {"to"}
+_OFTEN_ADJECTIVES = ("al", "ic", "ar", "ary", "ory", "ent")
+_EDGE = Token("", "", "", "", True, True)
 
 
 class Mention(NamedTuple):
     term: str  # as the index holds it
     text: str  # as a person would type it
-    is_name: bool  # it stood here as a whole noun phrase
-
-
-_EDGE = Token("", "", "", "", True, True)
+    kind: int
 
 
 class MentionReader:
-    def __init__(self, stopwords: frozenset[str], languages: Languages) -> None:
+    def __init__(self, stopwords: frozenset[str], language: str) -> None:
         self._stopwords = stopwords
-        self._languages = languages
+        self._language = language
+        self._find_names = _NAME_FINDERS.get(language, whole_run)
+        self._links = _LINKS if language == PORTUGUESE else _LINKS - {"no"}
+        self._joins = self._links | DETERMINERS
         self._known: dict[str, Token] = {}
 
-    def tokens(self, text: str) -> list[Token]:
+    def mentions(self, sentence: str) -> Iterator[Mention]:
         known = self._known
-        return [known.get(raw) or known.setdefault(raw, self._token(raw)) for raw in text.split()]
+        written = [known.get(raw) or known.setdefault(raw, self._token(raw)) for raw in sentence.split()]
+        tokens = [_EDGE, *written, _EDGE]
+        names = [name for run in _runs(tokens) for name in self._find_names(tokens, *run)]
+        yield from (_mention([token], PIECE) for token in written if token.term)
+        yield from self._pairs(tokens)
+        last_name = 0, 0
+        for name in names:
+            yield from self._within(tokens[slice(*name)])
+            yield from self._leading_to(tokens, name, last_name)
+            last_name = name
 
-    def mentions(self, text: str) -> Iterator[Mention]:
-        tokens = [_EDGE, *self.tokens(text), _EDGE]
-        previous, was_name = None, False
-        language = self._languages.of_sentence(token.text for token in tokens)
-        find_names = _NAME_FINDERS.get(language, names_by_place)
-        for start, end in _runs(tokens):
-            before = tokens[start - 1]
-            named_from = {last: first for first, last in find_names(tokens, start, end)}
-            is_name = named_from.get(end) == start == end - 1  # the run is one word, and names a thing
-            for first in range(start, end):
-                for last in range(first + 1, min(first + _LONGEST_RUN, end) + 1):
-                    yield _mention(tokens[first:last], named_from.get(last) == first)
-            if previous and _are_linked(tokens, previous[1], start, self._stopwords):
-                is_noun_link = start - previous[1] == 1 and before.folded in NOUN_LINKS
-                is_whole = is_noun_link and was_name and is_name
-                yield _mention(tokens[previous[1] - 1 : start + 1], is_whole)
-            previous, was_name = (start, end), is_name
+    def _pairs(self, tokens: Sequence[Token]) -> Iterator[Mention]:
+        """Each two words that the index sees side by side."""
+        for first, last in pairwise(at for at, token in enumerate(tokens) if token.kept):
+            one, other, span = tokens[first], tokens[last], tokens[first : last + 1]
+            is_plain = other.term and (one.term or one.kept == one.folded) and len(span) <= _LONGEST_PAIR
+            if is_plain and all(token.folded in self._joins for token in span[1:-1]) and _is_unbroken(span):
+                following = tokens[last + 1]
+                goes_on = following.term or following.folded in DETERMINERS
+                is_end = other.closes or following.opens or not goes_on
+                may_open = one.term or one.folded in LIGHT_VERBS
+                is_piece = may_open and is_end and self._go_together(one, other)
+                yield _mention(span, PIECE if is_piece else STRETCH)
 
-    def wordings(self, question: str) -> Iterator[Mention]:
-        """Of a question, any stretch that someone else might type too: `tell me a joke`, `need to buy`."""
-        tokens = self.tokens(question)
-        for first, opening in enumerate(tokens):
-            if opening.term:
-                yield _mention([opening], False)
-            if not _may_edge(opening) or opening.folded in COURTESIES:
-                continue
-            kept = [opening]
-            for last in range(first + 1, min(first + _LONGEST_WORDING, len(tokens))):
-                token = tokens[last]
-                is_lost = token.folded in NEGATIONS or not (
-                    token.kept or token.folded in self._stopwords or token.folded in FILLERS
-                )
-                if token.opens or tokens[last - 1].closes or is_lost or (token.kept and not _may_edge(token)):
-                    break
-                if token.kept:
-                    kept.append(token)
-                    if len(kept) > _LONGEST_RUN:
-                        break
-                    goes_on = last + 1 < len(tokens) and tokens[last + 1].term and not token.closes
-                    is_cut_short = goes_on and last - first > 1
-                    if token.folded not in LEADING_WORDS and not is_cut_short:
-                        yield from _wording(tokens[first : last + 1], kept)
+    def _go_together(self, one: Token, other: Token) -> bool:
+        """As `benefits reduced` and `need to register` do, though neither names a thing."""
+        if self._language != ENGLISH:
+            is_finite = self._language == PORTUGUESE and is_portuguese_verb(other.text)
+            return not is_finite and not any(token.text.endswith("mente") for token in (one, other))
+        first, second = class_of(one.folded).form, class_of(other.folded).form
+        return first != ADVERB and second != ADJECTIVE and not other.folded.endswith("ly")
+
+    def _within(self, name: Sequence[Token]) -> Iterator[Mention]:
+        """`farm labor housing`, and also `labor housing`, `housing` and `farm labor`."""
+        for size in range(1, min(len(name), _LONGEST_NAME) + 1):
+            for first in range(len(name) - size + 1):
+                part = name[first : first + size]
+                # English puts the noun that a name is about last, and Portuguese puts it first.
+                has_head = first + size == len(name) if self._language == ENGLISH else first == 0
+                is_whole = size == len(name) or (has_head and size < _LONGEST_NAME)
+                if is_whole or (size < _LONGEST_NAME and self._is_noun(part[-1])):
+                    yield _mention(part, NAME if is_whole or size == 1 else PIECE)
+
+    def _leading_to(self, tokens: Sequence[Token], name: Stretch, last_name: Stretch) -> Iterator[Mention]:
+        """The name with the verb or noun before it: `claim a refund`, `date of birth`."""
+        first, end = name
+        at = first - 1
+        at -= tokens[at].folded in DETERMINERS
+        is_linked = at > 0 and tokens[at].folded in self._links
+        at -= is_linked
+        end = end if self._language == ENGLISH else first + 1
+        span = tokens[at:end]
+        if not tokens[at].term or end - first > 2 or not _is_unbroken(span):
+            return
+        if at + 1 == last_name[1] or (self._language != ENGLISH and at == last_name[0]):
+            if is_linked and tokens[at].folded not in VAGUE_NOUNS:
+                yield _mention(span, TASK)
+        elif self._is_verb(tokens[at]) and tokens[at].folded not in VAGUE_VERBS:
+            yield _mention([tokens[at]], TASK)
+            yield _mention(span, TASK)
+
+    def _is_noun(self, token: Token) -> bool:
+        if token.folded in VAGUE_OPENERS or self._language != ENGLISH:
+            return False
+        return class_of(token.folded).form == BARE and not token.folded.endswith(_OFTEN_ADJECTIVES)
+
+    def _is_verb(self, token: Token) -> bool:
+        """In the form that a question has."""
+        if self._language == PORTUGUESE:
+            return is_infinitive(token.text)
+        word = class_of(token.folded)
+        return self._language == ENGLISH and word.form in (BARE, WITH_ING) and word.may_be_verb
 
     def _token(self, raw: str) -> Token:
         bare = raw.strip(_PUNCTUATION)
-        text = unicodedata.normalize("NFC", bare).lower()
-        folded, left = fold(text), words(text, self._stopwords)
-        is_whole = "-".join(left) == folded and f".{bare}" not in raw and len(text) <= _LONGEST_WORD
+        text = unicodedata.normalize("NFC", bare).lower().replace("’", "'")
+        folded = fold(text).removesuffix("'s")
+        left = words(folded, self._stopwords)
+        is_unspaced = bool(text) and unicodedata.east_asian_width(text[-1]) == "W"
+        is_whole = "-".join(left) == folded and f".{bare}" not in raw
         is_content = (
-            is_whole and folded not in self._languages.function_words and not _FIGURE.fullmatch(folded)
+            is_whole
+            and len(text) <= (_LONGEST_UNSPACED if is_unspaced else _LONGEST_WORD)
+            and folded not in function_words(self._language)
+            and not _FIGURE.fullmatch(folded)
         )
-        term = " ".join(left) if is_content else ""
+        kept = " ".join(left)
         opens, closes = not bare or raw[0] != bare[0], not bare or raw[-1] != bare[-1]
-        return Token(text, folded, term, " ".join(left), opens, closes, bare[:1].isupper())
+        return Token(text, folded, kept if is_content else "", kept, opens, closes, bare[:1].isupper())
 
 
-def _wording(tokens: list[Token], kept: list[Token]) -> Iterator[Mention]:
-    """A piece of a clause is cut to the words that say something: `days have i taken` is `days taken`."""
-    is_clause = not all(token.kept or token.folded in _INSIDE_PHRASES for token in tokens)
-    if any(token.term for token in kept):
-        typed = kept if is_clause and all(token.term for token in kept) else tokens
-        yield Mention(" ".join([one.kept for one in kept]), " ".join([one.text for one in typed]), False)
-
-
-def _may_edge(token: Token) -> bool:
-    return bool(token.term) or (token.kept == token.folded and token.kept.isalpha())
-
-
-def _runs(tokens: list[Token]) -> Iterator[tuple[int, int]]:
+def _runs(tokens: list[Token]) -> Iterator[Stretch]:
     """Each stretch of content words that no punctuation breaks."""
     start = 0
     for at, token in enumerate(tokens):
@@ -126,18 +164,10 @@ def _runs(tokens: list[Token]) -> Iterator[tuple[int, int]]:
             start = at
 
 
-def _are_linked(tokens: list[Token], end: int, start: int, stopwords: frozenset[str]) -> bool:
-    between = tokens[end:start]
-    if not 0 < len(between) <= 2 or tokens[end - 1].closes or tokens[start].opens:
-        return False
-    return all(
-        token.folded in JOINS and not (token.opens or token.closes or words(token.text, stopwords))
-        for token in between
-    )
+def _is_unbroken(span: Sequence[Token]) -> bool:
+    return not any(token.closes for token in span[:-1]) and not any(token.opens for token in span[1:])
 
 
-def _mention(tokens: list[Token], is_name: bool) -> Mention:
-    if len(tokens) == 1:
-        return Mention(tokens[0].term, tokens[0].text, is_name)
-    term = " ".join([token.term for token in tokens if token.term])
-    return Mention(term, " ".join([token.text for token in tokens]), is_name)
+def _mention(tokens: Sequence[Token], kind: int) -> Mention:
+    term = " ".join([token.kept for token in tokens if token.kept])
+    return Mention(term, " ".join([token.text for token in tokens]).removesuffix("'s"), kind)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from kbcheck.note.stopwords import MEANINGFUL
+from kbcheck.note.stopwords import NEGATIONS
 from kbcheck.suggest.phrases.grammar import (
-    AFTER_NOUNS,
     AUXILIARIES,
     BEFORE_VERBS,
     CLAUSE_OPENERS,
@@ -25,6 +25,7 @@ from kbcheck.suggest.phrases.word_classes import (
     WITH_ING,
     WITH_S,
     class_of,
+    is_infinitive,
     is_portuguese_verb,
 )
 
@@ -39,10 +40,9 @@ class Token(NamedTuple):
     is_capital: bool = False
 
 
-# What follows `not` or `long` would mean something else without it.
-_QUALIFIERS = MEANINGFUL - PREPOSITIONS
-
-_BEFORE_NAMES = DETERMINERS | PREPOSITIONS
+_BEFORE_PORTUGUESE_NAMES = DETERMINERS | PREPOSITIONS | {"e", "ou"}
+_PARTICIPLE = re.compile(r"(?:[ai]d|ist|it)[ao]s?$")
+_AFTER_PARTICIPLES = (PREPOSITIONS | {"a"}) - {"de", "do", "da", "dos", "das"}  # `prazo previsto no edital`
 _BEFORE_NOUNS_ONLY = DETERMINERS - {"this"}  # `this creates`
 _BEFORE_PLURALS = DETERMINERS - SINGULAR_DETERMINERS
 _BEFORE_SUBJECTS = CLAUSE_OPENERS | SINGULAR_DETERMINERS
@@ -51,24 +51,30 @@ _ASKING_VERBS = frozenset({"do", "does", "did", "can", "should", "will"})
 Stretch = tuple[int, int]
 
 
-def names_by_place(tokens: Sequence[Token], start: int, end: int) -> Iterator[Stretch]:
-    """In any language: the whole run, if an article or preposition opens it or punctuation sets it off."""
-    before, after = _before(tokens, start), _after(tokens, end)
-    is_name = before in _BEFORE_NAMES if before else not after
-    may_end_in_verb = after in DETERMINERS or (
-        end - start > 1 and tokens[end - 1].folded.endswith("s") and after not in ("", *AFTER_NOUNS)
-    )
-    if is_name and not may_end_in_verb and before not in _QUALIFIERS:
-        yield start, end
+def whole_run(tokens: Sequence[Token], start: int, end: int) -> Iterator[Stretch]:
+    """In a language whose grammar is not listed, nothing tells a verb from a noun."""
+    yield start, end
 
 
 def portuguese_names(tokens: Sequence[Token], start: int, end: int) -> Iterator[Stretch]:
-    """The noun comes first, so a name is what there is before a verb."""
-    verb = next((at for at in range(start, end) if is_portuguese_verb(tokens[at].text)), end)
-    if verb > start:
-        yield from names_by_place(tokens, start, verb)
-    elif _before(tokens, start) in DETERMINERS:  # `o jantar`
-        yield start, start + 1
+    """The noun comes first and its adjectives follow, up to a verb."""
+    first = start
+    for at in range(start, end + 1):
+        if at == end or _is_portuguese_predicate(tokens, at):
+            before = _before(tokens, first)
+            is_placed = not before or before in _BEFORE_PORTUGUESE_NAMES or is_infinitive(before)
+            if first < at and is_placed:
+                yield first, at
+            first = at + 1
+
+
+def _is_portuguese_predicate(tokens: Sequence[Token], at: int) -> bool:
+    word = tokens[at].text
+    if _before(tokens, at) in DETERMINERS and not is_infinitive(word):
+        return False
+    is_participle = _PARTICIPLE.search(word) and _after(tokens, at + 1) in _AFTER_PARTICIPLES
+    takes_object = _after(tokens, at + 1) in DETERMINERS - {"a"}
+    return bool(word.endswith("mente") or is_portuguese_verb(word) or is_participle or takes_object)
 
 
 def english_names(tokens: Sequence[Token], start: int, end: int) -> Iterator[Stretch]:
@@ -111,7 +117,7 @@ def _name(tokens: Sequence[Token], first: int, end: int) -> Iterator[Stretch]:
     before = _before(tokens, first)
     # Beside `sign-on`, which the index keeps only a part of, a name is cut short.
     is_cut = ("-" in after and not tokens[end].term) or ("-" in before and not tokens[first - 1].term)
-    if is_noun and not is_cut and before not in MEANINGFUL:
+    if is_noun and not is_cut and before not in NEGATIONS:
         yield first, end
 
 

@@ -9,17 +9,12 @@ from typing import NamedTuple
 from kbcheck.note.header import PURPOSE_LABELS, SEARCH_LABELS, label_of
 from kbcheck.note.markdown.spans import MarkdownSpans
 from kbcheck.note.model import Note
-from kbcheck.note.words import tokens
-from kbcheck.suggest.phrases.grammar import ASKERS, QUESTION_OPENERS
 
 TITLE, PURPOSE, HEADING, PROSE = "title", "purpose", "headings", "text"  # where in a note a key was found
 GAP = " ¦ "  # stands where something was taken out, so that no phrase is read across it
 
 _MOST_CHARS = 40_000  # of a longer note, the start says what it is about
 _MOST_LINE_CHARS = 4000
-_FEWEST_QUESTIONS = 8
-_QUESTION_SHARE = 0.3
-_LONGEST_QUESTION = 160
 
 _HEADING = re.compile(r" {0,3}#{1,6}[ \t]+")
 _ITEM = re.compile(r"[ \t>]*(?:[-*+]|[0-9]{1,3}[.)])[ \t]+(?:\[[ xX]\] )?")
@@ -43,7 +38,6 @@ _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+")
 class Prose(NamedTuple):
     headings: list[str]
     sentences: list[str]
-    is_questions: bool  # the note lists the ways people ask, so its wording is theirs
 
 
 def read_prose(lines: list[str], note: Note) -> Prose:
@@ -52,14 +46,12 @@ def read_prose(lines: list[str], note: Note) -> Prose:
     for is_heading, text in _blocks(lines, note):
         if is_heading:
             # Code in a heading is usually the very thing that people search for.
-            headings.append(plain(text.replace("`", "").rstrip("# ")))
+            headings.append(_NUMBERING.sub("", plain(text.replace("`", "").rstrip("# "))))
         else:
             # A link's text names what another page is about.
             own = plain(_LINK.sub(GAP, _NOT_SAID.sub(GAP, text)) if "[" in text else text)
-            sentences += [one for one in _SENTENCE_END.split(own) if " " in one and one.strip(f"{GAP}.,")]
-    sentences = list(dict.fromkeys(sentences))
-    asking = sum(map(_is_asking, sentences))
-    return Prose(headings, sentences, asking >= max(_FEWEST_QUESTIONS, _QUESTION_SHARE * len(sentences)))
+            sentences += [one for one in _SENTENCE_END.split(own) if one.strip(f"{GAP}.,")]
+    return Prose(headings, list(dict.fromkeys(sentences)))
 
 
 def plain(text: str) -> str:
@@ -67,18 +59,6 @@ def plain(text: str) -> str:
         text = _LINK.sub(rf"{GAP}\1{GAP}", _NOT_SAID.sub(GAP, text))
         text = _EMPHASIS.sub(GAP, _NOT_PROSE.sub(GAP, text))
     return " ".join(text.split())
-
-
-def bare_heading(heading: str) -> str:
-    return _NUMBERING.sub("", heading).lower().rstrip(" ?!.:¦").lstrip(" ?!:¦")
-
-
-def _is_asking(sentence: str) -> bool:
-    if len(sentence) > _LONGEST_QUESTION:
-        return False
-    parts = tokens(sentence) or [""]
-    opens_question = parts[0] in QUESTION_OPENERS and sentence[-1] not in ".:"
-    return sentence.endswith("?") or opens_question or not ASKERS.isdisjoint(parts)
 
 
 def _blocks(lines: list[str], note: Note) -> Iterator[tuple[bool, str]]:

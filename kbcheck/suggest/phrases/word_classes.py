@@ -14,7 +14,7 @@ from kbcheck.suggest.phrases.grammar import (
     PLAIN_ADJECTIVES,
     PLAIN_ADVERBS,
 )
-from kbcheck.suggest.phrases.language import frequencies
+from kbcheck.suggest.phrases.language import ENGLISH, PORTUGUESE, frequencies
 
 BARE, WITH_S, WITH_ING, PAST, ADJECTIVE, ADVERB = range(6)
 
@@ -27,8 +27,9 @@ _RAREST = 5e-7  # half the frequency of the list's last words
 
 _ADJECTIVE_ENDINGS = ("able", "ible", "ous", "ful", "less", "ive")  # `-al`, `-ic` and `-ent` end nouns too
 _SHORTEST_STEM = 3
+_NUMBER_ENDINGS = (("ão", "ões"), ("ões", "ão"), ("al", "ais"), ("ais", "al"), ("s", ""), ("", "s"))
 _INFLECTION = re.compile(r"|e?s?|y|ie[sd]|[a-z]?(?:ed|ing)|[ao]s?|ao|oes|l|is|[aei]r|[aei]ndo|ou")
-_PORTUGUESE_VERB = re.compile(r"(\w{2,}?)(?:[aei]r(?:am|em)?|[aei]ndo|[ae]m|ou|eu|iu|ava|avam)(?:-\w+)?")
+_PORTUGUESE_VERB = re.compile(r"(\w{2,}?)(?:[aei]r(?:am|em|á|ão|ia)?|[aei]ndo|[ae]m|ou|eu|iu|avam?)(?:-\w+)?")
 
 
 class WordClass(NamedTuple):
@@ -95,7 +96,26 @@ def singular(word: str) -> str:
 def is_portuguese_verb(word: str) -> bool:
     """In a form that no noun has: `levar`, `levam`, `levando`, `levou`. Its gerund must be a word."""
     found = _PORTUGUESE_VERB.fullmatch(word)
-    return found is not None and any(f"{found[1]}{vowel}ndo" in frequencies("pt") for vowel in "aei")
+    return found is not None and any(f"{found[1]}{vowel}ndo" in frequencies(PORTUGUESE) for vowel in "aei")
+
+
+def is_infinitive(word: str) -> bool:
+    return word.endswith(("ar", "er", "ir")) and is_portuguese_verb(word)
+
+
+def other_forms(word: str, language: str) -> list[str]:
+    """Its singular or plural and, of an English verb, its plain form. All are in the language's list."""
+    if language == ENGLISH and class_of(word).form in (WITH_ING, PAST):
+        stem = word.removesuffix("ing").removesuffix("ed")
+        forms = [stem, f"{stem}e", stem[:-1] * (stem[-1:] == stem[-2:-1]), re.sub("i$", "y", stem)]
+    elif language == ENGLISH:
+        plurals = [f"{word}s", f"{word}es", re.sub("y$", "ies", word)] * _has_plural(word)
+        forms = [singular(word)] if singular(word) != word else plurals
+    else:
+        forms = [word.removesuffix(one) + other for one, other in _NUMBER_ENDINGS if word.endswith(one)]
+    listed = frequencies(language)
+    known = [form for form in forms if form != word and form in listed and len(form) >= _SHORTEST_STEM]
+    return sorted(known, key=listed.__getitem__)[-1:]
 
 
 def are_forms_of_one_word(one: str, other: str) -> bool:
@@ -107,7 +127,7 @@ def are_forms_of_one_word(one: str, other: str) -> bool:
 
 
 def _frequency(word: str) -> float:
-    return frequencies("en").get(word, 0.0)
+    return frequencies(ENGLISH).get(word, 0.0)
 
 
 def _stems(word: str) -> Iterator[str]:

@@ -2,145 +2,155 @@
 
 from __future__ import annotations
 
-import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from kbcheck.files.paths import join
 from kbcheck.fleet.aliases import ALIAS_FILE, Alias
 from kbcheck.fleet.ids import base_of
-from kbcheck.index.similar_keys import SimilarKeys
 from kbcheck.misses.log import Miss
 from kbcheck.note.model import DEAD
-from kbcheck.note.words import fold, words
-from kbcheck.progress import Track
-from kbcheck.suggest.moves import FAILING, HARMLESS, MISSED, WORTHWHILE, Move
-from kbcheck.suggest.phrases.candidates import Candidate
+from kbcheck.note.words import words
+from kbcheck.suggest.moves import FAILING, MISSED, Move
+from kbcheck.suggest.phrases.candidates import COMMON_ZIPF
+from kbcheck.suggest.phrases.grammar import STOCK_WORDS
+from kbcheck.suggest.phrases.mentions import STRETCH, Mention
 from kbcheck.suggest.phrases.word_classes import are_forms_of_one_word
 from kbcheck.suggest.propose.context import ProposalContext
+from kbcheck.suggest.trial.trials import is_answered
 
-_EXTRA_KEYS = 10  # how far past its target a line may grow for questions that fail
-_MOST_MISSES = 200
-_SHARED_START = 3
+MOST_MISSES = 200
+_MOST_TRIED = 6  # for one question
+_LEAST_SHARE = 0.15  # of a term's uses in the fleet's text; with less, it is other notes' term
 _CLEAR_LEAD = 2
+_SHARED_START = 3
+
+_NO_NOTE = "no note's text or keys have its telling words; if people need this, it wants a note of its own"
+_NO_WORD = "it has no word that is rare enough to be a key"
 
 
-def failing_questions(context: ProposalContext) -> dict[str, list[str]]:
-    """By the note that should answer them, the note with the most first."""
+def answer_gold(context: ProposalContext) -> None:
+    trials = context.trials
     failing: dict[str, list[str]] = {}
-    for at in context.trials.gold:
-        row = context.trials.questions[at].row
-        note_id = next((answer for answer in row.answers if answer in context.editable), None)
-        if note_id and at not in context.trials.accepted and context.trials.draft.note(note_id).keys:
-            outcome = context.trials.outcome(at)
-            if not (outcome.is_right and outcome.is_hit):
-                failing.setdefault(note_id, []).append(row.question)
-    return dict(sorted(failing.items(), key=lambda item: -len(item[1])))
+    for at, outcome in enumerate(trials.gold):
+        note_id = next((answer for answer in outcome.row.answers if answer in context.editable), None)
+        if note_id and at not in trials.accepted and not (outcome.is_right and outcome.is_hit):
+            failing.setdefault(note_id, []).append(outcome.row.question)
+    for note_id in context.options.track(sorted(failing), "Trying gold questions"):
+        for question in failing[note_id] if trials.draft.note(note_id).keys else ():
+            if not is_answered(trials.draft.index, question, note_id):
+                context.offer_first(moves_towards(context, note_id, question, FAILING, failing[note_id]))
 
 
-def answer_gold(context: ProposalContext, neighbours: SimilarKeys, track: Track) -> None:
-    for note_id, questions in track(failing_questions(context).items(), "Trying gold questions"):
-        for move in moves_towards(context, neighbours, note_id, questions, FAILING):
-            if move.alias or context.working_keys(note_id) < _most_keys(context, note_id):
-                context.trials.offer(move)
-
-
-def answer_misses(context: ProposalContext, neighbours: SimilarKeys, misses: Sequence[Miss]) -> None:
-    for miss in misses[:_MOST_MISSES]:
+def answer_misses(context: ProposalContext, misses: Sequence[Miss]) -> None:
+    by_text = _notes_by_text(context, misses)
+    for miss in misses:
         index = context.trials.draft.index
-        if index.route(index.expand(miss.question)).top is None:
-            moves = (
-                move._replace(origin=f"{move.origin}; missed {miss.times}×")
-                for note_id in _likely_notes(context, neighbours, miss.question)
-                if note_id in context.editable
-                and context.working_keys(note_id) < _most_keys(context, note_id)
-                for move in moves_towards(context, neighbours, note_id, [miss.question], MISSED)
-            )
-            any(map(context.trials.offer, moves))
+        if index.top_note(index.expand(miss.question)):
+            continue
+        likely = [*_notes_by_spelling(context, miss.question), *by_text.get(miss.question, ())]
+        objection = context.offer_first(
+            move._replace(origin=f"{move.origin}; asked {miss.times:,} time{'s' * (miss.times != 1)}")
+            for note_id in dict.fromkeys(likely)
+            if note_id in context.editable and context.trials.draft.note(note_id).keys
+            for move in moves_towards(context, note_id, miss.question, MISSED)
+        )
+        if objection != "":
+            is_plain = likely or not _telling_words(context, miss.question)
+            context.reasons["", miss.question] = objection or (_NO_WORD if is_plain else _NO_NOTE)
 
 
 def moves_towards(
-    context: ProposalContext, neighbours: SimilarKeys, note_id: str, questions: Sequence[str], topic: str
+    context: ProposalContext, note_id: str, question: str, topic: str, others: Sequence[str] = ()
 ) -> Iterator[Move]:
-    """Keys and alias lines that could send some of these questions to the note, likeliest first."""
+    """Keys and alias lines that could send the question to the note, likeliest first.
+
+    `others` are all that the note fails. A term that several have is more than one asker's.
+    """
     corpus = context.corpus
-    bar = WORTHWHILE if topic == FAILING and corpus.prose[note_id].is_questions else HARMLESS
     own_words = {
         word for key in context.trials.draft.note(note_id).keys if key.kind != DEAD for word in key.words
     }
-    options: list[tuple[float, Move]] = []
-    for one in context.candidates.asked(note_id, questions):
-        kin = _kin(context, neighbours, one, own_words)
-        asking = tuple(
-            question for question in questions if f" {one.term} " in f" {context.term_of(question)} "
-        )
-        is_own = corpus.usage(note_id).uses[one.term] > 0
-        if kin and (" " in one.term or not (is_own or corpus.languages.zipf(one.text))):
-            line = _alias(context, note_id, one, kin)
-            options.append(
-                (0, Move(note_id, None, None, topic, f"spelt like the key word `{kin}`", bar, line, asking))
-            )
-        # Alone among dozens of the note's own questions, a word is that asker's, not the topic's.
-        is_attested = (
-            is_own or one.uses > 1 or kin or (topic != MISSED and not corpus.prose[note_id].is_questions)
-        )
-        is_pasted = " " in one.term and not is_own and one.term in map(context.term_of, asking)
-        if is_attested and not is_pasted and one.term.count(" ") < 2:
-            also = "the note's text" if is_own else f"spelt like the key word `{kin}`" if kin else ""
-            origin = "from the question" + (f", and {'in ' * is_own}{also}" if also else "")
-            rank: float = (1 if is_own or kin else 2) + one.result * (not kin) + corpus.is_common(one.text)
-            rank -= one.promise / (1 + one.promise)
-            options.append((rank, Move(note_id, None, one.text, topic, origin, bar, None, asking)))
-    return (move for _, move in sorted(options, key=lambda option: option[0]))
+    askings = [f" {context.term_of(one)} " for one in others]
+    ranked: list[tuple[float, Move]] = []
+    for one in _mentions(context, note_id, question):
+        kin, in_text = _kin(context, note_id, one, own_words), corpus.own_uses(one.term, note_id)
+        shared = max(sum(f" {one.term} " in asked for asked in askings) - 1, 0)
+        move = Move(note_id, None, one.text, topic, "from the question", questions=(question,))
+        if kin and not in_text and (" " in one.term or not corpus.zipf(one.text, note_id)):
+            alias, origin = _alias(context, note_id, one, kin), f"another spelling of the key word `{kin}`"
+            ranked.append((float("inf"), move._replace(new=None, alias=alias, origin=origin)))
+            continue
+        support = in_text + 2 * shared + 2 * bool(kin)
+        share = (support + 0.5) / (support + 0.5 + corpus.uses_elsewhere(one.term, note_id))
+        # A gold row vouches for its note, so its words need no more. A miss is anybody's guess.
+        is_attested = support or (topic != MISSED and one.kind != STRETCH)
+        is_pasted = " " in one.term and not in_text and one.term == context.term_of(question)
+        if is_attested and share >= _LEAST_SHARE and not is_pasted and _is_telling(context, note_id, one):
+            also = ", and in the note's text" if in_text else f", and a form of `{kin}`" if kin else ""
+            ranked.append(((support + 0.5) * share + one.kind / 10, move._replace(origin=move.origin + also)))
+    return (move for _, move in sorted(ranked, key=lambda pair: -pair[0])[:_MOST_TRIED])
 
 
-def _most_keys(context: ProposalContext, note_id: str) -> int:
-    written = sum(key.kind != DEAD for key in context.fleet.note(note_id).keys)
-    is_open_ended = context.corpus.prose[note_id].is_questions
-    return context.editable[note_id].target + _EXTRA_KEYS + (0 if is_open_ended else written)
+def _mentions(context: ProposalContext, note_id: str, question: str) -> list[Mention]:
+    reader = context.corpus.reader(context.corpus.language(note_id))
+    found = sorted(reader.mentions(question), key=lambda one: one.kind)
+    return [one for one in {one.term: one for one in found}.values() if one.term.count(" ") < 2]
 
 
-def _kin(
-    context: ProposalContext, neighbours: SimilarKeys, asked: Candidate, own_words: set[str]
-) -> str | None:
+def _is_telling(context: ProposalContext, note_id: str, one: Mention) -> bool:
+    if STOCK_WORDS.issuperset(one.term.split()):
+        return False
+    return " " in one.term or context.corpus.zipf(one.text, note_id) <= COMMON_ZIPF
+
+
+def _kin(context: ProposalContext, note_id: str, asked: Mention, own_words: set[str]) -> str | None:
     """The note's key word that this is a slip for, or a form of. `bitten` is neither for `bitter`."""
     term = asked.term
     if " " in term:
         return joined if (joined := term.replace(" ", "")) in own_words else None
-    is_kin = are_forms_of_one_word if context.corpus.languages.zipf(asked.text) else _start_alike
-    alike = (word for word, _ in neighbours.words_like(term) if word in own_words and word != term)
-    return next((word for word in alike if is_kin(word, term)), None)
+    alike = sorted(
+        word for word in own_words if word != term and word[:_SHARED_START] == term[:_SHARED_START]
+    )
+    if not alike or context.corpus.zipf(asked.text, note_id):
+        return next((word for word in alike if are_forms_of_one_word(word, term)), None)
+    return next((word for word, _ in context.similar_keys.words_like(term) if word in alike), None)
 
 
-def _start_alike(word: str, other: str) -> bool:
-    return word[:_SHARED_START] == other[:_SHARED_START]
-
-
-def _alias(context: ProposalContext, note_id: str, candidate: Candidate, word: str) -> Alias:
+def _alias(context: ProposalContext, note_id: str, asked: Mention, word: str) -> Alias:
     path = join(context.fleet.bases[base_of(note_id)].directory, ALIAS_FILE)
-    in_keys = (
-        part for key in context.trials.draft.note(note_id).keys for part in re.findall(r"\w+", key.text)
-    )
-    written = next((part.lower() for part in in_keys if fold(part) == word), word)
-    return Alias(tuple(candidate.term.split()), (word,), path, 0, f"{candidate.text} = {written}")
+    return Alias(tuple(asked.term.split()), (word,), path, 0, f"{asked.text} = {word}")
 
 
-def _likely_notes(context: ProposalContext, neighbours: SimilarKeys, question: str) -> list[str]:
-    """A miss names no note. Its words' spelling may, or the one note whose text is full of them."""
-    asked = words(question, context.stopwords)
-    joined = [before + after for before, after in pairwise(asked)]
-    spelt = [
-        note_id
-        for one in neighbours.of((*joined, *asked))
-        if _start_alike(one.asked_word, one.key_word) and len(one.note_ids) == 1
-        if one.asked_word in asked or one.likeness == 1
-        for note_id in one.note_ids
-    ]
-    terms = {
-        one.term for one in context.corpus.reader.mentions(question) if not context.corpus.is_common(one.text)
+def _telling_words(context: ProposalContext, question: str) -> list[str]:
+    mentions = context.corpus.reader(context.corpus.languages[0]).mentions(question)
+    single = {one.term: one.text for one in mentions if " " not in one.term and one.term not in STOCK_WORDS}
+    return [term for term, text in single.items() if context.corpus.zipf(text) <= COMMON_ZIPF]
+
+
+def _notes_by_spelling(context: ProposalContext, question: str) -> Iterator[str]:
+    """Those with a key that one of its telling words, or two words run together, is spelt like."""
+    telling = _telling_words(context, question)
+    joined = [before + after for before, after in pairwise(words(question, context.fleet.stopwords))]
+    for one in context.similar_keys.of((*joined, *telling)):
+        if len(one.note_ids) == 1 and (one.asked_word in telling or one.likeness == 1):
+            yield one.note_ids[0]
+
+
+def _notes_by_text(context: ProposalContext, misses: Sequence[Miss]) -> dict[str, list[str]]:
+    """For each question, the one note that uses its telling words far more than any other does."""
+    asking: dict[str, list[str]] = {}
+    for miss in misses:
+        for word in _telling_words(context, miss.question):
+            asking.setdefault(word, []).append(miss.question)
+    shares: dict[str, Counter[str]] = {}
+    for note_id in context.editable if asking else ():
+        for word in sorted(asking.keys() & context.corpus.usage(note_id).uses.keys()):
+            for question in asking[word]:
+                percent = round(100 * context.corpus.share(word, note_id))
+                shares.setdefault(question, Counter())[note_id] += percent
+    leaders = {question: [*share.most_common(2), ("", 0)] for question, share in shares.items()}
+    return {
+        question: [best[0][0]] for question, best in leaders.items() if best[0][1] >= _CLEAR_LEAD * best[1][1]
     }
-    uses = sorted(
-        (sum(context.corpus.usage(one).uses[term] for term in terms), one) for one in context.corpus.prose
-    )
-    (fewer, _), (most, leader) = [(0, ""), (0, ""), *uses][-2:]
-    return list(dict.fromkeys([*spelt, *([leader] if most and most >= _CLEAR_LEAD * fewer else [])]))

@@ -1,30 +1,26 @@
-"""Lint the fleet as it would be, and find the moves to blame for anything new."""
+"""Lint and gate the fleet as it would be, and find the moves to blame for anything new."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.ids import stem_of
+from kbcheck.gating.result import FleetResult, GateRegression
 from kbcheck.index.build import derive_index
-from kbcheck.index.terms import IN_KEYWORDS
-from kbcheck.linting.finding import LintFinding
+from kbcheck.index.keywords import KeywordIndex, Words
+from kbcheck.linting.finding import INFO, LintFinding
 from kbcheck.linting.linter import lint_files
-from kbcheck.linting.registry import rules_named
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
 from kbcheck.note.words import words
-from kbcheck.suggest.moves import THIN, Move
-from kbcheck.suggest.trial.draft import changed_words
+from kbcheck.suggest.edit.apply import Renderer
+from kbcheck.suggest.moves import Move
+from kbcheck.suggest.trial.effect import Effects, found_by
+from kbcheck.suggest.trial.trials import narrows_lead
+from kbcheck.suggest.trial.wordings import Wordings, given_up_by
 
-Identity = tuple[str, str, str]
-
-# Its fault is there before a note gets keys, and is only reported after.
-_INCOMPLETE_HEADER = "K06"
-
-
-def identity(finding: LintFinding) -> Identity:
-    return finding.code, finding.repository_path, finding.key or finding.subject
+Gate = Callable[[Fleet], FleetResult]
+Faults = dict[Move, str]  # each with the reason
 
 
 def view_of(start: FleetView, fleet: Fleet) -> FleetView:
@@ -33,61 +29,109 @@ def view_of(start: FleetView, fleet: Fleet) -> FleetView:
 
 
 def every_rule(request: LintRequest) -> LintRequest:
-    """What the config asks for, with the info rules, whatever this run was narrowed to."""
-    return request._replace(select=None, ignore=(), info=True, use_baseline=False)
+    """What the config asks for, whatever `--select` narrowed this run to."""
+    return request._replace(select=None, info=False, use_baseline=False)
 
 
 def new_findings(
     known: Sequence[FleetView], after: FleetView, paths: Collection[str], request: LintRequest
 ) -> list[LintFinding]:
-    """In these files and the alias files, and in none of the `known` states."""
-    checked = sorted({*paths, *after.fleet.alias_paths})
-    found = [
-        finding
-        for finding in lint_files(after, checked, every_rule(request))
-        if finding.code != _INCOMPLETE_HEADER and not _is_short_first_line(finding, known[0].fleet, request)
-    ]
+    """The errors and warnings in these files and the alias files that none of the `known` states has."""
+    checked, request = sorted({*paths, *after.fleet.alias_paths}), every_rule(request)
+    found = [one for one in lint_files(after, checked, request) if one.severity != INFO]
     for view in known:
         if found:
-            old = set(map(identity, lint_files(view, checked, every_rule(request))))
-            found = [finding for finding in found if identity(finding) not in old]
+            old = {(one.repository_path, one.identity) for one in lint_files(view, checked, request)}
+            found = [one for one in found if (one.repository_path, one.identity) not in old]
     return found
 
 
-def holding_changed_words(view: FleetView) -> Iterator[str]:
-    """The paths of the notes with a keyword whose postings differ from those of the view's start."""
-    for word in changed_words(view.index):
-        holders = view.index.postings.get(word).items()
-        yield from (view.fleet.paths[note_id] for note_id, fields in holders if fields & IN_KEYWORDS)
+class Verifier:
+    """Each move passed in its turn. This checks the files that they come to together."""
+
+    def __init__(
+        self, base: FleetView, effects: Effects, wordings: Wordings, gate: Gate | None, request: LintRequest
+    ) -> None:
+        self.renderer = Renderer(base.fleet)
+        self._base = base
+        self._effects = effects
+        self._wordings = wordings
+        self._gate = gate
+        self._request = request
+
+    def faults(self, moves: Sequence[Move], known: Sequence[FleetView] = ()) -> Faults:
+        """`known` are other states whose findings are not held against the moves."""
+        files, unwritable = self.renderer.files(moves)
+        if unwritable:
+            return dict.fromkeys(unwritable, "the file cannot hold it as it is written and encoded")
+        fleet = self._base.fleet
+        after = view_of(self._base, fleet.patched({path: one.data for path, one in files.items()}))
+        blame = _Blame(moves, after.index)
+        found = self._from_findings(new_findings([self._base, *known], after, files, self._request), blame)
+        return dict(found) or dict(self._from_wordings(moves, blame)) or dict(self._from_gate(after, blame))
+
+    def _from_findings(self, findings: Iterable[LintFinding], blame: _Blame) -> Iterator[tuple[Move, str]]:
+        for finding in findings:
+            own = blame.of_note(finding.note_id)
+            named = words(finding.key or finding.source_line, self._base.fleet.stopwords)
+            exact = [move for move in own if finding.key and move.new == finding.key]
+            removals = [move for move in own if move.old and not finding.key]
+            for move in exact or removals or (blame.sharing(named) if finding.key or not own else own):
+                yield move, f"it would raise {finding.code}: {finding.message}"
+
+    def _from_wordings(self, moves: Sequence[Move], blame: _Blame) -> Iterator[tuple[Move, str]]:
+        after = blame.index.what_if(size=self._effects.index.size)
+        given_up = {wording for move in moves for wording in given_up_by(move)}
+        for note_id, key in self._wordings.broken_by(after, blame.index.changed_terms, given_up):
+            for move in blame.of_question(tuple(key.words)):
+                yield move, f"the key `{key.text}` would no longer find {note_id}"
+
+    def _from_gate(self, after: FleetView, blame: _Blame) -> Iterator[tuple[Move, str]]:
+        result = self._gate(after.fleet) if self._gate else None
+        for found in result.regressions if result else ():
+            asked = self._questions_of(found, result, after.index) if result else []
+            reason = f"it would fail the gate ({' '.join(filter(None, (found.kind, found.subject)))})"
+            for move in [move for one in asked for move in blame.of_question(one)] or blame.moves:
+                yield move, reason
+
+    def _questions_of(self, found: GateRegression, result: FleetResult, after: KeywordIndex) -> list[Words]:
+        if note_id := found.note:
+            before = self._base.index
+            probes = [probe for _, probe in self._effects.probes(note_id)]
+            return [one for one in probes if found_by(before, one) == note_id != found_by(after, one)]
+        if found.subject:
+            return [after.expand(found.subject)]
+        pairs = [pair for pair in zip(result.before, result.after, strict=True) if narrows_lead(*pair)]
+        pairs.sort(key=lambda pair: -abs(pair[0].routing.score - pair[1].routing.score))
+        return [new.asked for _, new in pairs[: len(pairs) // 3 + 1]]
 
 
-def takes_short_lines(request: LintRequest) -> bool:
-    """With `--ignore W06`, a note that has no keys may get fewer than the minimum."""
-    return any(rule.code == THIN for written in request.ignore for rule in rules_named(written))
+class _Blame:
+    """Finds moves by their notes and words."""
 
+    def __init__(self, moves: Sequence[Move], index: KeywordIndex) -> None:
+        self.moves = moves
+        self.index = index
+        self._by_note: dict[str | None, list[Move]] = {}
+        self._by_word: dict[str, list[Move]] = {}
+        for move in moves:
+            self._by_note.setdefault(move.note_id, []).append(move)
+            texts = (move.old and move.old.text, move.new, move.alias and move.alias.text)
+            for word in set(words(" ".join(filter(None, texts)), index.stopwords)):
+                self._by_word.setdefault(word, []).append(move)
 
-def _is_short_first_line(finding: LintFinding, before: Fleet, request: LintRequest) -> bool:
-    return finding.code == THIN and takes_short_lines(request) and not before.note(finding.note_id or "").keys
+    def of_note(self, note_id: str | None) -> list[Move]:
+        return self._by_note.get(note_id, [])
 
+    def sharing(self, asked: Words) -> list[Move]:
+        return [move for word in asked for move in self._by_word.get(word, ())]
 
-def to_blame(finding: LintFinding, moves: Sequence[Move], before: Fleet) -> set[Move | str]:
-    """Moves, or the id of a note where it is what they come to together."""
-    stopwords = before.stopwords
-    own = [move for move in moves if move.note_id == finding.note_id and not move.alias]
-    if exact := [move for move in own if finding.key and move.new == finding.key]:
-        return set(exact)
-    named = set(words(finding.key or finding.source_line, stopwords)) if finding.key or not own else set()
-    sharing = {move for move in moves if named.intersection(words(_text_of(move), stopwords))}
-    opened = {move.note_id for move in moves if not move.alias and not before.note(move.note_id).keys}
-    titled = {note_id for note_id in opened if not named.isdisjoint(_header_words(note_id, before))}
-    return {*sharing} or {*titled} or {move.note_id for move in own}
-
-
-def _header_words(note_id: str, fleet: Fleet) -> tuple[str, ...]:
-    """They start to score with a note's first key."""
-    note = fleet.note(note_id)
-    return (*note.title_words, *note.purpose_words, *words(stem_of(note_id), fleet.stopwords))
-
-
-def _text_of(move: Move) -> str:
-    return " ".join(filter(None, (move.old and move.old.text, move.new, move.alias and move.alias.text)))
+    def of_question(self, asked: Words) -> list[Move]:
+        """The winner's keys that match it; else any that do; else the winner's, as it may be new."""
+        winner, joined = found_by(self.index, asked), " ".join(asked)
+        matching = [
+            move
+            for move in self.sharing(asked)
+            if move.old or " ".join(words(move.new or "", self.index.stopwords)) in joined
+        ]
+        return [move for move in matching if move.note_id == winner] or matching or self.of_note(winner)

@@ -1,49 +1,31 @@
-"""What a change does to the gold rows or, with none, to the notes' own sentences."""
+"""What a change does to the gold rows and to the gate's probes."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
-from kbcheck.config.settings import GateSettings
-from kbcheck.errors import KbcheckError
 from kbcheck.evaluation.grading import Grading, Outcome, grade
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.gating.comparison import compare
-from kbcheck.gating.kinds import ScoreOverlap, paired_overlap
+from kbcheck.gating.probes.questions import KEY, probes_of
+from kbcheck.gating.verdict import gate_verdict
 from kbcheck.gold.rows import GoldRow, find_gold_paths, read_gold
-from kbcheck.index.keywords import KeywordIndex
+from kbcheck.index.keywords import KeywordIndex, Words
 from kbcheck.suggest.result import Effect
-from kbcheck.suggest.trial.draft import DraftChange
-from kbcheck.suggest.trial.worth import Reach
+
+_MOST_NEIGHBOURS = 6
+_MOST_HOLDERS = 50  # a word on more notes than this is what none of them is found by
 
 
 def is_good(outcome: Outcome) -> bool:
     return outcome.is_right if outcome.row.answers else not outcome.is_hit
 
 
-def tally(pairs: Sequence[tuple[Outcome, Outcome]], overlap: ScoreOverlap) -> Effect:
-    return Effect(
-        [after for before, after in pairs if is_good(after) and not is_good(before)],
-        [after for before, after in pairs if is_good(before) and not is_good(after)],
-        overlap=(overlap.before.inverted_share, overlap.after.inverted_share),
-        promoted=sum(old.is_right and new.is_right and new.is_hit and not old.is_hit for old, new in pairs),
-    )
-
-
-def gold_effect(before: Grading, after: Grading, touched: set[str], gate: GateSettings) -> Effect:
-    """One of the two gradings comes from the other by `Grading.after`."""
-    regraded = min(before.regraded, after.regraded, key=len)
-    pairs = [(before.outcomes[at], after.outcomes[at]) for at in regraded]
-    if all(old.routing == new.routing for old, new in pairs):
-        return Effect()
-    comparison = compare(before, after, touched, tolerance=gate.overlap_tolerance)
-    drift = comparison.drift if gate.strict else []
-    fails = comparison.is_worse or bool(drift)
-    return tally(pairs, comparison.overlap)._replace(
-        regressions=comparison.regressions + drift, fails_gate=fails
-    )
+def found_by(index: KeywordIndex, asked: Words) -> str | None:
+    """The note that these words, before aliases, put first."""
+    top = index.top_note(index.aliases.expand(asked))
+    return top and top[0]
 
 
 def usable_gold(fleet: Fleet) -> list[GoldRow]:
@@ -60,64 +42,102 @@ def usable_gold(fleet: Fleet) -> list[GoldRow]:
     return rows
 
 
-def accepted_questions(fleet: Fleet) -> frozenset[str]:
-    """Those in a record of `gate --accept` that is not committed yet, by `question_key`."""
-    from kbcheck.gating.acceptance import new_records
-    from kbcheck.gating.gold.row_matching import question_key
-    from kbcheck.gating.request import GateRequest
-    from kbcheck.gating.sides import open_sides
+def gold_effect(fleet: Fleet, before: Grading, after: Grading, touched: Collection[str]) -> Effect:
+    pairs = [
+        (old, new)
+        for old, new in zip(before.outcomes, after.outcomes, strict=True)
+        if old is not new and old.routing != new.routing
+    ]
+    if not pairs:
+        return Effect()
+    verdict = gate_verdict(before, after, fleet.settings.gate, touched)
+    overlap = verdict.comparison.overlap
+    return Effect(
+        gained=[new for old, new in pairs if is_good(new) and not is_good(old)],
+        lost=[new for old, new in pairs if is_good(old) and not is_good(new)],
+        regressions=verdict.questions,
+        overlap=(overlap.before.inverted_share, overlap.after.inverted_share),
+        fails_gate=not verdict.passed,
+        promoted=sum(old.is_right and new.is_right and new.is_hit and not old.is_hit for old, new in pairs),
+    )
 
-    workspace = fleet.workspace
-    if workspace.repository is not None:
-        with suppress(KbcheckError):  # the gate's repair meets the same fault, and reports it
-            sides = open_sides(workspace, GateRequest(workspace.absolute(fleet.root)))
-            records = new_records(sides.candidate_files, [sides.control_files])
-            trades = (trade for record in records for trade in record.trades if trade.fleet == fleet.root)
-            return frozenset(question_key(trade.subject) for trade in trades if trade.subject)
-    return frozenset()
 
+class Effects:
+    """Measures changes to one index, which does not change itself."""
 
-class GoldEffects:
-    def __init__(self, index: KeywordIndex, rows: Sequence[GoldRow], gate: GateSettings) -> None:
+    def __init__(self, fleet: Fleet, index: KeywordIndex, gold: Sequence[GoldRow]) -> None:
         self.index = index
-        self.rows = rows
-        self._gate = gate
+        self.gold = gold
+        self._fleet = fleet
+        self._probes: dict[str, list[tuple[str, Words]]] = {}
 
     @cached_property
     def grading(self) -> Grading:
-        return grade(self.index, self.rows)
+        return grade(self.index, self.gold)
 
-    def effect_of(self, change: DraftChange) -> Effect:
-        return gold_effect(self.grading, self.grading.after(change.index), set(change.notes), self._gate)
+    def on(self, index: KeywordIndex) -> Effects:
+        """The same questions, from another index on."""
+        effects = Effects(self._fleet, index, self.gold)
+        effects._probes = self._probes
+        return effects
 
-    def effect_since(self, undone: DraftChange) -> Effect:
-        """Of the change that leads here from there."""
-        return gold_effect(self.grading.after(undone.index), self.grading, set(undone.notes), self._gate)
+    def on_gold(self, after: KeywordIndex, touched: Collection[str]) -> Effect:
+        return gold_effect(self._fleet, self.grading, self.grading.after(after), touched)
+
+    def of(self, after: KeywordIndex, touched: Collection[str]) -> Effect:
+        """`after` is a what-if on this index."""
+        return self.with_probes(self.on_gold(after, touched), self.index, after, touched)
+
+    def of_undoing(self, without: KeywordIndex, touched: Collection[str]) -> Effect:
+        """Of the change that leads here from `without`, a what-if on this index."""
+        effect = gold_effect(self._fleet, self.grading.after(without), self.grading, touched)
+        return self.with_probes(effect, without, self.index, touched)
+
+    def with_probes(
+        self, effect: Effect, before: KeywordIndex, after: KeywordIndex, touched: Collection[str]
+    ) -> Effect:
+        """Asks the touched notes' probes and their neighbours'. One index is a what-if on the other."""
+        changed = (after if after.parent is before else before).changed_terms
+        if not changed:
+            return effect
+        # An anchor stands for phrases, and is cut from their text.
+        words = {term for term in changed if " " not in term}
+        anchors = [term for term in changed if " " in term]
+        gained, lost, asked = [], [], 0
+        for note_id in [*sorted(touched), *self._neighbours(before, after, touched)]:
+            for question, probe in self.probes(note_id):
+                asked += 1
+                if len(touched) > 1 or not words.isdisjoint(probe) or _has_any(probe, anchors):
+                    was_right, is_right = (found_by(index, probe) == note_id for index in (before, after))
+                    gained += [question] * (is_right and not was_right)
+                    lost += [question] * (was_right and not is_right)
+        return effect._replace(probes=asked, probes_gained=gained, probes_lost=lost)
+
+    def probes(self, note_id: str) -> list[tuple[str, Words]]:
+        """Those made from its title and text. Its keys must go on finding it, so they are not weighed."""
+        if note_id not in self._probes:
+            made = probes_of(self._fleet, note_id) if note_id in self._fleet.paths else ()
+            self._probes[note_id] = [(one.question, one.words) for one in made if one.source != KEY]
+        return self._probes[note_id]
+
+    def _neighbours(self, before: KeywordIndex, after: KeywordIndex, touched: Collection[str]) -> list[str]:
+        found: set[str] = set()
+        for note_id in touched:
+            shared: Counter[str] = Counter()
+            for word in sorted(set(_changed_words(before, after, note_id))):
+                holders = before.postings.get(word)
+                if 0 < len(holders) <= _MOST_HOLDERS:
+                    shared.update(dict.fromkeys(holders, _MOST_HOLDERS // len(holders)))
+            del shared[note_id]
+            found.update(sorted(shared, key=lambda one: (-shared[one], one))[:_MOST_NEIGHBOURS])
+        return sorted(found.difference(touched))
 
 
-class SentenceEffects:
-    """No gate reads sentences, so no effect on them fails it. Overlap is over the sentences reached."""
+def _changed_words(before: KeywordIndex, after: KeywordIndex, note_id: str) -> Iterator[str]:
+    old, new = (set(note.keys if (note := index.note(note_id)) else ()) for index in (before, after))
+    for key in old ^ new:
+        yield from key.words
 
-    def __init__(self, index: KeywordIndex, rows: Sequence[GoldRow]) -> None:
-        self.index = index
-        self.rows = rows
-        self._asked = [index.expand(row.question) for row in rows]
-        self._before: dict[int, Outcome] = {}
-        self._reach = Reach()
-        for at, asked in enumerate(self._asked):
-            self._reach.add(at, asked)
 
-    def effect_of(self, change: DraftChange) -> Effect:
-        reached, index = sorted(self._reach.of_change(change)), change.index
-        for at in reached:
-            if at not in self._before:
-                self._before[at] = Outcome(self.rows[at], self._asked[at], self.index.route(self._asked[at]))
-        before = [self._before[at] for at in reached]
-        has_new_aliases = index.aliases is not self.index.aliases
-        asked = [index.expand(old.row.question) if has_new_aliases else old.asked for old in before]
-        after = [
-            Outcome(old.row, words, index.route(words)) for old, words in zip(before, asked, strict=True)
-        ]
-        if before == after:
-            return Effect()
-        return tally(list(zip(before, after, strict=True)), paired_overlap(before, after))
+def _has_any(probe: Words, parts: Iterable[str]) -> bool:
+    return any(map(" ".join(probe).__contains__, parts))

@@ -1,321 +1,168 @@
-"""Try moves one after another, and keep those that are worth it and break nothing."""
+"""Try moves one after another on the index, and keep those that break nothing."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from kbcheck.evaluation.grading import Outcome
+from kbcheck.evaluation.affected import AffectedQuestions
+from kbcheck.evaluation.grading import Grading, Outcome
+from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.gold.row_matching import question_key
-from kbcheck.gating.kinds import paired_overlap, regression_kind
-from kbcheck.gold.rows import GoldRow
-from kbcheck.index.keywords import KeywordIndex, Words
-from kbcheck.index.terms import IN_KEYWORDS
+from kbcheck.gating.kinds import regression_kind
+from kbcheck.index.keywords import KeywordIndex
 from kbcheck.note.keys import make_key
-from kbcheck.note.model import DEAD, PHRASE, Key
+from kbcheck.note.model import DEAD, KEYWORD
 from kbcheck.note.words import tokens
-from kbcheck.suggest.moves import ANY_COST, Move, must_stay
-from kbcheck.suggest.trial.draft import Draft, DraftChange, Matches, Remembering, change_of
-from kbcheck.suggest.trial.effect import is_good
-from kbcheck.suggest.trial.worth import GOLD, KEY, OffTopicCost, Question, Reach, worth_of
+from kbcheck.suggest.moves import Move, must_stay
+from kbcheck.suggest.result import Effect
+from kbcheck.suggest.trial.draft import Draft, index_with
+from kbcheck.suggest.trial.effect import gold_effect, is_good
+from kbcheck.suggest.trial.wordings import Wording, Wordings, given_up_by
 
-
-def key_question(note_id: str, key: Key) -> Question:
-    return Question(GoldRow(key.term, (note_id,)), KEY)
-
-
-def is_answered(index: KeywordIndex, question: str, note_id: str) -> bool:
-    routing = index.route(index.expand(question))
-    return routing.top == note_id and routing.score >= index.floor
-
-
-def wins_own_key(index: KeywordIndex, move: Move) -> bool:
-    return not move.new or is_answered(index, move.new, move.note_id)
-
-
-def upsets_a_keyword(before: KeywordIndex, change: DraftChange) -> bool:
-    """One falls under the floor; or one rises above it, and turns out to be contested."""
-    after = change.index
-    for word in change.words:
-        old, new = before.word_points(word), after.word_points(word)
-        for note_id, fields in after.postings.get(word).items():
-            if fields & IN_KEYWORDS and note_id in old:
-                was_weak, is_weak = old[note_id] < after.floor, new[note_id] < after.floor
-                if was_weak != is_weak and (is_weak or after.route(after.expand(word)).top != note_id):
-                    return True
-    return False
-
-
-_FOR_TWINS = ("K01", "K02")
-
-
-class Terms(NamedTuple):
-    """What a move may cost."""
-
-    allow_trades: bool
-    tolerance: float
-    accepted: frozenset[str] = frozenset()  # the questions of a pending acceptance, by `question_key`
+_MOST_HOLDERS = 40  # a word that more notes have tells none of them apart
 
 
 class Trial(NamedTuple):
-    change: DraftChange
-    scorer: KeywordIndex
-    outcomes: dict[int, Outcome]  # of the questions scored so far
+    move: Move
+    after: KeywordIndex
+    gold: dict[int, Outcome]  # the rows whose outcome changes, by position
+    objection: str  # empty if the move is sound
+
+
+def is_answered(index: KeywordIndex, question: str, note_id: str) -> bool:
+    """The note is first, and clears the floor."""
+    top = index.top_note(index.expand(question))
+    return top is not None and top[0] == note_id and top[1] >= index.floor
 
 
 class MoveTrials:
-    """N stands still throughout, as the gate holds it, so a move costs only the questions it reaches."""
-
     def __init__(
-        self, index: KeywordIndex, questions: Iterable[Question], strangers: OffTopicCost, terms: Terms
+        self,
+        fleet: Fleet,
+        start: Grading,
+        wordings: Wordings,
+        allow_trades: bool = False,
+        accepted: Collection[str] = (),
     ) -> None:
-        self.questions: list[Question] = []
-        self.gold: list[int] = []
-        self.accepted: set[int] = set()  # gold questions whose loss someone chose, so no move undoes it
-        self.banned: set[Move | str] = set()  # moves, and the ids of notes to leave alone
-        self.stopped_by_gate: set[str] = set()  # notes with a move that only the gate refused
-        self.tradable: set[str] = set()  # those of them where it gained more than it lost
-        self._start = index
-        self._strangers = strangers
-        self._terms = terms
-        self._reach = Reach()
-        self._asked: list[Words] = []
-        self._outcomes: dict[int, Outcome] = {}
-        self._changed_at: list[int] = []  # how many moves were taken when each question last changed
-        self._gold_wordings: set[tuple[str, ...]] = set()
-        self.draft = Draft(index, index.size)
-        self.start_again()
-        for question in questions:
-            self.ask(question)
+        """`accepted` has the questions, by `question_key`, whose loss someone chose, so no move undoes it."""
+        self.draft = Draft(start.index)
+        self.gold = list(start.outcomes)  # as the moves so far leave them
+        self.taken: list[Move] = []
+        self.accepted = {at for at, one in enumerate(self.gold) if question_key(one.row.question) in accepted}
+        self._fleet = fleet
+        self._start = start
+        self.wordings = wordings
+        self._allow_trades = allow_trades
+        self._affected = AffectedQuestions(start.index, [one.asked for one in self.gold])
+        self._gold_texts = {tuple(tokens(one.row.question)) for one in self.gold}
+        self._given_up: set[Wording] = set()
 
-    def start_again(self, size: int | None = None) -> None:
-        """With the same questions and no move taken; `size` is another N."""
-        if size is None:
-            size = self.draft.index.size
-        elif size != self.draft.index.size:
-            self._outcomes = {}
-        if self.draft.index.aliases is not self._start.aliases:
-            self._asked = [self._start.expand(question.row.question) for question in self.questions]
-        self.draft = Draft(self._start, size)
-        self.taken: list[tuple[Move, ...]] = []
-        self.narrowing_lead: set[Move] = set()  # taken, though they bring hits and misses closer
-        self._outcomes = {at: outcome for at, outcome in self._outcomes.items() if not self._changed_at[at]}
-        self._matches: dict[Words, Matches] = {}
-        self._changed_at = [0] * len(self.questions)
-        self._refused: dict[Move, tuple[int, set[int]]] = {}
+    def offer(self, move: Move) -> str:
+        """Takes the move, or says why not."""
+        trial = self.attempt(move)
+        if not trial.objection:
+            self.take(trial)
+        return trial.objection
 
-    def ask(self, question: Question) -> int:
-        at, index = len(self.questions), self.draft.index
-        asked = index.expand(question.row.question)
-        self.questions.append(question)
-        self._asked.append(asked)
-        self._changed_at.append(0)
-        self._reach.add(at, asked)
-        if question.kind == GOLD:
-            self.gold.append(at)
-            self._strangers.count(question.row)
-            if self._terms.accepted and question_key(question.row.question) in self._terms.accepted:
-                self.accepted.add(at)
-            self._gold_wordings.add(tuple(tokens(question.row.question)))
-        elif question.kind == KEY and " " in question.row.question:
-            self._reach.add_phrase(question.row.question)
-        return at
+    def attempt(self, move: Move, in_full: bool = False) -> Trial:
+        """With `in_full`, a move is measured even where there is an objection to it."""
+        before = self.draft.index
+        objection = self._unfit(move)
+        if objection and not in_full:
+            return Trial(move, before, {}, objection)
+        after = index_with(before, [move])
+        terms = {*after.changed_terms, *(move.alias.trigger if move.alias else ())}
+        objection = objection or self._misses_its_aim(move, after)
+        gold = {}
+        for at in self._affected.of(terms) if in_full or not objection else ():
+            old = self.gold[at]
+            asked = after.expand(old.row.question) if move.alias else old.asked
+            if (routing := after.route(asked)) != old.routing:
+                gold[at] = Outcome(old.row, asked, routing)
+        objection = objection or self._breaks_a_wording(move, after, terms) or self._harms_gold(after, gold)
+        return Trial(move, after, gold, objection)
 
-    def outcome(self, at: int) -> Outcome:
-        outcome = self._outcomes.get(at)
-        if outcome is None:
-            asked = self._asked[at]
-            outcome = self._outcomes[at] = Outcome(
-                self.questions[at].row, asked, self.draft.index.route(asked)
-            )
-        return outcome
+    def take(self, trial: Trial) -> None:
+        self.draft.take(trial.move.note_id, trial.after)
+        self.taken.append(trial.move)
+        self._given_up.update(given_up_by(trial.move))
+        for at, outcome in trial.gold.items():
+            self.gold[at] = outcome
 
-    def reached_by(self, term: str) -> set[int]:
-        return self._reach.of(term)
+    def net_gain(self, gold: dict[int, Outcome]) -> int:
+        return sum(is_good(outcome) - is_good(self.gold[at]) for at, outcome in gold.items())
 
-    def offer(self, *moves: Move) -> bool:
-        """Take these moves if together they clear the first one's bar."""
-        if not all(map(self.fits, moves)) or (len(moves) == 1 and self._is_refused(moves[0])):
-            return False
-        trial = self._begin(moves)
-        reached = self._reach.of_change(trial.change)
-        # Most moves fall short on the questions that they are meant for, and the rest need not be scored.
-        looked_at = self._concerning(moves[0], reached) if len(moves) == 1 else reached
-        if not self._clears_bar(trial, moves, looked_at):
-            depends_on = reached if moves[0].old else looked_at
-        elif not self._breaks_nothing(trial, moves, reached):
-            return False  # any later move may lift this, so it is not remembered
-        elif not self._clears_bar(trial, moves, reached):
-            depends_on = reached
-        else:
-            self._take(trial, moves)
-            return True
-        if len(moves) == 1:
-            self._refused[moves[0]] = len(self.taken), depends_on
-        return False
+    def gold_effect(self, trial: Trial) -> Effect:
+        before = Grading(self.draft.index, self.gold, ())
+        return gold_effect(self._fleet, before, self._grading(trial.after, trial.gold), [trial.move.note_id])
 
-    def is_worth_it(self, move: Move) -> bool:
-        """On the questions that concern its note, without taking it."""
-        if self._is_refused(move):
-            return False
-        trial = self._begin([move])
-        reached = self._reach.of_change(trial.change)
-        if self._clears_bar(trial, [move], self._concerning(move, reached)):
-            return True
-        self._refused[move] = len(self.taken), reached
-        return False
-
-    def impose(self, *moves: Move) -> None:
-        self._take(self._begin(moves), moves)
-
-    def fits(self, move: Move) -> bool:
-        if move in self.banned or move.note_id in self.banned:
-            return False
-        if move.alias:
-            return all(alias.trigger != move.alias.trigger for alias in self.draft.index.aliases.aliases)
-        keys = self.draft.note(move.note_id).keys
-        if move.old and (move.old not in keys or (not move.new and len(keys) == 1)):
-            return False
+    def _unfit(self, move: Move) -> str:
+        index, keys = self.draft.index, self.draft.note(move.note_id).keys
+        if move.alias and any(alias.trigger == move.alias.trigger for alias in index.aliases.aliases):
+            return "there is an alias for that word already"
+        if move.old and move.old not in keys:
+            return "the key is gone already"
         if move.old and must_stay(move.old, keys):
-            return False
-        if move.old and move.topic not in _FOR_TWINS and _has_later_twin(move.old, keys):
-            return False  # the twin would inherit its findings, and still draw its questions
+            return f"links and tag pages depend on each entry of `{move.old.source}`"
+        if move.old and not move.new and len(keys) == 1:
+            return "it is the note's only key"
         if not move.new:
-            return True
-        new = make_key(move.new, self.draft.index.stopwords)
-        if new.kind == DEAD or tuple(tokens(move.new)) in self._gold_wordings:
-            return False
-        if new.kind == PHRASE:
-            return not self.draft.index.notes_with_phrase(new.term)
-        return all(key.term != new.term or key.kind == DEAD for key in keys)
+            return ""
+        new = make_key(move.new, index.stopwords)
+        if new.kind == DEAD:
+            left = f"only `{new.term}`" if new.term else "nothing"
+            return f"`{move.new}` can never match, since the index keeps {left} of it"
+        if any(key.term == new.term and key.kind != DEAD for key in keys):
+            return f"the note has `{move.new}` already"
+        if tuple(tokens(move.new)) in self._gold_texts:
+            return f"`{move.new}` is a whole gold question, which would flatter the measurements"
+        if new.kind == KEYWORD and len(index.postings.get(new.term)) >= _MOST_HOLDERS:
+            return f"too many notes have `{move.new}`"
+        return ""
 
-    def _is_refused(self, move: Move) -> bool:
-        when, reached = self._refused.get(move, (0, None))
-        return reached is not None and max(map(self._changed_at.__getitem__, reached), default=0) <= when
+    def _misses_its_aim(self, move: Move, after: KeywordIndex) -> str:
+        questions, note_id = move.questions, move.note_id
+        if questions and not any(is_answered(after, question, note_id) for question in questions):
+            top = after.top_note(after.expand(questions[0]))
+            if top and top[0] != note_id:
+                return f'"{questions[0]}" would still go to {top[0]}'
+            return f'"{questions[0]}" would still score too little to count as an answer'
+        asked = after.expand(move.new or "")
+        if len(asked) == 1 and after.word_points(asked[0]).get(note_id, after.floor) < after.floor:
+            return f"too many notes have `{move.new}`"
+        return ""
 
-    def _begin(self, moves: Sequence[Move]) -> Trial:
-        change = change_of(self.draft.index, moves, self.draft.index.size)
-        return Trial(change, Remembering(change.index, change.phrases, self._matches), {})
+    def _breaks_a_wording(self, move: Move, after: KeywordIndex, terms: Collection[str]) -> str:
+        own = given_up_by(move)
+        for wording in self.wordings.broken_by(after, terms, self._given_up):
+            if wording not in own:
+                return f"the key `{wording.key.text}` would no longer find {wording.note_id}"
+        return ""
 
-    def _concerning(self, move: Move, reached: set[int]) -> set[int]:
-        """The questions that the note should answer and, if it loses a key, those that it does answer."""
-        own = {at for at in reached if move.note_id in self.questions[at].row.answers}
-        return (
-            own.union(at for at in reached if self.outcome(at).routing.top == move.note_id)
-            if move.old
-            else own
-        )
+    def _harms_gold(self, after: KeywordIndex, gold: dict[int, Outcome]) -> str:
+        pairs = [(self.gold[at], outcome) for at, outcome in sorted(gold.items())]
+        if any(is_good(gold[at]) != is_good(self.gold[at]) for at in self.accepted.intersection(gold)):
+            return "it would undo a trade that was accepted"
+        is_trade = self.net_gain(gold) > 0
+        if is_trade and self._allow_trades:
+            return ""
+        hint = "; it gains more than it loses, so --allow-trades offers it" * is_trade
+        if harmed := [new for old, new in pairs if regression_kind(old, new)]:
+            return f'it would fail the gate on "{harmed[0].row.question}"{hint}'
+        # Each may be slight, but overlap adds up, so it is judged from the start.
+        if not self._allow_trades and any(narrows_lead(*pair) for pair in pairs):
+            whole = gold_effect(self._fleet, self._start, self._grading(after, gold), self._fleet.paths)
+            if whole.fails_gate:
+                return "it would fail the gate, as right and wrong answers become harder to tell apart"
+        return ""
 
-    def _after(self, trial: Trial, at: int) -> Outcome:
-        outcome = trial.outcomes.get(at)
-        if outcome is None:
-            row, asked, _ = self.outcome(at)
-            if trial.scorer.aliases is not self.draft.index.aliases:
-                asked = trial.scorer.expand(row.question)
-            outcome = trial.outcomes[at] = Outcome(row, asked, trial.scorer.route(asked))
-        return outcome
-
-    def _clears_bar(self, trial: Trial, moves: Sequence[Move], asked: set[int]) -> bool:
-        if moves[0].bar == ANY_COST:
-            return True
-        worth = -self._strangers.cost(self.draft.index, trial.change, moves)
-        for at in sorted(asked):
-            if (kind := self.questions[at].kind) != KEY:
-                before, after = self.outcome(at), self._after(trial, at)
-                if before.routing != after.routing:
-                    worth += worth_of(kind, after) - worth_of(kind, before)
-        return worth >= moves[0].bar
-
-    def _breaks_nothing(self, trial: Trial, moves: Sequence[Move], reached: set[int]) -> bool:
-        if moves[0].questions and not self._answers_one(trial.change.index, moves[0]):
-            return False
-        if not all(wins_own_key(trial.change.index, move) for move in moves):
-            return False
-        if upsets_a_keyword(self.draft.index, trial.change) or self._takes_a_key(trial, reached):
-            return False
-        if any(
-            _standing(self.outcome(at)) != _standing(self._after(trial, at)) for at in reached & self.accepted
-        ):
-            return False
-        return self._passes_gate(trial, moves, reached)
-
-    def _passes_gate(self, trial: Trial, moves: Sequence[Move], reached: set[int]) -> bool:
-        gold = [
-            (self.outcome(at), self._after(trial, at)) for at in reached if self.questions[at].kind == GOLD
-        ]
-        has_net_gain = sum(is_good(after) - is_good(before) for before, after in gold) > 0
-        if self._terms.allow_trades and has_net_gain:
-            return True
-        fails = any(regression_kind(*pair) for pair in gold) or (
-            any(_narrows_lead(*pair) for pair in gold) and self._worsens_overlap(trial)
-        )
-        if fails:
-            self.stopped_by_gate.update(move.note_id for move in moves)
-            self.tradable.update(move.note_id for move in moves if has_net_gain)
-        return not fails
-
-    def _takes_a_key(self, trial: Trial, reached: set[int]) -> bool:
-        """A key that found its own note no longer does."""
-        for at in reached:
-            if (
-                self.questions[at].kind == KEY
-                and self.outcome(at).is_right
-                and not self._after(trial, at).is_right
-            ):
-                term, (holder,), *_ = self.questions[at].row
-                note = trial.change.notes.get(holder) or self.draft.note(holder)
-                if any(key.term == term and key.kind != DEAD for key in note.keys):
-                    return True
-        return False
-
-    def _answers_one(self, index: KeywordIndex, move: Move) -> bool:
-        return any(
-            is_answered(index, question, move.note_id)
-            and not is_answered(self.draft.index, question, move.note_id)
-            for question in move.questions
-        )
-
-    def _worsens_overlap(self, trial: Trial) -> bool:
-        before = [self.outcome(at) for at in self.gold]
-        after = [trial.outcomes.get(at) or old for at, old in zip(self.gold, before, strict=True)]
-        return paired_overlap(before, after).is_worse(self._terms.tolerance)
-
-    def _take(self, trial: Trial, moves: Sequence[Move]) -> None:
-        change = trial.change
-        reached = self._reach.of_change(change)
-        for at in reached:
-            if self.questions[at].kind == GOLD and _narrows_lead(self.outcome(at), self._after(trial, at)):
-                self.narrowing_lead.update(moves)
-        self.draft.take(change)
-        self.taken.append(tuple(moves))
-        for at in reached:
-            self._changed_at[at] = len(self.taken)
-            # What the trial did not score is scored when it is next needed.
-            self._outcomes.pop(at, None)
-            if change.phrases:
-                self._matches.pop(self._asked[at], None)
-            if at in trial.outcomes:
-                self._outcomes[at] = trial.outcomes[at]
-            if any(move.alias for move in moves):
-                self._asked[at] = self.draft.index.expand(self.questions[at].row.question)
-                self._matches.pop(self._asked[at], None)
-                self._reach.add(at, self._asked[at])
-        for move in moves:
-            if move.new and not move.alias:
-                at = self.ask(key_question(move.note_id, make_key(move.new, self.draft.index.stopwords)))
-                self._changed_at[at] = len(self.taken)
+    def _grading(self, after: KeywordIndex, gold: dict[int, Outcome]) -> Grading:
+        outcomes: Sequence[Outcome] = [gold.get(at, outcome) for at, outcome in enumerate(self.gold)]
+        return Grading(after, outcomes, sorted(gold))
 
 
-def _has_later_twin(key: Key, keys: tuple[Key, ...]) -> bool:
-    later = keys[keys.index(key) + 1 :]
-    return key.kind != DEAD and any(one.term == key.term and one.kind != DEAD for one in later)
-
-
-def _standing(outcome: Outcome) -> tuple[bool, bool]:
-    return is_good(outcome), outcome.is_right and outcome.is_hit
-
-
-def _narrows_lead(before: Outcome, after: Outcome) -> bool:
+def narrows_lead(before: Outcome, after: Outcome) -> bool:
     """A right answer's score fell, or a wrong one's rose."""
     rise = after.routing.score - before.routing.score
     is_paired = bool(after.row.answers) and before.is_right == after.is_right

@@ -1,0 +1,60 @@
+"""Suggestions and measurements for one note, which need not be saved. For editors and agents."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kbcheck.linting.linter import lint_files
+from kbcheck.linting.rule import FleetView
+from kbcheck.suggest.moves import MORE_KEYS, Move
+from kbcheck.suggest.options import SuggestOptions
+from kbcheck.suggest.result import Effect, Plan
+from kbcheck.suggest.trial.effect import Effects, found_by, usable_gold
+from kbcheck.suggest.trial.trials import MoveTrials
+from kbcheck.suggest.trial.wordings import Wordings
+
+
+class KeyReport(NamedTuple):
+    key: str
+    is_sound: bool
+    reason: str  # what it does, or why it should not be added
+    effect: Effect
+
+
+def suggest_for_note(view: FleetView, note_id: str) -> Plan:
+    """Reads neither git nor the miss log."""
+    from kbcheck.suggest.plan import Planner
+
+    options = SuggestOptions()
+    return Planner(view, [note_id], options).plan(lint_files(view, [view.fleet.paths[note_id]], options.lint))
+
+
+def measure_keys(view: FleetView, note_id: str, keys: Sequence[str]) -> list[KeyReport]:
+    """Each key is measured with the sound ones before it added."""
+    from kbcheck.suggest.phrases.candidates import is_everyday
+
+    fleet = view.fleet
+    index = view.index.what_if(size=view.index.size + (not fleet.note(note_id).keys))
+    effects = Effects(fleet, index, usable_gold(fleet))
+    trials = MoveTrials(fleet, effects.grading, Wordings(index, fleet.paths))
+    reports = []
+    for key in keys:
+        trial = trials.attempt(Move(note_id, None, key, MORE_KEYS, ""), in_full=True)
+        effect = effects.with_probes(trials.gold_effect(trial), trials.draft.index, trial.after, [note_id])
+        objection = (
+            "a comma or semicolon would make two keys of it" * any(mark in key for mark in ",;")
+            or trial.objection
+            or "an everyday word draws off-topic questions; pair it with another" * is_everyday(key)
+            or "it loses more questions than it gains" * effect.is_loss
+        )
+        winner = found_by(trial.after, trial.after.expand(key))
+        does = (
+            "it finds this note"
+            if winner == note_id
+            else f"it counts for this note, but alone finds {winner}"
+        )
+        reports.append(KeyReport(key, not objection, objection or does, effect))
+        if not objection:
+            trials.take(trial)
+    return reports

@@ -1,0 +1,90 @@
+"""A gate that fails already."""
+
+import pytest
+
+from tests.suggest.fleets import (
+    PROSE,
+    added,
+    fleet,
+    steps,
+    suggested,
+)
+from tests.support import note
+
+LOCKED = "A locked drawer opens with the spare key. Report a locked drawer to the manager."
+
+
+@pytest.mark.parametrize(
+    ("change", "step"),
+    [
+        ({"b.md": note("tea", "iced tea", "cold brew", pad=12, title="B")}, ("cold brew", None)),
+        ({"a.md": note("beans", pad=12)}, (None, "brew")),
+        ({"kb-aliases.txt": "cold = tea\nrecipe = padBtea1\n"}, None),
+    ],
+)
+def test_a_failed_gate_gets_the_smallest_edit_that_passes(cli, repo, change, step):
+    notes = fleet(a=note("beans", "brew", pad=12), b=note("tea", pad=12, title="B"))
+    repo.commit({**notes, "gold.tsv": "cold brew recipe\ta.md\n"})
+    repo.write(change)
+    assert cli("gate", cwd=repo).code == 1
+    (found,) = steps(suggested(cli), "gate")
+    assert step in (found, None)
+    cli("--fix-suggest", "--apply")
+    assert cli("gate").code == 0
+
+
+def test_a_deleted_line_is_put_back_whole_to_mend_the_gate(cli, repo):
+    keyed = note("hopper", "moinho", title="Coffee grinder", pad=14, body=PROSE)
+    repo.commit({**fleet(a=keyed), "gold.tsv": "clean the hopper\ta.md\n"})
+    repo.write({"a.md": f"# Coffee grinder\n\n{PROSE}\n"})
+    assert "with this, the gate passes" in cli("--fix-suggest", "--apply", cwd=repo).out
+    assert (repo.path / "a.md").read_text() == keyed
+
+
+def test_text_that_moved_to_another_note_gets_its_keys_back(cli, repo):
+    keyed = note("hopper", title="Coffee grinder", pad=12, body=PROSE)
+    repo.commit({**fleet(old=keyed), "gold.tsv": "clean the hopper\told.md\n"})
+    files = {"old.md": None, "a.md": f"# Coffee grinder\n\n{PROSE}\n", "gold.tsv": "clean the hopper\ta.md\n"}
+    repo.stage(files)
+    assert "hopper" in added(suggested(cli, "--apply", cwd=repo), "gate")
+    assert cli("gate").code == 0
+
+
+def steal_with_the_twelfth_key(repo, body):
+    repo.commit(
+        {**fleet(b=note("till", "cash", title="Till", pad=10, body=body)), "gold.tsv": "locked phone\t-\n"}
+    )
+    repo.write({"b.md": note("till", "locked", title="Till", pad=10, body=body)})
+
+
+def test_a_stealing_key_that_cannot_be_spared_is_narrowed(cli, repo):
+    steal_with_the_twelfth_key(repo, LOCKED)
+    assert steps(suggested(cli, "--apply", cwd=repo), "gate") == [("locked", "locked drawer")]
+    assert cli("gate").code == 0
+    assert cli("--format", "json").json["findings"] == []
+
+
+def test_with_no_phrase_to_narrow_to_the_obstacle_is_named(cli, repo):
+    steal_with_the_twelfth_key(repo, "Some prose.")
+    assert "removing `locked` would pass it, but raises W06 in b.md" in cli("--fix-suggest", cwd=repo).err
+
+
+@pytest.mark.parametrize("pad", [11, 12])
+def test_a_pending_acceptance_is_not_undone(cli, repo, pad):
+    keyed = note("beans", "hopper", pad=pad - 1, body=PROSE)
+    repo.commit({**fleet(a=keyed), "gold.tsv": "fill the hopper\ta.md\n"})
+    repo.write({"a.md": keyed.replace("`hopper`, ", "")})
+    assert cli("gate", "--accept", "--reason", "it moved", cwd=repo).code == 0
+    repo.git("add", "-A")
+    assert suggested(cli)["fleets"][0]["effect"]["gained"] == 0
+    repo.commit()
+    assert suggested(cli)["fleets"][0]["effect"]["gained"] == 1
+
+
+def test_keys_that_were_cut_are_put_back_with_no_gold(cli, repo):
+    keys = ("hopper", "burrs", "collar", "espresso shot", "dose", "clumps", "tamping", "static", "needle")
+    repo.commit(fleet(a=note("moinho", *keys, title="Mill", pad=3, body=PROSE)))
+    repo.write({"a.md": note("moinho", title="Mill", pad=3, body=PROSE)})
+    assert cli("gate", cwd=repo).code == 1
+    assert added(suggested(cli, "--apply"), "gate") == set(keys)
+    assert cli("gate").code == 0

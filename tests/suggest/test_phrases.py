@@ -1,0 +1,66 @@
+"""What is read out of a sentence, and in which language."""
+
+import pytest
+
+from kbcheck.note.stopwords import STOPWORDS
+from kbcheck.note.words import tokens, words
+from kbcheck.suggest.phrases.language import language_of, zipf
+from kbcheck.suggest.phrases.mentions import TASK, MentionReader
+from kbcheck.suggest.phrases.word_classes import other_forms
+
+
+@pytest.mark.parametrize(
+    ("language", "sentence", "wanted", "unwanted"),
+    [
+        ("en", "The build cache stores layers.", {"build cache", "layers"}, {"cache stores"}),
+        (
+            "en",
+            "You can claim a refund, with proof of purchase.",
+            {"claim a refund", "proof of purchase"},
+            set(),
+        ),
+        ("en", "There is no refund for a multi-stage build.", {"multi-stage build"}, {"no refund"}),
+        (
+            "pt",
+            "O aluno deve solicitar o trancamento de matrícula.",
+            {"trancamento de matrícula"},
+            {"aluno deve"},
+        ),
+    ],
+)
+def test_names_and_tasks_are_told_from_fragments(language, sentence, wanted, unwanted):
+    mentions = list(MentionReader(STOPWORDS, language).mentions(sentence))
+    readable = {one.text for one in mentions if one.kind >= TASK}
+    assert wanted <= readable
+    assert not unwanted & readable
+    assert all(one.term == " ".join(words(one.text)) for one in mentions)
+
+
+@pytest.mark.parametrize(
+    ("word", "language", "form"),
+    [
+        ("refund", "en", "refunds"),
+        ("policies", "en", "policy"),
+        ("inheriting", "en", "inherit"),
+        ("doação", "pt", "doações"),
+    ],
+)
+def test_a_word_has_its_other_form(word, language, form):
+    assert other_forms(word, language) == [form]
+
+
+@pytest.mark.parametrize(
+    ("code", "text"),
+    [
+        ("pt", "o leite que sobra no jarro não se volta a aquecer"),
+        ("de", "die Milch wird nicht noch einmal in der Kanne erhitzt"),
+        ("ru", "молоко в кувшине не нужно греть ещё раз и это важно для всех, кто работает на кухне"),
+        (None, "kubectl rollout undo"),
+    ],
+)
+def test_the_language_is_read_from_the_text(code, text):
+    assert language_of(set(tokens(text))) == code
+
+
+def test_a_word_is_as_common_without_its_accents():
+    assert zipf("versao", ["pt"]) == zipf("versão", ["pt"]) > 4
