@@ -92,7 +92,7 @@ class Judge:
         result = self._compare(result, changes, before, after, match, regressions)
         if rows and not gold.files:
             regressions.add_no_gold(self._sources.control)
-        shifts = self._probe(changes, index, track)
+        shifts = self._probe(changes, index, track, quick)
         effects = note_effects(changes, shifts)
         regressions.add_notes(shifts, effects)
         regressions.add_takeovers(is_listing=blame and (not quick or self._thresholds.probes == "off"))
@@ -111,10 +111,10 @@ class Judge:
         )
         return excuse(result)
 
-    def _probe(self, changes: Changes, index: KeywordIndex, track: Track) -> list[NoteShift]:
+    def _probe(self, changes: Changes, index: KeywordIndex, track: Track, quick: bool) -> list[NoteShift]:
         if self._thresholds.probes == "off" or changes.is_empty or not self._index.size:
             return []
-        return self._prober.after_change(changes, index, track)
+        return self._prober.after_change(changes, index, track, quick)
 
     def _begin(self, changes: Changes, gold: SideGold, has_rows: bool) -> FleetResult:
         control, candidate = self._control, changes.candidate

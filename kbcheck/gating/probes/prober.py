@@ -30,16 +30,20 @@ class Prober:
         self._control = control
         self.index = index
         self.text: TextOf = cache(partial(read_text, control))
-        self._standings: dict[str, list[tuple[Probe, Standing]]] = {}
+        self.probes = cache(lambda note_id: make_probes(control.note(note_id), self.text(note_id)))
+        self.standing = cache(lambda note_id, probe: _standing(index, probe, (note_id,)))
 
     def after_change(
-        self, changes: Changes, candidate: KeywordIndex, track: Track = untracked
+        self, changes: Changes, candidate: KeywordIndex, track: Track = untracked, quick: bool = False
     ) -> list[NoteShift]:
-        """One shift for each note that the change reaches."""
+        """One shift for each note that the change reaches.
+
+        With `quick`, a note that only gained is asked just the probes that have what it gained.
+        """
         aliases = [*changes.added_aliases, *changes.removed_aliases]
         text = cache(partial(read_text, changes.candidate, stopwords=self._control.stopwords))
         moved = moved_text(changes, self.text, text)
-        return _Asking(self, changes.notes, candidate, text).shifts(moved, aliases, track)
+        return _Asking(self, changes.notes, candidate, text).shifts(moved, aliases, track, quick)
 
     def after_edit(self, notes: Mapping[str, Note], candidate: KeywordIndex | None = None) -> list[NoteShift]:
         """For notes of the control with other keys and the same text. `candidate` is the index with them."""
@@ -49,13 +53,6 @@ class Prober:
             for note_id, note in notes.items()
         ]
         return _Asking(self, changes, candidate or self.index.what_if(notes), self.text).shifts({})
-
-    def standings(self, note_id: str) -> list[tuple[Probe, Standing]]:
-        """The note's probes, each as it fares in the control."""
-        if note_id not in self._standings:
-            probes = make_probes(self._control.note(note_id), self.text(note_id))
-            self._standings[note_id] = [(probe, _standing(self.index, probe, (note_id,))) for probe in probes]
-        return self._standings[note_id]
 
 
 class _Asking:
@@ -74,16 +71,24 @@ class _Asking:
         self._candidate = candidate if candidate.size == size else candidate.what_if(size=size)
 
     def shifts(
-        self, receivers: Mapping[str, Homes], aliases: Sequence[Alias] = (), track: Track = untracked
+        self,
+        receivers: Mapping[str, Homes],
+        aliases: Sequence[Alias] = (),
+        track: Track = untracked,
+        quick: bool = False,
     ) -> list[NoteShift]:
         control = self._prober.index
-        reached = {*exposed_notes(control, self._changes, aliases), *receivers}
-        reached.update(note_id for note_id, change in self._edited.items() if change.terms)
-        entries = sorted(filter(control.postings.is_entry, reached))
-        shifts = (self._shift(one, receivers.get(one, {})) for one in track(entries, "Asking probes"))
-        return [shift for shift in shifts if shift is not None]
+        at_risk = {*exposed_notes(control, self._changes, aliases), *receivers}
+        at_risk.update(note_id for note_id, change in self._edited.items() if change.lost)
+        reached = at_risk.union(note_id for note_id, change in self._edited.items() if change.terms)
+        shifts = []
+        for note_id in track(sorted(filter(control.postings.is_entry, reached)), "Asking probes"):
+            only = self._edited[note_id].gained if quick and note_id not in at_risk else None
+            if shift := self._shift(note_id, receivers.get(note_id, {}), only):
+                shifts.append(shift if note_id in at_risk else shift._replace(loss=0.0))
+        return shifts
 
-    def _shift(self, note_id: str, receivers: Homes) -> NoteShift | None:
+    def _shift(self, note_id: str, receivers: Homes, only: Sequence[str] | None) -> NoteShift | None:
         change = self._edited.get(note_id)
         heir = change.new_id if change else note_id
         old = self._prober.text(note_id)
@@ -92,15 +97,15 @@ class _Asking:
         subject = Subject(old, heir, new, receivers, keeps_title=len(titles) <= 1)
         if not subject.homes:
             return None
-        asked = [self._ask(probe, before, subject) for probe, before in self._prober.standings(note_id)]
-        added = []
-        if change and change.new and heir:
-            known = {one.probe.words for one in asked}
-            for probe in (probe for probe in header_probes(change.new) if probe.words not in known):
-                before = _standing(self._prober.index, probe, (note_id,))
-                added.append(
-                    AskedProbe(probe, (heir,), 1.0, before, _standing(self._candidate, probe, (heir,)))
-                )
+        probes = self._prober.probes(note_id)
+        before = partial(self._prober.standing, note_id)
+        asked = [self._ask(probe, before(probe), subject) for probe in _having(probes, only)]
+        known = {probe.words for probe in probes}
+        added = [
+            AskedProbe(probe, (heir,), 1.0, before(probe), _standing(self._candidate, probe, (heir,)))
+            for probe in (header_probes(change.new) if change and change.new else ())
+            if heir and probe.words not in known
+        ]
         floor = self._prober.index.floor
         has_keys = heir is not None and self._candidate.postings.is_entry(heir)
         kind = WEAKENED if has_keys and not is_mostly_moved(asked, heir, floor) else STRANDED
@@ -117,6 +122,12 @@ class _Asking:
             fairness *= 1 - subject.claim_of(self._text(after.rival), probe)
             fairness *= 1 if self._prober.index.note(after.rival) else 1 - _NEWCOMERS_CLAIM
         return AskedProbe(probe, answers, fairness, before, after)
+
+
+def _having(probes: list[Probe], terms: Sequence[str] | None) -> list[Probe]:
+    if terms is None:
+        return probes
+    return [probe for probe in probes if any(map(" ".join(probe.words).__contains__, terms))]
 
 
 def _standing(

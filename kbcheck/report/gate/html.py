@@ -13,9 +13,9 @@ from kbcheck.gating.secrecy import without_secret_words
 from kbcheck.gold.rows import GoldRow
 from kbcheck.report.gate.listings import effects_section, listings
 from kbcheck.report.gate.note_wording import cause_groups, describe_example
+from kbcheck.report.gate.summary import accept_command, verdict_line
 from kbcheck.report.gate.wording import (
     MEANINGS,
-    accept_command,
     advice_for,
     backticked,
     by_cause,
@@ -24,7 +24,6 @@ from kbcheck.report.gate.wording import (
     place_of,
     term_rows,
     totals,
-    verdict_line,
 )
 from kbcheck.report.html.charts import lanes_of, score_plot, sweep_plot
 from kbcheck.report.html.markup import Content, Html, aside, bullets, document, folded, section, tag, tiles

@@ -13,10 +13,9 @@ from kbcheck.linting.request import LintResult
 from kbcheck.report.gate.listings import EFFECTS_HEADING, listings
 from kbcheck.report.gate.note_wording import cause_groups, describe_effect, describe_example
 from kbcheck.report.gate.strip_plot import strip_plot
+from kbcheck.report.gate.summary import accept_command, add_command, verdict_line
 from kbcheck.report.gate.wording import (
     MEANINGS,
-    accept_command,
-    add_command,
     advice_for,
     by_cause,
     describe_cause,
@@ -26,7 +25,6 @@ from kbcheck.report.gate.wording import (
     shortened,
     term_rows,
     totals,
-    verdict_line,
 )
 from kbcheck.report.lint.concise import summary_line
 from kbcheck.report.terminal import printable

@@ -14,11 +14,10 @@ from kbcheck.gating.secrecy import without_secret_words
 from kbcheck.report.gate.listings import effects_section, listings
 from kbcheck.report.gate.note_wording import cause_groups, describe_example
 from kbcheck.report.gate.strip_plot import strip_plot
+from kbcheck.report.gate.summary import accept_command, add_command, verdict_line
 from kbcheck.report.gate.wording import (
     DRIFTS,
     MEANINGS,
-    accept_command,
-    add_command,
     advice_for,
     backticked,
     by_cause,
@@ -31,7 +30,6 @@ from kbcheck.report.gate.wording import (
     term_rows,
     totals,
     typed_path,
-    verdict_line,
 )
 from kbcheck.report.terminal import Line, Piece, Terminal, cell_width, plural, printable
 

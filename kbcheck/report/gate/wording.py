@@ -1,11 +1,9 @@
-"""How every format of the gate words a cause, a score, a command and the verdict."""
+"""How every format of the gate words a finding, its cause and its scores."""
 
 from __future__ import annotations
 
 import os
 import posixpath
-import shlex
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -37,11 +35,7 @@ from kbcheck.gating.result import (
     GateRegression,
     GateResult,
     ScoreSheet,
-    Side,
 )
-from kbcheck.report.terminal import plural
-
-_COMMAND = "kbcheck"
 
 
 def typed_path(result: GateResult, path: str) -> str:
@@ -52,36 +46,6 @@ def typed_path(result: GateResult, path: str) -> str:
     if path.startswith("../"):
         return "../" * len(result.directory.split("/")) + path
     return posixpath.relpath(f"/{path}", f"/{result.directory}")
-
-
-def accept_command(result: GateResult) -> str:
-    """Compares what this run compared."""
-    request = result.request
-    # `commit -a` and `commit PATH` stage the working tree into an index that is gone once they are refused.
-    is_index_temporary = os.environ.get("GIT_INDEX_FILE", "").endswith(".lock")
-    arguments = ["--staged"] if request.staged and not is_index_temporary else []
-    for flag, value in (("--base", request.base), ("--head", request.head), ("--config", request.config)):
-        arguments += [] if value is None else [flag, value]
-    arguments += [word for path in request.gold for word in ("--gold", path)]
-    arguments += ["--strict"] * request.strict + ["--all"] * request.include_private
-    arguments += [] if request.root is None else ["./" * request.root.startswith("-") + request.root]
-    return f'{_program()} gate --accept --reason "why it is worth it" {shlex.join(arguments)}'.rstrip()
-
-
-def add_command(result: GateResult) -> str:
-    return shlex.join(["git", "add", *(typed_path(result, path) for path in result.records)])
-
-
-def _program() -> str:
-    """pre-commit keeps kbcheck in an environment of its own, which is on PATH only while the hook runs."""
-    if not os.environ.get("PRE_COMMIT"):
-        return _COMMAND
-    from shutil import which
-
-    private = os.path.dirname(sys.executable)
-    users_path = os.pathsep.join(entry for entry in os.get_exec_path() if entry != private)
-    found = None if which(_COMMAND, path=users_path) else which(_COMMAND, path=private)
-    return shlex.quote(found.replace(os.sep, "/")) if found else _COMMAND
 
 
 Quote = Callable[[str], str]  # makes a user's text fit for the format
@@ -105,7 +69,6 @@ DRIFTS = {
     TIE: "a tie breaks the other way because a note moved",
 }
 
-_PROBES_ALONE = "no gold to ask, so judged by probes alone"
 _LONGEST_TEXT = 200
 _TOO_WIDE = "Drop the key, or make it a phrase that only this note answers."
 # What happened, and what to do about it, by the cause's part and change.
@@ -272,59 +235,3 @@ def by_cause(regressions: Iterable[GateRegression]) -> list[list[GateRegression]
 
 def count_kinds(regressions: Iterable[GateRegression]) -> str:
     return ", ".join(f"{count:,} {kind}" for kind, count in Counter(f.kind for f in regressions).items())
-
-
-def describe_sides(result: GateResult) -> str:
-    """Holds no text of the user's."""
-    if result.control.commit is None:
-        return ""
-    return f"{_side_name(result.control)} against {_side_name(result.candidate)}"
-
-
-def verdict_line(result: GateResult) -> tuple[str, str]:
-    """The word, and the rest of the one line that sums the run up."""
-    on_notes = [found for found in result.regressions if found.note]
-    of_questions = f" of {plural(result.questions, 'question')}" if result.questions else ""
-    if not result.passed:
-        others = count_kinds(found for found in result.regressions if not found.note)
-        notes = (
-            f"{plural(count, 'note')} {kind}" for kind, count in Counter(f.kind for f in on_notes).items()
-        )
-        head = "; ".join(filter(None, [others and others + of_questions, *notes]))
-        head += f"; {_PROBES_ALONE}" * bool(on_notes and not result.questions)
-    elif result.uncompared is not None:
-        head = "compared nothing" + f", as {result.uncompared}" * bool(result.uncompared)
-    else:
-        head = plural(result.questions, "question") if result.questions else _PROBES_ALONE
-    sides = describe_sides(result)
-    return "passed" if result.passed else "failed", "; ".join(
-        [head, *_tallies(result)]
-    ) + f" ({sides})" * bool(sides)
-
-
-def _tallies(result: GateResult) -> list[str]:
-    fleets = result.fleets
-    effects = Counter(effect.change for effect in result.effects if result.passed and not result.uncompared)
-    counted: Sequence[tuple[int, str, str]] = [
-        *(
-            (count, excuse or "", excuse or "")
-            for excuse, count in Counter(f.excuse for f in result.excused).items()
-        ),
-        (len(result.drift), "drifted", "drifted"),
-        (len(result.improvements), "improved", "improved"),
-        (len(result.warnings), "warning", "warnings"),
-        (effects[found_in.HARDER], "note harder to find", "notes harder to find"),
-        (effects[found_in.EASIER], "note easier to find", "notes easier to find"),
-        (effects[found_in.ARRIVED], "note arrived", "notes arrived"),
-        (effects[LEFT], "note left", "notes left"),
-        (sum(len(fleet.new_rows) for fleet in fleets), "new row", "new rows"),
-        (sum(len(fleet.retargeted_rows) for fleet in fleets), "row retargeted", "rows retargeted"),
-        (sum(len(fleet.removed_rows) for fleet in fleets), "row removed", "rows removed"),
-    ]
-    return [plural(*tally) for tally in counted if tally[0]]
-
-
-def _side_name(side: Side) -> str:
-    if side.commit is not None:
-        return "HEAD" if side.ref == "HEAD" else side.commit[:7]
-    return "what is staged" if side.source == found_in.STAGED else "the working tree"
