@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from kbcheck.errors import ConfigError
 from kbcheck.files.paths import join
@@ -14,6 +14,7 @@ from kbcheck.gating.hashes import digest
 from kbcheck.gating.kinds import ALL_KINDS, METRIC, NO_GOLD, NOTE_KINDS, OVERLAP, TAKEOVER
 from kbcheck.gating.result import GateRegression
 from kbcheck.limits import MAX_SETTINGS_BYTES
+from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.words import tokens
 
 if TYPE_CHECKING:

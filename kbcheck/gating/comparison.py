@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from functools import cached_property
-from typing import NamedTuple
 
 from kbcheck.config.settings import DEFAULT_TOLERANCE
 from kbcheck.evaluation.grading import Grading, Outcome, grade
@@ -18,6 +17,7 @@ from kbcheck.gating.kinds import (
     regression_kind,
 )
 from kbcheck.index.keywords import KeywordIndex
+from kbcheck.named_tuple import NamedTuple
 
 FLEET_SIZE, SWAP, TIE = "fleet-size", "swap", "tie"
 

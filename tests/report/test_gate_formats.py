@@ -120,7 +120,7 @@ def test_the_plot_fits_and_puts_each_score_on_its_side_of_the_floor(cafe, cli, m
     monkeypatch.setenv("COLUMNS", str(columns))
     lose_gluten(cafe)
     add_keys(cafe, "kitchen/tools/oven.md", "gluten")
-    lines = cli("gate", cwd=cafe).out.splitlines()
+    lines = cli("gate", "--verbose", cwd=cafe).out.splitlines()
     start = next(at for at, line in enumerate(lines) if line.startswith("before hits"))
     assert all(
         len(line) <= columns or " " not in line.strip() for line in lines[: start + 6] if ".md" not in line

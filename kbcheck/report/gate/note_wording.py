@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from kbcheck.gating.result import (
     ADDED,
@@ -20,10 +19,12 @@ from kbcheck.gating.result import (
     ProbeExample,
 )
 from kbcheck.gating.secrecy import HIDDEN
+from kbcheck.named_tuple import NamedTuple
 from kbcheck.report.gate.wording import Quote, advice_for, backticked, describe_cause
 
 _NAMED = 30  # keys in one sentence
 
+_MOVED_TEXT_ORDER = {KEY: -1, TITLE: 1, NOTE: 2}
 _SEVERAL = {
     (KEY, ADDED): "the keys {} were added",
     (KEY, REMOVED): "the keys {} were removed",
@@ -51,7 +52,9 @@ def cause_groups(found: GateRegression, quote: Quote = backticked, in_full: bool
     groups: dict[tuple[str, ...], list[Cause]] = {}
     for cause in found.causes:
         groups.setdefault(cause[:3], []).append(cause)
-    ordered = sorted(groups.values(), key=lambda causes: bool(found.home) and causes[0].part == NOTE)
+    ordered = sorted(
+        groups.values(), key=lambda causes: _MOVED_TEXT_ORDER.get(causes[0].part, 0) if found.home else 0
+    )
     return [_group(found, causes, quote, len(causes) if in_full else _NAMED) for causes in ordered]
 
 
@@ -64,12 +67,15 @@ def _group(found: GateRegression, causes: Sequence[Cause], quote: Quote, most: i
             "If it should still be found, undo that.",
         )
     names = _listed([cause.text for cause in causes], quote, most)
+    where = first.path if quote is backticked else quote(first.path)
     if found.home and what == (KEY, REMOVED):
         sentence = f"the key{'s' * (len(causes) > 1)} {names} did not come with the text"
-        return CauseGroup(first, sentence, "Add them to this note's keys, or delete the text too.")
+        return CauseGroup(first, sentence, f"Add {'these keys' if causes[1:] else 'this key'} to {where}.")
     if found.home and what == (TITLE, REMOVED):
         return CauseGroup(
-            first, f"the title's words did not come with the text: {names}", "Add them as a key."
+            first,
+            f"the title's words did not come with the text: {names}",
+            f"Add those words to the keys of {where}.",
         )
     is_plural = len(causes) > 1 and what in _SEVERAL
     sentence = _SEVERAL[what].format(names) if is_plural else describe_cause(first, quote)

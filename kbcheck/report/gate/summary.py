@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from kbcheck.gating import result as found_in
+from kbcheck.gating.judge import NEVER_HAD_GOLD, NO_PROBES
 from kbcheck.gating.result import LEFT, GateResult, Side
 from kbcheck.report.gate.wording import count_kinds, typed_path
 from kbcheck.report.terminal import plural
@@ -35,6 +36,8 @@ def verdict_line(result: GateResult) -> tuple[str, str]:
         )
         head = "; ".join(filter(None, [others and others + of_questions, *notes]))
         head += f"; {_PROBES_ALONE}" * bool(on_notes and not result.questions)
+    elif result.uncompared == NEVER_HAD_GOLD + NO_PROBES:
+        head = "nothing changed how a note is found, and there is no gold to ask"
     elif result.uncompared is not None:
         head = "compared nothing" + f", as {result.uncompared}" * bool(result.uncompared)
     else:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, zip_longest
 
-from kbcheck.gating.kinds import LOST, TAKEOVER
+from kbcheck.gating.kinds import LOST, OVERLAP, TAKEOVER
 from kbcheck.gating.result import ADDED, LAYOUT, GateRegression, GateResult, ScoreSheet
 from kbcheck.gating.secrecy import without_secret_words
 from kbcheck.report.gate.listings import effects_section, listings
@@ -76,7 +76,7 @@ class _GateLines:
                 self._listings(),
             )
         )
-        if self._is_roomy and result.uncompared is None:
+        if result.uncompared is None and (self._verbose or any(f.kind == OVERLAP for f in on_questions)):
             yield from self._plots()
         if not result.passed:
             yield from self._fitted(
@@ -120,6 +120,8 @@ class _GateLines:
             yield [f"  {label:<8}", (shortened(found.after.row.question), "bold")]
             yield f"  before  {describe_outcome(found.before, found.kind)}"
             yield f"  after   {describe_outcome(found.after, found.kind)}"
+        if with_scores and found.sheets:
+            yield [("  points before -> after, for each note and then for each word that it matches", "dim")]
         for sheet in found.sheets if with_scores else ():
             yield from self._sheet(sheet)
         for cause in found.causes[1 : None if self._verbose else 1 + _OTHER_CAUSES]:
