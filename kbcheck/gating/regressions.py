@@ -120,7 +120,13 @@ class Regressions:
                 root = self._changes.candidate.root
                 self.warnings.append(
                     GateRegression(
-                        LEFT, effect.note, causes=causes, detail=effect.why, fleet=root, note=effect.note
+                        LEFT,
+                        effect.note,
+                        causes=causes,
+                        detail=effect.why,
+                        fleet=root,
+                        note=effect.note,
+                        paths={effect.note: effect.path},
                     )
                 )
 

@@ -94,6 +94,7 @@ class GateRegression(NamedTuple):
     loss: float = 0.0  # the share of its probes' worth that is gone
     home: str | None = None  # the note that its text moved to
     examples: Sequence[ProbeExample] = ()
+    paths: Mapping[str, str] = MappingProxyType({})  # of the notes that it names, by id
 
     @property
     def question(self) -> str | None:

@@ -44,8 +44,8 @@ def test_a_hook_that_passes_prints_one_line(goldless, cli):
     add_keys(goldless, OVEN, "technician")
     goldless.stage()
     assert cli("gate", "--hook", cwd=goldless).out == (
-        "Gate passed: no gold to ask, so judged by probes alone; 1 note easier to find "
-        "(HEAD against what is staged).\n"
+        "Gate passed: 1 note easier to find "
+        "(no gold, so judged by probes alone; HEAD against what is staged).\n"
     )
 
 
@@ -75,6 +75,17 @@ def test_every_format_names_the_note_and_the_forgotten_keys(goldless, cli):
     assert (report.compared_nothing, report.regressions[0].note) == (None, OVEN)
     assert "circuit breaker" in report.regressions[0].keys
     assert ("left", OVEN) in [(changed.change, changed.note) for changed in report.notes]
+
+
+def test_text_names_files_and_only_the_keys_that_are_missing(repo, cli):
+    repo.commit({"oven.md": FILES[OVEN], "grinder.md": FILES[GRINDER], "agent.txt": "name = cafe"})
+    merged = with_keys(GRINDER, keys_of(GRINDER) + keys_of(OVEN)[:2]) + body_of(OVEN)
+    repo.write({"oven.md": None, "grinder.md": merged})
+    out = cli("gate", cwd=repo).out
+    assert "stranded: text of oven.md moved to grinder.md" in out
+    assert "= Add these keys to grinder.md." in out
+    assert "`preheat`" in out
+    assert not any(text in out for text in ("cafe/", "`oven`,", "`forno`,"))
 
 
 def test_a_hostile_key_stays_text(goldless, cli):

@@ -256,11 +256,9 @@ def test_a_first_commit_and_a_fleet_without_gold_say_what_was_compared(repo, cli
     assert first.out.endswith("Gate passed: compared nothing, as there is no earlier commit.\n")
     repo.commit()
     repo.stage({"a/one.md": note("plum")})
-    assert "Gate passed: no gold to ask, so judged by probes alone" in cli("gate", "--hook").out
+    assert "(no gold, so judged by probes alone; " in cli("gate", "--hook").out
     repo.stage({"a/one.md": note("kiwi", body="Other prose.")})
-    assert (
-        "Gate passed: nothing changed how a note is found, and there is no gold" in cli("gate", "--hook").out
-    )
+    assert "Gate passed: nothing changed how a note is found (no gold" in cli("gate", "--hook").out
 
 
 def test_each_of_several_fleets_is_judged_on_its_own(two_fleets, gate):

@@ -40,7 +40,11 @@ class NoteFindings:
         )
         if not is_blaming:
             return found
-        return found._replace(causes=self._causes(shift, fallen), examples=_examples(fallen))
+        examples = _examples(fallen)
+        named = {found.subject, found.note, found.home, *(example.top for example in examples)}
+        fleets = self._changes.control, self._changes.candidate
+        paths = {one: fleet.paths[one] for fleet in fleets for one in named if one and one in fleet.paths}
+        return found._replace(causes=self._causes(shift, fallen), examples=examples, paths=paths)
 
     def _causes(self, shift: NoteShift, fallen: Sequence[AskedProbe]) -> list[Cause]:
         """The file that did most harm comes first, and in it the key that did."""
@@ -70,7 +74,8 @@ class NoteFindings:
                 matching = index.aliases.matching(one.probe.words)
                 yield from (self._named.of_alias(alias, change) for alias in matching if alias in changed)
         if shift.new_id not in one.answers:
-            if one.probe.source != questions.TEXT:
+            has = {key.term for key in self._changes.candidate.note(one.answers[0]).keys}
+            if one.probe.source != questions.TEXT and " ".join(one.probe.words) not in has:
                 yield self._left_behind(one)
             return
         if own := self._by_id.get(shift.note_id):
@@ -99,7 +104,7 @@ def _end_of_keys(note: Note) -> Span:
 
 def _examples(fallen: Sequence[AskedProbe]) -> list[ProbeExample]:
     """Keys and titles read best, and a question that is lost says more than one that is at risk."""
-    ranked = sorted(fallen, key=lambda one: (one.after.is_found, one.probe.source == questions.TEXT))
+    ranked = sorted(fallen, key=lambda one: (one.probe.source == questions.TEXT, one.after.is_found))
     examples: dict[tuple[str, ...], ProbeExample] = {}
     for probe, answers, _, before, after in ranked:
         top, is_tie = answers[0] if after.is_found else after.rival, after.score == after.rival_score > 0

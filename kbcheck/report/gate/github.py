@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from kbcheck.gating.result import Cause, GateRegression, GateResult
 from kbcheck.gating.secrecy import without_secret_words
 from kbcheck.note.model import FILE_START
-from kbcheck.report.gate.note_wording import cause_groups, describe_example
+from kbcheck.report.gate.note_wording import by_path, cause_groups, describe_example
 from kbcheck.report.gate.wording import (
     DRIFTS,
     MEANINGS,
@@ -44,10 +44,11 @@ def gate_annotations(result: GateResult) -> str:
 
 
 def _annotate_note(level: str, found: GateRegression) -> str:
-    groups = cause_groups(found)[:1]
+    name = by_path(found)
+    groups = cause_groups(found, name=name)[:1]
     lines = [
-        describe_note_finding(found) + "".join(f": {group.sentence}" for group in groups) + ".",
-        *(f"{describe_example(example, found, backticked)}." for example in found.examples),
+        describe_note_finding(found, name) + "".join(f": {group.sentence}" for group in groups) + ".",
+        *(f"{describe_example(example, found, backticked, name)}." for example in found.examples),
         *(group.advice for group in groups),
     ]
     return _placed(level, f"kbcheck gate: {found.kind}", lines, groups[0].first if groups else None)

@@ -11,7 +11,7 @@ from kbcheck.gating.secrecy import without_secret_words
 from kbcheck.linting.finding import LintFinding
 from kbcheck.linting.request import LintResult
 from kbcheck.report.gate.listings import EFFECTS_HEADING, listings
-from kbcheck.report.gate.note_wording import cause_groups, describe_effect, describe_example
+from kbcheck.report.gate.note_wording import by_path, cause_groups, describe_effect, describe_example
 from kbcheck.report.gate.strip_plot import strip_plot
 from kbcheck.report.gate.summary import accept_command, add_command, verdict_line
 from kbcheck.report.gate.wording import (
@@ -69,7 +69,7 @@ def gate_markdown(result: GateResult) -> str:
     if on_notes := [found for found in result.regressions if found.note]:
         blocks.append(_notes_table(on_notes))
     if not result.passed:
-        blocks.append([f"If this trade is meant, run {code(accept_command(result))} and commit the record."])
+        blocks.append([f"To keep the change, run {code(accept_command(result))} and commit the record."])
         if scored := [found for found in regressions if found.sheets]:
             sheets = within(map(_sheets, scored), _SHEETS_BYTES, len(scored))
             blocks.append(["<details><summary>Scores, term by term</summary>", "", *sheets, "", "</details>"])
@@ -113,11 +113,12 @@ def _notes_table(findings: Sequence[GateRegression]) -> Iterator[str]:
 
 
 def _note_row(found: GateRegression) -> str:
-    groups = cause_groups(found, _quoted)
+    name = by_path(found, code)
+    groups = cause_groups(found, _quoted, name=name)
     causes = [f"{code(place_of(group.first))}: {group.sentence}." for group in groups[:_CAUSES]]
     advice = [group.advice for group in groups[:1]]
-    examples = "<br>".join(describe_example(example, found, _quoted, code) for example in found.examples)
-    return _cells(found.kind, describe_note_finding(found, code), "<br>".join(causes + advice), examples)
+    examples = "<br>".join(describe_example(example, found, _quoted, name) for example in found.examples)
+    return _cells(found.kind, describe_note_finding(found, name), "<br>".join(causes + advice), examples)
 
 
 def _cells(*cells: str) -> str:

@@ -24,7 +24,6 @@ from kbcheck.report.gate.wording import Quote, advice_for, backticked, describe_
 
 _NAMED = 30  # keys in one sentence
 
-_MOVED_TEXT_ORDER = {KEY: -1, TITLE: 1, NOTE: 2}
 _SEVERAL = {
     (KEY, ADDED): "the keys {} were added",
     (KEY, REMOVED): "the keys {} were removed",
@@ -47,18 +46,29 @@ class CauseGroup(NamedTuple):
     advice: str
 
 
-def cause_groups(found: GateRegression, quote: Quote = backticked, in_full: bool = False) -> list[CauseGroup]:
+def by_path(found: GateRegression, show: Quote = str) -> Quote:
+    """Names the finding's notes by their files. An id may start with a base's name, which is no folder."""
+    return lambda note_id: show(found.paths.get(note_id, note_id))
+
+
+def cause_groups(
+    found: GateRegression, quote: Quote = backticked, in_full: bool = False, name: Quote = str
+) -> list[CauseGroup]:
     """The one to act on comes first. For text that moved, that is the note which now needs the keys."""
     groups: dict[tuple[str, ...], list[Cause]] = {}
     for cause in found.causes:
         groups.setdefault(cause[:3], []).append(cause)
-    ordered = sorted(
-        groups.values(), key=lambda causes: _MOVED_TEXT_ORDER.get(causes[0].part, 0) if found.home else 0
-    )
-    return [_group(found, causes, quote, len(causes) if in_full else _NAMED) for causes in ordered]
+    ordered = list(groups.values())
+    if found.home:
+        # That the old note is gone goes without saying.
+        ordered = [causes for causes in ordered if causes[0].part != NOTE] or ordered
+        ordered.sort(key=lambda causes: causes[0].part != KEY)
+    return [_group(found, causes, quote, name, len(causes) if in_full else _NAMED) for causes in ordered]
 
 
-def _group(found: GateRegression, causes: Sequence[Cause], quote: Quote, most: int) -> CauseGroup:
+def _group(
+    found: GateRegression, causes: Sequence[Cause], quote: Quote, name: Quote, most: int
+) -> CauseGroup:
     first, what = causes[0], (causes[0].part, causes[0].change)
     if found.kind == LEFT and first.part == NOTE:
         return CauseGroup(
@@ -67,7 +77,8 @@ def _group(found: GateRegression, causes: Sequence[Cause], quote: Quote, most: i
             "If it should still be found, undo that.",
         )
     names = _listed([cause.text for cause in causes], quote, most)
-    where = first.path if quote is backticked else quote(first.path)
+    homes = (note_id for note_id, path in found.paths.items() if path == first.path)
+    where = name(next(homes, found.home or found.subject))
     if found.home and what == (KEY, REMOVED):
         sentence = f"the key{'s' * (len(causes) > 1)} {names} did not come with the text"
         return CauseGroup(first, sentence, f"Add {'these keys' if causes[1:] else 'this key'} to {where}.")

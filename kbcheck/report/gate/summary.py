@@ -6,7 +6,7 @@ import os
 import shlex
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from kbcheck.gating import result as found_in
 from kbcheck.gating.judge import NEVER_HAD_GOLD, NO_PROBES
@@ -15,7 +15,7 @@ from kbcheck.report.gate.wording import count_kinds, typed_path
 from kbcheck.report.terminal import plural
 
 _COMMAND = "kbcheck"
-_PROBES_ALONE = "no gold to ask, so judged by probes alone"
+_PROBES_ALONE = "no gold, so judged by probes alone"
 
 
 def _describe_sides(result: GateResult) -> str:
@@ -27,25 +27,30 @@ def _describe_sides(result: GateResult) -> str:
 
 def verdict_line(result: GateResult) -> tuple[str, str]:
     """The word, and the rest of the one line that sums the run up."""
-    on_notes = [found for found in result.regressions if found.note]
-    of_questions = f" of {plural(result.questions, 'question')}" if result.questions else ""
+    is_unchanged = result.uncompared == NEVER_HAD_GOLD + NO_PROBES
+    has_probes = is_unchanged or result.uncompared is None
+    has_probes &= any(fleet.thresholds.probes != "off" for fleet in result.fleets)
+    parts = _tallies(result)
     if not result.passed:
-        others = count_kinds(found for found in result.regressions if not found.note)
-        notes = (
-            f"{plural(count, 'note')} {kind}" for kind, count in Counter(f.kind for f in on_notes).items()
-        )
-        head = "; ".join(filter(None, [others and others + of_questions, *notes]))
-        head += f"; {_PROBES_ALONE}" * bool(on_notes and not result.questions)
-    elif result.uncompared == NEVER_HAD_GOLD + NO_PROBES:
-        head = "nothing changed how a note is found, and there is no gold to ask"
+        parts[:0] = _failures(result)
+    elif is_unchanged:
+        parts[:0] = ["nothing changed how a note is found"]
     elif result.uncompared is not None:
-        head = "compared nothing" + f", as {result.uncompared}" * bool(result.uncompared)
-    else:
-        head = plural(result.questions, "question") if result.questions else _PROBES_ALONE
-    sides = _describe_sides(result)
-    return "passed" if result.passed else "failed", "; ".join(
-        [head, *_tallies(result)]
-    ) + f" ({sides})" * bool(sides)
+        parts[:0] = ["compared nothing" + f", as {result.uncompared}" * bool(result.uncompared)]
+    elif result.questions:
+        parts[:0] = [plural(result.questions, "question")]
+    basis = "; ".join(
+        filter(None, (_PROBES_ALONE * (has_probes and not result.questions), _describe_sides(result)))
+    )
+    rest = "; ".join(parts or ["no note is harder to find"]) + f" ({basis})" * bool(basis)
+    return "passed" if result.passed else "failed", rest
+
+
+def _failures(result: GateResult) -> Iterator[str]:
+    if others := count_kinds(found for found in result.regressions if not found.note):
+        yield others + f" of {plural(result.questions, 'question')}" * bool(result.questions)
+    for kind, count in Counter(found.kind for found in result.regressions if found.note).items():
+        yield f"{plural(count, 'note')} {kind}"
 
 
 def _tallies(result: GateResult) -> list[str]:
@@ -62,7 +67,7 @@ def _tallies(result: GateResult) -> list[str]:
         (effects[found_in.HARDER], "note harder to find", "notes harder to find"),
         (effects[found_in.EASIER], "note easier to find", "notes easier to find"),
         (effects[found_in.ARRIVED], "note arrived", "notes arrived"),
-        (effects[LEFT], "note left", "notes left"),
+        (effects[LEFT], "note left the fleet", "notes left the fleet"),
         (sum(len(fleet.new_rows) for fleet in fleets), "new row", "new rows"),
         (sum(len(fleet.retargeted_rows) for fleet in fleets), "row retargeted", "rows retargeted"),
         (sum(len(fleet.removed_rows) for fleet in fleets), "row removed", "rows removed"),

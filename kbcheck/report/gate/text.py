@@ -12,7 +12,7 @@ from kbcheck.gating.kinds import LOST, OVERLAP, TAKEOVER
 from kbcheck.gating.result import ADDED, LAYOUT, GateRegression, GateResult, ScoreSheet
 from kbcheck.gating.secrecy import without_secret_words
 from kbcheck.report.gate.listings import effects_section, listings
-from kbcheck.report.gate.note_wording import cause_groups, describe_example
+from kbcheck.report.gate.note_wording import by_path, cause_groups, describe_example
 from kbcheck.report.gate.strip_plot import strip_plot
 from kbcheck.report.gate.summary import accept_command, add_command, verdict_line
 from kbcheck.report.gate.wording import (
@@ -82,7 +82,7 @@ class _GateLines:
             yield from self._fitted(
                 [
                     "`kbcheck --fix-suggest` looks for an edit that passes.",
-                    "If you mean to make this trade, record it:",
+                    "To keep the change as it is, record why:",
                 ]
             )
             yield ["  ", (accept_command(result), "bold")]
@@ -143,14 +143,15 @@ class _GateLines:
             )
 
     def _note_block(self, found: GateRegression, is_warning: bool) -> Iterator[Line]:
-        groups = cause_groups(found, in_full=self._verbose)
+        name = by_path(found, self._locate)
+        groups = cause_groups(found, in_full=self._verbose, name=name)
         places = [f"{place_of(group.first, self._locate(group.first.path))}: " for group in groups]
         kind = (f"warning, {found.kind}", "bold yellow") if is_warning else (found.kind, "bold red")
-        yield [("".join(places[:1]), "bold"), kind, f": {describe_note_finding(found)}"]
+        yield [("".join(places[:1]), "bold"), kind, f": {describe_note_finding(found, name)}"]
         for at, group in enumerate(groups[: None if self._verbose else 1 + _OTHER_CAUSES]):
             yield f"  also    {places[at]}{group.sentence}" if at else f"  cause   {group.sentence}"
         for example in found.examples:
-            yield f"  asked   {describe_example(example, found, backticked)}"
+            yield f"  asked   {describe_example(example, found, backticked, name)}"
         yield from (f"  = {group.advice}" for group in groups[:1])
         yield ""
 
