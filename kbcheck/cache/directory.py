@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import sqlite3
 import sys
 import time
 from contextlib import suppress
+from importlib.util import source_hash
 
 from kbcheck.version import __version__
 
@@ -45,7 +45,8 @@ class CacheDirectory:
 
     def file(self, kind: str, *identity: object) -> str:
         """The file for one kind of data about one thing. Other code or settings get another file."""
-        digest = hashlib.sha256(ascii((self._generation, identity)).encode()).hexdigest()[:24]
+        # A 64-bit SipHash, and unlike hashlib it loads no library.
+        digest = source_hash(ascii((self._generation, identity)).encode()).hex()
         return os.path.join(self.path, f"{kind}-{digest}{_SUFFIX}")
 
     def is_writable(self) -> bool:

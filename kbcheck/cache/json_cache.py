@@ -75,6 +75,8 @@ class JsonCache:
             return
         rows = ((key, _checksum(key, value), value) for key, value in pending.items())
         try:
+            # No wait for the disk: each row stands alone under its checksum, so a power cut only loses some.
+            connection.execute("PRAGMA synchronous = OFF")
             connection.execute("BEGIN IMMEDIATE")
             connection.executemany("INSERT OR REPLACE INTO memo VALUES (?, ?, ?)", rows)
             connection.execute("COMMIT")

@@ -11,6 +11,7 @@ from kbcheck.files.history import require_commit
 from kbcheck.files.hook_call import is_run_by_hand
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.run import GateRequest, run_gate_in
+from kbcheck.gating.sides import read_ahead
 from kbcheck.linting.run import LintRequest, lint_paths
 from kbcheck.linting.targets import DISK, STAGED, Source
 from kbcheck.report.gate.text import show_gate
@@ -58,12 +59,15 @@ def _lint(workspace: Workspace, change: GateRequest, said: set[str]) -> bool:
     elif is_run_by_hand():
         # This hook is given no file names, so it cannot tell `--all-files` from a run on what is staged.
         source = source._replace(kind=DISK)
+    elif workspace.repository is not None:
+        read_ahead(workspace.repository)
     result = lint_paths(LintRequest(source=source))
     show_notices(_unsaid(result.notices, said))
     if result.findings or source.kind == DISK:
         from kbcheck.report.lint.text import show_findings
 
         show_findings(Terminal(), result)
+        Terminal().show([""] if result.findings else [])
     return result.passed
 
 

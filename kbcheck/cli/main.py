@@ -6,6 +6,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -56,8 +57,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def run() -> NoReturn:
     """The entry point of the `kbcheck` command."""
-    # An index is millions of small objects with no cycles among them; searching it for some is wasted time.
-    gc.set_threshold(200_000, 50, 100)
     try:
         code = main()
     except Exception:
@@ -67,8 +66,18 @@ def run() -> NoReturn:
         traceback.print_exc()
         show_error("this is a bug in kbcheck, and the job was not done; please report it")
         code = COULD_NOT_RUN
+    if sys.argv[1:2] == ["hook"] or "--hook" in sys.argv:
+        _exit_at_once(code)
     gc.freeze()
     sys.exit(code)
+
+
+def _exit_at_once(code: int) -> None:
+    """A hook has closed all that it opened, and need not wait for Python to free every module."""
+    with suppress(OSError, AttributeError):  # a stream that is broken or absent is left to the usual exit
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(code)
 
 
 def _dispatch(argv: list[str]) -> int:
@@ -91,7 +100,9 @@ def _dispatch(argv: list[str]) -> int:
         f"./{word}" if word.startswith("-") and "." in word and os.path.isfile(word) else word
         for word in argv
     ]
-    return int(command.run(parser.parse_intermixed_args(argv)))
+    # Only flags between names need the slower parser, which formats the usage text first.
+    arguments, left_over = parser.parse_known_args(argv)
+    return int(command.run(parser.parse_intermixed_args(argv) if left_over else arguments))
 
 
 def _refuse_misspelt_command(argv: list[str]) -> None:

@@ -1,5 +1,6 @@
 """The entry point. A hook ends here, with next to nothing loaded, if its commit cannot matter to a fleet."""
 
+import gc
 import sys
 
 _NOTHING_CHANGED = "Gate passed: compared nothing, as this commit changes no file of a fleet."
@@ -8,6 +9,8 @@ _HOOKS = {("hook",): _NOTHING_CHANGED, ("gate", "--hook"): _NOTHING_CHANGED, ("c
 
 
 def run() -> None:
+    # Modules and an index are many small objects with little garbage among them; looking for it wastes time.
+    gc.set_threshold(200_000, 50, 100)
     if (line := _HOOKS.get(tuple(sys.argv[1:]))) is not None:
         from kbcheck.cli.unrelated import is_unrelated_commit
 

@@ -31,7 +31,7 @@ def may_convert(repository: Repository, in_tree: Iterable[bytes]) -> bool:
 
 def require_filters(repository: Repository | None, files: Snapshot, paths: Iterable[str]) -> None:
     """Raise if a file is stored through a filter that this clone lacks, since it may then be ciphertext."""
-    for path in paths if repository else ():
+    for path in paths if repository and files.may_have_filters() else ():
         name = None if path.startswith("../") or os.path.isabs(path) else files.filter_of(path)
         if (
             repository

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from functools import cached_property
 
 from kbcheck.errors import GitError
@@ -25,8 +26,12 @@ TEXT_SUFFIXES = (".md", ".mdx", ".markdown", ".txt", ".tsv", ".csv", ".yaml", ".
 
 # What git exports to a hook. They describe the repository the hook runs in, and no other.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
-_DRAIN_BYTES = 1 << 20
+_DRAIN_BYTES = _WIDE_PIPE = 1 << 20
+_SMALL_BLOB, _KEPT_BLOBS = 4096, 256  # cards, manifests and configs are read again and again
 _MERGED_HEAD = "GITHEAD_"
+
+LIST_CONFIG = ("config", "--list", "-z")
+LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 
 
 def working_directory() -> str:
@@ -91,7 +96,9 @@ class Repository:
             for name in _HOOK_VARIABLES:
                 self.environment.pop(name, None)
         self._objects: subprocess.Popen[bytes] | None = None
-
+        self._small_blobs: dict[str, bytes] = {}
+        self._started: set[tuple[str, ...]] = set()
+        self._ahead: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
         self._known: dict[Hashable, Any] = {}
 
     def run(
@@ -101,11 +108,22 @@ class Repository:
         allow: tuple[int, ...] = (0,),
         variables: Mapping[str, str] | None = None,
     ) -> bytes:
-        process = self.start(*arguments, variables=variables)
+        self._started.add(arguments)
+        process = None if variables else self._ahead.pop(arguments, None)
+        process = process or self.start(*arguments, variables=variables)
         output, complaint = process.communicate(stdin)
         if process.returncode not in allow:
             raise failure(arguments[0], complaint.decode("utf-8", "replace"))
         return output
+
+    def run_ahead(self, *commands: tuple[str, ...]) -> None:
+        """Start what `run` will soon be asked for the first time, so that git works while we do."""
+        for arguments in commands:
+            if arguments not in self._started:
+                self._started.add(arguments)
+                # git stops when the pipe is full. If it cannot start, `run` tries again and says why.
+                with suppress(GitError):
+                    self._ahead[arguments] = self.start(*arguments, pipe_bytes=_WIDE_PIPE)
 
     def once(self, key: Hashable, make: Callable[[], _T]) -> _T:
         """So that the lint and the gate, run together, share what either has read."""
@@ -116,8 +134,12 @@ class Repository:
 
     @cached_property
     def config(self) -> dict[str, str]:
-        settings = (record.partition("\n") for record in split_records(self.run("config", "--list", "-z")))
+        settings = (record.partition("\n") for record in split_records(self.run(*LIST_CONFIG)))
         return {name: value for name, _, value in settings}
+
+    @cached_property
+    def head(self) -> str | None:
+        return self.resolve_commit("HEAD")
 
     @cached_property
     def directory(self) -> str:
@@ -159,12 +181,13 @@ class Repository:
 
     def ignored_paths(self) -> list[str]:
         """Untracked files that git ignores. A wholly ignored directory stands for what is in it."""
-        flags = ("--others", "--ignored", "--exclude-standard", "--directory")
-        output = self.once(flags, lambda: self.run("ls-files", "-z", *flags))
+        output = self.once(LIST_IGNORED, lambda: self.run(*LIST_IGNORED))
         return [path.rstrip("/") for path in split_records(output)]
 
     def read_blob(self, blob: str, limit: int) -> bytes | None:
         """Up to `limit + 1` bytes of the blob, or None if this clone lacks it."""
+        if blob in self._small_blobs:
+            return self._small_blobs[blob][: limit + 1]
         if self._objects is None:
             self._objects = self.start("cat-file", "--batch", stderr=subprocess.DEVNULL)
         requests, replies = self._objects.stdin, self._objects.stdout
@@ -185,9 +208,13 @@ class Repository:
         left = size - len(data) + 1
         while left and (drained := replies.read(min(left, _DRAIN_BYTES))):
             left -= len(drained)
+        if len(data) == size <= _SMALL_BLOB and len(self._small_blobs) < _KEPT_BLOBS:
+            self._small_blobs[blob] = data
         return data
 
     def close(self) -> None:
+        while self._ahead:
+            self._ahead.popitem()[1].communicate()
         if self._objects is not None:
             self._objects.communicate()
             self._objects = None
@@ -197,6 +224,7 @@ class Repository:
         *arguments: str,
         stderr: int = subprocess.PIPE,
         variables: Mapping[str, str] | None = None,
+        pipe_bytes: int = -1,
     ) -> subprocess.Popen[bytes]:
         try:
             return subprocess.Popen(
@@ -206,6 +234,7 @@ class Repository:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
+                pipesize=pipe_bytes,
             )
         except OSError as error:
             raise GitError(f"git could not be run: {error.strerror}; is it installed and on PATH?") from None

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import NamedTuple
 
 from kbcheck.files.paths import join, name_of, parent, upwards
 from kbcheck.limits import MAX_FILE_BYTES
+from kbcheck.named_tuple import NamedTuple
+
+try:  # as `random` does, since hashlib loads OpenSSL, which takes a twentieth of a hook's time
+    from _sha1 import sha1  # type: ignore[import-not-found]
+except ImportError:
+    from hashlib import sha1
 
 
 class Listing(NamedTuple):
@@ -24,7 +28,7 @@ def content_id(data: bytes) -> str:
     """git's id for the bytes with LF line ends, so a Windows checkout shares cache entries with commits."""
     if b"\r" in data and b"\0" not in data and data.count(b"\r") == data.count(b"\r\n"):
         data = data.replace(b"\r\n", b"\n")
-    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+    return str(sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest())
 
 
 class Snapshot:
@@ -46,6 +50,10 @@ class Snapshot:
 
     def require_readable(self, directory: str) -> None:
         """Raise if the directory's listing is empty only because it could not be read."""
+
+    def may_have_filters(self) -> bool:
+        """False only if `filter_of` would be None for every file."""
+        return True
 
     def filter_of(self, path: str) -> str | None:
         """The git filter that the file is stored through. It may be encrypted, so its words are private."""

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING
 
 from kbcheck.errors import GitError
 from kbcheck.files.attributes import ATTRIBUTES, attributes_on_disk, may_convert
-from kbcheck.files.git import Repository, split_records
+from kbcheck.files.git import LIST_CONFIG, Repository, split_records
 from kbcheck.files.paths import join, name_of, parent, upwards
 from kbcheck.files.snapshot import NOTHING, Listing, Snapshot
 from kbcheck.limits import MAX_FILE_BYTES
 
 if TYPE_CHECKING:
     from kbcheck.files.conversions import Conversions
+
+LIST_INDEX = ("ls-files", "--stage", "-z")
 
 _REGULAR_FILE = "100"
 _SUBMODULE = "160"
@@ -83,6 +85,9 @@ class GitSnapshot(Snapshot):
     def is_unversioned(self, directory: str) -> bool:
         return directory in self._submodules
 
+    def may_have_filters(self) -> bool:
+        return self._conversions is not None
+
     def filter_of(self, path: str) -> str | None:
         return None if self._conversions is None else self._conversions.filter_of(path)
 
@@ -110,9 +115,13 @@ class GitSnapshot(Snapshot):
         return conversions_of(self._repository, own, on_disk, paths)
 
 
+def list_tree(commit: str) -> tuple[str, ...]:
+    return ("ls-tree", "-r", "-z", commit)
+
+
 def commit_snapshot(repository: Repository, commit: str) -> GitSnapshot:
     def read() -> GitSnapshot:
-        records = split_records(repository.run("ls-tree", "-r", "-z", commit))
+        records = split_records(repository.run(*list_tree(commit)))
         return GitSnapshot(repository, records, slice(len("100644 blob "), None))
 
     return repository.once(("commit", commit), read)
@@ -124,7 +133,8 @@ def staged_snapshot(repository: Repository) -> GitSnapshot:
 
 
 def _read_index(repository: Repository) -> GitSnapshot:
-    output = repository.run("ls-files", "--stage", "-z")
+    repository.run_ahead(LIST_INDEX, LIST_CONFIG)  # the config says where attributes are
+    output = repository.run(*LIST_INDEX)
     records = split_records(output)
     if any(b" %d\t" % stage in output for stage in (1, 2, 3)):
         repository.require_merged()

@@ -10,6 +10,7 @@ from kbcheck.errors import InputError
 from kbcheck.files.decoding import UndecodableError, decode, decode_utf8, split_lines
 from kbcheck.files.paths import composed, is_within, join, relative_to
 from kbcheck.files.snapshot import PatchedSnapshot, Snapshot
+from kbcheck.files.versioned import GitSnapshot
 from kbcheck.fleet.aliases import ALIAS_FILE, Alias, aliases_from
 from kbcheck.fleet.ids import KB_SUFFIX, NOTE_SUFFIXES, base_of, is_note_name, path_in_base, stem_of
 from kbcheck.fleet.layout import ORIENTATION_NAMES, Base, Layout, is_walked, read_layout
@@ -40,7 +41,14 @@ class Fleet:
         cls, workspace: Workspace, snapshot: Snapshot, root: str, settings: Settings | None = None
     ) -> Fleet:
         """With no `settings`, those of the config that the snapshot has for that root."""
-        return cls(workspace, snapshot, root, settings or workspace.settings(snapshot, root))
+
+        def make() -> Fleet:
+            return cls(workspace, snapshot, root, settings or workspace.settings(snapshot, root))
+
+        # What git holds cannot change in a run, so the lint and the gate share one reading of it.
+        if settings is None and workspace.repository is not None and isinstance(snapshot, GitSnapshot):
+            return workspace.repository.once((snapshot, root), make)
+        return make()
 
     @cached_property
     def layout(self) -> Layout:

@@ -15,6 +15,7 @@ from kbcheck.files.versioned import GitSnapshot, commit_snapshot, staged_snapsho
 from kbcheck.fleet.workspace import Workspace
 
 _RAW = ("--raw", "-z", "-r", "--no-renames", "--no-abbrev")
+DIFF_INDEX = ("diff-index", "--cached", "--ita-invisible-in-index", *_RAW, "HEAD", "--")
 
 
 class CommitDiff:
@@ -61,9 +62,9 @@ class CommitDiff:
 def staged_change(workspace: Workspace, repository: Repository) -> CommitDiff | None:
     """None before the first commit."""
     try:
-        diff = repository.run("diff-index", "--cached", "--ita-invisible-in-index", *_RAW, "HEAD", "--")
+        diff = repository.run(*DIFF_INDEX)
     except GitError:
-        if repository.resolve_commit("HEAD") is None:
+        if repository.head is None:
             return None
         raise
     return CommitDiff(workspace, repository, "HEAD", diff)
