@@ -189,7 +189,7 @@ class Fleet:
             hidden = () if self.workspace.include_private else [*filter(is_note_name, base.private)]
             for directory, files in self.walk(base):
                 relative = relative_to(directory, base.directory)
-                names = sorted(name for name in files if name.lower().endswith(self._suffixes))
+                names = sorted([name for name in files if name.lower().endswith(self._suffixes)])
                 if hidden:
                     names = [name for name in names if composed(join(relative, name)) not in hidden]
                 prefix = join(base.name, relative) + "/"

@@ -13,12 +13,12 @@ from kbcheck.errors import GitError, InputError
 from kbcheck.files.decoding import UndecodableError, convert, likely_encoding, split_lines
 from kbcheck.files.disk import read_file
 from kbcheck.files.git import Repository, find_repository_root
-from kbcheck.files.paths import join
 from kbcheck.files.writing import write_atomically
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.limits import MAX_FILE_BYTES
 from kbcheck.misses.format import Miss, misses_in, with_miss, without_misses
 from kbcheck.misses.lock import locked
+from kbcheck.misses.place import LOG_NAME, PATH_VARIABLE, log_path
 
 __all__ = [
     "LOG_NAME",
@@ -32,21 +32,11 @@ __all__ = [
     "read_misses",
 ]
 
-LOG_NAME = "kb-misses.txt"
-PATH_VARIABLE = "KB_MISSES_PATH"
-
 
 class Logged(NamedTuple):
     is_recorded: bool
     error: str | None = None
     notice: str | None = None
-
-
-def log_path(fleet: Fleet) -> str:
-    """An absolute path, whether or not the log exists."""
-    if chosen := os.environ.get(PATH_VARIABLE, "").strip():
-        return os.path.realpath(chosen)
-    return fleet.workspace.absolute(join(fleet.root, LOG_NAME))
 
 
 def read_misses(fleet: Fleet) -> list[Miss]:
