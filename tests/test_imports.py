@@ -13,6 +13,7 @@ SLOW_LIBRARIES = {
     *("rich", "git", "ruamel", "markdown_it", "numpy", "msgpack", "mcp", "onnxruntime", "jsonschema"),
     *("pygls", "lsprotocol", "chardet", "pathspec", "tomlkit", "wordfreq"),
     *("dataclasses", "inspect", "logging", "pathlib", "tempfile", "multiprocessing", "difflib", "shutil"),
+    "hashlib",
 }
 OTHER_COMMANDS = {
     "suggest",
@@ -27,30 +28,32 @@ OTHER_COMMANDS = {
     "drafts",
     "labelling",
 }
+NOTE = "kitchen/tools/oven.md"
 REPORT_MODULES = """
 import json, sys
 already = set(sys.modules)
 from kbcheck.cli.main import main
 code = main(sys.argv[1:])
-print(json.dumps([code, sorted(set(sys.modules) - already)]))
+loaded = sorted(set(sys.modules) - already)
+typed = [name for name in loaded if "kbcheck" in name and "NamedTuple" in vars(sys.modules[name])]
+slow = [name for name in typed if sys.modules[name].NamedTuple.__module__ == "typing"]
+print(json.dumps([code, loaded, slow]))
 """
 
 
 @pytest.mark.parametrize(
     ("command", "added_key", "exit_code"),
-    [("check", "zebra", 0), ("check", "how to", 1), ("gate", "zebra", 0)],
+    [
+        (["check", "--hook", NOTE], "zebra", 0),
+        (["check", "--hook", NOTE], "how to", 1),
+        (["gate", "--hook"], "zebra", 0),
+        (["hook"], "zebra", 0),
+    ],
 )
 def test_a_warm_hook_loads_nothing_slow(cafe, command, added_key, exit_code):
     def loaded():
         done = subprocess.run(
-            [
-                sys.executable,
-                "-c",
-                REPORT_MODULES,
-                command,
-                "--hook",
-                *([path] if command == "check" else []),
-            ],
+            [sys.executable, "-c", REPORT_MODULES, *command],
             cwd=cafe,
             env={**os.environ, "PYTHONPATH": str(PROJECT)},
             capture_output=True,
@@ -58,11 +61,11 @@ def test_a_warm_hook_loads_nothing_slow(cafe, command, added_key, exit_code):
         )
         return json.loads(done.stdout.splitlines()[-1])
 
-    path = "kitchen/tools/oven.md"
     loaded()
-    cafe.replace(path, "**Search for:** ", f"**Search for:** `{added_key}`, ")
+    cafe.replace(NOTE, "**Search for:** ", f"**Search for:** `{added_key}`, ")
     cafe.stage()
-    code, modules = loaded()
+    code, modules, with_typings_tuples = loaded()
+    assert not with_typings_tuples, "import NamedTuple from kbcheck.named_tuple there"
     assert code == exit_code
     assert not {module.partition(".")[0] for module in modules} & SLOW_LIBRARIES
     assert not {module.split(".")[1] for module in modules if module.startswith("kbcheck.")} & OTHER_COMMANDS
