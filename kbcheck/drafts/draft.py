@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.index.build import derive_index
@@ -12,6 +13,9 @@ from kbcheck.linting.lookups.gold_files import gold_paths
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
 from kbcheck.memory.view import View
+
+if TYPE_CHECKING:
+    from kbcheck.suggest.result import Plan
 
 
 class Draft:
@@ -25,6 +29,7 @@ class Draft:
         self.fleet = fleet
         self.fleet_view = FleetView(fleet, lambda: derive_index(view.index, view.fleet, fleet))
         self._findings: dict[tuple[str, bool], list[LintFinding]] = {}
+        self._plans: dict[str, Plan] = {}
 
     def note_at(self, path: str) -> str | None:
         """The id of the note at this path, if the fleet serves one there."""
@@ -39,3 +44,17 @@ class Draft:
         if (path, info) not in self._findings:
             self._findings[path, info] = in_order(lint_files(self.fleet_view, [path], LintRequest(info=info)))
         return self._findings[path, info]
+
+    def suggestions(self, note_id: str) -> Plan:
+        from kbcheck.suggest.note_keys import suggest_for_note
+
+        if note_id not in self._plans:
+            self._plans[note_id] = suggest_for_note(self.fleet_view, note_id)
+        return self._plans[note_id]
+
+    def with_suggestions(self, note_id: str) -> bytes | None:
+        """The note once all of them are taken; None if none changes it."""
+        full = self.fleet.workspace.absolute(self.fleet.paths[note_id])
+        return next(
+            (change.new for change in self.suggestions(note_id).files if change.absolute == full), None
+        )

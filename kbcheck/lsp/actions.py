@@ -16,11 +16,12 @@ from lsprotocol.types import (
 
 from kbcheck.drafts.draft import Draft
 from kbcheck.gold.rows import as_written, nearest_note, read_gold
-from kbcheck.linting.finding import LintFinding
+from kbcheck.linting.finding import Edit, LintFinding
 from kbcheck.linting.request import LintRequest
 from kbcheck.lsp.diagnostics import diagnostic_of
 from kbcheck.lsp.document import OpenDocument
 from kbcheck.note.model import DEAD
+from kbcheck.report.fixes.wording import effect_words, summary_of
 from kbcheck.suggest.edit.apply import Renderer
 from kbcheck.suggest.edit.safe_fixes import REPEATED, UNREAD, mend_notes
 from kbcheck.suggest.edit.suppression import suppression_splice
@@ -30,6 +31,7 @@ from kbcheck.suggest.moves import Move, must_stay
 FIX_ALL = "source.fixAll.kbcheck"
 KINDS = [CodeActionKind.QuickFix.value, FIX_ALL]
 
+_ALL_SUGGESTIONS = "Apply all measured suggestions for this note"
 _SAFE = (REPEATED, UNREAD)
 # A comment would not be read in the first case, and would only silence another comment in the second.
 _NOT_SUPPRESSED = ("K11", "K10")
@@ -62,10 +64,33 @@ class CodeActions:
         return list({action.title: action for action in actions}.values())
 
     def all_suggestions(self) -> WorkspaceEdit | None:
-        return None
+        data = self._draft.with_suggestions(self._note_id) if self._note_id else None
+        return None if data is None else self._becoming(data)
 
     def _suggestions(self, trigger: CodeActionTriggerKind | None, can_resolve: bool) -> Iterator[CodeAction]:
-        yield from ()
+        """Editors also ask whenever the cursor rests, and nothing is measured then."""
+        if trigger != CodeActionTriggerKind.Invoked and can_resolve:
+            yield CodeAction(_ALL_SUGGESTIONS, CodeActionKind.QuickFix, data=self._document.uri)
+        elif trigger != CodeActionTriggerKind.Automatic:
+            plan, shown = (
+                self._draft.suggestions(self._note_id),
+                self._draft.fleet.workspace.shown(self._path),
+            )
+            alone = [
+                one
+                for one in plan.suggestions
+                if not one.needs_others and {edit.path for edit in one.edits} == {shown}
+            ]
+            for one in alone:
+                edit = self._edit(*map(self._text_edit, one.edits))
+                yield self._action(f"{summary_of(one)} ({effect_words(one.effect)})", one.findings, edit)
+            if (len(alone) != 1 or len(plan.suggestions) > 1) and (whole := self.all_suggestions()):
+                yield self._action(f"{_ALL_SUGGESTIONS} ({effect_words(plan.effect)})", [], whole)
+
+    def _text_edit(self, edit: Edit) -> TextEdit:
+        position = self._document.position
+        where = Range(position(edit.line, edit.column), position(edit.end_line, edit.end_column))
+        return TextEdit(where, edit.replacement)
 
     def _findings_in(self, where: Range) -> list[LintFinding]:
         """Those that the range touches or, if there are none, those on its lines."""
@@ -90,7 +115,7 @@ class CodeActions:
                 if is_meant and (near := nearest_note(fleet, unknown.note_id)):
                     edit = TextEdit(self._document.range(unknown.span), as_written(fleet, near))
                     yield self._action(
-                        f"Change to `{edit.new_text}`", finding, self._edit(edit), is_preferred=True
+                        f"Change to `{edit.new_text}`", [finding], self._edit(edit), is_preferred=True
                     )
         elif self._note_id and finding.code in _SAFE:
             for is_bold in (False, True):
@@ -98,7 +123,9 @@ class CodeActions:
                     self._note_id
                 ):
                     title = "; ".join(step for _, step in mended.steps)
-                    yield self._action(title, finding, self._becoming(mended.data), is_preferred=not is_bold)
+                    yield self._action(
+                        title, [finding], self._becoming(mended.data), is_preferred=not is_bold
+                    )
                     break
         elif self._note_id:
             yield from self._dead_key_removal(finding)
@@ -116,7 +143,7 @@ class CodeActions:
                 )
                 for rendered in files.values():
                     yield self._action(
-                        f"Remove the dead key `{key.text}`", finding, self._becoming(rendered.data)
+                        f"Remove the dead key `{key.text}`", [finding], self._becoming(rendered.data)
                     )
 
     def _suppressions(self, finding: LintFinding) -> Iterator[CodeAction]:
@@ -126,12 +153,12 @@ class CodeActions:
         for keys in ([finding.key], []) if finding.key else ([],):
             scope = f"for `{keys[0]}`" if keys else "in this note"
             edit = self._spliced(suppression_splice(text, note, finding.code, keys))
-            yield self._action(f"Suppress {finding.code} {scope}", finding, edit)
+            yield self._action(f"Suppress {finding.code} {scope}", [finding], edit)
 
     def _action(
-        self, title: str, finding: LintFinding, edit: WorkspaceEdit, is_preferred: bool = False
+        self, title: str, findings: Sequence[LintFinding], edit: WorkspaceEdit, is_preferred: bool = False
     ) -> CodeAction:
-        diagnostics = [diagnostic_of(finding, self._document)]
+        diagnostics = [diagnostic_of(finding, self._document) for finding in findings]
         return CodeAction(
             title[:1].upper() + title[1:], CodeActionKind.QuickFix, diagnostics, is_preferred, edit=edit
         )

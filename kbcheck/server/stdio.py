@@ -51,4 +51,5 @@ def build_server(
         add(question, asking if may_write else reading)
     for look_up in (tools.kb_show, tools.kb_remember, tools.kb_fleet, tools.kb_list, tools.kb_check):
         add(look_up, reading)
+    add(tools.kb_suggest, reading)
     return server

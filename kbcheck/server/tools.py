@@ -9,7 +9,8 @@ from kbcheck.index.fusion import DEFAULT_TOP
 from kbcheck.memory.cli_memory import CliMemory
 from kbcheck.memory.inventory import Facets, notes_with, roster_of
 from kbcheck.report.ask.json import answer_json, proposal_json, quote_json
-from kbcheck.server.draft_replies import check_reply
+from kbcheck.server.check_reply import check_reply
+from kbcheck.server.suggest_reply import suggest_reply
 
 _SHOWN_CHARACTERS = 24_000  # a client warns of a reply past about 10,000 tokens
 _LISTED_ROWS = 50
@@ -18,6 +19,12 @@ Question = Annotated[str, Field(description="The question, in the words that a p
 Top = Annotated[int, Field(ge=1, description="How many notes to return.")]
 BaseName = Annotated[str | None, Field(description="Only this base; kb_fleet names them.")]
 DraftId = Annotated[str, Field(description="The id that the note would have: base/folder/name.md.")]
+ProposedKeys = Annotated[
+    list[Annotated[str, Field(max_length=200)]] | None,
+    Field(
+        max_length=60, description="Keys that you think of adding, to be measured. Leave them out of `text`."
+    ),
+]
 DraftText = Annotated[str, Field(description="The whole note, in Markdown.")]
 
 
@@ -99,3 +106,14 @@ class Tools:
         Each names the key to blame, and says what to do. Mend the draft and call again until `passed`.
         """
         return self._memory.look(lambda view: check_reply(*draft_of_note(view, path, text)))
+
+    def kb_suggest(self, path: DraftId, text: DraftText, keys: ProposedKeys = None) -> dict[str, Any]:
+        """Keys for a draft's `Search for:` line, each tried against the whole fleet. It writes nothing.
+
+        `suggestions` come from the note's own words, and `text` is the draft with all of them taken.
+        You know other words that people would ask with: give those as `keys`, and add the ones that
+        `proposed` calls `sound`. Then call kb_check.
+        """
+        return self._memory.look(
+            lambda view: suggest_reply(*draft_of_note(view, path, text), keys or (), _SHOWN_CHARACTERS)
+        )

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.lsp.editor import codes
+from tests.lsp.editor import codes, types
 from tests.support import note
 
 OVEN = "kitchen/tools/oven.md"
@@ -75,3 +75,34 @@ def test_suppression(cafe, editor, title, left):
     path = cafe.path / "bar/new.md"
     assert codes(editor.open(path, note("samovar", "how to", "what is", pad=12))) == ["W07", "W07"]
     assert codes(editor.apply(path, editor.actions(path, "how to")[title])) == left
+
+
+def test_suggestions_are_measured_only_when_asked_for(cafe, editor, cli):
+    path = cafe.path / "bar/samovar.md"
+    text = note(
+        "chá 🍵 russo", title="The samovar", body="## Descaling\n\nDescale the brass boiler with citric acid."
+    )
+    assert codes(editor.open(path, text)) == ["W06"]
+    resting = editor.actions(path, "Search for", trigger_kind=types.CodeActionTriggerKind.Automatic)
+    (deferred,) = (action for action in resting.values() if not action.title.startswith("Suppress"))
+    assert deferred.edit is None
+    asked = editor.actions(path, "Search for", trigger_kind=types.CodeActionTriggerKind.Invoked)
+    editor.apply(path, next(action for title, action in asked.items() if title.startswith("Add ")))
+    one_by_one = editor.text(path)
+    editor.close(path)
+    editor.open(path, text)
+    editor.apply(path, deferred)
+    assert one_by_one == editor.text(path) != text
+    assert "`chá 🍵 russo`, `" in one_by_one
+
+
+def test_the_miss_log_never_reaches_a_suggestion(cafe, editor, cli):
+    path = cafe.path / "bar/samovar.md"
+    cafe.write({"bar/samovar.md": note("samovar", body="Descale the brass boiler with citric acid.")})
+    for _ in range(3):
+        assert cli("route", "descale misery citric", "--json", cwd=cafe).json["miss"]["recorded"]
+    assert "misery" in cli("--fix-suggest", "--format=json", "bar/samovar.md", cwd=cafe).out
+    editor.open(path)
+    asked = editor.actions(path, "Search for", trigger_kind=types.CodeActionTriggerKind.Invoked)
+    assert any(title.startswith("Add ") for title in asked)
+    assert "misery" not in repr(asked)

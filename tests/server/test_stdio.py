@@ -10,6 +10,11 @@ from tests.support import PROJECT, note, write
 
 mcp = pytest.importorskip("mcp")
 
+SAMOVAR = (
+    "The samovar heats water for Russian tea. Fill the charcoal chimney before service.\n\n"
+    "## Descaling\n\nDescale the brass boiler with citric acid every month. Polish the brass tap weekly."
+)
+
 
 def talk(conversation, *arguments, cwd=None):
     """Run `kbcheck serve` as a process, with the SDK's client on its stdin and stdout."""
@@ -143,6 +148,29 @@ def test_a_draft_that_takes_a_question_is_refused_mended_from_the_reply_and_pass
     assert "samovar" in keys
     cafe.write({"bar/samovar.md": note(*keys, pad=12)})
     assert cli("gate", cwd=cafe).code == 0
+
+
+def test_suggested_keys_pass_the_check_and_proposed_ones_are_measured(cafe):
+    draft = f"# The samovar\n\n{SAMOVAR}\n"
+    thief = "espresso taste sour"
+
+    async def conversation(call, _):
+        first = await call("kb_suggest", path="bar/samovar.md", text=draft)
+        checked = await call("kb_check", path="bar/samovar.md", text=first["text"])
+        rival = note("samovar", "espresso taste", title="Taste")
+        measured = await call(
+            "kb_suggest", path="bar/samovar.md", text=rival, keys=["tea urn", "how to", thief]
+        )
+        return first, checked, measured["proposed"]
+
+    first, checked, proposed = talk(conversation, cafe.path)
+    added = [step["new"] for one in first["suggestions"] for step in one["steps"]]
+    assert added
+    assert all(key in first["text"].partition("Search for:")[2].splitlines()[0] for key in added)
+    assert (checked["gate"]["passed"], "E02" in [one["code"] for one in checked["findings"]]) == (True, False)
+    assert [one["sound"] for one in proposed] == [True, False, False]
+    assert "why does my espresso taste sour" in proposed[2]["effect"]["lost_questions"]
+    assert cafe.git("status", "--porcelain") == ""
 
 
 def test_a_server_outside_any_fleet_says_so_until_there_is_one(tmp_path):

@@ -72,6 +72,9 @@ def test_the_private_layer_needs_all_and_the_logs_are_never_served(tmp_path):
         calls = [
             lambda: tools.kb_show("a/profile/p.md"),
             lambda: tools.kb_check("a/new.md", draft),
+            lambda: tools.kb_suggest(
+                "a/new.md", note("kettle", body="Kettle descaling."), ["results biopsy"]
+            ),
             *(lambda name=name: tools.kb_show(name) for name in logs),
             lambda: tools.kb_retrieve("kettle descaling"),
             lambda: tools.kb_remember("kettle descaling"),
@@ -86,7 +89,7 @@ def test_the_private_layer_needs_all_and_the_logs_are_never_served(tmp_path):
 
     narrow, wide = (list(replies(tools_of(tmp_path, include_private=flag))) for flag in (False, True))
     assert "MISERY" in (tmp_path / "kb-misses.txt").read_text()
-    assert ["SECRET" in reply for reply in wide[:2]] == [True, True]
+    assert ["SECRET" in reply for reply in wide[:3]] == [True] * 3
     assert not [reply for reply in narrow if "SECRET" in reply]
     assert not [reply for reply in narrow + wide if "MISERY" in reply]
     with pytest.raises(UsageError, match="private layer"):

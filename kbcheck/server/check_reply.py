@@ -1,4 +1,4 @@
-"""What the tools say of a draft. Notes go by their ids, as the caller may not see the disk."""
+"""What `kb_check` says of a draft. Notes go by their ids, as the caller may not see the disk."""
 
 from __future__ import annotations
 
