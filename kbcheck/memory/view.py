@@ -85,6 +85,11 @@ class View:
         """Each draft leaves a parsed note behind, so a view serves far fewer drafts than questions."""
         self.uses_left -= _USES_PER_VIEW // _DRAFTS_PER_VIEW
 
+    def close(self) -> None:
+        # What was shared refers back to the view, and the command line seldom collects cycles.
+        self._shared.clear()
+        self.fleet.workspace.close()
+
     def rest(self) -> None:
         """End the read transactions, which would keep other processes from tidying the cache."""
         self.uses_left -= 1
@@ -131,7 +136,7 @@ class LiveFleet:
         with self._lock:
             view, self._view = self._view, None
             if view is not None:
-                view.fleet.workspace.close()
+                view.close()
 
     def _attempt(self, job: Callable[[View], _T]) -> _T:
         view = self._current()

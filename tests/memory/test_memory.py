@@ -1,5 +1,7 @@
+import gc
 import os
 import sqlite3
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 import kbcheck
 from kbcheck import Memory, UsageError
 from kbcheck.memory import view
+from kbcheck.memory.cli_memory import CliMemory
 from tests.support import note, write
 
 FLEET = {
@@ -240,3 +243,14 @@ def test_any_text_can_be_asked(fleet, settled):
         assert 0 <= memory.remember(question).share <= 1
 
     ask()
+
+
+def test_a_closed_view_is_freed_without_collecting_cycles(cafe):
+    memory = CliMemory(str(cafe.path))
+    held = memory.look(lambda view: weakref.ref(view.shared(lambda same: same)))
+    gc.disable()
+    try:
+        memory.close()
+        assert held() is None
+    finally:
+        gc.enable()
