@@ -152,7 +152,7 @@ class CodeActions:
         text, note = EditableText(self._document.data), self._draft.fleet.note(self._note_id)
         for keys in ([finding.key], []) if finding.key else ([],):
             scope = f"for `{keys[0]}`" if keys else "in this note"
-            edit = self._spliced(suppression_splice(text, note, finding.code, keys))
+            edit = self._spliced(suppression_splice(text, note, finding.code, keys, path=self._path))
             yield self._action(f"Suppress {finding.code} {scope}", [finding], edit)
 
     def _action(

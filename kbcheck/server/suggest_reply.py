@@ -17,6 +17,7 @@ _MOST_QUESTIONS = 3
 def suggest_reply(draft: Draft, note_id: str, proposed: Sequence[str], longest_text: int) -> Json:
     from kbcheck.suggest.note_keys import measure_keys
 
+    proposed = [" ".join(key.split()) for key in proposed if key.strip()]
     plan, data = draft.suggestions(note_id), draft.with_suggestions(note_id)
     text = None if data is None else data.decode()
     return {

@@ -87,7 +87,7 @@ def test_suggestions_are_measured_only_when_asked_for(cafe, editor, cli):
     (deferred,) = (action for action in resting.values() if not action.title.startswith("Suppress"))
     assert deferred.edit is None
     asked = editor.actions(path, "Search for", trigger_kind=types.CodeActionTriggerKind.Invoked)
-    editor.apply(path, next(action for title, action in asked.items() if title.startswith("Add ")))
+    editor.apply(path, next(action for title, action in asked.items() if "gained" in title))
     one_by_one = editor.text(path)
     editor.close(path)
     editor.open(path, text)
@@ -96,13 +96,16 @@ def test_suggestions_are_measured_only_when_asked_for(cafe, editor, cli):
     assert "`chá 🍵 russo`, `" in one_by_one
 
 
-def test_the_miss_log_never_reaches_a_suggestion(cafe, editor, cli):
+def test_the_miss_log_never_reaches_a_suggestion(cafe, editor, cli, monkeypatch):
+    monkeypatch.delenv("CI", raising=False)  # there the command line leaves the log out too
     path = cafe.path / "bar/samovar.md"
-    cafe.write({"bar/samovar.md": note("samovar", body="Descale the brass boiler with citric acid.")})
-    for _ in range(3):
-        assert cli("route", "descale misery citric", "--json", cwd=cafe).json["miss"]["recorded"]
-    assert "misery" in cli("--fix-suggest", "--format=json", "bar/samovar.md", cwd=cafe).out
+    cafe.write(
+        {
+            "bar/samovar.md": note("samovar", pad=30, body="Loosen the collar."),
+            "kb-misses.txt": "9 2026-01-01 2026-01-02 the collar is stuck\n",
+        }
+    )
+    assert "`collar`" in cli("--fix-suggest", "bar/samovar.md", cwd=cafe).out
     editor.open(path)
     asked = editor.actions(path, "Search for", trigger_kind=types.CodeActionTriggerKind.Invoked)
-    assert any(title.startswith("Add ") for title in asked)
-    assert "misery" not in repr(asked)
+    assert "collar" not in repr(asked)

@@ -55,15 +55,15 @@ def test_the_gate_needs_no_git_and_follows_the_gold_on_disk(tmp_path, monkeypatc
     assert (reply["passed"], "gold.tsv:2" in reply["gate"]["error"]) == (False, True)
 
 
-def test_the_private_layer_needs_all_and_the_logs_are_never_served(tmp_path):
-    logs = dict.fromkeys(
-        ("kb-misses.txt", "a/kb-rounds.txt"), "3\t2026-01-01\t2026-01-01\tMISERY kettle descaling\n"
-    )
-    private = {"a/profile/p.md": note("biopsy results", title="SECRET", body="A SECRET biopsy.")}
+def test_the_private_layer_needs_all_and_the_logs_are_never_served(tmp_path, cli, monkeypatch):
+    monkeypatch.delenv("CI", raising=False)  # there the command line leaves the log out too
+    logs = dict.fromkeys(("kb-misses.txt", "a/kb-rounds.txt"), "9 2026-01-01 2026-01-02 MISERY kettles\n")
+    private = {
+        "a/profile/p.md": note("biopsy results", title="SECRET", body="A SECRET biopsy."),
+        "a/profile/SECRET.md": note("zebra", title="Zebra"),
+    }
     gold = {"gold.tsv": FILES["gold.tsv"] + "SECRET biopsy results\ta/profile/p.md\n"}
-    write(tmp_path, {**FILES, **private, **gold})
-    tools_of(tmp_path).kb_route("MISERY kettle descaling")
-    write(tmp_path, {"a/kb-rounds.txt": "MISERY kettle descaling\n"})
+    write(tmp_path, {**FILES, **private, **gold, **logs})
     draft = note(
         "biopsy results", "biopsy", "results", "kettle", title="Biopsy results", body="Kettle descaling."
     )
@@ -72,9 +72,7 @@ def test_the_private_layer_needs_all_and_the_logs_are_never_served(tmp_path):
         calls = [
             lambda: tools.kb_show("a/profile/p.md"),
             lambda: tools.kb_check("a/new.md", draft),
-            lambda: tools.kb_suggest(
-                "a/new.md", note("kettle", body="Kettle descaling."), ["results biopsy"]
-            ),
+            lambda: tools.kb_suggest("a/new.md", draft, ["zebra"]),
             *(lambda name=name: tools.kb_show(name) for name in logs),
             lambda: tools.kb_retrieve("kettle descaling"),
             lambda: tools.kb_remember("kettle descaling"),
@@ -88,9 +86,10 @@ def test_the_private_layer_needs_all_and_the_logs_are_never_served(tmp_path):
                 yield str(error).upper()
 
     narrow, wide = (list(replies(tools_of(tmp_path, include_private=flag))) for flag in (False, True))
-    assert "MISERY" in (tmp_path / "kb-misses.txt").read_text()
     assert ["SECRET" in reply for reply in wide[:3]] == [True] * 3
     assert not [reply for reply in narrow if "SECRET" in reply]
     assert not [reply for reply in narrow + wide if "MISERY" in reply]
+    write(tmp_path, {"a/new.md": draft})
+    assert "MISERY" in cli("--fix-suggest", "--format=json", cwd=tmp_path).out
     with pytest.raises(UsageError, match="private layer"):
         tools_of(tmp_path).kb_check("a/profile/p.md", draft)
