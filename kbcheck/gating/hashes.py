@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Mapping
 
 from kbcheck.files.snapshot import content_id
@@ -11,7 +10,13 @@ from kbcheck.gating.result import Hashes
 
 
 def digest(*parts: object) -> str:
+    import hashlib
+
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def gold_ids(gold: Mapping[str, bytes]) -> list[str]:
+    return sorted(map(content_id, gold.values()))
 
 
 def hashes_of(fleet: Fleet, gold: Mapping[str, bytes]) -> Hashes:
@@ -22,6 +27,6 @@ def hashes_of(fleet: Fleet, gold: Mapping[str, bytes]) -> Hashes:
     )
     return Hashes(
         corpus=digest(notes, [alias[:2] for alias in fleet.aliases], sorted(fleet.agents)),
-        gold=digest(sorted(map(content_id, gold.values()))),
+        gold=digest(gold_ids(gold)),
         settings=digest(reading.keys_from, sorted(reading.stopwords), tuple(thresholds)),
     )

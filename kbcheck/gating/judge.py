@@ -12,12 +12,12 @@ from kbcheck.gating.comparison import Shift
 from kbcheck.gating.excuses import excuse
 from kbcheck.gating.gold.row_matching import RowMatch, follow, match_rows, question_key, retargeted_kind
 from kbcheck.gating.gold.sources import GoldSources, SideGold, read_candidate_gold, read_control_gold
-from kbcheck.gating.hashes import hashes_of
+from kbcheck.gating.hashes import gold_ids, hashes_of
 from kbcheck.gating.probes.effects import note_effects
 from kbcheck.gating.probes.prober import Prober
 from kbcheck.gating.probes.weighing import NoteShift
 from kbcheck.gating.regressions import Regressions
-from kbcheck.gating.result import FleetResult, Retargeted
+from kbcheck.gating.result import FleetResult, Hashes, Retargeted
 from kbcheck.gating.shortcut import rows_that_decide
 from kbcheck.gating.verdict import gate_verdict
 from kbcheck.gold.rows import GoldRow, find_gold_paths
@@ -62,7 +62,6 @@ class Judge:
         self._is_merge = is_merge
         self._thresholds = control.settings.gate._replace(strict=strict or control.settings.gate.strict)
         self._gold = read_control_gold(control, gold)
-        self._hashes = hashes_of(control, self._gold.contents)
         self._graded: tuple[list[GoldRow], Grading] | None = None
 
     def judge(
@@ -74,8 +73,9 @@ class Judge:
         new_rows = [row for file in gold.files.values() for row in (*file.rows, *file.skipped)]
         rows = self._control_rows(changes, new_rows)
         result = self._begin(changes, gold, has_rows=bool(rows))
-        is_gold_alike = result.hashes[0].gold == result.hashes[1].gold
-        if changes.is_empty and is_gold_alike:
+        if not quick:
+            result = result._replace(hashes=(self._hashes, hashes_of(candidate, gold.contents)))
+        if changes.is_empty and gold_ids(self._gold.contents) == gold_ids(gold.contents):
             result = result._replace(uncompared=result.uncompared or NO_CHANGE)
             if quick:
                 return result
@@ -126,7 +126,7 @@ class Judge:
             candidate.root,
             control.root,
             self._thresholds,
-            hashes=(self._hashes, hashes_of(candidate, gold.contents)),
+            hashes=(),
             uncompared=None if has_rows else (GOLD_IS_NEW if gold.files else NEVER_HAD_GOLD) + no_probes,
             renames=changes.renames,
             notices=notices,
@@ -183,6 +183,10 @@ class Judge:
         if self._graded is None or self._graded[0] != rows:
             self._graded = rows, grade(self._index, rows)
         return self._graded[1]
+
+    @cached_property
+    def _hashes(self) -> Hashes:
+        return hashes_of(self._control, self._gold.contents)
 
     @cached_property
     def _prober(self) -> Prober:

@@ -120,7 +120,7 @@ class FleetResult(NamedTuple):
     root: str
     control_root: str
     thresholds: GateSettings
-    hashes: tuple[Hashes, Hashes]  # the control's, then the candidate's
+    hashes: tuple[Hashes, ...]  # the control's, then the candidate's; none in a quick run
     uncompared: str | None = None  # why there was nothing to compare
     before: Sequence[Outcome] = ()  # the control's outcomes; `after` has the same questions in the same order
     after: Sequence[Outcome] = ()

@@ -32,7 +32,7 @@ def moved_text(changes: Changes, old_text: TextOf, new_text: TextOf) -> dict[str
         for note_id in (one.ids[0] for one in sources if one.new_id is None)
         if note_id not in moved
     }
-    for note_id, other in _likely_copies(changes.candidate, deleted).items():
+    for note_id, other in _likely_copies(changes.candidate, deleted).items() if deleted else ():
         pairs = old_text(note_id).pairs
         if pairs and len(pairs & new_text(other).pairs) >= _COPIED_SHARE * len(pairs):
             moved[note_id] = {other: new_text(other)}
