@@ -33,7 +33,7 @@ from kbcheck.suggest.search.verify import new_findings, view_of
 
 _MOST_OPTIONS = 40
 _MOST_ROUNDS = 6
-_WAS_THERE = "it was there at the last commit"
+_WAS_THERE = "removed since the last commit"
 
 
 class AliasRemoval(NamedTuple):

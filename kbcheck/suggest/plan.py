@@ -23,6 +23,7 @@ from kbcheck.suggest.options import SuggestOptions
 from kbcheck.suggest.propose.bad_keys import narrower_phrases
 from kbcheck.suggest.propose.context import ProposalContext, editable_notes
 from kbcheck.suggest.propose.questions import moves_towards
+from kbcheck.suggest.propose.unhelped import unhelped
 from kbcheck.suggest.result import TAKE, TAKE_REST, Effect, Offer, Plan, Step, Suggestion
 from kbcheck.suggest.search.bundles import BundleEffects, Prepared, bundles_of
 from kbcheck.suggest.search.loop import SearchLoop
@@ -32,7 +33,6 @@ from kbcheck.suggest.trial.draft import index_with
 from kbcheck.suggest.trial.effect import Effects, is_good, usable_gold
 from kbcheck.suggest.trial.trials import MoveTrials
 from kbcheck.suggest.trial.wordings import Wordings
-from kbcheck.suggest.unhelped import unhelped
 
 _CLEAR_GAIN = 3  # probes
 

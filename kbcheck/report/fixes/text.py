@@ -39,14 +39,14 @@ def plan_lines(
             f"--apply to write {_them(count)}, or --diff for a patch."
         )
     else:
-        yield f"{plural(count, 'suggestion')}; wrote {plural(len(written), 'file')}."
+        yield f"Wrote {plural(count, 'suggestion')} to {plural(len(written), 'file')}."
 
 
 def taken_lines(plans: Sequence[Plan], written: Sequence[FileChange]) -> Iterator[Line]:
     """The end of `--interactive`."""
     yield ""
     for plan in plans:
-        yield from _together(plan, len(plans) > 1) if plan.suggestions else ()
+        yield from _together(plan, len(plans) > 1, is_alone=True) if plan.suggestions else ()
     yield f"Wrote {plural(len(written), 'file')}." if written else "Nothing was changed."
 
 
@@ -188,9 +188,11 @@ def _effect_lines(effect: Effect) -> Iterator[tuple[str, str]]:
     yield from ((f'  costs "{one.after.row.question}" ({one.kind})', "yellow") for one in others)
 
 
-def _together(plan: Plan, names_fleet: bool) -> Iterator[Line]:
+def _together(plan: Plan, names_fleet: bool, is_alone: bool = False) -> Iterator[Line]:
+    """`is_alone` where no suggestion's own effect is shown."""
     where = f" in {plan.root}" if names_fleet else ""
-    yield [(f"All together{where}", "bold"), f": {effect_words(plan.effect)}."]
+    if len(plan.suggestions) > 1 or is_alone:
+        yield [(f"All together{where}", "bold"), f", {effect_words(plan.effect)}."]
     if not plan.gold_rows and plan.effect.probes_gained:
         yield "There is no gold file. The keys come from that same text, so real questions gain less."
     if kept := plan.kept_back:

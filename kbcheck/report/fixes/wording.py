@@ -44,7 +44,7 @@ def effect_words(effect: Effect) -> str:
         parts.append(
             f"right and wrong answers become {'harder' if rise > 0 else 'easier'} to tell apart by score"
         )
-    return "; ".join(parts) or "changes no answer that was measured"
+    return "; ".join(parts) or "no measured answer changes"
 
 
 def outcome_words(outcome: Outcome, is_gain: bool) -> str:

@@ -16,6 +16,9 @@ ENGLISH, PORTUGUESE = "en", "pt"
 _SMALL = "small"  # the lists of the words met once in a million or more
 _PER_BILLION = 1e9
 _USUAL = (ENGLISH, PORTUGUESE, "es", "fr", "de", "it")
+# Each list takes a moment to load, so these are tried only on a text that is in none of the usual ones.
+_OTHER_LATIN = ("nl", "sv", "pl", "tr", "id")
+_OTHER_SCRIPTS = ("ru", "uk", "bg", "el", "ar", "fa", "he", "hi", "bn", "ko")
 _COMMONEST = 100
 _FEWEST_SIGNS = 3
 _FEWEST_WORDS_TO_LOOK_FURTHER = 15
@@ -51,9 +54,10 @@ def language_of(tokens: Collection[str]) -> str | None:
     if signs(ENGLISH) >= 2 * clear:  # spares loading the other lists
         return ENGLISH
     best = max(_USUAL, key=signs)
-    is_foreign = 2 * sum(token in frequencies(best) for token in tokens) < len(tokens)
-    if signs(best) < clear and is_foreign and len(tokens) >= _FEWEST_WORDS_TO_LOOK_FURTHER:
-        best = max((best, *sorted(wordfreq.available_languages(_SMALL))), key=signs)
+    if signs(best) < clear and len(tokens) >= _FEWEST_WORDS_TO_LOOK_FURTHER:
+        is_latin = 2 * sum(map(str.isascii, tokens)) > len(tokens)
+        if 2 * sum(token in frequencies(best) for token in tokens) < len(tokens):
+            best = max((best, *(_OTHER_LATIN if is_latin else _OTHER_SCRIPTS)), key=signs)
     return best if signs(best) >= _FEWEST_SIGNS else None
 
 
@@ -67,4 +71,7 @@ def _folded_frequencies(code: str) -> dict[str, float]:
 
 @cache
 def _commonest(code: str) -> frozenset[str]:
-    return frozenset(fold(word) for word in wordfreq.top_n_list(code, _COMMONEST, _SMALL) if word.isalpha())
+    listed = wordfreq.top_n_list(code, _COMMONEST, _SMALL)
+    if code not in (ENGLISH, PORTUGUESE):
+        wordfreq.get_frequency_list.cache_clear()  # some megabytes each, and most are never used again
+    return frozenset(fold(word) for word in listed if word.isalpha())

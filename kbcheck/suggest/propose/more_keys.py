@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from kbcheck.note.model import DEAD
 from kbcheck.suggest.moves import KEYLESS, MORE_KEYS, THIN, Comment, Move, with_moves
+from kbcheck.suggest.phrases.candidates import Candidate
 from kbcheck.suggest.propose.context import ProposalContext
 
 _SHORT_NOTE = Comment(THIN, reason="the note is short, and more keys would be padding")
@@ -17,7 +18,7 @@ def add_keys(context: ProposalContext, topics: Mapping[str, str]) -> None:
     """`topics` has each note's reason. The notes take turns, so that none has first pick of every word."""
     track = context.options.track
     waiting = {
-        note_id: iter(_moves(context, note_id, topics[note_id]))
+        note_id: _moves(context.candidates(note_id), note_id, topics[note_id])
         for note_id in track(sorted(topics), "Finding keys")
     }
     rounds = max((context.editable[note_id].target for note_id in topics), default=0)
@@ -58,13 +59,10 @@ def _is_full(context: ProposalContext, note_id: str) -> bool:
     return working - min(forms, target // _FORMS_ONE_IN) >= target
 
 
-def _moves(context: ProposalContext, note_id: str, topic: str) -> list[Move]:
+def _moves(candidates: Sequence[Candidate], note_id: str, topic: str) -> Iterator[Move]:
     # Someone chose the keys of a line that passes, so it gets only what its note dwells on.
-    return [
-        Move(note_id, None, one.text, topic, one.origin)
-        for one in context.candidates(note_id)
-        if one.is_dwelt_on or topic != MORE_KEYS
-    ]
+    fitting = (one for one in candidates if one.is_dwelt_on or topic != MORE_KEYS)
+    return (Move(note_id, None, one.text, topic, one.origin) for one in fitting)
 
 
 def _why_no_more(objection: str | None) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from kbcheck.note.meaning import lost_negation, lost_parts
-from kbcheck.note.model import Key
+from kbcheck.note.model import DEAD, Key
 from kbcheck.note.words import fold, tokens, words
 from kbcheck.suggest.moves import Move
 from kbcheck.suggest.phrases.candidates import COMMON_ZIPF
@@ -35,6 +35,9 @@ def mend_dead_key(context: ProposalContext, note_id: str, key: Key, code: str) -
         origin = f"no key can match `{key.text}` as it is typed, but people type `{other}` too"
         if not context.offer(Move(note_id, key, other, code, origin)):
             return ""
+    if any(one.term == key.term and one.kind != DEAD for one in context.trials.draft.note(note_id).keys):
+        origin = f"it never matches, and a question worded so is read as `{key.term}`, which is a key already"
+        return context.offer(Move(note_id, key, None, code, origin))
     if _loses_meaning(key, context.fleet.stopwords):
         return _choices(context, note_id, key)
     if not key.term:

@@ -97,7 +97,7 @@ class Verifier:
     def _questions_of(self, found: GateRegression, result: FleetResult, after: KeywordIndex) -> list[Words]:
         if note_id := found.note:
             before = self._base.index
-            probes = [probe for _, probe in self._effects.probes(note_id)]
+            probes = self._effects.probes(note_id)
             return [one for one in probes if found_by(before, one) == note_id != found_by(after, one)]
         if found.subject:
             return [after.expand(found.subject)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -69,7 +70,7 @@ class Effects:
         self.index = index
         self.gold = gold
         self._fleet = fleet
-        self._probes: dict[str, list[tuple[str, Words]]] = {}
+        self._probes: dict[str, list[Words]] = {}
 
     @cached_property
     def grading(self) -> Grading:
@@ -105,19 +106,19 @@ class Effects:
         anchors = [term for term in changed if " " in term]
         gained, lost, asked = [], [], 0
         for note_id in [*sorted(touched), *self._neighbours(before, after, touched)]:
-            for question, probe in self.probes(note_id):
+            for probe in self.probes(note_id):
                 asked += 1
                 if len(touched) > 1 or not words.isdisjoint(probe) or _has_any(probe, anchors):
                     was_right, is_right = (found_by(index, probe) == note_id for index in (before, after))
-                    gained += [question] * (is_right and not was_right)
-                    lost += [question] * (was_right and not is_right)
+                    gained += [" ".join(probe)] * (is_right and not was_right)
+                    lost += [" ".join(probe)] * (was_right and not is_right)
         return effect._replace(probes=asked, probes_gained=gained, probes_lost=lost)
 
-    def probes(self, note_id: str) -> list[tuple[str, Words]]:
+    def probes(self, note_id: str) -> list[Words]:
         """Those made from its title and text. Its keys must go on finding it, so they are not weighed."""
         if note_id not in self._probes:
             made = probes_of(self._fleet, note_id) if note_id in self._fleet.paths else ()
-            self._probes[note_id] = [(one.question, one.words) for one in made if one.source != KEY]
+            self._probes[note_id] = [tuple(map(sys.intern, one.words)) for one in made if one.source != KEY]
         return self._probes[note_id]
 
     def _neighbours(self, before: KeywordIndex, after: KeywordIndex, touched: Collection[str]) -> list[str]:
