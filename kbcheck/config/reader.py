@@ -43,7 +43,7 @@ def build_settings(parsed: dict[str, Any], path: str, directory: str) -> Setting
 
 
 def _reading(parsed: dict[str, Any]) -> ParseOptions:
-    reading = ParseOptions(**_fields(parsed, ("keys_from",)))
+    reading = ParseOptions(**_fields(parsed, ("keys_from", "split_at_spaces")))
     changes = parsed.get("stopwords")
     if not changes:
         return reading

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from kbcheck.config.reader import CONFIG_VERSION
 from kbcheck.files.paths import relative_to
 from kbcheck.init.habits import KeyHabits
+from kbcheck.init.link_habits import LinkHabits
 from kbcheck.init.survey import PageTree, Survey
 from kbcheck.note.model import SEARCH_FOR
 
@@ -56,7 +57,10 @@ def _about_keys(survey: Survey) -> str:
 
 
 def _page_sections(pages: PageTree, directory: str) -> Iterator[str]:
-    about = "The folders that must stay out of git. By default, profile, projects and records must."
+    if pages.spaced_fields:
+        about = "Jekyll reads `tags: ruby docker` as two tags."
+        yield _setting(about, "split-at-spaces", flow(pages.spaced_fields))
+    about = "Folders of private notes, to keep out of git. Without this line: profile, projects and records."
     yield _setting(about, "private", flow(pages.private))
     if pages.excluded:
         patterns = flow(_pattern(path, directory) for path in pages.excluded)
@@ -64,6 +68,23 @@ def _page_sections(pages: PageTree, directory: str) -> Iterator[str]:
     about = "K12 reports a Markdown link to a page that is not there. `kbcheck explain` lists every rule."
     yield _setting(about, "extend-select", "[K12]")
     yield from _key_sections(pages.keys, directory)
+    if options := [*_link_options(pages.links, directory), *_key_options(pages.keys)]:
+        yield "rules:\n" + "".join(f"  {line}\n" for line in options)
+
+
+def _link_options(links: LinkHabits, directory: str) -> Iterator[str]:
+    if links.has_urls:
+        yield from ("K12:", "  # Pages here link by URL too, as in /guide/dns/.", "  urls: true")
+    if links.built:
+        yield "  # These are linked and have no file. Remove any that the site's build does not make."
+        yield "  built:"
+        yield from (f"    - {scalar(relative_to(place, directory))}" for place in links.built)
+
+
+def _key_options(keys: KeyHabits) -> Iterator[str]:
+    if keys.minimum:
+        yield f"# A page here usually has {keys.usual} keys. W06 reports one with under {keys.minimum}."
+        yield f"W06: {{minimum: {keys.minimum}, target: {keys.usual}}}"
 
 
 def _key_sections(keys: KeyHabits, directory: str) -> Iterator[str]:
@@ -71,10 +92,7 @@ def _key_sections(keys: KeyHabits, directory: str) -> Iterator[str]:
         about = "Pages without keys are normal here, so a page may have none (E02) or few (W06)."
         yield _setting(about, "ignore", "[E02, W06]")
         return
-    if keys.minimum:
-        about = f"A page here usually has {keys.usual} keys. W06 reports one with under {keys.minimum}."
-        yield f"# {about}\nrules:\n  W06: {{minimum: {keys.minimum}, target: {keys.usual}}}\n"
-    else:
+    if not keys.minimum:
         yield _setting("A page here needs keys (E02), but a few are enough (W06).", "ignore", "[W06]")
     folders = [_pattern(folder, directory).rstrip("/") + "/*.*" for folder in keys.keyless_folders]
     if keys.keyless_names or folders:

@@ -28,6 +28,8 @@ class _Generator(NamedTuple):
     marker_holds: str = ""  # a pattern, where other programs use a file of the same name
     pages_setting: str = ""
     not_pages: tuple[str, ...] = ()
+    spaced_fields: tuple[str, ...] = ()  # whose text it splits at spaces
+    further_pages: str = ""  # a pattern for the folders that its config adds
 
 
 _GENERATORS = (
@@ -37,16 +39,26 @@ _GENERATORS = (
         "Hugo", f"config{_DATA}", ("content",), ("keywords", "tags"), r"(?i)\bbaseURL\b", "contentDir"
     ),
     _Generator("Hugo", "config/_default", ("content",), ("keywords", "tags")),
-    _Generator("Docusaurus", rf"docusaurus\.config{_SCRIPT}", ("docs", "blog"), ("keywords", "tags")),
+    _Generator(
+        "Docusaurus",
+        rf"docusaurus\.config{_SCRIPT}",
+        ("docs", "blog"),
+        ("keywords", "tags"),
+        further_pages=r"""\bpath: *["'`]((?:\.\./)*(?:\./)?\w[^"'`\n]*)""",
+    ),
     _Generator("MkDocs", r"mkdocs\.ya?ml", ("docs",), ("keywords", "tags"), "", "docs_dir"),
     _Generator("Starlight", rf"astro\.config{_SCRIPT}", ("src/content/docs",), ("keywords", "tags")),
+    _Generator(
+        "Hexo", r"_config\.ya?ml", ("source",), ("keywords", "tags"), r"(?m)^source_dir:", "source_dir"
+    ),
     _Generator(
         "Jekyll",
         r"_config\.(?:ya?ml|toml)",
         ("",),
         ("keywords", "tags"),
-        pages_setting="(?:source|source_dir)",
+        pages_setting="source",
         not_pages=("_site", "_includes", "_layouts", "vendor"),
+        spaced_fields=("tags", "categories"),
     ),
     _Generator(OBSIDIAN, r"\.obsidian", ("",), ("aliases", "tags")),
 )
@@ -61,6 +73,7 @@ class Site(NamedTuple):
     roots: tuple[str, ...]  # the folders with its pages
     key_fields: tuple[str, ...]  # where its users put keys
     not_pages: tuple[str, ...]  # folders of built pages, templates and the like
+    spaced_fields: tuple[str, ...]
 
 
 def find_sites(files: Snapshot, top: str, outermost: str) -> list[Site]:
@@ -92,14 +105,20 @@ def _site_in(files: Snapshot, directory: str) -> Site | None:
     for generator in _GENERATORS:
         for name in (name for name in names if re.fullmatch(generator.marker, name)):
             text = _text(files, join(directory, name))
-            moved = _setting(text, generator.pages_setting) if generator.pages_setting else None
-            places = (resolve(directory, folder) for folder in ([moved] if moved else generator.pages))
-            roots = tuple(place for place in places if files.has_directory(place))
+            places = dict.fromkeys(resolve(directory, folder) for folder in _page_folders(generator, text))
+            inside = (place for place in places if not is_within(place, ".."))
+            roots = tuple(filter(files.has_directory, inside))
             if roots and re.search(generator.marker_holds, text):
                 others = [*generator.not_pages, *_template_folders(files, directory)]
                 not_pages = tuple(resolve(roots[0], folder.strip("/")) for folder in others)
-                return Site(generator.name, roots, generator.key_fields, not_pages)
+                return Site(generator.name, roots, generator.key_fields, not_pages, generator.spaced_fields)
     return None
+
+
+def _page_folders(generator: _Generator, config: str) -> list[str]:
+    moved = _setting(config, generator.pages_setting) if generator.pages_setting else None
+    further = re.findall(generator.further_pages, config) if generator.further_pages else []
+    return [moved] if moved else [*generator.pages, *further]
 
 
 def _template_folders(files: Snapshot, vault: str) -> list[str]:

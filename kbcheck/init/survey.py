@@ -20,6 +20,7 @@ from kbcheck.fleet.workspace import Workspace
 from kbcheck.init import habits
 from kbcheck.init.generators import OBSIDIAN, Site, find_sites
 from kbcheck.init.habits import KEY_SOURCES, KeyHabits, Pages
+from kbcheck.init.link_habits import LinkHabits, link_habits
 from kbcheck.limits import MAX_NOTE_BYTES
 from kbcheck.note.model import SEARCH_FOR, ParseOptions
 from kbcheck.note.parse import parse_note
@@ -42,6 +43,8 @@ class PageTree(NamedTuple):
     keys: KeyHabits
     private: tuple[str, ...]
     excluded: tuple[str, ...]
+    spaced_fields: tuple[str, ...]  # whose text is split at spaces
+    links: LinkHabits
 
 
 class Survey(NamedTuple):
@@ -126,12 +129,18 @@ def _page_tree(
         native.append(SEARCH_FOR)
     sources = keys_from or habits.key_sources(pages, native, has_redirects, is_vault)
     ordinary = {path: note for path, note in pages.items() if not re.match(_PROJECT_FILE, name_of(path))}
+    spaced = tuple(source for source in sources if any(source in site.spaced_fields for site in sites))
+    private = _private_folders(workspace, roots)
+    settings = Settings(reading=ParseOptions(sources, split_at_spaces=spaced), private=private)
+    fleets = [Fleet.open(workspace, workspace.working_tree([top]), root, settings) for root in roots]
     tree = PageTree(
         _kind(generators, is_vault),
         has_redirects and any(key.source == habits.ALIASES for note in pages.values() for key in note.keys),
         habits.key_habits(ordinary, sources),
-        _private_folders(workspace, roots),
+        private,
         excluded,
+        spaced,
+        link_habits(fleets),
     )
     return roots, sources, tree
 

@@ -49,6 +49,7 @@ RULES = (
         ERROR,
         lambda: rules.broken_markdown_link.check,
         "K12.md",
+        options={"urls": False, "built": ()},
         is_default=False,
     ),
     Rule("E04", "illegal-front-matter", ERROR, lambda: rules.illegal_front_matter.check, "E04.md"),

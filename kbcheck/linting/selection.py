@@ -159,6 +159,9 @@ def _option_fault(rule: Rule, name: str, setting: Mapping[str, Any]) -> str | No
     value, default = setting[name], rule.options[name]
     if isinstance(default, bool):
         return None if isinstance(value, bool) else f"`{name}` of {rule.code} must be true or false"
+    if isinstance(default, tuple):
+        is_paths = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
+        return None if is_paths else f"`{name}` of {rule.code} must be a list of paths"
     if type(value) is not int or value < 0:
         return f"`{name}` of {rule.code} must be a whole number, 0 or more, not `{value}`"
     return None

@@ -6,9 +6,9 @@ from collections import Counter
 from functools import cached_property
 
 from kbcheck.errors import InputError
-from kbcheck.files.paths import name_of, parent
+from kbcheck.files.paths import name_of
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.ids import is_note_name, stem_of
+from kbcheck.fleet.ids import is_note_name
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
 from kbcheck.linting.commit_diff import CommitDiff
 from kbcheck.linting.finding import FindingsByFile, LintFinding
@@ -107,8 +107,11 @@ class _Reach:
             return set()
         index = self._fleet_view.index
         names = set(map(name_of, moved))
-        # A link may name an index page by its folder.
-        names.update(name_of(parent(note_id)) for note_id in moved if stem_of(note_id) in ("index", "_index"))
+        if moved:
+            from kbcheck.linting.lookups.page_urls import page_of, url_names
+
+            pages = [name_of(page_of(note_id)) for note_id in moved]
+            names.update(pages, *map(url_names, pages))
         linking = (note_id for name in names for note_id in index.notes_linking_to(name))
         sharing = (note_id for phrase in phrases for note_id in index.notes_with_phrase(phrase))
         return {self._fleet.paths[note_id] for note_id in (*linking, *sharing)}

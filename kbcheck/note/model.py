@@ -23,6 +23,7 @@ class ParseOptions(NamedTuple):
 
     keys_from: tuple[str, ...] = (SEARCH_FOR,)
     stopwords: frozenset[str] = STOPWORDS
+    split_at_spaces: tuple[str, ...] = ()  # fields whose text holds several keys, as Jekyll's `tags` does
 
     @property
     def key_fields(self) -> dict[str, str]:
@@ -81,7 +82,7 @@ class Link(NamedTuple):
 
 
 class FileLink(NamedTuple):
-    """A Markdown link to a note's file. The span is the path as written, without `<`, `#anchor` or title."""
+    """A link to a page's file or URL. The span is its path as written, without `<`, `#anchor` or title."""
 
     path: str  # decoded; from the note's folder unless it starts with `/`, or with `@` as in Zola
     line: int

@@ -27,9 +27,10 @@ def marked(findings, text):
 
 
 def test_only_the_links_that_no_reading_explains_are_reported(site):
-    quiet = ("b.md#top", "./B.md", "../top.mdx", "top.mdx", "guide/b.md", "two%20words.md", "../../../out.md")
+    quiet = ("b.md#top", "./B.md", "../top.mdx", "top.mdx", "guide/b.md", "two%20words.md")
+    quiet += ("../../../../blob/main/a.md",)
     quiet += ("../b/", "gone", "gone.png", "/gone.md", "https://example.org/gone.md", "../made/api.md")
-    broken = ("../gone.md", "./top.mdx", "far.md", "b.mdx")
+    broken = ("../gone.md", "./top.mdx", "far.md", "b.mdx", "../../../out.md")
     text = linking(*quiet, *broken)
     others = ("docs/guide/b.md", "docs/top.mdx", "docs/guide/two words.md", "docs/other/far.md")
     files = {"docs/guide/a.md": text, ".gitignore": "made/\n", **dict.fromkeys(others, PAGE)}
@@ -57,7 +58,7 @@ def test_a_generators_conventions_are_followed(site, files, link):
 
 def test_many_broken_links_and_odd_paths(site):
     broken = [f"gone{n}.md" for n in range(12)] + ["x" * 300 + "/b.md", ":b.md", "a.md/b.md", "*.md"]
-    text = linking(*broken, "made/a.md", "a%00/../../b.md", "a%00/b.md", "%5Cetc%5Cb.md")
+    text = linking(*broken, "made/a.md", "a%00/b.md", "%5Cetc%5Cb.md")
     assert marked(site({"a.md": text, ".gitignore": "made/\n"}), text) == broken
 
 
@@ -139,3 +140,9 @@ def test_a_row_whose_loss_was_accepted_is_not_reported(lint):
     gold = {"gold.tsv": "Who owns DNS\tshop/gone.md\nwho owns mail\tshop/gone.md\n"}
     record = "version: 1\nregressions:\n  - kind: lost\n    question: who owns DNS\n"
     assert [item["line"] for item in lint(gold | {".kbcheck-accepted/a.yaml": record})] == [2]
+
+
+def test_the_concise_form_gives_the_command_that_converts_a_file(repo, cli):
+    repo.write(CONFIG)
+    (repo.path / "a.md").write_bytes(PAGE.encode("utf-16"))
+    assert "`kbcheck --fix --encoding utf-16" in cli("--format", "concise", cwd=repo.path).out

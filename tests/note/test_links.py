@@ -98,14 +98,30 @@ def paths(text):
             ["a.md", "b c.md", "c.md"],
         ),
         ("[a](/docs/a.md) [b](@/blog/b.md)", ["/docs/a.md", "@/blog/b.md"]),
-        ("[a](https://example.com/a.md) [b](//example.com/b.md) [c](#c.md) [d](d.png) [e](../e/)", []),
+        ("[a](https://example.com/a.md) [b](//example.com/b.md) [c](#c.md) [d](d.png) [e](../) [f](/)", []),
+        ("[a](../a/) [b](/guide/b.html#c) [c](c) [d](d.tar.gz) [e](mailto:e)", ["../a", "/guide/b", "c"]),
         ("`[a](a.md)` <!-- [b](b.md) --> %% [c](c.md) %% \\[d](d.md)\n```\n[e](e.md)\n```", []),
-        ('[a]({{< ref "a.md" >}}) [b]({{site.url}}/b.md) [c]({% link c.md %}) d](d.md)', []),
+        ('[a]({{< ref "a.md" >}}) [b]({{site.url}}/b.md) [c]({% link c.md %}) d](d.md)', ["a.md", "c.md"]),
+        ('{%- post_url 2024-01-02-a -%} {{% relref "/b/#c" %}}', ["2024-01-02-a", "/b"]),
+        ('`{% link a.md %}` {% raw %}{% link b.md %}{% endraw %} {{</* ref "c.md" */>}}', []),
         ("[^1] [x]\n\n[^1]: a.md\n[unused]: b.md\n[x]: c.md is prose", []),
     ],
 )
 def test_links_to_files(text, expected):
     assert paths(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("[//]: # ([[a]])\n[comment]: <> ([[b]])\n[[c]]", ["c"]),
+        ("$x = [[a]]$, but $5 for [[b]] and $6 for [[c]]", ["b", "c"]),
+        ("rows[[1]] and [[1, 2]], but [[2024-01-05]] and [[1984]]", ["2024-01-05", "1984"]),
+        ("<kbd>[[a]]</kbd> {% raw %}[[b]]{% endraw %} [[c]]", ["c"]),
+    ],
+)
+def test_brackets_in_other_syntax_are_no_links(text, expected):
+    assert [link.target for link in parse_text(text, ParseOptions()).links] == expected
 
 
 def test_a_file_links_span_is_its_path():

@@ -7,6 +7,7 @@ only if none of the readings that fit the tree finds a file.
 from __future__ import annotations
 
 import os
+import posixpath
 import re
 from collections.abc import Iterator
 
@@ -19,6 +20,7 @@ from kbcheck.linting.rule import FleetView
 _SECTION_PAGE = "_index.md"  # only Hugo and Zola have these
 # A hook has a few broken links at most. Past this many, git is asked about all of the fleet's at once.
 _ASKED_ONE_BY_ONE = 8
+_ON_THE_HOST = r"(?:\.\./)+(?:[^/]+/){0,2}(?:blob|tree|wiki)/"  # as GitHub reads `../../blob/main/a.md`
 _ZOLA_ROOT = "@/"
 _TRANSLATIONS = "docusaurus-plugin-content-"  # i18n/LANGUAGE/docusaurus-plugin-content-docs/current/
 _HUGO_CONFIGS = [
@@ -46,10 +48,12 @@ class LinkedFiles:
             return False  # from a root that only the generator's config knows
         if first_folder(source).lower() in TEMPLATE_FOLDERS or self.resolve(source, written):
             return False
-        path = self._from_folder(source, written)
-        return not self._is_out_of_sight(path) and not self._is_ignored(path)
+        return not self.may_be_unseen(self.from_folder(source, written))
 
-    def _from_folder(self, source: str, written: str) -> str:
+    def may_be_unseen(self, path: str) -> bool:
+        return self._is_out_of_sight(path) or self._is_ignored(path)
+
+    def from_folder(self, source: str, written: str) -> str:
         return resolve(parent(self._fleet.paths[source]), written)
 
     def _readings(self, source: str, written: str) -> Iterator[str]:
@@ -104,8 +108,10 @@ class LinkedFiles:
     def _is_out_of_sight(self, path: str) -> bool:
         """Whether the file may well exist where this run does not look."""
         fleet = self._fleet
-        if path.startswith(("../", "/")) or "\0" in path:
+        if path.startswith("/") or "\0" in path:
             return True
+        if path.startswith("../"):
+            return bool(re.match(_ON_THE_HOST, path)) or os.path.lexists(fleet.workspace.absolute(path))
         if (note_id := fleet.id_at(path)) and fleet.is_private(note_id):
             return not (
                 fleet.workspace.include_private and os.path.isdir(fleet.workspace.absolute(parent(path)))
@@ -119,7 +125,7 @@ class LinkedFiles:
         """A page that git ignores is made when the site is built, or is the author's own."""
         workspace = self._fleet.workspace
         repository = workspace.repository
-        if repository is None or any(is_within(path, place) for place in workspace.ignored_fleet):
+        if repository is None or any(is_within(path, place) for place in ("..", *workspace.ignored_fleet)):
             return False
         if path not in self._ignored:
             paths = {path, *(self._missing_targets() if len(self._ignored) >= _ASKED_ONE_BY_ONE else ())}
@@ -132,8 +138,14 @@ class LinkedFiles:
     def _missing_targets(self) -> list[str]:
         fleet = self._fleet
         links = ((note_id, link.path) for note_id in fleet.paths for link in fleet.note(note_id).file_links)
-        paths = {self._from_folder(*link) for link in links}
-        return [path for path in paths if not self._spelt(path) and not self._is_out_of_sight(path)]
+        paths = {self.from_folder(*link) for link in links if is_note_name(link[1])}
+        inside = (path for path in paths if not is_within(path, ".."))
+        return [path for path in inside if not self._spelt(path) and not self._is_out_of_sight(path)]
+
+
+def relative_link(target: str, folder: str, with_dot: bool = False) -> str:
+    text = posixpath.relpath(f"/{target}", f"/{folder}")
+    return f"./{text}" if with_dot and not text.startswith("../") else text
 
 
 def _hugo_mounts(fleet_view: FleetView) -> list[str]:

@@ -1,25 +1,40 @@
-"""K12: a relative Markdown link to a note that is not there."""
+"""K12: a Markdown link to a page that is not there."""
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Iterator
 
-from kbcheck.files.paths import name_of, parent, resolve
+from kbcheck.files.paths import is_within, name_of, parent, relative_to, resolve
 from kbcheck.fleet.ids import base_of, is_note_name, without_suffix
 from kbcheck.linting.finding import IF_RENAMED
-from kbcheck.linting.lookups.file_links import LinkedFiles
+from kbcheck.linting.lookups.file_links import LinkedFiles, relative_link
 from kbcheck.linting.lookups.links import NoteNames, file_named
+from kbcheck.linting.lookups.page_urls import PageUrls, is_url
 from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import Span
 
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
-    files = view.fleet_view.shared(LinkedFiles)
+    files, top = view.fleet_view.shared(LinkedFiles), view.fleet_view.fleet.settings.directory
+    built = [without_suffix(resolve(top, place.strip("/"))) for place in options["built"]]
     for link in view.note.file_links:
-        if files.is_broken(view.id, link.path):
-            message = f"the link to `{link.path}` leads to no file"
-            yield Problem(Span(*link[1:]), message, _advise(view, link.path), subject=link.path)
+        if is_url(link.path):
+            page = (
+                view.fleet_view.shared(PageUrls).missing_page(view.id, link.path) if options["urls"] else None
+            )
+        else:
+            page = files.from_folder(view.id, link.path) if files.is_broken(view.id, link.path) else None
+        if page is None or any(is_within(without_suffix(page), place) for place in built):
+            continue
+        if is_url(link.path):
+            message = f"the link to `{link.path}` leads to no page"
+            advice = (
+                f"correct or remove the link; {IF_RENAMED}. If the site's build makes that page, "
+                f"add `{relative_to(page, top)}` to `rules.K12.built` in .kbcheck.yaml"
+            )
+        else:
+            message, advice = f"the link to `{link.path}` leads to no file", _advise(view, link.path)
+        yield Problem(Span(*link[1:]), message, advice, subject=link.path)
 
 
 def _advise(view: NoteView, written: str) -> str:
@@ -28,7 +43,7 @@ def _advise(view: NoteView, written: str) -> str:
     namesakes = view.fleet_view.shared(NoteNames).named(file_named(name))
     moved = [note_id for note_id in namesakes if base_of(note_id) == base_of(view.id)] or namesakes
     if len(moved) == 1 and not written.startswith("@") and without_suffix(name) not in ("index", "_index"):
-        path = posixpath.relpath(f"/{fleet.paths[moved[0]]}", f"/{folder}")
+        path = relative_link(fleet.paths[moved[0]], folder)
         return f"the only note of that name is `{path}`; {IF_RENAMED}"
     if view.fleet_view.can_afford_spelling():
         from kbcheck.spelling import nearest

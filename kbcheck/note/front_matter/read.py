@@ -72,7 +72,8 @@ def _collected(source: FrontMatterText, written: list[WrittenField], reading: Pa
         if name.lower() in ALIAS_FIELDS:
             aliases += [text for text, _ in source.entries(field)]
         if origin := sources.get(name.lower()):
-            found = [make_key(text, reading.stopwords, *span, origin) for text, span in source.entries(field)]
+            entries = source.entries(field, name.lower() in map(str.lower, reading.split_at_spaces))
+            found = [make_key(text, reading.stopwords, *span, origin) for text, span in entries]
             if label is None or (found and not keys):
                 label = source.span(field.name)
             keys += found

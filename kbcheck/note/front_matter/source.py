@@ -38,8 +38,8 @@ class FrontMatterText:
     def line(self, number: int) -> str:
         return self.lines[number - self.first_line]
 
-    def entries(self, field: WrittenField) -> Iterator[tuple[str, Span]]:
-        """The items of a list, or the parts of a text between its commas."""
+    def entries(self, field: WrittenField, at_spaces: bool = False) -> Iterator[tuple[str, Span]]:
+        """The items of a list, or the parts of a text between its commas or its spaces."""
         if field.scalar and not field.scalar.style and field.scalar.value in _NULLS:
             return
         labels = [one.scalar for one in field.listed if one.name.value == LABEL_FIELD and one.scalar]
@@ -50,7 +50,7 @@ class FrontMatterText:
                 self.overlong_lines.add(line)
                 continue
             written = self._written_characters(scalar)
-            for piece, start, end in _split(scalar.value, is_list_item=not field.scalar):
+            for piece, start, end in _split(scalar.value, not field.scalar, at_spaces):
                 if place := written[start:end]:
                     text = " ".join(piece.split()) if "\n" in piece else piece.strip()
                     yield text, self._span_on_first_line(place)
@@ -78,10 +78,12 @@ class FrontMatterText:
         return (before.end() if before else scalar.start), end
 
 
-def _split(value: str, is_list_item: bool) -> Iterator[tuple[str, int, int]]:
+def _split(value: str, is_list_item: bool, at_spaces: bool) -> Iterator[tuple[str, int, int]]:
     """Each key, with where it starts and ends among the characters that are not white space."""
     if is_list_item:
         pieces, gap = [value], 0
+    elif at_spaces:
+        pieces, gap = value.split(), 0
     elif "," in value or ";" in value:
         pieces, gap = value.replace(";", ",").split(","), 1
     else:

@@ -1,4 +1,4 @@
-"""Markdown links whose destination is a note's file, such as `[see](../dns.md)`."""
+"""Links to another page: by its file, as in `[see](../dns.md)`, by its URL, or by a template's tag."""
 
 from __future__ import annotations
 
@@ -9,7 +9,11 @@ from collections.abc import Iterator
 from kbcheck.note.markdown.spans import MarkdownSpans
 from kbcheck.note.model import FileLink
 
-_EXTENSION = r"(?i)\.(?:mdx?|markdown)\b"
+_MAY_HOLD_ONE = r"\](?:\((?!https?:|#)|:(?! https?:))"
+_NOT_A_PAGE = r"(?i)\.(?!(?:mdx?|markdown)$)[^./]*$|^$"  # another kind of file, or only `/` or `..`
+_URL_ENDING = r"(?i)(?:/|\.html?)$"
+# Jekyll's `link` and `post_url`, and Hugo's `ref` and `relref`. The group is the path.
+_TAG = r"""\{%-? *(?:link|post_url) +([^\s{}%]+) *-?%\}|\{\{[<%] *(?:rel)?ref +["`]([^"`#\n]{1,1000})"""
 _BRACKET = r"\\.|\[|\]|\n[ \t>]*\n"
 _DESTINATION = r"(?:<(?P<angled>[^<>\n]{1,1000})>|(?P<bare>(?:\\\S|[^\s()\\]|\([^\s()]{0,200}\)){1,1000}))"
 _TITLE = r"""(?:\s{1,80}(?:"[^"]{0,500}"|'[^']{0,500}'|\([^()]{0,500}\)))?"""
@@ -22,22 +26,32 @@ _NOT_A_PATH = r"^[A-Za-z][A-Za-z0-9+.-]*:|^//|^www\.|[{}]|<%"
 
 
 def read_file_links(markup: MarkdownSpans) -> tuple[FileLink, ...]:
-    """The links to notes."""
+    """The links to pages."""
     text = markup.text
-    if not ("](" in text or "]:" in text) or not re.search(_EXTENSION, text):
+    if not (
+        "{%" in text or "{{" in text or (("](" in text or "]:" in text) and re.search(_MAY_HOLD_ONE, text))
+    ):
         return ()
-    return tuple([link for link in links_to_any_file(markup) if re.search(_EXTENSION + "$", link.path)])
+    return tuple([link for link in links_to_any_file(markup) if not re.search(_NOT_A_PAGE, link.path)])
 
 
 def links_to_any_file(markup: MarkdownSpans) -> list[FileLink]:
-    """Images, folders and paths with no extension too."""
+    """Images and other files too. A URL's closing `/` or `.html` is no part of its path."""
+    inline = [found.span("angled" if found["angled"] else "bare") for found in _destinations(markup.prose)]
     links = []
-    for destination in _destinations(markup.prose):
-        start, end = destination.span("angled" if destination["angled"] else "bare")
+    for start, end in (*inline, *_paths_in_tags(markup)):
         written = re.split("[#?]", markup.text[start:end], maxsplit=1)[0]
-        if written and not re.search(_NOT_A_PATH, written):
+        if not re.search(_NOT_A_PATH, written) and (written := re.sub(_URL_ENDING, "", written)):
             links.append(FileLink(_decoded(written), *markup.positions.span(start, start + len(written))))
     return sorted(links, key=lambda link: link[1:])
+
+
+def _paths_in_tags(markup: MarkdownSpans) -> Iterator[tuple[int, int]]:
+    """A tag that is not within code or a comment starts a hidden part of its own."""
+    tag = re.compile(_TAG)
+    for start, end in markup.inline.hidden:
+        if found := tag.match(markup.text, start, end):
+            yield found.span(1 if found[1] else 2)
 
 
 def _destinations(prose: str) -> Iterator[re.Match[str]]:

@@ -18,6 +18,7 @@ _IN_FRONT_MATTER = (
     r"""(?P<link>\[\[(?!')[^\[\]",]+\]\])"""
     r"""|(?<!\w)(?P<string>"(?:\\.|[^"\\])*"|'(?:''|[^'])*')|(?<!\S)#.*"""
 )
+_NUMBERS = r"[\d\s,.-]+"  # a matrix, `[[1, 2]]`, or an index in R, `rows[[1]]`
 _LINK = r"\[\[[^\[\]]+\]\]"
 _PROSE_FIELD = r"""(?i)\s*"?(?:title|description|summary|excerpt)"?\s*[:=]"""
 
@@ -33,6 +34,8 @@ def read_links(markup: MarkdownSpans, front_matter: range, is_yaml: bool) -> tup
         target = _target_of(inside)
         # `[[1]](url)` is an ordinary link with brackets in its text.
         if text.startswith("(", end) or _is_other_syntax(inside, target):
+            continue
+        if re.fullmatch(_NUMBERS, inside) and ("," in inside or text[start - 1 : start].isalnum()):
             continue
         if text[start:end].lower() == _TABLE_OF_CONTENTS_LINE and _is_alone(markup, start, end):
             continue

@@ -14,8 +14,9 @@ from kbcheck.note.positions import Positions
 # Every branch opens with a literal, which lets `re` skip ahead. No link holds `[[`, so none is scanned twice.
 _TOKEN = (
     r"`[^`\n]+`(?:, `[^`\n]+`){0,200}(?!`)"  # a whole line of keys is passed in one step
-    r"|``*|\\[\\`\[<$%]|<!--|%%|\$\$|<(?:pre|code|script|style)(?=[\s>])|<[A-Za-z][\w.:-]*(?=\s)"
-    r"|\{ ?/\*|\{# |\{(?:\{[<%]|%-?)\s{0,4}(?:highlight|comment|mermaid)\b|\{\{[<%]|\{%"
+    r"|``*|\\[\\`\[<$%]|<!--|%%|\$\$|<(?:pre|code|kbd|script|style)(?=[\s>])|<[A-Za-z][\w.:-]*(?=\s)"
+    r"|\{ ?/\*|\{# |\{(?:\{[<%]|%-?)\s{0,4}(?:highlight|comment|mermaid|raw)\b|\{\{[<%]|\{%"
+    r"|\$(?=[^\s$](?:[^$`\n]{0,200}[^\s$`\\])?\$(?!\w))|\[(?://|comment)\]: (?=#|<>)"
     r"""|\{(?=["'\[]|[\w.]+[(\[])"""  # an MDX expression
     r"|\[\[(?:[^\[\]\n]|\[[^\[\]\n]{0,200}\]){1,1000}\]\]"
 )
@@ -28,10 +29,11 @@ _CLOSERS = {
     "{# ": "#}",
     "<pre": "</pre>",
     "<code": "</code>",
+    "<kbd": "</kbd>",
     "<script": "</script>",
     "<style": "</style>",
 }
-_CLOSERS_IN_PARAGRAPH = {"$$": "$$", "{{<": ">}}", "{{%": "%}}", "{%": "%}"}
+_CLOSERS_IN_PARAGRAPH = {"$$": "$$", "$": "$", "{{<": ">}}", "{{%": "%}}", "{%": "%}"}
 _COMMENTS = ("<!--", "{/*", "{ /*")
 
 
@@ -120,7 +122,7 @@ class _InlineScanner:
             token, at = match[0], match.end()
             if token[0] == "`":
                 at = at if token.strip("`") else self._skip_code_span(len(token), at)
-            elif token[0] == "[":
+            elif token[:2] == "[[":
                 found.links.append(match.span())
             elif token == "%%" and comment_start < 0:
                 comment_start = match.start()
@@ -144,6 +146,8 @@ class _InlineScanner:
             end = self._skip_to(_CLOSERS[token], start)
             brace = re.compile(r"\s*\}").match(self._text, end) if token[-1] == "*" and end > start else None
             return brace.end() if brace else end
+        if token[0] == "[":  # a link definition that serves as a comment
+            return self._skip_to("\n", start)
         if token[0] == "<":
             return self._jsx.of_tag(start)
         if token == "{":

@@ -19,7 +19,9 @@ def heading(finding: LintFinding) -> list[Piece]:
 
 def concise_lines(result: LintResult) -> Iterator[Line]:
     for finding in result.findings:
-        yield [*heading(finding), finding.message]
+        # The command for a file in another encoding is made for that file, and stands nowhere else.
+        command = f"; {finding.advice}" if "--encoding" in finding.advice else ""
+        yield [*heading(finding), finding.message + command]
     yield summary_line(result)
 
 

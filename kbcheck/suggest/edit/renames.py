@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -17,8 +16,9 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.ids import base_of, is_note_name, path_in_base, stem_of, without_suffix
 from kbcheck.gold.editing import answer_text
 from kbcheck.gold.rows import as_written, find_gold_paths, read_gold
-from kbcheck.linting.lookups.file_links import LinkedFiles
+from kbcheck.linting.lookups.file_links import LinkedFiles, relative_link
 from kbcheck.linting.lookups.links import NoteNames
+from kbcheck.linting.lookups.page_urls import PageUrls, is_url, page_of, url_spellings
 from kbcheck.linting.rule import FleetView
 from kbcheck.note.markdown.file_links import links_to_any_file
 from kbcheck.note.markdown.spans import MarkdownSpans
@@ -126,6 +126,7 @@ class _LinkMender:
         view = FleetView(fleet)
         self._names: NoteNames = view.shared(NoteNames)
         self._files = LinkedFiles(view)
+        self._urls = PageUrls(view)
         self._former: dict[str, list[str]] = {}  # the latest first
         for old, new in reversed(renames.now_at.items()):
             self._former.setdefault(new, []).append(old)
@@ -167,6 +168,10 @@ class _LinkMender:
         before = fleet.patched({old: b"" for old in self._renames.now_at if fleet.is_note(old)})
         return before, NoteNames(FleetView(before))
 
+    @cached_property
+    def _urls_before(self) -> PageUrls:
+        return PageUrls(FleetView(self._before[0]))
+
     def _file_links(self, note_id: str, note: Note) -> Iterator[_Retarget]:
         fleet, path = self._fleet, self._fleet.paths[note_id]
         links = list(note.file_links)
@@ -183,7 +188,24 @@ class _LinkMender:
                 origins = [old] if is_as_committed else origins
         for link in links:
             if is_as_committed or not fleet.snapshot.has(resolve(parent(path), link.path)):
-                yield from self._file_link(note_id, origins, link)
+                retargets = list(self._file_link(note_id, origins, link))
+                yield from retargets or (self._url(path, origins, link) if is_url(link.path) else ())
+
+    def _url(self, path: str, origins: list[str], link: FileLink) -> Iterator[_Retarget]:
+        """A link by URL keeps the folder that it starts from."""
+        if self._urls.resolve(path, link.path) is not None:
+            return
+        for origin in origins:
+            if (old := self._urls_before.resolve(origin, link.path)) is None:
+                continue
+            now_at = self._renames.now_at
+            # A folder stands for its index page.
+            target = next((new for was, new in now_at.items() if old in (was, page_of(was))), old)
+            for text in url_spellings(link.path, (origin, old), (path, target)):
+                if self._urls.resolve(path, text) in (target, page_of(target)):
+                    line = self._fleet.lines(path)[link.line - 1]
+                    yield _Retarget(FILE_LINK, *link[1:], _escaped(text, line, link), target)
+                    return
 
     def _file_link(self, note_id: str, origins: list[str], link: FileLink) -> Iterator[_Retarget]:
         fleet, path = self._fleet, self._fleet.paths[note_id]
@@ -198,7 +220,7 @@ class _LinkMender:
                 if at >= len(beside) and is_within(target, folder):
                     text = root + relative_to(target, folder)
                 else:
-                    text = _relative(target, parent(path), link.path.startswith("./"))
+                    text = relative_link(target, parent(path), link.path.startswith("./"))
                 if composed(text) != link.path and resolve(parent(path), link.path) != target:
                     line = fleet.lines(path)[link.line - 1]
                     yield _Retarget(FILE_LINK, *link[1:], _escaped(text, line, link), target)
@@ -231,15 +253,10 @@ def _wiki_spellings(source: str, written: str, meant: str) -> Iterator[str]:
         return
     suffix = meant.removeprefix(without_suffix(meant)) if is_note_name(written) else ""
     if written.startswith(("./", "../")):
-        yield _relative(without_suffix(meant), parent(source), True) + suffix
+        yield relative_link(without_suffix(meant), parent(source), True) + suffix
     if "/" not in written:
         yield stem_of(meant) + suffix
     yield without_suffix(path_in_base(meant)) + suffix
-
-
-def _relative(target: str, folder: str, with_dot: bool) -> str:
-    text = posixpath.relpath(f"/{target}", f"/{folder}")
-    return f"./{text}" if with_dot and not text.startswith("../") else text
 
 
 def _escaped(text: str, line: str, link: FileLink) -> str:
