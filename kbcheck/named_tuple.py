@@ -5,7 +5,8 @@ This one hands the fields straight to `collections.namedtuple`. Type checkers se
 """
 
 from collections import namedtuple
-from typing import TYPE_CHECKING
+
+from kbcheck.light_typing import TYPE_CHECKING
 
 __all__ = ["NamedTuple"]
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from typing import Protocol, TypeVar
+
+from kbcheck.light_typing import Protocol, TypeVar
 
 _T = TypeVar("_T")
 

@@ -13,6 +13,7 @@ SLOW_LIBRARIES = {
     *("rich", "git", "ruamel", "markdown_it", "numpy", "msgpack", "mcp", "onnxruntime", "jsonschema"),
     *("pygls", "lsprotocol", "chardet", "pathspec", "tomlkit", "wordfreq"),
     *("dataclasses", "inspect", "logging", "pathlib", "tempfile", "multiprocessing", "difflib", "shutil"),
+    "hashlib",
 }
 OTHER_COMMANDS = {
     "suggest",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 
 from kbcheck.cli.arguments import FAILED, PASSED, add_fleet_flags
+from kbcheck.cli.lint_hook import show_as_text
 from kbcheck.errors import UsageError
 from kbcheck.linting.finding import FAILING
 from kbcheck.linting.request import LintRequest, LintResult
@@ -70,12 +71,10 @@ def report_lint(arguments: argparse.Namespace, result: LintResult) -> int:
         Terminal().document(lint_annotations(result))
     elif arguments.statistics:
         Terminal().show(statistics_lines(result))
-    elif arguments.format == "concise" or not result.findings:
+    elif arguments.format == "concise":
         Terminal().show(concise_lines(result))
     else:
-        from kbcheck.report.lint.text import show_findings
-
-        show_findings(Terminal(), result)
+        show_as_text(result)
     return PASSED if result.passed else FAILED
 
 

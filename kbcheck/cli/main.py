@@ -8,10 +8,10 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
-from typing import NoReturn
 
-from kbcheck.cli.arguments import COULD_NOT_RUN, Parser
+from kbcheck.cli.arguments import COULD_NOT_RUN
 from kbcheck.errors import KbcheckError, UsageError
+from kbcheck.light_typing import NoReturn
 from kbcheck.report.terminal import show_error
 from kbcheck.version import __version__
 
@@ -81,6 +81,12 @@ def _exit_at_once(code: int) -> None:
 
 
 def _dispatch(argv: list[str]) -> int:
+    if argv[:2] == ["check", "--hook"] and not any(word.startswith("-") for word in argv[2:]):
+        from kbcheck.cli import lint_hook
+
+        return lint_hook.run(argv[2:])
+    from kbcheck.cli.parser import Parser
+
     name = argv.pop(0) if argv and argv[0] in COMMANDS else None
     if name is None:
         _refuse_misspelt_command(argv)
@@ -100,9 +106,7 @@ def _dispatch(argv: list[str]) -> int:
         f"./{word}" if word.startswith("-") and "." in word and os.path.isfile(word) else word
         for word in argv
     ]
-    # Only flags between names need the slower parser, which formats the usage text first.
-    arguments, left_over = parser.parse_known_args(argv)
-    return int(command.run(parser.parse_intermixed_args(argv) if left_over else arguments))
+    return int(command.run(parser.parse_in_any_order(argv)))
 
 
 def _refuse_misspelt_command(argv: list[str]) -> None:

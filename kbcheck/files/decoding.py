@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Protocol
 
 from kbcheck.errors import ConfigError
 from kbcheck.files.snapshot import content_id
+from kbcheck.light_typing import Any, Protocol
 from kbcheck.named_tuple import NamedTuple
 
 # Left to choose freely, chardet takes short Portuguese files for Polish ones.

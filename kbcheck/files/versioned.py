@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from kbcheck.errors import GitError
 from kbcheck.files.attributes import ATTRIBUTES, attributes_on_disk, may_convert
 from kbcheck.files.git import LIST_CONFIG, Repository, split_records
 from kbcheck.files.paths import join, name_of, parent, upwards
 from kbcheck.files.snapshot import NOTHING, Listing, Snapshot
+from kbcheck.light_typing import TYPE_CHECKING
 from kbcheck.limits import MAX_FILE_BYTES
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
 
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.light_typing import TYPE_CHECKING, Any, TypeVar
 from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.model import FILE_START, Key, Note, Span, Suppression
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from itertools import repeat
-from typing import Any
 
+from kbcheck.light_typing import Any
 from kbcheck.note.model import (
     DEAD,
     KEYWORD,

@@ -7,7 +7,8 @@ import os
 import sys
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import TextIO, TypeVar
+
+from kbcheck.light_typing import TextIO, TypeVar
 
 # A line is plain text, or pieces of text, each alone or with a rich style.
 Piece = str | tuple[str, str]

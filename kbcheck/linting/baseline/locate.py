@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from kbcheck.files.disk import read_file
 from kbcheck.files.paths import resolve
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.light_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from kbcheck.linting.baseline.matching import Baseline
