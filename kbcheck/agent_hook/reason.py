@@ -21,7 +21,7 @@ _MOST_LINES = 8
 _LONGEST_LINE = 500
 
 _SEARCH_ADVICE = (
-    "Where your own edit is the cause, change the keys on the `Search for:` line so that each question "
+    "Where your own edit is the cause, change the note's keys so that each question "
     "finds its note, then run `kbcheck gate` to see that it passes."
 )
 _ONLY_YOURS = (

@@ -38,7 +38,7 @@ def test_a_handle_outlasts_other_edits_but_never_names_other_text(fleet):
     memory = Memory(fleet)
     passage = memory.retrieve("fact 17")[0].passages[0]
     moved = note("zoo", "new key", body=f"## First\n\nNew.\n\n{SECTIONS}")
-    write(fleet, {"a/zoo.md": moved.replace("\n", "\r\n").encode("utf-16")})
+    write(fleet, {"a/zoo.md": moved.replace("\n", "\r\n").encode("utf-8-sig")})
     assert memory.show(passage.handle).text == passage.text == "Walrus fact 17."
     write(fleet, {"a/zoo.md": moved.replace("fact 17", "myth 17")})
     with pytest.raises(UsageError, match="no passage has the handle"):
