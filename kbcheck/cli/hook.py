@@ -74,7 +74,7 @@ def _lint(workspace: Workspace, change: GateRequest, said: set[str]) -> bool:
 def _gate(workspace: Workspace, change: GateRequest, said: set[str]) -> bool:
     result = run_gate_in(workspace, change, track)
     show_notices(_unsaid(list(result.notices), said))
-    show_gate(Terminal(), result)
+    show_gate(Terminal(is_plain=result.passed), result)
     return result.passed
 
 

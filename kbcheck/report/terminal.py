@@ -44,13 +44,16 @@ def plural(count: int, noun: str, many: str | None = None) -> str:
 
 
 class Terminal:
-    """Lines are written as given, never wrapped. rich is loaded only to colour them."""
+    """Lines are written as given, never wrapped. rich is loaded only to colour them.
 
-    def __init__(self, stream: TextIO | None = None) -> None:
+    That would add a third to the time of a hook, so one that passes asks for `is_plain` lines.
+    """
+
+    def __init__(self, stream: TextIO | None = None, *, is_plain: bool = False) -> None:
         self.stream = stream or sys.stdout
         self.is_terminal = self.stream.isatty() and os.environ.get("TERM") != "dumb"
         is_forced = os.environ.get("FORCE_COLOR", "") not in ("", "0")
-        self.has_colour = (self.is_terminal or is_forced) and not os.environ.get("NO_COLOR")
+        self.has_colour = (self.is_terminal or is_forced) and not (is_plain or os.environ.get("NO_COLOR"))
 
     @property
     def width(self) -> int:
