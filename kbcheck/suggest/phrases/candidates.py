@@ -16,7 +16,15 @@ from kbcheck.suggest.phrases.grammar import MEASURES, STOCK_WORDS
 from kbcheck.suggest.phrases.language import ENGLISH, PORTUGUESE, zipf
 from kbcheck.suggest.phrases.mentions import NAME, PIECE, STRETCH, TASK, Mention
 from kbcheck.suggest.phrases.prose import PROSE, TITLE
-from kbcheck.suggest.phrases.word_classes import ADVERB, BARE, PAST, class_of, other_forms, singular
+from kbcheck.suggest.phrases.word_classes import (
+    ADVERB,
+    BARE,
+    PAST,
+    class_of,
+    is_conjugated,
+    other_forms,
+    singular,
+)
 
 # Zipf values. A word that is said once must be rare. One over `COMMON_ZIPF` must be in some note's title,
 # where it scores already. An everyday word is never a key.
@@ -39,6 +47,7 @@ class Candidate(NamedTuple):
     origin: str
     is_dwelt_on: bool  # it is in the title, a heading or the purpose, or in several sentences
     value: float
+    is_whole: bool = True  # it names a thing or a task, and is no piece of something longer
 
 
 class _Seen:
@@ -63,7 +72,9 @@ def candidates_of(corpus: Corpus, note_id: str) -> list[Candidate]:
             uses = max(corpus.own_uses(term, note_id), seen.weight) if term.count(" ") < 2 else seen.weight
             share = uses / (uses + corpus.uses_elsewhere(seen.best.term, note_id))
             value = appeal * uses * share**_RIVALRY
-            found[term] = Candidate(*_spelling(seen.best, term), seen.origin, seen.is_dwelt_on, value)
+            found[term] = Candidate(
+                *_spelling(seen.best, term), seen.origin, seen.is_dwelt_on, value, seen.best.kind >= TASK
+            )
     for form in list(_forms(corpus, note_id, found.values())):
         found.setdefault(form.term, form)
     return sorted(found.values(), key=lambda one: (-one.value, one.term))
@@ -110,6 +121,8 @@ def _word_appeal(corpus: Corpus, note_id: str, seen: _Seen) -> float:
     commonness, form = corpus.zipf(word.text, note_id), class_of(word.term).form
     if word.term in STOCK_WORDS or form == ADVERB or word.term.endswith("mente"):
         return 0.0
+    if word.kind == PIECE and corpus.language(note_id) == PORTUGUESE and is_conjugated(word.text):
+        return 0.0
     if seen.origin == TITLE or word.term in corpus.title_words:
         return float(commonness < _EVERYDAY_ZIPF)
     is_incidental = word.kind == PIECE and form not in (BARE, PAST) and seen.passages == 1
@@ -134,4 +147,6 @@ def _forms(corpus: Corpus, note_id: str, found: Iterable[Candidate]) -> Iterator
         if one.is_dwelt_on and " " not in one.term:
             for form in other_forms(one.text, corpus.language(note_id)):
                 if corpus.zipf(form, note_id) <= COMMON_ZIPF and fold(form) not in STOCK_WORDS:
-                    yield Candidate(fold(form), form, OTHER_FORM, True, one.value * _FORM_APPEAL)
+                    yield Candidate(
+                        fold(form), form, OTHER_FORM, True, one.value * _FORM_APPEAL, one.is_whole
+                    )

@@ -16,7 +16,7 @@ from kbcheck.suggest.phrases.mentions import MentionReader
 from kbcheck.suggest.phrases.prose import GAP, HEADING, PROSE, PURPOSE, TITLE, plain, read_prose
 
 # The fleet's usage is taken from a bounded sample, so that one note is quick and 2,000 fit in memory.
-_FEWEST_SAMPLED, _MOST_SAMPLED = 150, 1200
+_FEWEST_SAMPLED, _MOST_SAMPLED = 80, 1200
 _SAMPLED_WORDS_PER_NOTE, _MOST_SAMPLED_WORDS = 60_000, 400_000
 _WEIGHTS = {TITLE: 2.0, PURPOSE: 2.0, HEADING: 1.5}
 _OPENING = 3  # a note's first sentences say what it is about, and count up to twice
@@ -78,8 +78,8 @@ class Corpus:
         return self._readers[language]
 
     def zipf(self, word: str, note_id: str | None = None) -> float:
-        """In the fleet's language, or the note's, where it is commonest."""
-        return zipf(word, (*self.languages, *([self.language(note_id)] if note_id else ())))
+        """Where it is commonest: in the fleet's languages, the note's, or English, which all borrow from."""
+        return zipf(word, (ENGLISH, *self.languages, *([self.language(note_id)] if note_id else ())))
 
     def function_words(self, note_id: str) -> frozenset[str]:
         return function_words(self.language(note_id))

@@ -84,6 +84,8 @@ FUNCTION_WORDS = word_set("""
     nem nenhum nenhuma nessa nesse nesta neste nunca outras outros pois podem poderia porem pouco precisa
     preciso propria proprio qualquer quase saber seja sempre sendo sera seria sob tanto tao tres usa usando
     usar ver vez vezes causa vao esteve veja
+    serao serem sejam devera deverao podera poderao possui possuem destes destas deste desses dessas demais
+    apesar inclusive conforme mediante somente cujo cuja seguinte seguintes varios varias dentro
     faco poe ponho traz trazem dura demora
 """)
 

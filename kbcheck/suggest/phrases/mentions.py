@@ -25,6 +25,7 @@ from kbcheck.suggest.phrases.word_classes import (
     BARE,
     WITH_ING,
     class_of,
+    is_conjugated,
     is_infinitive,
     is_portuguese_verb,
 )
@@ -89,7 +90,9 @@ class MentionReader:
     def _go_together(self, one: Token, other: Token) -> bool:
         """As `benefits reduced` and `need to register` do, though neither names a thing."""
         if self._language != ENGLISH:
-            is_finite = self._language == PORTUGUESE and is_portuguese_verb(other.text)
+            is_finite = self._language == PORTUGUESE and (
+                is_portuguese_verb(other.text) or is_conjugated(one.text)
+            )
             return not is_finite and not any(token.text.endswith("mente") for token in (one, other))
         first, second = class_of(one.folded).form, class_of(other.folded).form
         return first != ADVERB and second != ADJECTIVE and not other.folded.endswith("ly")

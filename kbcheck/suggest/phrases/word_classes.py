@@ -103,6 +103,10 @@ def is_infinitive(word: str) -> bool:
     return word.endswith(("ar", "er", "ir")) and is_portuguese_verb(word)
 
 
+def is_conjugated(word: str) -> bool:
+    return is_portuguese_verb(word) and not is_infinitive(word)
+
+
 def other_forms(word: str, language: str) -> list[str]:
     """Its singular or plural and, of an English verb, its plain form. All are in the language's list."""
     if language == ENGLISH and class_of(word).form in (WITH_ING, PAST):

@@ -102,7 +102,8 @@ class ProposalContext:
             note = self.fleet.note(note_id)
             if note.label.line < note.front_matter_end if note.label else self._starts_in_a_field(note_id):
                 are_tags = bool(note.keys) and all(key.source.lower().endswith("tags") for key in note.keys)
-                found = [one for one in found if one.is_dwelt_on and not (are_tags and " " in one.text)]
+                found = [one for one in found if one.is_dwelt_on and one.is_whole]
+                found = [one for one in found if " " not in one.text] if are_tags else found
             self._candidates[note_id] = found[:_MOST_CANDIDATES]
         return self._candidates[note_id]
 
