@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable
-from typing import BinaryIO, cast
 
 from kbcheck.errors import GitError
 from kbcheck.files.git import TEXT_SUFFIXES, Repository, failure, git_command
@@ -136,6 +135,7 @@ def _git(
     repository: Repository, *arguments: str, lines: Iterable[str] = (), allow: tuple[int, ...] = (0,)
 ) -> str:
     from tempfile import TemporaryFile
+    from typing import BinaryIO, cast
 
     from git import Git
 
