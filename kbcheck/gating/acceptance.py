@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from kbcheck.errors import ConfigError
 from kbcheck.files.paths import join
@@ -13,6 +12,7 @@ from kbcheck.files.snapshot import Snapshot
 from kbcheck.gating.hashes import digest
 from kbcheck.gating.kinds import ALL_KINDS, METRIC, NO_GOLD, NOTE_KINDS, OVERLAP, TAKEOVER
 from kbcheck.gating.result import GateRegression
+from kbcheck.light_typing import TYPE_CHECKING
 from kbcheck.limits import MAX_SETTINGS_BYTES
 from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.words import tokens

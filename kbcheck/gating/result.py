@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING
 
 from kbcheck.config.settings import GateSettings
 from kbcheck.evaluation.grading import Outcome
@@ -13,6 +12,7 @@ from kbcheck.gating.kinds import ScoreOverlap
 from kbcheck.gating.request import GateRequest
 from kbcheck.gold.rows import GoldRow
 from kbcheck.index.explain import ScoreTerm
+from kbcheck.light_typing import TYPE_CHECKING
 from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.model import FILE_START, Span
 
