@@ -106,8 +106,12 @@ def _site_in(files: Snapshot, directory: str) -> Site | None:
         for name in (name for name in names if re.fullmatch(generator.marker, name)):
             text = _text(files, join(directory, name))
             places = dict.fromkeys(resolve(directory, folder) for folder in _page_folders(generator, text))
-            inside = (place for place in places if not is_within(place, ".."))
-            roots = tuple(filter(files.has_directory, inside))
+            apart = (
+                place
+                for place in places
+                if not any(is_within(place, other) for other in ("..", *places) if other != place)
+            )
+            roots = tuple(place for place in apart if place != ".." and files.has_directory(place))
             if roots and re.search(generator.marker_holds, text):
                 others = [*generator.not_pages, *_template_folders(files, directory)]
                 not_pages = tuple(resolve(roots[0], folder.strip("/")) for folder in others)

@@ -80,7 +80,11 @@ def survey_tree(workspace: Workspace, top: str, keys_from: tuple[str, ...], trac
     sites = (
         [] if is_marked else find_sites(DiskSnapshot(workspace.root, workspace.json_cache), top, directory)
     )
-    sites = [site for site in sites if _under(pages, site.roots) or not pages]
+    if pages:
+        sites = [
+            site._replace(roots=tuple(root for root in site.roots if _under(pages, [root]))) for site in sites
+        ]
+        sites = [site for site in sites if site.roots]
     has_bases = bool(locator.roots_under(top))
     if _has_search_lines(pages, keys_from, bool(sites), is_marked):
         home = top if has_bases else _home_of(top, pages, (SEARCH_FOR,), is_vault=False)

@@ -129,3 +129,10 @@ def test_tags_with_spaces_are_read_as_the_generator_reads_them(
     repo.write({f"{folder}/b.md": page(front_matter="tags: ruby docker")})
     assert staged() == []
     assert bool(cli("route", "docker", "--json").json["keyword_top"]) == is_split
+
+
+def test_only_further_folders_with_pages_of_their_own_become_roots(repo, start):
+    config = "plugins: [{path: 'community'}, {path: 'docs/api'}, {path: 'static'}, {path: '../out'}]"
+    pages = dict.fromkeys(("docs/a.md", "docs/api/b.md", "community/c.md"), page())
+    start({"docusaurus.config.js": config, "static/logo.svg": "", **pages})
+    assert "roots: [docs, community]\n" in (repo.path / ".kbcheck.yaml").read_text()

@@ -9,7 +9,7 @@ from tests.support import Repo
 KEYS = '"quokka feeding", "wombat burrows", "numbat"'
 YAML = "---\ntitle: Zoo animals\n{}---\n\nHow the animals are kept.\n"
 TOML = '+++\ntitle = "Zoo animals"\n\n[taxonomies]\n{}+++\n\nHow the animals are kept.\n'
-# The generator's least config; the new page's path and text; its line of keys; and a link to nothing.
+# The generator's least config; the new page's path and text; its line of keys; and links to nothing.
 TREES = {
     "tabi-site": (
         {"config.toml": 'base_url = "/"\n'},
@@ -17,7 +17,7 @@ TREES = {
     ),
     "tauri-docs": (
         {"astro.config.mjs": "import starlight from '@astrojs/starlight';\n"},
-        ("src/content/docs/start/zoo.mdx", YAML, "keywords: [{}]\n", "[x](./gone.mdx)"),
+        ("src/content/docs/start/zoo.mdx", YAML, "keywords: [{}]\n", "[x](./gone.mdx) [y](/start/gone/)"),
     ),
     "foam-docs": ({"_config.yml": "title: Foam\n"}, ("user/zoo.md", YAML, "tags: [{}]\n", "[[gone]]")),
     "obsidian-tasks-docs": (
@@ -26,33 +26,37 @@ TREES = {
     ),
     "docker-docs": (
         {"hugo.yaml": "baseURL: /\n"},
-        ("content/manuals/zoo.md", YAML, "keywords: [{}]\n", "[x](../gone.md)"),
+        ("content/manuals/zoo.md", YAML, "keywords: [{}]\n", "[x](../gone.md) [y](/manuals/gone.md)"),
     ),
 }
 
 
-@pytest.mark.parametrize("has_config", [False, True], ids=["pages only", "with its generator"])
 @pytest.mark.parametrize("name", TREES)
-def test_a_public_tree(data_set, cli, name, has_config):
-    config, (path, text, key_line, broken_link) = TREES[name]
+def test_a_public_tree_alone_and_with_its_generator(data_set, cli, name):
+    config, (path, text, key_line, broken_links) = TREES[name]
     site = Repo(data_set(name))
     site.git("init", "-q")
-    site.write(config if has_config else {})
     pages = sum(file.suffix in (".md", ".mdx") for file in site.path.rglob("*"))
-    done = cli("init", "--yes", "--no-hooks", cwd=site.path)
-    assert done.code == 0
-    assert re.search(rf"^found .*: {pages:,} notes", done.out, re.MULTILINE), done.out
-    site.commit()
-    assert sum(file.endswith((".md", ".mdx")) for file in site.git("ls-files", "-z").split("\0")) == pages
 
     def commits(page):
         site.stage({path: page})
         return cli("hook")
 
-    for page in (text.format(""), text.format(key_line.format(KEYS))):
-        accepted = commits(page)
-        assert accepted.code == 0, accepted.out
-    dead = commits(text.format(key_line.format(f'{KEYS}, "how to"')))
-    assert (dead.code, "W07" in dead.out) == (1, True)
-    broken = commits(f"{text.format('')}\nSee {broken_link}.\n")
-    assert (broken.code, bool(re.search("E01|K12", broken.out))) == (1, True)
+    # One repository serves both, so that its pages are hashed and cached once.
+    for files in ({}, config):
+        for written in (path, ".kbcheck.yaml", ".kbcheck-baseline.json"):
+            (site.path / written).unlink(missing_ok=True)
+        site.write(files)
+        done = cli("init", "--yes", "--no-hooks", cwd=site.path)
+        assert done.code == 0
+        assert re.search(rf"^found .*: {pages:,} notes", done.out, re.MULTILINE), done.out
+        site.commit()
+        assert sum(file.endswith((".md", ".mdx")) for file in site.git("ls-files", "-z").split("\0")) == pages
+        for page in (text.format(""), text.format(key_line.format(KEYS))):
+            accepted = commits(page)
+            assert accepted.code == 0, accepted.out
+        dead = commits(text.format(key_line.format(f'{KEYS}, "how to"')))
+        assert (dead.code, "W07" in dead.out) == (1, True)
+        broken = commits(f"{text.format('')}\nSee {broken_links}.\n")
+        missed = re.findall("matches no note|leads to no", broken.out)
+        assert (broken.code, len(missed)) == (1, len(broken_links.split())), broken.out

@@ -146,3 +146,19 @@ def test_the_concise_form_gives_the_command_that_converts_a_file(repo, cli):
     repo.write(CONFIG)
     (repo.path / "a.md").write_bytes(PAGE.encode("utf-16"))
     assert "`kbcheck --fix --encoding utf-16" in cli("--format", "concise", cwd=repo.path).out
+
+
+@pytest.mark.parametrize(
+    ("fields", "mark", "cause"),
+    [
+        ("tags: [C# basics, issue #12]", "#12", "starts a comment"),
+        ("tags: [#a1, #b2]", "#a1", "starts a comment"),
+        ("tags:\n-dns\n-ttl", "-", "a space after its `-`"),
+        ("tags:[dns]", ":", "a space after its `:`"),
+    ],
+)
+def test_a_usual_slip_in_yaml_is_named_and_marked(site, fields, mark, cause):
+    text = f"---\n{fields}\n---\n"
+    found = site({"a.md": text})
+    assert marked(found, text) == [mark]
+    assert cause in found[0]["message"]

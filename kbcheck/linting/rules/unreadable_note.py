@@ -44,6 +44,8 @@ def _advice(view: NoteView, fault: ParseIssue) -> str:
         fleet = view.fleet_view.fleet
         with suppress(InputError):
             return _conversion(fleet, fleet.paths[view.id])
+    if fault.detail.endswith("line closes it"):
+        return "add that line below the last field"
     if fault.detail.startswith("the front matter"):  # any other syntax is named
         return "mend the YAML; quote a value that holds `: ` or starts with a symbol"
     return {

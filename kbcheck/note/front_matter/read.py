@@ -14,6 +14,13 @@ from kbcheck.note.front_matter.yaml_fields import read_kb_fields, read_yaml_fiel
 from kbcheck.note.keys import make_key
 from kbcheck.note.model import ALIAS_FIELDS, Field, FrontMatter, Key, ParseIssue, ParseOptions, Span
 
+# The parser's own words for these name what it expected, and not what was written.
+_USUAL_SLIPS = (
+    (r"[^\[#]*\[(?:.*?[, ])??(#[^\s#][^\s,\]]*)", "a `#` starts a comment, unless its value is in quotes"),
+    (r"\s*(-)[^\s-][^:]*$", "an item of a list needs a space after its `-`"),
+    (r"\s*[\w-]+(:)[^\s/][^:]*$", "a field needs a space after its `:`"),
+)
+
 
 def read_front_matter(lines: list[str], block: Block, reading: ParseOptions) -> FrontMatter:
     """Where no keys come from it, front matter is never at fault: `kb` takes any `name: value` lines."""
@@ -30,8 +37,7 @@ def read_front_matter(lines: list[str], block: Block, reading: ParseOptions) -> 
     try:
         written = parse_fields(source)
     except FrontMatterError as error:
-        span = source.positions.span(error.offset, len(source.text))
-        faults.append(_fault(block.syntax, _reason(source, error, span), span))
+        faults.append(_fault(block.syntax, *_cause(source, error)))
         if not sources:
             written = read_kb_fields(source.text)
         else:
@@ -80,12 +86,14 @@ def _collected(source: FrontMatterText, written: list[WrittenField], reading: Pa
     return FrontMatter(tuple(fields.values()), tuple(keys), label, aliases=tuple(aliases))
 
 
-def _reason(source: FrontMatterText, error: FrontMatterError, span: Span) -> str:
+def _cause(source: FrontMatterText, error: FrontMatterError) -> tuple[str, Span]:
+    span = source.positions.span(error.offset, len(source.text))
     if source.syntax == YAML and not error.is_past_limit:
         line = source.line(span.line)
-        if re.match(r"[^\[#]*\[(?:[^#]*[, ])?#[^\s#]", line):
-            return "a `#` starts a comment, unless its value is in quotes"
-    return error.reason
+        for pattern, reason in _USUAL_SLIPS:
+            if slip := re.match(pattern, line):
+                return reason, Span(span.line, slip.start(1) + 1, slip.end(1) + 1)
+    return error.reason, span
 
 
 def _fault(syntax: str, reason: str, span: Span) -> ParseIssue:
