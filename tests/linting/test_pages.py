@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -28,8 +29,8 @@ def test_the_page_agrees_with_the_rule(rule):
     assert f"\nDefault: {default}" in page.text
     assert page.summary.endswith(".")
     assert page.why
-    listed = re.findall(r"(?m)^\| `(\w+)` \| `(\w+)` \|", page.text.partition("## Options")[2])
-    assert listed == [(name, str(value)) for name, value in rule.options.items()]
+    listed = re.findall(r"(?m)^\| `(\w+)` \| `([^`]+)` \|", page.text.partition("## Options")[2])
+    assert listed == [(name, json.dumps(value)) for name, value in rule.options.items()]
     row = f"| [{rule.code}](../rules/{rule.page}) | `{rule.name}` | {default} | {page.summary} |"
     assert row in (PROJECT / "docs/linting.md").read_text(encoding="utf-8")
     prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.text)
