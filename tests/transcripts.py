@@ -1,0 +1,99 @@
+"""Run the commands that a page shows, and compare what they print with what the page says.
+
+A `console` block holds commands after `$ `, each followed by its output, in which `...` stands for any text.
+A `diff` block is an edit that the reader makes by hand: its first line names the file, and the rest are the
+lines that go (`-`) and come (`+`).
+
+After a change of wording, `python -m tests.transcripts docs/tutorial.md` rewrites each output that no longer fits.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.support import PROJECT
+
+_BLOCK = re.compile(r"^```(console|diff)\n(.*?)^```$", re.M | re.S)
+_COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.M)
+_VARYING = [
+    (r"(?m)^- duration: .*", "- duration: ..."),
+    (r"\S*/(?=kbcheck gate --accept)", ".../"),
+    (r"-[0-9a-f]{8}\.yaml", "-....yaml"),
+]
+
+
+def fits(shown, printed):
+    """Blank lines at either end do not count."""
+    return bool(re.fullmatch(".*".join(map(re.escape, shown.strip().split("..."))), printed.strip(), re.S))
+
+
+class Shell:
+    """A reader's terminal, which starts in the project and has a home directory and a git identity of its own."""
+
+    def __init__(self, home):
+        self.directory = PROJECT
+        self._last_directory = Path(home, "last-directory")
+        # With no record of a clone, as after installing a wheel, `init` has pre-commit run the installed command.
+        metadata = Path(home, "site", "kbcheck-0.dist-info", "METADATA")
+        metadata.parent.mkdir(parents=True)
+        metadata.write_text("Name: kbcheck\nVersion: 0\n")
+        Path(home, ".gitconfig").write_text("[user]\nname = test\nemail = test@example.invalid\n")
+        self._environment = {
+            "HOME": str(home),
+            "PATH": os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()]),
+            "PYTHONPATH": os.pathsep.join([str(metadata.parents[1]), str(PROJECT)]),
+            "PYTHONUTF8": "1",
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
+
+    def run(self, command):
+        done = subprocess.run(
+            ["bash", "-c", f'{command}\npwd > "$0"', self._last_directory],
+            cwd=self.directory,
+            env=self._environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        )
+        self.directory = Path(self._last_directory.read_text().strip())
+        return done.stdout
+
+    def edit(self, diff):
+        header, *lines = diff.splitlines(keepends=True)
+        old, new = ("".join(line[1:] for line in lines if line[0] == sign) for sign in "-+")
+        assert not self.directory.is_relative_to(PROJECT)
+        path = self.directory / header.removeprefix("--- ").strip()
+        text = path.read_text("utf-8")
+        assert old in text, f"{path.name} does not have:\n{old}"
+        path.write_text(text.replace(old, new, 1), "utf-8")
+
+
+def replay(page, home):
+    """The page as it would read if every output in it were true."""
+    shell = Shell(home)
+
+    def run_command(step):
+        printed = shell.run(step[1])
+        if fits(step[2], printed):
+            return step[0]
+        for pattern, replacement in _VARYING:
+            printed = re.sub(pattern, replacement, printed)
+        return f"$ {step[1]}\n{printed}".rstrip() + "\n"
+
+    def run_block(block):
+        if block[1] == "diff":
+            shell.edit(block[2])
+            return block[0]
+        return f"```console\n{_COMMAND.sub(run_command, block[2])}```"
+
+    return _BLOCK.sub(run_block, page)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        target = Path(sys.argv[1])
+        target.write_text(replay(target.read_text("utf-8"), scratch), "utf-8")
