@@ -4,7 +4,7 @@ A `console` block holds commands after `$ `, each followed by its output, in whi
 A `diff` block is an edit that the reader makes by hand: its first line names the file, and the rest are the
 lines that go (`-`) and come (`+`).
 
-After a change of wording, `python -m tests.transcripts docs/tutorial.md` rewrites each output that no longer fits.
+`python -m tests.transcripts docs/tutorial.md` rewrites each output that no longer fits.
 """
 
 import os
@@ -18,25 +18,34 @@ from tests.support import PROJECT
 
 _BLOCK = re.compile(r"^```(console|diff)\n(.*?)^```$", re.M | re.S)
 _COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.M)
+_GAP = re.compile(r"(?<!\.)\.{3}(?!\.)")  # not pre-commit's row of dots
 _VARYING = [
     (r"(?m)^- duration: .*", "- duration: ..."),
     (r"\S*/(?=kbcheck gate --accept)", ".../"),
-    (r"-[0-9a-f]{8}\.yaml", "-....yaml"),
 ]
 
 
 def fits(shown, printed):
     """Blank lines at either end do not count."""
-    return bool(re.fullmatch(".*".join(map(re.escape, shown.strip().split("..."))), printed.strip(), re.S))
+    first, *others = _GAP.split(shown.strip())
+    rest = printed.strip()
+    if not others or not rest.startswith(first):
+        return rest == first and not others
+    rest = rest[len(first) :]
+    for part in others[:-1]:
+        if part not in rest:
+            return False
+        rest = rest[rest.index(part) + len(part) :]
+    return rest.endswith(others[-1])
 
 
 class Shell:
-    """A reader's terminal, which starts in the project and has a home directory and a git identity of its own."""
+    """A reader's terminal. It starts in the project, and has a home directory of its own."""
 
     def __init__(self, home):
         self.directory = PROJECT
         self._last_directory = Path(home, "last-directory")
-        # With no record of a clone, as after installing a wheel, `init` has pre-commit run the installed command.
+        # As after installing a wheel, `init` finds no clone, so pre-commit has nothing to install.
         metadata = Path(home, "site", "kbcheck-0.dist-info", "METADATA")
         metadata.parent.mkdir(parents=True)
         metadata.write_text("Name: kbcheck\nVersion: 0\n")
@@ -46,10 +55,12 @@ class Shell:
             "PATH": os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()]),
             "PYTHONPATH": os.pathsep.join([str(metadata.parents[1]), str(PROJECT)]),
             "PYTHONUTF8": "1",
+            "PWD": str(PROJECT),
             "GIT_CONFIG_NOSYSTEM": "1",
         }
 
     def run(self, command):
+        assert command.startswith(("cp ", "cd ")) or self.directory != PROJECT, "still in the project"
         done = subprocess.run(
             ["bash", "-c", f'{command}\npwd > "$0"', self._last_directory],
             cwd=self.directory,
@@ -65,7 +76,7 @@ class Shell:
     def edit(self, diff):
         header, *lines = diff.splitlines(keepends=True)
         old, new = ("".join(line[1:] for line in lines if line[0] == sign) for sign in "-+")
-        assert not self.directory.is_relative_to(PROJECT)
+        assert self.directory != PROJECT, "still in the project"
         path = self.directory / header.removeprefix("--- ").strip()
         text = path.read_text("utf-8")
         assert old in text, f"{path.name} does not have:\n{old}"
