@@ -28,5 +28,7 @@ def hashes_of(fleet: Fleet, gold: Mapping[str, bytes]) -> Hashes:
     return Hashes(
         corpus=digest(notes, [alias[:2] for alias in fleet.aliases], sorted(fleet.agents)),
         gold=digest(gold_ids(gold)),
-        settings=digest(reading.keys_from, sorted(reading.stopwords), tuple(thresholds)),
+        settings=digest(
+            reading.keys_from, sorted(reading.stopwords), tuple(thresholds), *reading.split_at_spaces
+        ),
     )
