@@ -42,9 +42,9 @@ def test_a_public_tree_alone_and_with_its_generator(data_set, cli, name):
         site.stage({path: page})
         return cli("hook")
 
-    # One repository serves both, so that its pages are hashed and cached once.
+    # One repository serves both, so that its pages are hashed, cached and baselined once.
     for files in ({}, config):
-        for written in (path, ".kbcheck.yaml", ".kbcheck-baseline.json"):
+        for written in (path, ".kbcheck.yaml"):
             (site.path / written).unlink(missing_ok=True)
         site.write(files)
         done = cli("init", "--yes", "--no-hooks", cwd=site.path)

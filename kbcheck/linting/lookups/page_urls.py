@@ -7,8 +7,8 @@ it points into a folder that is there, and is broken only if no reading of it fi
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
 
 from kbcheck.files.paths import composed, is_within, join, name_of, parent, relative_to, resolve, upwards
 from kbcheck.fleet.ids import is_note_name, without_suffix
@@ -26,6 +26,10 @@ def is_url(written: str) -> bool:
     return written.startswith("/") or not is_note_name(written)
 
 
+def is_built(path: str, built: Sequence[str]) -> bool:
+    return any(is_within(without_suffix(path), without_suffix(place)) for place in built)
+
+
 def page_of(path: str) -> str:
     """`guide/dns` for `guide/dns.md` and for `guide/dns/index.md`."""
     page = without_suffix(path)
@@ -38,6 +42,7 @@ def url_names(name: str) -> tuple[str, str]:
     return plain, re.sub(rf"{_ORDER_OR_DATE}|\.{_LANGUAGE}$", "", plain)
 
 
+@lru_cache(maxsize=4096)
 def _spelling(name: str) -> str:
     return "-".join(without_suffix(composed(name)).lower().removesuffix(".html").split())
 
@@ -58,15 +63,12 @@ class PageUrls:
         is_a_name = "/" not in written or re.match(r"\d{4}-\d\d-\d\d-", name)
         return (self._by_name.get(name) if is_a_name else None) or self._by_declared_name.get(name)
 
-    def missing_page(self, source: str, written: str) -> str | None:
+    def missing_page(self, source: str, written: str, built: Sequence[str] = ()) -> str | None:
         """If a link in the note `source` is broken: where its page would be, without the extension."""
         path = self._fleet.paths[source]
-        page = self._expected_page(path, written)
-        if (
-            page is None
-            or written.startswith(("@", "~", "$", "\\"))
-            or self.resolve(path, written) is not None
-        ):
+        page = None if written.startswith(("@", "~", "$", "\\")) else self._expected_page(path, written)
+        # A link that finds no file has every note read for the URL that it gives itself, so that comes last.
+        if page is None or is_built(page, built) or self.resolve(path, written) is not None:
             return None
         return None if any(self._files.may_be_unseen(page + end) for end in (".md", ".mdx")) else page
 

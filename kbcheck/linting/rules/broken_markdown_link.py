@@ -4,37 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kbcheck.files.paths import is_within, name_of, parent, relative_to, resolve
+from kbcheck.files.paths import name_of, parent, relative_to, resolve
 from kbcheck.fleet.ids import base_of, is_note_name, without_suffix
 from kbcheck.linting.finding import IF_RENAMED
 from kbcheck.linting.lookups.file_links import LinkedFiles, relative_link
 from kbcheck.linting.lookups.links import NoteNames, file_named
-from kbcheck.linting.lookups.page_urls import PageUrls, is_url
+from kbcheck.linting.lookups.page_urls import PageUrls, is_built, is_url
 from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import Span
 
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
     files, top = view.fleet_view.shared(LinkedFiles), view.fleet_view.fleet.settings.directory
-    built = [without_suffix(resolve(top, place.strip("/"))) for place in options["built"]]
+    urls = view.fleet_view.shared(PageUrls)
+    built = [resolve(top, place.strip("/")) for place in options["built"]]
     for link in view.note.file_links:
-        if is_url(link.path):
-            page = (
-                view.fleet_view.shared(PageUrls).missing_page(view.id, link.path) if options["urls"] else None
-            )
-        else:
-            page = files.from_folder(view.id, link.path) if files.is_broken(view.id, link.path) else None
-        if page is None or any(is_within(without_suffix(page), place) for place in built):
-            continue
-        if is_url(link.path):
-            message = f"the link to `{link.path}` leads to no page"
+        written, span = link.path, Span(*link[1:])
+        if not is_url(written):
+            if not is_built(files.from_folder(view.id, written), built) and files.is_broken(view.id, written):
+                message = f"the link to `{written}` leads to no file"
+                yield Problem(span, message, _advise(view, written), subject=written)
+        elif options["urls"] and (page := urls.missing_page(view.id, written, built)):
             advice = (
                 f"correct or remove the link; {IF_RENAMED}. If the site's build makes that page, "
                 f"add `{relative_to(page, top)}` to `rules.K12.built` in .kbcheck.yaml"
             )
-        else:
-            message, advice = f"the link to `{link.path}` leads to no file", _advise(view, link.path)
-        yield Problem(Span(*link[1:]), message, advice, subject=link.path)
+            yield Problem(span, f"the link to `{written}` leads to no page", advice, subject=written)
 
 
 def _advise(view: NoteView, written: str) -> str:
