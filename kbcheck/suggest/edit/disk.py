@@ -49,6 +49,8 @@ def write_changes(changes: Sequence[FileChange]) -> tuple[list[FileChange], list
     for change in changes:
         try:
             is_there = os.path.lexists(change.absolute)
+            if change.old is not None and not is_there:
+                raise InputError(change.path, None, "is not checked out, so it is left alone")
             if _read(change.absolute) != change.old or (is_there and change.old is None):
                 raise InputError(change.path, None, "changed since it was read, so it is left alone")
             if is_there and not os.access(change.absolute, os.W_OK):
