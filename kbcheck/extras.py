@@ -16,5 +16,17 @@ def install_hint(extra: str) -> str:
         required = []
     marked = (requirement.partition(";") for requirement in required)
     libraries = [name.strip() for name, _, marker in marked if re.search(f"extra == .{extra}.$", marker)]
+    return " ".join([_installer(), *(f'"{name}"' for name in libraries or [f".[{extra}]"])])
+
+
+def _installer() -> str:
+    """An environment that uv made has no pip."""
+    from importlib.util import find_spec
+    from shutil import which
+
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
-    return f"{python} -m pip install " + " ".join(f'"{name}"' for name in libraries or [f".[{extra}]"])
+    if find_spec("pip"):
+        return f"{python} -m pip install"
+    if which("uv"):
+        return f"uv pip install --python {python}"
+    return f"{python} -m ensurepip && {python} -m pip install"

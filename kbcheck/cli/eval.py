@@ -35,9 +35,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="K",
         help="notes to retrieve (default: %(default)s)",
     )
-    parser.add_argument("--sweep", action="store_true", help="count what is answered at other floors")
-    parser.add_argument("--control", metavar="FILE", help="add off-topic prompts, one a line, to the sweep")
-    parser.add_argument("--ties", action="store_true", help="list every answer that hangs on a file's name")
+    parser.add_argument(
+        "--sweep",
+        action="store_true",
+        help="show what a higher or lower floor (the score that is trusted) would answer",
+    )
+    parser.add_argument("--control", metavar="FILE", help="add this file's off-topic questions to --sweep")
+    parser.add_argument("--ties", action="store_true", help="list every answer that a tie in score decided")
     parser.add_argument("--trec", metavar="DIR", help="write TREC qrels and run files there")
     add_fleet_flags(parser)
     add_engine_flags(parser)

@@ -16,14 +16,24 @@ _FORMATS = ("text", "json", "markdown", "github", "html")
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("root", metavar="ROOT", nargs="?", help="the fleet, or a directory of fleets (default: here)")
-    add("--base", metavar="REF", help="compare with the merge base of REF (default: HEAD)")
+    add("root", metavar="ROOT", nargs="?", help="the directory that holds the notes (default: here)")
+    add("--base", metavar="REF", help="judge everything since your branch left REF (default: HEAD)")
     add("--head", metavar="REF", help="judge this commit, not the working tree")
     add("--staged", action="store_true", help="judge what is staged, not the working tree")
-    add("--gold", metavar="FILE", action="append", default=[], help="use this gold file; may be repeated")
-    add("--strict", action="store_true", help="fail on drift too")
-    add("--accept", action="store_true", help="record the present regressions as a deliberate trade")
-    add("--reason", metavar="TEXT", help="why the trade is worth it")
+    add(
+        "--gold",
+        metavar="FILE",
+        action="append",
+        default=[],
+        help="ask the questions in this file; may be repeated",
+    )
+    add(
+        "--strict",
+        action="store_true",
+        help="also fail on drift: losses that the author could not have helped",
+    )
+    add("--accept", action="store_true", help="record that these losses are meant, so that the change passes")
+    add("--reason", metavar="TEXT", help="with --accept: why the change is worth them")
     add("--format", choices=_FORMATS, default="text", metavar="FORMAT", help=", ".join(_FORMATS))
     add("--verbose", action="store_true", help="list everything, with every score")
     add("--hook", action="store_true", help="run as a git hook: judge the commit or the push")
@@ -54,7 +64,8 @@ def run(arguments: argparse.Namespace) -> int:
             result = run_gate_in(workspace, change, track)
             show_notices(result.notices)
             workspace.notices.clear()
-            _show(Terminal(), result, arguments.format, arguments.verbose)
+            terminal = Terminal(is_plain=request.hook and result.passed)
+            _show(terminal, result, arguments.format, arguments.verbose)
             passed &= result.passed
     return PASSED if passed else FAILED
 

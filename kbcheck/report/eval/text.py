@@ -111,7 +111,7 @@ def eval_lines(
     evaluation: Evaluation, with_sweep: bool = False, with_all_ties: bool = False
 ) -> Iterator[Line]:
     summary = evaluation.summary
-    yield f"gold:     {summary.questions} questions, {summary.answerable} answerable"
+    yield f"gold:     {plural(summary.questions, 'question')}, {summary.answerable} answerable"
     if evaluation.skipped:
         skipped = plural(evaluation.skipped, "row")
         yield f"skipped:  {skipped} answered only in the private layer or outside the repository (see --all)"
