@@ -1,4 +1,4 @@
-"""JSON values by key, in one file. Anything wrong with the file or a value is a miss."""
+"""JSON values or bytes by key, in one file. Anything wrong with the file or a value is a miss."""
 
 from __future__ import annotations
 
@@ -32,9 +32,17 @@ class JsonCache:
 
     def get(self, key: str) -> Any:
         """The value, or None."""
+        data = self.get_bytes(key)
+        return None if data is None else json.loads(data.decode())
+
+    def put(self, key: str, value: Any) -> None:
+        if self._path is not None:
+            self.put_bytes(key, encode(value))
+
+    def get_bytes(self, key: str) -> bytes | None:
         key = _storable(key)
         if key in self._pending:
-            return json.loads(self._pending[key])
+            return self._pending[key]
         if (connection := self._open()) is None:
             return None
         try:
@@ -43,12 +51,12 @@ class JsonCache:
             self._give_up(error)
             return None
         if row and isinstance(row[1], bytes) and row[0] == _checksum(key, row[1]):
-            return json.loads(row[1].decode())
+            return row[1]
         return None
 
-    def put(self, key: str, value: Any) -> None:
+    def put_bytes(self, key: str, value: bytes) -> None:
         if self._path is not None:
-            self._pending[_storable(key)] = encode(value)
+            self._pending[_storable(key)] = value
         if len(self._pending) >= _PENDING_LIMIT:
             self._flush()
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 from kbcheck.config.settings import Settings
@@ -35,6 +35,7 @@ class Fleet:
         self.is_read_by_kb = settings.reading.keys_from == (SEARCH_FOR,)
         self._suffixes = (KB_SUFFIX,) if self.is_read_by_kb else NOTE_SUFFIXES
         self.note_cache = workspace.note_cache(root, settings.reading)
+        self._walks: dict[Base, list[tuple[str, Collection[str]]]] = {}
 
     @classmethod
     def open(
@@ -78,9 +79,8 @@ class Fleet:
         for directory, names, ids in self._folders:
             found.update(zip(ids, self.snapshot.content_ids(directory, names), strict=True))
         # The same bytes are another note to the index once a file becomes its base's map.
-        for base in self.bases.values():
-            if (map_id := f"{base.name}/{base.map_name}") in found:
-                found[map_id] += ":map"
+        for map_id in self._map_ids & found.keys():
+            found[map_id] += ":map"
         self.note_cache.live = found.values()
         return found
 
@@ -138,11 +138,11 @@ class Fleet:
         return None if base is None else composed(f"{base.name}/{relative_to(path, base.directory)}")
 
     def is_map(self, note_id: str) -> bool:
-        return path_in_base(note_id) == self.bases[base_of(note_id)].map_name
+        return note_id in self._map_ids
 
     def is_orientation(self, note_id: str) -> bool:
         """Whether it is a README, a map or the like, which `kb` never takes for an entry."""
-        return stem_of(note_id).lower() in ORIENTATION_NAMES or self.is_map(note_id)
+        return stem_of(note_id).lower() in ORIENTATION_NAMES or note_id in self._map_ids
 
     def is_exempt(self, note_id: str) -> bool:
         """Whether the note may go without keys."""
@@ -169,7 +169,7 @@ class Fleet:
         """The fleet as it would be with these files written or (where None) removed."""
         return Fleet(self.workspace, PatchedSnapshot(self.snapshot, patches), self.root, self.settings)
 
-    def walk(self, base: Base) -> Iterator[tuple[str, Collection[str]]]:
+    def walk(self, base: Base) -> Sequence[tuple[str, Collection[str]]]:
         """The base's directories with their files, less skipped folders and the private layer."""
         hidden = () if self.workspace.include_private else base.private
 
@@ -178,7 +178,13 @@ class Fleet:
             # In a site or a vault, `build/` is a topic like any other.
             return is_walked(directory, skips_builds=self.is_read_by_kb) and not is_hidden
 
-        return iter(()) if "" in hidden else self.snapshot.walk(base.directory, enter)
+        if base not in self._walks:
+            self._walks[base] = [] if "" in hidden else list(self.snapshot.walk(base.directory, enter))
+        return self._walks[base]
+
+    @cached_property
+    def _map_ids(self) -> set[str]:
+        return {f"{base.name}/{base.map_name}" for base in self.bases.values() if base.map_name}
 
     @cached_property
     def _folders(self) -> list[tuple[str, list[str], list[str]]]:

@@ -8,7 +8,7 @@ from kbcheck.cache.json_cache import JsonCache
 from kbcheck.errors import InputError
 from kbcheck.files.snapshot import Snapshot
 from kbcheck.limits import MAX_NOTE_BYTES
-from kbcheck.note.codec import note_from_json, note_to_json
+from kbcheck.note.codec import note_from_bytes, note_to_bytes
 from kbcheck.note.model import Note, ParseOptions
 
 # Beyond this many, notes are loaded again when needed, so that memory does not follow the fleet.
@@ -28,8 +28,8 @@ class NoteCache:
         return self._held.get(content_id) or self._load(snapshot, path, content_id)
 
     def _load(self, snapshot: Snapshot, path: str, content_id: str) -> Note:
-        if (stored := self._json_cache.get(content_id)) is not None:
-            note = note_from_json(stored)
+        if (stored := self._json_cache.get_bytes(content_id)) is not None:
+            note = note_from_bytes(stored)
             # Most runs go through the notes once, and are faster if each one's memory is free for the next.
             if content_id not in self._loaded:
                 self._loaded.add(content_id)
@@ -44,7 +44,7 @@ class NoteCache:
                 note = parse_note(snapshot.read(path, MAX_NOTE_BYTES), self.reading)
             except InputError as error:
                 return unreadable_note(UNDECODABLE, f"the file {error.reason}")
-            self._json_cache.put(content_id, note_to_json(note))
+            self._json_cache.put_bytes(content_id, note_to_bytes(note))
         if len(self._held) >= _HELD_NOTES:
             self._held.popitem()
         self._held[content_id] = note

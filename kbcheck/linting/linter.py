@@ -86,10 +86,10 @@ class Linter:
         note = self.fleet.note(note_id)
         if "K14" in waiting and not self.unspaced_key:
             self.unspaced_key = next((key.text for key in unspaced_keys(note)), "")
-        view = NoteView(note_id, note, self.fleet.is_exempt(note_id), self.fleet_view)
+        is_exempt = self.fleet.is_exempt(note_id)
+        with_info = NoteView(note_id, note, is_exempt, self.fleet_view, wants_info=True)
         # A comment may be there for a problem that is only `info`, and must not be called unused for that.
-        with_info = view._replace(wants_info=True)
-        view = with_info if note.suppressions else view
+        view = with_info if note.suppressions else NoteView(note_id, note, is_exempt, self.fleet_view)
         found = [
             (active, problem)
             for active in rules

@@ -59,6 +59,8 @@ class Target(NamedTuple):
 
     def note_ids(self) -> list[str]:
         fleet = self.fleet
+        if "" in self.directories:
+            return list(fleet.paths)
         if self.directories:
             return [note_id for note_id, path in fleet.paths.items() if self.covers(path)]
         return [note_id for path in sorted(self.files) if (note_id := fleet.id_at(path) or "") in fleet.paths]

@@ -1,25 +1,18 @@
-"""A note as JSON data, for the cache. Loading these is most of a warm run, so keys go by column."""
+"""A note as bytes, for the cache. Loading these is much of a warm run, and marshal is twice as fast as JSON.
+
+marshal trusts what it reads. The cache checks each value, and has other files for another version of Python.
+"""
 
 from __future__ import annotations
 
+import marshal
 from itertools import repeat
 
 from kbcheck.light_typing import Any
-from kbcheck.note.model import (
-    DEAD,
-    KEYWORD,
-    PHRASE,
-    Field,
-    FileLink,
-    Key,
-    Link,
-    Note,
-    ParseIssue,
-    Span,
-    Suppression,
-)
+from kbcheck.note.model import Field, FileLink, Key, Link, Note, ParseIssue, Span, Suppression
 
 _ITEM_TYPES = {
+    "keys": Key,
     "fields": Field,
     "links": Link,
     "file_links": FileLink,
@@ -28,40 +21,23 @@ _ITEM_TYPES = {
     "faults": ParseIssue,
 }
 _LISTS = [(Note._fields.index(name), item) for name, item in _ITEM_TYPES.items()]
-_WORDS = [Note._fields.index(name) for name in ("title_words", "purpose_words", "aliases")]
 _LABEL, _KEYS = Note._fields.index("label"), Note._fields.index("keys")
-_KINDS = {kind[0]: kind for kind in (KEYWORD, PHRASE, DEAD)}
 
 
-def note_to_json(note: Note) -> list[Any]:
+def note_to_bytes(note: Note) -> bytes:
     values: list[Any] = list(note)
-    if note.keys:
-        texts, terms, kinds, lines, columns, ends, sources = zip(*note.keys, strict=True)
-        initials = "".join([kind[0] for kind in kinds])
-        values[_KEYS] = [texts, ",".join(terms), initials, _once(lines), columns, ends, _once(sources)]
-    return values
+    # Most keys are their own term, and marshal stores one object once.
+    values[_KEYS] = [(text, text if term == text else term, *rest) for text, term, *rest in note.keys]
+    for at, _ in _LISTS:
+        values[at] = tuple(map(tuple, values[at]))
+    values[_LABEL] = note.label and tuple(note.label)
+    return marshal.dumps(values)
 
 
-def note_from_json(values: list[Any]) -> Note:
+def note_from_bytes(data: bytes) -> Note:
+    values = marshal.loads(data)
     for at, item in _LISTS:
-        # `tuple.__new__` skips the generated constructor, which is written in Python.
-        values[at] = tuple(map(tuple.__new__, repeat(item), values[at])) if values[at] else ()
-    for at in _WORDS:
-        values[at] = tuple(values[at])
+        if values[at]:  # `tuple.__new__` skips the generated constructor, which is written in Python
+            values[at] = tuple(map(tuple.__new__, repeat(item), values[at]))
     values[_LABEL] = values[_LABEL] and Span(*values[_LABEL])
-    values[_KEYS] = _keys(*values[_KEYS]) if values[_KEYS] else ()
     return Note(*values)
-
-
-def _once(column: tuple[Any, ...]) -> Any:
-    return column[0] if column.count(column[0]) == len(column) else column
-
-
-def _keys(
-    texts: list[str], terms: str, initials: str, lines: Any, columns: list[int], ends: list[int], sources: Any
-) -> tuple[Key, ...]:
-    lines, sources = (column if isinstance(column, list) else repeat(column) for column in (lines, sources))
-    rows = zip(
-        texts, terms.split(","), map(_KINDS.get, initials), lines, columns, ends, sources, strict=False
-    )
-    return tuple(map(tuple.__new__, repeat(Key), rows))

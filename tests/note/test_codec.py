@@ -1,8 +1,6 @@
-import json
-
 import pytest
 
-from kbcheck.note.codec import note_from_json, note_to_json
+from kbcheck.note.codec import note_from_bytes, note_to_bytes
 from kbcheck.note.model import ParseOptions
 from kbcheck.note.parse import parse_text
 
@@ -30,4 +28,4 @@ def test_the_sample_fills_every_field():
 )
 def test_a_note_comes_back_with_the_same_values_and_types(text):
     note = parse_text(text, ParseOptions(("search-for", "tags")))
-    assert repr(note_from_json(json.loads(json.dumps(note_to_json(note))))) == repr(note)
+    assert repr(note_from_bytes(note_to_bytes(note))) == repr(note)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kbcheck.fleet.ids import path_in_base, without_suffix
+from kbcheck.linting.lookups.links import doubtful_links
 from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import Span
 
@@ -12,10 +13,6 @@ _NAMED = 3
 
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
-    if not view.note.links:
-        return
-    from kbcheck.linting.lookups.links import doubtful_links
-
     for link, found in doubtful_links(view):
         if found:
             paths = [path_in_base(note_id) for note_id in found[:_NAMED]]

@@ -7,15 +7,12 @@ from collections.abc import Iterator
 from kbcheck.files.paths import name_of
 from kbcheck.fleet.ids import base_of, path_in_base, without_suffix
 from kbcheck.linting.finding import IF_RENAMED
+from kbcheck.linting.lookups.links import NoteNames, doubtful_links, file_named
 from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import Span
 
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
-    if not view.note.links:
-        return
-    from kbcheck.linting.lookups.links import NoteNames, doubtful_links
-
     for link, found in doubtful_links(view):
         names = view.fleet_view.shared(NoteNames)
         if found or names.is_beyond_notes(view.id, link):
@@ -30,8 +27,6 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
 
 
 def _advise(view: NoteView, target: str) -> str:
-    from kbcheck.linting.lookups.links import NoteNames, file_named
-
     names = view.fleet_view.shared(NoteNames)
     namesakes = names.named(name_of(file_named(target)))
     if moved := [note_id for note_id in namesakes if base_of(note_id) == base_of(view.id)]:

@@ -17,12 +17,17 @@ _MOST_SPELLINGS = 50
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
     stopwords = view.fleet_view.fleet.stopwords
-    live = [key for key in view.note.keys if key.kind != DEAD]
-    losing = [key for key in live if key.text != key.term and lost_parts(key.text, stopwords)]
+    keys = view.note.keys
+    losing = [
+        key for key in keys if key.text != key.term and key.kind != DEAD and lost_parts(key.text, stopwords)
+    ]
+    if not losing:
+        return
     own: dict[str, _Spellings] = {}
-    for key in live if losing else ():
-        _add(own.setdefault(key.term, {}), view.id, key)
-    neighbours = " ".join([key.text for key in view.note.keys]) if losing else ""
+    for key in keys:
+        if key.kind != DEAD:
+            _add(own.setdefault(key.term, {}), view.id, key)
+    neighbours = " ".join([key.text for key in keys])
     for key in losing:
         problem = _collapse(view, key, own[key.term])
         problem = problem or _collapse(view, key, view.fleet_view.shared(_spellings_in_fleet, key.term))

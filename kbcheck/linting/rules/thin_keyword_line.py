@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kbcheck.linting.rule import NoteView, Options, Problem
-from kbcheck.note.model import DEAD
+from kbcheck.note.model import DEAD, Key
 
 OPTIONS = {"minimum": 12, "target": 30}
 
@@ -14,8 +14,9 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
     keys = view.note.keys
     if not keys or view.is_exempt:
         return
-    working = len({key.term for key in keys if key.kind != DEAD})
-    if working < options["minimum"]:
+    if _count_working(keys[: options["minimum"]]) == options["minimum"]:  # most notes, at a glance
+        return
+    if (working := _count_working(keys)) < options["minimum"]:
         from kbcheck.linting.lookups.body import offer_of_keys
 
         count = f"{working} working {'key' if working == 1 else 'keys'}"
@@ -27,3 +28,7 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
             f"in each language the fleet uses; {offer_of_keys(view, 'W06')}",
             measure=working,
         )
+
+
+def _count_working(keys: tuple[Key, ...]) -> int:
+    return len({key.term for key in keys if key.kind != DEAD})
