@@ -13,7 +13,7 @@ PASSED, FAILED, COULD_NOT_RUN = 0, 1, 2
 
 def add_fleet_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--all", action="store_true", help="include the private layer, and what git does not hold"
+        "--all", action="store_true", help="also read private folders, and files that git ignores"
     )
     parser.add_argument("--config", metavar="FILE", help="use this file in place of .kbcheck.yaml")
     parser.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")

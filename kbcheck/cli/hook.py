@@ -21,7 +21,11 @@ from kbcheck.report.terminal import Terminal, show_error, show_notices, track
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--push", nargs="*", metavar="REMOTE", help="run as git's pre-push hook, with that hook's arguments")
-    add("--strict", action="store_true", help="fail on drift too")
+    add(
+        "--strict",
+        action="store_true",
+        help="also fail on drift: losses that the author could not have helped",
+    )
     add_fleet_flags(parser)
 
 

@@ -18,9 +18,9 @@ from kbcheck.version import __version__
 # Each is a module of this package, imported only when it is the one to run.
 COMMANDS = {
     "check": "lint notes, bases or a fleet (the default command)",
-    "gate": "fail if a change makes retrieval worse",
+    "gate": "fail if a change makes notes harder to find",
     "hook": "lint and gate a commit or a push, as a git hook",
-    "eval": "grade a fleet against a gold file",
+    "eval": "grade the notes on a gold file of questions and answers",
     "gold": "add questions to the gold file, or review the logged ones",
     "init": "set a repository up for kbcheck",
     "explain": "show a rule's page, or list the rules",
@@ -31,9 +31,13 @@ COMMANDS = {
     "serve": "answer over MCP, on stdin and stdout",
     "lsp": "run the language server, for editors",
     "agent-hook": "check a coding agent's edits, from its hook event",
-    "compare": "grade other scorers on the same gold file",
-    "index": "build the cache and count the entries",
+    "compare": "grade other ways of searching on a gold file",
+    "index": "build the cache, and count the notes that have keys",
 }
+_DESCRIPTION = (
+    "Lint Markdown notes that agents search. A base is a folder of notes, and a fleet is the bases\n"
+    "that are searched together. Run `kbcheck init` to set a repository up."
+)
 _DEFAULT_COMMAND = "check"
 _INTERRUPTED = 130
 
@@ -91,11 +95,9 @@ def _dispatch(argv: list[str]) -> int:
     if name is None:
         _refuse_misspelt_command(argv)
         listing = "".join(f"\n  {command:<12}{summary}" for command, summary in COMMANDS.items())
-        parser = Parser(
-            "kbcheck", "Lint Markdown knowledge bases, and gate their retrieval.", f"commands:{listing}"
-        )
+        parser = Parser("kbcheck", _DESCRIPTION, f"commands:{listing}")
     else:
-        parser = Parser(f"kbcheck {name}", COMMANDS[name].capitalize() + ".")
+        parser = Parser(f"kbcheck {name}", f"{COMMANDS[name][0].upper()}{COMMANDS[name][1:]}.")
     parser.add_argument("--version", action="version", version=f"kbcheck {__version__}")
     command = import_module("kbcheck.cli." + (name or _DEFAULT_COMMAND).replace("-", "_"))
     command.configure(parser)
