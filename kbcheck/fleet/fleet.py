@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from kbcheck.config.settings import Settings
@@ -169,7 +169,7 @@ class Fleet:
         """The fleet as it would be with these files written or (where None) removed."""
         return Fleet(self.workspace, PatchedSnapshot(self.snapshot, patches), self.root, self.settings)
 
-    def walk(self, base: Base) -> Sequence[tuple[str, Collection[str]]]:
+    def walk(self, base: Base) -> Iterable[tuple[str, Collection[str]]]:
         """The base's directories with their files, less skipped folders and the private layer."""
         hidden = () if self.workspace.include_private else base.private
 
