@@ -34,10 +34,7 @@ import json, sys
 already = set(sys.modules)
 from kbcheck.cli.main import main
 code = main(sys.argv[1:])
-loaded = sorted(set(sys.modules) - already)
-typed = [name for name in loaded if "kbcheck" in name and "NamedTuple" in vars(sys.modules[name])]
-slow = [name for name in typed if sys.modules[name].NamedTuple.__module__ == "typing"]
-print(json.dumps([code, loaded, slow]))
+print(json.dumps([code, sorted(set(sys.modules) - already)]))
 """
 
 
@@ -55,7 +52,7 @@ def test_a_warm_hook_loads_nothing_slow(cafe, command, added_key, exit_code):
         done = subprocess.run(
             [sys.executable, "-c", REPORT_MODULES, *command],
             cwd=cafe,
-            env={**os.environ, "PYTHONPATH": str(PROJECT)},
+            env={**os.environ, "PYTHONPATH": str(PROJECT), "FORCE_COLOR": str(int(not exit_code))},
             capture_output=True,
             encoding="utf-8",
         )
@@ -64,8 +61,9 @@ def test_a_warm_hook_loads_nothing_slow(cafe, command, added_key, exit_code):
     loaded()
     cafe.replace(NOTE, "**Search for:** ", f"**Search for:** `{added_key}`, ")
     cafe.stage()
-    code, modules, with_typings_tuples = loaded()
-    assert not with_typings_tuples, "import NamedTuple from kbcheck.named_tuple there"
+    code, modules = loaded()
+    assert "typing" not in modules, "use kbcheck.light_typing and kbcheck.named_tuple on a hook's path"
+    assert ("argparse" in modules) == (command[0] != "check")
     assert code == exit_code
     assert not {module.partition(".")[0] for module in modules} & SLOW_LIBRARIES
     assert not {module.split(".")[1] for module in modules if module.startswith("kbcheck.")} & OTHER_COMMANDS
