@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import sys
 
 from kbcheck.cli.arguments import PASSED
 from kbcheck.cli.fix_flags import add_fix_flags, run_fixes, wants_fixes
 from kbcheck.cli.lint_flags import add_lint_flags, report_lint, request_from
+from kbcheck.cli.plain_lint import lint_in_view
 from kbcheck.errors import UsageError
-from kbcheck.linting.run import lint_paths, revise_baseline
-from kbcheck.progress import untracked
+from kbcheck.linting.run import revise_baseline
 from kbcheck.report.terminal import Terminal, plural, show_notices, track
 
 
@@ -34,8 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
         return _revise_baseline(arguments)
     if wants_fixes(arguments):
         return run_fixes(arguments)
-    is_watched = Terminal(sys.stderr).is_terminal
-    return report_lint(arguments, lint_paths(request_from(arguments), track if is_watched else untracked))
+    return report_lint(arguments, lint_in_view(request_from(arguments)))
 
 
 def _revise_baseline(arguments: argparse.Namespace) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from kbcheck.cli.arguments import FAILED, PASSED, add_fleet_flags
-from kbcheck.cli.lint_hook import show_as_text
+from kbcheck.cli.plain_lint import show_as_text
 from kbcheck.errors import UsageError
 from kbcheck.linting.finding import FAILING
 from kbcheck.linting.request import LintRequest, LintResult

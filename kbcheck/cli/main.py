@@ -85,15 +85,17 @@ def _exit_at_once(code: int) -> None:
 
 
 def _dispatch(argv: list[str]) -> int:
-    if argv[:2] == ["check", "--hook"] and not any(word.startswith("-") for word in argv[2:]):
-        from kbcheck.cli import lint_hook
-
-        return lint_hook.run(argv[2:])
-    from kbcheck.cli.parser import Parser
-
     name = argv.pop(0) if argv and argv[0] in COMMANDS else None
     if name is None:
         _refuse_misspelt_command(argv)
+    paths = argv[1:] if (is_hook := argv[:1] == ["--hook"]) else argv
+    if name in (None, _DEFAULT_COMMAND) and not any(word.startswith("-") for word in paths):
+        from kbcheck.cli import plain_lint
+
+        return plain_lint.run(paths, is_hook)
+    from kbcheck.cli.parser import Parser
+
+    if name is None:
         listing = "".join(f"\n  {command:<12}{summary}" for command, summary in COMMANDS.items())
         parser = Parser("kbcheck", _DESCRIPTION, f"commands:{listing}")
     else:
