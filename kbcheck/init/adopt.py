@@ -114,7 +114,8 @@ def _baseline(directory: str, shown: str, accepts: Offer, track: Track) -> Itera
     findings = "1 finding" if count == 1 else f"{count:,} findings"
     if accepts("baseline", f"Accept today's {findings} in a baseline, so that only new ones fail?"):
         for update in revise_baseline(request, adds=True, track=track)[0]:
-            yield InitStep(WROTE, update.path, f"accepts {update.entries:,} for now; only new findings fail")
+            detail = f"accepts today's findings ({update.entries:,}), so that only new ones fail"
+            yield InitStep(WROTE, update.path, detail)
     else:
         yield InitStep(
             SKIPPED, shown, f"the lint fails today, with {findings}; to accept that for now, add --baseline"

@@ -141,7 +141,8 @@ def add_ignores(workspace: Workspace, patterns: list[str]) -> InitStep:
     added = b"".join(os.fsencode(pattern) + line_end for pattern in patterns)
     gap = line_end if old and not old.endswith(b"\n") else b""
     write_atomically(workspace.absolute(GITIGNORE), old + gap + added, workspace.shown(GITIGNORE))
-    return InitStep(UPDATED if old else WROTE, workspace.shown(GITIGNORE), ", ".join(patterns))
+    detail = f"keeps private files out of git ({', '.join(patterns)})"
+    return InitStep(UPDATED if old else WROTE, workspace.shown(GITIGNORE), detail)
 
 
 def _gitignore(workspace: Workspace) -> bytes:

@@ -94,6 +94,8 @@ class _Lister(NamedTuple):
         return self._named(found) + (f", because {self.quote(found.reason)}" if found.reason else "")
 
     def _named(self, found: GateRegression) -> str:
+        if found.note and found.subject in found.paths:
+            return f"{found.kind}: {self.name(self.locate(found.paths[found.subject]))}"
         return f"{found.kind}: {self.quote(found.subject)}" if found.subject else found.kind
 
     def _graded(self, outcome: Outcome, kind: str = "") -> str:
