@@ -30,7 +30,7 @@ def entries(repo):
 
 
 def test_only_new_findings_are_reported(accepted, lint, cli):
-    assert cli().out == "No new findings in 3 notes. The baseline accepts 6.\n"
+    assert cli().out == "No new findings in 3 notes. The baseline accepts 6 older ones.\n"
     assert [item["key"] for item in lint({A: FIRST.replace("`ttl`", "`ttl`, `C#`")})] == ["C#"]
     assert len(lint({}, "--no-baseline")) == 7
 

@@ -17,7 +17,7 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
         names = view.fleet_view.shared(NoteNames)
         if found or names.is_beyond_notes(view.id, link):
             continue
-        message = f"`[[{link.target}]]` matches no note in {base_of(view.id)}"
+        message = f"`[[{link.target}]]` matches no note in the base `{base_of(view.id)}`"
         if owner := names.with_alias(view.id, link.target):
             message += f": it is only an alias of {path_in_base(owner)}"
             advice = f"a link goes by the file's name, so write `[[{_link_to(owner)}|{link.target}]]`"

@@ -11,6 +11,7 @@ from kbcheck.note.words import fold
 
 # A key is compared with this many earlier keys of its term, at most.
 _MOST_SENSES = 20
+_ADVICE = "replace it with another way of asking, or run `kbcheck --fix` to remove it"
 
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
@@ -25,7 +26,7 @@ def check(view: NoteView, options: Options) -> Iterator[Problem]:
         if first := next((one for one in earlier if is_true_repeat(key.text, one.text, stopwords)), None):
             same = "" if fold(first.text) == fold(key.text) else f" (both are indexed as `{key.term}`)"
             effect = "the phrase scores twice" if key.kind == PHRASE else "it adds nothing"
-            message = f"`{key.text}` repeats `{first.text}`{same}, so {effect}"
-            yield Problem(key.span, message, "remove it, or replace it with another way of asking", key)
+            repeats = "is already a key" if key.text == first.text else f"repeats `{first.text}`{same}"
+            yield Problem(key.span, f"`{key.text}` {repeats}, so {effect}", _ADVICE, key)
         elif len(earlier) < _MOST_SENSES:
             earlier.append(key)

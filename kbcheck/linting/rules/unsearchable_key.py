@@ -55,4 +55,4 @@ def _one_word_left(
         choice = "add one, or reword it"
     else:
         choice = f"add one, or write `{key.term}` alone if that says the same"
-    return reason, f"a phrase needs two words that the search keeps: {choice}"
+    return reason, f"the search drops common words, and a phrase needs two others: {choice}"

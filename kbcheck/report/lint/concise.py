@@ -41,12 +41,14 @@ def statistics_lines(result: LintResult) -> Iterator[Line]:
 
 def summary_line(result: LintResult) -> str:
     notes = plural(result.notes_checked, "note")
-    accepted = f" The baseline accepts {result.baselined:,}." if result.baselined else ""
+    accepted = f" The baseline accepts {plural(result.baselined, 'older one')}." if result.baselined else ""
     if not result.findings:
         return f"No {'new ' * bool(accepted)}findings in {notes}.{accepted}"
     counts = Counter(finding.severity for finding in result.findings)
     parts = [
         plural(counts[level], level, INFO if level == INFO else None) for level in COLOURS if counts[level]
     ]
-    files = plural(len({finding.path for finding in result.findings}), "file")
-    return f"Found {', '.join(parts)} in {files} ({notes} checked).{accepted}"
+    files = len({finding.path for finding in result.findings})
+    # A change can break files that were not among those to check.
+    checked = f" ({notes} checked)" * (result.notes_checked >= files)
+    return f"Found {', '.join(parts)} in {plural(files, 'file')}{checked}.{accepted}"

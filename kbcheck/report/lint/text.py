@@ -94,7 +94,7 @@ def _folded(findings: list[LintFinding]) -> Iterator[list[LintFinding]]:
 
 def _hints(result: LintResult) -> Iterator[str]:
     if result.findings:
-        yield f"`kbcheck explain {result.findings[0].code}` says why a rule matters."
+        yield f"Run `kbcheck explain {result.findings[0].code}` to read about a rule."
     if len(result.findings) >= _BASELINE_HINT_FROM and not result.baselined:
         yield "`kbcheck --write-baseline` accepts these for now, so that only new ones fail."
 
