@@ -14,6 +14,7 @@ from kbcheck.init.survey import markdown_under
 from kbcheck.progress import Track
 
 _KEYLESS = "E02"
+_SOURCE_NAMES = {"search-for": "Search for lines"}
 
 
 def coverage_steps(
@@ -22,7 +23,8 @@ def coverage_steps(
     for fleet in fleets:
         keyed = sum(bool(fleet.note(note_id).keys) for note_id in track(fleet.paths, "Reading"))
         notes = "1 note" if len(fleet.paths) == 1 else f"{len(fleet.paths):,} notes"
-        detail = f"{notes}, {keyed:,} with keys (from {', '.join(fleet.settings.reading.keys_from)})"
+        sources = (_SOURCE_NAMES.get(name, name) for name in fleet.settings.reading.keys_from)
+        detail = f"{notes}, {keyed:,} with keys (from {', '.join(sources)})"
         if keyed < len(fleet.paths) and _KEYLESS in fleet.settings.choice.ignore:
             detail += f"; `kbcheck --fix-suggest --extend-select {_KEYLESS}` proposes keys for the others"
         yield InitStep(FOUND, f"{workspace.shown(fleet.root)}/", detail)
