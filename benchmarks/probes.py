@@ -103,6 +103,7 @@ def measure(hidden: HiddenQuestions, count: int) -> Iterator[Tally]:
                 result = hidden.gate(edit)
                 found = [*result.regressions, *result.warnings]
                 tally[kind].update({"edits": 1, "fail": not result.passed, "fail or warn": bool(found)})
+                tally[kind]["baseline: a key is taken"] += bool(result.takeovers)
                 if kinds is editor.harmful:
                     blamed = found[0].caused_by[:1] if found else []
                     tally[kind]["blamed first"] += any(path in edit.patches for path in blamed)
