@@ -21,19 +21,18 @@ from kbcheck.gating.request import GateRequest
 from kbcheck.gating.result import Cause, FleetResult, GateRegression
 from kbcheck.gating.sides import open_sides
 from kbcheck.gold.rows import find_gold_paths
-from kbcheck.index.build import changed_notes
 from kbcheck.linting.finding import LintFinding
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
-from kbcheck.note.model import DEAD, Key
+from kbcheck.note.model import Key
 from kbcheck.suggest.edit.apply import Renderer
 from kbcheck.suggest.edit.text import EditableText, Splice
-from kbcheck.suggest.moves import GATE, Move, must_stay
+from kbcheck.suggest.moves import GATE, THIN, Move, must_stay
+from kbcheck.suggest.propose.lost_keys import WAS_THERE, lost_keys, origin_of
 from kbcheck.suggest.search.verify import new_findings, view_of
 
 _MOST_OPTIONS = 40
 _MOST_ROUNDS = 6
-_WAS_THERE = "removed since the last commit"
 
 
 class AliasRemoval(NamedTuple):
@@ -143,7 +142,7 @@ class GateRepair:
         for _ in range(_MOST_ROUNDS):
             regressions = self._gate.verdict(self._patched(chosen) or self._fleet, blame=True).regressions
             undoing = self._fresh(
-                (o for found in regressions for c in found.causes for o in self._undo(c)), chosen
+                (o for found in regressions for c in found.causes for o in self._undo(c, found)), chosen
             )
             narrowing = self._fresh(_narrowed(undoing, narrow), chosen)
             adding = self._fresh((move for found in regressions for move in propose(found)), chosen)
@@ -166,27 +165,9 @@ class GateRepair:
 
     @cached_property
     def _deleted_lines(self) -> list[Option]:
-        """The keys lost by each note that has none left, or that the gate finds weakened or stranded.
-
-        Just enough of them to pass would leave the note nearly as hard to find.
-        """
-        fleet, control = self._fleet, self._gate.control
-        homes = {
-            note_id: note_id
-            for note_id, note in changed_notes(control, fleet).items()
-            if note and not note.keys and note_id in control.paths
-        }
-        for found in self._gate.verdict(fleet, blame=True).regressions:
-            if found.note and any(cause.change == gate.REMOVED for cause in found.causes):
-                homes[found.note] = found.home or found.subject
-        restored: dict[tuple[str, str], Option] = {}
-        for old_id, home in homes.items():
-            if home in fleet.paths and self._may_edit(fleet.paths[home]):
-                kept = {key.term for key in fleet.note(home).keys if key.kind != DEAD}
-                for key in control.note(old_id).keys:
-                    if key.term not in kept and (key.kind != DEAD or not kept):
-                        restored.setdefault((home, key.term), Move(home, None, key.text, GATE, _WAS_THERE))
-        return list(restored.values())
+        regressions = self._gate.verdict(self._fleet, blame=True).regressions
+        moves = lost_keys(self._gate.control, self._fleet, regressions)
+        return [move for move in moves if self._may_edit(self._fleet.paths[move.note_id])]
 
     def _fresh(self, options: Iterable[Option], chosen: list[Option]) -> list[Option]:
         renderer = Renderer(self._fleet)
@@ -222,13 +203,15 @@ class GateRepair:
         if (files := self._files(options)) is None:
             return float("inf")
         after = view_of(self._start, self._fleet.patched(files))
-        if raised := new_findings((self._start, self._head), after, files, self._request):
+        found = new_findings((self._start, self._head), after, files, self._request)
+        # A first line may start thin, since it is filled up afterwards.
+        if raised := [one for one in found if one.code != THIN or self._fleet.note(one.note_id or "").keys]:
             if not self.obstacle and self._gate.verdict(after.fleet, quick=True).passed:
                 self.obstacle = _raising(options, raised[0])
             return float("inf")
         return len(self._gate.verdict(after.fleet).regressions)
 
-    def _undo(self, cause: Cause) -> Iterator[Option]:
+    def _undo(self, cause: Cause, found: GateRegression) -> Iterator[Option]:
         fleet = self._fleet
         note_id = fleet.id_at(cause.path) or ""
         if cause.part == gate.ALIAS and cause.path.endswith(ALIAS_FILE):
@@ -242,8 +225,9 @@ class GateRepair:
                 elif not self.obstacle:
                     self.obstacle = f"`{written.text}` is to blame, and `{written.source}` is never cut"
             elif cause.change in (gate.REMOVED, gate.MADE_DEAD):
+                origin = origin_of(self._gate.control, found, note_id)
                 for text in self._lost_texts(note_id, cause, written.term if written else ""):
-                    yield Move(note_id, None, text, GATE, _WAS_THERE)
+                    yield Move(note_id, None, text, GATE, origin)
 
     def _lost_texts(self, note_id: str, cause: Cause, dead_term: str) -> list[str]:
         if not dead_term or note_id not in self._gate.control.paths:
@@ -261,4 +245,4 @@ class GateRepair:
         else:
             pairs = parse_pairs(cause.text.encode(), cause.path)
             for alias in aliases_from(pairs, cause.path, self._fleet.stopwords):
-                yield Move(file_id, None, None, GATE, _WAS_THERE, alias)
+                yield Move(file_id, None, None, GATE, WAS_THERE, alias)

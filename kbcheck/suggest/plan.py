@@ -153,7 +153,8 @@ class Planner:
         self, base: FleetView, findings: Sequence[LintFinding], repair: Sequence[Move]
     ) -> tuple[ProposalContext, Callable[[Grading], MoveTrials], Grading]:
         fleet, options = base.fleet, self._options
-        editable = editable_notes(fleet, self._note_ids, findings, every_rule(options.lint))
+        repaired = {move.note_id for move in repair}
+        editable = editable_notes(fleet, self._note_ids, findings, every_rule(options.lint), repaired)
         # Moves are tried at the N that the fleet will have, once the notes without keys have some.
         size = base.index.size + sum(not fleet.note(note_id).keys for note_id in editable)
         index = index_with(base.index.what_if(size=size), repair)
@@ -177,7 +178,10 @@ class Planner:
             self._gate = None
             return []
         context = self._begin(base, found, [])[0]
-        paths = {base.fleet.paths[note_id] for note_id in context.editable}
+        # Text may have moved to a note that the config lets go without keys.
+        request = every_rule(self._options.lint)
+        every_note = editable_notes(base.fleet, self._note_ids, found, request, set(self._note_ids))
+        paths = {base.fleet.paths[note_id] for note_id in every_note}
 
         def propose(regression: GateRegression) -> Iterator[Move]:
             for note_id in regression.after.row.answers if regression.after and regression.subject else ():

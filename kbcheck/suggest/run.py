@@ -5,17 +5,25 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from kbcheck.linting.finding import LintFinding
+from kbcheck.linting.linter import lint_files
 from kbcheck.linting.rule import FleetView
+from kbcheck.suggest.moves import KEYLESS
 from kbcheck.suggest.options import SuggestOptions
 from kbcheck.suggest.plan import Planner
 from kbcheck.suggest.result import Plan
-from kbcheck.suggest.scope import fleets_in_scope
+from kbcheck.suggest.scope import FleetScope, fleets_in_scope
 
 
 def suggest(options: SuggestOptions, findings: Sequence[LintFinding], notices: list[str]) -> list[Plan]:
     """`findings` are those of the options' lint request."""
-    return [
-        Planner(FleetView(scope.fleet), scope.note_ids, options).plan(scope.findings)
-        for scope in fleets_in_scope(options.lint, findings, notices)
-        if scope.note_ids
-    ]
+    scopes = fleets_in_scope(options.lint, findings, notices)
+    return [_plan(scope, options) for scope in scopes if scope.note_ids]
+
+
+def _plan(scope: FleetScope, options: SuggestOptions) -> Plan:
+    view, findings, request = FleetView(scope.fleet), scope.findings, options.lint
+    # A config may let notes go without keys. Where none has any, first keys are all there is to ask for.
+    if not view.index.size and request.select is None:
+        options = options._replace(lint=request._replace(extend_select=(*request.extend_select, KEYLESS)))
+        findings = lint_files(view, [scope.fleet.paths[note_id] for note_id in scope.note_ids], options.lint)
+    return Planner(view, scope.note_ids, options).plan(findings)

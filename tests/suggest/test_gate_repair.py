@@ -3,6 +3,7 @@
 import pytest
 
 from tests.suggest.fleets import (
+    LEDGER,
     PROSE,
     added,
     fleet,
@@ -48,6 +49,23 @@ def test_text_that_moved_to_another_note_gets_its_keys_back(cli, repo):
     repo.stage(files)
     assert "hopper" in added(suggested(cli, "--apply", cwd=repo), "gate")
     assert cli("gate").code == 0
+
+
+@pytest.mark.parametrize("config", ["", "ignore: [E02]\n", "ignore: [E02, W06]\n"])
+@pytest.mark.parametrize("section", [PROSE, "Brush the hopper, burrs and collar. Static makes clumps."])
+def test_a_section_that_moved_gets_only_its_own_keys(cli, repo, config, section):
+    moved, staying = {"hopper", "burrs", "collar", "clumps", "static"}, {"ledger", "invoice", "fiscal year"}
+    rest = LEDGER if section == PROSE else "The ledger lists each invoice of a fiscal year."
+    keyed = note(*sorted(moved | staying), title="Back office", pad=4, body=f"{rest}\n\n{section}")
+    repo.commit({**fleet(old=keyed), ".kbcheck.yaml": f"version: 1\n{config}"})
+    repo.stage({"old.md": keyed.replace(section, ""), "mill.md": f"# Mill\n\n{section}\n"})
+    assert cli("gate", cwd=repo).code == 1
+    (repair,) = [one for one in suggested(cli, "--apply")["suggestions"] if one["topic"] == "gate"]
+    given = {step["new"]: step["origin"] for step in repair["steps"]}
+    assert {key for key in given if given[key] == "its text moved here from old.md"} == moved
+    assert not given.keys() & staying
+    assert cli("gate").code == 0
+    assert cli("--format", "json").json["findings"] == []
 
 
 def steal_with_the_twelfth_key(repo, body):

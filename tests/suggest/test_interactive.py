@@ -70,3 +70,10 @@ def test_an_unsaved_note_gets_suggestions_and_its_own_keys_are_measured(fleet_of
     assert [one.is_sound for one in reports] == [True, False, False, False, False]
     assert reports[0].effect.probes_gained
     assert "would no longer find" in reports[-1].reason
+
+
+def test_no_key_is_sound_on_a_file_whose_keys_are_never_read(fleet_of):
+    saved = fleet_of(fleet(README=note("moinho", body=PROSE)))
+    note_id = next(one for one in saved.paths if one.endswith("/README.md"))
+    (report,) = measure_keys(FleetView(saved), note_id, ["hopper"])
+    assert (report.is_sound, report.reason) == (False, "this file is never searched by its keys")

@@ -110,6 +110,17 @@ def test_the_baseline_hides_nothing_from_the_suggester(cli, repo):
     assert cli("--fix-suggest").code == 0
 
 
+def test_where_no_note_has_keys_all_get_some_though_the_config_asks_for_none(cli, tmp_path):
+    notes = {"a.md": f"# Coffee grinder\n\n{PROSE}\n", "b.md": f"# Ledger\n\n{LEDGER}\n"}
+    write(tmp_path, {**notes, ".kbcheck.yaml": "ignore: [E02, W06]\n"})
+    assert suggested(cli, "--ignore", "E02", cwd=tmp_path)["suggestions"] == []
+    assert {"hopper", "ledger export"} <= added(suggested(cli, "--apply"), "E02")
+    write(tmp_path, {"c.md": f"# Tokens\n\n{TOKENS}\n"})
+    shown = cli("--fix-suggest")
+    assert "c.md" not in shown.out
+    assert "--extend-select E02" in shown.err
+
+
 ODD_WORDS = """multi-stage sign-on C# 3.5 café não İstanbul ß 漢字 **bold** `code` [link](x.md)
 - — To to the a of is"""
 

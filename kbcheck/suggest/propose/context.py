@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -35,16 +35,23 @@ class KeyCountRange(NamedTuple):
 
 
 def editable_notes(
-    fleet: Fleet, note_ids: Iterable[str], findings: Iterable[LintFinding], request: LintRequest
+    fleet: Fleet,
+    note_ids: Iterable[str],
+    findings: Iterable[LintFinding],
+    request: LintRequest,
+    given_keys: Collection[str] = (),
 ) -> dict[str, KeyCountRange]:
-    """Those that are checked, can be read whole, and have keys or are meant to."""
+    """Those that are checked, can be read whole, and have keys, are meant to, or are in `given_keys`."""
     selection = Selection(fleet.settings, request)
     found = {(finding.note_id, finding.code) for finding in findings}
     thin = rule_named(THIN)
     editable = {}
     for note_id in note_ids:
         note, rules = fleet.note(note_id), selection.for_file(fleet.paths[note_id], NOTE).rules
-        is_entry = bool(note.keys) or ((note_id, KEYLESS) in found and not note.unread)
+        wants_keys = (note_id, KEYLESS) in found or (
+            note_id in given_keys and not fleet.is_orientation(note_id)
+        )
+        is_entry = bool(note.keys) or (wants_keys and not note.unread)
         if rules and is_entry and not note.faults and (note_id, UNREAD) not in found:
             limits = next((active.options for active in rules if active.rule.code == THIN), None)
             if limits is None or fleet.is_exempt(note_id):

@@ -37,10 +37,12 @@ def short_line_comments(context: ProposalContext, moves: Sequence[Move]) -> Iter
     for move in moves:
         by_note.setdefault(move.note_id, []).append(move)
     for note_id, own in by_note.items():
-        topic = next((move.topic for move in own if move.topic in (THIN, KEYLESS)), None)
-        if topic is None:
+        if note_id not in context.editable:
             continue
         note, minimum = context.fleet.note(note_id), context.editable[note_id].minimum
+        if note.keys and not any(move.topic == THIN for move in own):
+            continue
+        topic = THIN if note.keys else KEYLESS
         keys = with_moves(note, own, context.fleet.stopwords).keys
         terms = {key.term for key in keys if key.kind != DEAD}
         possible = terms.union(one.term for one in context.candidates(note_id))

@@ -79,9 +79,11 @@ class SearchLoop:
         bad_keys.mend_keys(context, context.options.track(self._findings, "Trying rewrites"))
         bad_keys.remove_strays(context, self._findings, self._only_findings)
         topics = {one.note_id or "": one.code for one in self._findings if one.code in (THIN, KEYLESS)}
-        for note_id in self._repaired.intersection(topics):
+        for note_id in sorted(self._repaired.intersection(context.editable)):
             if context.working_keys(note_id) >= context.editable[note_id].minimum:
-                del topics[note_id]
+                topics.pop(note_id, None)
+            elif not context.fleet.note(note_id).keys:
+                topics[note_id] = KEYLESS
         if self._only_findings:
             more_keys.add_keys(context, topics)
             return
