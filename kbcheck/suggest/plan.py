@@ -27,7 +27,7 @@ from kbcheck.suggest.propose.unhelped import unhelped
 from kbcheck.suggest.result import TAKE, TAKE_REST, Effect, Offer, Plan, Step, Suggestion
 from kbcheck.suggest.search.bundles import BundleEffects, Prepared, bundles_of
 from kbcheck.suggest.search.loop import SearchLoop
-from kbcheck.suggest.search.review import Review
+from kbcheck.suggest.search.review import KeyReview
 from kbcheck.suggest.search.verify import Faults, Gate, Verifier, every_rule, view_of
 from kbcheck.suggest.trial.draft import index_with
 from kbcheck.suggest.trial.effect import Effects, is_good, usable_gold
@@ -73,7 +73,9 @@ class Planner:
         moves = loop.settle([*repair, *loop.search(start, trials_from)], faults_of)
         if self._options.ask:
             context.trials = self._begin(base, found, [])[0].trials
-            moves = self._writable(Review(context, self._effects, self._options.ask).choose(moves), verifier)
+            moves = self._writable(
+                KeyReview(context, self._effects, self._options.ask).choose(moves), verifier
+            )
         builder = SuggestionBuilder(self._fleet, findings, self._prepared, verifier.renderer, moves)
         bundles = bundles_of(moves, self._prepared, verifier.renderer)
         suggestions: list[Suggestion] = []

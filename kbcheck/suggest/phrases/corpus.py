@@ -26,7 +26,7 @@ _LEAST_LANGUAGE_SHARE = 0.1
 _T = TypeVar("_T")
 
 
-class Passage(NamedTuple):
+class WeightedPassage(NamedTuple):
     """The title, the purpose, a heading or a sentence."""
 
     text: str
@@ -36,7 +36,7 @@ class Passage(NamedTuple):
 
 
 class NoteUsage(NamedTuple):
-    passages: list[Passage]
+    passages: list[WeightedPassage]
     language: str | None
     uses: Counter[str]  # of each word and pair, weighted by its passages
 
@@ -113,7 +113,7 @@ class Corpus:
         titled += [(heading, HEADING) for heading in dict.fromkeys(prose.headings)]
         weighed = [(text, origin, _WEIGHTS[origin]) for text, origin in titled if text]
         weighed += [(text, PROSE, 1 + _OPENING / (_OPENING + at)) for at, text in enumerate(prose.sentences)]
-        passages = [Passage(*one, words(one[0], fleet.stopwords)) for one in weighed]
+        passages = [WeightedPassage(*one, words(one[0], fleet.stopwords)) for one in weighed]
         opening = tokens(" ".join([*prose.sentences[:30], *prose.headings]).replace(GAP, " "))
         return NoteUsage(passages, language_of(set(opening[:_WORDS_FOR_LANGUAGE])), _count(passages))
 
@@ -124,7 +124,7 @@ def spread(items: Sequence[_T], most: int) -> list[_T]:
     return [items[at * len(items) // count] for at in range(count)]
 
 
-def _count(passages: Sequence[Passage]) -> Counter[str]:
+def _count(passages: Sequence[WeightedPassage]) -> Counter[str]:
     uses: dict[str, float] = {}
     for passage in passages:
         for term in {*passage.words, *map(" ".join, pairwise(passage.words))}:
@@ -132,7 +132,7 @@ def _count(passages: Sequence[Passage]) -> Counter[str]:
     return Counter(uses)
 
 
-def _fitting(passages: Sequence[Passage], room: int) -> int:
+def _fitting(passages: Sequence[WeightedPassage], room: int) -> int:
     for count, passage in enumerate(passages):
         if room <= 0:
             return count

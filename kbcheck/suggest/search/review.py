@@ -15,7 +15,7 @@ from kbcheck.suggest.trial.effect import Effects
 _OWN_WORDING = "your own wording"
 
 
-class Review:
+class KeyReview:
     """The context's trials start with no move taken."""
 
     def __init__(self, context: ProposalContext, effects: Effects, ask: Callable[[Offer], Choice]) -> None:

@@ -28,7 +28,7 @@ def index_with(
     return index.what_if(notes or moved_notes(index, moves), aliases=aliases, size=index.size)
 
 
-class Draft:
+class DraftIndex:
     """Unlike a pile of what-ifs, this costs no more after ten thousand moves than after one.
 
     Taking a move spoils every index that the draft gave before.

@@ -16,7 +16,7 @@ from kbcheck.note.model import DEAD, KEYWORD
 from kbcheck.note.words import tokens
 from kbcheck.suggest.moves import Move, must_stay
 from kbcheck.suggest.result import Effect
-from kbcheck.suggest.trial.draft import Draft, index_with
+from kbcheck.suggest.trial.draft import DraftIndex, index_with
 from kbcheck.suggest.trial.effect import gold_effect, is_good
 from kbcheck.suggest.trial.wordings import Wording, Wordings, given_up_by
 
@@ -46,7 +46,7 @@ class MoveTrials:
         accepted: Collection[str] = (),
     ) -> None:
         """`accepted` has the questions, by `question_key`, whose loss someone chose, so no move undoes it."""
-        self.draft = Draft(start.index)
+        self.draft = DraftIndex(start.index)
         self.gold = list(start.outcomes)  # as the moves so far leave them
         self.taken: list[Move] = []
         self.accepted = {at for at, one in enumerate(self.gold) if question_key(one.row.question) in accepted}
