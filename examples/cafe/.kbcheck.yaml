@@ -5,5 +5,5 @@ gold:
   - gold.tsv
 
 gate:
-  # Warn when a change sends another note's keys to a different note.
+  # When a change sends a note's key to another note, list it under `kbcheck gate --verbose`.
   takeovers: warn

@@ -11,7 +11,7 @@ from kbcheck.note.words import fold
 
 # A key is compared with this many earlier keys of its term, at most.
 _MOST_SENSES = 20
-_ADVICE = "replace it with another way of asking, or run `kbcheck --fix` to remove it"
+_ADVICE = "remove it, or write another way of asking; `kbcheck --fix` removes plain repeats"
 
 
 def check(view: NoteView, options: Options) -> Iterator[Problem]:
