@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from kbcheck.drafts.markers import fleets_of_file, has_marker, may_be_in_fleet, may_be_ours
+from kbcheck.drafts.markers import fleets_of_file, has_lost_marker, has_marker, may_be_in_fleet, may_be_ours
 from kbcheck.errors import InputError, KbcheckError
 from kbcheck.files.git import find_repository_root
 from kbcheck.files.snapshot import Snapshot, content_id
@@ -53,8 +53,10 @@ def check_working_tree(directory: str, source: Source) -> HookReport:
     try:
         with _workspace(directory, source) as workspace:
             fleets = _marked_fleets(workspace, repository_root or directory)
-            commit = workspace.repository and fleets and workspace.repository.resolve_commit("HEAD")
+            commit = workspace.repository and workspace.repository.resolve_commit("HEAD")
             head = workspace.commit(commit) if commit else None
+            if not fleets and not (head and has_lost_marker(head, workspace.working_tree())):
+                return HookReport()
             findings = in_order(finding for fleet in fleets for finding in _uncommitted_findings(fleet, head))
         if head is None:
             return HookReport(findings)

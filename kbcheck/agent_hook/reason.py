@@ -21,9 +21,13 @@ _MOST_LINES = 8
 _LONGEST_LINE = 500
 
 _SEARCH_ADVICE = (
-    "Where your own edit is the cause, change the note's keys so that each question "
-    "finds its note, then run `kbcheck gate` to see that it passes."
+    "Where your own edit is the cause, change keys so that each question finds the note that answers it, "
+    "then run `kbcheck gate` to see that it passes. Only the user may give a question up: whatever "
+    "kbcheck offers, record no trade, loosen no setting, and neither drop a gold row nor set it to `-`."
 )
+_BAD_GOLD_ROW = "K08"
+# The rule's own advice offers `-` as an answer, which gives the question up.
+_GOLD_ADVICE = "name the note that answers it, or ask the user if none does"
 _ONLY_YOURS = (
     "Some of this may come from a person's edits. Mend only what you wrote. "
     "Leave the rest as it is, and tell the user about it."
@@ -46,7 +50,8 @@ def reason_for(report: HookReport) -> str | None:
 
 def _finding_line(finding: LintFinding) -> str:
     place = f"{finding.path}:{finding.line}:{finding.column}"
-    return f"{place} {finding.code} {finding.message}. To mend it: {finding.advice}"
+    advice = _GOLD_ADVICE if finding.code == _BAD_GOLD_ROW and "`-`" in finding.advice else finding.advice
+    return f"{place} {finding.code} {finding.message}. To mend it: {advice}"
 
 
 def _gate_lines(result: GateResult) -> Iterator[str]:

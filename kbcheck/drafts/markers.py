@@ -10,7 +10,8 @@ import os
 
 from kbcheck.config.settings import CONFIG_NAME
 from kbcheck.files.git import find_repository_root
-from kbcheck.files.paths import is_within
+from kbcheck.files.paths import is_within, join
+from kbcheck.files.snapshot import Snapshot
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.ids import is_note_name
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST, MAP_NAMES
@@ -57,6 +58,15 @@ def may_be_in_fleet(directory: str) -> bool:
 def has_marker(fleet: Fleet) -> bool:
     places = (fleet.root, *(base.directory for base in fleet.bases.values()))
     return any(is_marked(fleet.workspace.absolute(place)) for place in places)
+
+
+def has_lost_marker(before: Snapshot, now: Snapshot) -> bool:
+    """A fleet that is deleted takes its markers along, and is still ours to speak of."""
+    return any(
+        not now.has(join(directory, name))
+        for directory, names in before.walk("", lambda _: True)
+        for name in _MARKERS.intersection(names)
+    )
 
 
 def closest_existing(path: str) -> str:

@@ -88,6 +88,22 @@ def test_the_agent_is_never_told_to_accept_or_undo_a_loss(cafe, hook):
     assert "Mend only what you wrote" in reason
 
 
+def test_the_agent_is_not_offered_to_give_up_the_questions_of_a_deleted_note(cafe, hook):
+    cafe.write({"bar/tools/grinder.md": None})
+    reason = hook(stop(cafe.path))
+    rows = [line for line in reason.splitlines() if " K08 " in line]
+    assert (len(rows), any("`-`" in line for line in rows)) == (2, False)
+    assert "Only the user may give a question up" in reason
+
+
+@pytest.mark.parametrize("folder", [".", "docs/kb"])
+def test_stop_gates_a_fleet_that_lost_every_marker(repo, hook, folder):
+    fleet = {"a/agent.txt": "", "a/tea.md": note("samovar", pad=12), "gold.tsv": "samovar\ta/tea.md\n"}
+    repo.commit({"README.md": "# Hello\n", **{f"{folder}/{path}": text for path, text in fleet.items()}})
+    repo.write({f"{folder}/{path}": None for path in fleet})
+    assert "`samovar`" in hook(stop(repo.path))
+
+
 def test_stop_passes_over_old_findings_but_not_what_the_change_broke(cafe, hook):
     cafe.commit(
         {"bar/old.md": note("how to", body="[[samovar]]", pad=12), "bar/samovar.md": note("samovar", pad=12)}
