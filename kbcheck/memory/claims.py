@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from kbcheck.memory.negation import NEGATORS, affirmative_words, is_reversed
+from kbcheck.memory.negation import NEGATORS, affirmative_words, is_reversed, spelt_out
 from kbcheck.memory.reading import best_of_each_base, passages_of
 from kbcheck.memory.results import Overlap, Proposal
 from kbcheck.memory.view import View
@@ -20,10 +20,10 @@ _EVIDENCE = 5
 
 def weigh(view: View, claim: str) -> Proposal:
     stopwords = view.fleet.stopwords
-    claimed, asked = tuple(dict.fromkeys(words(claim, stopwords))), view.index.expand(claim)
+    claimed, asked = tuple(dict.fromkeys(words(spelt_out(claim), stopwords))), view.index.expand(claim)
     candidates = []
     for match in best_of_each_base(view, asked, _CANDIDATES_PER_BASE):
-        held = set(words(view.text.chunks(match.note_id)[match.ordinal].text, stopwords))
+        held = set(words(spelt_out(view.text.chunks(match.note_id)[match.ordinal].text), stopwords))
         if shared := tuple(word for word in claimed if word in held):
             candidates.append((match, shared, tuple(word for word in claimed if word not in held)))
     evidence = tuple(
@@ -51,7 +51,7 @@ def action_for(share: float) -> Literal["NOOP", "UPDATE", "ADD"]:
 
 
 def _contradicts(claim: str, evidence: tuple[Overlap, ...], stopwords: frozenset[str]) -> bool:
-    # `never` and `don't` lower the share, so the subject is compared without them.
+    # `never` lowers the share, so the subject is compared without it.
     subject = affirmative_words(claim, stopwords)
     if not evidence or len(subject.intersection(evidence[0].shared)) < UPDATE_FROM * len(subject):
         return False

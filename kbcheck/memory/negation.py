@@ -34,8 +34,13 @@ class _Sentence(NamedTuple):
         return bool(ours & theirs) or not (ours or theirs)
 
 
+def spelt_out(text: str) -> str:
+    """With `not` for each of `don't` and its like, which would otherwise leave the word `don`."""
+    return re.sub(_CONTRACTION, "not", text)
+
+
 def affirmative_words(text: str, stopwords: frozenset[str]) -> frozenset[str]:
-    return frozenset(words(re.sub(_CONTRACTION, " ", text), stopwords)) - NEGATORS
+    return frozenset(words(spelt_out(text), stopwords)) - NEGATORS
 
 
 def is_reversed(claim: str, passages: Sequence[str], stopwords: frozenset[str]) -> bool:
@@ -55,7 +60,7 @@ def is_reversed(claim: str, passages: Sequence[str], stopwords: frozenset[str]) 
 
 
 def _sentences(text: str, negators: frozenset[str], stopwords: frozenset[str]) -> Iterator[_Sentence]:
-    for sentence in re.split(_SENTENCE_END, re.sub(_CONTRACTION, "not", text)):
+    for sentence in re.split(_SENTENCE_END, spelt_out(text)):
         denied: set[str] = set()
         for clause in map(tokens, re.split(_CLAUSE_END, sentence)):
             at = next((at for at, part in enumerate(clause) if part in negators), None)

@@ -65,6 +65,8 @@ def test_the_nearest_passage_is_found_in_the_last_of_many_bases(tmp_path):
         ("Deploys on Fridays are not good.", "Deploys on Fridays are good", "UPDATE"),
         ("Não fazemos deploy na sexta.", "Fazemos deploy na sexta", "UPDATE"),
         ("We do not deploy on Fridays.", "We do not deploy on Fridays", "NOOP"),
+        ("We do not deploy on Fridays.", "We don't deploy on Fridays", "NOOP"),
+        ("We deploy on Fridays.", "We don't deploy on Fridays", "UPDATE"),
         ("We never deploy on Fridays.", "We do not deploy on Fridays", "NOOP"),
         ("We deploy on Fridays, but not on Sundays.", "We deploy on Fridays", "NOOP"),
         ("We do not test on Mondays. We deploy on Fridays.", "We deploy on Fridays", "NOOP"),
