@@ -42,6 +42,17 @@ def test_a_long_note_is_shown_in_parts(tmp_path):
     assert (len(parts), "".join(parts)) == (3, FILES["a/long.md"])
 
 
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [("a/new.mdx", "extension"), ("a/tea.md/new.md", "as a file"), ("a/linked/new.md", "symbolic link")],
+)
+def test_a_draft_that_no_search_would_read_never_passes(tmp_path, path, words):
+    root = write(tmp_path / "fleet", FILES)
+    (root / "a/linked").symlink_to(write(tmp_path / "elsewhere", {"x.txt": ""}))
+    with pytest.raises(UsageError, match=words):
+        tools_of(root).kb_check(path, note("kettle", pad=12))
+
+
 def test_the_gate_needs_no_git_and_follows_the_gold_on_disk(tmp_path, monkeypatch):
     monkeypatch.setattr("kbcheck.files.disk._SETTLED_NS", 0)  # or young files alone would open it anew
     tools = tools_of(write(tmp_path, FILES))
