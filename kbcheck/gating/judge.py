@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from kbcheck.evaluation.grading import Grading, grade
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.changes import Changes
-from kbcheck.gating.comparison import Shift
+from kbcheck.gating.comparison import Shift, compare
 from kbcheck.gating.excuses import excuse
 from kbcheck.gating.gold.row_matching import RowMatch, follow, match_rows, question_key, retargeted_kind
 from kbcheck.gating.gold.sources import GoldSources, SideGold, read_candidate_gold, read_control_gold
@@ -19,25 +19,17 @@ from kbcheck.gating.probes.weighing import NoteShift
 from kbcheck.gating.regressions import Regressions
 from kbcheck.gating.result import FleetResult, Hashes, Retargeted
 from kbcheck.gating.shortcut import rows_that_decide
-from kbcheck.gating.verdict import gate_verdict
-from kbcheck.gold.rows import GoldRow, find_gold_paths
+from kbcheck.gold.rows import GoldRow
 from kbcheck.index.build import derive_index, open_index
 from kbcheck.index.keywords import KeywordIndex
 from kbcheck.progress import Track, untracked
 
 NO_CHANGE = "no note, alias or gold row changed"
 NEVER_HAD_GOLD = "there is no gold file"
+GOLD_IS_EMPTY = "the gold has no rows"
 GOLD_IS_NEW = "every gold row is new"
 NO_PROBES = ", and nothing changed how a note is found"
 PROBES_OFF = ", and probes are off"
-
-
-def judge_fleets(
-    control: Fleet, candidate: Fleet, gold: GoldSources | None = None, *, strict: bool = False
-) -> FleetResult:
-    """With no `gold`, each side has the files that its own config names."""
-    sources = gold or GoldSources(find_gold_paths(control), find_gold_paths(candidate))
-    return Judge(control, sources, strict=strict).judge(candidate)
 
 
 class Judge:
@@ -90,8 +82,9 @@ class Judge:
         before = self._grade(rows)
         after = before.after(index, match.followed)
         result = self._compare(result, changes, before, after, match, regressions)
-        if rows and not gold.files:
-            regressions.add_no_gold(self._sources.control)
+        if rows and gold.is_empty:
+            had, kept = self._sources.control, candidate.snapshot.has
+            regressions.add_no_gold([path for path in had if path in gold.files or not kept(path)])
         shifts = self._probe(changes, index, track, quick)
         effects = note_effects(changes, shifts)
         regressions.add_notes(shifts, effects)
@@ -122,12 +115,13 @@ class Judge:
         if control.paths and control.settings.gate != candidate.settings.gate:
             notices.append("the gate's settings changed; those from before the change judge this one")
         no_probes = PROBES_OFF if self._thresholds.probes == "off" else NO_PROBES if control.paths else ""
+        no_rows = GOLD_IS_NEW if not gold.is_empty else GOLD_IS_EMPTY if gold.files else NEVER_HAD_GOLD
         return FleetResult(
             candidate.root,
             control.root,
             self._thresholds,
             hashes=(),
-            uncompared=None if has_rows else (GOLD_IS_NEW if gold.files else NEVER_HAD_GOLD) + no_probes,
+            uncompared=None if has_rows else no_rows + no_probes,
             renames=changes.renames,
             notices=notices,
         )
@@ -150,9 +144,9 @@ class Judge:
             if kind := retargeted_kind(old, unedited, edited):
                 shifts.append((Shift(kind, old, edited), unedited))
         before, after = _without(before, match.retargeted), _without(after, match.retargeted)
-        comparison = gate_verdict(
-            before, after, self._thresholds, changes.touched, changes.renames
-        ).comparison
+        comparison = compare(
+            before, after, changes.touched, changes.renames, self._thresholds.overlap_tolerance
+        )
         regressions.add_comparison(comparison, before, after, {match.followed[at] for at in match.removed})
         for shift, unedited in shifts:
             regressions.add_retargeted(shift, unedited)

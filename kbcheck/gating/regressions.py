@@ -100,8 +100,8 @@ class Regressions:
         return shifts
 
     def add_no_gold(self, paths: Sequence[str]) -> None:
-        files = self._changes.candidate.snapshot
-        causes = [Cause(path, GOLD, REMOVED) for path in paths if not files.has(path)]
+        """`paths` are the gold files that are gone or emptied; with none, a setting left them out."""
+        causes = [Cause(path, GOLD, REMOVED) for path in paths]
         causes = causes or [self._blame.named.of_settings("gold", "roots")]
         self._add(
             GateRegression(NO_GOLD, causes=causes, detail="no gold is left, so nothing would be gated again")

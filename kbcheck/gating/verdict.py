@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable
 
 from kbcheck.config.settings import GateSettings
 from kbcheck.evaluation.grading import Grading
@@ -20,36 +20,28 @@ class GateVerdict(NamedTuple):
     comparison: Comparison
     questions: list[Shift]  # those that fail
     is_overlap_failing: bool
-    notes: list[NoteShift]  # those that fail on their probes
 
     @property
     def passed(self) -> bool:
-        return not (self.questions or self.is_overlap_failing or self.notes)
+        return not (self.questions or self.is_overlap_failing)
 
 
 def gate_verdict(
-    before: Grading,
-    after: Grading,
-    settings: GateSettings,
-    touched: Collection[str],
-    renames: Mapping[str, str] | None = None,
-    probed: Sequence[NoteShift] = (),
+    before: Grading, after: Grading, settings: GateSettings, touched: Collection[str]
 ) -> GateVerdict:
-    """What fails once `strict`, `allow`, the tolerance and `probes` are applied, before any acceptance.
+    """The gold rows that fail once `strict`, `allow` and the tolerance are applied, before any acceptance.
 
-    The gradings and `touched` are as for `compare`, and `probed` comes from a `Prober`.
+    The gradings and `touched` are as for `compare`.
     """
-    comparison = compare(before, after, touched, renames, settings.overlap_tolerance)
+    comparison = compare(before, after, touched, None, settings.overlap_tolerance)
     worse = [*comparison.regressions, *(comparison.drift if settings.strict else ())]
     is_overlap_worse = comparison.is_overlap_worse or (settings.strict and comparison.is_overlap_drift)
-    notes = [shift for shift in probed if fails(shift, settings)]
-    kinds = [shift.kind for shift in worse] + [note.kind for note in notes] + [OVERLAP] * is_overlap_worse
+    kinds = [shift.kind for shift in worse] + [OVERLAP] * is_overlap_worse
     allowed = allowed_kinds(kinds, settings)
     return GateVerdict(
         comparison,
         [shift for shift in worse if shift.kind not in allowed],
         is_overlap_worse and OVERLAP not in allowed,
-        [shift for shift in notes if shift.kind not in allowed],
     )
 
 

@@ -1,5 +1,9 @@
 """Edits to the example fleet, with the questions that they harm."""
 
+from kbcheck.gating.gold.sources import GoldSources
+from kbcheck.gating.judge import Judge
+from kbcheck.gold.rows import find_gold_paths
+
 ALLERGENS = "kitchen/knowledge/allergens.md"
 GRINDER = "bar/tools/grinder.md"
 OVEN = "kitchen/tools/oven.md"  # no gold row names it
@@ -44,6 +48,11 @@ def found(report, section="regressions"):
         for item in report[section]
         if item["kind"] not in ("overlap", "weakened", "stranded")
     ]
+
+
+def judge_fleets(control, candidate):
+    """Each side has the gold that its own config names."""
+    return Judge(control, GoldSources(find_gold_paths(control), find_gold_paths(candidate))).judge(candidate)
 
 
 def untouchable(repo):

@@ -179,6 +179,30 @@ def test_removing_the_last_gold_fails_until_it_is_accepted(cafe, gate):
     assert gate(cafe)["passed"]
 
 
+@pytest.mark.parametrize("text", ["# only a comment\n", ""])
+def test_gold_that_is_emptied_counts_as_removed_and_then_locks_nobody_out(cafe, gate, text):
+    cafe.write({GOLD: text})
+    assert [(item["kind"], item["caused_by"]) for item in gate(cafe)["regressions"]] == [("no-gold", [GOLD])]
+    gate(cafe, "--accept", "--reason", "starting over")
+    assert gate(cafe)["passed"]
+    cafe.commit()
+    append(cafe, OVEN, "One more line.\n")
+    report = gate(cafe)
+    assert (report["passed"], noticed(report, "has no rows"), noticed(report, "faulty")) == (
+        True,
+        True,
+        False,
+    )
+
+
+def test_one_of_two_gold_files_may_be_emptied(cafe, gate):
+    cafe.commit({CONFIG: "gold: [gold.tsv, more.tsv]", "more.tsv": f"{JAMMED}\t{GRINDER}\n"})
+    cafe.write({GOLD: "# moved\n"})
+    assert gate(cafe)["passed"]
+    lose_gluten(cafe)
+    assert ("lost", GLUTEN) in found(gate(cafe))
+
+
 def test_changed_settings_are_noticed_and_judge_the_next_change(cafe, gate):
     cafe.write({CONFIG: "gate: {allow: {lost: 1}}"})
     assert noticed(gate(cafe), "settings changed")
@@ -218,7 +242,6 @@ def test_gold_outside_the_repository_follows_a_rename(cafe, gate, tmp_path):
 @pytest.mark.parametrize(
     ("files", "arguments", "words"),
     [
-        ({GOLD: "# only a comment\n"}, (), "no rows"),
         ({GOLD: "no answer here\n"}, (), "gold.tsv:1"),
         ({GOLD: "what\tbar/never.md\n"}, (), "names no note"),
         ({GOLD: None}, (), "no such gold file"),

@@ -2,9 +2,8 @@ from random import Random
 
 import pytest
 
-from kbcheck.gating.judge import judge_fleets
 from kbcheck.index.build import open_index
-from tests.gating.edits import CONFIG, GOLD, GRINDER, OVEN, add_keys, found
+from tests.gating.edits import CONFIG, GOLD, GRINDER, OVEN, add_keys, found, judge_fleets
 from tests.support import note
 
 THIEF = {"bar/knowledge/hopper.md": note("hopper", title="Hopper")}

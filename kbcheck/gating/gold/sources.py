@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from itertools import filterfalse
 from types import MappingProxyType
 
 from kbcheck.config.globs import is_glob
@@ -102,13 +103,17 @@ class SideGold(NamedTuple):
     contents: Mapping[str, bytes]
     notices: Sequence[str]
 
+    @property
+    def is_empty(self) -> bool:
+        return all(map(_is_empty, self.files.values()))
+
 
 def read_control_gold(control: Fleet, sources: GoldSources) -> SideGold:
     files, contents, notices = {}, {}, []
     for path in sources.control:
         if (data := sources.read(control, path)) is None:
             continue
-        gold = files[path] = read_gold(control, path, data)
+        gold = files[path] = _read(control, path, data)
         contents[path] = data
         if holds(control, path) and (gold.faults or gold.unknown):
             try:
@@ -126,8 +131,10 @@ def read_candidate_gold(candidate: Fleet, sources: GoldSources, control: Fleet, 
             raise GoldError(candidate.workspace.shown(path), None, "no such gold file")
         gold = known.files.get(path) if known.contents.get(path) == data else None
         if gold is None or not _resolves_alike(gold, control, candidate):
-            gold = read_gold(candidate, path, data)
-        if gold.unknown:
+            gold = _read(candidate, path, data)
+        if _is_empty(gold):
+            notices.append(f"{candidate.workspace.shown(path)} has no rows")
+        elif gold.unknown:
             gold, stale = _sift_unknown(gold, data, candidate, control, known)
             if stale:
                 place = f"{candidate.workspace.shown(path)}:{stale[0].row.line}"
@@ -138,13 +145,23 @@ def read_candidate_gold(candidate: Fleet, sources: GoldSources, control: Fleet, 
             require_sound(candidate, gold)
         files[path], contents[path] = gold, data
     if not any(gold.rows for gold in (*files.values(), *known.files.values())):
-        for gold in files.values():
+        for gold in filterfalse(_is_empty, files.values()):
             require_sound(candidate, gold)
     if skipped := sum(len(gold.skipped) for gold in files.values()):
         notices.append(
             f"gold rows answered only by private or absent notes, skipped without --all: {skipped}"
         )
     return SideGold(files, contents, notices)
+
+
+def _read(fleet: Fleet, path: str, data: bytes) -> Gold:
+    """A file with only comments is no fault here. The rows that it had count as removed."""
+    gold = read_gold(fleet, path, data)
+    return gold._replace(faults=tuple(fault for fault in gold.faults if fault.cause != "empty"))
+
+
+def _is_empty(gold: Gold) -> bool:
+    return not (gold.rows or gold.faults or gold.unknown or gold.skipped)
 
 
 def _sift_unknown(

@@ -7,7 +7,7 @@ from functools import cache, partial
 
 from kbcheck.fleet.aliases import Alias
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.gating.changes import Changes, NoteChange, note_change
+from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.kinds import STRANDED, WEAKENED
 from kbcheck.gating.probes.moved import moved_text
 from kbcheck.gating.probes.questions import Probe, header_probes, make_probes
@@ -16,7 +16,6 @@ from kbcheck.gating.probes.subject import Subject
 from kbcheck.gating.probes.text import Homes, TextOf, read_text
 from kbcheck.gating.probes.weighing import AskedProbe, NoteShift, Standing, is_mostly_moved, loss_of
 from kbcheck.index.keywords import KeywordIndex, best_first
-from kbcheck.note.model import Note
 from kbcheck.progress import Track, untracked
 
 # Notes on related subjects share synonyms that neither text uses, and a new note is there to be found.
@@ -44,15 +43,6 @@ class Prober:
         text = cache(partial(read_text, changes.candidate, stopwords=self._control.stopwords))
         moved = moved_text(changes, self.text, text)
         return _Asking(self, changes.notes, candidate, text).shifts(moved, aliases, track, quick)
-
-    def after_edit(self, notes: Mapping[str, Note], candidate: KeywordIndex | None = None) -> list[NoteShift]:
-        """For notes of the control with other keys and the same text. `candidate` is the index with them."""
-        control = self._control
-        changes = [
-            note_change(note_id, note_id, control.note(note_id), note, control.stopwords, control.stopwords)
-            for note_id, note in notes.items()
-        ]
-        return _Asking(self, changes, candidate or self.index.what_if(notes), self.text).shifts({})
 
 
 class _Asking:
