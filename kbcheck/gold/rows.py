@@ -120,7 +120,8 @@ def require_sound(fleet: Fleet, gold: Gold) -> None:
     """Raise on the first fault: a score over a faulty gold file would be precise and wrong."""
     problems = [(fault.line, fault.detail) for fault in gold.faults]
     if gold.unknown:
-        problems.append((gold.unknown[0].row.line, describe_unknown(fleet, gold.unknown[0].note_id)))
+        first = gold.unknown[0]
+        problems.append((first.row.line, describe_unknown(fleet, first.note_id, "correct or remove the row")))
     if problems:
         line, reason = min(problems)
         more = len(gold.faults) + len(gold.unknown) - 1
@@ -130,8 +131,8 @@ def require_sound(fleet: Fleet, gold: Gold) -> None:
         raise GoldError(gold.path, None, reason)
 
 
-def describe_unknown(fleet: Fleet, note_id: str) -> str:
-    advice = advise_on_unknown(fleet, note_id)
+def describe_unknown(fleet: Fleet, note_id: str, otherwise: str = "") -> str:
+    advice = advise_on_unknown(fleet, note_id) or otherwise
     return f"`{as_written(fleet, note_id)}` names no note" + (f"; {advice}" if advice else "")
 
 

@@ -127,3 +127,15 @@ def test_the_plot_fits_and_puts_each_score_on_its_side_of_the_floor(cafe, cli, m
     )
     sides = [[bool(part.strip(".")) for part in line[14:].split("|")] for line in lines[start : start + 4]]
     assert sides == [[False, True], [True, False], [False, True], [True, True]]
+
+
+def test_suggestions_are_offered_only_where_they_can_help(cli, cafe):
+    offer = "`kbcheck --fix-suggest` looks for"
+    lose_gluten(cafe)
+    assert offer in cli("gate", cwd=cafe).out
+    cafe.commit()
+    committed = cli("gate", "--base", "HEAD~1")
+    cafe.write({ALLERGENS: None})
+    deleted = cli("gate")
+    assert [(run.code, offer in run.out) for run in (committed, deleted)] == [(1, False), (1, False)]
+    assert "names no note; correct or remove the row" in cli("eval", "gold.tsv").err

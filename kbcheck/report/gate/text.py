@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain, zip_longest
 
 from kbcheck.gating.kinds import LOST, OVERLAP, TAKEOVER
-from kbcheck.gating.result import ADDED, LAYOUT, GateRegression, GateResult, ScoreSheet
+from kbcheck.gating.result import ADDED, LAYOUT, NOTE, REMOVED, GateRegression, GateResult, ScoreSheet
 from kbcheck.gating.secrecy import without_secret_words
 from kbcheck.report.gate.listings import effects_section, listings
 from kbcheck.report.gate.note_wording import by_path, cause_groups, describe_example
@@ -79,12 +79,9 @@ class _GateLines:
         if result.uncompared is None and (self._verbose or any(f.kind == OVERLAP for f in on_questions)):
             yield from self._plots()
         if not result.passed:
-            yield from self._fitted(
-                [
-                    "`kbcheck --fix-suggest` looks for an edit that passes.",
-                    "To keep the change as it is, record why:",
-                ]
-            )
+            if _can_suggest(result):
+                yield from self._fitted(["`kbcheck --fix-suggest` looks for an edit that passes."])
+            yield from self._fitted(["To keep the change as it is, record why:"])
             yield ["  ", (accept_command(result), "bold")]
         elif result.records:
             yield from self._fitted(["Recorded. It counts once it is committed with this change:"])
@@ -242,3 +239,10 @@ class _GateLines:
                 row.append((word, style))
                 used += size
             yield row
+
+
+def _can_suggest(result: GateResult) -> bool:
+    """`--fix-suggest` mends only uncommitted edits, and cannot bring back a deleted note."""
+    causes = (cause for found in result.regressions if not found.note for cause in found.causes)
+    is_note_gone = any((cause.part, cause.change) == (NOTE, REMOVED) for cause in causes)
+    return result.request.base is None and result.request.head is None and not is_note_gone
