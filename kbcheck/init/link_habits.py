@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from kbcheck.files.paths import is_within, parent, upwards
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.ids import without_suffix
+from kbcheck.linting.lookups.file_links import LinkedFiles
 from kbcheck.linting.lookups.page_urls import PageUrls, is_url
 from kbcheck.linting.rule import FleetView
 
@@ -16,17 +18,21 @@ _MOST_BUILT = 12  # with more pages than these that have no file, the URLs follo
 
 class LinkHabits(NamedTuple):
     has_urls: bool = False
-    built: tuple[str, ...] = ()  # pages and folders that are linked by URL and have no file
+    built: tuple[str, ...] = ()  # pages and folders that are linked to and have no file
 
 
 def link_habits(fleets: Sequence[Fleet]) -> LinkHabits:
     found: set[str] = set()
     missing: Counter[str] = Counter()  # of the notes that link to each
+    missing_files: Counter[str] = Counter()  # the same, for links by relative path
     for fleet in fleets:
-        urls = PageUrls(FleetView(fleet))
+        urls, files = PageUrls(FleetView(fleet)), LinkedFiles(FleetView(fleet))
         for note_id, path in fleet.paths.items():
-            for written in filter(is_url, {link.path for link in fleet.note(note_id).file_links}):
-                if page := urls.resolve(path, written):
+            for written in {link.path for link in fleet.note(note_id).file_links}:
+                if not is_url(written):
+                    if files.is_broken(note_id, written):
+                        missing_files[without_suffix(files.from_folder(note_id, written))] += 1
+                elif page := urls.resolve(path, written):
                     found.update([page] if fleet.is_note(page) or fleet.snapshot.has_directory(page) else [])
                 elif page := urls.missing_page(note_id, written):
                     missing[page] += 1
@@ -35,7 +41,7 @@ def link_habits(fleets: Sequence[Fleet]) -> LinkHabits:
     lack = Counter(map(parent, missing))
     folders = {folder for folder, count in lack.items() if count > max(have[folder], 1)}
     # A page that only one note misses is more likely a mistake, which the lint should report.
-    places = folders | {page for page, count in missing.items() if count > 1}
+    places = folders | {page for page, count in (missing + missing_files).items() if count > 1}
     built = [place for place in places if not any(is_within(parent(place), one) for one in folders)]
     if len(found) <= len(missing) or len(built) > _MOST_BUILT:
         return LinkHabits()
