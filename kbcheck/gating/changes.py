@@ -188,7 +188,7 @@ def _similar(
             for new_id, count in shared.items()
             if 2 * count >= _RENAME_LIKENESS * min(len(terms), len(keys[new_id]))
         )
-        # Keys that suit several new notes equally are a site's stock, and name none of them as the heir.
+        # Keys that suit several new notes equally are common to the site, and single out none of them.
         if len(alike) < 2 or alike[0][0] != alike[1][0]:
             title = control.note(old_id).title_words
             likeness += [

@@ -26,7 +26,7 @@ from kbcheck.progress import Track, untracked
 
 NO_CHANGE = "no note, alias or gold row changed"
 NEVER_HAD_GOLD = "there is no gold file"
-GOLD_IS_EMPTY = "the gold has no rows"
+NO_ROW_TO_ASK = "the gold has no row to ask"
 GOLD_IS_NEW = "every gold row is new"
 NO_PROBES = ", and nothing changed how a note is found"
 PROBES_OFF = ", and probes are off"
@@ -115,7 +115,8 @@ class Judge:
         if control.paths and control.settings.gate != candidate.settings.gate:
             notices.append("the gate's settings changed; those from before the change judge this one")
         no_probes = PROBES_OFF if self._thresholds.probes == "off" else NO_PROBES if control.paths else ""
-        no_rows = GOLD_IS_NEW if not gold.is_empty else GOLD_IS_EMPTY if gold.files else NEVER_HAD_GOLD
+        has_new_rows = any(file.rows for file in gold.files.values())
+        no_rows = GOLD_IS_NEW if has_new_rows else NO_ROW_TO_ASK if gold.files else NEVER_HAD_GOLD
         return FleetResult(
             candidate.root,
             control.root,

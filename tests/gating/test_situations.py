@@ -195,6 +195,15 @@ def test_gold_that_is_emptied_counts_as_removed_and_then_locks_nobody_out(cafe, 
     )
 
 
+def test_rows_of_a_note_that_was_given_up_are_not_called_new(cafe, gate, cli):
+    cafe.commit({GOLD: f"{JAMMED}\t{GRINDER}\n"})
+    cafe.write({GRINDER: None})
+    gate(cafe, "--accept", "--reason", "sold")
+    cafe.commit()
+    done = cli("gate", cwd=cafe)
+    assert (done.code, "the gold has no row to ask" in done.out) == (0, True), done.out
+
+
 def test_one_of_two_gold_files_may_be_emptied(cafe, gate):
     cafe.commit({CONFIG: "gold: [gold.tsv, more.tsv]", "more.tsv": f"{JAMMED}\t{GRINDER}\n"})
     cafe.write({GOLD: "# moved\n"})

@@ -80,11 +80,11 @@ class _Asking:
 
     def _shift(self, note_id: str, receivers: Homes, only: Sequence[str] | None) -> NoteShift | None:
         change = self._edited.get(note_id)
-        heir = change.new_id if change else note_id
+        new_id = change.new_id if change else note_id
         old = self._prober.text(note_id)
-        new = old if change is None else self._text(heir) if heir else None
+        new = old if change is None else self._text(new_id) if new_id else None
         titles = {note.title_words for note in (change.old, change.new) if note} if change else set()
-        subject = Subject(old, heir, new, receivers, keeps_title=len(titles) <= 1)
+        subject = Subject(old, new_id, new, receivers, keeps_title=len(titles) <= 1)
         if not subject.homes:
             return None
         probes = self._prober.probes(note_id)
@@ -92,15 +92,15 @@ class _Asking:
         asked = [self._ask(probe, before(probe), subject) for probe in _having(probes, only)]
         known = {probe.words for probe in probes}
         added = [
-            AskedProbe(probe, (heir,), 1.0, before(probe), _standing(self._candidate, probe, (heir,)))
+            AskedProbe(probe, (new_id,), 1.0, before(probe), _standing(self._candidate, probe, (new_id,)))
             for probe in (header_probes(change.new) if change and change.new else ())
-            if heir and probe.words not in known
+            if new_id and probe.words not in known
         ]
         floor = self._prober.index.floor
-        has_keys = heir is not None and self._candidate.postings.is_entry(heir)
-        kind = WEAKENED if has_keys and not is_mostly_moved(asked, heir, floor) else STRANDED
+        has_keys = new_id is not None and self._candidate.postings.is_entry(new_id)
+        kind = WEAKENED if has_keys and not is_mostly_moved(asked, new_id, floor) else STRANDED
         loss = loss_of(asked, floor, has_keys)
-        return NoteShift(note_id, heir, kind, tuple(subject.homes), loss, asked, added)
+        return NoteShift(note_id, new_id, kind, tuple(subject.homes), loss, asked, added)
 
     def _ask(self, probe: Probe, before: Standing, subject: Subject) -> AskedProbe:
         answers, fairness = subject.answers(probe)

@@ -17,19 +17,19 @@ class Subject:
     """One note's old text, and the notes of the candidate that hold it."""
 
     def __init__(
-        self, old: NoteText, heir: str | None, new: NoteText | None, receivers: Homes, keeps_title: bool
+        self, old: NoteText, new_id: str | None, new: NoteText | None, receivers: Homes, keeps_title: bool
     ) -> None:
-        """`heir` is the note's own id in the candidate, and `new` its text there."""
+        """`new_id` is the note's own id in the candidate, and `new` its text there."""
         self._old = old
-        self._heir = heir
-        self.homes = {**({heir: new} if heir and new else {}), **receivers}
+        self._new_id = new_id
+        self.homes = {**({new_id: new} if new_id and new else {}), **receivers}
         self._homes_of = cache(self._find_homes)
         total = sum(map(len, old.sentences))
         kept = sum(len(sentence) for sentence in old.sentences if self._homes_of(sentence))
         if new and keeps_title:
             # Text that was replaced under the same title was reworded. Only what is missing was dropped.
             kept = max(kept, min(total, sum(map(len, new.sentences))))
-        self.kept = kept / total if total else float(heir is not None)
+        self.kept = kept / total if total else float(new_id is not None)
 
     def answers(self, probe: Probe) -> tuple[tuple[str, ...], float]:
         """The notes that rightly answer the probe now, and how far it still is a fair question."""
@@ -37,7 +37,7 @@ class Subject:
             return self._homes_of(probe.sentence), 1.0
         if self._old.has(probe.words):
             holders = tuple(home for home, text in self.homes.items() if text.has(probe.words))
-            return holders, 1.0 if self._heir in holders else self.kept
+            return holders, 1.0 if self._new_id in holders else self.kept
         # Another name for the subject cannot be traced to a passage. It stands or falls with the whole.
         return tuple(self.homes), self.kept**2
 
@@ -53,6 +53,6 @@ class Subject:
         if text is self._old:
             return True
         # In its own note a sentence may be reworded; elsewhere only its wording shows that it moved.
-        if home == self._heir or len(sentence) == 1:
+        if home == self._new_id or len(sentence) == 1:
             return text.share_of(sentence) >= _REWORDED_SHARE
         return 2 * sum(pair in text.pairs for pair in pairwise(sentence)) >= len(sentence) - 1

@@ -84,9 +84,9 @@ def loss_of(asked: Sequence[AskedProbe], floor: float, has_keys: bool) -> float:
     )
 
 
-def is_mostly_moved(asked: Sequence[AskedProbe], heir: str | None, floor: float) -> bool:
+def is_mostly_moved(asked: Sequence[AskedProbe], new_id: str | None, floor: float) -> bool:
     """Whether most of what was lost was lost on text that is now in another note."""
-    return sum(max(one.fall(floor), 0.0) * (-1 if heir in one.answers else 1) for one in asked) > 0
+    return sum(max(one.fall(floor), 0.0) * (-1 if new_id in one.answers else 1) for one in asked) > 0
 
 
 def _share(lost: float, asked: Sequence[AskedProbe], floor: float) -> float:
