@@ -25,7 +25,7 @@ def coverage_steps(
         notes = "1 note" if len(fleet.paths) == 1 else f"{len(fleet.paths):,} notes"
         sources = (_SOURCE_NAMES.get(name, name) for name in fleet.settings.reading.keys_from)
         detail = f"{notes}, {keyed:,} with keys (from {', '.join(sources)})"
-        if keyed < len(fleet.paths) and _KEYLESS in fleet.settings.choice.ignore:
+        if 0 < keyed < len(fleet.paths) and _KEYLESS in fleet.settings.choice.ignore:
             detail += f"; `kbcheck --fix-suggest --extend-select {_KEYLESS}` proposes keys for the others"
         yield InitStep(FOUND, f"{workspace.shown(fleet.root)}/", detail)
     read = {path for fleet in fleets for path in fleet.paths.values()}

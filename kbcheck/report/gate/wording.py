@@ -125,7 +125,7 @@ _CAUSES = {
     (found_in.AGENT, ADDED): ("{} became an agent", "Give the right note a phrase that the question uses."),
     (found_in.AGENT, REMOVED): ("{} is no longer an agent", "Restore its agent.txt."),
     (found_in.SETTINGS, CHANGED): ("the setting {} changed", "Undo that setting."),
-    (found_in.GOLD, REMOVED): ("the gold file was removed", "Restore it, or add another."),
+    (found_in.GOLD, REMOVED): ("the gold file was removed or emptied", "Restore it, or add another."),
     (found_in.GOLD, CHANGED): (
         "the row's answer is now {}",
         "Give that note keys that the question uses, or restore the row.",
