@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 
 from kbcheck.cli.arguments import FAILED, PASSED, add_fleet_flags
 from kbcheck.cli.plain_lint import show_as_text
@@ -54,6 +55,10 @@ def request_from(arguments: argparse.Namespace) -> LintRequest:
 def report_lint(arguments: argparse.Namespace, result: LintResult) -> int:
     """Print the result in the chosen format, and return the exit code."""
     show_notices(result.notices)
+    if arguments.format in ("github", "sarif"):
+        from kbcheck.ci.secrecy import without_filtered_words
+
+        result = without_filtered_words(result, next(filter(os.path.exists, arguments.paths), "."))
     # Each format is imported only when it is the one to print.
     if arguments.format == "json":
         from kbcheck.report.lint.json import lint_json

@@ -147,3 +147,14 @@ def test_an_expanded_id_or_line_end_is_no_change(cafe, gate, attribute):
     assert gate(cafe)["compared_nothing"]
     lose_gluten(cafe)
     assert found(gate(cafe)) == LOST_GLUTEN
+
+
+@pytest.mark.parametrize("form", ["github", "sarif"])
+def test_the_lint_formats_for_ci_hide_the_words_of_a_filtered_note(cafe, cli, form):
+    encrypt(cafe, "oven.md")
+    add_keys(cafe, OVEN, "the biopsy")
+    add_keys(cafe, ALLERGENS, "the samovar")
+    for paths in ((), (OVEN, ALLERGENS)):
+        out = cli(*paths, "--format", form, cwd=cafe).out
+        assert (OVEN in out, "biopsy" in out, "samovar" in out) == (True, False, True)
+    assert "biopsy" in cli(cwd=cafe).out
