@@ -158,6 +158,8 @@ class Workspace:
                 return self._read_settings(snapshot.read(path, MAX_SETTINGS_BYTES), path, above)
             if snapshot.has(misnamed := join(above, CONFIG_NAME.replace("yaml", "yml"))):
                 raise ConfigError(misnamed, None, f"this file is not read; rename it to {CONFIG_NAME}")
+            if os.path.islink(self.absolute(path)):
+                self.notice(f"{self.shown(path)} is a symbolic link, so it is not read; put a copy there")
         return Settings(directory="" if self.repository else directory)
 
     def note_cache(self, root: str, reading: ParseOptions) -> NoteCache:

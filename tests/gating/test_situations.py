@@ -204,6 +204,14 @@ def test_rows_of_a_note_that_was_given_up_are_not_called_new(cafe, gate, cli):
     assert (done.code, "the gold has no row to ask" in done.out) == (0, True), done.out
 
 
+def test_a_config_that_is_a_link_is_not_passed_over_in_silence(cafe, gate, cli):
+    cafe.git("mv", CONFIG, "shared.yaml")
+    (cafe.path / CONFIG).symlink_to("shared.yaml")
+    cafe.commit()
+    assert noticed(gate(cafe), "symbolic link")
+    assert "symbolic link" in cli(cwd=cafe).err
+
+
 def test_one_of_two_gold_files_may_be_emptied(cafe, gate):
     cafe.commit({CONFIG: "gold: [gold.tsv, more.tsv]", "more.tsv": f"{JAMMED}\t{GRINDER}\n"})
     cafe.write({GOLD: "# moved\n"})
