@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if sys.stdin.isatty():
+    if sys.stdin is None or sys.stdin.isatty():
         _refuse("this command is for a coding agent to run; `kbcheck init --agents` sets that up")
     try:
         event = read_event(sys.stdin.buffer.read(MAX_FILE_BYTES + 1))

@@ -29,6 +29,8 @@ def run(arguments: argparse.Namespace) -> int:
             raise UsageError(f"--{name.replace('_', '-')} works on saved files, not with --stdin-filename")
     if not os.path.basename(path) or os.path.isdir(path):
         raise UsageError(f"--stdin-filename needs the name of a file, not `{path}`")
+    if sys.stdin is None:
+        raise UsageError("--stdin-filename reads the note from stdin, which is closed")
     data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise UsageError(f"the text on stdin is over the limit of {MAX_FILE_BYTES >> 20} MiB")

@@ -50,3 +50,10 @@ def test_a_private_note_is_checked_only_with_all(piped):
 def test_what_cannot_go_with_it(piped, rest):
     done = piped("", *rest)
     assert (done.code, "--stdin-filename" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize(("arguments", "code"), [(["--stdin-filename", "a.md"], 2), (["agent-hook"], 1)])
+def test_a_closed_stdin_gets_a_message(cli, cafe, monkeypatch, arguments, code):
+    monkeypatch.setattr("sys.stdin", None)
+    done = cli(*arguments, cwd=cafe)
+    assert (done.code, done.err.count("\n")) == (code, 1)
