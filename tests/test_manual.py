@@ -87,6 +87,7 @@ def test_the_demo_fails_if_the_harmful_edit_is_let_through(tmp_path):
     assert (done.returncode, "this step should exit 1" in done.stderr) == (1, True)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="the commands are for a POSIX shell")
 def test_the_tutorial_goes_as_it_says(tmp_path):
     """If only the wording changed, run `python -m tests.transcripts docs/tutorial.md`."""
     page = (PROJECT / "docs" / "tutorial.md").read_text("utf-8")
