@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # Together these stay under the 10,000 characters past which an agent is given a file to read instead.
 _MOST_LINES = 8
 _LONGEST_LINE = 500
+_KEPT_END = 150
 
 _SEARCH_ADVICE = (
     "Where your own edit is the cause, change keys so that each question finds the note that answers it, "
@@ -69,10 +70,14 @@ def _gate_lines(result: GateResult) -> Iterator[str]:
 
 
 def _listed(items: list[str], where_to_see_all: str) -> list[str]:
-    lines = [
-        f"- {text[:_LONGEST_LINE]}{'...' * (len(text) > _LONGEST_LINE)}"
-        for text in map(printable, items[:_MOST_LINES])
-    ]
+    lines = [f"- {_shortened(printable(text))}" for text in items[:_MOST_LINES]]
     if len(items) > _MOST_LINES:
         lines.append(f"- and {len(items) - _MOST_LINES:,} more; {where_to_see_all}")
     return lines
+
+
+def _shortened(text: str) -> str:
+    """The middle goes, since the end says what became of a long list of keys, or what to do."""
+    if len(text) <= _LONGEST_LINE:
+        return text
+    return f"{text[: _LONGEST_LINE - _KEPT_END]} ... {text[-_KEPT_END:]}"

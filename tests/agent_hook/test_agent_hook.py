@@ -151,6 +151,13 @@ def test_a_check_that_cannot_run_says_why(cafe, hook):
         assert ".kbcheck.yaml:1" in hook(event)
 
 
+def test_a_long_list_of_keys_still_says_what_became_of_them(cafe, hook):
+    keys = [f"samovar{n}descaling kettle{n}polishing" for n in range(30)]
+    cafe.commit({"bar/tea.md": note(*keys)})
+    cafe.write({"bar/tea.md": note("teapot", pad=12)})
+    assert re.search(r"harder to find.* \.\.\. .* were removed\n", hook(stop(cafe.path)))
+
+
 def test_the_reason_stays_short(cafe, hook):
     cafe.write({f"bar/n{n}.md": note("the " * 2000 + f"\x1b{n}", pad=12) for n in range(30)})
     reason = hook(stop(cafe.path))
