@@ -212,6 +212,12 @@ def test_a_config_that_is_a_link_is_not_passed_over_in_silence(cafe, gate, cli):
     assert "symbolic link" in cli(cwd=cafe).err
 
 
+def test_sound_gold_is_not_called_faulty_when_the_change_moves_the_fleets_root(cafe, gate):
+    cafe.write({"fleet/deploy.yaml": "a: b\n"})
+    report = gate(cafe)
+    assert (report["passed"], noticed(report, "faulty before")) == (False, False)
+
+
 def test_one_of_two_gold_files_may_be_emptied(cafe, gate):
     cafe.commit({CONFIG: "gold: [gold.tsv, more.tsv]", "more.tsv": f"{JAMMED}\t{GRINDER}\n"})
     cafe.write({GOLD: "# moved\n"})

@@ -13,6 +13,7 @@ from kbcheck.files.disk import DiskSnapshot, read_file
 from kbcheck.files.git import split_records
 from kbcheck.files.paths import name_of
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.locate import Locator
 from kbcheck.gating.acceptance import record_paths
 from kbcheck.gating.result import WORKING_TREE
 from kbcheck.gating.sides import Sides
@@ -115,12 +116,18 @@ def read_control_gold(control: Fleet, sources: GoldSources) -> SideGold:
             continue
         gold = files[path] = _read(control, path, data)
         contents[path] = data
-        if holds(control, path) and (gold.faults or gold.unknown):
+        if holds(control, path) and (gold.faults or (gold.unknown and _was_a_fleet(control))):
             try:
                 require_sound(control, gold)
             except InputError as error:
                 notices.append(f"skipped as faulty before this change: {error}")
     return SideGold(files, contents, notices)
+
+
+def _was_a_fleet(control: Fleet) -> bool:
+    """If the change itself made this root one, the gold that is seen from it was written for another."""
+    locator = Locator(control.workspace, control.snapshot, lenient=True)
+    return control.root in locator.roots_near(control.root, is_directory=True)
 
 
 def read_candidate_gold(candidate: Fleet, sources: GoldSources, control: Fleet, known: SideGold) -> SideGold:
