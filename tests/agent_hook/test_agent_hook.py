@@ -189,3 +189,8 @@ def test_garbage_is_shown_to_the_user_and_never_holds_the_agent(cli, monkeypatch
 def test_a_wrong_flag_never_holds_the_agent(cafe):
     done = spawn("agent-hook", "--no-such-flag", stdin=json.dumps(stop(cafe.path)))
     assert (done.code, done.out, "--no-such-flag" in done.err) == (1, "", True)
+
+
+def test_a_retargeted_row_is_not_said_to_have_left_the_note_that_it_still_finds(cafe, hook):
+    cafe.replace("gold.tsv", "gluten\tkitchen/knowledge/allergens.md", f"gluten\t{OVEN}")
+    assert "still finds kitchen/knowledge/allergens.md, which is not" in hook(stop(cafe.path))

@@ -191,6 +191,8 @@ def describe_finding(found: GateRegression, quote: Quote = backticked) -> str:
         return f"{asked} now goes to the agent {now.agent or 'none'}, not {was.agent}"
     if found.kind == BAITED:
         return f"{asked} now gets {now.top} as a confident wrong answer"
+    if now.top == was.top:  # it is the row that changed
+        return f"{asked} still finds {now.top or 'nothing'}, which is not the answer in its row"
     if now.top is None:
         return f"{asked} found {was.top} and now finds nothing"
     return f"{asked} now goes to {now.top}, not {was.top}"
