@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
+from kbcheck.errors import KbcheckError
+from kbcheck.files.disk import ChangedWhileReadError
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.index.build import derive_index
 from kbcheck.linting.finding import LintFinding, in_order
@@ -15,7 +17,10 @@ from kbcheck.linting.rule import FleetView
 from kbcheck.memory.view import View
 
 if TYPE_CHECKING:
+    from kbcheck.suggest.gate_repair import OpenGate
     from kbcheck.suggest.result import Plan
+
+    GateOf = Callable[[View], OpenGate | None]
 
 
 class Draft:
@@ -29,7 +34,7 @@ class Draft:
         self.fleet = fleet
         self.fleet_view = FleetView(fleet, lambda: derive_index(view.index, view.fleet, fleet))
         self._findings: dict[tuple[str, bool], list[LintFinding]] = {}
-        self._plans: dict[str, Plan] = {}
+        self._plans: dict[tuple[str, GateOf], Plan] = {}
 
     def note_at(self, path: str) -> str | None:
         """The id of the note at this path, if the fleet serves one there."""
@@ -45,16 +50,28 @@ class Draft:
             self._findings[path, info] = in_order(lint_files(self.fleet_view, [path], LintRequest(info=info)))
         return self._findings[path, info]
 
-    def suggestions(self, note_id: str) -> Plan:
+    def suggestions(self, note_id: str, gate_of: GateOf) -> Plan:
+        """If the draft fails that gate, they begin with the smallest edit that passes it."""
         from kbcheck.suggest.note_keys import suggest_for_note
 
-        if note_id not in self._plans:
-            self._plans[note_id] = suggest_for_note(self.fleet_view, note_id)
-        return self._plans[note_id]
+        if (note_id, gate_of) not in self._plans:
+            self._plans[note_id, gate_of] = suggest_for_note(self.fleet_view, note_id, self._usable(gate_of))
+        return self._plans[note_id, gate_of]
 
-    def with_suggestions(self, note_id: str) -> bytes | None:
-        """The note once all of them are taken; None if none changes it."""
+    def text_in(self, plan: Plan, note_id: str) -> bytes | None:
+        """The note once all of the plan's suggestions are taken; None if none changes it."""
         full = self.fleet.workspace.absolute(self.fleet.paths[note_id])
-        return next(
-            (change.new for change in self.suggestions(note_id).files if change.absolute == full), None
-        )
+        return next((change.new for change in plan.files if change.absolute == full), None)
+
+    def _usable(self, gate_of: GateOf) -> OpenGate | None:
+        """Keys can be suggested without a gate, and the check of the draft says why it cannot run."""
+        try:
+            gate = self.view.shared(gate_of)
+            if gate is None or not gate.control.paths:
+                return None
+            gate.verdict(self.fleet, quick=True)
+        except ChangedWhileReadError:
+            raise
+        except KbcheckError:
+            return None
+        return gate

@@ -15,6 +15,7 @@ from lsprotocol.types import (
 )
 
 from kbcheck.drafts.draft import Draft
+from kbcheck.drafts.verdict import gate_of_head
 from kbcheck.gold.rows import as_written, nearest_note, read_gold
 from kbcheck.linting.finding import Edit, LintFinding
 from kbcheck.linting.request import LintRequest
@@ -27,6 +28,7 @@ from kbcheck.suggest.edit.safe_fixes import REPEATED, UNREAD, mend_notes
 from kbcheck.suggest.edit.suppression import suppression_splice
 from kbcheck.suggest.edit.text import EditableText, Splice
 from kbcheck.suggest.moves import Move, must_stay
+from kbcheck.suggest.result import Plan
 
 FIX_ALL = "source.fixAll.kbcheck"
 KINDS = [CodeActionKind.QuickFix.value, FIX_ALL]
@@ -64,18 +66,18 @@ class CodeActions:
         return list({action.title: action for action in actions}.values())
 
     def all_suggestions(self) -> WorkspaceEdit | None:
-        data = self._draft.with_suggestions(self._note_id) if self._note_id else None
+        data = self._draft.text_in(self._plan(), self._note_id) if self._note_id else None
         return None if data is None else self._becoming(data)
+
+    def _plan(self) -> Plan:
+        return self._draft.suggestions(self._note_id, gate_of_head)
 
     def _suggestions(self, trigger: CodeActionTriggerKind | None, can_resolve: bool) -> Iterator[CodeAction]:
         """Editors also ask whenever the cursor rests, and nothing is measured then."""
         if trigger != CodeActionTriggerKind.Invoked and can_resolve:
             yield CodeAction(_ALL_SUGGESTIONS, CodeActionKind.QuickFix, data=self._document.uri)
         elif trigger != CodeActionTriggerKind.Automatic:
-            plan, shown = (
-                self._draft.suggestions(self._note_id),
-                self._draft.fleet.workspace.shown(self._path),
-            )
+            plan, shown = self._plan(), self._draft.fleet.workspace.shown(self._path)
             alone = [
                 one
                 for one in plan.suggestions

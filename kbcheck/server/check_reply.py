@@ -28,7 +28,7 @@ _GATE_FIELDS = ("kind", "question", "expected", "before", "after", "note", "move
 
 def check_reply(draft: Draft, note_id: str) -> Json:
     findings = draft.findings(draft.fleet.paths[note_id], info=True)
-    gate = _gate(draft)
+    gate = gate_reply(draft)
     return {
         "path": note_id,
         "replaces": note_id in draft.view.fleet.paths,
@@ -38,7 +38,7 @@ def check_reply(draft: Draft, note_id: str) -> Json:
     }
 
 
-def _gate(draft: Draft) -> Json:
+def gate_reply(draft: Draft) -> Json:
     fleet = draft.fleet
     try:
         result = against_disk(draft)

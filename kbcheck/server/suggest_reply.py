@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from kbcheck.drafts.draft import Draft
+from kbcheck.drafts.verdict import gate_of_disk
 from kbcheck.report.fixes.wording import effect_words, summary_of
+from kbcheck.server.check_reply import gate_reply
 from kbcheck.suggest.result import Effect
 
 Json = dict[str, Any]
@@ -18,8 +20,10 @@ def suggest_reply(draft: Draft, note_id: str, proposed: Sequence[str], longest_t
     from kbcheck.suggest.note_keys import measure_keys
 
     proposed = [" ".join(key.split()) for key in proposed if key.strip()]
-    plan, data = draft.suggestions(note_id), draft.with_suggestions(note_id)
+    plan = draft.suggestions(note_id, gate_of_disk)
+    data = draft.text_in(plan, note_id)
     text = None if data is None else data.decode()
+    mended = draft if data is None else Draft(draft.view, {draft.fleet.paths[note_id]: data})
     return {
         "path": note_id,
         "suggestions": [
@@ -32,6 +36,7 @@ def suggest_reply(draft: Draft, note_id: str, proposed: Sequence[str], longest_t
             for one in plan.suggestions
         ],
         "text": text if text and len(text) <= longest_text else None,
+        "passes_gate": gate_reply(mended)["passed"],
         "unhelped": [
             {"topic": one.topic, "subject": one.subject, "reason": one.reason} for one in plan.unhelped
         ],

@@ -111,6 +111,7 @@ class Tools:
         """Keys for a draft's `Search for:` line, each tried against the whole fleet. It writes nothing.
 
         `suggestions` come from the note's own words, and `text` is the draft with all of them taken.
+        If the draft fails the gate they mend that first; `passes_gate` says whether `text` passes it.
         You know other words that people would ask with: give those as `keys`, and add the ones that
         `proposed` calls `sound`. Then call kb_check.
         """

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.rule import FleetView
+from kbcheck.suggest.gate_repair import OpenGate
 from kbcheck.suggest.moves import MORE_KEYS, Move
 from kbcheck.suggest.options import SuggestOptions
 from kbcheck.suggest.result import Effect, Plan
@@ -22,12 +23,13 @@ class KeyReport(NamedTuple):
     effect: Effect
 
 
-def suggest_for_note(view: FleetView, note_id: str) -> Plan:
-    """Reads neither git nor the miss log."""
+def suggest_for_note(view: FleetView, note_id: str, gate: OpenGate | None = None) -> Plan:
+    """Reads neither git nor the miss log. If the fleet fails `gate`, that is mended first."""
     from kbcheck.suggest.plan import Planner
 
     options = SuggestOptions()
-    return Planner(view, [note_id], options).plan(lint_files(view, [view.fleet.paths[note_id]], options.lint))
+    findings = lint_files(view, [view.fleet.paths[note_id]], options.lint)
+    return Planner(view, [note_id], options, gate).plan(findings)
 
 
 def measure_keys(view: FleetView, note_id: str, keys: Sequence[str]) -> list[KeyReport]:

@@ -16,7 +16,15 @@ from kbcheck.linting.selection import Selection
 from kbcheck.note.model import Note
 from kbcheck.suggest.edit.disk import file_changes
 from kbcheck.suggest.edit.safe_fixes import UNREAD, mend_notes
-from kbcheck.suggest.gate_repair import AliasRemoval, GateRepair, Option, gate_from, open_gate, without_lines
+from kbcheck.suggest.gate_repair import (
+    AliasRemoval,
+    GateRepair,
+    OpenGate,
+    Option,
+    gate_from,
+    open_gate,
+    without_lines,
+)
 from kbcheck.suggest.grouping import SuggestionBuilder
 from kbcheck.suggest.moves import GATE, KEYLESS, MORE_KEYS, Move
 from kbcheck.suggest.options import SuggestOptions
@@ -38,13 +46,16 @@ _CLEAR_GAIN = 3  # probes
 
 
 class Planner:
-    def __init__(self, start: FleetView, note_ids: Sequence[str], options: SuggestOptions) -> None:
+    def __init__(
+        self, start: FleetView, note_ids: Sequence[str], options: SuggestOptions, gate: OpenGate | None = None
+    ) -> None:
+        """`gate` stands in for that of the last commit."""
         self._start = start
         self._fleet = start.fleet
         self._note_ids = note_ids
         self._options = options
         self._effects = Effects(start.fleet, start.index, usable_gold(start.fleet))
-        self._gate = open_gate(start.fleet) if options.use_git else None
+        self._gate = gate or (open_gate(start.fleet) if options.use_git else None)
         self._prepared: dict[str, Prepared] = {}
         self._obstacle: str | None = None  # set if the gate fails, and no repair was found
 

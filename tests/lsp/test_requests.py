@@ -96,6 +96,22 @@ def test_suggestions_are_measured_only_when_asked_for(cafe, editor, cli):
     assert "`chá 🍵 russo`, `" in one_by_one
 
 
+def test_a_suggestion_mends_what_the_gate_underlines(cafe, editor):
+    path = cafe.path / "kitchen/knowledge/allergens.md"
+    editor.open(path)
+    assert "lost" in codes(editor.replace(path, "`gluten`, ", ""))
+    asked = editor.actions(path, "`lactose`", trigger_kind=types.CodeActionTriggerKind.Invoked)
+    assert editor.apply(path, next(action for title, action in asked.items() if "`gluten`" in title)) == []
+
+
+def test_a_faulty_gold_row_takes_no_action_away(cafe, editor):
+    cafe.write({"gold.tsv": "no answer here\n"})
+    path = cafe.path / "bar/samovar.md"
+    editor.open(path, note("samovar", "how to", body="Descale the brass boiler with citric acid."))
+    asked = editor.actions(path, "how to", trigger_kind=types.CodeActionTriggerKind.Invoked)
+    assert "Remove the dead key `how to`" in asked
+
+
 def test_the_miss_log_never_reaches_a_suggestion(cafe, editor, cli, monkeypatch):
     monkeypatch.delenv("CI", raising=False)  # there the command line leaves the log out too
     path = cafe.path / "bar/samovar.md"

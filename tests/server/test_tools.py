@@ -104,3 +104,26 @@ def test_the_private_layer_needs_all_and_the_logs_are_never_served(tmp_path, cli
     assert "MISERY" in cli("--fix-suggest", "--format=json", cwd=tmp_path).out
     with pytest.raises(UsageError, match="private layer"):
         tools_of(tmp_path).kb_check("a/profile/p.md", draft)
+
+
+ALLERGENS = "kitchen/knowledge/allergens.md"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        (ALLERGENS, "`gluten`, ", ""),
+        ("kitchen/tools/oven.md", "**Search for:** ", "**Search for:** `almond cake`, `gluten`, "),
+    ],
+)
+def test_suggestions_mend_a_draft_that_fails_the_gate(cafe, path, old, new):
+    tools, text = tools_of(cafe.path), (cafe.path / path).read_text(encoding="utf-8").replace(old, new)
+    assert not tools.kb_check(path, text)["passed"]
+    reply = tools.kb_suggest(path, text)
+    assert (reply["passes_gate"], tools.kb_check(path, reply["text"])["passed"]) == (True, True)
+
+
+def test_suggestions_never_pass_a_gate_that_cannot_run(tmp_path):
+    tools = tools_of(write(tmp_path, {**FILES, "gold.tsv": "no answer here\n"}))
+    reply = tools.kb_suggest("a/new.md", note("kettle", body="Descale the brass boiler with citric acid."))
+    assert (reply["passes_gate"], "`citric acid`" in reply["text"]) == (False, True)
