@@ -20,7 +20,7 @@ from kbcheck.gating.pairing import open_pairs
 from kbcheck.gating.request import GateRequest
 from kbcheck.gating.result import Cause, FleetResult, GateRegression
 from kbcheck.gating.sides import open_sides
-from kbcheck.gold.rows import find_gold_paths
+from kbcheck.gold.rows import find_gold_paths, read_gold
 from kbcheck.linting.finding import LintFinding
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
@@ -86,8 +86,9 @@ def open_gate(fleet: Fleet) -> OpenGate | None:
 
 
 def gate_from(view: FleetView) -> OpenGate:
-    """The same gate, with this fleet in place of HEAD."""
-    paths = find_gold_paths(view.fleet)
+    """The same gate, with this fleet in place of HEAD, and without the gold files that would stop it."""
+    files = {path: read_gold(view.fleet, path) for path in find_gold_paths(view.fleet)}
+    paths = [path for path, gold in files.items() if gold.rows and not (gold.faults or gold.unknown)]
     return OpenGate(view.fleet, Judge(view.fleet, GoldSources(paths, paths), index=lambda: view.index), ())
 
 

@@ -127,3 +127,10 @@ def test_suggestions_never_pass_a_gate_that_cannot_run(tmp_path):
     tools = tools_of(write(tmp_path, {**FILES, "gold.tsv": "no answer here\n"}))
     reply = tools.kb_suggest("a/new.md", note("kettle", body="Descale the brass boiler with citric acid."))
     assert (reply["passes_gate"], "`citric acid`" in reply["text"]) == (False, True)
+
+
+def test_a_faulty_gold_row_does_not_stop_the_command_lines_suggestions_either(cafe, cli):
+    body = "Descale the brass boiler with citric acid."
+    cafe.write({"gold.tsv": "no answer here\n", "bar/kettle.md": note("kettle", body=body)})
+    done = cli("--fix-suggest", "bar/kettle.md", cwd=cafe)
+    assert (done.code, "citric acid" in done.out, "faulty rows" in done.err) == (1, True, True)
