@@ -89,5 +89,6 @@ class OverlayPostings:
                     del merged[note_id]
                 merged.update(added)
                 posting = merged
-            self._merged[term] = posting
+            if posting:  # most terms that are asked for are anchors that no note has
+                self._merged[term] = posting
         return posting

@@ -22,6 +22,7 @@ SCHEMA = "CREATE TABLE IF NOT EXISTS shards (number INTEGER PRIMARY KEY, checksu
 
 _MANIFEST = -1
 _NOTES_PER_SHARD = 2
+_MOST_FETCHED = 100_000  # terms; a long run asks for ever more that no note has
 _NOTES_PER_BATCH = 2000
 # Start over once the docs, dead ones too, are this many times the notes or what the shards were cut for.
 _SLACK = 1.5
@@ -58,6 +59,8 @@ class StoredPostings:
     def get(self, term: str) -> Posting:
         posting = self._fetched.get(term)
         if posting is None:
+            if len(self._fetched) >= _MOST_FETCHED:
+                self._fetched.clear()
             posting = self._fetched[term] = self._fetch(term) if self._shard_count else NO_NOTES
         return posting
 

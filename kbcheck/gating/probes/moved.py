@@ -44,11 +44,11 @@ def _given_now(
 ) -> Iterator[tuple[str, Homes]]:
     given: dict[tuple[str, str], list[str]] = {}
     for change in rewritten:
-        if change.new_id:
+        if change.new_id and not (change.old_id and new_text(change.new_id) is old_text(change.old_id)):
             had = old_text(change.old_id).pairs if change.old_id else frozenset()
             for pair in new_text(change.new_id).pairs - had:
                 given.setdefault(pair, []).append(change.new_id)
-    for change in sources:
+    for change in sources if given else ():
         pairs = old_text(change.ids[0]).pairs
         holders = (given.get(pair, ()) for pair in pairs)
         shared = Counter(one for notes in holders if len(notes) <= _MOST_RECEIVERS for one in notes)

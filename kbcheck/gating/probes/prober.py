@@ -13,7 +13,7 @@ from kbcheck.gating.probes.moved import moved_text
 from kbcheck.gating.probes.questions import Probe, header_probes, make_probes
 from kbcheck.gating.probes.reach import exposed_notes
 from kbcheck.gating.probes.subject import Subject
-from kbcheck.gating.probes.text import Homes, TextOf, read_text
+from kbcheck.gating.probes.text import Homes, NoteText, TextOf, read_text
 from kbcheck.gating.probes.weighing import AskedProbe, NoteShift, Standing, is_mostly_moved, loss_of
 from kbcheck.index.keywords import KeywordIndex, best_first
 from kbcheck.progress import Track, untracked
@@ -40,9 +40,15 @@ class Prober:
         With `quick`, a note that only gained is asked just the probes that have what it gained.
         """
         aliases = [*changes.added_aliases, *changes.removed_aliases]
-        text = cache(partial(read_text, changes.candidate, stopwords=self._control.stopwords))
+        text = cache(partial(self._text_after, changes.candidate))
         moved = moved_text(changes, self.text, text)
         return _Asking(self, changes.notes, candidate, text).shifts(moved, aliases, track, quick)
+
+    def _text_after(self, candidate: Fleet, note_id: str) -> NoteText:
+        """The control's own object where only the header changed, so that the text is held once."""
+        text = read_text(candidate, note_id, self._control.stopwords)
+        is_kept = note_id in self._control.paths and text.reads_as(self.text(note_id))
+        return self.text(note_id) if is_kept else text
 
 
 class _Asking:

@@ -34,6 +34,9 @@ class NoteText:
         """Neighbouring words, by which a passage is known again after it was moved and touched up."""
         return frozenset(chain.from_iterable(map(pairwise, self.sentences)))
 
+    def reads_as(self, other: NoteText) -> bool:
+        return (self.sentences, self._code) == (other.sentences, other._code)
+
     def has(self, wanted: Words) -> bool:
         return all(map(self.counts.__contains__, wanted))
 
