@@ -91,8 +91,18 @@ class Verifier:
         for found in result.regressions if result else ():
             asked = self._questions_of(found, result, after.index) if result else []
             reason = f"it would fail the gate ({' '.join(filter(None, (found.kind, found.subject)))})"
-            for move in [move for one in asked for move in blame.of_question(one)] or blame.moves:
+            moves = [move for one in asked for move in blame.of_question(one)]
+            for move in moves or self._near(found.note, blame) or blame.moves:
                 yield move, reason
+
+    def _near(self, note_id: str | None, blame: _Blame) -> list[Move]:
+        """A note can be weakened by narrower leads alone, with no probe that turns to another note."""
+        if not note_id:
+            return []
+        note = self._base.fleet.note(note_id)
+        own = {*note.title_words, *(word for key in note.keys for word in key.words)}
+        rivals = [move for move in blame.sharing(tuple(own)) if move.new and move.note_id != note_id]
+        return rivals or blame.of_note(note_id)
 
     def _questions_of(self, found: GateRegression, result: FleetResult, after: KeywordIndex) -> list[Words]:
         if note_id := found.note:
