@@ -63,7 +63,10 @@ def parse_gold(data: bytes, cache: EncodingCache | None = None) -> GoldFile:
         return _refused("too-large", reason, lines.index(longest) + 1)
     gold = _read_plain(lines) or _read_table(lines)
     if not gold.rows and not gold.faults:
-        return _refused("empty", "the file has no rows; write one as a question, a tab and a note's path")
+        return _refused(
+            "empty",
+            "the file has no rows; write one as a question, a tab and a note's path, or delete the file",
+        )
     return gold
 
 

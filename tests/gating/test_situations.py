@@ -179,7 +179,7 @@ def test_removing_the_last_gold_fails_until_it_is_accepted(cafe, gate):
     assert gate(cafe)["passed"]
 
 
-@pytest.mark.parametrize("text", ["# only a comment\n", ""])
+@pytest.mark.parametrize("text", ["# only a comment\n"])
 def test_gold_that_is_emptied_counts_as_removed_and_then_locks_nobody_out(cafe, gate, text):
     cafe.write({GOLD: text})
     assert [(item["kind"], item["caused_by"]) for item in gate(cafe)["regressions"]] == [("no-gold", [GOLD])]

@@ -162,8 +162,10 @@ def read_candidate_gold(candidate: Fleet, sources: GoldSources, control: Fleet, 
 
 
 def _read(fleet: Fleet, path: str, data: bytes) -> Gold:
-    """A file with only comments is no fault here. The rows that it had count as removed."""
+    """A file with only comments is no fault here, and its rows count as removed. A blank one is a slip."""
     gold = read_gold(fleet, path, data)
+    if not data.strip():
+        return gold
     return gold._replace(faults=tuple(fault for fault in gold.faults if fault.cause != "empty"))
 
 
