@@ -37,6 +37,7 @@ _LOOSE_WORD = 0.7  # one that is never seen to name a thing or a task
 _THIRD_WORD = 0.35
 _FORM_APPEAL = 0.4
 _RIVALRY = 0.35  # the power of the note's share of all uses
+_LEAST_PHRASE_SHARE = 0.05  # of all its uses; a phrase that most notes have comes from a template
 
 OTHER_FORM = "another form of a word in the note"  # as an origin
 
@@ -71,6 +72,8 @@ def candidates_of(corpus: Corpus, note_id: str) -> list[Candidate]:
         if appeal := _phrase_appeal(seen) if " " in term else _word_appeal(corpus, note_id, seen):
             uses = max(corpus.own_uses(term, note_id), seen.weight) if term.count(" ") < 2 else seen.weight
             share = uses / (uses + corpus.uses_elsewhere(seen.best.term, note_id))
+            if " " in term and share < _LEAST_PHRASE_SHARE:
+                continue
             value = appeal * uses * share**_RIVALRY
             found[term] = Candidate(
                 *_spelling(seen.best, term), seen.origin, seen.is_dwelt_on, value, seen.best.kind >= TASK
