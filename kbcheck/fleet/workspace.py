@@ -173,7 +173,7 @@ class Workspace:
     def cache_file(self, kind: str, root: str = "", reading: ParseOptions | None = None) -> str | None:
         if self.cache is None:
             return None
-        how = reading and (reading.keys_from, sorted(reading.stopwords))
+        how = reading and [sorted(part) if isinstance(part, frozenset) else part for part in reading]
         return self.cache.file(kind, self.root, root, how, self.include_private)
 
     def _read_settings(self, data: bytes, path: str, directory: str) -> Settings:
