@@ -35,7 +35,7 @@ def check_edit(paths: Sequence[str], source: Source) -> HookReport:
     findings: list[LintFinding] = []
     try:
         for path in filter(may_be_ours, map(real_path, filter(os.path.isfile, paths))):
-            with _workspace(path, source) as workspace:
+            with source.open_workspace(path) as workspace:
                 relative = workspace.relative(path)
                 for fleet in fleets_of_file(workspace, relative):
                     findings += _failing(fleet, lint_files(FleetView(fleet), [relative], LintRequest()))
@@ -51,7 +51,7 @@ def check_working_tree(directory: str, source: Source) -> HookReport:
         return HookReport()
     findings: list[LintFinding] = []
     try:
-        with _workspace(directory, source) as workspace:
+        with source.open_workspace(directory) as workspace:
             fleets = _marked_fleets(workspace, repository_root or directory)
             commit = workspace.repository and workspace.repository.resolve_commit("HEAD")
             head = workspace.commit(commit) if commit else None
@@ -72,12 +72,6 @@ def check_working_tree(directory: str, source: Source) -> HookReport:
         return HookReport(findings, run_gate(request))
     except KbcheckError as error:
         return HookReport(findings, error=str(error))
-
-
-def _workspace(near: str, source: Source) -> Workspace:
-    return Workspace(
-        near, include_private=source.include_private, use_cache=source.use_cache, config=source.config
-    )
 
 
 def _marked_fleets(workspace: Workspace, directory: str) -> list[Fleet]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 from collections.abc import Sequence
 
 from kbcheck.cli.arguments import FAILED, PASSED
@@ -14,7 +13,7 @@ from kbcheck.linting.request import LintRequest, LintResult
 from kbcheck.linting.run import lint_paths
 from kbcheck.report.fixes.data import suggestions_json, suggestions_sarif
 from kbcheck.report.fixes.text import plan_lines, taken_lines, unhelped_lines
-from kbcheck.report.terminal import Terminal, show_notices, track
+from kbcheck.report.terminal import Terminal, is_in_ci, show_notices, track
 from kbcheck.suggest.edit.disk import write_changes
 from kbcheck.suggest.options import SuggestOptions
 from kbcheck.suggest.result import FileChange, Plan
@@ -29,7 +28,7 @@ def run(arguments: argparse.Namespace, request: LintRequest) -> int:
     everything = request._replace(info=True, use_baseline=False)
     findings = lint_paths(everything, track).findings if result.baselined else result.findings
     # The miss log holds real people's questions.
-    is_logged = arguments.format in _LOG_FORMATS or any(map(os.environ.get, ("CI", "GITHUB_ACTIONS")))
+    is_logged = arguments.format in _LOG_FORMATS or is_in_ci()
     ask = KeyPrompt().ask if arguments.interactive else None
     options = SuggestOptions(everything, arguments.allow_trades, not is_logged, True, ask, track)
     plans = suggest(options, findings, result.notices)

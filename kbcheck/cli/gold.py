@@ -17,7 +17,7 @@ from kbcheck.labelling.logged import Backlog, LoggedQuestion, read_backlog
 from kbcheck.misses.log import drop_misses
 from kbcheck.report import gold as wording
 from kbcheck.report.prompts import Prompts
-from kbcheck.report.terminal import Terminal, show_error, show_notices
+from kbcheck.report.terminal import Terminal, is_in_ci, show_error, show_notices
 
 _PATIENCE_SECONDS = 15 * 60  # choosing an answer may take some reading
 
@@ -90,7 +90,7 @@ class _GoldDialogue:
         backlog = self._without_answered(backlog, drops_answered)
         if not self._prompts.can_ask:
             # A CI log is no place for people's questions.
-            is_logged = any(map(os.environ.get, ("CI", "GITHUB_ACTIONS")))
+            is_logged = is_in_ci()
             Terminal().show(wording.backlog_lines(backlog, shows_questions=not is_logged))
             return
         waiting = sorted([*backlog.waiting, *backlog.answered], key=lambda one: -one.times)

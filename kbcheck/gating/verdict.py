@@ -1,4 +1,4 @@
-"""The gate's verdict, for the gate itself and for whatever must agree with it."""
+"""What fails the gate, without the blame. A test holds `gate_verdict` to the gate's own result."""
 
 from __future__ import annotations
 

@@ -19,8 +19,13 @@ COMMON_FROM = 100
 
 
 @cache
-def base_and_species(note_id: str) -> tuple[str, str]:
+def _group_of(note_id: str) -> tuple[str, str]:
     return base_of(note_id), species_of(note_id)
+
+
+def best_by_group(rising: Sequence[str]) -> dict[tuple[str, str], str]:
+    """The best note of each species in each base, from notes given worst first."""
+    return dict(zip(map(_group_of, rising), rising, strict=True))  # later notes overwrite earlier ones
 
 
 class CommonTerms:
@@ -62,12 +67,9 @@ def _leaders_among(scores: Points) -> list[str]:
     """The best two, and the best of each base in each species. Ties go as they do in a ranking."""
     # Within one base, ids sort as ties do. The second sort keeps that order among equal scores.
     rising = sorted(sorted(scores, reverse=True), key=scores.__getitem__)
-    # Later notes overwrite earlier ones, which leaves the best of each group.
-    bests = list(dict(zip(map(base_and_species, rising), rising, strict=True)).values())
+    bests = list(best_by_group(rising).values())
     # The runner-up is the best of another group, or the second of the first note's own.
     first = min(bests, key=lambda note_id: (-scores[note_id], tie_order(note_id)))
-    group = base_and_species(first)
-    rest = (
-        note_id for note_id in reversed(rising) if note_id != first and base_and_species(note_id) == group
-    )
+    group = _group_of(first)
+    rest = (note_id for note_id in reversed(rising) if note_id != first and _group_of(note_id) == group)
     return [*bests, next(rest, first)]

@@ -11,7 +11,7 @@ from kbcheck.fleet.ids import SPECIES, base_of, tie_order
 from kbcheck.index import arithmetic
 from kbcheck.index.agents import fold_agents
 from kbcheck.index.arithmetic import PHRASE_WEIGHT, WORD_WEIGHTS, exact, floor_for, verdict_for
-from kbcheck.index.common_terms import COMMON_FROM, CommonTerms, base_and_species
+from kbcheck.index.common_terms import COMMON_FROM, CommonTerms, best_by_group
 from kbcheck.index.postings import OverlayPostings, Posted, Postings, posted
 from kbcheck.index.terms import anchor_of, anchors_in, link_term
 from kbcheck.named_tuple import NamedTuple
@@ -242,8 +242,7 @@ class KeywordIndex:
 
     def _leading_agents(self, rising: list[str], scores: dict[str, float]) -> list[str]:
         totals: dict[str, float] = {}
-        # Later notes overwrite earlier ones, which leaves the best of each species in each base.
-        for (base, _), note_id in dict(zip(map(base_and_species, rising), rising, strict=True)).items():
+        for (base, _), note_id in best_by_group(rising).items():
             if base in self.agents:
                 totals[base] = totals.get(base, 0.0) + scores[note_id]
         most = max(totals.values(), default=0.0)

@@ -26,7 +26,8 @@ def link_habits(fleets: Sequence[Fleet]) -> LinkHabits:
     missing: Counter[str] = Counter()  # of the notes that link to each
     missing_files: Counter[str] = Counter()  # the same, for links by relative path
     for fleet in fleets:
-        urls, files = PageUrls(FleetView(fleet)), LinkedFiles(FleetView(fleet))
+        view = FleetView(fleet)
+        urls, files = PageUrls(view), view.shared(LinkedFiles)
         for note_id, path in fleet.paths.items():
             for written in {link.path for link in fleet.note(note_id).file_links}:
                 if not is_url(written):

@@ -47,6 +47,11 @@ class Source(NamedTuple):
     workspace: Workspace | None = None  # one that the caller has open, and will close
     pushed: tuple[str | None, str] | None = None  # for STAGED: this range of commits, in place of the index
 
+    def open_workspace(self, near: str) -> Workspace:
+        return Workspace(
+            near, include_private=self.include_private, use_cache=self.use_cache, config=self.config
+        )
+
 
 class Target(NamedTuple):
     fleet: Fleet
@@ -75,11 +80,7 @@ def open_targets(
         near = named[0] if source.kind == DISK else "."
         while source.draft is not None and not os.path.lexists(near):
             near = os.path.dirname(os.path.abspath(near))
-        workspace = source.workspace or stack.enter_context(
-            Workspace(
-                near, include_private=source.include_private, use_cache=source.use_cache, config=source.config
-            )
-        )
+        workspace = source.workspace or stack.enter_context(source.open_workspace(near))
         opened.append((workspace, _targets_in(workspace, named, source)))
     return opened
 

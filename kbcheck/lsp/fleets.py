@@ -11,7 +11,6 @@ from kbcheck.drafts.markers import closest_existing, fleets_of_file, may_be_ours
 from kbcheck.files.disk import DiskSnapshot
 from kbcheck.files.git import Repository, find_repository_root
 from kbcheck.fleet.aliases import ALIAS_FILE
-from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.acceptance import record_paths
 from kbcheck.gold.rows import find_gold_paths
 from kbcheck.linting.targets import Source
@@ -70,13 +69,7 @@ class OpenFleets:
         if not may_be_ours(path):
             return None
         if path not in self._roots:
-            source = self._source
-            with Workspace(
-                closest_existing(path),
-                include_private=source.include_private,
-                use_cache=source.use_cache,
-                config=source.config,
-            ) as workspace:
+            with self._source.open_workspace(closest_existing(path)) as workspace:
                 fleets = fleets_of_file(workspace, workspace.relative(path))
                 self._roots[path] = workspace.absolute(fleets[0].root) if fleets else None
         return self._roots[path]

@@ -22,6 +22,11 @@ _CONTROLS = [*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, *range(0x202A, 0x
 _VISIBLE = {code: ascii(chr(code))[1:-1] for code in _CONTROLS} | {ord("\t"): " "}
 
 
+def is_in_ci() -> bool:
+    """Then what is printed goes to a log that others can read."""
+    return any(map(os.environ.get, ("CI", "GITHUB_ACTIONS")))
+
+
 def printable(text: str) -> str:
     """Line breaks, escape codes and direction overrides spelt out, so that they cannot act."""
     if not text.isprintable():

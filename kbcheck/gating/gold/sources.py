@@ -183,8 +183,10 @@ def _sift_unknown(
     was_missing: dict[_Written, bool] = {}
     for path, old in known.files.items():
         lines = {answer.row.line for answer in old.unknown}
-        was_missing.update({row: line in lines for line, row in _written(known.contents[path]).items()})
-    rows = _written(data)
+        was_missing.update(
+            {row: line in lines for line, row in _written(control, known.contents[path]).items()}
+        )
+    rows = _written(candidate, data)
     mistyped, stale, idle = [], [], set()
     for answer in gold.unknown:
         before = was_missing.get(rows[answer.row.line])
@@ -202,8 +204,8 @@ def _sift_unknown(
     return gold._replace(rows=tuple(row for row in gold.rows if row not in idle)), stale
 
 
-def _written(data: bytes) -> dict[int, _Written]:
-    rows = parse_gold(data).rows
+def _written(fleet: Fleet, data: bytes) -> dict[int, _Written]:
+    rows = parse_gold(data, fleet.workspace.json_cache).rows
     return {row.span.line: (row.question, *(answer.path for answer in row.answers)) for row in rows}
 
 

@@ -69,9 +69,9 @@ class _Asking:
     def shifts(
         self,
         receivers: Mapping[str, Homes],
-        aliases: Sequence[Alias] = (),
-        track: Track = untracked,
-        quick: bool = False,
+        aliases: Sequence[Alias],
+        track: Track,
+        quick: bool,
     ) -> list[NoteShift]:
         control = self._prober.index
         at_risk = {*exposed_notes(control, self._changes, aliases), *receivers}

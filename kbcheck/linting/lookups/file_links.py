@@ -162,7 +162,7 @@ def _hugo_mounts(fleet_view: FleetView) -> list[str]:
 
 def _hugo_pages(path: str) -> Iterator[str]:
     """Hugo takes `dns.md`, `dns/index.md` and `dns/_index.md` for one page."""
-    page = without_suffix(path) if is_note_name(path) else path
+    page = without_suffix(path)
     if name_of(page) in ("index", "_index"):
         page = parent(page)
     yield from (f"{page}.md", join(page, "index.md"), join(page, _SECTION_PAGE))

@@ -31,7 +31,7 @@ from kbcheck.report.gate.wording import (
     totals,
     typed_path,
 )
-from kbcheck.report.terminal import Line, Piece, Terminal, cell_width, plural, printable
+from kbcheck.report.terminal import Line, Piece, Terminal, cell_width, is_in_ci, plural, printable
 
 _IN_FULL = 3  # regressions shown with their scores
 _ONE_BY_ONE = 10  # with more regressions than this, the rest are counted by cause
@@ -44,7 +44,7 @@ _LEAD = r"  = |  [a-z ]{7} (?=\S)(?<=  )|[a-z ]+[\d.]+ -> +[\d.]+  +"  # advice,
 
 def show_gate(terminal: Terminal, result: GateResult, verbose: bool = False, is_shared: bool = False) -> None:
     """`is_shared` says that others will read the text, as they do in CI."""
-    if is_shared or os.environ.get("CI") or os.environ.get("GITHUB_ACTIONS"):
+    if is_shared or is_in_ci():
         result = without_secret_words(result)
     # A pipe or a log keeps each line whole, for searching.
     wraps = terminal.is_terminal or "COLUMNS" in os.environ

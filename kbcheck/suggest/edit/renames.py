@@ -125,7 +125,7 @@ class _LinkMender:
         self._renames = renames
         view = FleetView(fleet)
         self._names: NoteNames = view.shared(NoteNames)
-        self._files = LinkedFiles(view)
+        self._files = view.shared(LinkedFiles)
         self._urls = PageUrls(view)
         self._former: dict[str, list[str]] = {}  # the latest first
         for old, new in reversed(renames.now_at.items()):

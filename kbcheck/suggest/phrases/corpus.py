@@ -55,8 +55,8 @@ class Corpus:
         votes: Counter[str | None] = Counter()
         for note_id in track(sample, "Reading the notes"):
             usage = self.usage(note_id)
-            self._sampled[note_id] = count = _fitting(usage.passages, room)
-            uses = usage.uses if count == len(usage.passages) else _count(usage.passages[:count])
+            self._sampled[note_id] = _fitting(usage.passages, room)
+            uses = self._sampled_uses(note_id)
             self._uses.update(uses)
             self._users.update(word for word in uses if " " not in word)
             votes[usage.language] += 1
