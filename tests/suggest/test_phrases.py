@@ -6,7 +6,7 @@ from kbcheck.note.stopwords import STOPWORDS
 from kbcheck.note.words import tokens, words
 from kbcheck.suggest.phrases.language import language_of, zipf
 from kbcheck.suggest.phrases.mentions import TASK, MentionReader
-from kbcheck.suggest.phrases.word_classes import other_forms
+from kbcheck.suggest.phrases.word_classes import may_stand_alone, other_forms
 
 
 @pytest.mark.parametrize(
@@ -26,6 +26,10 @@ from kbcheck.suggest.phrases.word_classes import other_forms
             {"trancamento de matrícula"},
             {"aluno deve"},
         ),
+        ("en", "It may not cover your rent.", {"cover rent"}, {"cover your rent"}),
+        ("pt", "Veja a matriz curricular do curso.", {"matriz curricular do curso"}, {"curricular do curso"}),
+        ("pt", "O instituto realiza pesquisas.", {"instituto"}, {"instituto realiza"}),
+        ("pt", "Tem a maior carga horária.", {"carga horária"}, {"maior carga"}),
     ],
 )
 def test_names_and_tasks_are_told_from_fragments(language, sentence, wanted, unwanted):
@@ -64,3 +68,14 @@ def test_the_language_is_read_from_the_text(code, text):
 
 def test_a_word_is_as_common_without_its_accents():
     assert zipf("versao", ["pt"]) == zipf("versão", ["pt"]) > 4
+
+
+@pytest.mark.parametrize(
+    ("language", "nouns", "others"),
+    [
+        ("en", ["eligibility", "hoppers"], ["administered", "performs", "promptly"]),
+        ("pt", ["matrícula", "pesquisa"], ["realiza", "inclui", "automatizam", "listar", "somente"]),
+    ],
+)
+def test_a_verb_form_or_an_adverb_is_no_key_alone(language, nouns, others):
+    assert [word for word in nouns + others if may_stand_alone(word, language)] == nouns

@@ -16,26 +16,18 @@ from kbcheck.suggest.phrases.grammar import MEASURES, STOCK_WORDS
 from kbcheck.suggest.phrases.language import ENGLISH, PORTUGUESE, zipf
 from kbcheck.suggest.phrases.mentions import NAME, PIECE, STRETCH, TASK, Mention
 from kbcheck.suggest.phrases.prose import PROSE, TITLE
-from kbcheck.suggest.phrases.word_classes import (
-    ADVERB,
-    BARE,
-    PAST,
-    class_of,
-    is_conjugated,
-    other_forms,
-    singular,
-)
+from kbcheck.suggest.phrases.word_classes import may_stand_alone, other_forms, singular
 
 # Zipf values. A word that is said once must be rare. One over `COMMON_ZIPF` must be in some note's title,
 # where it scores already. An everyday word is never a key.
 _RARE_ZIPF, COMMON_ZIPF, _EVERYDAY_ZIPF = 4.2, 4.45, 4.8
 _OFF_TOPIC_COST = 0.7  # of a word at `COMMON_ZIPF`; it falls with the word's frequency
 
-_PHRASE_APPEAL = {NAME: 0.8, TASK: 0.7, PIECE: 0.6, STRETCH: 0.4}
+_PHRASE_APPEAL = {NAME: 0.8, TASK: 0.7, PIECE: 0.5, STRETCH: 0.25}
 _FEWEST_FOR_A_STRETCH = 3  # passages
-_LOOSE_WORD = 0.7  # one that is never seen to name a thing or a task
+_LOOSE_WORD = 0.4  # one that is never seen to name a thing or a task
 _THIRD_WORD = 0.35
-_FORM_APPEAL = 0.4
+_FORM_APPEAL = 0.3
 _RIVALRY = 0.35  # the power of the note's share of all uses
 _LEAST_PHRASE_SHARE = 0.05  # of all its uses; a phrase that most notes have comes from a template
 
@@ -121,15 +113,14 @@ def _spelling(best: Mention, term: str) -> tuple[str, str]:
 def _word_appeal(corpus: Corpus, note_id: str, seen: _Seen) -> float:
     """A word answers every off-topic question that has it, so it must be one that those seldom have."""
     word = seen.best
-    commonness, form = corpus.zipf(word.text, note_id), class_of(word.term).form
-    if word.term in STOCK_WORDS or form == ADVERB or word.term.endswith("mente"):
+    commonness = corpus.zipf(word.text, note_id)
+    if word.term in STOCK_WORDS:
         return 0.0
-    if word.kind == PIECE and corpus.language(note_id) == PORTUGUESE and is_conjugated(word.text):
+    if word.kind == PIECE and not may_stand_alone(word.text, corpus.language(note_id)):
         return 0.0
     if seen.origin == TITLE or word.term in corpus.title_words:
         return float(commonness < _EVERYDAY_ZIPF)
-    is_incidental = word.kind == PIECE and form not in (BARE, PAST) and seen.passages == 1
-    if is_incidental or commonness > (COMMON_ZIPF if seen.is_dwelt_on else _RARE_ZIPF):
+    if commonness > (COMMON_ZIPF if seen.is_dwelt_on else _RARE_ZIPF):
         return 0.0
     cost = _OFF_TOPIC_COST * math.pow(10, commonness - COMMON_ZIPF)
     return (_LOOSE_WORD if word.kind == PIECE else 1.0) / (1 + cost)

@@ -77,7 +77,7 @@ FUNCTION_WORDS = word_set("""
     until upon use used uses using usually various versus via vs wanna want wanted wants way ways well went
     whatever whats whenever whereas whether while whom whose wish within without wonder wondering wont
     yet youre yourself whoever whichever wherever behalf regardless despite throughout therefore whereby
-    thank thanks hello okay sorry obrigado obrigada ola
+    youll theyll theyre weve youve thank thanks hello okay sorry obrigado obrigada ola
     abaixo acima alem algo alguem algum alguma algumas alguns apos antes assim atraves bem cada caso coisa
     contra dela dele deles depois desde dessa desse desta deste devem diga dizer dois duas durante enquanto
     estar exemplo faca fazem feita feito fica ficam ficar fora foram gostaria ha havia mesma mesmo nada
@@ -86,6 +86,7 @@ FUNCTION_WORDS = word_set("""
     usar ver vez vezes causa vao esteve veja
     serao serem sejam devera deverao podera poderao possui possuem destes destas deste desses dessas demais
     apesar inclusive conforme mediante somente cujo cuja seguinte seguintes varios varias dentro
+    tal tais daquele daquela junto cerca embora sido tera terao vem dispoe dispoem trouxe diversas diversos
     faco poe ponho traz trazem dura demora
 """)
 
@@ -109,23 +110,26 @@ VAGUE_OPENERS = word_set("""
     multiple necessary newer older original overall particular preferred previous proper recent recommended
     related relevant respective sample second separate significant similar simple single sixth sole special
     standard subsequent supported third typical underlying unique useful valid
-    atual geral importante mesmo principal seguinte simples
+    atual boa boas bom bons geral grande grandes importante maior maiores melhor melhores menor mesmo nova
+    novas novo novos poucos primeira primeiro principais principal respectivas respectivos seguinte simples
+    ultima ultimo unica unico
 """)
 VAGUE_NOUNS = word_set("""
     ability amount approach approaches array aspect aspects behavior benefit benefits capabilities case cases
     changes concept concepts considerations detail details documentation end experience fact feature features
     functionality guide guides implementation information instructions item items kind knowledge level list
-    manner method methods number option options order output page part parts point process purpose reason
-    reference references regard rest result results scenario scenarios section sections series set
+    manner method methods number option options order output page part parts point process purpose questions
+    reason reference references regard rest result results scenario scenarios section sections series set
     significance situation solution solutions step steps time topic topics tutorial type types understanding
     value values view
-    exemplos forma maneira modo parte passo resto tipo
+    exemplos fim fins forma inves maneira meio modo parte passo perguntas redor resto tipo
 """)
 # Alone, these only measure something else.
 MEASURES = word_set("""
     day days fifteen fifty forty half hour hours hundred kg minute minutes ml month months ninety numbers
     seconds sixty thirty twelve twenty week weeks year years
     ano anos cinco dez dia dias hora horas mes meses minutos quatro segundos seis semana semanas sete vinte
+    cem cinquenta doze nove oito oitenta quarenta quinze sessenta trinta
 """)
 VAGUE_VERBS = word_set("""
     achieve avoid continue develop ensure explore keep leave note open prevent proceed read review run

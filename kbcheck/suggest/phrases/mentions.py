@@ -21,13 +21,12 @@ from kbcheck.suggest.phrases.language import ENGLISH, PORTUGUESE, function_words
 from kbcheck.suggest.phrases.noun_phrases import Stretch, Token, english_names, portuguese_names, whole_run
 from kbcheck.suggest.phrases.word_classes import (
     ADJECTIVE,
-    ADVERB,
     BARE,
+    PAST,
     WITH_ING,
+    WITH_S,
     class_of,
-    is_conjugated,
     is_infinitive,
-    is_portuguese_verb,
 )
 
 # How well it reads alone, worst first: any two neighbouring words, which only repetition makes a phrase;
@@ -43,6 +42,8 @@ _NAME_FINDERS = {ENGLISH: english_names, PORTUGUESE: portuguese_names}
 _FIGURE = re.compile(r"[v$]?[0-9][0-9-]*(?:st|nd|rd|th|am|pm|[skmxoa])?")
 _LINKS = PREPOSITIONS | {"to"}
 _OFTEN_ADJECTIVES = ("al", "ic", "ar", "ary", "ory", "ent")
+# People ask for `cover rent` where a note says `cover your rent`.
+_UNTYPED = DETERMINERS - {"a", "an", "the", "o", "os", "as", "um", "uma"}
 _EDGE = Token("", "", "", "", True, True)
 
 
@@ -83,19 +84,18 @@ class MentionReader:
                 following = tokens[last + 1]
                 goes_on = following.term or following.folded in DETERMINERS
                 is_end = other.closes or following.opens or not goes_on
-                may_open = one.term or one.folded in LIGHT_VERBS
-                is_piece = may_open and is_end and self._go_together(one, other)
+                is_piece = is_end and self._go_together(span)
                 yield _mention(span, PIECE if is_piece else STRETCH)
 
-    def _go_together(self, one: Token, other: Token) -> bool:
-        """As `benefits reduced` and `need to register` do, though neither names a thing."""
+    def _go_together(self, span: Sequence[Token]) -> bool:
+        """As `need to register` and `reduced rate` do, and `program administered` does not."""
+        one, other = span[0], span[-1]
         if self._language != ENGLISH:
-            is_finite = self._language == PORTUGUESE and (
-                is_portuguese_verb(other.text) or is_conjugated(one.text)
-            )
-            return not is_finite and not any(token.text.endswith("mente") for token in (one, other))
-        first, second = class_of(one.folded).form, class_of(other.folded).form
-        return first != ADVERB and second != ADJECTIVE and not other.folded.endswith("ly")
+            return self._language != PORTUGUESE and bool(one.term)
+        first = class_of(one.folded).form
+        describes = first in (BARE, ADJECTIVE) or (first == PAST and len(span) == 2)
+        may_open = (bool(one.term) and describes) or one.folded in LIGHT_VERBS
+        return may_open and class_of(other.folded).form in (BARE, WITH_S)
 
     def _within(self, name: Sequence[Token]) -> Iterator[Mention]:
         """`farm labor housing`, and also `labor housing`, `housing` and `farm labor`."""
@@ -115,11 +115,14 @@ class MentionReader:
         at -= tokens[at].folded in DETERMINERS
         is_linked = at > 0 and tokens[at].folded in self._links
         at -= is_linked
-        end = end if self._language == ENGLISH else first + 1
+        follows_name = at + 1 == last_name[1]
+        if self._language != ENGLISH:  # from noun to noun, which come before their adjectives
+            at, end = last_name[0] if follows_name else at, first + 1
         span = tokens[at:end]
-        if not tokens[at].term or end - first > 2 or not _is_unbroken(span):
+        is_short = sum(bool(one.kept) for one in span) <= _LONGEST_NAME
+        if not (tokens[at].term and is_short and _is_unbroken(span)):
             return
-        if at + 1 == last_name[1] or (self._language != ENGLISH and at == last_name[0]):
+        if follows_name:
             if is_linked and tokens[at].folded not in VAGUE_NOUNS:
                 yield _mention(span, TASK)
         elif self._is_verb(tokens[at]) and tokens[at].folded not in VAGUE_VERBS:
@@ -172,5 +175,6 @@ def _is_unbroken(span: Sequence[Token]) -> bool:
 
 
 def _mention(tokens: Sequence[Token], kind: int) -> Mention:
+    tokens = [token for token in tokens if token.text not in _UNTYPED]
     term = " ".join([token.kept for token in tokens if token.kept])
     return Mention(term, " ".join([token.text for token in tokens]).removesuffix("'s"), kind)

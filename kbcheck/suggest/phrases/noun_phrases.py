@@ -26,6 +26,8 @@ from kbcheck.suggest.phrases.word_classes import (
     WITH_S,
     class_of,
     is_infinitive,
+    is_portuguese_adjective,
+    is_portuguese_present,
     is_portuguese_verb,
 )
 
@@ -63,9 +65,19 @@ def portuguese_names(tokens: Sequence[Token], start: int, end: int) -> Iterator[
         if at == end or _is_portuguese_predicate(tokens, at):
             before = _before(tokens, first)
             is_placed = not before or before in _BEFORE_PORTUGUESE_NAMES or is_infinitive(before)
-            if first < at and is_placed:
+            # In `a crescente relevância`, the name starts at the noun.
+            while at - first > 1 and _opens_portuguese_name(tokens, first):
+                first += 1
+            is_lone_adjective = at - first == 1 and not before and is_portuguese_adjective(tokens[first].text)
+            if first < at and is_placed and not is_lone_adjective:
                 yield first, at
             first = at + 1
+
+
+def _opens_portuguese_name(tokens: Sequence[Token], at: int) -> bool:
+    one, other = tokens[at], tokens[at + 1]
+    is_adjective = is_portuguese_adjective(one.text) and not is_portuguese_adjective(other.text)
+    return one.folded in VAGUE_OPENERS or (is_adjective and not one.is_capital)
 
 
 def _is_portuguese_predicate(tokens: Sequence[Token], at: int) -> bool:
@@ -74,7 +86,9 @@ def _is_portuguese_predicate(tokens: Sequence[Token], at: int) -> bool:
         return False
     is_participle = _PARTICIPLE.search(word) and _after(tokens, at + 1) in _AFTER_PARTICIPLES
     takes_object = _after(tokens, at + 1) in DETERMINERS - {"a"}
-    return bool(word.endswith("mente") or is_portuguese_verb(word) or is_participle or takes_object)
+    is_present = is_portuguese_present(word) and _before(tokens, at) not in PREPOSITIONS
+    is_verb = is_portuguese_verb(word) or is_present
+    return bool(word.endswith("mente") or is_verb or is_participle or takes_object)
 
 
 def english_names(tokens: Sequence[Token], start: int, end: int) -> Iterator[Stretch]:

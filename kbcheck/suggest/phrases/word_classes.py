@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from kbcheck.note.words import fold
 from kbcheck.suggest.phrases.grammar import (
     IRREGULAR_PASTS,
     IRREGULAR_VERBS,
@@ -26,10 +27,14 @@ _WELL_KNOWN = 3e-6
 _RAREST = 5e-7  # half the frequency of the list's last words
 
 _ADJECTIVE_ENDINGS = ("able", "ible", "ous", "ful", "less", "ive")  # `-al`, `-ic` and `-ent` end nouns too
+_PORTUGUESE_ADJECTIVE_ENDINGS = ("vel", "oso", "osa", "ivo")
+_VERB_SIGNS = ("ando", "endo", "indo", "ou", "aram", "eram", "iram")
 _SHORTEST_STEM = 3
 _NUMBER_ENDINGS = (("ão", "ões"), ("ões", "ão"), ("al", "ais"), ("ais", "al"), ("s", ""), ("", "s"))
 _INFLECTION = re.compile(r"|e?s?|y|ie[sd]|[a-z]?(?:ed|ing)|[ao]s?|ao|oes|l|is|[aei]r|[aei]ndo|ou")
-_PORTUGUESE_VERB = re.compile(r"(\w{2,}?)(?:[aei]r(?:am|em|á|ão|ia)?|[aei]ndo|[ae]m|ou|eu|iu|avam?)(?:-\w+)?")
+_PORTUGUESE_VERB = re.compile(
+    r"(\w{2,}?)(?:[aeií]r(?:am|em|á|ão|ia)?|[aei]ndo|[ae]m|ou|eu|iu|avam?)(?:-\w+)?"
+)
 
 
 class WordClass(NamedTuple):
@@ -94,17 +99,38 @@ def singular(word: str) -> str:
 
 @cache
 def is_portuguese_verb(word: str) -> bool:
-    """In a form that no noun has: `levar`, `levam`, `levando`, `levou`. Its gerund must be a word."""
+    """In a form that no noun has: `levar`, `levam`, `levando`, `levou`. Its verb must be a known one."""
     found = _PORTUGUESE_VERB.fullmatch(word)
-    return found is not None and any(f"{found[1]}{vowel}ndo" in frequencies(PORTUGUESE) for vowel in "aei")
+    return found is not None and any(found[1] + ending in frequencies(PORTUGUESE) for ending in _VERB_SIGNS)
+
+
+@cache
+def is_portuguese_present(word: str) -> bool:
+    """As `realiza` is, whose plural is `realizam`. A noun such as `pesquisa` has one in `s`."""
+    share = frequencies(PORTUGUESE).get
+    is_verb = word.endswith(("a", "e", "ui")) and is_portuguese_verb(f"{word[:-1]}em")
+    as_verb = share(re.sub("ui$", "ue", word) + "m", 0.0)
+    return is_verb and as_verb > 2 * share(f"{word}s", 0.0)
+
+
+def is_portuguese_adjective(word: str) -> bool:
+    """Or a participle. Most have an adverb in `-mente`."""
+    one = re.sub("(?<=[ae])is$", "l", word).removesuffix("s")
+    is_participle = re.search("[ai]d[ao]$", one) and is_portuguese_verb(f"{one[:-2]}ndo")
+    has_adverb = fold(re.sub("o$", "a", one)) + "mente" in frequencies(PORTUGUESE)
+    return bool(is_participle or has_adverb or one.endswith(_PORTUGUESE_ADJECTIVE_ENDINGS))
 
 
 def is_infinitive(word: str) -> bool:
     return word.endswith(("ar", "er", "ir")) and is_portuguese_verb(word)
 
 
-def is_conjugated(word: str) -> bool:
-    return is_portuguese_verb(word) and not is_infinitive(word)
+def may_stand_alone(word: str, language: str) -> bool:
+    """As a key, though no sentence was seen to name a thing with it. A verb form or an adverb may not."""
+    if language == PORTUGUESE:
+        return not (is_portuguese_verb(word) or is_portuguese_present(word) or word.endswith(("am", "mente")))
+    found = class_of(word)
+    return language != ENGLISH or (found.form in (BARE, WITH_S) and not found.may_be_verb)
 
 
 def other_forms(word: str, language: str) -> list[str]:
