@@ -95,7 +95,7 @@ class Judge:
             uncompared=None if shifts or (effects and self._control.paths) else result.uncompared,
             warnings=regressions.warnings,
             effects=effects,
-            probes=sum(len(shift.asked) + len(shift.added) for shift in shifts),
+            probes=sum(shift.tally.made for shift in shifts),
             drift=regressions.drift,
             takeovers=regressions.takeovers,
             uncovered=_uncovered(changes, new_rows),

@@ -81,9 +81,11 @@ class Planner:
                 return {}
             return verifier.faults(moves, known) or self._losses(moves, verifier, measured)
 
-        moves = loop.settle([*repair, *loop.search(start, trials_from)], faults_of)
+        moves = [*repair, *loop.search(start, trials_from)]
+        context.start_over(trials_from(start))
+        moves = loop.settle(moves, faults_of)
         if self._options.ask:
-            context.trials = self._begin(base, found, [])[0].trials
+            context.start_over(self._begin(base, found, [])[0].trials)
             moves = self._writable(
                 KeyReview(context, self._effects, self._options.ask).choose(moves), verifier
             )

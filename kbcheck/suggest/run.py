@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Sequence
 
 from kbcheck.linting.finding import LintFinding
@@ -26,4 +27,6 @@ def _plan(scope: FleetScope, options: SuggestOptions) -> Plan:
     if not view.index.size and request.select is None:
         options = options._replace(lint=request._replace(extend_select=(*request.extend_select, KEYLESS)))
         findings = lint_files(view, [scope.fleet.paths[note_id] for note_id in scope.note_ids], options.lint)
-    return Planner(view, scope.note_ids, options).plan(findings)
+    plan = Planner(view, scope.note_ids, options).plan(findings)
+    gc.collect()  # the planner's caches refer to their owners, and the report needs their room
+    return plan

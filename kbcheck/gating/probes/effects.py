@@ -33,11 +33,10 @@ def _of_shift(changes: Changes, shift: NoteShift) -> Iterator[NoteEffect]:
     fleet, note_id = changes.candidate, shift.new_id
     if note_id is None or not fleet.note(note_id).keys:
         return
-    asked = [one for one in (*shift.asked, *shift.added) if one.answers]
-    before, after = sum(one.before.is_found for one in asked), sum(one.after.is_found for one in asked)
+    _, asked, before, after = shift.tally
     if shift.is_loss or abs(after - before) >= (1 if note_id in changes.touched else _FEWEST_IF_UNEDITED):
         change = HARDER if shift.is_loss or after < before else EASIER
-        yield NoteEffect(note_id, fleet.paths[note_id], change, len(asked), before, after)
+        yield NoteEffect(note_id, fleet.paths[note_id], change, asked, before, after)
 
 
 def _is_entry_before(change: NoteChange) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 from kbcheck.fleet.aliases import Alias
 from kbcheck.fleet.fleet import Fleet
@@ -14,12 +14,13 @@ from kbcheck.gating.probes.questions import Probe, header_probes, make_probes
 from kbcheck.gating.probes.reach import exposed_notes
 from kbcheck.gating.probes.subject import Subject
 from kbcheck.gating.probes.text import Homes, NoteText, TextOf, read_text
-from kbcheck.gating.probes.weighing import AskedProbe, NoteShift, Standing, is_mostly_moved, loss_of
+from kbcheck.gating.probes.weighing import AskedProbe, NoteShift, Standing, is_mostly_moved, loss_of, tally_of
 from kbcheck.index.keywords import KeywordIndex, best_first
 from kbcheck.progress import Track, untracked
 
 # Notes on related subjects share synonyms that neither text uses, and a new note is there to be found.
 _NEWCOMERS_CLAIM = 0.5
+_HELD_NOTES, _HELD_PROBES = 300, 30_000
 
 
 class Prober:
@@ -29,8 +30,8 @@ class Prober:
         self._control = control
         self.index = index
         self.text: TextOf = cache(partial(read_text, control))
-        self.probes = cache(lambda note_id: make_probes(control.note(note_id), self.text(note_id)))
-        self.standing = cache(lambda note_id, probe: _standing(index, probe, (note_id,)))
+        self.probes = lru_cache(_HELD_NOTES)(lambda one: make_probes(control.note(one), self.text(one)))
+        self.standing = lru_cache(_HELD_PROBES)(lambda one, probe: _standing(index, probe, (one,)))
 
     def after_change(
         self, changes: Changes, candidate: KeywordIndex, track: Track = untracked, quick: bool = False
@@ -106,7 +107,8 @@ class _Asking:
         has_keys = new_id is not None and self._candidate.postings.is_entry(new_id)
         kind = WEAKENED if has_keys and not is_mostly_moved(asked, new_id, floor) else STRANDED
         loss = loss_of(asked, floor, has_keys)
-        return NoteShift(note_id, new_id, kind, tuple(subject.homes), loss, asked, added)
+        shift = NoteShift(note_id, new_id, kind, tuple(subject.homes), loss, tally_of(asked + added), asked)
+        return shift if shift.is_loss else shift._replace(asked=())
 
     def _ask(self, probe: Probe, before: Standing, subject: Subject) -> AskedProbe:
         answers, fairness = subject.answers(probe)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -65,5 +66,10 @@ def read_text(fleet: Fleet, note_id: str, stopwords: frozenset[str] | None = Non
         else:
             blocks[-1].append(line)
     prose = (re.sub(_NOT_PROSE, " ", " ".join(block)) for block in blocks if block)
-    sentences = [words(one, stopwords) for block in prose for one in re.split(_SENTENCE_END, block)]
-    return NoteText(sentences, words(" ".join(code), stopwords))
+    sentences = [_shared_words(one, stopwords) for block in prose for one in re.split(_SENTENCE_END, block)]
+    return NoteText(sentences, _shared_words(" ".join(code), stopwords))
+
+
+def _shared_words(text: str, stopwords: frozenset[str]) -> Words:
+    """A change to many notes holds all their text at once, so each word is stored once."""
+    return tuple(map(sys.intern, words(text, stopwords)))

@@ -45,14 +45,29 @@ class AskedProbe(NamedTuple):
         return (self.before.safety(floor) - self.after.safety(floor)) * self.fairness
 
 
+class Tally(NamedTuple):
+    """Of a note's probes, with those of the keys and the title that it was given."""
+
+    made: int
+    fair: int  # the change did not drop their text
+    found_before: int
+    found_after: int
+
+
+def tally_of(asked: Sequence[AskedProbe]) -> Tally:
+    fair = [one for one in asked if one.answers]
+    before, after = sum(one.before.is_found for one in fair), sum(one.after.is_found for one in fair)
+    return Tally(len(asked), len(fair), before, after)
+
+
 class NoteShift(NamedTuple):
     note_id: str  # in the control
     new_id: str | None  # None for a note that left the fleet
     kind: str  # what a loss would be called: WEAKENED or STRANDED
     homes: tuple[str, ...]  # the notes of the candidate that have its text
     loss: float  # the share that it lost of what it had, from 0 to 1
-    asked: Sequence[AskedProbe]  # the control's probes
-    added: Sequence[AskedProbe]  # those of the keys and the title that it was given
+    tally: Tally
+    asked: Sequence[AskedProbe]  # the control's probes; kept only to explain a loss
 
     @property
     def is_clear_loss(self) -> bool:

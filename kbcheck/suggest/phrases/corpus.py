@@ -20,6 +20,7 @@ _FEWEST_SAMPLED, _MOST_SAMPLED = 80, 1200
 _SAMPLED_WORDS_PER_NOTE, _MOST_SAMPLED_WORDS = 60_000, 400_000
 _WEIGHTS = {TITLE: 2.0, PURPOSE: 2.0, HEADING: 1.5}
 _OPENING = 3  # a note's first sentences say what it is about, and count up to twice
+_ONE_USE = 2.0  # the most that one passage weighs; two weigh more
 _WORDS_FOR_LANGUAGE = 150
 _LEAST_LANGUAGE_SHARE = 0.1
 
@@ -60,6 +61,8 @@ class Corpus:
             self._uses.update(uses)
             self._users.update(word for word in uses if " " not in word)
             votes[usage.language] += 1
+        # Most pairs are said once in the whole fleet, and that says nothing of any other note.
+        self._uses = Counter({term: n for term, n in self._uses.items() if n > _ONE_USE or " " not in term})
         del votes[None]
         found = [
             code for code, count in votes.most_common() if count >= _LEAST_LANGUAGE_SHARE * votes.total()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ from kbcheck.suggest.phrases.word_classes import (
 STRETCH, PIECE, TASK, NAME = range(4)
 
 _PUNCTUATION = ".,;:!?()[]{}\"'“”‘’«»¿¡…¦—–-、。，！？।"
+_HELD_TOKENS = 20_000
 _LONGEST_WORD = 24
 _LONGEST_UNSPACED = 5  # in a script without spaces, a longer run is a clause
 _LONGEST_NAME = 3
@@ -60,11 +62,10 @@ class MentionReader:
         self._find_names = _NAME_FINDERS.get(language, whole_run)
         self._links = _LINKS if language == PORTUGUESE else _LINKS - {"no"}
         self._joins = self._links | DETERMINERS
-        self._known: dict[str, Token] = {}
+        self._token = lru_cache(_HELD_TOKENS)(self._read_token)
 
     def mentions(self, sentence: str) -> Iterator[Mention]:
-        known = self._known
-        written = [known.get(raw) or known.setdefault(raw, self._token(raw)) for raw in sentence.split()]
+        written = [*map(self._token, sentence.split())]
         tokens = [_EDGE, *written, _EDGE]
         names = [name for run in _runs(tokens) for name in self._find_names(tokens, *run)]
         yield from (_mention([token], PIECE) for token in written if token.term)
@@ -141,7 +142,7 @@ class MentionReader:
         word = class_of(token.folded)
         return self._language == ENGLISH and word.form in (BARE, WITH_ING) and word.may_be_verb
 
-    def _token(self, raw: str) -> Token:
+    def _read_token(self, raw: str) -> Token:
         bare = raw.strip(_PUNCTUATION)
         text = unicodedata.normalize("NFC", bare).lower().replace("’", "'")
         folded = fold(text).removesuffix("'s")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from kbcheck.note.words import fold
@@ -30,6 +30,7 @@ _ADJECTIVE_ENDINGS = ("able", "ible", "ous", "ful", "less", "ive")  # `-al`, `-i
 _PORTUGUESE_ADJECTIVE_ENDINGS = ("vel", "oso", "osa", "ivo")
 _VERB_SIGNS = ("ando", "endo", "indo", "ou", "aram", "eram", "iram")
 _SHORTEST_STEM = 3
+_HELD_WORDS = 20_000
 _NUMBER_ENDINGS = (("ão", "ões"), ("ões", "ão"), ("al", "ais"), ("ais", "al"), ("s", ""), ("", "s"))
 _INFLECTION = re.compile(r"|e?s?|y|ie[sd]|[a-z]?(?:ed|ing)|[ao]s?|ao|oes|l|is|[aei]r|[aei]ndo|ou")
 _PORTUGUESE_VERB = re.compile(
@@ -54,7 +55,7 @@ class WordClass(NamedTuple):
         return self.verb_share > _MOSTLY_VERB
 
 
-@cache
+@lru_cache(_HELD_WORDS)
 def class_of(word: str) -> WordClass:
     """In English. A word that is not listed is taken for a noun, as the names of products and tools are."""
     if "-" in word:  # `multi-stage` and `read-only` describe something; `sub-domains` are something
@@ -74,7 +75,7 @@ def class_of(word: str) -> WordClass:
     return WordClass(BARE if base == word else WITH_S, _verb_share(base))
 
 
-@cache
+@lru_cache(_HELD_WORDS)
 def singular(word: str) -> str:
     """Of a phrase, with its last word so."""
     if " " in word:
@@ -97,14 +98,14 @@ def singular(word: str) -> str:
     return word if is_name else word[:-1]
 
 
-@cache
+@lru_cache(_HELD_WORDS)
 def is_portuguese_verb(word: str) -> bool:
     """In a form that no noun has: `levar`, `levam`, `levando`, `levou`. Its verb must be a known one."""
     found = _PORTUGUESE_VERB.fullmatch(word)
     return found is not None and any(found[1] + ending in frequencies(PORTUGUESE) for ending in _VERB_SIGNS)
 
 
-@cache
+@lru_cache(_HELD_WORDS)
 def is_portuguese_present(word: str) -> bool:
     """As `realiza` is, whose plural is `realizam`. A noun such as `pesquisa` has one in `s`."""
     share = frequencies(PORTUGUESE).get

@@ -81,6 +81,10 @@ class ProposalContext:
     def similar_keys(self) -> SimilarKeys:
         return SimilarKeys(self.fleet)
 
+    def start_over(self, trials: MoveTrials) -> None:
+        """This lets go of a finished search, whose draft and candidates take as much room as the index."""
+        self.trials, self._candidates = trials, {}
+
     def offer(self, move: Move) -> str:
         """Takes the move, or says why not."""
         return self.refusal(move) or self.trials.offer(move)

@@ -45,8 +45,9 @@ def short_line_comments(context: ProposalContext, moves: Sequence[Move]) -> Iter
         topic = THIN if note.keys else KEYLESS
         keys = with_moves(note, own, context.fleet.stopwords).keys
         terms = {key.term for key in keys if key.kind != DEAD}
-        possible = terms.union(one.term for one in context.candidates(note_id))
-        if len(terms) < minimum and (topic == KEYLESS or len(possible) < minimum):
+        if len(terms) >= minimum:
+            continue
+        if topic == KEYLESS or len(terms.union(one.term for one in context.candidates(note_id))) < minimum:
             origin = f"silence {THIN} for this note, which has too little text for {minimum} keys"
             yield Move(note_id, None, None, topic, origin, comment=_SHORT_NOTE)
 

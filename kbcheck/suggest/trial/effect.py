@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -118,7 +117,7 @@ class Effects:
         """Those made from its title and text. Its keys must go on finding it, so they are not weighed."""
         if note_id not in self._probes:
             made = probes_of(self._fleet, note_id) if note_id in self._fleet.paths else ()
-            self._probes[note_id] = [tuple(map(sys.intern, one.words)) for one in made if one.source != KEY]
+            self._probes[note_id] = [one.words for one in made if one.source != KEY]
         return self._probes[note_id]
 
     def _neighbours(self, before: KeywordIndex, after: KeywordIndex, touched: Collection[str]) -> list[str]:
