@@ -17,7 +17,7 @@ from kbcheck.linting.rule import FleetView
 from kbcheck.memory.view import View
 
 if TYPE_CHECKING:
-    from kbcheck.suggest.gate_repair import OpenGate
+    from kbcheck.gating.open_gate import OpenGate
     from kbcheck.suggest.result import Plan
 
     GateOf = Callable[[View], OpenGate | None]

@@ -6,21 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from kbcheck.errors import KbcheckError
 from kbcheck.fleet.aliases import ALIAS_FILE, aliases_from
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.pairs import parse_pairs
 from kbcheck.gating import result as gate
-from kbcheck.gating.acceptance import Acceptance, new_records
-from kbcheck.gating.excuses import excuse
-from kbcheck.gating.gold.row_matching import question_key
-from kbcheck.gating.gold.sources import GoldSources
-from kbcheck.gating.judge import Judge
-from kbcheck.gating.pairing import open_pairs
-from kbcheck.gating.request import GateRequest
-from kbcheck.gating.result import Cause, FleetResult, GateRegression
-from kbcheck.gating.sides import open_sides
-from kbcheck.gold.rows import find_gold_paths, read_gold
+from kbcheck.gating.open_gate import OpenGate
+from kbcheck.gating.result import Cause, GateRegression
 from kbcheck.linting.finding import LintFinding
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import FleetView
@@ -44,52 +35,6 @@ class AliasRemoval(NamedTuple):
 Option = Move | AliasRemoval
 Proposer = Callable[[GateRegression], Iterable[Move]]
 Narrower = Callable[[str, Key], Iterable[str]]  # from a note's id and a key of it, to phrases for its place
-
-
-class OpenGate(NamedTuple):
-    """The gate of `kbcheck gate`: HEAD against whatever it is shown."""
-
-    control: Fleet
-    judge: Judge
-    records: Sequence[Acceptance]
-
-    def verdict(self, candidate: Fleet, blame: bool = False, quick: bool = False) -> FleetResult:
-        return excuse(self.judge.judge(candidate, blame=blame, quick=quick), self.records)
-
-    def verdict_on_notes(self, candidate: Fleet) -> FleetResult:
-        """Without the gold rows, which a trade may cost."""
-        result = self.verdict(candidate, quick=True)
-        return result._replace(found=[found for found in result.found if found.note])
-
-    def accepted_questions(self, fleet: Fleet) -> frozenset[str]:
-        """Those in a record of `gate --accept` that is not committed yet, by `question_key`."""
-        trades = (trade for record in self.records for trade in record.trades if trade.fleet == fleet.root)
-        return frozenset(question_key(trade.subject) for trade in trades if trade.subject)
-
-
-def open_gate(fleet: Fleet) -> OpenGate | None:
-    """None outside a repository, and before its first commit."""
-    workspace = fleet.workspace
-    if workspace.repository is None:
-        return None
-    try:
-        sides = open_sides(workspace, GateRequest(workspace.absolute(fleet.root)))
-        for control, candidate, gold in open_pairs(workspace, sides) if sides.control.commit else ():
-            if candidate.root == fleet.root and control.paths:
-                records = new_records(sides.candidate_files, [sides.control_files])
-                opened = OpenGate(control, Judge(control, gold), records)
-                opened.verdict(fleet, quick=True)  # raises now for gold that the gate cannot use
-                return opened
-    except KbcheckError as error:
-        workspace.notice(f"could not see whether the gate passes: {error}")
-    return None
-
-
-def gate_from(view: FleetView) -> OpenGate:
-    """The same gate, with this fleet in place of HEAD, and without the gold files that would stop it."""
-    files = {path: read_gold(view.fleet, path) for path in find_gold_paths(view.fleet)}
-    paths = [path for path, gold in files.items() if gold.rows and not (gold.faults or gold.unknown)]
-    return OpenGate(view.fleet, Judge(view.fleet, GoldSources(paths, paths), index=lambda: view.index), ())
 
 
 def without_lines(fleet: Fleet, options: Iterable[Option]) -> dict[str, bytes]:

@@ -9,7 +9,7 @@ from kbcheck.linting.finding import Edit, LintFinding
 from kbcheck.suggest.edit.apply import Renderer
 from kbcheck.suggest.edit.text import Splice
 from kbcheck.suggest.moves import GATE, KEYLESS, THIN, Move
-from kbcheck.suggest.result import Suggestion
+from kbcheck.suggest.result import Effect, Suggestion
 from kbcheck.suggest.search.bundles import Bundle, Prepared, step_of
 
 
@@ -33,8 +33,7 @@ class SuggestionBuilder:
         self.files = {path: one.data for path, one in prepared.items()}
         self.files.update((path, one.data) for path, one in self._rendered.items())
 
-    def suggestion(self, bundle: Bundle) -> Suggestion:
-        """Not yet measured."""
+    def suggestion(self, bundle: Bundle, effect: Effect, needs_others: bool) -> Suggestion:
         fleet = self._fleet
         prepared = [self._prepared[path] for path in bundle.whole_files if path in self._prepared]
         steps = [*(step for one in prepared for step in one.steps), *map(step_of, bundle.moves)]
@@ -42,8 +41,8 @@ class SuggestionBuilder:
         note_id = next((one for one in note_ids if one in fleet.paths), None)
         mended = [one for one in self._findings.get(note_id, ()) if note_id and _mends(bundle, one)]
         questions = [question for move in bundle.moves if not move.old for question in move.questions]
-        edits = tuple(self._edits(bundle))
-        return Suggestion(bundle.topic, note_id, steps, edits, mended, list(dict.fromkeys(questions)))
+        edits, distinct = tuple(self._edits(bundle)), list(dict.fromkeys(questions))
+        return Suggestion(bundle.topic, note_id, steps, edits, mended, distinct, effect, needs_others)
 
     def _edits(self, bundle: Bundle) -> Iterator[Edit]:
         for path in bundle.whole_files:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from kbcheck.gating.open_gate import OpenGate
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.rule import FleetView
-from kbcheck.suggest.gate_repair import OpenGate
 from kbcheck.suggest.moves import MORE_KEYS, Move
 from kbcheck.suggest.options import SuggestOptions
 from kbcheck.suggest.result import Effect, Plan
@@ -25,11 +25,11 @@ class KeyReport(NamedTuple):
 
 def suggest_for_note(view: FleetView, note_id: str, gate: OpenGate | None = None) -> Plan:
     """Reads neither git nor the miss log. If the fleet fails `gate`, that is mended first."""
-    from kbcheck.suggest.plan import Planner
+    from kbcheck.suggest.plan import plan_fleet
 
     options = SuggestOptions()
     findings = lint_files(view, [view.fleet.paths[note_id]], options.lint)
-    return Planner(view, [note_id], options, gate).plan(findings)
+    return plan_fleet(view, [note_id], findings, options, gate)
 
 
 def measure_keys(view: FleetView, note_id: str, keys: Sequence[str]) -> list[KeyReport]:

@@ -10,7 +10,7 @@ from kbcheck.linting.linter import lint_files
 from kbcheck.linting.rule import FleetView
 from kbcheck.suggest.moves import KEYLESS
 from kbcheck.suggest.options import SuggestOptions
-from kbcheck.suggest.plan import Planner
+from kbcheck.suggest.plan import plan_fleet
 from kbcheck.suggest.result import Plan
 from kbcheck.suggest.scope import FleetScope, fleets_in_scope
 
@@ -27,6 +27,6 @@ def _plan(scope: FleetScope, options: SuggestOptions) -> Plan:
     if not view.index.size and request.select is None:
         options = options._replace(lint=request._replace(extend_select=(*request.extend_select, KEYLESS)))
         findings = lint_files(view, [scope.fleet.paths[note_id] for note_id in scope.note_ids], options.lint)
-    plan = Planner(view, scope.note_ids, options).plan(findings)
-    gc.collect()  # the planner's caches refer to their owners, and the report needs their room
+    plan = plan_fleet(view, scope.note_ids, findings, options)
+    gc.collect()  # the search's caches refer to their owners, and the report needs their room
     return plan

@@ -106,3 +106,18 @@ def test_keys_that_were_cut_are_put_back_with_no_gold(cli, repo):
     assert cli("gate", cwd=repo).code == 1
     assert added(suggested(cli, "--apply"), "gate") == set(keys)
     assert cli("gate").code == 0
+
+
+@pytest.mark.parametrize(
+    ("cut_on", "merged_into", "fails"), [("main", "topic", False), ("topic", "main", True)]
+)
+def test_in_a_merge_keys_are_put_back_only_if_the_gate_fails(cli, repo, cut_on, merged_into, fails):
+    keys = ("hopper", "burrs", "collar", "espresso shot", "dose", "clumps", "tamping", "static", "needle")
+    repo.commit(fleet(a=note("moinho", *keys, title="Mill", pad=3, body=PROSE)))
+    repo.git("branch", "topic")
+    repo.git("switch", "-q", cut_on)
+    repo.commit({"a.md": note("moinho", title="Mill", pad=3, body=PROSE)})
+    repo.git("switch", "-q", merged_into)
+    repo.git("merge", "-q", "--no-ff", "--no-commit", cut_on)
+    assert cli("gate", cwd=repo).code == fails
+    assert added(suggested(cli), "gate") == (set(keys) if fails else set())

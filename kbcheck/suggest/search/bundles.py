@@ -8,10 +8,14 @@ from typing import NamedTuple
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.index.keywords import KeywordIndex
 from kbcheck.note.model import Note
+from kbcheck.progress import Track
 from kbcheck.suggest.edit.apply import Renderer
-from kbcheck.suggest.moves import FILLING, GATE, Move, with_moves
+from kbcheck.suggest.moves import FILLING, GATE, MORE_KEYS, Move, with_moves
 from kbcheck.suggest.result import Effect, Step
 from kbcheck.suggest.trial.effect import Effects
+
+_CLEAR_GAIN = 3  # probes
+_TOO_FEW = "it gains too few questions for those that it loses"
 
 
 class Prepared(NamedTuple):
@@ -72,6 +76,17 @@ class BundleEffects:
         if is_sound or len(bundles) == 1 or not bundle.moves:
             return effect, False
         return self._beside(bundle, bundles), True
+
+    def losses(self, bundles: Sequence[Bundle], track: Track) -> dict[Move, str]:
+        """The moves of each bundle that is not worth offering, with the reason."""
+        faults: dict[Move, str] = {}
+        for bundle in track(bundles, "Measuring"):
+            effect, _ = self.of(bundle, bundles)
+            # A line that passes was somebody's choice, and is not worth their time for a slight gain.
+            is_slight = bundle.topic == MORE_KEYS and effect.net <= 0 and effect.probes_net < _CLEAR_GAIN
+            if effect.is_loss or is_slight:
+                faults.update(dict.fromkeys(bundle.moves, _TOO_FEW))
+        return faults
 
     def _beside(self, bundle: Bundle, bundles: Sequence[Bundle]) -> Effect:
         if self._together is None or self._together[0] is not bundles:
