@@ -26,6 +26,7 @@ from kbcheck.suggest.phrases.word_classes import may_stand_alone, other_forms
             {"trancamento de matrícula"},
             {"aluno deve"},
         ),
+        ("en", "Download the claim form (243KB).", {"claim form"}, {"243kb"}),
         ("en", "It may not cover your rent.", {"cover rent"}, {"cover your rent"}),
         ("pt", "Veja a matriz curricular do curso.", {"matriz curricular do curso"}, {"curricular do curso"}),
         ("pt", "O instituto realiza pesquisas.", {"instituto"}, {"instituto realiza"}),

@@ -91,3 +91,9 @@ def test_paths_select_and_exclude_narrow_what_is_applied(cli, tmp_path):
     write(tmp_path, {**fleet(**texts), ".kbcheck.yaml": "exclude: [c.md]\n"})
     assert suggested(cli, "--apply", "--select", "W07", "a.md", "c.md", cwd=tmp_path)["written"] == ["a.md"]
     assert (tmp_path / "a.md").read_text() == texts["a"].replace("`the ax`", "`ax`")
+
+
+def test_the_removal_of_a_repeat_names_the_key_that_stays(cli, tmp_path):
+    write(tmp_path, fleet(a=note("tamper", "tamper_for", pad=12)))
+    (found,) = [one for one in suggested(cli, cwd=tmp_path)["suggestions"] if one["topic"] == "K01"]
+    assert [(step["old"], "`tamper`" in step["origin"]) for step in found["steps"]] == [("tamper_for", True)]

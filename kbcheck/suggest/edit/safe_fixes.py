@@ -65,10 +65,11 @@ def mend_notes(
     return mended
 
 
-def is_plain_repeat(note: Note, key: Key, stopwords: frozenset[str]) -> bool:
-    """`4-bit mode` is indexed as `8-bit mode` is, and is no repeat of it."""
+def repeated_key(note: Note, key: Key, stopwords: frozenset[str]) -> Key | None:
+    """The earlier key that makes it needless. `4-bit mode` is indexed as `8-bit mode` is, and is no repeat of it."""
     alike = (one for one in note.keys if one.term == key.term and one.span < key.span)
-    return not must_stay(key, note.keys) and any(_repeats(key, one, stopwords) for one in alike)
+    repeated = (one for one in alike if _repeats(key, one, stopwords))
+    return None if must_stay(key, note.keys) else next(repeated, None)
 
 
 def _repeats(key: Key, earlier: Key, stopwords: frozenset[str]) -> bool:
@@ -127,7 +128,7 @@ def _tidied(fleet: Fleet, path: str, merged: Mended, before: Note, after: Note) 
 
 
 def _without_repeats(fleet: Fleet, document: EditableText, note: Note, suspects: list[Key]) -> Mended | None:
-    repeats = [key for key in suspects if is_plain_repeat(note, key, fleet.stopwords)]
+    repeats = [key for key in suspects if repeated_key(note, key, fleet.stopwords)]
     if not repeats:
         return None
     moves = [Move("", key, None, REPEATED, "") for key in repeats]

@@ -41,7 +41,7 @@ _LONGEST_UNSPACED = 5  # in a script without spaces, a longer run is a clause
 _LONGEST_NAME = 3
 _LONGEST_PAIR = 4  # with the stopwords between its two words
 _NAME_FINDERS = {ENGLISH: english_names, PORTUGUESE: portuguese_names}
-_FIGURE = re.compile(r"[v$]?[0-9][0-9-]*(?:st|nd|rd|th|am|pm|[skmxoa])?")
+_FIGURE = re.compile(r"[v$]?[0-9][0-9-]*(?:st|nd|rd|th|am|pm|[kmgt]i?b|[skmxoa])?")
 _LINKS = PREPOSITIONS | {"to"}
 _OFTEN_ADJECTIVES = ("al", "ic", "ar", "ary", "ory", "ent")
 # People ask for `cover rent` where a note says `cover your rent`.

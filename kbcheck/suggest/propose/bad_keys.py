@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from kbcheck.linting.finding import LintFinding
 from kbcheck.note.model import DEAD, Key
-from kbcheck.suggest.edit.safe_fixes import REPEATED, is_plain_repeat
+from kbcheck.suggest.edit.safe_fixes import REPEATED, repeated_key
 from kbcheck.suggest.moves import COLLAPSED, CONTESTED, DEAD_KEY, STRAY, WEAK, Move
 from kbcheck.suggest.propose.context import ProposalContext
 from kbcheck.suggest.propose.rewrites import mend_dead_key, why_collapsed_stays
@@ -28,8 +28,8 @@ def mend_keys(context: ProposalContext, findings: Iterable[LintFinding]) -> None
             context.reasons[note_id, key.text] = mend_dead_key(context, note_id, key, finding.code)
         elif finding.code == COLLAPSED:
             context.reasons[note_id, key.text] = why_collapsed_stays(context, note_id, key)
-        elif finding.code == REPEATED and is_plain_repeat(note, key, context.fleet.stopwords):
-            move = Move(note_id, key, None, REPEATED, "it repeats an earlier key")
+        elif finding.code == REPEATED and (earlier := repeated_key(note, key, context.fleet.stopwords)):
+            move = Move(note_id, key, None, REPEATED, f"the search reads it as `{earlier.text}`, which stays")
             context.reasons[note_id, key.text] = context.offer(move)
 
 
