@@ -1,6 +1,6 @@
 """What `--fix-suggest` gains on questions that it never saw, and what it takes.
 
-python -m benchmarks.suggest prose|gold|scale [--data DIRECTORY] [--seed N] [--fleet NAME]…
+python -m benchmarks.suggest prose|gold|half|scale [--data DIRECTORY] [--seed N] [--fleet NAME]…
 """
 
 from __future__ import annotations
@@ -116,20 +116,26 @@ def prose(data: Path, names: Sequence[str], scratch: Path, seed: int) -> Iterato
         yield f"| `{name}` | {titles} | {cell(simple, rows)} | {cell(suggested, rows)} |"
 
 
-def gold(data: Path, names: Sequence[str], scratch: Path, seed: int) -> Iterator[str]:
+def gold(data: Path, names: Sequence[str], scratch: Path, seed: int, is_half: bool = False) -> Iterator[str]:
     """Each fleet as it comes, with a few of its rows as gold, measured on the others."""
     yield "| Fleet | Other rows | Right note first | Rows to decline that are answered | CPU |"
     yield "|---|--:|---|---|--:|"
     for name in names or WITH_GOLD:
         fleet, rows = unpack(data, name, scratch)
         random.Random(seed).shuffle(rows)
-        before = evaluate(fleet, rows[GOLD_ROWS:])
-        (fleet / "gold.tsv").write_text("".join(rows[:GOLD_ROWS]), encoding="utf-8")
+        shown = len(rows) // 2 if is_half else GOLD_ROWS
+        before = evaluate(fleet, rows[shown:])
+        (fleet / "gold.tsv").write_text("".join(rows[:shown]), encoding="utf-8")
         took = kbcheck(fleet, *APPLY).cpu_seconds
-        after = evaluate(fleet, rows[GOLD_ROWS:])
+        after = evaluate(fleet, rows[shown:])
         right = f"{right_first(before):.1f}% to {right_first(after):.1f}%"
         answered = f"{declines_answered(before)} to {declines_answered(after)}"
         yield f"| `{name}` | {len(after):,} | {right} | {answered} | {took:.0f} s |"
+
+
+def half(data: Path, names: Sequence[str], scratch: Path, seed: int) -> Iterator[str]:
+    """The same, with half of the rows as gold."""
+    return gold(data, names or ("clinc150", "banking77"), scratch, seed, is_half=True)
 
 
 def scale(data: Path, names: Sequence[str], scratch: Path, seed: int) -> Iterator[str]:
@@ -147,7 +153,7 @@ def scale(data: Path, names: Sequence[str], scratch: Path, seed: int) -> Iterato
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (prose, gold, scale)}
+    tables = {table.__name__: table for table in (prose, gold, half, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of data sets")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 
-from kbcheck.cli.fix_output import lint_again, print_patch, unless_refused
+from kbcheck.cli.fix_output import print_patch, unless_refused, with_notices
 from kbcheck.cli.lint_flags import report_lint
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.run import lint_paths
@@ -17,11 +17,13 @@ from kbcheck.suggest.fix import safe_fixes
 
 def run(arguments: argparse.Namespace, request: LintRequest) -> int:
     result = lint_paths(request, track)
-    fixes = safe_fixes(request, result.findings, result.notices)
+    notices: list[str] = []
+    fixes = safe_fixes(request, result.findings, notices)
     changes = [change for fleet in fixes for change in fleet.files]
     written, refusals = ([], []) if arguments.diff else write_changes(changes)
     is_for_people = arguments.format in ("text", "concise") and not arguments.diff
     Terminal(sys.stdout if is_for_people else sys.stderr).show(fixed_lines(written, fixes, request.source))
+    result = with_notices(lint_paths(request, track) if written else result, notices)
     if arguments.diff:
         return print_patch(changes, result)
-    return unless_refused(report_lint(arguments, lint_again(request, result, written)), refusals)
+    return unless_refused(report_lint(arguments, result), refusals)

@@ -6,19 +6,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from kbcheck.cli.arguments import COULD_NOT_RUN, FAILED, PASSED
-from kbcheck.linting.request import LintRequest, LintResult
-from kbcheck.linting.run import lint_paths
-from kbcheck.report.terminal import Terminal, show_error, show_notices, track
+from kbcheck.linting.request import LintResult
+from kbcheck.report.terminal import Terminal, show_error, show_notices
 
 if TYPE_CHECKING:
     from kbcheck.suggest.result import FileChange
 
 
-def lint_again(request: LintRequest, before: LintResult, written: Sequence[FileChange] | None) -> LintResult:
-    if written == []:
-        return before
-    after = lint_paths(request, track)
-    return after._replace(notices=list(dict.fromkeys([*before.notices, *after.notices])))
+def with_notices(result: LintResult, notices: Sequence[str]) -> LintResult:
+    return result._replace(notices=list(dict.fromkeys([*result.notices, *notices])))
 
 
 def print_patch(changes: Sequence[FileChange], result: LintResult) -> int:

@@ -28,8 +28,7 @@ class KeyPrompt:
     def ask(self, offer: Offer) -> Choice:
         if self._has_quit:
             return Choice(QUIT)
-        is_key = bool(offer.step.old or offer.step.new)
-        actions = [action for action in _HELP if is_key or action not in (NEVER, EDIT)]
+        actions = [action for action in _HELP if offer.is_key or action not in (NEVER, EDIT)]
         if not self._path:
             self._help(list(_HELP))
         self._terminal.show(offer_lines(offer, offer.path != self._path))
@@ -38,7 +37,7 @@ class KeyPrompt:
         while True:
             answer = self._read(f"{place}Take it [{','.join(actions)},?]? ")
             action = QUIT if answer is None else answer[:1].lower()
-            if action == EDIT and is_key:
+            if action == EDIT and offer.is_key:
                 return Choice(EDIT, self._read("Key: ") or "")
             if action in actions:
                 self._has_quit = action == QUIT

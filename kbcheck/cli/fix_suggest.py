@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Sequence
 
 from kbcheck.cli.arguments import FAILED, PASSED
-from kbcheck.cli.fix_output import lint_again, print_patch, unless_refused
+from kbcheck.cli.fix_output import print_patch, unless_refused, with_notices
 from kbcheck.cli.fix_prompt import KeyPrompt
 from kbcheck.cli.lint_flags import report_lint
 from kbcheck.linting.request import LintRequest, LintResult
@@ -15,6 +15,7 @@ from kbcheck.report.fixes.data import suggestions_json, suggestions_sarif
 from kbcheck.report.fixes.text import plan_lines, taken_lines, unhelped_lines
 from kbcheck.report.terminal import Terminal, is_in_ci, show_notices, track
 from kbcheck.suggest.edit.disk import write_changes
+from kbcheck.suggest.moves import KEYLESS, THIN
 from kbcheck.suggest.options import SuggestOptions
 from kbcheck.suggest.result import FileChange, Plan
 from kbcheck.suggest.run import suggest
@@ -31,14 +32,25 @@ def run(arguments: argparse.Namespace, request: LintRequest) -> int:
     is_logged = arguments.format in _LOG_FORMATS or is_in_ci()
     ask = KeyPrompt().ask if arguments.interactive else None
     options = SuggestOptions(everything, arguments.allow_trades, not is_logged, True, ask, track)
-    plans = suggest(options, findings, result.notices)
+    notices: list[str] = []
+    plans = suggest(options, findings, notices)
+    result = with_notices(result, notices)
     changes = [change for plan in plans for change in plan.files]
     if arguments.diff:
         return print_patch(changes, result)
     if not (arguments.apply or arguments.interactive):
         return _report(arguments, result, plans, None)
     written, refusals = write_changes(changes)
-    return unless_refused(_report(arguments, lint_again(request, result, None), plans, written), refusals)
+    left = _with_reasons(with_notices(lint_paths(request, track), notices), plans)
+    return unless_refused(_report(arguments, left, plans, written), refusals)
+
+
+def _with_reasons(result: LintResult, plans: Sequence[Plan]) -> LintResult:
+    """A note that got no keys is told why, where the lint would advise this very command."""
+    unhelped = (one for plan in plans for one in plan.unhelped if one.topic in (THIN, KEYLESS))
+    reasons = {(one.path, one.topic): one.reason for one in unhelped}
+    findings = [one._replace(advice=reasons.get((one.path, one.code), one.advice)) for one in result.findings]
+    return result._replace(findings=findings)
 
 
 def _report(

@@ -27,6 +27,11 @@ class Outcome(NamedTuple):
         return self.routing.verdict == HIT
 
     @property
+    def is_good(self) -> bool:
+        """The right note is first or, of a row to decline, no note is a hit."""
+        return self.is_right if self.row.answers else not self.is_hit
+
+    @property
     def is_confidently_wrong(self) -> bool:
         return self.is_hit and not self.is_right
 

@@ -144,9 +144,16 @@ class Fleet:
         """Whether it is a README, a map or the like, which `kb` never takes for an entry."""
         return stem_of(note_id).lower() in ORIENTATION_NAMES or note_id in self._map_ids
 
+    def can_have_keys(self, note_id: str) -> bool:
+        # Zola refuses to build a site in which a section has `taxonomies`.
+        is_section = "/_index." in note_id and all(
+            source.lower().startswith("taxonomies.") for source in self.settings.reading.keys_from
+        )
+        return not (is_section or self.is_orientation(note_id))
+
     def is_exempt(self, note_id: str) -> bool:
         """Whether the note may go without keys."""
-        return self.is_orientation(note_id) or not _EXEMPT_FOLDERS.isdisjoint(note_id.split("/")[1:-1])
+        return not (self.can_have_keys(note_id) and _EXEMPT_FOLDERS.isdisjoint(note_id.split("/")[1:-1]))
 
     def is_private(self, note_id: str) -> bool:
         base = self.bases.get(base_of(note_id))

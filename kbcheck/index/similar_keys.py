@@ -109,5 +109,9 @@ class SimilarKeys:
         alike = [(word, likeness) for word, likeness in scored if likeness >= LEAST_LIKENESS]
         return sorted(alike, key=lambda pair: (-pair[1], pair[0]))
 
+    def words_starting_as(self, asked_word: str) -> list[str]:
+        start = asked_word[:_GRAM]
+        return [word for word in self._words_with.get(start, ()) if word.startswith(start)]
+
     def _keys_with(self, word: str) -> list[tuple[str, str]]:
         return [held for bundle in self._bundles if word in bundle.words for held in bundle.keys_with[word]]

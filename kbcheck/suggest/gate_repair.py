@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -67,12 +67,18 @@ def _raising(options: Sequence[Option], finding: LintFinding) -> str:
 
 class GateRepair:
     def __init__(
-        self, opened: OpenGate, start: FleetView, may_edit: Callable[[str], bool], request: LintRequest
+        self,
+        opened: OpenGate,
+        start: FleetView,
+        editable: Collection[str],
+        refusal: Callable[[Move], str],
+        request: LintRequest,
     ) -> None:
         self._gate = opened
         self._start = start
         self._fleet = start.fleet
-        self._may_edit = may_edit  # by path
+        self._editable = editable
+        self._refusal = refusal
         self._request = request
         self._head = FleetView(opened.control)
         self.obstacle = ""  # what ruled out an edit that was called for
@@ -113,17 +119,18 @@ class GateRepair:
     def _deleted_lines(self) -> list[Option]:
         regressions = self._gate.verdict(self._fleet, blame=True).regressions
         moves = lost_keys(self._gate.control, self._fleet, regressions)
-        return [move for move in moves if self._may_edit(self._fleet.paths[move.note_id])]
+        return [move for move in moves if self._is_allowed(move)]
 
     def _fresh(self, options: Iterable[Option], chosen: list[Option]) -> list[Option]:
-        renderer = Renderer(self._fleet)
-        fresh = [
-            option
-            for option in dict.fromkeys(options)
-            if option not in chosen
-            and self._may_edit(renderer.path_of(option) if isinstance(option, Move) else option.path)
-        ]
+        fresh = [one for one in dict.fromkeys(options) if one not in chosen and self._is_allowed(one)]
         return fresh[:_MOST_OPTIONS]
+
+    def _is_allowed(self, option: Option) -> bool:
+        if not isinstance(option, Move):
+            return True
+        refusal = self._refusal(option)
+        self.obstacle = self.obstacle or refusal
+        return not refusal and (option.alias is not None or option.note_id in self._editable)
 
     def _pruned(self, chosen: list[Option]) -> list[Option]:
         for option in [one for one in chosen[:-1] if one not in self._deleted_lines]:

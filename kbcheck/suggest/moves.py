@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kbcheck.fleet.aliases import Alias
 from kbcheck.note.keys import make_key
-from kbcheck.note.model import Key, Note, last_name
+from kbcheck.note.model import Key, Note, Suppression, last_name
 
 THIN, KEYLESS, DEAD_KEY, COLLAPSED, CONTESTED, WEAK = "W06", "E02", "W07", "K02", "K04", "K05"
 # Why a move is made, where that is no rule's code.
@@ -50,6 +50,11 @@ def with_moves(note: Note, moves: Iterable[Move], stopwords: frozenset[str]) -> 
         if move.new:
             keys.append(make_key(move.new, stopwords))
     return note._replace(keys=tuple(keys))
+
+
+def refusals_in(note: Note) -> list[Suppression]:
+    """One with no key rules out every suggestion for the note."""
+    return [one for one in note.suppressions if one.rule.lower() == REFUSAL]
 
 
 def must_stay(key: Key, keys: Sequence[Key]) -> bool:

@@ -37,7 +37,7 @@ def measure_keys(view: FleetView, note_id: str, keys: Sequence[str]) -> list[Key
     from kbcheck.suggest.phrases.candidates import is_everyday
 
     fleet = view.fleet
-    if fleet.is_orientation(note_id):
+    if not fleet.can_have_keys(note_id):
         return [KeyReport(key, False, "this file is never searched by its keys", Effect()) for key in keys]
     index = view.index.what_if(size=view.index.size + (not fleet.note(note_id).keys))
     effects = Effects(fleet, index, usable_gold(fleet))

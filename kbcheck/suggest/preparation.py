@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from kbcheck.errors import KbcheckError
 from kbcheck.evaluation.grading import Grading
-from kbcheck.fleet.aliases import ALIAS_FILE
 from kbcheck.gating.open_gate import OpenGate, gate_from, gate_from_head
 from kbcheck.gating.result import GateRegression
 from kbcheck.gold.rows import find_gold_paths, read_gold
@@ -23,7 +22,7 @@ from kbcheck.suggest.gate_repair import (
     GateRepair,
     without_lines,
 )
-from kbcheck.suggest.moves import GATE, Move
+from kbcheck.suggest.moves import GATE, Move, refusals_in
 from kbcheck.suggest.options import SuggestOptions
 from kbcheck.suggest.propose.bad_keys import narrower_phrases
 from kbcheck.suggest.propose.context import ProposalContext, editable_notes
@@ -32,7 +31,7 @@ from kbcheck.suggest.result import TAKE, TAKE_REST, Effect, Offer, Step
 from kbcheck.suggest.search.bundles import Prepared
 from kbcheck.suggest.search.verify import Gate, every_rule, view_of
 from kbcheck.suggest.trial.draft import index_with
-from kbcheck.suggest.trial.effect import Effects, is_good, usable_gold
+from kbcheck.suggest.trial.effect import Effects, usable_gold
 from kbcheck.suggest.trial.trials import MoveTrials
 from kbcheck.suggest.trial.wordings import Wordings
 
@@ -95,7 +94,9 @@ class Preparation:
         return gate.verdict_on_notes if self._options.allow_trades else partial(gate.verdict, quick=True)
 
     def notice_failing_gate(self, after: FleetView) -> None:
-        if self.gate and self._obstacle is not None:
+        if self.gate and self._options.ask and not self.gate.verdict(after.fleet, quick=True).passed:
+            self._fleet.workspace.notice("the gate fails with what you took; `kbcheck gate` says why")
+        elif self.gate and self._obstacle is not None:
             passes = self.gate.verdict(after.fleet, quick=True).passed
             why = f": {self._obstacle}" if self._obstacle and not passes else ""
             outcome = "it passes with all the suggestions" if passes else "see `kbcheck gate`"
@@ -106,7 +107,11 @@ class Preparation:
     def _read_unread_keys(self) -> None:
         """Keys that are written and not read come first, since everything else depends on them."""
         fleet, index = self._fleet, self._start.index
-        mended = mend_notes(fleet, self.findings, self._options.lint, [UNREAD], is_bold=True)
+        unread = [one for one in self.findings if one.code == UNREAD and one.note_id]
+        wanted = [
+            one for one in unread if all(said.key for said in refusals_in(fleet.note(one.note_id or "")))
+        ]
+        mended = mend_notes(fleet, wanted, self._options.lint, [UNREAD], is_bold=True)
         after = fleet.patched({fleet.paths[note_id]: one.data for note_id, one in mended.items()})
         notes: dict[str, Note] = {}
         for note_id, one in mended.items():
@@ -127,7 +132,7 @@ class Preparation:
         if self.gate is None or self.gate.verdict(base.fleet, quick=True).passed:
             return []
         verdict = self.gate.verdict(base.fleet)
-        is_trade = sum(map(is_good, verdict.after)) > sum(map(is_good, verdict.before))
+        is_trade = sum(one.is_good for one in verdict.after) > sum(one.is_good for one in verdict.before)
         if request.select is not None or (self._options.allow_trades and is_trade):
             self.gate = None
             return []
@@ -136,16 +141,13 @@ class Preparation:
         every_note = editable_notes(
             base.fleet, self._note_ids, self.findings, every_rule(request), set(self._note_ids)
         )
-        paths = {base.fleet.paths[note_id] for note_id in every_note}
 
         def propose(regression: GateRegression) -> Iterator[Move]:
             for note_id in regression.after.row.answers if regression.after and regression.subject else ():
                 if note_id in context.editable:
                     yield from moves_towards(context, note_id, regression.subject, GATE)
 
-        repairer = GateRepair(
-            self.gate, base, lambda path: path in paths or path.endswith(ALIAS_FILE), request
-        )
+        repairer = GateRepair(self.gate, base, every_note, context.refusal, request)
         repair = repairer.repair(propose, partial(narrower_phrases, context))
         if repair is None:
             self._obstacle = repairer.obstacle

@@ -33,8 +33,8 @@ class Effect(NamedTuple):
 
     @property
     def is_loss(self) -> bool:
-        """People's questions decide, and probes only where those are level."""
-        return (self.net, self.probes_net) < (0, 0)
+        """Probes never make up for people's questions."""
+        return self.net < 0 or self.net + self.probes_net < 0
 
 
 class FileChange(NamedTuple):
@@ -66,10 +66,10 @@ class Suggestion(NamedTuple):
 
 
 class Unhelped(NamedTuple):
-    """Why nothing is offered for a finding or a frequent miss, or what only the author can change."""
+    """Why nothing is offered for a finding or a question, or what only the author can change."""
 
     topic: str
-    path: str  # empty for a miss
+    path: str  # empty for a question
     subject: str  # the key, word or question
     reason: str
     finding: LintFinding | None = None
@@ -86,6 +86,7 @@ class Offer(NamedTuple):
     questions: Sequence[str] = ()
     number: int = 0  # among the note's offers
     total: int = 0
+    is_key: bool = False  # only a note's key can be reworded, or refused for good
 
 
 TAKE, SKIP, NEVER, EDIT, TAKE_REST, SKIP_REST, QUIT = "ynxeadq"

@@ -1,5 +1,7 @@
 """A gate that fails already."""
 
+import io
+
 import pytest
 
 from tests.suggest.fleets import (
@@ -12,6 +14,7 @@ from tests.suggest.fleets import (
 )
 from tests.support import note
 
+KEYS = ("hopper", "burrs", "collar", "espresso shot", "dose", "clumps", "tamping", "static", "needle")
 LOCKED = "A locked drawer opens with the spare key. Report a locked drawer to the manager."
 
 
@@ -100,11 +103,10 @@ def test_a_pending_acceptance_is_not_undone(cli, repo, pad):
 
 
 def test_keys_that_were_cut_are_put_back_with_no_gold(cli, repo):
-    keys = ("hopper", "burrs", "collar", "espresso shot", "dose", "clumps", "tamping", "static", "needle")
-    repo.commit(fleet(a=note("moinho", *keys, title="Mill", pad=3, body=PROSE)))
+    repo.commit(fleet(a=note("moinho", *KEYS, title="Mill", pad=3, body=PROSE)))
     repo.write({"a.md": note("moinho", title="Mill", pad=3, body=PROSE)})
     assert cli("gate", cwd=repo).code == 1
-    assert added(suggested(cli, "--apply"), "gate") == set(keys)
+    assert added(suggested(cli, "--apply"), "gate") == set(KEYS)
     assert cli("gate").code == 0
 
 
@@ -112,12 +114,44 @@ def test_keys_that_were_cut_are_put_back_with_no_gold(cli, repo):
     ("cut_on", "merged_into", "fails"), [("main", "topic", False), ("topic", "main", True)]
 )
 def test_in_a_merge_keys_are_put_back_only_if_the_gate_fails(cli, repo, cut_on, merged_into, fails):
-    keys = ("hopper", "burrs", "collar", "espresso shot", "dose", "clumps", "tamping", "static", "needle")
-    repo.commit(fleet(a=note("moinho", *keys, title="Mill", pad=3, body=PROSE)))
+    repo.commit(fleet(a=note("moinho", *KEYS, title="Mill", pad=3, body=PROSE)))
     repo.git("branch", "topic")
     repo.git("switch", "-q", cut_on)
     repo.commit({"a.md": note("moinho", title="Mill", pad=3, body=PROSE)})
     repo.git("switch", "-q", merged_into)
     repo.git("merge", "-q", "--no-ff", "--no-commit", cut_on)
     assert cli("gate", cwd=repo).code == fails
-    assert added(suggested(cli), "gate") == (set(keys) if fails else set())
+    assert added(suggested(cli), "gate") == (set(KEYS) if fails else set())
+
+
+def cut_keys(repo, comment=""):
+    repo.commit(fleet(a=note("moinho", *KEYS, title="Mill", pad=3, body=PROSE)))
+    repo.write({"a.md": note("moinho", title="Mill", pad=3, body=f"{comment}\n\n{PROSE}")})
+
+
+def test_a_refused_key_is_not_put_back(cli, repo):
+    cut_keys(repo, '<!-- kbcheck-disable-key suggest "hopper" -->')
+    assert added(suggested(cli, cwd=repo), "gate") == set(KEYS) - {"hopper"}
+
+
+def test_a_note_that_refuses_all_suggestions_is_not_repaired_and_that_is_said(cli, repo):
+    cut_keys(repo, "<!-- kbcheck-disable-file suggest -->")
+    shown = cli("--fix-suggest", cwd=repo)
+    assert "Nothing to suggest" in shown.out
+    assert "the gate fails" in shown.err
+    assert "comment in the note rules it out" in shown.err
+
+
+def test_taking_too_little_of_a_repair_is_said(cli, repo, monkeypatch):
+    cut_keys(repo)
+    monkeypatch.setattr("sys.stdin", io.StringIO("y\nq\n"))
+    assert "the gate fails with what you took" in cli("--fix-suggest", "--interactive", cwd=repo).err
+
+
+def test_an_alias_that_is_put_back_can_only_be_taken_or_skipped(cli, repo, monkeypatch):
+    files = {"kb-aliases.txt": "moedor = moinho\n", "gold.tsv": "moedor\ta.md\n"}
+    repo.commit({**fleet(a=note("moinho", pad=30)), **files})
+    repo.write({"kb-aliases.txt": ""})
+    monkeypatch.setattr("sys.stdin", io.StringIO("x\ne\ny\n"))
+    assert "[y,n,a,d,q,?]" in cli("--fix-suggest", "--interactive", cwd=repo).out
+    assert (repo.path / "kb-aliases.txt").read_text() == files["kb-aliases.txt"]

@@ -77,3 +77,11 @@ def test_no_key_is_sound_on_a_file_whose_keys_are_never_read(fleet_of):
     note_id = next(one for one in saved.paths if one.endswith("/README.md"))
     (report,) = measure_keys(FleetView(saved), note_id, ["hopper"])
     assert (report.is_sound, report.reason) == (False, "this file is never searched by its keys")
+
+
+def test_a_line_that_was_chosen_short_is_not_blamed_on_the_note(choose, tmp_path):
+    write(tmp_path, {"a.md": f"# Coffee grinder\n\n{PROSE}\n"})
+    shown, _, text = choose("y", "d", "y")
+    assert "kbcheck-disable-file W06" in text
+    assert "too little text" not in shown
+    assert "the note is short" not in text

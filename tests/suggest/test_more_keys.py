@@ -156,3 +156,39 @@ def test_on_any_prose_no_wording_is_lost_no_warning_raised_and_the_gate_passes(c
     assert findings_after <= findings
     assert working <= working_after
     assert cli("gate").code == 0
+
+
+@pytest.mark.parametrize("section", ["_index.md", "blog/_index.pt.md"])
+def test_a_zola_section_is_given_no_taxonomies(cli, tmp_path, section):
+    text = f'+++\ntitle = "Coffee grinder"\n+++\n\n{PROSE}\n'
+    write(tmp_path, {".kbcheck.yaml": "keys-from: [taxonomies.tags]\n", section: text, "grinder.md": text})
+    assert [one["path"] for one in cli("--format", "json", cwd=tmp_path).json["findings"]] == ["grinder.md"]
+    assert suggested(cli, "--apply")["written"] == ["grinder.md"]
+
+
+def test_first_keys_go_under_a_title_that_is_underlined(cli, tmp_path):
+    write(tmp_path, fleet(a=f"Coffee grinder\n==============\n\n{PROSE}\n"))
+    cli("--fix-suggest", "--apply", cwd=tmp_path)
+    assert (tmp_path / "a.md").read_text().startswith("Coffee grinder\n==============\n\n**Search for:**")
+    assert cli().code == 0
+
+
+def test_after_applying_a_note_that_got_no_keys_is_told_why(cli, tmp_path):
+    write(tmp_path, fleet(a="# It\n\n" + "It is what it is, and so it was. " * 5))
+    assert "`kbcheck --fix-suggest` offers" in cli(cwd=tmp_path).out
+    shown = cli("--fix-suggest", "--apply").out
+    assert "silence E02" in shown
+    assert "`kbcheck --fix-suggest` offers" not in shown
+
+
+def test_unread_keys_are_not_moved_in_a_note_that_refuses_suggestions(cli, tmp_path):
+    text = "# Mill\n\n{}\n\n## Use\n\n**Search for:** `hopper`, `burrs`\n"
+    write(tmp_path, fleet(a=text.format(""), b=text.format("<!-- kbcheck-disable-file suggest -->")))
+    assert {one["path"] for one in suggested(cli, cwd=tmp_path)["suggestions"]} == {"a.md"}
+
+
+def test_after_applying_the_baseline_is_spoken_of_once(cli, tmp_path):
+    write(tmp_path, fleet(a=note("how to", "what is", "moinho", pad=12)))
+    cli("--write-baseline", cwd=tmp_path)
+    write(tmp_path, fleet(a=note("how to", "moinho", pad=12)))
+    assert cli("--fix-suggest", "--apply").err.count("no longer needed") == 1

@@ -80,3 +80,8 @@ def test_a_word_is_as_common_without_its_accents():
 )
 def test_a_verb_form_or_an_adverb_is_no_key_alone(language, nouns, others):
     assert [word for word in nouns + others if may_stand_alone(word, language)] == nouns
+
+
+@pytest.mark.parametrize("word", ["gp", "ci", "pr", "car"])
+def test_no_other_word_is_taken_for_a_plural(word):
+    assert not {"gps", "cis", "pres", "cares"} & set(other_forms(word, "en"))

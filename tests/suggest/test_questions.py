@@ -4,6 +4,8 @@ import re
 import shutil
 import subprocess
 
+import pytest
+
 from tests.suggest.fleets import (
     PROSE,
     fleet,
@@ -95,3 +97,27 @@ def test_a_real_base_gains_on_unseen_rows_and_passes_the_gate(cli, clinc150, rep
     assert all(one["effect"]["gained"] >= one["effect"]["lost"] for one in result["suggestions"])
     assert right() > before
     assert cli("gate").code == 0
+
+
+@pytest.mark.parametrize("slip", ["wiregaurd", "wirguard", "wiregard", "wireguadr", "wirreguard"])
+def test_a_slip_anywhere_after_the_start_of_a_key_gets_an_alias(cli, tmp_path, slip):
+    log = f"3 2026-01-01 2026-01-02 {slip}\n"
+    write(tmp_path, {**fleet(a=note("wireguard", pad=12)), "kb-misses.txt": log})
+    shown = cli("--fix-suggest", cwd=tmp_path).out
+    assert f"+ `{slip} = wireguard`" in shown
+    assert f'a.md for "{slip}"' in shown
+    assert "no measured answer changes" not in shown
+
+
+def test_a_gold_row_that_stays_wrong_is_given_its_reason(cli, tmp_path):
+    gold = "how do I do it\ta.md\nweather in frankfurt\t-\nespresso\ta.md\n"
+    write(tmp_path, {**fleet(a=note("espresso", "frankfurt", pad=12)), "gold.tsv": gold})
+    why = {
+        row: reason
+        for (topic, row), reason in reasons(suggested(cli, cwd=tmp_path)).items()
+        if topic == "gold"
+    }
+    assert why.keys() == {"how do I do it", "weather in frankfurt"}
+    assert "everyday" in why["how do I do it"]
+    assert "two or more gold questions" in why["weather in frankfurt"]
+    assert "No suggestion for 2 failing gold questions" in cli("--fix-suggest").out

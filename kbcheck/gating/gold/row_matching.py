@@ -57,7 +57,6 @@ def retargeted_kind(before: Outcome, unedited: Outcome, edited: Outcome) -> str 
         return None
     if kind := regression_kind(before, unedited):
         return kind
-    was_well = before.is_right if before.row.answers else not before.is_hit
-    if not was_well or not edited.row.answers or (edited.is_right and unedited.is_right):
+    if not before.is_good or not edited.row.answers or (edited.is_right and unedited.is_right):
         return None
     return DEMOTED if edited.is_right else LOST

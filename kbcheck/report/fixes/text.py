@@ -40,6 +40,8 @@ def plan_lines(
         )
     else:
         yield f"Wrote {plural(count, 'suggestion')} to {plural(len(written), 'file')}."
+        if any(one.topic == GATE for plan in plans for one in plan.suggestions):
+            yield "Stage the edit with `git add` before you commit again."
 
 
 def taken_lines(plans: Sequence[Plan], written: Sequence[FileChange]) -> Iterator[Line]:
@@ -60,6 +62,8 @@ def unhelped_lines(result: LintResult, plans: Sequence[Plan]) -> Iterator[Line]:
     hints = [one for one in every if one.finding and one.finding.severity == INFO]
     serious = [one for one in every if one.finding and one.finding.severity != INFO]
     yield from _section(f"No suggestion for {plural(len(serious), 'finding')}:", serious)
+    rows = [one for one in every if one.topic == FAILING]
+    yield from _section(f"No suggestion for {plural(len(rows), 'failing gold question')}:", rows)
     misses = [one for one in every if one.topic == MISSED]
     yield from _section(
         f"No suggestion for {plural(len(misses), 'frequent miss', 'frequent misses')}:", misses
@@ -173,6 +177,10 @@ def _listed(sign: str, keys: Sequence[str], width: int) -> Iterator[str]:
 def _measured(suggestion: Suggestion) -> Iterator[tuple[str, str]]:
     if suggestion.topic == GATE:
         yield "  with this, the gate passes", "bold"
+    elif suggestion.topic == MISSED:
+        yield from ((f'  now finds {suggestion.note_id} for "{one}"', "") for one in suggestion.questions)
+        if effect_words(suggestion.effect) == effect_words(Effect()):
+            return
     elif suggestion.topic != FAILING or not suggestion.effect.gained:
         yield from ((f'  for "{question}"', "") for question in suggestion.questions[:_MOST_QUESTIONS])
     if suggestion.needs_others:

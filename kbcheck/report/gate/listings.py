@@ -102,9 +102,8 @@ class _Lister(NamedTuple):
         return f"{self.quote(outcome.row.question)}: {describe_outcome(outcome, kind, self.name)}"
 
     def _new_row(self, outcome: Outcome) -> str:
-        is_well = outcome.is_right if outcome.row.answers else not outcome.is_hit
         return self._graded(outcome) + (
-            "" if is_well else f", where {self._answers(outcome.row)} is expected"
+            "" if outcome.is_good else f", where {self._answers(outcome.row)} is expected"
         )
 
     def _answers(self, row: GoldRow) -> str:

@@ -91,6 +91,9 @@ def under_title(document: EditableText, note: Note, line: str) -> Splice:
     lines, newline = document.lines, document.newline
     is_first = not any(text.lstrip().startswith(("##", "```", "~~~")) for text in lines[: note.title_line])
     above = max(note.title_line if is_first else 0, note.front_matter_end)
+    opening = next((at for at in range(above, len(lines) - 1) if lines[at].strip()), None)
+    if not note.title_line and opening is not None and re.fullmatch(r"=+\s*", lines[opening + 1]):
+        above = opening + 2  # a title that is underlined
     if not above:
         start = document.offset(1)
         return Splice(start, start, f"{line}{newline}{newline}")

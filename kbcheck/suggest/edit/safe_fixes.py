@@ -66,7 +66,7 @@ def mend_notes(
 
 
 def repeated_key(note: Note, key: Key, stopwords: frozenset[str]) -> Key | None:
-    """The earlier key that makes it needless. `4-bit mode` is indexed as `8-bit mode` is, and is no repeat of it."""
+    """The earlier key that makes it needless. `4-bit mode` is indexed as `8-bit mode`, yet is no repeat."""
     alike = (one for one in note.keys if one.term == key.term and one.span < key.span)
     repeated = (one for one in alike if _repeats(key, one, stopwords))
     return None if must_stay(key, note.keys) else next(repeated, None)

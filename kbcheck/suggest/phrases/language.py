@@ -15,7 +15,7 @@ ENGLISH, PORTUGUESE = "en", "pt"
 
 _SMALL = "small"  # the lists of the words met once in a million or more
 _PER_BILLION = 1e9
-_USUAL = (ENGLISH, PORTUGUESE, "es", "fr", "de", "it")
+_USUAL = (ENGLISH, PORTUGUESE, "es", "fr", "de", "it", "ca")
 # Each list takes a moment to load, so these are tried only on a text that is in none of the usual ones.
 _OTHER_LATIN = ("nl", "sv", "pl", "tr", "id")
 _OTHER_SCRIPTS = ("ru", "uk", "bg", "el", "ar", "fa", "he", "hi", "bn", "ko")

@@ -176,6 +176,6 @@ def _is_unbroken(span: Sequence[Token]) -> bool:
 
 
 def _mention(tokens: Sequence[Token], kind: int) -> Mention:
-    tokens = [token for token in tokens if token.text not in _UNTYPED]
+    tokens = [token for token in tokens if token.kept or token.text not in _UNTYPED]
     term = " ".join([token.kept for token in tokens if token.kept])
     return Mention(term, " ".join([token.text for token in tokens]).removesuffix("'s"), kind)

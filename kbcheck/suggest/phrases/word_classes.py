@@ -136,11 +136,15 @@ def may_stand_alone(word: str, language: str) -> bool:
 
 def other_forms(word: str, language: str) -> list[str]:
     """Its singular or plural and, of an English verb, its plain form. All are in the language's list."""
+    if len(word) < _SHORTEST_STEM:  # `gps` is no plural of `gp`
+        return []
     if language == ENGLISH and class_of(word).form in (WITH_ING, PAST):
         stem = word.removesuffix("ing").removesuffix("ed")
         forms = [stem, f"{stem}e", stem[:-1] * (stem[-1:] == stem[-2:-1]), re.sub("i$", "y", stem)]
     elif language == ENGLISH:
-        plurals = [f"{word}s", f"{word}es", re.sub("y$", "ies", word)] * _has_plural(word)
+        plurals = [f"{word}s", re.sub("([sxzho])$", r"\1es", word), re.sub("y$", "ies", word)] * _has_plural(
+            word
+        )
         forms = [singular(word)] if singular(word) != word else plurals
     else:
         forms = [word.removesuffix(one) + other for one, other in _NUMBER_ENDINGS if word.endswith(one)]

@@ -17,7 +17,7 @@ from kbcheck.note.model import DEAD, Key
 from kbcheck.note.words import words
 from kbcheck.suggest.edit.first_line import HouseStyle, house_style, starts_in_a_field
 from kbcheck.suggest.edit.safe_fixes import UNREAD
-from kbcheck.suggest.moves import KEYLESS, REFUSAL, THIN, Move
+from kbcheck.suggest.moves import KEYLESS, REFUSAL, THIN, Move, refusals_in
 from kbcheck.suggest.options import SuggestOptions
 from kbcheck.suggest.phrases.candidates import Candidate, candidates_of
 from kbcheck.suggest.phrases.corpus import Corpus
@@ -48,9 +48,7 @@ def editable_notes(
     editable = {}
     for note_id in note_ids:
         note, rules = fleet.note(note_id), selection.for_file(fleet.paths[note_id], NOTE).rules
-        wants_keys = (note_id, KEYLESS) in found or (
-            note_id in given_keys and not fleet.is_orientation(note_id)
-        )
+        wants_keys = (note_id, KEYLESS) in found or (note_id in given_keys and fleet.can_have_keys(note_id))
         is_entry = bool(note.keys) or (wants_keys and not note.unread)
         if rules and is_entry and not note.faults and (note_id, UNREAD) not in found:
             limits = next((active.options for active in rules if active.rule.code == THIN), None)
@@ -99,7 +97,8 @@ class ProposalContext:
         return first
 
     def refusal(self, move: Move) -> str:
-        comments = [one for one in self.fleet.note(move.note_id).suppressions if one.rule.lower() == REFUSAL]
+        is_note = move.note_id in self.fleet.paths  # an alias that is put back belongs to none
+        comments = refusals_in(self.fleet.note(move.note_id)) if is_note else []
         if not comments:
             return ""
         texts = (move.old and move.old.text, move.new, move.alias and " ".join(move.alias.trigger))

@@ -10,6 +10,7 @@ from kbcheck.suggest.phrases.candidates import Candidate
 from kbcheck.suggest.propose.context import ProposalContext
 
 _SHORT_NOTE = Comment(THIN, reason="the note is short, and more keys would be padding")
+_SHORT_LINE = Comment(THIN, reason="no further key was worth adding")
 _FORMS_ONE_IN = 10
 _NO_WORDS = "its text has no further word or phrase that sets it apart"
 
@@ -28,7 +29,7 @@ def add_keys(context: ProposalContext, topics: Mapping[str, str]) -> None:
                 del waiting[note_id]
             elif (objection := context.offer_first(moves)) != "":
                 del waiting[note_id]
-                context.reasons.setdefault((note_id, ""), _why_no_more(objection))
+                context.reasons.setdefault((note_id, ""), _why_no_more(objection, topics[note_id]))
 
 
 def short_line_comments(context: ProposalContext, moves: Sequence[Move]) -> Iterator[Move]:
@@ -47,9 +48,12 @@ def short_line_comments(context: ProposalContext, moves: Sequence[Move]) -> Iter
         terms = {key.term for key in keys if key.kind != DEAD}
         if len(terms) >= minimum:
             continue
-        if topic == KEYLESS or len(terms.union(one.term for one in context.candidates(note_id))) < minimum:
+        if len(terms.union(one.term for one in context.candidates(note_id))) < minimum:
             origin = f"silence {THIN} for this note, which has too little text for {minimum} keys"
             yield Move(note_id, None, None, topic, origin, comment=_SHORT_NOTE)
+        elif topic == KEYLESS:  # its first keys must not bring it a warning
+            origin = f"silence {THIN} for this note, whose new line has fewer than {minimum} keys"
+            yield Move(note_id, None, None, topic, origin, comment=_SHORT_LINE)
 
 
 def _is_full(context: ProposalContext, note_id: str) -> bool:
@@ -68,8 +72,9 @@ def _moves(candidates: Sequence[Candidate], note_id: str, topic: str) -> Iterato
     return (Move(note_id, None, one.text, topic, one.origin) for one in fitting)
 
 
-def _why_no_more(objection: str | None) -> str:
+def _why_no_more(objection: str | None, topic: str) -> str:
     if objection is None or objection.endswith("already"):
-        by_hand = f"add the words that people ask with, or silence {THIN} if the note is meant to be short"
+        rule = KEYLESS if topic == KEYLESS else THIN
+        by_hand = f"add the words that people ask with, or silence {rule} if the note is meant to be short"
         return f"{_NO_WORDS}; {by_hand}"
     return f"no key from its text is safe to add: {objection}"

@@ -12,6 +12,7 @@ from kbcheck.fleet.ids import base_of
 from kbcheck.misses.log import Miss
 from kbcheck.note.model import DEAD
 from kbcheck.note.words import words
+from kbcheck.spelling import nearest
 from kbcheck.suggest.moves import FAILING, MISSED, Move
 from kbcheck.suggest.phrases.candidates import COMMON_ZIPF
 from kbcheck.suggest.phrases.grammar import STOCK_WORDS
@@ -25,8 +26,10 @@ _MOST_TRIED = 6  # for one question
 _LEAST_SHARE = 0.15  # of a term's uses in the fleet's text; with less, it is other notes' term
 _CLEAR_LEAD = 2
 _SHARED_START = 3
+_SLIP_LIKENESS = 0.8  # two letters swapped in a word of five
 
 _NO_NOTE = "no note's text or keys have its telling words; if people need this, it wants a note of its own"
+_NOT_ITS_WORDS = "its words are everyday ones, or belong more to other notes; add a phrase of it by hand"
 _NO_WORD = "it has no word that is rare enough to be a key"
 
 
@@ -40,7 +43,9 @@ def answer_gold(context: ProposalContext) -> None:
     for note_id in context.options.track(sorted(failing), "Trying gold questions"):
         for question in failing[note_id] if trials.draft.note(note_id).keys else ():
             if not is_answered(trials.draft.index, question, note_id):
-                context.offer_first(moves_towards(context, note_id, question, FAILING, failing[note_id]))
+                moves = moves_towards(context, note_id, question, FAILING, failing[note_id])
+                if (objection := context.offer_first(moves)) != "":
+                    context.reasons["", question] = objection or _NOT_ITS_WORDS
 
 
 def answer_misses(context: ProposalContext, misses: Sequence[Miss]) -> None:
@@ -115,7 +120,7 @@ def _kin(context: ProposalContext, note_id: str, asked: Mention, own_words: set[
     )
     if not alike or context.corpus.zipf(asked.text, note_id):
         return next((word for word in alike if are_forms_of_one_word(word, term)), None)
-    return next((word for word, _ in context.similar_keys.words_like(term) if word in alike), None)
+    return nearest(term, alike, _SLIP_LIKENESS)
 
 
 def _alias(context: ProposalContext, note_id: str, asked: Mention, word: str) -> Alias:
@@ -132,6 +137,10 @@ def _telling_words(context: ProposalContext, question: str) -> list[str]:
 def _notes_by_spelling(context: ProposalContext, question: str) -> Iterator[str]:
     """Those with a key that one of its telling words, or two words run together, is spelt like."""
     telling = _telling_words(context, question)
+    # Trigrams miss a slip in the middle of a word, which spoils three of them.
+    unknown = [word for word in telling if not context.corpus.zipf(word)]
+    alike = (context.similar_keys.words_starting_as(word) for word in unknown)
+    telling += filter(None, (nearest(*one, _SLIP_LIKENESS) for one in zip(unknown, alike, strict=True)))
     joined = [before + after for before, after in pairwise(words(question, context.fleet.stopwords))]
     for one in context.similar_keys.of((*joined, *telling)):
         if len(one.note_ids) == 1 and (one.asked_word in telling or one.likeness == 1):

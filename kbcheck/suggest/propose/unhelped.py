@@ -1,13 +1,14 @@
-"""Why there is no suggestion for a finding or a frequent miss."""
+"""Why there is no suggestion for a finding, a failing gold row or a frequent miss."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from kbcheck.evaluation.grading import grade
 from kbcheck.index.keywords import KeywordIndex
 from kbcheck.linting.finding import LintFinding
 from kbcheck.misses.log import Miss
-from kbcheck.suggest.moves import CONTESTED, KEYLESS, MISSED, THIN, WEAK
+from kbcheck.suggest.moves import CONTESTED, FAILING, KEYLESS, MISSED, THIN, WEAK
 from kbcheck.suggest.propose.context import ProposalContext
 from kbcheck.suggest.propose.titles import general_title_words
 from kbcheck.suggest.result import Suggestion, Unhelped
@@ -37,8 +38,19 @@ def unhelped(
         if not after.top_note(after.expand(miss.question))
     ]
     if context.options.lint.select is None:
-        found += general_title_words(context, after)
+        found += [*_failing_rows(context, after), *general_title_words(context, after)]
     return found
+
+
+def _failing_rows(context: ProposalContext, after: KeywordIndex) -> Iterator[Unhelped]:
+    for outcome in grade(after, [one.row for one in context.trials.gold]).outcomes:
+        row, top = outcome.row, outcome.routing.top
+        if not outcome.is_good and any(one in context.editable for one in row.answers or [top]):
+            tried = context.reasons.get(("", row.question))
+            stays = (
+                f"it goes to {top}, and {_NO_EVIDENCE}" if top else "no key that would mend it is safe to add"
+            )
+            yield Unhelped(FAILING, "", row.question, tried or stays)
 
 
 def _reason(context: ProposalContext, finding: LintFinding) -> str:

@@ -84,4 +84,6 @@ class KeyReview:
         fleet = self._context.fleet
         path = move.alias.path if move.alias else fleet.paths[move.note_id]
         questions = () if move.old else move.questions
-        return Offer(fleet.workspace.shown(path), move.topic, step_of(move), effect, questions=questions)
+        is_key = not move.comment and move.note_id in fleet.paths
+        shown = fleet.workspace.shown(path)
+        return Offer(shown, move.topic, step_of(move), effect, questions=questions, is_key=is_key)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
-from kbcheck.evaluation.grading import Grading, Outcome, grade
+from kbcheck.evaluation.grading import Grading, grade
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.probes.questions import KEY, probes_of
 from kbcheck.gating.verdict import gate_verdict
@@ -16,10 +16,6 @@ from kbcheck.suggest.result import Effect
 
 _MOST_NEIGHBOURS = 6
 _MOST_HOLDERS = 50  # a word on more notes than this is what none of them is found by
-
-
-def is_good(outcome: Outcome) -> bool:
-    return outcome.is_right if outcome.row.answers else not outcome.is_hit
 
 
 def found_by(index: KeywordIndex, asked: Words) -> str | None:
@@ -53,8 +49,8 @@ def gold_effect(fleet: Fleet, before: Grading, after: Grading, touched: Collecti
     verdict = gate_verdict(before, after, fleet.settings.gate, touched)
     overlap = verdict.comparison.overlap
     return Effect(
-        gained=[new for old, new in pairs if is_good(new) and not is_good(old)],
-        lost=[new for old, new in pairs if is_good(old) and not is_good(new)],
+        gained=[new for old, new in pairs if new.is_good and not old.is_good],
+        lost=[new for old, new in pairs if old.is_good and not new.is_good],
         regressions=verdict.questions,
         overlap=(overlap.before.inverted_share, overlap.after.inverted_share),
         fails_gate=not verdict.passed,

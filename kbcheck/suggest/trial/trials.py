@@ -17,7 +17,7 @@ from kbcheck.note.words import tokens
 from kbcheck.suggest.moves import Move, must_stay
 from kbcheck.suggest.result import Effect
 from kbcheck.suggest.trial.draft import DraftIndex, index_with
-from kbcheck.suggest.trial.effect import gold_effect, is_good
+from kbcheck.suggest.trial.effect import gold_effect
 from kbcheck.suggest.trial.wordings import Wording, Wordings, given_up_by
 
 _MOST_HOLDERS = 40  # a word that more notes have tells none of them apart
@@ -91,7 +91,7 @@ class MoveTrials:
             self.gold[at] = outcome
 
     def net_gain(self, gold: dict[int, Outcome]) -> int:
-        return sum(is_good(outcome) - is_good(self.gold[at]) for at, outcome in gold.items())
+        return sum(outcome.is_good - self.gold[at].is_good for at, outcome in gold.items())
 
     def gold_effect(self, trial: Trial) -> Effect:
         before = Grading(self.draft.index, self.gold, ())
@@ -142,7 +142,7 @@ class MoveTrials:
 
     def _harms_gold(self, after: KeywordIndex, gold: dict[int, Outcome]) -> str:
         pairs = [(self.gold[at], outcome) for at, outcome in sorted(gold.items())]
-        if any(is_good(gold[at]) != is_good(self.gold[at]) for at in self.accepted.intersection(gold)):
+        if any(gold[at].is_good != self.gold[at].is_good for at in self.accepted.intersection(gold)):
             return "it would undo a trade that was accepted"
         is_trade = self.net_gain(gold) > 0
         if is_trade and self._allow_trades:
