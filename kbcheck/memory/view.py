@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sqlite3
 import threading
 from collections.abc import Callable
@@ -26,6 +27,8 @@ _ATTEMPTS = 5
 # An index remembers every word that it is asked, so a server's memory would grow for ever.
 _USES_PER_VIEW = 20_000
 _DRAFTS_PER_VIEW = 100
+# A closed view is full of cycles, which the command line seldom collects. Collecting takes a moment.
+_VIEWS_PER_COLLECTION = 4
 
 _T = TypeVar("_T")
 
@@ -86,8 +89,7 @@ class View:
         self.uses_left -= _USES_PER_VIEW // _DRAFTS_PER_VIEW
 
     def close(self) -> None:
-        # What was shared refers back to the view, and the command line seldom collects cycles.
-        self._shared.clear()
+        self._shared.clear()  # it refers back to the view, and is most of its size
         self.fleet.workspace.close()
 
     def rest(self) -> None:
@@ -123,6 +125,7 @@ class LiveFleet:
         self.place = place
         self._lock = threading.RLock()
         self._view: View | None = None
+        self._opened = 0
 
     def use(self, job: Callable[[View], _T]) -> _T:
         """The job may be run again if a file is saved meanwhile, so it must change nothing."""
@@ -157,6 +160,9 @@ class LiveFleet:
             if self._view is not None and self._view.resume():
                 return self._view
         self.close()
+        self._opened += 1
+        if not self._opened % _VIEWS_PER_COLLECTION:
+            gc.collect()
         place = self.place
         workspace = Workspace(
             place.path, include_private=place.include_private, use_cache=place.use_cache, config=place.config
