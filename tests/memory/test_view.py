@@ -1,6 +1,8 @@
 import gc
 import weakref
 
+from kbcheck.drafts.draft import Draft
+from kbcheck.drafts.verdict import against_disk
 from kbcheck.memory.view import LiveFleet, Place
 from kbcheck.scorers.models import Models
 from tests.support import note, write
@@ -11,7 +13,8 @@ def test_a_server_lets_go_of_the_views_that_it_has_closed(tmp_path):
     live, seen = LiveFleet(Place(str(tmp_path), True, False, True, None, Models())), []
 
     def job(view):
-        view.index.route(("espresso",))
+        draft = Draft(view, {path: note("tea").encode() for path in view.fleet.paths.values()})
+        assert against_disk(draft).probes
         seen.append(weakref.ref(view.fleet))
         view.uses_left = 0
 
