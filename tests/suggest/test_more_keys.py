@@ -192,3 +192,10 @@ def test_after_applying_the_baseline_is_spoken_of_once(cli, tmp_path):
     cli("--write-baseline", cwd=tmp_path)
     write(tmp_path, fleet(a=note("how to", "moinho", pad=12)))
     assert cli("--fix-suggest", "--apply").err.count("no longer needed") == 1
+
+
+def test_a_pages_first_tags_are_single_words(cli, tmp_path):
+    write(tmp_path, {".kbcheck.yaml": "keys-from: [tags]\n", "a.md": f"# Coffee grinder\n\n{PROSE}\n"})
+    tags = {new for _, new in steps(suggested(cli, cwd=tmp_path), "E02") if new}
+    assert "grinder" in tags
+    assert not [tag for tag in tags if " " in tag]

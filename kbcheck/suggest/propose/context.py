@@ -111,7 +111,8 @@ class ProposalContext:
             found = candidates_of(self.corpus, note_id)
             note = self.fleet.note(note_id)
             if note.label.line < note.front_matter_end if note.label else self._starts_in_a_field(note_id):
-                are_tags = bool(note.keys) and all(key.source.lower().endswith("tags") for key in note.keys)
+                sources = [key.source for key in note.keys] or [self._house_style.source]
+                are_tags = all(source.lower().endswith("tags") for source in sources)
                 found = [one for one in found if one.is_dwelt_on and one.is_whole]
                 found = [one for one in found if " " not in one.text] if are_tags else found
             self._candidates[note_id] = found[:_MOST_CANDIDATES]
