@@ -19,6 +19,11 @@ def add_fleet_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
 
 
+def add_strict_flag(parser: argparse.ArgumentParser) -> None:
+    help_text = "also fail on drift: losses that the author could not have helped"
+    parser.add_argument("--strict", action="store_true", help=help_text)
+
+
 def open_workspace(near: str, arguments: argparse.Namespace) -> Workspace:
     return Workspace(
         near, include_private=arguments.all, use_cache=not arguments.no_cache, config=arguments.config

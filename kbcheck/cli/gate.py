@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from kbcheck.cli.arguments import FAILED, PASSED, add_fleet_flags
+from kbcheck.cli.arguments import FAILED, PASSED, add_fleet_flags, add_strict_flag
 from kbcheck.errors import UsageError
 from kbcheck.files.hook_call import find_push, named_range
 from kbcheck.fleet.workspace import Workspace
@@ -27,11 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="ask the questions in this file; may be repeated",
     )
-    add(
-        "--strict",
-        action="store_true",
-        help="also fail on drift: losses that the author could not have helped",
-    )
+    add_strict_flag(parser)
     add("--accept", action="store_true", help="record that these losses are meant, so that the change passes")
     add("--reason", metavar="TEXT", help="with --accept: why the change is worth them")
     add("--format", choices=_FORMATS, default="text", metavar="FORMAT", help=", ".join(_FORMATS))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from kbcheck.cli.arguments import COULD_NOT_RUN, FAILED, PASSED, add_fleet_flags
+from kbcheck.cli.arguments import COULD_NOT_RUN, FAILED, PASSED, add_fleet_flags, add_strict_flag
 from kbcheck.cli.gate import hook_requests
 from kbcheck.errors import KbcheckError
 from kbcheck.files.history import require_commit
@@ -21,11 +21,7 @@ from kbcheck.report.terminal import Terminal, show_error, show_notices, track
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--push", nargs="*", metavar="REMOTE", help="run as git's pre-push hook, with that hook's arguments")
-    add(
-        "--strict",
-        action="store_true",
-        help="also fail on drift: losses that the author could not have helped",
-    )
+    add_strict_flag(parser)
     add_fleet_flags(parser)
 
 

@@ -67,11 +67,8 @@ class Draft:
         """Keys can be suggested without a gate, and the check of the draft says why it cannot run."""
         try:
             gate = self.view.shared(gate_of)
-            if gate is None or not gate.control.paths:
-                return None
-            gate.verdict(self.fleet, quick=True)
+            return gate if gate and gate.can_judge(self.fleet) else None
         except ChangedWhileReadError:
             raise
         except KbcheckError:
             return None
-        return gate

@@ -28,6 +28,12 @@ class OpenGate(NamedTuple):
     def verdict(self, candidate: Fleet, blame: bool = False, quick: bool = False) -> FleetResult:
         return excuse(self.judge.judge(candidate, blame=blame, quick=quick), self.records)
 
+    def can_judge(self, candidate: Fleet) -> bool:
+        """False if the control has no notes. Raises KbcheckError now for gold that the gate cannot use."""
+        if self.control.paths:
+            self.verdict(candidate, quick=True)
+        return bool(self.control.paths)
+
     def verdict_on_notes(self, candidate: Fleet) -> FleetResult:
         """Without the gold rows, which a trade may cost."""
         result = self.verdict(candidate, quick=True)

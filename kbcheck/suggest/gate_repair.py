@@ -92,7 +92,10 @@ class GateRepair:
             if remaining < self._left([]):
                 chosen = restored
         for _ in range(_MOST_ROUNDS):
-            regressions = self._gate.verdict(self._patched(chosen) or self._fleet, blame=True).regressions
+            patched = self._patched(chosen) if chosen else None
+            regressions = (
+                self._gate.verdict(patched, blame=True).regressions if patched else self._regressions
+            )
             undoing = self._fresh(
                 (o for found in regressions for c in found.causes for o in self._undo(c, found)), chosen
             )
@@ -116,9 +119,13 @@ class GateRepair:
         return None
 
     @cached_property
+    def _regressions(self) -> Sequence[GateRegression]:
+        """Before any repair."""
+        return self._gate.verdict(self._fleet, blame=True).regressions
+
+    @cached_property
     def _deleted_lines(self) -> list[Option]:
-        regressions = self._gate.verdict(self._fleet, blame=True).regressions
-        moves = lost_keys(self._gate.control, self._fleet, regressions)
+        moves = lost_keys(self._gate.control, self._fleet, self._regressions)
         return [move for move in moves if self._is_allowed(move)]
 
     def _fresh(self, options: Iterable[Option], chosen: list[Option]) -> list[Option]:

@@ -17,11 +17,7 @@ from kbcheck.linting.linter import lint_files
 from kbcheck.linting.rule import FleetView
 from kbcheck.note.model import Note
 from kbcheck.suggest.edit.safe_fixes import UNREAD, mend_notes
-from kbcheck.suggest.gate_repair import (
-    AliasRemoval,
-    GateRepair,
-    without_lines,
-)
+from kbcheck.suggest.gate_repair import AliasRemoval, GateRepair, without_lines
 from kbcheck.suggest.moves import GATE, Move, refusals_in
 from kbcheck.suggest.options import SuggestOptions
 from kbcheck.suggest.propose.bad_keys import narrower_phrases
@@ -94,15 +90,15 @@ class Preparation:
         return gate.verdict_on_notes if self._options.allow_trades else partial(gate.verdict, quick=True)
 
     def notice_failing_gate(self, after: FleetView) -> None:
-        if self.gate and self._options.ask and not self.gate.verdict(after.fleet, quick=True).passed:
-            self._fleet.workspace.notice("the gate fails with what you took; `kbcheck gate` says why")
-        elif self.gate and self._obstacle is not None:
-            passes = self.gate.verdict(after.fleet, quick=True).passed
+        if self.gate is None or not (self._options.ask or self._obstacle is not None):
+            return
+        passes, notice = self.gate.verdict(after.fleet, quick=True).passed, self._fleet.workspace.notice
+        if self._options.ask and not passes:
+            notice("the gate fails with what you took; `kbcheck gate` says why")
+        elif self._obstacle is not None:
             why = f": {self._obstacle}" if self._obstacle and not passes else ""
             outcome = "it passes with all the suggestions" if passes else "see `kbcheck gate`"
-            self._fleet.workspace.notice(
-                f"the gate fails, and no small edit of keys mends it{why}; {outcome}"
-            )
+            notice(f"the gate fails, and no small edit of keys mends it{why}; {outcome}")
 
     def _read_unread_keys(self) -> None:
         """Keys that are written and not read come first, since everything else depends on them."""
@@ -152,11 +148,13 @@ class Preparation:
         if repair is None:
             self._obstacle = repairer.obstacle
             return []
-        for path, data in without_lines(base.fleet, repair).items():
+        shortened = without_lines(base.fleet, repair)
+        for path, data in shortened.items():
             gone = [one.text for one in repair if isinstance(one, AliasRemoval) and one.path == path]
             steps = [Step(text, None, "added since the last commit") for text in gone]
             self._take(path, Prepared(data, GATE, steps))
-        self._lint_files()
+        if shortened:
+            self._lint_files()
         return [option for option in repair if isinstance(option, Move)]
 
     def _take(self, path: str, prepared: Prepared) -> bool:
@@ -181,9 +179,7 @@ class Preparation:
 def _gate_of_last_commit(view: FleetView) -> OpenGate | None:
     try:
         gate = gate_from_head(view.fleet, view.index)
-        if gate and gate.control.paths:
-            gate.verdict(view.fleet, quick=True)  # raises now for gold that the gate cannot use
-            return gate
+        return gate if gate and gate.can_judge(view.fleet) else None
     except KbcheckError as error:
         view.fleet.workspace.notice(f"could not see whether the gate passes: {error}")
-    return None
+        return None

@@ -7,7 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from kbcheck.linting.finding import INFO
 from kbcheck.linting.request import LintResult
-from kbcheck.report.fixes.wording import cost_lines, effect_words, origin_words, outcome_words, summary_of
+from kbcheck.report.fixes.wording import (
+    changes_no_answer,
+    cost_lines,
+    effect_words,
+    origin_words,
+    outcome_words,
+    summary_of,
+)
 from kbcheck.report.terminal import Line, cell_width, plural
 from kbcheck.suggest.moves import FAILING, GATE, GENERAL_TITLE, MISSED
 from kbcheck.suggest.result import Effect, FileChange, Offer, Plan, Step, Suggestion, Unhelped
@@ -134,9 +141,7 @@ def _file_lines(path: str, suggestions: Sequence[Suggestion], plan: Plan, width:
     blocks: dict[object, list[Suggestion]] = {}
     for at, one in enumerate(suggestions):
         step = one.steps[0]
-        is_quiet = (
-            len(one.steps) == 1 and effect_words(one.effect) == effect_words(Effect()) and not one.questions
-        )
+        is_quiet = len(one.steps) == 1 and changes_no_answer(one.effect) and not one.questions
         blocks.setdefault((one.topic, step.origin, not step.new) if is_quiet else at, []).append(one)
     for block in blocks.values():
         first = block[0]
@@ -179,7 +184,7 @@ def _measured(suggestion: Suggestion) -> Iterator[tuple[str, str]]:
         yield "  with this, the gate passes", "bold"
     elif suggestion.topic == MISSED:
         yield from ((f'  now finds {suggestion.note_id} for "{one}"', "") for one in suggestion.questions)
-        if effect_words(suggestion.effect) == effect_words(Effect()):
+        if changes_no_answer(suggestion.effect):
             return
     elif suggestion.topic != FAILING or not suggestion.effect.gained:
         yield from ((f'  for "{question}"', "") for question in suggestion.questions[:_MOST_QUESTIONS])

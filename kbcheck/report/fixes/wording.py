@@ -47,6 +47,10 @@ def effect_words(effect: Effect) -> str:
     return "; ".join(parts) or "no measured answer changes"
 
 
+def changes_no_answer(effect: Effect) -> bool:
+    return effect_words(effect) == effect_words(Effect())
+
+
 def outcome_words(outcome: Outcome, is_gain: bool) -> str:
     question = f'"{outcome.row.question}"'
     if outcome.row.answers:

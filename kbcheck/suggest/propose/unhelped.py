@@ -43,9 +43,11 @@ def unhelped(
 
 
 def _failing_rows(context: ProposalContext, after: KeywordIndex) -> Iterator[Unhelped]:
-    for outcome in grade(after, [one.row for one in context.trials.gold]).outcomes:
+    editable, rows = context.editable.keys(), (one.row for one in context.trials.gold)
+    concerned = [row for row in rows if not row.answers or not editable.isdisjoint(row.answers)]
+    for outcome in grade(after, concerned).outcomes:
         row, top = outcome.row, outcome.routing.top
-        if not outcome.is_good and any(one in context.editable for one in row.answers or [top]):
+        if not outcome.is_good and (row.answers or top in editable):
             tried = context.reasons.get(("", row.question))
             stays = (
                 f"it goes to {top}, and {_NO_EVIDENCE}" if top else "no key that would mend it is safe to add"
