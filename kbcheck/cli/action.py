@@ -15,7 +15,7 @@ from kbcheck.ci.trust import trusting_checkout
 from kbcheck.cli.arguments import COULD_NOT_RUN, FAILED, PASSED
 from kbcheck.errors import KbcheckError
 from kbcheck.files.history import require_commit
-from kbcheck.files.writing import write_atomically
+from kbcheck.files.writing import write_file
 from kbcheck.gating.run import GateRequest, run_gate
 from kbcheck.linting.run import LintRequest, lint_paths
 from kbcheck.linting.targets import Source
@@ -97,7 +97,7 @@ def _lint(inputs: Inputs) -> bool:
 
 
 def _write_json(output: str, path: str, data: object) -> None:
-    write_atomically(path, json.dumps(data, indent=2).encode() + b"\n")
+    write_file(path, json.dumps(data, indent=2).encode() + b"\n")
     _set_output(output, path)
 
 

@@ -10,6 +10,7 @@ from kbcheck.cli.engine_flags import add_engine_flags, engine_from
 from kbcheck.evaluation.controls import load_controls
 from kbcheck.evaluation.evaluate import Evaluation, evaluate_fleet, load_gold
 from kbcheck.evaluation.external.evaluate import evaluate_engine
+from kbcheck.files.writing import write_file
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.index.fusion import DEFAULT_TOP
 from kbcheck.report.eval.json import eval_json
@@ -78,7 +79,5 @@ def _evaluate(arguments: argparse.Namespace) -> Evaluation:
 
 
 def _export(evaluation: Evaluation, directory: str) -> None:
-    os.makedirs(directory, exist_ok=True)
     for name, lines in trec_files(evaluation):
-        with open(os.path.join(directory, name), "w", encoding="utf-8", newline="\n") as file:
-            file.writelines(lines)
+        write_file(os.path.join(directory, name), "".join(lines).encode())

@@ -106,10 +106,10 @@ def _notice_unstaged_records(workspace: Workspace, sides: Sides) -> None:
 
 
 def _write(workspace: Workspace, path: str, text: str) -> str:
-    from kbcheck.files.writing import write_atomically
+    from kbcheck.files.writing import write_file
 
     folder = workspace.absolute(RECORDS_FOLDER)
     if os.path.islink(folder) or os.path.islink(workspace.absolute(path)):
         raise UsageError(f"{workspace.shown(path)} would be written through a link; remove the link")
-    write_atomically(workspace.absolute(path), text.encode(), workspace.shown(path))
+    write_file(workspace.absolute(path), text.encode(), workspace.shown(path))
     return path

@@ -7,7 +7,7 @@ from kbcheck.errors import ConfigError
 from kbcheck.files.decoding import decode
 from kbcheck.files.disk import read_file
 from kbcheck.files.paths import join
-from kbcheck.files.writing import write_atomically
+from kbcheck.files.writing import changing
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gold.rows import GOLD_NAME
 from kbcheck.note.model import SEARCH_FOR
@@ -29,9 +29,12 @@ def first_gold_path(fleet: Fleet) -> str:
 def name_in_config(fleet: Fleet) -> None:
     """Add the `gold` setting if the file at `first_gold_path` would not be found without it."""
     workspace, config = fleet.workspace, fleet.settings.path
-    if config and (edited := _config_with_gold(fleet)):
-        write_atomically(workspace.absolute(config), edited, workspace.shown(config))
-        workspace.notice(f"added `gold: [{GOLD_NAME}]` to {workspace.shown(config)}")
+    if config and _config_with_gold(fleet):
+        with changing(workspace.absolute(config), workspace.shown(config)) as file:
+            # Another run may have added the setting while this one waited for the lock.
+            if edited := _config_with_gold(fleet):
+                file.write(edited)
+                workspace.notice(f"added `gold: [{GOLD_NAME}]` to {workspace.shown(config)}")
 
 
 def _config_with_gold(fleet: Fleet) -> bytes | None:

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from kbcheck.files.disk import read_file
 from kbcheck.files.paths import join, relative_to
-from kbcheck.files.writing import write_atomically
+from kbcheck.files.writing import LockedFile, changing
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.init.steps import KEPT, SKIPPED, UPDATED, WROTE, InitStep
@@ -72,9 +70,13 @@ def _member(holder: _Json, name: str, empty: Any) -> Any:
 
 
 def _edit(workspace: Workspace, path: str, add: Callable[[_Json], None], about: str) -> InitStep:
-    full, shown = workspace.absolute(path), workspace.shown(path)
-    existed = os.path.lexists(full)
-    old = read_file(full, MAX_SETTINGS_BYTES, shown) if existed else b""
+    shown = workspace.shown(path)
+    with changing(workspace.absolute(path), shown) as file:
+        return _edit_locked(file, shown, add, about)
+
+
+def _edit_locked(file: LockedFile, shown: str, add: Callable[[_Json], None], about: str) -> InitStep:
+    existed, old = file.exists, file.read()
     try:
         settings = _parsed(old)
         add(settings)
@@ -88,7 +90,7 @@ def _edit(workspace: Workspace, path: str, add: Callable[[_Json], None], about: 
     indent = re.search(rb'\n([ \t]+)"', old)
     text = json.dumps(settings, indent=indent[1].decode() if indent else 2, ensure_ascii=False) + "\n"
     data = text.encode("utf-8", "backslashreplace")
-    write_atomically(full, data.replace(b"\n", b"\r\n") if b"\r\n" in old else data, shown)
+    file.write(data.replace(b"\n", b"\r\n") if b"\r\n" in old else data)
     return InitStep(UPDATED if existed else WROTE, shown, about)
 
 

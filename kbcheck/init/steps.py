@@ -14,7 +14,7 @@ from kbcheck.files.disk import read_file
 from kbcheck.files.git import GITIGNORE, Repository, split_records
 from kbcheck.files.paths import join, name_of
 from kbcheck.files.shipped import shipped_path
-from kbcheck.files.writing import write_atomically
+from kbcheck.files.writing import LockedFile, changing
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gold.first_file import first_gold_path, name_in_config
@@ -61,9 +61,14 @@ def write_config(workspace: Workspace, survey: Survey) -> InitStep:
 
 
 def add_hooks(workspace: Workspace, repository: Repository, origin: Origin | None) -> InitStep:
-    full, shown = workspace.absolute(PRE_COMMIT_CONFIG), workspace.shown(PRE_COMMIT_CONFIG)
-    existed, entry = os.path.exists(full), hooks_entry(origin)
-    data = edited = read_file(full, shown=shown) if existed else b""
+    shown = workspace.shown(PRE_COMMIT_CONFIG)
+    with changing(workspace.absolute(PRE_COMMIT_CONFIG), shown) as file:
+        return _add_hooks_to(file, shown, repository, origin)
+
+
+def _add_hooks_to(file: LockedFile, shown: str, repository: Repository, origin: Origin | None) -> InitStep:
+    existed, entry = file.exists, hooks_entry(origin)
+    data = edited = file.read()
     try:
         config = read_config(data, shown)
         present = hook_ids(config).intersection([LINT_HOOK, *GATE_HOOKS])
@@ -77,7 +82,7 @@ def add_hooks(workspace: Workspace, repository: Repository, origin: Origin | Non
         return InitStep(SKIPPED, shown, detail, (*lines, "repos:", *entry_lines(entry)))
     if edited == data:
         return InitStep(KEPT, shown, "it already runs kbcheck")
-    write_atomically(full, edited, shown)
+    file.write(edited)
     source = f"from {origin.repo}" if origin else "running the kbcheck that is installed here"
     detail = "its hooks now guard merges and pushes too" if present else f"the lint and the gate, {source}"
     return InitStep(UPDATED if existed else WROTE, shown, detail)
@@ -136,11 +141,12 @@ def missing_ignores(workspace: Workspace, repository: Repository, fleets: list[F
 
 
 def add_ignores(workspace: Workspace, patterns: list[str]) -> InitStep:
-    old = _gitignore(workspace)
-    line_end = b"\r\n" if b"\r\n" in old else b"\n"
-    added = b"".join(os.fsencode(pattern) + line_end for pattern in patterns)
-    gap = line_end if old and not old.endswith(b"\n") else b""
-    write_atomically(workspace.absolute(GITIGNORE), old + gap + added, workspace.shown(GITIGNORE))
+    with changing(workspace.absolute(GITIGNORE), workspace.shown(GITIGNORE)) as file:
+        old = file.read()
+        line_end = b"\r\n" if b"\r\n" in old else b"\n"
+        added = b"".join(os.fsencode(pattern) + line_end for pattern in patterns)
+        gap = line_end if old and not old.endswith(b"\n") else b""
+        file.write(old + gap + added)
     detail = f"keeps private files out of git ({', '.join(patterns)})"
     return InitStep(UPDATED if old else WROTE, workspace.shown(GITIGNORE), detail)
 
@@ -154,9 +160,8 @@ def _exists(workspace: Workspace, path: str) -> bool:
 
 
 def _create(workspace: Workspace, path: str, text: str, detail: str) -> InitStep:
-    if _exists(workspace, path):
-        return InitStep(KEPT, workspace.shown(path), "it is already there")
-    write_atomically(
-        workspace.absolute(path), text.encode("utf-8", "backslashreplace"), workspace.shown(path)
-    )
+    with changing(workspace.absolute(path), workspace.shown(path)) as file:
+        if _exists(workspace, path):
+            return InitStep(KEPT, workspace.shown(path), "it is already there")
+        file.write(text.encode("utf-8", "backslashreplace"))
     return InitStep(WROTE, workspace.shown(path), detail)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kbcheck.errors import GoldError, UsageError
 from kbcheck.files.disk import read_file
 from kbcheck.files.paths import is_within, name_of, parent
-from kbcheck.files.writing import write_atomically
+from kbcheck.files.writing import changing
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.ids import base_of
 from kbcheck.gold.editing import empty_gold, sound_rows, with_row
@@ -61,19 +61,15 @@ class GoldWriter:
 
     def add(self, question: str, answers: tuple[str, ...]) -> AddedRow:
         """`answers` are note ids, or none for a question to decline."""
-        workspace = self._workspace
-        if (known := self.row_for(question)) is not None:
-            shown = workspace.shown(known.path)
-            if set(answers) <= set(known.answers) and bool(answers) == bool(known.answers):
-                return AddedRow(shown, known.line, known.question, known.answers, False)
-            reason = f"this question is already there, with the answer `{'|'.join(known.answers) or '-'}`"
-            raise GoldError(shown, known.line, f"{reason}; edit that row to change it", as_typed=True)
-        path = self._file_for(answers)
-        full, shown, data = workspace.absolute(path), workspace.shown(path), self._read(path)
-        if os.path.exists(full) and not os.access(full, os.W_OK):
-            raise GoldError(shown, None, "is read-only", as_typed=True)
-        edited, line = with_row(data, question, self._spelt(answers, data), self._committed(path), shown)
-        write_atomically(full, edited, shown)
+        workspace, path = self._workspace, self._file_for(answers)
+        shown, committed = workspace.shown(path), self._committed(path)
+        with changing(workspace.absolute(path), shown) as file:
+            data = self._read(path)
+            self._learn(path, data)
+            if (known := self.row_for(question)) is not None:
+                return self._already_there(known, answers)
+            edited, line = with_row(data, question, self._spelt(answers, data), committed, shown)
+            file.write(edited)
         if not self._paths and self._named is None:
             name_in_config(self._fleet)
             self._paths.append(path)
@@ -81,6 +77,13 @@ class GoldWriter:
             workspace.notice(f"the gate does not read {shown} until `gold:` in the config names it")
         self._learn(path, edited)
         return AddedRow(shown, line, question, answers, True)
+
+    def _already_there(self, known: GoldRow, answers: tuple[str, ...]) -> AddedRow:
+        shown = self._workspace.shown(known.path)
+        if set(answers) <= set(known.answers) and bool(answers) == bool(known.answers):
+            return AddedRow(shown, known.line, known.question, known.answers, False)
+        reason = f"this question is already there, with the answer `{'|'.join(known.answers) or '-'}`"
+        raise GoldError(shown, known.line, f"{reason}; edit that row to change it", as_typed=True)
 
     def _file_for(self, answers: Sequence[str]) -> str:
         """A gold file inside the answer's base, else the one nearest to the fleet's root."""

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from kbcheck.files.paths import composed, is_within
-from kbcheck.files.writing import write_atomically
-from kbcheck.linting.baseline.file import Accepted, AcceptedInFile, format_baseline
+from kbcheck.files.writing import changing
+from kbcheck.linting.baseline.file import Accepted, AcceptedInFile, format_baseline, parse_baseline
 from kbcheck.linting.baseline.locate import baseline_path, load_baseline
 from kbcheck.linting.baseline.matching import Baseline, Sifted, record_of
 from kbcheck.linting.check_target import Checked
@@ -38,19 +38,22 @@ def count_stale(run: Checked, baseline: Baseline, sifted: Sifted) -> int:
 
 def _update(full: str, runs: list[Checked], adds: bool) -> BaselineUpdate | None:
     fleet = runs[0].target.fleet
-    stored = load_baseline(fleet)
-    if stored is None and not adds:
+    if not adds and load_baseline(fleet) is None:
         return None
-    records = dict(stored.records) if stored else {}
-    added = dropped = 0
-    for run in runs:
-        more, fewer = _revise(run, records, Baseline(dict(records)).sift(run.target.fleet, run.found), adds)
-        added, dropped = added + more, dropped + fewer
-    # Only now, since a note may have moved from one fleet to another.
-    dropped += sum(_drop_vanished(run, records) for run in runs)
-    shown = fleet.workspace.shown(baseline_path(fleet))
-    if stored is None or records != stored.records:
-        write_atomically(full, format_baseline(records, baseline_path(fleet)), shown)
+    path = baseline_path(fleet)
+    shown = fleet.workspace.shown(path)
+    with changing(full, shown) as file:
+        stored = parse_baseline(file.read(), path, fleet.workspace.json_cache) if file.exists else None
+        records = dict(stored or {})
+        added = dropped = 0
+        for run in runs:
+            sifted = Baseline(dict(records)).sift(run.target.fleet, run.found)
+            more, fewer = _revise(run, records, sifted, adds)
+            added, dropped = added + more, dropped + fewer
+        # Only now, since a note may have moved from one fleet to another.
+        dropped += sum(_drop_vanished(run, records) for run in runs)
+        if records != stored:
+            file.write(format_baseline(records, path))
     return BaselineUpdate(shown, sum(len(record.findings) for record in records.values()), added, dropped)
 
 

@@ -13,11 +13,10 @@ from kbcheck.errors import GitError, InputError
 from kbcheck.files.decoding import UndecodableError, convert, likely_encoding, split_lines
 from kbcheck.files.disk import read_file
 from kbcheck.files.git import Repository, find_repository_root
-from kbcheck.files.writing import write_atomically
+from kbcheck.files.writing import changing
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.limits import MAX_FILE_BYTES
 from kbcheck.misses.format import Miss, misses_in, with_miss, without_misses
-from kbcheck.misses.lock import locked
 from kbcheck.misses.place import LOG_NAME, PATH_VARIABLE, log_path
 
 __all__ = [
@@ -53,8 +52,9 @@ def log_miss(path: str, question: str, looked_like: Sequence[str], today: str | 
     if _is_null(path):
         return Logged(is_recorded=False)
     try:
-        if _require_regular(path) and not os.access(path, os.W_OK):
-            raise InputError(path, None, "is read-only")
+        _require_regular(path)
+        if not os.path.isdir(os.path.dirname(path)):
+            raise InputError(path, None, f"its folder is missing; set {PATH_VARIABLE} to another file")
         notice = _keep_out_of_git(path)
         day = today or time.strftime("%Y-%m-%d")
         _rewrite(path, lambda lines: with_miss(lines, question, looked_like, day))
@@ -74,11 +74,12 @@ def drop_misses(path: str, questions: Iterable[str]) -> None:
 
 
 def _rewrite(path: str, change: Callable[[list[str]], list[str]]) -> None:
-    with locked(f"{path}.lock"):
+    _require_regular(path)
+    with changing(path) as file:
         text = read_log_text(path)
         line_end = "\r\n" if "\r\n" in text else "\n"
         # Always UTF-8: `kb` starts a log in any other encoding afresh.
-        write_atomically(path, line_end.join([*change(split_lines(text)), ""]).encode("utf-8", "replace"))
+        file.write(line_end.join([*change(split_lines(text)), ""]).encode("utf-8", "replace"))
 
 
 def _is_null(path: str) -> bool:
@@ -109,7 +110,7 @@ def read_log_text(path: str) -> str:
 def _keep_out_of_git(path: str) -> str | None:
     """Have git ignore the log and its lock, without a change to any tracked file. Says what it did."""
     root = find_repository_root(os.path.dirname(path))
-    if root is None or not os.path.isdir(os.path.dirname(path)):
+    if root is None:
         return None
     repository, relative = Repository(root), os.path.relpath(path, root).replace(os.sep, "/")
 
@@ -124,8 +125,7 @@ def _keep_out_of_git(path: str) -> str | None:
             reason = f"git tracks it, so questions would be committed; run `git rm --cached {relative}`"
             raise InputError(path, None, reason)
         found = os.fsdecode(repository.run("rev-parse", "--git-path", "info/exclude")).rstrip("\r\n")
-        with locked(f"{path}.lock"):
-            is_new = _add_pattern(os.path.join(root, found), relative)
+        is_new = _add_pattern(os.path.join(root, found), relative)
         if not is_ignored():
             raise InputError(path, None, "a `!` line in .gitignore keeps git from ignoring it; remove that")
     except GitError as error:
@@ -136,12 +136,10 @@ def _keep_out_of_git(path: str) -> str | None:
 def _add_pattern(exclude: str, relative: str) -> bool:
     escaped = re.sub(r"[\\*?\[ ]", r"\\\g<0>", relative)
     patterns = [os.fsencode(f"/{escaped}{suffix}") for suffix in ("", ".lock*")]
-    os.makedirs(os.path.dirname(exclude), exist_ok=True)
-    with open(exclude, "a+b") as file:
-        file.seek(0)
+    with changing(exclude) as file:
         present = file.read()
         if patterns[0] in present.splitlines():
             return False
         opening = b"" if present.endswith(b"\n") or not present else b"\n"
-        file.write(opening + b"\n".join(patterns) + b"\n")
+        file.write(present + opening + b"\n".join(patterns) + b"\n")
     return True

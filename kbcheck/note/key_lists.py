@@ -40,6 +40,20 @@ def is_key_list(text: str) -> bool:
     return is_plain_list or is_only_code(text)
 
 
+def is_surely_keys(text: str) -> bool:
+    """Keys that a fix may move: each is in backticks, or is too short for a clause and ends no sentence."""
+    plain = [piece for piece in pieces_of(text) if not is_only_code(piece)]
+    if is_only_code(text) or not plain:
+        return True
+    is_short = all(len(piece.split()) < _WORDS_IN_A_CLAUSE for piece in plain)
+    return (
+        is_short
+        and could_be_keys(text)
+        and not text.endswith(".")
+        and not plain[-1].startswith(_CONJUNCTIONS)
+    )
+
+
 def is_terse_list(text: str) -> bool:
     """Keys even with no label to vouch for them."""
     pieces = pieces_of(text)

@@ -27,12 +27,19 @@ def is_true_repeat(text: str, other: str, stopwords: frozenset[str]) -> bool:
     """Whether two keys are indexed alike and mean the same, so that one of them can go."""
     if words(text, stopwords) != words(other, stopwords):
         return False
+    if _accented_words(text) != _accented_words(other) and _accented_words(text) and _accented_words(other):
+        return False  # `avó` and `avô` are two words, where `avo` is only a way to type either
     if fold(text) == fold(other):
         return True
     own, others = _sense(text, stopwords), _sense(other, stopwords)
     if own != others and "no" in own + others and not _is_english(f"{text} {other}"):
         return [part for part in own if part != "no"] == [part for part in others if part != "no"]
     return own == others
+
+
+def _accented_words(text: str) -> set[str]:
+    written = re.findall(r"\w+", unicodedata.normalize("NFC", text).casefold())
+    return {word for word in written if fold(word) != word}
 
 
 def lost_negation(text: str, stopwords: frozenset[str], neighbours: str = "") -> str | None:

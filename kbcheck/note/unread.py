@@ -132,7 +132,8 @@ class _Finder:
             yield from self._wrapped_keys(first, previous, in_code_span=keys_on_line.count("`") % 2 == 1)
 
     def _listed_keys(self, index: int, is_promised: bool) -> Iterator[ParseIssue]:
-        while bullet := re.match(_BULLET, self._readable(index)):
+        marker = _list_marker(self._readable(index))
+        while (bullet := re.match(_BULLET, self._readable(index))) and _list_marker(bullet[0]) == marker:
             item = self._remark(BULLET_LIST, index, bullet.end())
             if not (_is_listed_key(item.detail) if is_promised else is_only_code(item.detail)):
                 return
@@ -207,6 +208,11 @@ class _Finder:
 
     def _is_prose(self, index: int) -> bool:
         return not self._markup.is_code(index) and bool(self._markup.uncommented_lines[index].strip())
+
+
+def _list_marker(item: str) -> str:
+    """Return the bullet, or the mark after the number. Another one starts another list."""
+    return item.lstrip().lstrip("0123456789")[:1]
 
 
 def _is_bare_label(line: str, keys: str) -> bool:

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbcheck.errors import InputError
-from kbcheck.misses import lock
+from kbcheck.files import writing
 from kbcheck.misses.format import Miss, misses_in, one_line, with_miss
 from kbcheck.misses.log import drop_misses, log_miss, read_log
 from tests.support import PROJECT
@@ -120,20 +120,10 @@ def test_twenty_processes_that_meet_a_stale_lock_lose_no_count(log):
 
 
 def test_a_live_lock_is_respected(log, monkeypatch):
-    monkeypatch.setattr(lock, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(writing, "PATIENCE_SECONDS", 0.05)
     log.with_name(log.name + ".lock").touch()
     assert "another writer" in log_miss(str(log), "q", []).error
     assert os.listdir(log.parent) == [log.name + ".lock"]
-
-
-def test_a_slow_breaker_leaves_the_next_holders_lock(tmp_path):
-    marker = tmp_path / "lock"
-    marker.touch()
-    os.utime(marker, (1, 1))
-    seen_stale = lock._identity(str(marker))
-    with lock.locked(str(marker)):
-        lock._break(str(marker), seen_stale)
-        assert marker.exists()
 
 
 def test_a_log_that_cannot_be_written_is_reported_not_raised(tmp_path, log):

@@ -9,7 +9,7 @@ from kbcheck.errors import InputError
 from kbcheck.files.disk import read_file
 from kbcheck.files.paths import relative_to
 from kbcheck.files.snapshot import content_id
-from kbcheck.files.writing import write_atomically
+from kbcheck.files.writing import changing
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.suggest.result import FileChange
 
@@ -51,11 +51,10 @@ def write_changes(changes: Sequence[FileChange]) -> tuple[list[FileChange], list
             is_there = os.path.lexists(change.absolute)
             if change.old is not None and not is_there:
                 raise InputError(change.path, None, "is not checked out, so it is left alone")
-            if _read(change.absolute) != change.old or (is_there and change.old is None):
-                raise InputError(change.path, None, "changed since it was read, so it is left alone")
-            if is_there and not os.access(change.absolute, os.W_OK):
-                raise InputError(change.path, None, "is read-only, so it is left alone")
-            write_atomically(change.absolute, change.new, change.path)
+            with changing(change.absolute, change.path) as file:
+                if _read(change.absolute) != change.old or (is_there and change.old is None):
+                    raise InputError(change.path, None, "changed since it was read, so it is left alone")
+                file.write(change.new)
             written.append(change)
         except InputError as error:
             refusals.append(str(error))

@@ -15,10 +15,10 @@ from kbcheck.note import unread
 from kbcheck.note.meaning import is_true_repeat
 from kbcheck.note.model import DEAD, SEARCH_FOR, Key, Note
 from kbcheck.note.parse import parse_note
-from kbcheck.note.words import fold
 from kbcheck.suggest.edit.first_line import HouseStyle
 from kbcheck.suggest.edit.front_matter_unread import FIELD_SUMMARIES, listed_tags, mend_field
 from kbcheck.suggest.edit.keys import splices_for
+from kbcheck.suggest.edit.safety import is_safe
 from kbcheck.suggest.edit.text import EditableText, Splice
 from kbcheck.suggest.edit.unread import NEEDS_JUDGEMENT, SUMMARIES, mend, shield, wraps_prose
 from kbcheck.suggest.moves import Move, must_stay
@@ -76,7 +76,7 @@ def _repeats(key: Key, earlier: Key, stopwords: frozenset[str]) -> bool:
     if (key.source, key.kind) != (earlier.source, earlier.kind):
         return False
     if key.kind == DEAD:  # too little is left of it to compare
-        return fold(key.text) == fold(earlier.text)
+        return key.text.casefold() == earlier.text.casefold()
     return is_true_repeat(key.text, earlier.text, stopwords)
 
 
@@ -88,7 +88,7 @@ def _mend_once(fleet: Fleet, note_id: str, findings: list[LintFinding], is_bold:
     for cause, summary, splices in _unread_mends(document, note, findings, is_bold):
         data = document.spliced(splices)
         after = parse_note(data, fleet.settings.reading)
-        if data != document.data and not after.faults and (after.keys or not note.keys):
+        if data != document.data and is_safe(document, note, EditableText(data), after):
             mended = Mended(data, [(UNREAD, summary)])
             return _tidied(fleet, path, mended, note, after) if cause in _MERGING else mended
     places = {(finding.line, finding.column) for finding in findings if finding.code == REPEATED}
@@ -135,6 +135,7 @@ def _without_repeats(fleet: Fleet, document: EditableText, note: Note, suspects:
     removals = [splice for one in splices_for(document, note, moves, HouseStyle())[0] for splice in one]
     data, gone = document.spliced(removals), set(repeats)
     after = parse_note(data, fleet.settings.reading)
-    if after.faults or [key.text for key in after.keys] != [key.text for key in note.keys if key not in gone]:
+    kept = [key.text for key in note.keys if key not in gone]
+    if [key.text for key in after.keys] != kept or not is_safe(document, note, EditableText(data), after):
         return None
     return Mended(data, [(REPEATED, f"drop the repeated `{key.text}`") for key in repeats])

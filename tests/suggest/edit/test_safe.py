@@ -155,7 +155,7 @@ def test_a_file_changed_meanwhile_is_left_alone(tmp_path):
 
 
 _DYING_WRITER = """
-import os, sys
+import os, sys, filelock
 from kbcheck.suggest.edit.disk import write_changes
 from kbcheck.suggest.result import FileChange
 left = int(sys.argv[2])
@@ -173,8 +173,8 @@ write_changes([FileChange("a.md", "a.md", sys.argv[1], b"old", b"new" * 100_000)
 
 def test_a_kill_at_any_step_of_a_write_leaves_the_old_file_or_the_new(tmp_path):
     seen = set()
-    for step in range(1, 20):
-        path = write(tmp_path, {"a.md": "old"}) / "a.md"
+    for step in range(1, 40):
+        path = write(tmp_path / str(step), {"a.md": "old"}) / "a.md"
         if not subprocess.run([sys.executable, "-c", _DYING_WRITER, path, str(step)], cwd=PROJECT).returncode:
             break
         seen.add(path.read_bytes())
