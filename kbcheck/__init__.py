@@ -1,7 +1,7 @@
 """A linter and retrieval gate for Markdown knowledge bases. Only the names in `__all__` are public."""
 
-# Every hook run imports this file, so it imports nothing, not even `typing`, until a name is asked for.
-TYPE_CHECKING = False
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __all__ = [
     "Answer",
@@ -63,11 +63,10 @@ if TYPE_CHECKING:
     )
     from kbcheck.version import __version__
 else:
-    _HOMES = ("version", "errors", "memory.results", "api", "memory.memory")  # the cheapest first
+    # Every command imports this file, so a name is loaded only when a program asks for it.
+    _HOMES = ("version", "errors", "ask.results", "api", "ask.memory")
 
     def __getattr__(name):
-        from importlib import import_module
-
         for home in _HOMES if name in __all__ else ():
             if hasattr(module := import_module(f"kbcheck.{home}"), name):
                 return globals().setdefault(name, getattr(module, name))

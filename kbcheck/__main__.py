@@ -1,4 +1,4 @@
-from kbcheck.cli.start import run
+from kbcheck.cli.main import run
 
 if __name__ == "__main__":
     run()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+PASSED, FAILED, COULD_NOT_RUN = 0, 1, 2
+
 
 class KbcheckError(Exception):
     """Its message is written for the user: what is wrong, where, and what to do."""

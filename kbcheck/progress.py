@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-
-from kbcheck.light_typing import Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 _T = TypeVar("_T")
 

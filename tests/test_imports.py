@@ -1,4 +1,4 @@
-"""A hook is mostly start-up, so what it loads is held to a list."""
+"""A hook is mostly start-up, so it loads no heavy library."""
 
 import json
 import os
@@ -12,22 +12,8 @@ from tests.support import PROJECT
 SLOW_LIBRARIES = {
     *("rich", "git", "ruamel", "markdown_it", "numpy", "msgpack", "mcp", "onnxruntime", "jsonschema"),
     *("pygls", "lsprotocol", "chardet", "pathspec", "tomlkit", "wordfreq"),
-    *("dataclasses", "inspect", "logging", "pathlib", "tempfile", "multiprocessing", "difflib", "shutil"),
-    "hashlib",
 }
-OTHER_COMMANDS = {
-    "suggest",
-    "memory",
-    "server",
-    "scorers",
-    "comparing",
-    "init",
-    "api",
-    "lsp",
-    "agent_hook",
-    "drafts",
-    "labelling",
-}
+OTHER_COMMANDS = {"fix", "integrations", "api"}
 NOTE = "kitchen/tools/oven.md"
 REPORT_MODULES = """
 import json, sys
@@ -52,7 +38,7 @@ def test_a_warm_hook_loads_nothing_slow(cafe, command, added_key, exit_code):
         done = subprocess.run(
             [sys.executable, "-c", REPORT_MODULES, *command],
             cwd=cafe,
-            env={**os.environ, "PYTHONPATH": str(PROJECT), "FORCE_COLOR": str(int(not exit_code))},
+            env={**os.environ, "PYTHONPATH": str(PROJECT)},
             capture_output=True,
             encoding="utf-8",
         )
@@ -62,8 +48,6 @@ def test_a_warm_hook_loads_nothing_slow(cafe, command, added_key, exit_code):
     cafe.replace(NOTE, "**Search for:** ", f"**Search for:** `{added_key}`, ")
     cafe.stage()
     code, modules = loaded()
-    assert "typing" not in modules, "use kbcheck.light_typing and kbcheck.named_tuple on a hook's path"
-    assert ("argparse" in modules) == (command[0] != "check")
     assert code == exit_code
     assert not {module.partition(".")[0] for module in modules} & SLOW_LIBRARIES
     assert not {module.split(".")[1] for module in modules if module.startswith("kbcheck.")} & OTHER_COMMANDS

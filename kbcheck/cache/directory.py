@@ -7,7 +7,7 @@ import sqlite3
 import sys
 import time
 from contextlib import suppress
-from importlib.util import source_hash
+from hashlib import sha1
 
 from kbcheck.version import __version__
 
@@ -23,7 +23,7 @@ _SUFFIX = ".kbcache"
 _DAY = 86_400
 _LOCK_WAIT_SECONDS = 0.25
 # The code whose results are stored. A hook pinned to a commit changes it without a new version number.
-_PRODUCERS = ("cache", "config", "files", "fleet", "index", "note")
+_PRODUCERS = ("files", "fleet", "note", "search")
 
 
 def default_directory() -> str:
@@ -45,8 +45,7 @@ class CacheDirectory:
 
     def file(self, kind: str, *identity: object) -> str:
         """The file for one kind of data about one thing. Other code or settings get another file."""
-        # A 64-bit SipHash, and unlike hashlib it loads no library.
-        digest = source_hash(ascii((self._generation, identity)).encode()).hex()
+        digest = sha1(ascii((self._generation, identity)).encode()).hexdigest()[:16]
         return os.path.join(self.path, f"{kind}-{digest}{_SUFFIX}")
 
     def is_writable(self) -> bool:

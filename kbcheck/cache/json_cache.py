@@ -6,9 +6,9 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Collection
+from typing import Any
 
 from kbcheck.cache.directory import FAULTS, connect, discard, is_damage
-from kbcheck.light_typing import Any
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS memo (key TEXT PRIMARY KEY, checksum INTEGER, value BLOB)"
 _PENDING_LIMIT = 1000

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.light_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import argparse
 
-PASSED, FAILED, COULD_NOT_RUN = 0, 1, 2
+from kbcheck.errors import PASSED, FAILED, COULD_NOT_RUN
 
 
 def add_fleet_flags(parser: argparse.ArgumentParser) -> None:

@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
             result = run_gate_in(workspace, change, track)
             show_notices(result.notices)
             workspace.notices.clear()
-            terminal = Terminal(is_plain=request.hook and result.passed)
+            terminal = Terminal()
             _show(terminal, result, arguments.format, arguments.verbose)
             passed &= result.passed
     return PASSED if passed else FAILED

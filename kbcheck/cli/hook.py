@@ -11,7 +11,6 @@ from kbcheck.files.history import require_commit
 from kbcheck.files.hook_call import is_run_by_hand
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.run import GateRequest, run_gate_in
-from kbcheck.gating.sides import read_ahead
 from kbcheck.linting.run import LintRequest, lint_paths
 from kbcheck.linting.targets import DISK, STAGED, Source
 from kbcheck.report.gate.text import show_gate
@@ -59,8 +58,6 @@ def _lint(workspace: Workspace, change: GateRequest, said: set[str]) -> bool:
     elif is_run_by_hand():
         # This hook is given no file names, so it cannot tell `--all-files` from a run on what is staged.
         source = source._replace(kind=DISK)
-    elif workspace.repository is not None:
-        read_ahead(workspace.repository)
     result = lint_paths(LintRequest(source=source))
     show_notices(_unsaid(result.notices, said))
     if result.findings or source.kind == DISK:
@@ -74,7 +71,7 @@ def _lint(workspace: Workspace, change: GateRequest, said: set[str]) -> bool:
 def _gate(workspace: Workspace, change: GateRequest, said: set[str]) -> bool:
     result = run_gate_in(workspace, change, track)
     show_notices(_unsaid(list(result.notices), said))
-    show_gate(Terminal(is_plain=result.passed), result)
+    show_gate(Terminal(), result)
     return result.passed
 
 

@@ -6,12 +6,12 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib import import_module
+from typing import NoReturn
 
 from kbcheck.cli.arguments import COULD_NOT_RUN
+from kbcheck.cli.parser import Parser
 from kbcheck.errors import KbcheckError, UsageError
-from kbcheck.light_typing import NoReturn
 from kbcheck.report.terminal import show_error
 from kbcheck.version import __version__
 
@@ -61,6 +61,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def run() -> NoReturn:
     """The entry point of the `kbcheck` command."""
+    # Modules and an index are many small objects with little garbage among them, so collecting wastes time.
+    gc.set_threshold(200_000, 50, 100)
     try:
         code = main()
     except Exception:
@@ -70,31 +72,14 @@ def run() -> NoReturn:
         traceback.print_exc()
         show_error("this is a bug in kbcheck, and the job was not done; please report it")
         code = COULD_NOT_RUN
-    if sys.argv[1:2] == ["hook"] or "--hook" in sys.argv:
-        _exit_at_once(code)
     gc.freeze()
     sys.exit(code)
-
-
-def _exit_at_once(code: int) -> None:
-    """A hook has closed all that it opened, and need not wait for Python to free every module."""
-    with suppress(OSError, AttributeError):  # a stream that is broken or absent is left to the usual exit
-        sys.stdout.flush()
-        sys.stderr.flush()
-        os._exit(code)
 
 
 def _dispatch(argv: list[str]) -> int:
     name = argv.pop(0) if argv and argv[0] in COMMANDS else None
     if name is None:
         _refuse_misspelt_command(argv)
-    paths = argv[1:] if (is_hook := argv[:1] == ["--hook"]) else argv
-    if name in (None, _DEFAULT_COMMAND) and not any(word.startswith("-") for word in paths):
-        from kbcheck.cli import plain_lint
-
-        return plain_lint.run(paths, is_hook)
-    from kbcheck.cli.parser import Parser
-
     if name is None:
         listing = "".join(f"\n  {command:<12}{summary}" for command, summary in COMMANDS.items())
         parser = Parser("kbcheck", _DESCRIPTION, f"commands:{listing}")
@@ -110,7 +95,7 @@ def _dispatch(argv: list[str]) -> int:
         f"./{word}" if word.startswith("-") and "." in word and os.path.isfile(word) else word
         for word in argv
     ]
-    return int(command.run(parser.parse_in_any_order(argv)))
+    return int(command.run(parser.parse_intermixed_args(argv)))
 
 
 def _refuse_misspelt_command(argv: list[str]) -> None:

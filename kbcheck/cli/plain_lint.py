@@ -3,21 +3,11 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
 
-from kbcheck.cli.arguments import FAILED, PASSED
 from kbcheck.linting.run import LintRequest, LintResult, lint_paths
-from kbcheck.linting.targets import DISK, HOOK, Source
 from kbcheck.progress import untracked
 from kbcheck.report.lint.concise import concise_lines
-from kbcheck.report.terminal import Terminal, show_notices, track
-
-
-def run(paths: Sequence[str], is_hook: bool) -> int:
-    result = lint_in_view(LintRequest(tuple(paths), Source(HOOK if is_hook else DISK)))
-    show_notices(result.notices)
-    show_as_text(result)
-    return PASSED if result.passed else FAILED
+from kbcheck.report.terminal import Terminal, track
 
 
 def lint_in_view(request: LintRequest) -> LintResult:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from kbcheck.config.settings import GateSettings, Override, RuleChoice, Settings
-from kbcheck.light_typing import Any
 from kbcheck.note.model import ParseOptions
 
 CONFIG_VERSION = 1

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from types import MappingProxyType
+from typing import Any, NamedTuple
 
-from kbcheck.light_typing import Any
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.model import ParseOptions
 
 CONFIG_NAME = ".kbcheck.yaml"

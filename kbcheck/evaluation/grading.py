@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from kbcheck.evaluation.affected import AffectedQuestions
 from kbcheck.fleet.ids import base_of
 from kbcheck.gold.rows import GoldRow
 from kbcheck.index.arithmetic import HIT
 from kbcheck.index.keywords import KeywordIndex, Routing, Words
-from kbcheck.named_tuple import NamedTuple
 
 
 class Outcome(NamedTuple):

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from kbcheck.evaluation.grading import Outcome
-from kbcheck.named_tuple import NamedTuple
 
 SEPARATES, OVERLAPS = "SEPARATES", "OVERLAPS"
 

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
+from typing import Any, NamedTuple, Protocol
 
 from kbcheck.errors import ConfigError
 from kbcheck.files.snapshot import content_id
-from kbcheck.light_typing import Any, Protocol
-from kbcheck.named_tuple import NamedTuple
 
 # Left to choose freely, chardet takes short Portuguese files for Polish ones.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251")

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Collection
+from typing import Any, Protocol
 
 from kbcheck.errors import InputError, KbcheckError
 from kbcheck.files.paths import join, name_of, parent, upwards
 from kbcheck.files.snapshot import NOTHING, Listing, Snapshot, content_id
-from kbcheck.light_typing import Any, Protocol
 from kbcheck.limits import MAX_FILE_BYTES, MAX_NOTE_BYTES
 
 # A file this young could change again within one tick of a coarse file system clock.

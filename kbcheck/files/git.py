@@ -5,20 +5,14 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
+from typing import Any, TypeVar
 
 from kbcheck.errors import GitError
+from kbcheck.files.disk import Stamps
 
-# The hooks' quick exit loads this module, and cannot afford `typing`.
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Hashable, Mapping
-    from typing import Any, TypeVar
-
-    from kbcheck.files.disk import Stamps
-
-    _T = TypeVar("_T")
+_T = TypeVar("_T")
 
 GITIGNORE = ".gitignore"
 # What the files of a fleet usually end in. It only chooses those that are asked of git in bulk.
@@ -26,7 +20,7 @@ TEXT_SUFFIXES = (".md", ".mdx", ".markdown", ".txt", ".tsv", ".csv", ".yaml", ".
 
 # What git exports to a hook. They describe the repository the hook runs in, and no other.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
-_DRAIN_BYTES = _WIDE_PIPE = 1 << 20
+_DRAIN_BYTES = 1 << 20
 _SMALL_BLOB, _KEPT_BLOBS = 4096, 256  # cards, manifests and configs are read again and again
 _MERGED_HEAD = "GITHEAD_"
 
@@ -97,8 +91,6 @@ class Repository:
                 self.environment.pop(name, None)
         self._objects: subprocess.Popen[bytes] | None = None
         self._small_blobs: dict[str, bytes] = {}
-        self._started: set[tuple[str, ...]] = set()
-        self._ahead: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
         self._known: dict[Hashable, Any] = {}
 
     def run(
@@ -108,22 +100,11 @@ class Repository:
         allow: tuple[int, ...] = (0,),
         variables: Mapping[str, str] | None = None,
     ) -> bytes:
-        self._started.add(arguments)
-        process = None if variables else self._ahead.pop(arguments, None)
-        process = process or self.start(*arguments, variables=variables)
+        process = self.start(*arguments, variables=variables)
         output, complaint = process.communicate(stdin)
         if process.returncode not in allow:
             raise failure(arguments[0], complaint.decode("utf-8", "replace"))
         return output
-
-    def run_ahead(self, *commands: tuple[str, ...]) -> None:
-        """Start what `run` will soon be asked for the first time, so that git works while we do."""
-        for arguments in commands:
-            if arguments not in self._started:
-                self._started.add(arguments)
-                # git stops when the pipe is full. If it cannot start, `run` tries again and says why.
-                with suppress(GitError):
-                    self._ahead[arguments] = self.start(*arguments, pipe_bytes=_WIDE_PIPE)
 
     def once(self, key: Hashable, make: Callable[[], _T]) -> _T:
         """So that the lint and the gate, run together, share what either has read."""
@@ -213,8 +194,6 @@ class Repository:
         return data
 
     def close(self) -> None:
-        while self._ahead:
-            self._ahead.popitem()[1].communicate()
         if self._objects is not None:
             self._objects.communicate()
             self._objects = None
@@ -224,7 +203,6 @@ class Repository:
         *arguments: str,
         stderr: int = subprocess.PIPE,
         variables: Mapping[str, str] | None = None,
-        pipe_bytes: int = -1,
     ) -> subprocess.Popen[bytes]:
         try:
             return subprocess.Popen(
@@ -234,7 +212,6 @@ class Repository:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
-                pipesize=pipe_bytes,
             )
         except OSError as error:
             raise GitError(f"git could not be run: {error.strerror}; is it installed and on PATH?") from None

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from functools import cache
+from typing import NamedTuple
 
 _PUSHED_LINE = r"(?m)^(.+) ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})\r?$"
 _ONLY_THE_FIRST = "pre-commit names only the first ref of a push, so push branches one at a time"
@@ -13,19 +14,16 @@ _NO_REFS = "git's list of pushed refs did not reach kbcheck (in lefthook, set `u
 _PATIENCE_SECONDS = 2
 
 
-# Plain classes, since the quick exit loads this module and cannot afford `typing`.
-class PushedRef:
-    def __init__(self, name: str, pushed: str, replaced: str = "") -> None:
-        self.name = name
-        self.pushed = pushed
-        self.replaced = replaced  # what the remote has now; empty or zeros for a new ref
+class PushedRef(NamedTuple):
+    name: str
+    pushed: str
+    replaced: str = ""  # what the remote has now; empty or zeros for a new ref
 
 
-class Push:
-    def __init__(self, remote: str, refs: list[PushedRef], gap: str = "") -> None:
-        self.remote = remote  # a name or a URL; empty if the hook was not told
-        self.refs = refs
-        self.gap = gap  # why the push may hold more refs than these
+class Push(NamedTuple):
+    remote: str  # a name or a URL; empty if the hook was not told
+    refs: list[PushedRef]
+    gap: str = ""  # why the push may hold more refs than these
 
 
 def is_committing() -> bool:

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from hashlib import sha1
+from typing import NamedTuple
 
 from kbcheck.files.paths import join, name_of, parent, upwards
 from kbcheck.limits import MAX_FILE_BYTES
-from kbcheck.named_tuple import NamedTuple
-
-try:  # as `random` does, since hashlib loads OpenSSL, which takes a twentieth of a hook's time
-    from _sha1 import sha1  # type: ignore[import-not-found]
-except ImportError:
-    from hashlib import sha1
 
 
 class Listing(NamedTuple):

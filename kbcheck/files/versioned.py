@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from kbcheck.errors import GitError
 from kbcheck.files.attributes import ATTRIBUTES, attributes_on_disk, may_convert
-from kbcheck.files.git import LIST_CONFIG, Repository, split_records
+from kbcheck.files.git import Repository, split_records
 from kbcheck.files.paths import join, name_of, parent, upwards
 from kbcheck.files.snapshot import NOTHING, Listing, Snapshot
-from kbcheck.light_typing import TYPE_CHECKING
 from kbcheck.limits import MAX_FILE_BYTES
 
 if TYPE_CHECKING:
@@ -133,7 +133,7 @@ def staged_snapshot(repository: Repository) -> GitSnapshot:
 
 
 def _read_index(repository: Repository) -> GitSnapshot:
-    repository.run_ahead(LIST_INDEX, LIST_CONFIG)  # the config says where attributes are
+
     output = repository.run(*LIST_INDEX)
     records = split_records(output)
     if any(b" %d\t" % stage in output for stage in (1, 2, 3)):

@@ -9,10 +9,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import accumulate
+from typing import Any, NamedTuple
 
-from kbcheck.light_typing import Any
 from kbcheck.limits import MAX_YAML_DEPTH, MAX_YAML_NODES
-from kbcheck.named_tuple import NamedTuple
 
 SCALAR, SEQUENCE, MAPPING = "ScalarEvent", "SequenceStartEvent", "MappingStartEvent"
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from kbcheck.fleet.pairs import Pair
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.words import words
 
 ALIAS_FILE = "kb-aliases.txt"

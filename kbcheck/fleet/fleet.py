@@ -8,7 +8,7 @@ from functools import cached_property
 from kbcheck.config.settings import Settings
 from kbcheck.errors import InputError
 from kbcheck.files.decoding import UndecodableError, decode, decode_utf8, split_lines
-from kbcheck.files.paths import composed, is_within, join, relative_to
+from kbcheck.files.paths import resolve, composed, is_within, join, relative_to
 from kbcheck.files.snapshot import PatchedSnapshot, Snapshot
 from kbcheck.files.versioned import GitSnapshot
 from kbcheck.fleet.aliases import ALIAS_FILE, Alias, aliases_from
@@ -212,3 +212,7 @@ class Fleet:
                         (directory, names, ids if "".join(ids).isascii() else [*map(composed, ids)])
                     )
         return folders
+
+
+def baseline_path(fleet: Fleet) -> str:
+    return resolve(fleet.settings.directory, fleet.settings.baseline)

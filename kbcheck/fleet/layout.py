@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from kbcheck.config.settings import Settings
 from kbcheck.errors import ConfigError
@@ -10,7 +11,6 @@ from kbcheck.files.paths import composed, is_within, join, name_of, resolve, upw
 from kbcheck.files.snapshot import Snapshot
 from kbcheck.fleet.ids import is_note_name, without_suffix
 from kbcheck.fleet.pairs import Pair, parse_pairs, values_of
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.model import SEARCH_FOR
 
 MANIFEST = "fleet.txt"

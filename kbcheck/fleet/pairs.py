@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from kbcheck.errors import ConfigError
 from kbcheck.files.decoding import NotUtf8FileError, UndecodableError, decode_utf8, split_lines
 from kbcheck.files.snapshot import Snapshot
 from kbcheck.limits import MAX_FILE_BYTES
-from kbcheck.named_tuple import NamedTuple
 
 
 class Pair(NamedTuple):

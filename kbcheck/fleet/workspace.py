@@ -6,6 +6,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Collection
 from functools import cached_property
+from typing import Any
 
 from kbcheck.cache.directory import CacheDirectory
 from kbcheck.cache.json_cache import JsonCache
@@ -19,7 +20,6 @@ from kbcheck.files.versioned import commit_snapshot, staged_snapshot
 from kbcheck.files.working_tree import WorkingTree
 from kbcheck.fleet.layout import AGENTS_FOLDER, MANIFEST, RootLocation, children, is_base
 from kbcheck.fleet.note_cache import NoteCache
-from kbcheck.light_typing import Any
 from kbcheck.limits import MAX_SETTINGS_BYTES
 from kbcheck.note.model import ParseOptions
 

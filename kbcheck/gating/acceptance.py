@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
 
 from kbcheck.errors import ConfigError
 from kbcheck.files.paths import join
@@ -12,16 +13,14 @@ from kbcheck.files.snapshot import Snapshot
 from kbcheck.gating.hashes import digest
 from kbcheck.gating.kinds import ALL_KINDS, METRIC, NO_GOLD, NOTE_KINDS, OVERLAP, TAKEOVER
 from kbcheck.gating.result import GateRegression
-from kbcheck.light_typing import TYPE_CHECKING
 from kbcheck.limits import MAX_SETTINGS_BYTES
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.words import tokens
 
 if TYPE_CHECKING:
     from kbcheck.config.yaml_document import YamlDocument
 
 RECORDS_FOLDER = ".kbcheck-accepted"
-RECORD_VERSION = 2  # 1 lacks the kinds about notes, and is still written where it will do
+RECORD_VERSION = 2  # 1 lacks the kinds about notes
 
 # It is "question" for the other kinds.
 _SUBJECT_FIELDS = {METRIC: "metric", TAKEOVER: "key", OVERLAP: "", NO_GOLD: ""} | dict.fromkeys(
@@ -78,10 +77,9 @@ def _sealed(name: str) -> str:
 
 
 def record_text(record: Acceptance) -> str:
-    version = RECORD_VERSION if any(trade.kind in NOTE_KINDS for trade in record.trades) else 1
     return (
         "# Written by `kbcheck gate --accept`. It excuses these only in the change that adds this file.\n"
-        f"version: {version}\nreason: {_quoted(record.reason)}\ncontrol: {_quoted(record.control)}\n"
+        f"version: {RECORD_VERSION}\nreason: {_quoted(record.reason)}\ncontrol: {_quoted(record.control)}\n"
         "regressions:\n" + "".join(map(_trade_text, record.trades))
     )
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from kbcheck.files.paths import name_of
 from kbcheck.files.snapshot import content_id
@@ -12,7 +13,6 @@ from kbcheck.fleet.aliases import Alias
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.index.terms import LINK_PREFIX, terms_of
 from kbcheck.limits import MAX_NOTE_BYTES
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.model import PHRASE, Note
 
 _RENAME_LIKENESS = 0.5  # the share of keys in common; git asks the same of a file's text

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 from kbcheck.config.settings import DEFAULT_TOLERANCE
 from kbcheck.evaluation.grading import Grading, Outcome, grade
@@ -17,7 +18,6 @@ from kbcheck.gating.kinds import (
     regression_kind,
 )
 from kbcheck.index.keywords import KeywordIndex
-from kbcheck.named_tuple import NamedTuple
 
 FLEET_SIZE, SWAP, TIE = "fleet-size", "swap", "tie"
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.evaluation.separation import OVERLAPS, SEPARATES, Separation, separation_of
-from kbcheck.named_tuple import NamedTuple
 
 LOST, DEMOTED, MISROUTED, BAITED, OVERLAP = KINDS = "lost", "demoted", "misrouted", "baited", "overlap"
 # These are found outside the question-by-question comparison, and have no allowance.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from kbcheck.config.reader import build_settings, parse_config
 from kbcheck.config.settings import GateSettings, Settings
@@ -21,7 +22,6 @@ from kbcheck.gating.result import WORKING_TREE
 from kbcheck.gating.sides import NO_FILES, Sides
 from kbcheck.gold.rows import find_gold_paths
 from kbcheck.limits import MAX_SETTINGS_BYTES
-from kbcheck.named_tuple import NamedTuple
 
 _SKIPPED = "skipped as faulty before this change: {}"
 _RECODED = "{} was not UTF-8 before this change, and was read in its likely encoding"

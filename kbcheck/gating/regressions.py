@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from kbcheck.config.settings import GateSettings
 from kbcheck.evaluation.grading import Grading, Outcome
@@ -17,7 +18,6 @@ from kbcheck.gating.secrecy import is_secret
 from kbcheck.gating.verdict import fails
 from kbcheck.gold.rows import GoldRow
 from kbcheck.index.keywords import KeywordIndex
-from kbcheck.light_typing import TYPE_CHECKING
 from kbcheck.note.model import Span
 from kbcheck.progress import Track
 

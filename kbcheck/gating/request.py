@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.named_tuple import NamedTuple
 
 
 class GateRequest(NamedTuple):

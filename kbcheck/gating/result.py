@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
+from typing import TYPE_CHECKING, NamedTuple
 
 from kbcheck.config.settings import GateSettings
 from kbcheck.evaluation.grading import Outcome
@@ -12,8 +13,6 @@ from kbcheck.gating.kinds import ScoreOverlap
 from kbcheck.gating.request import GateRequest
 from kbcheck.gold.rows import GoldRow
 from kbcheck.index.explain import ScoreTerm
-from kbcheck.light_typing import TYPE_CHECKING
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.model import FILE_START, Span
 
 if TYPE_CHECKING:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
+from typing import NamedTuple
 
 from kbcheck.errors import GitError, UsageError
 from kbcheck.files import history
-from kbcheck.files.git import LIST_IGNORED, Repository
+from kbcheck.files.git import Repository
 from kbcheck.files.snapshot import NOTHING, Listing, Snapshot
-from kbcheck.files.versioned import LIST_INDEX, commit_snapshot, list_tree
+from kbcheck.files.versioned import commit_snapshot
 from kbcheck.files.working_tree import WorkingTree
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.request import GateRequest
 from kbcheck.gating.result import ABSENT, COMMIT, STAGED, WORKING_TREE, Side
-from kbcheck.named_tuple import NamedTuple
 
 _HEAD = "HEAD"
 
@@ -54,8 +54,6 @@ def open_sides(workspace: Workspace, request: GateRequest) -> Sides:
         candidate, files = Side(COMMIT, commit, request.head), _commit_files(workspace, repository, commit)
     elif request.staged or request.hook:
         request = request._replace(staged=True)
-        if request.base is None:
-            read_ahead(repository)
         candidate, files = Side(STAGED), workspace.staged()
     else:
         repository.require_merged()
@@ -69,13 +67,6 @@ def open_sides(workspace: Workspace, request: GateRequest) -> Sides:
         merged = tuple(_merged_parent(workspace, repository, commit, control.commit) for commit in merging)
         return Sides(request, control, candidate, workspace.commit(control.commit), files, merged)
     return Sides(request, control, candidate, _commit_files(workspace, repository, control.commit), files)
-
-
-def read_ahead(repository: Repository) -> None:
-    """Have git start on what is needed to compare HEAD with what is staged."""
-    repository.run_ahead(LIST_INDEX, LIST_IGNORED)
-    if repository.head is not None:
-        repository.run_ahead(list_tree(repository.head))
 
 
 def _working_tree(workspace: Workspace, repository: Repository) -> Snapshot:

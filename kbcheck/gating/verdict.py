@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
 from kbcheck.config.settings import GateSettings
 from kbcheck.evaluation.grading import Grading
 from kbcheck.gating.comparison import Comparison, Shift, compare
 from kbcheck.gating.kinds import OVERLAP
-from kbcheck.light_typing import TYPE_CHECKING
-from kbcheck.named_tuple import NamedTuple
 
 if TYPE_CHECKING:
     from kbcheck.gating.probes.weighing import NoteShift

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import accumulate, islice
+from typing import NamedTuple
 
 from kbcheck.fleet.ids import is_note_name
-from kbcheck.named_tuple import NamedTuple
 
 TAB = "\t"
 SEPARATORS = {TAB: "tab", ",": "comma", ";": "semicolon"}

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import NamedTuple
 
 from kbcheck.gold.cells import DECLINES, Cell, ends_with_spaced_answer, is_answer
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.words import tokens
 
 _QUESTION_NAMES = "question questions query queries q prompt utterance pergunta perguntas questao consulta"

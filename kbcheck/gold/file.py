@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from functools import lru_cache
 from itertools import chain, islice
+from typing import NamedTuple
 
 from kbcheck.files.decoding import EncodingCache, UndecodableError, decode, split_lines
 from kbcheck.files.typed_path import tidy_path
@@ -22,7 +23,6 @@ from kbcheck.gold.cells import (
 )
 from kbcheck.gold.columns import Columns, find_columns, repeats_header
 from kbcheck.limits import MAX_FILE_BYTES, MAX_GOLD_ROWS, MAX_QUESTION_CHARS
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.model import ParseIssue, Span
 
 _MAX_LINE_CHARS = 10 * MAX_QUESTION_CHARS
@@ -61,7 +61,7 @@ def parse_gold(data: bytes, cache: EncodingCache | None = None) -> GoldFile:
     if len(longest) > _MAX_LINE_CHARS:
         reason = f"the line is over the limit of {_MAX_LINE_CHARS:,} characters"
         return _refused("too-large", reason, lines.index(longest) + 1)
-    gold = _read_plain(lines) or _read_table(lines)
+    gold = _read_table(lines)
     if not gold.rows and not gold.faults:
         return _refused(
             "empty",
@@ -76,33 +76,6 @@ def _refused(cause: str, detail: str, line: int = 1) -> GoldFile:
 
 def _too_many_rows(line: int) -> GoldFile:
     return _refused("too-large", f"the file is over the limit of {MAX_GOLD_ROWS:,} rows", line)
-
-
-def _read_plain(lines: list[str]) -> GoldFile | None:
-    """The quick way through a file in exactly kb's format, or None for any other."""
-    rows: list[WrittenRow] = []
-    known: dict[str, list[WrittenAnswer]] = {"-": []}  # many rows share an answer
-    make = tuple.__new__  # a named tuple's own constructor is much slower
-    for number, line in enumerate(lines, 1):
-        if not line or line[0] == "#":
-            continue
-        question, _, answer = line.partition(TAB)
-        end = len(question) + 1
-        if not 1 < end <= MAX_QUESTION_CHARS or question[0] == '"' or trim(question) != question:
-            return None
-        if answer not in known:
-            known[answer] = _split_answers(Cell(answer, 0, 1))
-            declines = any(path in DECLINES for path, _ in known[answer])
-            if declines or not is_answer(answer) or TAB in answer or '"' in answer:
-                return None
-        if len(rows) == MAX_GOLD_ROWS:
-            return _too_many_rows(number)
-        answers = []
-        for path, (_line, column, end_column) in known[answer]:
-            answers.append(make(WrittenAnswer, (path, make(Span, (number, end + column, end + end_column)))))
-        text = unicodedata.normalize("NFC", question)
-        rows.append(make(WrittenRow, (text, tuple(answers), make(Span, (number, 1, end)))))
-    return GoldFile(tuple(rows), ())
 
 
 def _read_table(lines: list[str]) -> GoldFile:

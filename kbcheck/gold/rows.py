@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import NamedTuple
 
 from kbcheck.config.globs import is_glob, matches
 from kbcheck.config.settings import CONFIG_NAME
@@ -13,7 +14,6 @@ from kbcheck.fleet.ids import base_of, path_in_base, stem_of, without_suffix
 from kbcheck.fleet.layout import AGENT_CARD, AGENTS_FOLDER, is_walked
 from kbcheck.fleet.locate import Locator
 from kbcheck.gold.file import parse_gold
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.model import ParseIssue, Span
 
 GOLD_NAME = "gold.tsv"

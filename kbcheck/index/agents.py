@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from kbcheck.fleet.ids import base_of, species_of
-from kbcheck.named_tuple import NamedTuple
 
 
 class AgentScore(NamedTuple):

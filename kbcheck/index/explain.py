@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import NamedTuple
 
 from kbcheck.index.arithmetic import FIELD_NAMES, PHRASE_WEIGHT, WORD_WEIGHTS
 from kbcheck.index.keywords import KeywordIndex, Words
 from kbcheck.index.terms import anchors_in
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.model import PHRASE
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 from kbcheck.fleet.aliases import Alias, AliasTable
 from kbcheck.fleet.ids import SPECIES, base_of, tie_order
@@ -14,7 +15,6 @@ from kbcheck.index.arithmetic import PHRASE_WEIGHT, WORD_WEIGHTS, exact, floor_f
 from kbcheck.index.common_terms import COMMON_FROM, CommonTerms, best_by_group
 from kbcheck.index.postings import OverlayPostings, Posted, Postings, posted
 from kbcheck.index.terms import anchor_of, anchors_in, link_term
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.model import Note
 from kbcheck.note.words import words
 

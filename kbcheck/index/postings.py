@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, Protocol
 
 from kbcheck.index.terms import Terms, terms_of
-from kbcheck.light_typing import Any, Protocol
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.model import Note
 
 Posting = Mapping[str, Any]  # by note id

@@ -12,11 +12,11 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
+from typing import Any
 
 from kbcheck.cache.json_cache import encode
 from kbcheck.index.postings import NO_NOTES, Posted, Posting
 from kbcheck.index.terms import is_anchor
-from kbcheck.light_typing import Any
 
 SCHEMA = "CREATE TABLE IF NOT EXISTS shards (number INTEGER PRIMARY KEY, checksum INTEGER, lines BLOB)"
 

@@ -11,10 +11,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 from kbcheck.files.paths import composed
 from kbcheck.fleet.ids import stem_of, without_suffix
-from kbcheck.light_typing import Any
 from kbcheck.note.model import KEYWORD, PHRASE, Note
 from kbcheck.note.words import fold, words
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from kbcheck.files.git import GITIGNORE
 from kbcheck.files.paths import is_within, name_of
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
@@ -10,7 +12,6 @@ from kbcheck.linting.linter import Linter
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import PRIVATE, FleetView
 from kbcheck.linting.targets import Target
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.progress import Track, untracked
 
 

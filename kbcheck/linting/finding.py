@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
-from kbcheck.light_typing import Any
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.words import fold
 
 ERROR, WARNING, INFO = "error", "warning", "info"

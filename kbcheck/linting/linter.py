@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING
 
-from kbcheck.light_typing import TYPE_CHECKING
 from kbcheck.linting.baseline.locate import load_baseline
 from kbcheck.linting.finding import INFO, FindingsByFile, LintFinding
 from kbcheck.linting.request import LintRequest

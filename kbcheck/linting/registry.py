@@ -3,83 +3,159 @@
 from __future__ import annotations
 
 import os
+from typing import NamedTuple
 
 from kbcheck.files.disk import read_file
 from kbcheck.files.shipped import shipped_path
-from kbcheck.linting import rules
 from kbcheck.linting.finding import ERROR, INFO, WARNING
 from kbcheck.linting.rule import ALIASES, GOLD, PRIVATE, SUPPRESSIONS, UNREAD, Rule
-from kbcheck.named_tuple import NamedTuple
+from kbcheck.linting.rules.ambiguous_link import ambiguous_link
+from kbcheck.linting.rules.bad_alias import bad_alias
+from kbcheck.linting.rules.bad_gold_row import bad_gold_row
+from kbcheck.linting.rules.broken_link import broken_link
+from kbcheck.linting.rules.broken_markdown_link import broken_markdown_link
+from kbcheck.linting.rules.contested_key import contested_key
+from kbcheck.linting.rules.duplicate_key import duplicate_key
+from kbcheck.linting.rules.gold_leak import gold_leak
+from kbcheck.linting.rules.illegal_front_matter import illegal_front_matter
+from kbcheck.linting.rules.incomplete_header import incomplete_header
+from kbcheck.linting.rules.long_dash import long_dash
+from kbcheck.linting.rules.missing_provenance import missing_provenance
+from kbcheck.linting.rules.no_search_line import no_search_line
+from kbcheck.linting.rules.private_not_ignored import private_not_ignored
+from kbcheck.linting.rules.stopword_collapse import stopword_collapse
+from kbcheck.linting.rules.thin_keyword_line import THIN_LINE_OPTIONS, thin_keyword_line
+from kbcheck.linting.rules.ungraded_source import ungraded_source
+from kbcheck.linting.rules.unread_file import unread_file
+from kbcheck.linting.rules.unread_keys import unread_keys
+from kbcheck.linting.rules.unreadable_note import unreadable_note
+from kbcheck.linting.rules.unsearchable_key import unsearchable_key
+from kbcheck.linting.rules.unspaced_key import unspaced_key
+from kbcheck.linting.rules.unused_suppression import unused_suppression
+from kbcheck.linting.rules.weak_key import weak_key
 
-# The lambdas put off loading a rule's module until the rule runs.
 # Where two could speak about one key, the earlier, more specific one does.
 RULES = (
     Rule(
         "K11",
         "unreadable-note",
         ERROR,
-        lambda: rules.unreadable_note.check,
-        "K11.md",
+        unreadable_note,
         also_reads=ALIASES,
         overrides=("E02", "W06", "K06"),
     ),
-    Rule("K03", "unread-keys", ERROR, lambda: rules.unread_keys.check, "K03.md", overrides=("E02", "W06")),
-    Rule("E02", "no-search-line", ERROR, lambda: rules.no_search_line.check, "E02.md"),
+    Rule("K03", "unread-keys", ERROR, unread_keys, overrides=("E02", "W06")),
+    Rule(
+        "E02",
+        "no-search-line",
+        ERROR,
+        no_search_line,
+    ),
     Rule(
         "W06",
         "thin-keyword-line",
         WARNING,
-        lambda: rules.thin_keyword_line.check,
-        "W06.md",
-        options=rules.thin_keyword_line.OPTIONS,
+        thin_keyword_line,
+        options=THIN_LINE_OPTIONS,
     ),
-    Rule("W07", "unsearchable-key", WARNING, lambda: rules.unsearchable_key.check, "W07.md"),
-    Rule("K02", "stopword-collapse", WARNING, lambda: rules.stopword_collapse.check, "K02.md"),
-    Rule("K01", "duplicate-key", WARNING, lambda: rules.duplicate_key.check, "K01.md"),
-    Rule("K09", "gold-leak", INFO, lambda: rules.gold_leak.check, "K09.md"),
-    Rule("K14", "unspaced-key", INFO, lambda: rules.unspaced_key.check, "K14.md"),
-    Rule("K05", "weak-key", INFO, lambda: rules.weak_key.check, "K05.md"),
-    Rule("K04", "contested-key", INFO, lambda: rules.contested_key.check, "K04.md"),
-    Rule("K06", "incomplete-header", INFO, lambda: rules.incomplete_header.check, "K06.md"),
-    Rule("E01", "broken-link", ERROR, lambda: rules.broken_link.check, "E01.md"),
-    Rule("W01", "ambiguous-link", WARNING, lambda: rules.ambiguous_link.check, "W01.md"),
+    Rule(
+        "W07",
+        "unsearchable-key",
+        WARNING,
+        unsearchable_key,
+    ),
+    Rule(
+        "K02",
+        "stopword-collapse",
+        WARNING,
+        stopword_collapse,
+    ),
+    Rule(
+        "K01",
+        "duplicate-key",
+        WARNING,
+        duplicate_key,
+    ),
+    Rule(
+        "K09",
+        "gold-leak",
+        INFO,
+        gold_leak,
+    ),
+    Rule(
+        "K14",
+        "unspaced-key",
+        INFO,
+        unspaced_key,
+    ),
+    Rule(
+        "K05",
+        "weak-key",
+        INFO,
+        weak_key,
+    ),
+    Rule(
+        "K04",
+        "contested-key",
+        INFO,
+        contested_key,
+    ),
+    Rule(
+        "K06",
+        "incomplete-header",
+        INFO,
+        incomplete_header,
+    ),
+    Rule(
+        "E01",
+        "broken-link",
+        ERROR,
+        broken_link,
+    ),
+    Rule(
+        "W01",
+        "ambiguous-link",
+        WARNING,
+        ambiguous_link,
+    ),
     Rule(
         "K12",
         "broken-markdown-link",
         ERROR,
-        lambda: rules.broken_markdown_link.check,
-        "K12.md",
+        broken_markdown_link,
         options={"urls": False, "built": ()},
         is_default=False,
     ),
-    Rule("E04", "illegal-front-matter", ERROR, lambda: rules.illegal_front_matter.check, "E04.md"),
-    Rule("W03", "long-dash", WARNING, lambda: rules.long_dash.check, "W03.md", is_default=False),
-    Rule("W04", "ungraded-source", WARNING, lambda: rules.ungraded_source.check, "W04.md", is_default=False),
+    Rule(
+        "E04",
+        "illegal-front-matter",
+        ERROR,
+        illegal_front_matter,
+    ),
+    Rule("W03", "long-dash", WARNING, long_dash, is_default=False),
+    Rule("W04", "ungraded-source", WARNING, ungraded_source, is_default=False),
     Rule(
         "W05",
         "missing-provenance",
         WARNING,
-        lambda: rules.missing_provenance.check,
-        "W05.md",
+        missing_provenance,
         is_default=False,
     ),
     Rule(
         "K10",
         "unused-suppression",
         WARNING,
-        lambda: rules.unused_suppression.check,
-        "K10.md",
+        unused_suppression,
         reads=SUPPRESSIONS,
     ),
-    Rule("K07", "bad-alias", WARNING, lambda: rules.bad_alias.check, "K07.md", reads=ALIASES),
-    Rule("K13", "unread-file", WARNING, lambda: rules.unread_file.check, "K13.md", reads=UNREAD),
-    Rule("K08", "bad-gold-row", ERROR, lambda: rules.bad_gold_row.check, "K08.md", reads=GOLD),
+    Rule("K07", "bad-alias", WARNING, bad_alias, reads=ALIASES),
+    Rule("K13", "unread-file", WARNING, unread_file, reads=UNREAD),
+    Rule("K08", "bad-gold-row", ERROR, bad_gold_row, reads=GOLD),
     Rule(
         "W08",
         "private-not-ignored",
         WARNING,
-        lambda: rules.private_not_ignored.check,
-        "W08.md",
+        private_not_ignored,
         reads=PRIVATE,
     ),
 )
@@ -125,7 +201,7 @@ class Page(NamedTuple):
 
 def read_page(rule: Rule) -> Page:
     folder = shipped_path("rule_pages", "rules")
-    text = read_file(os.path.join(folder, rule.page)).decode().replace("\r\n", "\n")
+    text = read_file(os.path.join(folder, f"{rule.code}.md")).decode().replace("\r\n", "\n")
     _title, summary, _ = text.split("\n\n", 2)
     why = text.partition("\n## Why\n\n")[2].partition("\n\n")[0]
     return Page(text, " ".join(summary.split()), " ".join(why.split()))

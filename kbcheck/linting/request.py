@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from kbcheck.linting.finding import LintFinding
 from kbcheck.linting.targets import Source
-from kbcheck.named_tuple import NamedTuple
 
 
 class LintRequest(NamedTuple):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.light_typing import TYPE_CHECKING, Any, TypeVar
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.model import FILE_START, Key, Note, Span, Suppression
 
 if TYPE_CHECKING:
@@ -100,32 +100,15 @@ class FileView(NamedTuple):
 Check = Callable[[Any, Options], Iterable[Problem]]
 
 
-class Rule:
-    def __init__(
-        self,
-        code: str,
-        name: str,
-        severity: str,
-        load_check: Callable[[], Check],
-        page: str,
-        *,
-        reads: str = NOTE,
-        also_reads: str | None = None,
-        is_default: bool = True,
-        options: Options | None = None,
-        overrides: tuple[str, ...] = (),
-    ) -> None:
-        self.code = code
-        self.name = name
-        self.severity = severity
-        self._load_check = load_check
-        self.page = page  # a file in `rules/`
-        self.reads = reads
-        self.also_reads = also_reads
-        self.is_default = is_default
-        self.options = options or {}  # each with its default
-        self.overrides = overrides  # rules that report only symptoms in a note where this one has a finding
+class Rule(NamedTuple):
+    """Its page is `rules/CODE.md`."""
 
-    @cached_property
-    def check(self) -> Check:
-        return self._load_check()
+    code: str
+    name: str
+    severity: str
+    check: Check
+    reads: str = NOTE
+    also_reads: str | None = None
+    is_default: bool = True
+    options: Options = MappingProxyType({})  # each with its default
+    overrides: tuple[str, ...] = ()  # rules that report only symptoms in a note where this one has a finding

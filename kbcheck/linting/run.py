@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
+from typing import TYPE_CHECKING
 
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.light_typing import TYPE_CHECKING
 from kbcheck.linting.baseline.locate import load_baseline
 from kbcheck.linting.check_target import Checked, check_target
 from kbcheck.linting.finding import LintFinding, fails, in_order

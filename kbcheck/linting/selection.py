@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 from kbcheck.config.settings import CONFIG_NAME, RuleChoice, Settings
 from kbcheck.errors import ConfigError, UsageError
 from kbcheck.files.paths import is_within, relative_to
-from kbcheck.light_typing import Any
 from kbcheck.linting.finding import INFO
 from kbcheck.linting.registry import RULES, describe_unknown_rule, rule_named, rules_named
 from kbcheck.linting.request import LintRequest
 from kbcheck.linting.rule import Options, Rule
-from kbcheck.named_tuple import NamedTuple
 
 _OFF = "off"
 _LISTS = ("select", "extend_select", "ignore")

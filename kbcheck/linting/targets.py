@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
+from typing import NamedTuple
 
 from kbcheck.config.settings import CONFIG_NAME
 from kbcheck.errors import UsageError
@@ -12,19 +13,16 @@ from kbcheck.files.disk import read_file
 from kbcheck.files.git import GITIGNORE, find_repository_root
 from kbcheck.files.paths import is_within, join, name_of, parent, upwards
 from kbcheck.files.snapshot import PatchedSnapshot, Snapshot, content_id
-from kbcheck.files.versioned import LIST_INDEX
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.workspace import Workspace, real_path
 from kbcheck.linting.commit_diff import (
-    DIFF_INDEX,
     CommitDiff,
     pushed_change,
     pushed_commit,
     range_change,
     staged_change,
 )
-from kbcheck.named_tuple import NamedTuple
 
 DISK, STAGED, HOOK = "disk", "staged", "hook"
 
@@ -168,7 +166,6 @@ def _snapshot(workspace: Workspace, paths: list[str], source: Source) -> tuple[S
     elif kind == HOOK and (commit := pushed_commit(repository)):
         snapshot, change = workspace.commit(commit), pushed_change(workspace, repository, commit)
     else:
-        repository.run_ahead(LIST_INDEX, DIFF_INDEX)
         snapshot, change = workspace.staged(), staged_change(workspace, repository)
         edited = _differing_on_disk(workspace, snapshot, paths) if kind == HOOK else {}
     if change is not None:

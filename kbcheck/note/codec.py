@@ -6,12 +6,11 @@ marshal trusts what it reads. The cache checks each value, and has other files f
 from __future__ import annotations
 
 import marshal
-from itertools import repeat
+from typing import Any
 
-from kbcheck.light_typing import Any
 from kbcheck.note.model import Field, FileLink, Key, Link, Note, ParseIssue, Span, Suppression
 
-_ITEM_TYPES = {
+_ITEM_TYPES: dict[str, Any] = {
     "keys": Key,
     "fields": Field,
     "links": Link,
@@ -21,13 +20,11 @@ _ITEM_TYPES = {
     "faults": ParseIssue,
 }
 _LISTS = [(Note._fields.index(name), item) for name, item in _ITEM_TYPES.items()]
-_LABEL, _KEYS = Note._fields.index("label"), Note._fields.index("keys")
+_LABEL = Note._fields.index("label")
 
 
 def note_to_bytes(note: Note) -> bytes:
     values: list[Any] = list(note)
-    # Most keys are their own term, and marshal stores one object once.
-    values[_KEYS] = [(text, text if term == text else term, *rest) for text, term, *rest in note.keys]
     for at, _ in _LISTS:
         values[at] = tuple(map(tuple, values[at]))
     values[_LABEL] = note.label and tuple(note.label)
@@ -37,7 +34,6 @@ def note_to_bytes(note: Note) -> bytes:
 def note_from_bytes(data: bytes) -> Note:
     values = marshal.loads(data)
     for at, item in _LISTS:
-        if values[at]:  # `tuple.__new__` skips the generated constructor, which is written in Python
-            values[at] = tuple(map(tuple.__new__, repeat(item), values[at]))
+        values[at] = tuple(map(item._make, values[at]))
     values[_LABEL] = values[_LABEL] and Span(*values[_LABEL])
     return Note(*values)

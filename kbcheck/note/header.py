@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from kbcheck.limits import MAX_HEADER_LINE_CHARS
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.keys import split_keys
 from kbcheck.note.model import Key, Span
 

@@ -24,8 +24,7 @@ def make_key(
         kind = KEYWORD
     else:
         kind = DEAD
-    # This skips the generated constructor, which is written in Python, and a note may have a hundred keys.
-    return tuple.__new__(Key, (text, " ".join(left), kind, line, column, end_column, source))
+    return Key(text, " ".join(left), kind, line, column, end_column, source)
 
 
 def split_keys(text: str, start: int, line: int, stopwords: frozenset[str]) -> list[Key]:

@@ -1,11 +1,12 @@
-"""A parsed note. These are named tuples because the hook cannot afford to import dataclasses.
+"""A parsed note.
 
 Lines and columns start at 1 and count characters; `end_column` is one past the last one.
 """
 
 from __future__ import annotations
 
-from kbcheck.named_tuple import NamedTuple
+from typing import NamedTuple
+
 from kbcheck.note.stopwords import STOPWORDS
 
 SEARCH_FOR = "search-for"

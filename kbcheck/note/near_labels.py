@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.header import SEARCH_LABELS
 from kbcheck.note.words import tokens
 

@@ -7,8 +7,7 @@ import os
 import sys
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
-
-from kbcheck.light_typing import TextIO, TypeVar
+from typing import TextIO, TypeVar
 
 # A line is plain text, or pieces of text, each alone or with a rich style.
 Piece = str | tuple[str, str]
@@ -49,16 +48,13 @@ def plural(count: int, noun: str, many: str | None = None) -> str:
 
 
 class Terminal:
-    """Lines are written as given, never wrapped. rich is loaded only to colour them.
+    """Lines are written as given, never wrapped. rich is loaded only to colour them."""
 
-    That would add a third to the time of a hook, so one that passes asks for `is_plain` lines.
-    """
-
-    def __init__(self, stream: TextIO | None = None, *, is_plain: bool = False) -> None:
+    def __init__(self, stream: TextIO | None = None) -> None:
         self.stream = stream or sys.stdout
         self.is_terminal = self.stream.isatty() and os.environ.get("TERM") != "dumb"
         is_forced = os.environ.get("FORCE_COLOR", "") not in ("", "0")
-        self.has_colour = (self.is_terminal or is_forced) and not (is_plain or os.environ.get("NO_COLOR"))
+        self.has_colour = (self.is_terminal or is_forced) and not os.environ.get("NO_COLOR")
 
     @property
     def width(self) -> int:

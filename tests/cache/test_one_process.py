@@ -5,7 +5,7 @@ import random
 import pytest
 
 from kbcheck.files import git
-from kbcheck.files.git import LIST_CONFIG, Repository
+from kbcheck.files.git import Repository
 from tests.index.generated import random_edit, random_fleet, text
 
 
@@ -28,7 +28,6 @@ def test_the_one_hook_says_what_two_runs_with_no_cache_say(repo, cli, monkeypatc
             path.write_bytes(path.read_bytes()[: rng.randrange(20_000)])
         both = cli("hook", cwd=repo)
         with monkeypatch.context() as plain:
-            plain.setattr(Repository, "run_ahead", lambda *_: None)
             plain.setattr(git, "_KEPT_BLOBS", 0)
             lint, gate = cli("check", "--staged", "--no-cache"), cli("gate", "--hook", "--no-cache")
         findings = "" if lint.out.startswith("No findings") or not lint.out else f"{lint.out}\n"
@@ -37,16 +36,6 @@ def test_the_one_hook_says_what_two_runs_with_no_cache_say(repo, cli, monkeypatc
         if gate.code != 2 and rng.random() < 0.5:
             repo.commit()
     assert 1 in codes
-
-
-def test_a_command_that_was_started_ahead_answers_once(repo):
-    repository = Repository(str(repo.path))
-    repository.run_ahead(LIST_CONFIG)
-    assert b"late.setting" not in repository.run(*LIST_CONFIG)
-    repo.git("config", "late.setting", "yes")
-    repository.run_ahead(LIST_CONFIG)
-    assert b"late.setting" in repository.run(*LIST_CONFIG)
-    repository.close()
 
 
 def test_a_kept_blob_is_cut_to_each_limit(repo):

@@ -31,7 +31,7 @@ def test_the_page_agrees_with_the_rule(rule):
     assert page.why
     listed = re.findall(r"(?m)^\| `(\w+)` \| `([^`]+)` \|", page.text.partition("## Options")[2])
     assert listed == [(name, json.dumps(value)) for name, value in rule.options.items()]
-    row = f"| [{rule.code}](../rules/{rule.page}) | `{rule.name}` | {default} | {page.summary} |"
+    row = f"| [{rule.code}](../rules/{rule.code}.md) | `{rule.name}` | {default} | {page.summary} |"
     assert row in (PROJECT / "docs/linting.md").read_text(encoding="utf-8")
     prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.text)
     links = re.findall(r"\]\(([^)#]+)", prose)

@@ -1,4 +1,3 @@
-import random
 import subprocess
 import sys
 
@@ -6,7 +5,6 @@ import pytest
 
 from kbcheck.limits import MAX_YAML_DEPTH
 from kbcheck.note.faults import BAD_FRONT_MATTER
-from kbcheck.note.front_matter.yaml_fields import parse_yaml_fields, read_plain_fields
 from kbcheck.note.model import Field, ParseOptions, Span
 from kbcheck.note.parse import parse_note, parse_text
 
@@ -118,20 +116,6 @@ def test_limits():
     for front_matter in (bomb + "tags: *a40", deep, "a: b\n" * 300_000):
         [fault] = parse(front_matter).faults
         assert "limit" in fault.detail
-
-
-def test_the_fast_path_reads_what_the_parser_reads():
-    rng = random.Random(2)
-    names = ["title: ", "title: ", "a b:  ", "a-1: ", "a:", "a :", " a: ", "# ", "", "- "]
-    parts = [*["dns", "é", "1.10", " ", "猫"] * 5, *",:#-[]{}'\"&*!|>%@`?\\\t\u00a0\u2028", ": ", " #", "---"]
-    taken = 0
-    for _ in range(4000):
-        lines = [rng.choice(names) + "".join(rng.choices(parts, k=rng.randint(0, 4))) for _ in range(2)]
-        text = "\n".join(lines)
-        if (fields := read_plain_fields(text)) is not None:
-            taken += 1
-            assert fields == parse_yaml_fields(text), text
-    assert taken > 300
 
 
 def test_plain_front_matter_does_not_import_the_parser(pytestconfig):

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
+from typing import NamedTuple
 
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.fleet.aliases import Alias
@@ -19,7 +20,6 @@ from kbcheck.gating.result import ADDED, REMOVED, Cause, ScoreSheet
 from kbcheck.index.agents import fold_agents
 from kbcheck.index.explain import explain
 from kbcheck.index.keywords import KeywordIndex, Words, best_first
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.model import Note
 from kbcheck.note.words import words
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.gating.kinds import DEMOTED, LOST, regression_kind
 from kbcheck.gold.rows import GoldRow
-from kbcheck.named_tuple import NamedTuple
 
 
 class RowMatch(NamedTuple):

@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from itertools import filterfalse
 from types import MappingProxyType
+from typing import NamedTuple
 
 from kbcheck.config.globs import is_glob
 from kbcheck.errors import GoldError, InputError
@@ -27,7 +28,6 @@ from kbcheck.gold.rows import (
     read_gold,
     require_sound,
 )
-from kbcheck.named_tuple import NamedTuple
 
 _Written = tuple[str, ...]  # a row's question and answers, as they stand in the file
 

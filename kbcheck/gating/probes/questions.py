@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
 from zlib import crc32
 
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.probes.text import NoteText, read_text
 from kbcheck.index.keywords import Words
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.model import DEAD, Note
 
 KEY, TITLE, TEXT = "key", "title", "text"

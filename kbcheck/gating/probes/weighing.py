@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from kbcheck.gating.probes.questions import KEY, Probe
-from kbcheck.named_tuple import NamedTuple
 
 # Chosen with benchmarks/probes.py, as are the weights below. Cutting half a note's keys comes to about 0.3.
 CLEAR_LOSS = 0.15

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 import posixpath
+from typing import Any, NamedTuple
 
 from kbcheck.errors import ConfigError
 from kbcheck.files.decoding import EncodingCache, UndecodableError, decode
 from kbcheck.files.paths import composed, parent, resolve
-from kbcheck.light_typing import Any
 from kbcheck.limits import MAX_FILE_BYTES
-from kbcheck.named_tuple import NamedTuple
 
 BASELINE_VERSION = 1
 

@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from kbcheck.files.disk import read_file
 from kbcheck.files.paths import resolve
-from kbcheck.fleet.fleet import Fleet
-from kbcheck.light_typing import TYPE_CHECKING
+from kbcheck.fleet.fleet import Fleet, baseline_path
 
 if TYPE_CHECKING:
     from kbcheck.linting.baseline.matching import Baseline
-
-
-def baseline_path(fleet: Fleet) -> str:
-    return resolve(fleet.settings.directory, fleet.settings.baseline)
 
 
 def load_baseline(fleet: Fleet) -> Baseline | None:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import hashlib
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from kbcheck.files.paths import composed, name_of
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.linting.baseline.file import Accepted, AcceptedInFile
 from kbcheck.linting.finding import FindingsByFile, LintFinding, plain_subject
-from kbcheck.named_tuple import NamedTuple
 
 _MARK_CHARS = 8
 _OPENING_CHARS = 400

@@ -12,7 +12,7 @@ from kbcheck.note.model import Span
 _NAMED = 3
 
 
-def check(view: NoteView, options: Options) -> Iterator[Problem]:
+def ambiguous_link(view: NoteView, options: Options) -> Iterator[Problem]:
     for link, found in doubtful_links(view):
         if found:
             paths = [path_in_base(note_id) for note_id in found[:_NAMED]]

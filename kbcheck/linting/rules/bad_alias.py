@@ -13,7 +13,7 @@ _SHAPE = "write it as `alias = canonical`, or start a comment with `#`"
 _DROPPED = "no word is left once stopwords, symbols and single letters are dropped"
 
 
-def check(view: FileView, options: Options) -> Iterator[Problem]:
+def bad_alias(view: FileView, options: Options) -> Iterator[Problem]:
     for pair in read_alias_pairs(view.fleet_view.fleet.snapshot, view.path):
         if fault := _fault(view.fleet_view, pair):
             part, message, advice = fault

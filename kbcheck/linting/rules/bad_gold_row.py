@@ -13,7 +13,7 @@ from kbcheck.note.model import Span
 from kbcheck.note.words import fold
 
 
-def check(view: FileView, options: Options) -> Iterator[Problem]:
+def bad_gold_row(view: FileView, options: Options) -> Iterator[Problem]:
     gold = view.fleet_view.shared(gold_files)[view.path]
     for fault in gold.faults:
         reason, _, advice = fault.detail.partition("; ")

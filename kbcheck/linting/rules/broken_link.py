@@ -12,7 +12,7 @@ from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import Span
 
 
-def check(view: NoteView, options: Options) -> Iterator[Problem]:
+def broken_link(view: NoteView, options: Options) -> Iterator[Problem]:
     for link, found in doubtful_links(view):
         names = view.fleet_view.shared(NoteNames)
         if found or names.is_beyond_notes(view.id, link):

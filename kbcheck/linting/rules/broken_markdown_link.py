@@ -14,7 +14,7 @@ from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import Span
 
 
-def check(view: NoteView, options: Options) -> Iterator[Problem]:
+def broken_markdown_link(view: NoteView, options: Options) -> Iterator[Problem]:
     files, top = view.fleet_view.shared(LinkedFiles), view.fleet_view.fleet.settings.directory
     urls = view.fleet_view.shared(PageUrls)
     built = [resolve(top, place.strip("/")) for place in options["built"]]

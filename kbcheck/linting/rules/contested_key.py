@@ -15,7 +15,7 @@ _OVERSHADOWED = 0.5
 _NAMED = 3
 
 
-def check(view: NoteView, options: Options) -> Iterator[Problem]:
+def contested_key(view: NoteView, options: Options) -> Iterator[Problem]:
     keys = {key.term: key for key in reversed(view.note.keys) if key.kind != DEAD}
     winners = {key: view.fleet_view.shared(_winner, key.term)[0] for key in sorted(keys.values(), key=_place)}
     lost = [key for key, winner in winners.items() if winner != view.id]

@@ -14,7 +14,7 @@ _MOST_SENSES = 20
 _ADVICE = "remove it, or write another way of asking; `kbcheck --fix` removes plain repeats"
 
 
-def check(view: NoteView, options: Options) -> Iterator[Problem]:
+def duplicate_key(view: NoteView, options: Options) -> Iterator[Problem]:
     keys, stopwords = view.note.keys, view.fleet_view.fleet.stopwords
     if len({key.term for key in keys}) == len(keys):
         return

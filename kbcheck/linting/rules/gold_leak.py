@@ -11,7 +11,7 @@ from kbcheck.note.model import DEAD
 from kbcheck.note.words import tokens
 
 
-def check(view: NoteView, options: Options) -> Iterator[Problem]:
+def gold_leak(view: NoteView, options: Options) -> Iterator[Problem]:
     if rows := view.fleet_view.shared(_rows_by_answer).get(view.id):
         questions = {" ".join(tokens(row.question)): row for row in reversed(rows)}
         for key in view.note.keys:

@@ -9,7 +9,7 @@ from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import Span
 
 
-def check(view: NoteView, options: Options) -> Iterator[Problem]:
+def illegal_front_matter(view: NoteView, options: Options) -> Iterator[Problem]:
     for name, field in (knowledge_fields(view) or {}).items():
         if name in ALLOWED_VALUES and field.value.lower() not in ALLOWED_VALUES[name]:
             from kbcheck.spelling import nearest

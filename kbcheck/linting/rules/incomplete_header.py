@@ -8,7 +8,7 @@ from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import SEARCH_FOR
 
 
-def check(view: NoteView, options: Options) -> Iterator[Problem]:
+def incomplete_header(view: NoteView, options: Options) -> Iterator[Problem]:
     note = view.note
     if view.is_exempt or not note.keys:
         return

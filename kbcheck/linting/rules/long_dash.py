@@ -16,7 +16,7 @@ _ADVICE = {
 _CONTEXT_CHARS = 12
 
 
-def check(view: NoteView, options: Options) -> Iterator[Problem]:
+def long_dash(view: NoteView, options: Options) -> Iterator[Problem]:
     fleet = view.fleet_view.fleet
     markup = MarkdownSpans(fleet.lines(fleet.paths[view.id]), view.note.front_matter_end)
     for index, line in enumerate(markup.lines):

@@ -13,7 +13,7 @@ from kbcheck.linting.lookups.knowledge import (
 from kbcheck.linting.rule import NoteView, Options, Problem
 
 
-def check(view: NoteView, options: Options) -> Iterator[Problem]:
+def missing_provenance(view: NoteView, options: Options) -> Iterator[Problem]:
     fields = knowledge_fields(view)
     if fields is not None and not view.note.faults and (missing := list_missing(fields, (*ALLOWED_VALUES,))):
         wanted = (

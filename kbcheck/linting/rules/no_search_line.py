@@ -8,7 +8,7 @@ from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import SEARCH_FOR
 
 
-def check(view: NoteView, options: Options) -> Iterator[Problem]:
+def no_search_line(view: NoteView, options: Options) -> Iterator[Problem]:
     note = view.note
     if note.keys or view.is_exempt:
         return

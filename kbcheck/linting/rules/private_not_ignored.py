@@ -9,7 +9,7 @@ from kbcheck.linting.rule import FileView, FleetView, Options, Problem
 from kbcheck.note.model import FILE_START
 
 
-def check(view: FileView, options: Options) -> Iterator[Problem]:
+def private_not_ignored(view: FileView, options: Options) -> Iterator[Problem]:
     is_tracked = view.fleet_view.shared(_exposed).get(view.path)
     if is_tracked is None:
         return

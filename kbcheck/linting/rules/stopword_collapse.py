@@ -15,7 +15,7 @@ _Spellings = dict[str, tuple[str, Key]]  # the keys of one term, each with its n
 _MOST_SPELLINGS = 50
 
 
-def check(view: NoteView, options: Options) -> Iterator[Problem]:
+def stopword_collapse(view: NoteView, options: Options) -> Iterator[Problem]:
     stopwords = view.fleet_view.fleet.stopwords
     keys = view.note.keys
     losing = [

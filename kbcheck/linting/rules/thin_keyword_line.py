@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import DEAD, Key
 
-OPTIONS = {"minimum": 12, "target": 30}
+THIN_LINE_OPTIONS = {"minimum": 12, "target": 30}
 
 
-def check(view: NoteView, options: Options) -> Iterator[Problem]:
+def thin_keyword_line(view: NoteView, options: Options) -> Iterator[Problem]:
     keys = view.note.keys
     if not keys or view.is_exempt:
         return

@@ -9,7 +9,7 @@ from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import Span
 
 
-def check(view: NoteView, options: Options) -> Iterator[Problem]:
+def ungraded_source(view: NoteView, options: Options) -> Iterator[Problem]:
     fields = knowledge_fields(view) or {}
     source = fields.get("source") or fields.get("type")
     if source and not view.note.faults and (missing := list_missing(fields, ("evidence_tier", "valid_for"))):

@@ -11,7 +11,7 @@ from kbcheck.linting.rule import FileView, Options, Problem
 from kbcheck.note.model import FILE_START
 
 
-def check(view: FileView, options: Options) -> Iterator[Problem]:
+def unread_file(view: FileView, options: Options) -> Iterator[Problem]:
     fleet, path = view.fleet_view.fleet, view.path
     name = name_of(path)
     if is_note_name(path):

@@ -14,7 +14,7 @@ _JEKYLL_CONFIGS = ("_config.yml", "_config.yaml", "_config.toml")
 _SPLIT_BY_JEKYLL = ("tags", "categories")
 
 
-def check(view: NoteView, options: Options) -> Iterator[Problem]:
+def unread_keys(view: NoteView, options: Options) -> Iterator[Problem]:
     if view.note.unread:
         yield from _unread(view)
     if view.note.fields:

@@ -12,7 +12,7 @@ from kbcheck.linting.rule import FileView, NoteView, Options, Problem
 from kbcheck.note.model import ParseIssue, Span
 
 
-def check(view: NoteView | FileView, options: Options) -> Iterator[Problem]:
+def unreadable_note(view: NoteView | FileView, options: Options) -> Iterator[Problem]:
     if isinstance(view, FileView):
         yield from _in_alias_file(view.fleet_view.fleet, view.path)
     elif view.note.faults:

@@ -12,7 +12,7 @@ from kbcheck.note.words import tokens
 _NAMED = 4
 
 
-def check(view: NoteView, options: Options) -> Iterator[Problem]:
+def unsearchable_key(view: NoteView, options: Options) -> Iterator[Problem]:
     dead = [] if view.is_exempt else [key for key in view.note.keys if key.kind == DEAD]
     neighbours = " ".join([key.text for key in view.note.keys]) if dead else ""
     live = {key.term for key in view.note.keys if key.kind != DEAD} if dead else set()

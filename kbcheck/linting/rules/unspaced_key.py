@@ -11,7 +11,7 @@ from kbcheck.note.model import DEAD, Key, Note
 _UNSPACED = ((0xE00, 0x109F), (0x1780, 0x17FF), (0x3040, 0x30FF), (0x3400, 0x9FFF), (0x20000, 0x323AF))
 
 
-def check(view: NoteView, options: Options) -> Iterator[Problem]:
+def unspaced_key(view: NoteView, options: Options) -> Iterator[Problem]:
     for key in unspaced_keys(view.note):
         yield Problem(
             key.span,

@@ -12,7 +12,7 @@ _FORMS = (
 )
 
 
-def check(idle: IdleComment, options: Options) -> Iterator[Problem]:
+def unused_suppression(idle: IdleComment, options: Options) -> Iterator[Problem]:
     comment = idle.comment
     span, subject = Span(*comment[3:6]), f"{comment.rule} {comment.key}".strip()
     if not comment.rule:

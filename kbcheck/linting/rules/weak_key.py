@@ -8,7 +8,7 @@ from kbcheck.linting.rule import NoteView, Options, Problem
 from kbcheck.note.model import KEYWORD
 
 
-def check(view: NoteView, options: Options) -> Iterator[Problem]:
+def weak_key(view: NoteView, options: Options) -> Iterator[Problem]:
     for key in view.note.keys:
         if key.kind == KEYWORD:
             index = view.fleet_view.index

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-
-from kbcheck.named_tuple import NamedTuple
+from typing import NamedTuple
 
 YAML, TOML, JSON = "YAML", "TOML", "JSON"
 

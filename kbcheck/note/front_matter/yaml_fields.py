@@ -6,41 +6,14 @@ import re
 from itertools import pairwise
 
 from kbcheck.files.yaml_events import MAPPING, SEQUENCE, YamlError, YamlLimitError, YamlNode, read_documents
-from kbcheck.limits import MAX_HEADER_LINE_CHARS, MAX_YAML_NODES
+from kbcheck.limits import MAX_HEADER_LINE_CHARS
 from kbcheck.note.front_matter.tree import FrontMatterError, Scalar, WrittenField, list_field
 
-_PLAIN_FIELD = r"([A-Za-z][A-Za-z0-9_ -]{0,99})(?<! ):(?: +([^\W_].*))?"
 _KB_FIELD = r"""(?m)^([^\s:#-][^:\n]*):[ \t]*(?:"(.*)"|'(.*)'|(\S.*))?"""
 _MOST_LINES_TO_SALVAGE = 500
 
 
-def read_yaml_fields(text: str) -> list[WrittenField]:
-    fields = read_plain_fields(text)
-    return parse_yaml_fields(text) if fields is None else fields
-
-
-def read_plain_fields(text: str) -> list[WrittenField] | None:
-    """The fields of a text with only `name: plain words` lines, else None. It saves importing the parser."""
-    lines = text.split("\n")
-    if 2 * len(lines) >= MAX_YAML_NODES:
-        return None
-    fields, start = [], 0
-    for line in lines:
-        if not line.isprintable():
-            return None
-        if line.strip() and not line.startswith("#"):
-            match = re.fullmatch(_PLAIN_FIELD, line.rstrip())
-            value = (match and match[2]) or ""
-            if not match or ": " in value or " #" in value or value.endswith(":"):
-                return None
-            name = Scalar(match[1], "", start, start + match.end(1))
-            scalar = Scalar(value, "", start + match.start(2), start + match.end(2)) if value else None
-            fields.append(WrittenField(name, scalar))
-        start += len(line) + 1
-    return fields
-
-
-def parse_yaml_fields(text: str, offset: int = 0) -> list[WrittenField]:
+def read_yaml_fields(text: str, offset: int = 0) -> list[WrittenField]:
     """`offset` is where the text starts in the front matter."""
     try:
         roots = read_documents(text)
@@ -59,7 +32,7 @@ def salvage_fields(text: str) -> list[WrittenField]:
     starts = [match.start() for match in re.finditer(r"(?m)^[^\s#\]}-]", text)]
     for start, end in pairwise([*starts, len(text)]):
         try:
-            fields += parse_yaml_fields(text[start:end], start)
+            fields += read_yaml_fields(text[start:end], start)
         except FrontMatterError:
             continue
     return fields

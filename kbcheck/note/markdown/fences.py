@@ -6,8 +6,7 @@ One step past CommonMark: a fence indented by four or more, as under an MkDocs a
 from __future__ import annotations
 
 import re
-
-from kbcheck.named_tuple import NamedTuple
+from typing import NamedTuple
 
 _CODE_INDENT = 4
 _DEEPEST = 32  # containers; markers past that are text, so that no line costs more than this many steps

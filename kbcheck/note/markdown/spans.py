@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from functools import cached_property
+from typing import NamedTuple
 
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.note.markdown.components import JsxEnds, indented_prose, script_lines
 from kbcheck.note.markdown.fences import CodeLines, code_lines
 from kbcheck.note.positions import Positions

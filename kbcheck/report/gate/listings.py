@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.gating.result import ACCEPTED, ALLOWED, INHERITED, GateRegression, GateResult
 from kbcheck.gold.rows import GoldRow
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.report.gate.note_wording import describe_effect
 from kbcheck.report.gate.wording import DRIFTS, Quote, describe_cause, describe_outcome, place_of
 

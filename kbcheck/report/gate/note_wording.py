@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from kbcheck.gating.result import (
     ADDED,
@@ -19,7 +20,6 @@ from kbcheck.gating.result import (
     ProbeExample,
 )
 from kbcheck.gating.secrecy import HIDDEN
-from kbcheck.named_tuple import NamedTuple
 from kbcheck.report.gate.wording import Quote, advice_for, backticked, describe_cause
 
 _NAMED = 30  # keys in one sentence

@@ -6,6 +6,7 @@ import os
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from kbcheck.evaluation.grading import Outcome
 from kbcheck.gating import result as found_in
@@ -35,7 +36,6 @@ from kbcheck.gating.result import (
     GateResult,
     ScoreSheet,
 )
-from kbcheck.named_tuple import NamedTuple
 
 
 def typed_path(result: GateResult, path: str) -> str:

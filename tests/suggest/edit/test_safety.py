@@ -32,8 +32,8 @@ def fixed(cli, cafe, text):
 
 
 def test_listed_keys_are_moved_and_the_steps_below_them_stay(cli, cafe):
-    after = fixed(cli, cafe, "# Grill\n\n**Search for:**\n- oven\n- forno\n\n1. Turn the dial to 200\n")
-    assert after == "# Grill\n\n**Search for:** oven, forno\n\n1. Turn the dial to 200\n"
+    after = fixed(cli, cafe, "# Grill\n\n**Search for:**\n- grill\n- grelha\n\n1. Turn the dial to 200\n")
+    assert after == "# Grill\n\n**Search for:** grill, grelha\n\n1. Turn the dial to 200\n"
 
 
 @pytest.mark.parametrize(
