@@ -27,7 +27,7 @@ KEY_LINES = [
 
 def fixed(cli, cafe, text):
     write(cafe.path, {NOTE: text})
-    cli("--fix", NOTE)
+    assert cli("--fix", NOTE, cwd=cafe).code in (0, 1)
     return (cafe.path / NOTE).read_text(encoding="utf-8")
 
 
