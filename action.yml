@@ -30,7 +30,7 @@ inputs:
     description: Where to write the lint's findings as SARIF. By default they are not written.
     default: ""
   python:
-    description: A Python of version 3.10 or newer. By default, python3 on PATH.
+    description: A Python of version 3.11 or newer. By default, python3 on PATH.
     default: ""
   install:
     description: Whether to install kbcheck in an environment of its own. If false, that Python must have it.

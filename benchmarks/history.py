@@ -14,10 +14,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from kbcheck.errors import KbcheckError
-from kbcheck.gating.result import GateResult
-from kbcheck.gating.run import GateRequest, run_gate
-from kbcheck.report.gate.note_wording import cause_groups, describe_example
-from kbcheck.report.gate.wording import backticked, describe_finding
+from kbcheck.gating.result import GateRequest, GateResult
+from kbcheck.gating.run import run_gate
+from kbcheck.report.gate import backticked, cause_groups, describe_example, describe_finding
 
 MOST_REFUSED = 0.025
 

@@ -17,9 +17,8 @@ from pathlib import Path
 from benchmarks.timing import environment
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.linting.request import LintRequest
 from kbcheck.linting.run import lint_paths
-from kbcheck.linting.targets import STAGED, Source
+from kbcheck.linting.targets import STAGED, LintRequest, Source
 
 _BUNDLE = Path(__file__).resolve().parents[2] / "shared/data/apisix-history/apisix-history.bundle"
 _AUTHOR = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid")

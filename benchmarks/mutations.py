@@ -14,20 +14,20 @@ from pathlib import Path
 from random import Random
 
 from benchmarks.mutations_edits import Edit, Editor, Patches
-from kbcheck.evaluation.grading import Grading, Outcome, grade
+from kbcheck.ask.grading import Grading, Outcome, grade
 from kbcheck.files.paths import parent
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import find_gold_paths, read_gold
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gating.gold.sources import GoldSources
+from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
 from kbcheck.gating.result import FleetResult, GateRegression
-from kbcheck.gold.rows import find_gold_paths, read_gold
-from kbcheck.index.build import derive_index, open_index
 from kbcheck.note.model import ParseOptions
 from kbcheck.note.parse import parse_note
-from kbcheck.report.gate.wording import by_cause
+from kbcheck.report.gate import by_cause
 from kbcheck.report.terminal import aligned
+from kbcheck.search.build import derive_index, open_index
 
 NOISE = 20
 BLAME_TARGET = 0.95

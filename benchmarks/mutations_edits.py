@@ -6,13 +6,13 @@ from collections.abc import Callable, Collection
 from random import Random
 from typing import NamedTuple
 
-from kbcheck.evaluation.grading import Grading, Outcome
+from kbcheck.ask.grading import Grading, Outcome
 from kbcheck.files.paths import join, name_of, parent
 from kbcheck.fleet.aliases import ALIAS_FILE
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.ids import base_of
-from kbcheck.index.explain import explain
+from kbcheck.fleet.layout import base_of
 from kbcheck.note.model import DEAD, KEYWORD, Key
+from kbcheck.search.keywords import explain
 
 Patches = dict[str, bytes | None]
 

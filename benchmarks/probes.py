@@ -15,16 +15,16 @@ from random import Random
 
 from benchmarks.mutations import Tally, show, total
 from benchmarks.probes_edits import NoteEdit, NoteEditor
-from kbcheck.evaluation.grading import grade
+from kbcheck.ask.grading import grade
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import GoldRow, find_gold_paths, read_gold
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gating.gold.sources import GoldSources
+from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
 from kbcheck.gating.result import FleetResult
-from kbcheck.gold.rows import GoldRow, find_gold_paths, read_gold
-from kbcheck.index.build import derive_index, open_index
-from kbcheck.index.keywords import KeywordIndex
+from kbcheck.search.build import derive_index, open_index
+from kbcheck.search.keywords import KeywordIndex
 
 FEWEST_LOST, LOST_SHARE = 2, 0.25  # of a note's questions, for an edit to count as harmful
 _ATTEMPTS = 8  # for each edit that is wanted

@@ -20,15 +20,15 @@ import bm25s
 
 from benchmarks.fleets import generate
 from benchmarks.speed import describe_machine, positive, print_table
-from kbcheck.evaluation.grading import grade
+from kbcheck.ask.grading import grade
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import GoldRow, find_gold_paths, read_gold
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gold.rows import GoldRow, find_gold_paths, read_gold
-from kbcheck.index.build import open_index
-from kbcheck.index.fusion import retrieve
-from kbcheck.index.text import TextIndex, any_of
 from kbcheck.note.words import words
+from kbcheck.search.build import open_index
+from kbcheck.search.fusion import retrieve
+from kbcheck.search.text import TextIndex, any_of
 
 _TOP = 2  # a verdict and a margin need the best two
 _REFERENCE = "bm25s"

@@ -6,7 +6,7 @@ import itertools
 import math
 import random
 
-from kbcheck.note.stopwords import MEANINGFUL, STOPWORDS
+from kbcheck.note.words import MEANINGFUL, STOPWORDS
 
 _ONSETS = [*"bcdfgjlmnprstvz", "br", "ch", "cl", "dr", "gr", "pl", "st", "tr"]
 _SYLLABLES = [onset + vowel for onset in _ONSETS for vowel in "aeiou"]

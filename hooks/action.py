@@ -3,7 +3,7 @@
 import sys
 
 try:
-    from kbcheck.cli.action import main
+    from kbcheck.integrations.github_action import main
 except ModuleNotFoundError as error:
     print(f"::error title=kbcheck could not run::{error}; leave the install input at true")
     sys.exit(2)

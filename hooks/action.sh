@@ -11,8 +11,8 @@ fail() {
 }
 
 # -I keeps a file of the checked repository, such as venv.py, from being imported.
-"$python" -I -c 'import sys; sys.exit(sys.version_info < (3, 10))' ||
-    fail "Python 3.10 or newer is needed; run actions/setup-python first, or set the python input"
+"$python" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+    fail "Python 3.11 or newer is needed; run actions/setup-python first, or set the python input"
 
 case ${INPUT_INSTALL:-true} in
 true | True | TRUE)

@@ -47,9 +47,8 @@ if TYPE_CHECKING:
         gate,
         lint,
     )
-    from kbcheck.errors import ConfigError, GitError, GoldError, InputError, KbcheckError, UsageError
-    from kbcheck.memory.memory import Memory
-    from kbcheck.memory.results import (
+    from kbcheck.ask.memory import Memory
+    from kbcheck.ask.results import (
         Answer,
         Classification,
         Contender,
@@ -61,6 +60,7 @@ if TYPE_CHECKING:
         Result,
         Term,
     )
+    from kbcheck.errors import ConfigError, GitError, GoldError, InputError, KbcheckError, UsageError
     from kbcheck.version import __version__
 else:
     # Every command imports this file, so a name is loaded only when a program asks for it.

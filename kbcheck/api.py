@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Literal, cast
 
+from kbcheck.ask.results import StrPath, Verdict
 from kbcheck.errors import UsageError
-from kbcheck.index.fusion import DEFAULT_TOP
-from kbcheck.memory.results import StrPath, Verdict
+from kbcheck.search.fusion import DEFAULT_TOP
 
 if TYPE_CHECKING:
-    from kbcheck.evaluation.evaluate import EvaluatedQuestion
-    from kbcheck.gating import result as gating
+    from kbcheck.ask.evaluate import EvaluatedQuestion
+    from kbcheck.gating.result import GateRegression, NoteOutcome
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,8 +119,8 @@ def lint(
     use_cache: bool = True,
 ) -> LintReport:
     """Lint notes, bases or fleets as they are on disk. Rules go by code, code prefix or name."""
-    from kbcheck.linting.run import LintRequest, lint_paths
-    from kbcheck.linting.targets import DISK, Source
+    from kbcheck.linting.run import lint_paths
+    from kbcheck.linting.targets import DISK, LintRequest, Source
 
     # To the linter no path means the working directory, which an empty glob never meant.
     if not (named := _each(paths)):
@@ -153,7 +153,7 @@ def evaluate(
     use_cache: bool = True,
 ) -> EvalReport:
     """Grade a fleet against a gold file. With no `root`, it is the fleet that the gold file is in."""
-    from kbcheck.evaluation.evaluate import evaluate_fleet, load_gold
+    from kbcheck.ask.evaluate import evaluate_fleet, load_gold
     from kbcheck.fleet.locate import open_fleet
     from kbcheck.fleet.workspace import Workspace
 
@@ -195,7 +195,8 @@ def gate(
     use_cache: bool = True,
 ) -> GateReport:
     """Whether a change makes retrieval worse. By default it compares HEAD with the working tree."""
-    from kbcheck.gating.run import GateRequest, run_gate
+    from kbcheck.gating.result import GateRequest
+    from kbcheck.gating.run import run_gate
     from kbcheck.gating.secrecy import without_secret_words
 
     request = GateRequest(
@@ -246,9 +247,9 @@ def _graded(question: EvaluatedQuestion) -> GradedQuestion:
     )
 
 
-def _regression(found: gating.GateRegression) -> Regression:
+def _regression(found: GateRegression) -> Regression:
     from kbcheck.gating.result import KEY
-    from kbcheck.report.gate.wording import describe_note_finding
+    from kbcheck.report.gate import describe_note_finding
 
     return Regression(
         kind=found.kind,
@@ -263,7 +264,7 @@ def _regression(found: gating.GateRegression) -> Regression:
     )
 
 
-def _changed_note(effect: gating.NoteEffect) -> ChangedNote:
+def _changed_note(effect: NoteOutcome) -> ChangedNote:
     return ChangedNote(
         note=effect.note,
         path=effect.path,

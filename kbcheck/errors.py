@@ -1,6 +1,9 @@
-"""The errors that mean a job could not be done. The command line exits 2 on any of them."""
+"""The errors that mean a job could not be done, and the exit codes."""
 
 from __future__ import annotations
+
+import re
+import sys
 
 PASSED, FAILED, COULD_NOT_RUN = 0, 1, 2
 
@@ -38,3 +41,29 @@ class ConfigError(InputError):
 
 class GoldError(InputError):
     """A gold file is missing, empty or malformed, or names a note that does not exist."""
+
+
+def install_hint(extra: str) -> str:
+    """It names the extra's libraries, and not kbcheck, which no package index has."""
+    from importlib import metadata
+
+    try:
+        required = metadata.requires("kbcheck") or []
+    except metadata.PackageNotFoundError:
+        required = []
+    marked = (requirement.partition(";") for requirement in required)
+    libraries = [name.strip() for name, _, marker in marked if re.search(f"extra == .{extra}.$", marker)]
+    return " ".join([_installer(), *(f'"{name}"' for name in libraries or [f".[{extra}]"])])
+
+
+def _installer() -> str:
+    """An environment that uv made has no pip."""
+    from importlib.util import find_spec
+    from shutil import which
+
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    if find_spec("pip"):
+        return f"{python} -m pip install"
+    if which("uv"):
+        return f"uv pip install --python {python}"
+    return f"{python} -m ensurepip && {python} -m pip install"

@@ -1,4 +1,4 @@
-"""How much input is accepted. Each limit is far above real use; docs/inputs.md lists them."""
+"""How much input is accepted. Each limit is far above real use; docs/configuration.md lists them."""
 
 MAX_NOTE_BYTES = 4 * 1024 * 1024
 MAX_HEADER_LINE_CHARS = 50_000

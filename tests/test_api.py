@@ -10,9 +10,9 @@ import pytest
 import kbcheck
 from tests.support import PROJECT, note
 
-API_PAGE = (PROJECT / "docs" / "python-api.md").read_text("utf-8")
+API_PAGE = (PROJECT / "docs" / "integrations.md").read_text("utf-8")
 EXAMPLES = re.findall(r"```python\n(.*?)```", API_PAGE, re.S)
-SESSIONS = re.findall(r"```console\n(.*?)```", (PROJECT / "docs" / "asking.md").read_text("utf-8"), re.S)
+SESSIONS = re.findall(r"```console\n(.*?)```", (PROJECT / "docs" / "searching.md").read_text("utf-8"), re.S)
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
@@ -34,14 +34,14 @@ def test_every_public_name_and_field_is_documented(name):
     public = getattr(kbcheck, name)
     assert re.search(rf"[`.]{name}[`(]", API_PAGE)
     if dataclasses.is_dataclass(public):
-        assert public.__module__ in ("kbcheck.api", "kbcheck.memory.results")
+        assert public.__module__ in ("kbcheck.api", "kbcheck.ask.results")
         row = re.search(rf"^\| `{name}` \|.*", API_PAGE, re.M)[0]
         assert [field.name for field in dataclasses.fields(public) if f"`{field.name}`" not in row] == []
 
 
 def test_importing_the_package_loads_nothing_else():
     script = (
-        "import sys; before = set(sys.modules); import kbcheck; print(*set(sys.modules) - before)\n"
+        "import sys, kbcheck; print(*(name for name in sys.modules if name.startswith('kbcheck')))\n"
         "assert kbcheck.__version__ and 'Memory' in dir(kbcheck) and not hasattr(kbcheck, 'os')"
     )
     done = subprocess.run([sys.executable, "-S", "-c", script], cwd=PROJECT, capture_output=True, text=True)

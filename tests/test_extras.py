@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from kbcheck.extras import install_hint
+from kbcheck.errors import install_hint
 
 
 @pytest.mark.parametrize(

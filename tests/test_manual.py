@@ -13,7 +13,12 @@ from tests.support import PROJECT
 from tests.transcripts import fits, replay
 
 README = PROJECT / "README.md"
-PAGES = [README, *sorted(PROJECT.glob("docs/*.md")), *sorted(PROJECT.glob("rules/*.md"))]
+PAGES = [
+    README,
+    PROJECT / "CHANGELOG.md",
+    *sorted(PROJECT.glob("docs/*.md")),
+    *sorted(PROJECT.glob("rules/*.md")),
+]
 
 
 def tokens(page):

@@ -2,12 +2,12 @@
 
 import pytest
 
+from kbcheck.fleet.gold import read_gold
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gold.rows import read_gold
-from kbcheck.index.build import open_index
-from kbcheck.index.fusion import retrieve
-from kbcheck.index.text import TextIndex
+from kbcheck.search.build import open_index
+from kbcheck.search.fusion import retrieve
+from kbcheck.search.text import TextIndex
 
 
 def test_the_demo_table_and_blocks(cli, ulpia_demo):

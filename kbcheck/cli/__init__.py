@@ -1,1 +1,1 @@
-"""The command line: a module per command, each with `configure` and `run`. Only this layer exits."""
+"""The command line. A command `x` is the functions `configure_x` and `x_command`."""

@@ -1,19 +1,128 @@
-"""`kbcheck [PATH…]`."""
+"""`kbcheck [PATH…]` and `kbcheck explain`."""
 
 from __future__ import annotations
 
 import argparse
+import os
+import sys
 
-from kbcheck.cli.arguments import PASSED
-from kbcheck.cli.fix_flags import add_fix_flags, run_fixes, wants_fixes
-from kbcheck.cli.lint_flags import add_lint_flags, report_lint, request_from
-from kbcheck.cli.plain_lint import lint_in_view
-from kbcheck.errors import UsageError
-from kbcheck.linting.run import revise_baseline
+from kbcheck.cli.options import add_lint_flags, lint_in_view, report_lint, request_from
+from kbcheck.errors import FAILED, PASSED, UsageError
+from kbcheck.limits import MAX_FILE_BYTES
+from kbcheck.linting.registry import EVERY_RULE, describe_unknown_rule, rule_named, rules_named
+from kbcheck.linting.run import lint_paths, revise_baseline
+from kbcheck.linting.targets import LintRequest
+from kbcheck.report.lint import concise_lines, rule_lines, show_page
 from kbcheck.report.terminal import Terminal, plural, show_notices, track
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def add_fix_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("fixes")
+    either = group.add_mutually_exclusive_group().add_argument
+    either("--fix", action="store_true", help="apply the fixes that need no judgement")
+    either("--fix-suggest", action="store_true", help="show edits, each with its measured effect")
+    either = group.add_mutually_exclusive_group().add_argument
+    either("--apply", action="store_true", help="with --fix-suggest: write them")
+    either("--diff", action="store_true", help="print the fixes as a patch, and write nothing")
+    group.add_argument(
+        "--interactive", action="store_true", help="with --fix-suggest: take, skip or edit each key"
+    )
+    group.add_argument(
+        "--allow-trades",
+        action="store_true",
+        help="with --fix-suggest: also edits that gain more than they lose",
+    )
+    group.add_argument(
+        "--encoding",
+        metavar="NAME",
+        help="with --fix: save files that are not UTF-8 as UTF-8, reading them as NAME",
+    )
+
+
+def wants_fixes(arguments: argparse.Namespace) -> bool:
+    return any(
+        (
+            arguments.fix,
+            arguments.fix_suggest,
+            arguments.diff,
+            arguments.encoding is not None,
+            *_for_suggestions(arguments),
+        )
+    )
+
+
+def run_fixes(arguments: argparse.Namespace) -> int:
+    _require_sense(arguments)
+    from kbcheck.cli import fix
+
+    if arguments.fix_suggest:
+        return fix.suggest_command(arguments, request_from(arguments))
+    if arguments.encoding is not None:
+        return fix.encoding_command(arguments, request_from(arguments))
+    return fix.fix_command(arguments, request_from(arguments))
+
+
+def _for_suggestions(arguments: argparse.Namespace) -> list[str]:
+    """The flags given that mean something only with --fix-suggest."""
+    flags = ("apply", "allow_trades", "interactive")
+    return [f"--{name.replace('_', '-')}" for name in flags if getattr(arguments, name)]
+
+
+def _require_sense(arguments: argparse.Namespace) -> None:
+    if (flags := _for_suggestions(arguments)) and not arguments.fix_suggest:
+        raise UsageError(f"{flags[0]} goes with --fix-suggest")
+    if arguments.interactive and (arguments.diff or arguments.format != "text" or arguments.statistics):
+        raise UsageError("--interactive does not go with --diff, --format or --statistics")
+    if arguments.diff and (arguments.format != "text" or arguments.statistics):
+        raise UsageError("--diff prints only a patch, so it takes no --format or --statistics")
+    if arguments.encoding is not None and (arguments.fix_suggest or not (arguments.fix or arguments.diff)):
+        raise UsageError("--encoding goes with --fix")
+    if arguments.staged:
+        raise UsageError("fixes are made to the working tree, so they do not go with --staged")
+
+
+_NOT_WITH_STDIN = ("staged", "hook", "write_baseline", "prune_baseline", "fix_suggest", "apply", "diff")
+
+
+def check_stdin(arguments: argparse.Namespace) -> int:
+    path = arguments.stdin_filename
+    # Editors' presets often add `-` to mean stdin.
+    if any(named != "-" for named in arguments.paths):
+        raise UsageError("--stdin-filename names the one file to check, so give no other path")
+    for name in _NOT_WITH_STDIN:
+        if getattr(arguments, name):
+            raise UsageError(f"--{name.replace('_', '-')} works on saved files, not with --stdin-filename")
+    if not os.path.basename(path) or os.path.isdir(path):
+        raise UsageError(f"--stdin-filename needs the name of a file, not `{path}`")
+    if sys.stdin is None:
+        raise UsageError("--stdin-filename reads the note from stdin, which is closed")
+    data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise UsageError(f"the text on stdin is over the limit of {MAX_FILE_BYTES >> 20} MiB")
+    request = _holding(request_from(arguments)._replace(paths=(path,)), data)
+    return _fix(request, data) if wants_fixes(arguments) else report_lint(arguments, lint_paths(request))
+
+
+def _holding(request: LintRequest, data: bytes) -> LintRequest:
+    return request._replace(source=request.source._replace(draft=data))
+
+
+def _fix(request: LintRequest, data: bytes) -> int:
+    """Print the text with its safe fixes made, as a formatter does. What is left goes to stderr."""
+    from kbcheck.fix.run import safe_fixes
+
+    result = lint_paths(request)
+    for fixes in safe_fixes(request, result.findings, result.notices):
+        data = fixes.files[0].new
+        result = lint_paths(_holding(request, data))
+    sys.stdout.buffer.write(data)
+    show_notices(result.notices)
+    if result.findings:
+        Terminal(sys.stderr).show(concise_lines(result))
+    return PASSED if result.passed else FAILED
+
+
+def configure_check(parser: argparse.ArgumentParser) -> None:
     add_lint_flags(parser)
     parser.add_argument(
         "--stdin-filename", metavar="PATH", help="check the text on stdin as if it were this file"
@@ -24,11 +133,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_fix_flags(parser)
 
 
-def run(arguments: argparse.Namespace) -> int:
+def check_command(arguments: argparse.Namespace) -> int:
     if arguments.stdin_filename is not None:
-        from kbcheck.cli import stdin
-
-        return stdin.run(arguments)
+        return check_stdin(arguments)
     if arguments.write_baseline or arguments.prune_baseline:
         return _revise_baseline(arguments)
     if wants_fixes(arguments):
@@ -50,4 +157,24 @@ def _revise_baseline(arguments: argparse.Namespace) -> int:
             f"{path} accepts {plural(entries, 'finding')}: {added:,} added, {dropped:,} dropped."
             for path, entries, added, dropped in updates
         )
+    return PASSED
+
+
+def configure_explain(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "rule",
+        nargs="?",
+        default=EVERY_RULE,
+        metavar="CODE",
+        help="a code or a name; with none, list the rules",
+    )
+
+
+def explain_command(arguments: argparse.Namespace) -> int:
+    if rule := rule_named(arguments.rule):
+        show_page(Terminal(), rule)
+    elif rules := rules_named(arguments.rule):
+        Terminal().show(rule_lines(rules))
+    else:
+        raise UsageError(describe_unknown_rule(arguments.rule))
     return PASSED

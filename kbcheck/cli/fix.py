@@ -1,21 +1,108 @@
-"""`kbcheck --fix` and `--diff`."""
+"""`kbcheck --fix`, `--diff` and `--fix-suggest`."""
 
 from __future__ import annotations
 
 import argparse
 import sys
+from collections.abc import Sequence
 
-from kbcheck.cli.fix_output import print_patch, unless_refused, with_notices
-from kbcheck.cli.lint_flags import report_lint
-from kbcheck.linting.request import LintRequest
+from kbcheck.cli.options import report_lint
+from kbcheck.errors import COULD_NOT_RUN, FAILED, PASSED
+from kbcheck.fix.edit import write_changes
+from kbcheck.fix.encoding import Converter
+from kbcheck.fix.result import (
+    EDIT,
+    KEYLESS,
+    NEVER,
+    QUIT,
+    SKIP,
+    SKIP_REST,
+    TAKE,
+    TAKE_REST,
+    THIN,
+    Choice,
+    FileChange,
+    Offer,
+    Plan,
+    SuggestOptions,
+)
+from kbcheck.fix.run import safe_fixes, suggest
 from kbcheck.linting.run import lint_paths
-from kbcheck.report.fixes.safe import fixed_lines
-from kbcheck.report.terminal import Terminal, track
-from kbcheck.suggest.edit.disk import write_changes
-from kbcheck.suggest.fix import safe_fixes
+from kbcheck.linting.targets import LintRequest, LintResult
+from kbcheck.report.fix import fixed_lines, offer_lines, plan_lines, taken_lines, unhelped_lines
+from kbcheck.report.fix_data import show_patch, suggestions_json, suggestions_sarif
+from kbcheck.report.terminal import Terminal, is_in_ci, show_error, show_notices, track
 
 
-def run(arguments: argparse.Namespace, request: LintRequest) -> int:
+def with_notices(result: LintResult, notices: Sequence[str]) -> LintResult:
+    return result._replace(notices=list(dict.fromkeys([*result.notices, *notices])))
+
+
+def print_patch(changes: Sequence[FileChange], result: LintResult) -> int:
+    from kbcheck.report.fix_data import show_patch
+
+    show_notices(result.notices)
+    show_patch(Terminal(), changes)
+    return PASSED if result.passed else FAILED
+
+
+def unless_refused(code: int, refusals: Sequence[str]) -> int:
+    for refusal in refusals:
+        show_error(refusal)
+    return COULD_NOT_RUN if refusals else code
+
+
+_HELP = {
+    TAKE: "take it",
+    SKIP: "skip it this time",
+    NEVER: "skip it, and keep that in a comment so that it is never offered again",
+    EDIT: "edit the key, and see what your wording does",
+    TAKE_REST: "take it and the rest for this note",
+    SKIP_REST: "skip it and the rest for this note",
+    QUIT: "stop, and write what was taken",
+}
+
+
+class KeyPrompt:
+    def __init__(self) -> None:
+        self._terminal = Terminal()
+        self._path = ""
+        self._has_quit = False
+
+    def ask(self, offer: Offer) -> Choice:
+        if self._has_quit:
+            return Choice(QUIT)
+        actions = [action for action in _HELP if offer.is_key or action not in (NEVER, EDIT)]
+        if not self._path:
+            self._help(list(_HELP))
+        self._terminal.show(offer_lines(offer, offer.path != self._path))
+        self._path = offer.path
+        place = f"({offer.number}/{offer.total}) " if offer.total else ""
+        while True:
+            answer = self._read(f"{place}Take it [{','.join(actions)},?]? ")
+            action = QUIT if answer is None else answer[:1].lower()
+            if action == EDIT and offer.is_key:
+                return Choice(EDIT, self._read("Key: ") or "")
+            if action in actions:
+                self._has_quit = action == QUIT
+                return Choice(action)
+            self._help(actions)
+
+    def _help(self, actions: list[str]) -> None:
+        self._terminal.show([(f"{action} - {_HELP[action]}", "dim")] for action in actions)
+
+    def _read(self, prompt: str) -> str | None:
+        """None at the end of the input."""
+        stream = self._terminal.stream
+        stream.write(prompt)
+        stream.flush()
+        line = sys.stdin.readline() if sys.stdin else ""
+        if not line or not sys.stdin.isatty():
+            stream.write("\n")
+        return line.strip() if line else None
+
+
+def fix_command(arguments: argparse.Namespace, request: LintRequest) -> int:
     result = lint_paths(request, track)
     notices: list[str] = []
     fixes = safe_fixes(request, result.findings, notices)
@@ -27,3 +114,76 @@ def run(arguments: argparse.Namespace, request: LintRequest) -> int:
     if arguments.diff:
         return print_patch(changes, result)
     return unless_refused(report_lint(arguments, result), refusals)
+
+
+def encoding_command(arguments: argparse.Namespace, request: LintRequest) -> int:
+    converter = Converter(arguments.encoding, writes=not arguments.diff)
+    converter.convert(request.paths, request.source)
+    if arguments.diff:
+        show_patch(Terminal(), converter.changes)
+        return unless_refused(FAILED if converter.changes else PASSED, converter.refusals)
+    is_for_people = arguments.format in ("text", "concise")
+    Terminal(sys.stdout if is_for_people else sys.stderr).show(
+        f"{change.path}: {step}" for change in converter.changes for _, step in change.steps
+    )
+    if converter.refusals:
+        return unless_refused(FAILED, converter.refusals)
+    return fix_command(arguments, request)
+
+
+_LOG_FORMATS = ("sarif", "github")
+
+
+def suggest_command(arguments: argparse.Namespace, request: LintRequest) -> int:
+    result = lint_paths(request._replace(info=True), track)
+    # A baseline holds the very findings that someone means to work off, so it hides none from the suggester.
+    everything = request._replace(info=True, use_baseline=False)
+    findings = lint_paths(everything, track).findings if result.baselined else result.findings
+    # The miss log holds real people's questions.
+    is_logged = arguments.format in _LOG_FORMATS or is_in_ci()
+    ask = KeyPrompt().ask if arguments.interactive else None
+    options = SuggestOptions(everything, arguments.allow_trades, not is_logged, True, ask, track)
+    notices: list[str] = []
+    plans = suggest(options, findings, notices)
+    result = with_notices(result, notices)
+    changes = [change for plan in plans for change in plan.files]
+    if arguments.diff:
+        return print_patch(changes, result)
+    if not (arguments.apply or arguments.interactive):
+        return _report(arguments, result, plans, None)
+    written, refusals = write_changes(changes)
+    left = _with_reasons(with_notices(lint_paths(request, track), notices), plans)
+    return unless_refused(_report(arguments, left, plans, written), refusals)
+
+
+def _with_reasons(result: LintResult, plans: Sequence[Plan]) -> LintResult:
+    """A note that got no keys is told why, where the lint would advise this very command."""
+    unhelped = (one for plan in plans for one in plan.unhelped if one.topic in (THIN, KEYLESS))
+    reasons = {(one.path, one.topic): one.reason for one in unhelped}
+    findings = [one._replace(advice=reasons.get((one.path, one.code), one.advice)) for one in result.findings]
+    return result._replace(findings=findings)
+
+
+def _report(
+    arguments: argparse.Namespace,
+    result: LintResult,
+    plans: Sequence[Plan],
+    written: Sequence[FileChange] | None,
+) -> int:
+    """`written` is None unless the suggestions were applied."""
+    terminal = Terminal()
+    if arguments.format == "github" or (arguments.statistics and arguments.format != "json"):
+        return report_lint(arguments, result)
+    if arguments.format == "json":
+        terminal.json(suggestions_json(result, plans, written, arguments.statistics))
+    elif arguments.format == "sarif":
+        terminal.json(suggestions_sarif(result, plans if written is None else ()))
+    elif arguments.interactive:
+        terminal.show(taken_lines(plans, written or ()))
+    else:
+        terminal.show(plan_lines(plans, written, terminal.width, is_brief=arguments.format == "concise"))
+        if written is not None:
+            return report_lint(arguments, result)
+        terminal.show(unhelped_lines(result, plans))
+    show_notices(result.notices)
+    return PASSED if result.passed else FAILED

@@ -1,20 +1,25 @@
-"""`kbcheck gate [ROOT]`."""
+"""`kbcheck gate`, and `kbcheck hook`, which runs the lint and the gate on one reading of the index."""
 
 from __future__ import annotations
 
 import argparse
 
-from kbcheck.cli.arguments import FAILED, PASSED, add_fleet_flags, add_strict_flag
-from kbcheck.errors import UsageError
-from kbcheck.files.hook_call import find_push, named_range
+from kbcheck.cli.options import add_fleet_flags, add_strict_flag
+from kbcheck.errors import COULD_NOT_RUN, FAILED, PASSED, KbcheckError, UsageError
+from kbcheck.files.history import require_commit
+from kbcheck.files.hooks import find_push, is_run_by_hand, named_range
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gating.run import GateRequest, GateResult, run_gate_in
-from kbcheck.report.terminal import Terminal, show_notices, track
+from kbcheck.gating.result import GateRequest, GateResult
+from kbcheck.gating.run import run_gate_in
+from kbcheck.linting.run import lint_paths
+from kbcheck.linting.targets import DISK, STAGED, LintRequest, Source
+from kbcheck.report.gate_text import show_gate
+from kbcheck.report.terminal import Terminal, show_error, show_notices, track
 
 _FORMATS = ("text", "json", "markdown", "github", "html")
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure_gate(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("root", metavar="ROOT", nargs="?", help="the directory that holds the notes (default: here)")
     add("--base", metavar="REF", help="judge everything since your branch left REF (default: HEAD)")
@@ -36,7 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_fleet_flags(parser)
 
 
-def run(arguments: argparse.Namespace) -> int:
+def gate_command(arguments: argparse.Namespace) -> int:
     if arguments.accept != (arguments.reason is not None):
         raise UsageError('--accept and --reason go together: --accept --reason "why the trade is worth it"')
     request = GateRequest(
@@ -71,7 +76,7 @@ def hook_requests(workspace: Workspace, request: GateRequest, remote: str | None
     if (push := find_push(remote)) is None:
         named = named_range()
         return [request if named is None else request._replace(base=named[0], head=named[1], staged=False)]
-    from kbcheck.files.pushes import pushed_ranges
+    from kbcheck.files.hooks import pushed_ranges
 
     ranges, notices = pushed_ranges(workspace.require_repository(".", "the gate"), push)
     workspace.notices += notices
@@ -85,22 +90,86 @@ def hook_requests(workspace: Workspace, request: GateRequest, remote: str | None
 
 def _show(terminal: Terminal, result: GateResult, form: str, verbose: bool) -> None:
     if form == "json":
-        from kbcheck.report.gate.json import gate_json
+        from kbcheck.report.gate_json import gate_json
 
         terminal.json(gate_json(result))
     elif form == "markdown":
-        from kbcheck.report.gate.markdown import gate_markdown
+        from kbcheck.report.gate_markdown import gate_markdown
 
         terminal.document(gate_markdown(result))
     elif form == "html":
-        from kbcheck.report.gate.html import gate_html
+        from kbcheck.report.gate_html import gate_html
 
         terminal.document(gate_html(result))
     else:
-        from kbcheck.report.gate.text import show_gate
+        from kbcheck.report.gate_text import show_gate
 
         if form == "github":
-            from kbcheck.report.gate.github import gate_annotations
+            from kbcheck.report.github import gate_annotations
 
             terminal.document(gate_annotations(result))
         show_gate(terminal, result, verbose, is_shared=form == "github")
+
+
+def configure_hook(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--push", nargs="*", metavar="REMOTE", help="run as git's pre-push hook, with that hook's arguments")
+    add_strict_flag(parser)
+    add_fleet_flags(parser)
+
+
+def hook_command(arguments: argparse.Namespace) -> int:
+    request = GateRequest(
+        strict=arguments.strict,
+        hook=True,
+        include_private=arguments.all,
+        use_cache=not arguments.no_cache,
+        config=arguments.config,
+        quick=True,
+    )
+    remote = None if arguments.push is None else next(iter(arguments.push), "")
+    code, said = PASSED, set[str]()
+    with request.open_workspace() as workspace:
+        for change in hook_requests(workspace, request, remote):
+            # One job's fault does not stop the other, and a fault that both meet is told once.
+            for job in (_lint, _gate):
+                try:
+                    code = max(code, PASSED if job(workspace, change, said) else FAILED)
+                except KbcheckError as error:
+                    workspace.show_path_in(error)
+                    for message in _unsaid([str(error)], said):
+                        show_error(message)
+                    code = COULD_NOT_RUN
+    return code
+
+
+def _lint(workspace: Workspace, change: GateRequest, said: set[str]) -> bool:
+    source = Source(STAGED, change.include_private, change.use_cache, change.config, workspace=workspace)
+    if change.head is not None:
+        repository = workspace.require_repository(".", "the hook")
+        base = change.base and require_commit(repository, change.base)
+        source = source._replace(pushed=(base, require_commit(repository, change.head)))
+    elif is_run_by_hand():
+        # This hook is given no file names, so it cannot tell `--all-files` from a run on what is staged.
+        source = source._replace(kind=DISK)
+    result = lint_paths(LintRequest(source=source))
+    show_notices(_unsaid(result.notices, said))
+    if result.findings or source.kind == DISK:
+        from kbcheck.report.lint import show_findings
+
+        show_findings(Terminal(), result)
+        Terminal().show([""] if result.findings else [])
+    return result.passed
+
+
+def _gate(workspace: Workspace, change: GateRequest, said: set[str]) -> bool:
+    result = run_gate_in(workspace, change, track)
+    show_notices(_unsaid(list(result.notices), said))
+    show_gate(Terminal(), result)
+    return result.passed
+
+
+def _unsaid(messages: list[str], said: set[str]) -> list[str]:
+    fresh = [message for message in messages if message not in said]
+    said.update(fresh)
+    return fresh

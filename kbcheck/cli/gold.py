@@ -7,22 +7,38 @@ import os
 import sys
 from collections.abc import Sequence
 
-from kbcheck.cli.arguments import PASSED, add_fleet_flags, open_workspace
-from kbcheck.errors import GoldError, UsageError
+from kbcheck.ask.gold_add import (
+    AnswerFinder,
+    Backlog,
+    GoldWriter,
+    LikelyNote,
+    LoggedQuestion,
+    notes_named,
+    read_backlog,
+    tidy_question,
+)
+from kbcheck.cli.options import add_fleet_flags, open_workspace
+from kbcheck.errors import PASSED, GoldError, UsageError
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.locate import open_fleet
-from kbcheck.labelling.answers import AnswerFinder, LikelyNote, notes_named
-from kbcheck.labelling.gold_writer import GoldWriter, tidy_question
-from kbcheck.labelling.logged import Backlog, LoggedQuestion, read_backlog
-from kbcheck.misses.log import drop_misses
-from kbcheck.report import gold as wording
-from kbcheck.report.prompts import Prompts
-from kbcheck.report.terminal import Terminal, is_in_ci, show_error, show_notices
+from kbcheck.fleet.misses import drop_misses
+from kbcheck.report.answers import (
+    CHOICES,
+    PRIVACY,
+    added_lines,
+    answered_lines,
+    backlog_lines,
+    dropped_line,
+    likely_lines,
+    question_lines,
+    review_summary,
+)
+from kbcheck.report.terminal import Prompts, Terminal, is_in_ci, show_error, show_notices
 
 _PATIENCE_SECONDS = 15 * 60  # choosing an answer may take some reading
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure_gold(parser: argparse.ArgumentParser) -> None:
     parser.usage = (
         "kbcheck gold add QUESTION [NOTE | -] [options]\n       kbcheck gold review [ROOT] [options]"
     )
@@ -36,7 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_fleet_flags(parser)
 
 
-def run(arguments: argparse.Namespace) -> int:
+def gold_command(arguments: argparse.Namespace) -> int:
     is_review = arguments.action == "review"
     if is_review and arguments.note is not None:
         raise UsageError("`gold review` takes one directory at most")
@@ -71,11 +87,11 @@ class _GoldDialogue:
         elif known := self._gold.row_for(question):
             self._write(question, known.answers)
         elif self._prompts.can_ask:
-            self._screen.show([wording.CHOICES])
+            self._screen.show([CHOICES])
             if not self._choose(question, None):
                 self._screen.show(["Nothing was added."])
         else:
-            self._screen.show(wording.likely_lines(self._finder.likely(question)))
+            self._screen.show(likely_lines(self._finder.likely(question)))
             raise UsageError(
                 "nothing was added, as there is no terminal to choose in; "
                 "run this again with the note after the question, or with `-` if no note should answer it"
@@ -91,29 +107,29 @@ class _GoldDialogue:
         if not self._prompts.can_ask:
             # A CI log is no place for people's questions.
             is_logged = is_in_ci()
-            Terminal().show(wording.backlog_lines(backlog, shows_questions=not is_logged))
+            Terminal().show(backlog_lines(backlog, shows_questions=not is_logged))
             return
         waiting = sorted([*backlog.waiting, *backlog.answered], key=lambda one: -one.times)
-        self._screen.show([wording.PRIVACY, wording.CHOICES] if waiting else [])
+        self._screen.show([PRIVACY, CHOICES] if waiting else [])
         added = 0
         for number, logged in enumerate(waiting, 1):
-            self._screen.show(wording.question_lines(logged, number, len(waiting)))
+            self._screen.show(question_lines(logged, number, len(waiting)))
             if self._choose(logged.question, logged.misroute.owner if logged.misroute else None):
                 added += 1
                 _drop(backlog, [logged])
             if not self._prompts.can_ask:
                 break
-        Terminal().show(["", wording.review_summary(added, len(waiting) - added)])
+        Terminal().show(["", review_summary(added, len(waiting) - added)])
 
     def _without_answered(self, backlog: Backlog, is_agreed: bool) -> Backlog:
         """Misses that gold has go too, since the gate and the eval now keep track of them."""
         if not is_agreed and not self._prompts.can_ask:
             return backlog
         if backlog.answered and not is_agreed:
-            self._screen.show(wording.answered_lines(backlog.answered))
+            self._screen.show(answered_lines(backlog.answered))
             is_agreed = self._prompts.confirm("Drop these from the log? If not, they are reviewed too.")
         if dropped := _drop(backlog, [*backlog.in_gold, *(backlog.answered if is_agreed else ())]):
-            Terminal().show([wording.dropped_line(dropped)])
+            Terminal().show([dropped_line(dropped)])
         return backlog._replace(answered=[]) if is_agreed else backlog
 
     def _choose(self, question: str, base: str | None) -> bool:
@@ -135,7 +151,7 @@ class _GoldDialogue:
 
     def _offer(self, question: str, base: str | None) -> list[LikelyNote]:
         likely = self._finder.likely(question, base)
-        self._screen.show(wording.likely_lines(likely))
+        self._screen.show(likely_lines(likely))
         return likely
 
     def _picked(self, typed: str, likely: Sequence[LikelyNote]) -> tuple[str, ...]:
@@ -149,7 +165,7 @@ class _GoldDialogue:
 
     def _write(self, question: str, answers: tuple[str, ...]) -> None:
         row = self._gold.add(tidy_question(question), answers)
-        Terminal().show(wording.added_lines(row, self._finder.route(question)))
+        Terminal().show(added_lines(row, self._finder.route(question)))
 
 
 def _drop(backlog: Backlog, done: Sequence[LoggedQuestion]) -> int:

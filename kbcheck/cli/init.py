@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import argparse
 
-from kbcheck.cli.arguments import COULD_NOT_RUN, PASSED
-from kbcheck.errors import UsageError
-from kbcheck.init.adopt import EXTRAS, NEEDS_GITHUB, InitRun, adopt
-from kbcheck.init.origin import find_origin
-from kbcheck.report.init import next_lines, step_lines
-from kbcheck.report.prompts import Prompts
-from kbcheck.report.terminal import Terminal, track
+from kbcheck.errors import COULD_NOT_RUN, PASSED, UsageError
+from kbcheck.integrations.init.adopt import EXTRAS, NEEDS_GITHUB, InitRun, adopt, next_lines, step_lines
+from kbcheck.integrations.init.pre_commit import find_origin
+from kbcheck.report.terminal import Prompts, Terminal, track
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure_init(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("directory", nargs="?", default=".", metavar="DIRECTORY", help="where the notes are (default: here)")
     answers = parser.add_mutually_exclusive_group()
@@ -35,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--rev", metavar="TAG", help="the tag or commit of that repository")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def init_command(arguments: argparse.Namespace) -> int:
     origin = find_origin(arguments.repo, arguments.rev)
     if arguments.workflow and not (origin and origin.action):
         raise UsageError(NEEDS_GITHUB)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import gc
 import os
 import sys
@@ -9,30 +10,42 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from kbcheck.cli.arguments import COULD_NOT_RUN
-from kbcheck.cli.parser import Parser
-from kbcheck.errors import KbcheckError, UsageError
+from kbcheck.errors import COULD_NOT_RUN, KbcheckError, UsageError
 from kbcheck.report.terminal import show_error
 from kbcheck.version import __version__
 
-# Each is a module of this package, imported only when it is the one to run.
+_HELP_WIDTH = 100
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, description: str, epilog: str | None = None) -> None:
+        def formatter(prog: str) -> argparse.HelpFormatter:
+            return argparse.RawDescriptionHelpFormatter(prog, max_help_position=28, width=_HELP_WIDTH)
+
+        super().__init__(prog, None, description, epilog, formatter_class=formatter, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see `{self.prog} --help`")
+
+
+# Each command with its module, which is imported only when it is the one to run, and its summary.
 COMMANDS = {
-    "check": "lint notes, bases or a fleet (the default command)",
-    "gate": "fail if a change makes notes harder to find",
-    "hook": "lint and gate a commit or a push, as a git hook",
-    "eval": "grade the notes on a gold file of questions and answers",
-    "gold": "add questions to the gold file, or review the logged ones",
-    "init": "set a repository up for kbcheck",
-    "explain": "show a rule's page, or list the rules",
-    "route": "ask the fleet a question",
-    "show": "print a passage or a note",
-    "misses": "list the questions that found nothing",
-    "remember": "say whether the fleet already holds a claim",
-    "serve": "answer over MCP, on stdin and stdout",
-    "lsp": "run the language server, for editors",
-    "agent-hook": "check a coding agent's edits, from its hook event",
-    "compare": "grade other ways of searching on a gold file",
-    "index": "build the cache, and count the notes that have keys",
+    "check": ("check", "lint notes, bases or a fleet (the default command)"),
+    "gate": ("gate", "fail if a change makes notes harder to find"),
+    "hook": ("gate", "lint and gate a commit or a push, as a git hook"),
+    "eval": ("evaluate", "grade the notes on a gold file of questions and answers"),
+    "gold": ("gold", "add questions to the gold file, or review the logged ones"),
+    "init": ("init", "set a repository up for kbcheck"),
+    "explain": ("check", "show a rule's page, or list the rules"),
+    "route": ("ask", "ask the fleet a question"),
+    "show": ("ask", "print a passage or a note"),
+    "misses": ("ask", "list the questions that found nothing"),
+    "remember": ("ask", "say whether the fleet already holds a claim"),
+    "serve": ("serve", "answer over MCP, on stdin and stdout"),
+    "lsp": ("serve", "run the language server, for editors"),
+    "agent-hook": ("serve", "check a coding agent's edits, from its hook event"),
+    "compare": ("evaluate", "grade other ways of searching on a gold file"),
+    "index": ("ask", "build the cache, and count the notes that have keys"),
 }
 _DESCRIPTION = (
     "Lint Markdown notes that agents search. A base is a folder of notes, and a fleet is the bases\n"
@@ -81,21 +94,24 @@ def _dispatch(argv: list[str]) -> int:
     if name is None:
         _refuse_misspelt_command(argv)
     if name is None:
-        listing = "".join(f"\n  {command:<12}{summary}" for command, summary in COMMANDS.items())
+        listing = "".join(f"\n  {command:<12}{summary}" for command, (_, summary) in COMMANDS.items())
         parser = Parser("kbcheck", _DESCRIPTION, f"commands:{listing}")
     else:
-        parser = Parser(f"kbcheck {name}", f"{COMMANDS[name][0].upper()}{COMMANDS[name][1:]}.")
+        summary = COMMANDS[name][1]
+        parser = Parser(f"kbcheck {name}", f"{summary[0].upper()}{summary[1:]}.")
     parser.add_argument("--version", action="version", version=f"kbcheck {__version__}")
-    command = import_module("kbcheck.cli." + (name or _DEFAULT_COMMAND).replace("-", "_"))
-    command.configure(parser)
+    name = name or _DEFAULT_COMMAND
+    module, stem = import_module(f"kbcheck.cli.{COMMANDS[name][0]}"), name.replace("-", "_")
+    getattr(module, f"configure_{stem}")(parser)
+    command = getattr(module, f"{stem}_command")
     if "--" in argv:
-        return int(command.run(parser.parse_args(argv)))
+        return int(command(parser.parse_args(argv)))
     # pre-commit puts no `--` before file names, so a note called `--x.md` would look like an option.
     argv = [
         f"./{word}" if word.startswith("-") and "." in word and os.path.isfile(word) else word
         for word in argv
     ]
-    return int(command.run(parser.parse_intermixed_args(argv)))
+    return int(command(parser.parse_intermixed_args(argv)))
 
 
 def _refuse_misspelt_command(argv: list[str]) -> None:

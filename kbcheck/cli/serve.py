@@ -1,21 +1,34 @@
-"""`kbcheck serve [ROOT]`."""
+"""The commands that other programs start: `serve`, `lsp` and `agent-hook`."""
 
 from __future__ import annotations
 
 import argparse
+import os
+import sys
+from typing import NoReturn
 
-from kbcheck.cli.arguments import PASSED
-from kbcheck.cli.asking import add_question_flags, add_root, open_memory, question_options
-from kbcheck.cli.model_flags import add_model_flags, models_from
-from kbcheck.drafts.markers import has_marker
-from kbcheck.errors import UsageError
-from kbcheck.extras import install_hint
-from kbcheck.memory.view import View
-from kbcheck.report.terminal import show_notices
-from kbcheck.scorers.methods import FUSED, METHODS
+from kbcheck.ask.session import Session
+from kbcheck.cli.ask import add_question_flags, add_root, open_memory, question_options
+from kbcheck.cli.options import add_fleet_flags
+from kbcheck.cli.search_options import add_model_flags, models_from
+from kbcheck.errors import PASSED, UsageError, install_hint
+from kbcheck.integrations.agent_hook import (
+    AFTER_EDIT,
+    STOP,
+    check_edit,
+    check_working_tree,
+    read_event,
+    reason_for,
+)
+from kbcheck.integrations.unsaved import has_marker
+from kbcheck.limits import MAX_FILE_BYTES
+from kbcheck.linting.targets import DISK, Source
+from kbcheck.report.terminal import Terminal, show_error, show_notices
+from kbcheck.search.fusion import FUSED
+from kbcheck.search.methods import METHODS
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def configure_serve(parser: argparse.ArgumentParser) -> None:
     add_root(parser)
     parser.add_argument(
         "--method",
@@ -28,9 +41,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_model_flags(parser)
 
 
-def run(arguments: argparse.Namespace) -> int:
+def serve_command(arguments: argparse.Namespace) -> int:
     try:
-        from kbcheck.server.stdio import build_server
+        from kbcheck.integrations.mcp import build_server
     except ImportError as error:
         raise UsageError(f"serve needs the extra `mcp` ({error}); run {install_hint('mcp')}") from None
     with open_memory(arguments, models=models_from(arguments), **question_options(arguments)) as memory:
@@ -45,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     return PASSED
 
 
-def _why_no_fleet(view: View) -> str | None:
+def _why_no_fleet(view: Session) -> str | None:
     fleet = view.fleet
     if view.shared(_is_fleet):
         return None
@@ -55,5 +68,56 @@ def _why_no_fleet(view: View) -> str | None:
     )
 
 
-def _is_fleet(view: View) -> bool:
+def _is_fleet(view: Session) -> bool:
     return has_marker(view.fleet) or view.index.size > 0
+
+
+def configure_lsp(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--info", action="store_true", help="run the info rules too")
+    parser.add_argument("--stdio", action="store_true", help="changes nothing; some clients always pass it")
+    add_fleet_flags(parser)
+
+
+def lsp_command(arguments: argparse.Namespace) -> int:
+    try:
+        from kbcheck.integrations.lsp.server import serve
+    except ImportError as error:
+        raise UsageError(
+            f"the language server needs the extra `lsp` ({error}); run {install_hint('lsp')}"
+        ) from None
+    config = arguments.config and os.path.abspath(arguments.config)
+    serve(Source(DISK, arguments.all, not arguments.no_cache, config), arguments.info)
+    return PASSED
+
+
+# To an agent our usual 2 means "do not stop", so a hook that is set up wrongly would hold it for ever.
+_SHOWN_TO_THE_USER = 1
+
+
+def configure_agent_hook(parser: argparse.ArgumentParser) -> None:
+    add_fleet_flags(parser)
+    parser.error = _refuse  # type: ignore[method-assign]
+
+
+def agent_hook_command(arguments: argparse.Namespace) -> int:
+    if sys.stdin is None or sys.stdin.isatty():
+        _refuse("this command is for a coding agent to run; `kbcheck init --agents` sets that up")
+    try:
+        event = read_event(sys.stdin.buffer.read(MAX_FILE_BYTES + 1))
+    except UsageError as error:
+        _refuse(str(error))
+    if event.is_repeat or event.name not in (AFTER_EDIT, STOP):
+        return PASSED
+    config = arguments.config and os.path.abspath(arguments.config)
+    source = Source(DISK, arguments.all, not arguments.no_cache, config)
+    os.chdir(event.directory)  # so that paths are given as the agent would type them
+    is_stop = event.name == STOP
+    report = check_working_tree(event.directory, source) if is_stop else check_edit(event.paths, source)
+    if reason := reason_for(report):
+        Terminal().json({"decision": "block", "reason": reason})
+    return PASSED
+
+
+def _refuse(message: str) -> NoReturn:
+    show_error(message)
+    sys.exit(_SHOWN_TO_THE_USER)

@@ -1,1 +1,1 @@
-"""Bytes in: the working tree, the git index and commits, behind one interface."""
+"""Bytes in and out: the working tree, git, the cache and the one writer."""

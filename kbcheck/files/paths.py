@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 import unicodedata
 from collections.abc import Iterator
@@ -46,3 +47,16 @@ def composed(path: str) -> str:
     if path.isascii():
         return path
     return unicodedata.normalize("NFC", path.encode("utf-8", "backslashreplace").decode())
+
+
+def tidy_path(typed: str) -> str:
+    """Composed (NFC), with `/` between its parts, and without `./` or a closing `/`."""
+    return posixpath.normpath(unicodedata.normalize("NFC", typed).replace("\\", "/"))
+
+
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+
+def shipped_path(in_package: str, in_checkout: str) -> str:
+    installed = os.path.join(_PACKAGE, in_package)
+    return installed if os.path.exists(installed) else os.path.join(os.path.dirname(_PACKAGE), in_checkout)

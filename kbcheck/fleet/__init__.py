@@ -1,1 +1,1 @@
-"""A fleet: its bases, notes, aliases and gold files, as one snapshot holds them."""
+"""A fleet as one snapshot holds it: its bases, notes, settings, gold files and miss log."""

@@ -5,16 +5,26 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
-from kbcheck.config.settings import Settings
 from kbcheck.errors import InputError
 from kbcheck.files.decoding import UndecodableError, decode, decode_utf8, split_lines
-from kbcheck.files.paths import resolve, composed, is_within, join, relative_to
+from kbcheck.files.git_snapshots import GitSnapshot
+from kbcheck.files.paths import composed, is_within, join, relative_to, resolve
 from kbcheck.files.snapshot import PatchedSnapshot, Snapshot
-from kbcheck.files.versioned import GitSnapshot
-from kbcheck.fleet.aliases import ALIAS_FILE, Alias, aliases_from
-from kbcheck.fleet.ids import KB_SUFFIX, NOTE_SUFFIXES, base_of, is_note_name, path_in_base, stem_of
-from kbcheck.fleet.layout import ORIENTATION_NAMES, Base, Layout, is_walked, read_layout
-from kbcheck.fleet.pairs import read_alias_pairs
+from kbcheck.fleet.aliases import ALIAS_FILE, Alias, aliases_from, read_alias_pairs
+from kbcheck.fleet.layout import (
+    KB_SUFFIX,
+    NOTE_SUFFIXES,
+    ORIENTATION_NAMES,
+    Base,
+    Layout,
+    base_of,
+    is_note_name,
+    is_walked,
+    path_in_base,
+    read_layout,
+    stem_of,
+)
+from kbcheck.fleet.settings import Settings
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.limits import MAX_FILE_BYTES, MAX_NOTE_BYTES
 from kbcheck.note.model import SEARCH_FOR, Note

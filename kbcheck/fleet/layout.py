@@ -1,17 +1,64 @@
-"""The bases of a fleet, found as `kb` finds them."""
+"""The bases of a fleet, found as `kb` finds them, and the ids of their notes."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from kbcheck.config.settings import Settings
 from kbcheck.errors import ConfigError
 from kbcheck.files.paths import composed, is_within, join, name_of, resolve, upwards
 from kbcheck.files.snapshot import Snapshot
-from kbcheck.fleet.ids import is_note_name, without_suffix
-from kbcheck.fleet.pairs import Pair, parse_pairs, values_of
+from kbcheck.fleet.aliases import Pair, parse_pairs, values_of
+from kbcheck.fleet.settings import Settings
 from kbcheck.note.model import SEARCH_FOR
+
+MEMORY, SKILLS, TOOLS = SPECIES = "memory", "skills", "tools"
+
+_SPECIES = {
+    **dict.fromkeys(("tools", "ferramentas"), TOOLS),
+    **dict.fromkeys(("skills", "habilidades", "protocols", "protocolos", "templates", "modelos"), SKILLS),
+}
+
+KB_SUFFIX = ".md"
+NOTE_SUFFIXES = (KB_SUFFIX, ".mdx", ".markdown")
+
+
+def is_note_name(name: str) -> bool:
+    """Whether a file so named is a note in some fleet. `Fleet.is_note` says whether it is in that one."""
+    return name.lower().endswith(NOTE_SUFFIXES)
+
+
+def without_suffix(name: str) -> str:
+    return name.rpartition(".")[0] if is_note_name(name) else name
+
+
+def base_of(note_id: str) -> str:
+    return note_id.partition("/")[0]
+
+
+def path_in_base(note_id: str) -> str:
+    return note_id.partition("/")[2]
+
+
+def stem_of(note_id: str) -> str:
+    return note_id.rpartition("/")[2].rpartition(".")[0]
+
+
+def first_folder(note_id: str) -> str:
+    """The folder of the base that the note is under, or "" at the base's top."""
+    parts = note_id.split("/", 2)
+    return parts[1] if len(parts) == 3 else ""
+
+
+def species_of(note_id: str) -> str:
+    return _SPECIES.get(first_folder(note_id), MEMORY)
+
+
+def tie_order(note_id: str) -> tuple[str, str]:
+    """Equal scores go by path within the base, then by base."""
+    base, _, path = note_id.partition("/")
+    return path, base
+
 
 MANIFEST = "fleet.txt"
 AGENT_CARD = "agent.txt"

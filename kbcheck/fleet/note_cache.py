@@ -2,14 +2,45 @@
 
 from __future__ import annotations
 
+import marshal
 from collections.abc import Collection
+from typing import Any
 
-from kbcheck.cache.json_cache import JsonCache
 from kbcheck.errors import InputError
+from kbcheck.files.cache import JsonCache
 from kbcheck.files.snapshot import Snapshot
 from kbcheck.limits import MAX_NOTE_BYTES
-from kbcheck.note.codec import note_from_bytes, note_to_bytes
-from kbcheck.note.model import Note, ParseOptions
+from kbcheck.note.model import Field, FileLink, Key, Link, Note, ParseIssue, ParseOptions, Span, Suppression
+
+# marshal trusts what it reads. The cache checks each value, and has other files for another Python.
+_ITEM_TYPES: dict[str, Any] = {
+    "keys": Key,
+    "fields": Field,
+    "links": Link,
+    "file_links": FileLink,
+    "suppressions": Suppression,
+    "unread": ParseIssue,
+    "faults": ParseIssue,
+}
+_LISTS = [(Note._fields.index(name), item) for name, item in _ITEM_TYPES.items()]
+_LABEL = Note._fields.index("label")
+
+
+def note_to_bytes(note: Note) -> bytes:
+    values: list[Any] = list(note)
+    for at, _ in _LISTS:
+        values[at] = tuple(map(tuple, values[at]))
+    values[_LABEL] = note.label and tuple(note.label)
+    return marshal.dumps(values)
+
+
+def note_from_bytes(data: bytes) -> Note:
+    values = marshal.loads(data)
+    for at, item in _LISTS:
+        values[at] = tuple(map(item._make, values[at]))
+    values[_LABEL] = values[_LABEL] and Span(*values[_LABEL])
+    return Note(*values)
+
 
 # Beyond this many, notes are loaded again when needed, so that memory does not follow the fleet.
 _HELD_NOTES = 2500
@@ -37,7 +68,7 @@ class NoteCache:
                 self._held[content_id], self._passing = note, content_id
                 return note
         else:
-            from kbcheck.note.faults import UNDECODABLE
+            from kbcheck.note.header import UNDECODABLE
             from kbcheck.note.parse import parse_note, unreadable_note
 
             try:

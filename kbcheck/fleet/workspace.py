@@ -8,18 +8,16 @@ from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
 
-from kbcheck.cache.directory import CacheDirectory
-from kbcheck.cache.json_cache import JsonCache
-from kbcheck.config.settings import CONFIG_NAME, Settings
 from kbcheck.errors import ConfigError, GitError, InputError, UsageError
+from kbcheck.files.cache import CacheDirectory, JsonCache
 from kbcheck.files.disk import DiskSnapshot, read_file
 from kbcheck.files.git import Repository, find_repository_root, working_directory
+from kbcheck.files.git_snapshots import WorkingTree, commit_snapshot, staged_snapshot
 from kbcheck.files.paths import is_within, join, parent, upwards
 from kbcheck.files.snapshot import Snapshot, content_id
-from kbcheck.files.versioned import commit_snapshot, staged_snapshot
-from kbcheck.files.working_tree import WorkingTree
 from kbcheck.fleet.layout import AGENTS_FOLDER, MANIFEST, RootLocation, children, is_base
 from kbcheck.fleet.note_cache import NoteCache
+from kbcheck.fleet.settings import CONFIG_NAME, Settings
 from kbcheck.limits import MAX_SETTINGS_BYTES
 from kbcheck.note.model import ParseOptions
 
@@ -140,7 +138,7 @@ class Workspace:
     def widen(self, snapshot: Snapshot) -> Snapshot:
         if not self.include_private:
             return snapshot
-        from kbcheck.files.with_ignored import SnapshotWithIgnored
+        from kbcheck.files.git_snapshots import SnapshotWithIgnored
 
         return SnapshotWithIgnored(snapshot, DiskSnapshot(self.root, self.json_cache), self._ignored)
 
@@ -177,7 +175,7 @@ class Workspace:
         return self.cache.file(kind, self.root, root, how, self.include_private)
 
     def _read_settings(self, data: bytes, path: str, directory: str) -> Settings:
-        from kbcheck.config.reader import build_settings, parse_config
+        from kbcheck.fleet.config import build_settings, parse_config
 
         key = f"config:{content_id(data)}"
         parsed: dict[str, Any] | None = self.json_cache.get(key)

@@ -11,9 +11,9 @@ from kbcheck.files.paths import name_of
 from kbcheck.files.snapshot import content_id
 from kbcheck.fleet.aliases import Alias
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.index.terms import LINK_PREFIX, terms_of
 from kbcheck.limits import MAX_NOTE_BYTES
 from kbcheck.note.model import PHRASE, Note
+from kbcheck.search.terms import LINK_PREFIX, terms_of
 
 _RENAME_LIKENESS = 0.5  # the share of keys in common; git asks the same of a file's text
 _COMMON_KEY = 20  # a key on more new notes than this tells none of them apart

@@ -5,24 +5,31 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, partial
 
-from kbcheck.evaluation.grading import Grading, grade
+from kbcheck.ask.grading import Grading, grade
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import GoldRow
 from kbcheck.gating.changes import Changes
-from kbcheck.gating.comparison import Shift, compare
-from kbcheck.gating.excuses import excuse
-from kbcheck.gating.gold.row_matching import RowMatch, follow, match_rows, question_key, retargeted_kind
-from kbcheck.gating.gold.sources import GoldSources, SideGold, read_candidate_gold, read_control_gold
-from kbcheck.gating.hashes import gold_ids, hashes_of
-from kbcheck.gating.probes.effects import note_effects
-from kbcheck.gating.probes.prober import Prober
-from kbcheck.gating.probes.weighing import NoteShift
+from kbcheck.gating.comparison import QuestionChange, compare, rows_that_decide
+from kbcheck.gating.gold import (
+    GoldSources,
+    RowMatch,
+    SideGold,
+    follow,
+    match_rows,
+    question_key,
+    read_candidate_gold,
+    read_control_gold,
+    retargeted_kind,
+)
+from kbcheck.gating.note_losses import note_effects
+from kbcheck.gating.probes import NoteScoreChange, Prober
+from kbcheck.gating.records import gold_ids, hashes_of
 from kbcheck.gating.regressions import Regressions
 from kbcheck.gating.result import FleetResult, Hashes, Retargeted
-from kbcheck.gating.shortcut import rows_that_decide
-from kbcheck.gold.rows import GoldRow
-from kbcheck.index.build import derive_index, open_index
-from kbcheck.index.keywords import KeywordIndex
+from kbcheck.gating.verdict import excuse
 from kbcheck.progress import Track, untracked
+from kbcheck.search.build import derive_index, open_index
+from kbcheck.search.keywords import KeywordIndex
 
 NO_CHANGE = "no note, alias or gold row changed"
 NEVER_HAD_GOLD = "there is no gold file"
@@ -104,7 +111,9 @@ class Judge:
         )
         return excuse(result)
 
-    def _probe(self, changes: Changes, index: KeywordIndex, track: Track, quick: bool) -> list[NoteShift]:
+    def _probe(
+        self, changes: Changes, index: KeywordIndex, track: Track, quick: bool
+    ) -> list[NoteScoreChange]:
         if self._thresholds.probes == "off" or changes.is_empty or not self._index.size:
             return []
         return self._prober.after_change(changes, index, track, quick)
@@ -143,7 +152,7 @@ class Judge:
             edited = unedited._replace(row=row)
             retargeted.append(Retargeted(old.row, edited))
             if kind := retargeted_kind(old, unedited, edited):
-                shifts.append((Shift(kind, old, edited), unedited))
+                shifts.append((QuestionChange(kind, old, edited), unedited))
         before, after = _without(before, match.retargeted), _without(after, match.retargeted)
         comparison = compare(
             before, after, changes.touched, changes.renames, self._thresholds.overlap_tolerance

@@ -6,21 +6,21 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kbcheck.config.reader import build_settings, parse_config
-from kbcheck.config.settings import GateSettings, Settings
 from kbcheck.errors import ConfigError, GitError, InputError, UsageError
-from kbcheck.files.attributes import require_filters
 from kbcheck.files.decoding import NotUtf8FileError
+from kbcheck.files.filters import require_filters
 from kbcheck.files.paths import is_within, join
 from kbcheck.files.snapshot import PatchedSnapshot, Snapshot
+from kbcheck.fleet.config import build_settings, parse_config
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import find_gold_paths
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
 from kbcheck.fleet.locate import Locator
+from kbcheck.fleet.settings import GateSettings, Settings
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gating.gold.sources import GoldSources, find_gold_sources, holds
+from kbcheck.gating.gold import GoldSources, find_gold_sources, holds
 from kbcheck.gating.result import WORKING_TREE
 from kbcheck.gating.sides import NO_FILES, Sides
-from kbcheck.gold.rows import find_gold_paths
 from kbcheck.limits import MAX_SETTINGS_BYTES
 
 _SKIPPED = "skipped as faulty before this change: {}"

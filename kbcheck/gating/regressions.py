@@ -3,29 +3,118 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from kbcheck.config.settings import GateSettings
-from kbcheck.evaluation.grading import Grading, Outcome
-from kbcheck.evaluation.separation import OVERLAPS, SEPARATES
+from kbcheck.ask.grading import Grading, Outcome
+from kbcheck.ask.summary import OVERLAPS, SEPARATES
+from kbcheck.files.paths import is_within, join, name_of, parent, upwards
+from kbcheck.files.snapshot import Snapshot
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import GoldRow
+from kbcheck.fleet.layout import AGENT_CARD, AGENTS_FOLDER, MAP_NAMES
+from kbcheck.fleet.settings import GateSettings
+from kbcheck.gating.blame import changed_reading
 from kbcheck.gating.changes import Changes
-from kbcheck.gating.comparison import FLEET_SIZE, Comparison, Shift
-from kbcheck.gating.kinds import KINDS, METRIC, NO_GOLD, OVERLAP, TAKEOVER, ScoreOverlap, regression_kind
-from kbcheck.gating.result import CHANGED, GOLD, LEFT, NOTE, REMOVED, Cause, GateRegression, NoteEffect
+from kbcheck.gating.comparison import (
+    FLEET_SIZE,
+    KINDS,
+    METRIC,
+    NO_GOLD,
+    OVERLAP,
+    TAKEOVER,
+    Comparison,
+    QuestionChange,
+    ScoreOverlap,
+    regression_kind,
+)
+from kbcheck.gating.result import (
+    ADDED,
+    CHANGED,
+    GOLD,
+    LAYOUT,
+    LEFT,
+    NOTE,
+    REMOVED,
+    SETTINGS,
+    Cause,
+    FleetResult,
+    GateRegression,
+    NoteOutcome,
+)
 from kbcheck.gating.secrecy import is_secret
 from kbcheck.gating.verdict import fails
-from kbcheck.gold.rows import GoldRow
-from kbcheck.index.keywords import KeywordIndex
 from kbcheck.note.model import Span
 from kbcheck.progress import Track
+from kbcheck.search.keywords import KeywordIndex
 
 if TYPE_CHECKING:
-    from kbcheck.gating.blame.search import Blame
-    from kbcheck.gating.metrics import MetricShift
-    from kbcheck.gating.probes.findings import NoteFindings
-    from kbcheck.gating.probes.weighing import NoteShift
+    from kbcheck.gating.blame import Blame
+    from kbcheck.gating.comparison import MetricShift
+    from kbcheck.gating.note_losses import NoteFindings
+    from kbcheck.gating.probes import NoteScoreChange
+
+
+def blame_shared_cause(result: FleetResult, control: Fleet, candidate: Fleet) -> FleetResult:
+    """No file that the change left as it was stays blamed, if one that it did touch accounts for them."""
+    shared = next(_layout_causes(control, candidate), None) or changed_reading(control, candidate)
+    if shared is None:
+        return result
+
+    def is_touched(cause: Cause) -> bool:
+        was, now = (_content(fleet.snapshot, cause.path) for fleet in (control, candidate))
+        return was != now
+
+    def reblamed(findings: Sequence[GateRegression]) -> list[GateRegression]:
+        changed = []
+        for found in findings:
+            own = [c for c in found.causes if is_touched(c) and (c.path != shared.path or c.part == SETTINGS)]
+            if not own or own[0] != found.causes[0]:
+                own.insert(0, shared)
+            changed.append(found._replace(causes=list(dict.fromkeys(own))))
+        return changed
+
+    return result._replace(
+        found=reblamed(result.found), warnings=reblamed(result.warnings), drift=reblamed(result.drift)
+    )
+
+
+def _content(files: Snapshot, path: str) -> str | None:
+    return files.content_id(path) if not path.startswith("../") and files.has(path) else None
+
+
+def _layout_causes(control: Fleet, candidate: Fleet) -> Iterator[Cause]:
+    old, new = control.snapshot, candidate.snapshot
+    kept = {base.directory for base in candidate.bases.values()}
+    shown = candidate.workspace.shown
+    for base in control.bases.values():
+        if base.directory in kept or not new.has_directory(base.directory):
+            continue
+        for above in upwards(parent(base.directory)) if base.directory else ():
+            for marker in [] if _markers(old, above) else _markers(new, above):
+                place = f"{shown(above)}/" if above else "the repository's root"
+                effect = f"{name_of(marker)} makes {place} one base, which takes in the bases under it"
+                yield Cause(marker, LAYOUT, ADDED, effect)
+        for above in upwards(base.directory):
+            folder = join(above, AGENTS_FOLDER)
+            if (
+                new.has_directory(folder)
+                and not old.has_directory(folder)
+                and not is_within(base.directory, folder)
+            ):
+                effect = f"where there is a folder named `{AGENTS_FOLDER}`, only the folders in it are bases"
+                for directory, names in new.walk(folder, lambda _: True):
+                    yield from (Cause(join(directory, name), LAYOUT, ADDED, effect) for name in sorted(names))
+        if not _markers(new, base.directory) and base.agent is None:
+            for marker in _markers(old, base.directory):
+                yield Cause(marker, LAYOUT, REMOVED, f"nothing else makes {shown(base.directory)}/ a base")
+
+
+def _markers(files: Snapshot, directory: str) -> list[str]:
+    """The files that make the directory a base."""
+    return [path for name in (AGENT_CARD, *MAP_NAMES) if files.has(path := join(directory, name))]
+
 
 _ROW_REMOVED = "its gold row was removed or reworded in the same change"
 _ROW_RETARGETED = "its gold row has a new answer, which is not a hit"
@@ -74,7 +163,7 @@ class Regressions:
                     found = found._replace(before=example.before, after=example.after, sheets=sheets)
             self._add(found)
 
-    def add_retargeted(self, shift: Shift, unedited: Outcome) -> None:
+    def add_retargeted(self, shift: QuestionChange, unedited: Outcome) -> None:
         row = shift.after.row
         edit = Cause(row.path, GOLD, CHANGED, "|".join(row.answers) or "-", Span(row.line, 1, 1))
         is_fleets_doing = regression_kind(shift.before, unedited) is not None
@@ -85,7 +174,7 @@ class Regressions:
     def add_metrics(self, before: Grading, after: Grading) -> list[MetricShift]:
         if not self._thresholds.metrics or not before.outcomes:
             return []
-        from kbcheck.gating.metrics import compare_metrics
+        from kbcheck.gating.comparison import compare_metrics
 
         changes = self._changes
         shifts = compare_metrics(changes.control, changes.candidate, before, after, self._thresholds.metrics)
@@ -107,7 +196,7 @@ class Regressions:
             GateRegression(NO_GOLD, causes=causes, detail="no gold is left, so nothing would be gated again")
         )
 
-    def add_notes(self, shifts: Sequence[NoteShift], effects: Sequence[NoteEffect]) -> None:
+    def add_notes(self, shifts: Sequence[NoteScoreChange], effects: Sequence[NoteOutcome]) -> None:
         losses = sorted((shift for shift in shifts if shift.is_loss), key=lambda shift: -shift.loss)
         for shift in losses:
             found = self._marked(self._note_findings.of(shift, self._is_blaming))
@@ -151,7 +240,7 @@ class Regressions:
     def _marked(self, found: GateRegression) -> GateRegression:
         return found._replace(is_secret=is_secret(found, self._changes))
 
-    def _explained(self, shift: Shift) -> GateRegression:
+    def _explained(self, shift: QuestionChange) -> GateRegression:
         kind, before, after, drift = shift
         found = GateRegression(
             kind, after.row.question, before, after, drift=drift, fleet=self._changes.candidate.root
@@ -166,13 +255,13 @@ class Regressions:
 
     @cached_property
     def _note_findings(self) -> NoteFindings:
-        from kbcheck.gating.probes.findings import NoteFindings
+        from kbcheck.gating.note_losses import NoteFindings
 
         return NoteFindings(self._changes, self._control, self._candidate)
 
     @cached_property
     def _blame(self) -> Blame:
-        from kbcheck.gating.blame.search import Blame  # a clean run has nothing to blame
+        from kbcheck.gating.blame import Blame
 
         return Blame(self._changes, self._control, self._candidate)
 

@@ -1,4 +1,4 @@
-"""What the gate found. Paths are relative to the repository's root."""
+"""What the gate is asked to compare, and what it found. Paths are relative to the repository's root."""
 
 from __future__ import annotations
 
@@ -6,17 +6,44 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
-from kbcheck.config.settings import GateSettings
-from kbcheck.evaluation.grading import Outcome
-from kbcheck.gating.comparison import Shift
-from kbcheck.gating.kinds import ScoreOverlap
-from kbcheck.gating.request import GateRequest
-from kbcheck.gold.rows import GoldRow
-from kbcheck.index.explain import ScoreTerm
+from kbcheck.ask.grading import Outcome
+from kbcheck.fleet.gold import GoldRow
+from kbcheck.fleet.settings import GateSettings
+from kbcheck.fleet.workspace import Workspace
+from kbcheck.gating.comparison import QuestionChange, ScoreOverlap
 from kbcheck.note.model import FILE_START, Span
+from kbcheck.search.keywords import ScoreTerm
 
 if TYPE_CHECKING:
-    from kbcheck.gating.metrics import MetricShift
+    from kbcheck.gating.comparison import MetricShift
+
+
+class GateRequest(NamedTuple):
+    """Paths are as typed. By default HEAD is compared with the working tree."""
+
+    root: str | None = None  # None takes the fleets near the current directory, or else all of them
+    base: str | None = None  # the control is its merge base with the candidate
+    head: str | None = None
+    staged: bool = False
+    gold: tuple[str, ...] = ()
+    strict: bool = False
+    hook: bool = False  # with no `head`, what is staged
+    accept: str | None = None  # the reason to record the present regressions with
+    include_private: bool = False
+    use_cache: bool = True
+    config: str | None = None
+    quick: bool = False  # the same verdict and lists, but a result that passes may lack scores to plot
+    is_first_push: bool = False  # `head` is all new to the remote, so there is no control
+    pushed_ref: str = ""  # the branch or tag that `head` is being pushed as
+
+    def open_workspace(self) -> Workspace:
+        return Workspace(
+            self.root or ".",
+            include_private=self.include_private,
+            use_cache=self.use_cache,
+            config=self.config,
+        )
+
 
 COMMIT, STAGED, WORKING_TREE, ABSENT = "commit", "staged", "working-tree", "absent"
 ACCEPTED, ALLOWED, INHERITED = "accepted", "allowed", "inherited"
@@ -60,7 +87,7 @@ class ProbeExample(NamedTuple):
     score_after: float
 
 
-class NoteEffect(NamedTuple):
+class NoteOutcome(NamedTuple):
     note: str
     path: str  # in the candidate, or in the control for a note that left
     change: str  # EASIER, HARDER, ARRIVED or LEFT
@@ -128,11 +155,11 @@ class FleetResult(NamedTuple):
     found: Sequence[GateRegression] = ()  # all that fail unless they are excused
     warnings: Sequence[GateRegression] = ()  # lesser losses, which never fail
     drift: Sequence[GateRegression] = ()
-    improvements: Sequence[Shift] = ()
+    improvements: Sequence[QuestionChange] = ()
     overlap: ScoreOverlap | None = None
     metrics: Sequence[MetricShift] = ()
     takeovers: Sequence[GateRegression] = ()
-    effects: Sequence[NoteEffect] = ()
+    effects: Sequence[NoteOutcome] = ()
     probes: int = 0  # how many were asked
     uncovered: Sequence[str] = ()  # paths of changed notes that no gold row names
     new_rows: Sequence[Outcome] = ()
@@ -196,11 +223,11 @@ class GateResult(NamedTuple):
         return [found for fleet in self.fleets for found in fleet.takeovers]
 
     @property
-    def improvements(self) -> list[Shift]:
+    def improvements(self) -> list[QuestionChange]:
         return [shift for fleet in self.fleets for shift in fleet.improvements]
 
     @property
-    def effects(self) -> list[NoteEffect]:
+    def effects(self) -> list[NoteOutcome]:
         return [effect for fleet in self.fleets for effect in fleet.effects]
 
     @property

@@ -1,27 +1,37 @@
-"""The gate, from a request to its result."""
+"""The gate, from a request to its result, and held open for edits that are not saved yet."""
 
 from __future__ import annotations
 
 import os
 import time
+from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from kbcheck.errors import UsageError
 from kbcheck.files.disk import DiskSnapshot
 from kbcheck.files.paths import is_within
-from kbcheck.fleet.left_out import notice_left_out
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.locate import notice_left_out
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gating.acceptance import RECORDS_FOLDER, make_records, new_records, record_paths, record_text
-from kbcheck.gating.excuses import excuse
+from kbcheck.gating.gold import GoldSources, question_key
 from kbcheck.gating.judge import Judge
 from kbcheck.gating.pairing import open_pairs
-from kbcheck.gating.request import GateRequest
-from kbcheck.gating.result import ABSENT, FleetResult, GateResult
+from kbcheck.gating.records import (
+    RECORDS_FOLDER,
+    Acceptance,
+    make_records,
+    new_records,
+    record_paths,
+    record_text,
+)
+from kbcheck.gating.result import ABSENT, FleetResult, GateRequest, GateResult
 from kbcheck.gating.sides import Sides, open_sides
+from kbcheck.gating.verdict import excuse
 from kbcheck.limits import MAX_QUESTION_CHARS
 from kbcheck.progress import Track, untracked
-
-__all__ = ["GateRequest", "GateResult", "run_gate", "run_gate_in"]
+from kbcheck.search.build import derive_index
+from kbcheck.search.keywords import KeywordIndex
 
 _NO_HISTORY = "there is no earlier commit"
 _IGNORED_FLEET = (
@@ -45,7 +55,7 @@ def run_gate_in(workspace: Workspace, request: GateRequest, track: Track = untra
     sides = open_sides(workspace, request)
     judged = _judge(workspace, sides, track)
     if sides.merged:
-        from kbcheck.gating.blame.merges import judge_merge
+        from kbcheck.gating.merges import judge_merge
 
         judged = judge_merge(judged, sides, partial(_judge, workspace), track)
     settled = [parent.files for parent in sides.merged if parent.is_mainline]
@@ -92,7 +102,7 @@ def _judge(workspace: Workspace, sides: Sides, track: Track | None) -> list[Flee
             candidate, blame=track is not None, quick=request.quick, track=track or untracked
         )
         if track is not None and (result.found or result.warnings or result.drift):
-            from kbcheck.gating.blame.layout import blame_shared_cause
+            from kbcheck.gating.regressions import blame_shared_cause
 
             result = blame_shared_cause(result, control, candidate)
         results.append(result)
@@ -113,3 +123,53 @@ def _write(workspace: Workspace, path: str, text: str) -> str:
         raise UsageError(f"{workspace.shown(path)} would be written through a link; remove the link")
     write_file(workspace.absolute(path), text.encode(), workspace.shown(path))
     return path
+
+
+class OpenGate(NamedTuple):
+    control: Fleet
+    judge: Judge
+    records: Sequence[Acceptance]
+
+    def verdict(self, candidate: Fleet, blame: bool = False, quick: bool = False) -> FleetResult:
+        return excuse(self.judge.judge(candidate, blame=blame, quick=quick), self.records)
+
+    def can_judge(self, candidate: Fleet) -> bool:
+        """False if the control has no notes. Raises KbcheckError now for gold that the gate cannot use."""
+        if self.control.paths:
+            self.verdict(candidate, quick=True)
+        return bool(self.control.paths)
+
+    def verdict_on_notes(self, candidate: Fleet) -> FleetResult:
+        """Without the gold rows, which a trade may cost."""
+        result = self.verdict(candidate, quick=True)
+        return result._replace(found=[found for found in result.found if found.note])
+
+    def accepted_questions(self, fleet: Fleet) -> frozenset[str]:
+        """Those in a record of `gate --accept` that is not committed yet, by `question_key`."""
+        trades = (trade for record in self.records for trade in record.trades if trade.fleet == fleet.root)
+        return frozenset(question_key(trade.subject) for trade in trades if trade.subject)
+
+
+def gate_from(fleet: Fleet, index: KeywordIndex, gold_paths: Sequence[str]) -> OpenGate:
+    """With the fleet itself as the control, so it needs no git."""
+    return OpenGate(fleet, Judge(fleet, GoldSources(gold_paths, gold_paths), index=lambda: index), ())
+
+
+def gate_from_head(fleet: Fleet, index: KeywordIndex) -> OpenGate | None:
+    """The one that `kbcheck gate` runs. None with no commit to compare with, and while main is merged in."""
+    workspace = fleet.workspace
+    if workspace.repository is None:
+        return None
+    request = GateRequest(
+        workspace.absolute(fleet.root), include_private=workspace.include_private, config=workspace.config
+    )
+    sides = open_sides(workspace, request)
+    # The gate excuses what the main branch brings to a merge, and HEAD alone would blame it on the author.
+    if sides.control.commit is None or any(parent.is_mainline for parent in sides.merged):
+        return None
+    pair = next((one for one in open_pairs(workspace, sides) if one.candidate.root == fleet.root), None)
+    if pair is None:
+        return None
+    control_index = partial(derive_index, index, fleet, pair.control)
+    judge = Judge(pair.control, pair.gold, is_merge=bool(sides.merged), index=control_index)
+    return OpenGate(pair.control, judge, new_records(sides.candidate_files, [sides.control_files]))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.changes import Changes
-from kbcheck.gating.kinds import TAKEOVER
+from kbcheck.gating.comparison import TAKEOVER
 from kbcheck.gating.result import ALIAS, KEY, PURPOSE, TITLE, GateRegression, GateResult
 
 HIDDEN = "(hidden)"

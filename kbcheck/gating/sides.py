@@ -8,12 +8,10 @@ from typing import NamedTuple
 from kbcheck.errors import GitError, UsageError
 from kbcheck.files import history
 from kbcheck.files.git import Repository
+from kbcheck.files.git_snapshots import WorkingTree, commit_snapshot
 from kbcheck.files.snapshot import NOTHING, Listing, Snapshot
-from kbcheck.files.versioned import commit_snapshot
-from kbcheck.files.working_tree import WorkingTree
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gating.request import GateRequest
-from kbcheck.gating.result import ABSENT, COMMIT, STAGED, WORKING_TREE, Side
+from kbcheck.gating.result import ABSENT, COMMIT, STAGED, WORKING_TREE, GateRequest, Side
 
 _HEAD = "HEAD"
 

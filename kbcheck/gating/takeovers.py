@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from kbcheck.cache.json_cache import JsonCache
-from kbcheck.evaluation.grading import Outcome
+from kbcheck.ask.grading import Outcome
+from kbcheck.files.cache import JsonCache
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import GoldRow
 from kbcheck.gating.changes import Changes
-from kbcheck.gating.comparison import Shift
-from kbcheck.gating.kinds import LOST
-from kbcheck.gold.rows import GoldRow
-from kbcheck.index.keywords import KeywordIndex, Words
-from kbcheck.index.stored import OVERLAY_LIMIT
-from kbcheck.index.terms import anchor_of, anchors_in
+from kbcheck.gating.comparison import LOST, QuestionChange
 from kbcheck.note.model import DEAD, PHRASE, Key
 from kbcheck.progress import Track
+from kbcheck.search.keywords import KeywordIndex, Words
+from kbcheck.search.store import OVERLAY_LIMIT
+from kbcheck.search.terms import anchor_of, anchors_in
 
 _BOOK = "phrases"
 _FEW_NEEDLES = 200  # up to this many, searching the text beats splitting it
@@ -23,7 +22,7 @@ _FEW_NEEDLES = 200  # up to this many, searching the text beats splitting it
 
 def find_takeovers(
     changes: Changes, control: KeywordIndex, candidate: KeywordIndex, track: Track
-) -> list[Shift]:
+) -> list[QuestionChange]:
     """Keys that led to their own note, which still has them, and that the change leads elsewhere."""
     gainers = _gainers(changes)
     needles = {*gainers, *_alias_triggers(changes, gainers)}
@@ -46,7 +45,9 @@ def find_takeovers(
         if key is not None and _key_of(changes.control, before.top or "", term):
             row = GoldRow(key.text, (owner,), changes.candidate.paths[owner], key.line)
             old_row = row._replace(answers=(before.top or "",))
-            shifts.append(Shift(LOST, Outcome(old_row, was_asked, before), Outcome(row, asked, after)))
+            shifts.append(
+                QuestionChange(LOST, Outcome(old_row, was_asked, before), Outcome(row, asked, after))
+            )
     return shifts
 
 

@@ -1,23 +1,25 @@
-"""What fails the gate, without the blame. A test holds `gate_verdict` to the gate's own result."""
+"""What fails the gate, and the three reasons that a regression may pass."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from kbcheck.config.settings import GateSettings
-from kbcheck.evaluation.grading import Grading
-from kbcheck.gating.comparison import Comparison, Shift, compare
-from kbcheck.gating.kinds import OVERLAP
+from kbcheck.ask.grading import Grading
+from kbcheck.fleet.settings import GateSettings
+from kbcheck.gating.comparison import OVERLAP, Comparison, QuestionChange, compare
+from kbcheck.gating.gold import question_key
+from kbcheck.gating.records import Acceptance, names_in_records
+from kbcheck.gating.result import ACCEPTED, ALLOWED, INHERITED, FleetResult, GateRegression
 
 if TYPE_CHECKING:
-    from kbcheck.gating.probes.weighing import NoteShift
+    from kbcheck.gating.probes import NoteScoreChange
 
 
 class GateVerdict(NamedTuple):
     comparison: Comparison
-    questions: list[Shift]  # those that fail
+    questions: list[QuestionChange]  # those that fail
     is_overlap_failing: bool
 
     @property
@@ -44,10 +46,34 @@ def gate_verdict(
     )
 
 
-def fails(shift: NoteShift, settings: GateSettings) -> bool:
+def fails(shift: NoteScoreChange, settings: GateSettings) -> bool:
     return settings.probes == "fail" and shift.is_clear_loss
 
 
 def allowed_kinds(kinds: Iterable[str], settings: GateSettings) -> set[str]:
     """Those of which there are no more than `gate.allow` lets pass."""
     return {kind for kind, count in Counter(kinds).items() if count <= settings.allow.get(kind, 0)}
+
+
+def excuse(result: FleetResult, records: Sequence[Acceptance] = ()) -> FleetResult:
+    """What a merge inherits is marked by `merges`, and stays so."""
+    reasons = {
+        (trade.kind, question_key(trade.subject)): record.reason
+        for record in records
+        for trade in record.trades
+        if trade.fleet in (result.root, result.control_root)
+    }
+
+    def first_excuse(found: GateRegression) -> GateRegression:
+        if found.excuse == INHERITED:
+            return found
+        for name in names_in_records(found) if reasons else ():
+            if reason := reasons.get((found.kind, question_key(name))):
+                return found._replace(excuse=ACCEPTED, reason=reason)
+        return found._replace(excuse=None)
+
+    judged = [first_excuse(found) for found in result.found]
+    allowed = allowed_kinds((found.kind for found in judged if found.excuse is None), result.thresholds)
+    return result._replace(
+        found=[f._replace(excuse=ALLOWED) if not f.excuse and f.kind in allowed else f for f in judged]
+    )

@@ -2,36 +2,80 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from kbcheck.linting.baseline.locate import load_baseline
-from kbcheck.linting.finding import INFO, FindingsByFile, LintFinding
-from kbcheck.linting.request import LintRequest
+from kbcheck.linting.baseline import load_baseline
+from kbcheck.linting.registry import hint_at_rule, rule_named
 from kbcheck.linting.rule import (
     ALIASES,
     GOLD,
+    INFO,
     NOTE,
     PRIVATE,
     SUPPRESSIONS,
     UNREAD,
     FileView,
-    FleetView,
+    FindingsByFile,
     IdleComment,
+    LintContext,
+    LintFinding,
     NoteView,
     Problem,
+    Rule,
+    plain_subject,
 )
-from kbcheck.linting.rules.unspaced_key import unspaced_keys
+from kbcheck.linting.rules.keys import unspaced_keys
 from kbcheck.linting.selection import ActiveRule, Selection
-from kbcheck.note.model import Key, Note
+from kbcheck.linting.targets import LintRequest
+from kbcheck.note.model import Key, Note, Suppression
 
 if TYPE_CHECKING:
-    from kbcheck.linting.baseline.matching import Baseline
+    from kbcheck.linting.baseline import Baseline
+
+
+_REFUSAL = "suggest"  # such a comment names keys that `--fix-suggest` must not offer again
+
+_Scope = tuple[Rule | None, int, str]  # the line is 0, and the key empty, where any will do
+
+
+class Suppressions:
+    def __init__(self, note: Note) -> None:
+        self._note = note
+        self._scopes = {_scope_of(comment) for comment in note.suppressions}
+        self._used: set[_Scope] = set()
+
+    def silences(self, rule: Rule, problem: Problem) -> bool:
+        note, key = self._note, problem.key
+        lines = {0, problem.span.line}
+        # A comment above a front-matter field covers its keys, on however many lines they stand.
+        if key and note.label and key.source == note.keys[0].source:
+            lines.add(note.label.line)
+        subjects = ("", plain_subject(key.text if key else problem.subject))
+        matching = self._scopes & {(rule, line, subject) for line in lines for subject in subjects}
+        self._used |= matching
+        return bool(matching)
+
+    def idle(self, running: frozenset[str]) -> Iterator[IdleComment]:
+        """The comments that silenced nothing, less those for a rule that did not run."""
+        for comment in self._note.suppressions:
+            rule = rule_named(comment.rule)
+            if comment.rule.lower() == _REFUSAL:
+                continue
+            if rule is None:
+                yield IdleComment(comment, None, hint_at_rule(comment.rule))
+            elif rule.code in running and _scope_of(comment) not in self._used:
+                yield IdleComment(comment, rule.code)
+
+
+def _scope_of(comment: Suppression) -> _Scope:
+    return rule_named(comment.rule), comment.covers_line, plain_subject(comment.key)
+
 
 _Found = list[tuple[ActiveRule, Problem]]
 
 
-def lint_files(fleet_view: FleetView, paths: Iterable[str], request: LintRequest) -> list[LintFinding]:
+def lint_files(fleet_view: LintContext, paths: Iterable[str], request: LintRequest) -> list[LintFinding]:
     """What a run would report on these notes, gold files and alias files, named as the snapshot names them.
 
     The config's selection, suppressions, `exclude` and the baseline apply; other paths are passed over.
@@ -42,14 +86,14 @@ def lint_files(fleet_view: FleetView, paths: Iterable[str], request: LintRequest
     return [finding for findings in found.values() for finding in findings]
 
 
-def _baseline(fleet_view: FleetView) -> Baseline | None:
+def _baseline(fleet_view: LintContext) -> Baseline | None:
     return load_baseline(fleet_view.fleet)
 
 
 class Linter:
     """Findings before the baseline has its say."""
 
-    def __init__(self, fleet_view: FleetView, request: LintRequest) -> None:
+    def __init__(self, fleet_view: LintContext, request: LintRequest) -> None:
         self.fleet_view = fleet_view
         self.fleet = fleet_view.fleet
         self.selection = Selection(fleet_view.fleet.settings, request)
@@ -71,12 +115,12 @@ class Linter:
         return found
 
     def _is_unread(self, path: str) -> bool:
-        from kbcheck.linting.lookups.unread_files import is_unread
+        from kbcheck.linting.rules.unread import is_unread
 
         return is_unread(self.fleet, path)
 
     def gold_paths(self) -> list[str]:
-        from kbcheck.linting.lookups.gold_files import gold_paths
+        from kbcheck.linting.rules.questions import gold_paths
 
         return self.fleet_view.shared(gold_paths)
 
@@ -108,8 +152,6 @@ class Linter:
         return self._findings(path, None, found, self.fleet.lines(path) if found and reads != PRIVATE else [])
 
     def _unsuppressed(self, path: str, note: Note, found: _Found, running: frozenset[str]) -> _Found:
-        from kbcheck.linting.suppression import Suppressions
-
         comments = Suppressions(note)
         # A comment is in use even where another rule has taken its key, since that rule may be off next time.
         silenced = {

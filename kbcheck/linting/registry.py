@@ -6,33 +6,33 @@ import os
 from typing import NamedTuple
 
 from kbcheck.files.disk import read_file
-from kbcheck.files.shipped import shipped_path
-from kbcheck.linting.finding import ERROR, INFO, WARNING
-from kbcheck.linting.rule import ALIASES, GOLD, PRIVATE, SUPPRESSIONS, UNREAD, Rule
-from kbcheck.linting.rules.ambiguous_link import ambiguous_link
-from kbcheck.linting.rules.bad_alias import bad_alias
-from kbcheck.linting.rules.bad_gold_row import bad_gold_row
-from kbcheck.linting.rules.broken_link import broken_link
-from kbcheck.linting.rules.broken_markdown_link import broken_markdown_link
-from kbcheck.linting.rules.contested_key import contested_key
-from kbcheck.linting.rules.duplicate_key import duplicate_key
-from kbcheck.linting.rules.gold_leak import gold_leak
-from kbcheck.linting.rules.illegal_front_matter import illegal_front_matter
-from kbcheck.linting.rules.incomplete_header import incomplete_header
-from kbcheck.linting.rules.long_dash import long_dash
-from kbcheck.linting.rules.missing_provenance import missing_provenance
-from kbcheck.linting.rules.no_search_line import no_search_line
-from kbcheck.linting.rules.private_not_ignored import private_not_ignored
-from kbcheck.linting.rules.stopword_collapse import stopword_collapse
-from kbcheck.linting.rules.thin_keyword_line import THIN_LINE_OPTIONS, thin_keyword_line
-from kbcheck.linting.rules.ungraded_source import ungraded_source
-from kbcheck.linting.rules.unread_file import unread_file
-from kbcheck.linting.rules.unread_keys import unread_keys
-from kbcheck.linting.rules.unreadable_note import unreadable_note
-from kbcheck.linting.rules.unsearchable_key import unsearchable_key
-from kbcheck.linting.rules.unspaced_key import unspaced_key
-from kbcheck.linting.rules.unused_suppression import unused_suppression
-from kbcheck.linting.rules.weak_key import weak_key
+from kbcheck.files.paths import shipped_path
+from kbcheck.linting.rule import ALIASES, ERROR, GOLD, INFO, PRIVATE, SUPPRESSIONS, UNREAD, WARNING, Rule
+from kbcheck.linting.rules.conventions import (
+    illegal_front_matter,
+    long_dash,
+    missing_provenance,
+    ungraded_source,
+    unused_suppression,
+)
+from kbcheck.linting.rules.header import (
+    THIN_LINE_OPTIONS,
+    incomplete_header,
+    no_search_line,
+    thin_keyword_line,
+)
+from kbcheck.linting.rules.keys import (
+    contested_key,
+    duplicate_key,
+    stopword_collapse,
+    unsearchable_key,
+    unspaced_key,
+    weak_key,
+)
+from kbcheck.linting.rules.links import ambiguous_link, broken_link, broken_markdown_link
+from kbcheck.linting.rules.private import private_not_ignored
+from kbcheck.linting.rules.questions import bad_alias, bad_gold_row, gold_leak
+from kbcheck.linting.rules.unread import unread_file, unread_keys, unreadable_note
 
 # Where two could speak about one key, the earlier, more specific one does.
 RULES = (

@@ -1,4 +1,4 @@
-"""What a rule is, what it is given, and what it yields."""
+"""What a rule is, what it is given, and what it reports."""
 
 from __future__ import annotations
 
@@ -9,9 +9,76 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.note.model import FILE_START, Key, Note, Span, Suppression
+from kbcheck.note.words import fold
 
 if TYPE_CHECKING:
-    from kbcheck.index.keywords import KeywordIndex
+    from kbcheck.search.keywords import KeywordIndex
+
+
+ERROR, WARNING, INFO = "error", "warning", "info"
+FAILING = {WARNING: (ERROR, WARNING), ERROR: (ERROR,), "never": ()}  # by `fail-on`
+
+IF_RENAMED = "if the note was renamed or moved, `kbcheck --fix` updates this"
+
+
+class Edit(NamedTuple):
+    """Replace the text from one position up to, but not including, another."""
+
+    path: str
+    repository_path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    replacement: str
+
+
+class Fix(NamedTuple):
+    summary: str
+    edits: tuple[Edit, ...]
+    details: Mapping[str, Any]  # plain JSON data: where the words came from, and the measured effect
+
+
+class LintFinding(NamedTuple):
+    """Lines and columns start at 1 and count characters; `end_column` is one past the last."""
+
+    code: str
+    name: str
+    severity: str
+    path: str  # as the user would type it
+    line: int
+    column: int
+    end_column: int
+    message: str
+    advice: str  # what to do
+    repository_path: str  # from the repository's root; outside a repository, the same as `path`
+    note_id: str | None = None
+    key: str | None = None
+    source_line: str = ""
+    subject: str = ""  # what it is about, in a form that survives moves and reformatting
+    measure: int | None = None  # where lower is worse
+    fix: Fix | None = None
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """What tells it from the file's other findings, wherever its line moves."""
+        return self.code, plain_subject(self.key or self.subject)
+
+
+FindingsByFile = dict[str, list[LintFinding]]  # by the path in the snapshot
+
+
+def plain_subject(text: str) -> str:
+    return " ".join(fold(text).split())
+
+
+def fails(findings: Iterable[LintFinding], fail_on: str) -> bool:
+    return any(finding.severity in FAILING[fail_on] for finding in findings)
+
+
+def in_order(findings: Iterable[LintFinding]) -> list[LintFinding]:
+    return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.column, finding.code))
+
 
 Options = Mapping[str, Any]
 
@@ -40,7 +107,7 @@ class Problem(NamedTuple):
     is_info: bool = False  # a harmless case of a rule that otherwise fails the run
 
 
-class FleetView:
+class LintContext:
     """A fleet as rules see it. The index is opened only if a rule asks."""
 
     def __init__(self, fleet: Fleet, index: KeywordIndex | Callable[[], KeywordIndex] | None = None) -> None:
@@ -53,7 +120,7 @@ class FleetView:
     def index(self) -> KeywordIndex:
         if self._index is not None:
             return self._index() if callable(self._index) else self._index
-        from kbcheck.index.build import open_index
+        from kbcheck.search.build import open_index
 
         return open_index(self.fleet)
 
@@ -75,7 +142,7 @@ class NoteView(NamedTuple):
     id: str
     note: Note
     is_exempt: bool
-    fleet_view: FleetView
+    fleet_view: LintContext
     wants_info: bool = False  # whether to yield problems that are `is_info`
 
     @property
@@ -94,7 +161,7 @@ class IdleComment(NamedTuple):
 
 class FileView(NamedTuple):
     path: str
-    fleet_view: FleetView
+    fleet_view: LintContext
 
 
 Check = Callable[[Any, Options], Iterable[Problem]]
@@ -112,3 +179,6 @@ class Rule(NamedTuple):
     is_default: bool = True
     options: Options = MappingProxyType({})  # each with its default
     overrides: tuple[str, ...] = ()  # rules that report only symptoms in a note where this one has a finding
+
+    def __hash__(self) -> int:
+        return hash(self.code)

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from kbcheck.config.settings import CONFIG_NAME, RuleChoice, Settings
 from kbcheck.errors import ConfigError, UsageError
 from kbcheck.files.paths import is_within, relative_to
-from kbcheck.linting.finding import INFO
+from kbcheck.fleet.settings import CONFIG_NAME, RuleChoice, Settings
 from kbcheck.linting.registry import RULES, describe_unknown_rule, rule_named, rules_named
-from kbcheck.linting.request import LintRequest
-from kbcheck.linting.rule import Options, Rule
+from kbcheck.linting.rule import INFO, Options, Rule
+from kbcheck.linting.targets import LintRequest
 
 _OFF = "off"
 _LISTS = ("select", "extend_select", "ignore")
@@ -65,7 +64,7 @@ class Selection:
     def _matches(self, path: str, patterns: tuple[str, ...]) -> bool:
         if not patterns or not is_within(path, self._settings.directory):
             return False
-        from kbcheck.config.globs import matches
+        from kbcheck.fleet.globs import matches
 
         return matches(relative_to(path, self._settings.directory), patterns)
 

@@ -1,22 +1,21 @@
-"""Findings that a change causes in files that it does not touch."""
+"""Check one fleet: the named files, and the findings that a change causes in other files."""
 
 from __future__ import annotations
 
 from collections import Counter
 from functools import cached_property
+from typing import NamedTuple
 
 from kbcheck.errors import InputError
-from kbcheck.files.paths import name_of
+from kbcheck.files.git import GITIGNORE
+from kbcheck.files.paths import is_within, name_of
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.ids import is_note_name
-from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
-from kbcheck.linting.commit_diff import CommitDiff
-from kbcheck.linting.finding import FindingsByFile, LintFinding
+from kbcheck.fleet.layout import AGENT_CARD, MANIFEST, is_note_name
 from kbcheck.linting.linter import Linter
-from kbcheck.linting.request import LintRequest
-from kbcheck.linting.rule import FleetView
-from kbcheck.linting.targets import Target
+from kbcheck.linting.rule import PRIVATE, FindingsByFile, LintContext, LintFinding
+from kbcheck.linting.targets import CommitDiff, LintRequest, Target
 from kbcheck.note.model import PHRASE, Note
+from kbcheck.progress import Track, untracked
 
 
 def caused_findings(
@@ -54,12 +53,12 @@ class _Reach:
         self._change = change
 
     @cached_property
-    def control(self) -> FleetView:
-        from kbcheck.index.build import derive_index
+    def control(self) -> LintContext:
+        from kbcheck.search.build import derive_index
 
         fleet = self._fleet
         before = Fleet.open(fleet.workspace, self._change.control, fleet.root, fleet.settings)
-        return FleetView(before, lambda: derive_index(self._fleet_view.index, fleet, before))
+        return LintContext(before, lambda: derive_index(self._fleet_view.index, fleet, before))
 
     def files(self) -> set[str]:
         """The files whose findings the change could have altered."""
@@ -108,7 +107,7 @@ class _Reach:
         index = self._fleet_view.index
         names = set(map(name_of, moved))
         if moved:
-            from kbcheck.linting.lookups.page_urls import page_of, url_names
+            from kbcheck.linting.page_links import page_of, url_names
 
             pages = [name_of(page_of(note_id)) for note_id in moved]
             names.update(pages, *map(url_names, pages))
@@ -124,3 +123,58 @@ def _phrases(note: Note) -> set[tuple[str, str]]:
 def _words(note: Note) -> set[object]:
     """Whatever an alias could lead to."""
     return {*((key.kind, key.term) for key in note.keys), *note.title_words, *note.purpose_words}
+
+
+class Checked(NamedTuple):
+    target: Target
+    linter: Linter
+    found: FindingsByFile  # has every file that was checked, with or without findings
+    notes: int
+
+
+def check_target(target: Target, request: LintRequest, track: Track) -> Checked:
+    fleet = target.fleet
+    linter = Linter(LintContext(fleet), request)
+    note_ids = [
+        note_id for note_id in target.note_ids() if not linter.selection.excludes(fleet.paths[note_id])
+    ]
+    if track is not untracked and target.directories:
+        # Otherwise the first rule to open the index would parse them all, with nothing to show for the wait.
+        for note_id in track(note_ids, "Reading"):
+            fleet.note(note_id)
+    found = {fleet.paths[note_id]: linter.check_note(note_id) for note_id in track(note_ids, "Checking")}
+    # Said once, since a fleet in such a script would have a finding on every key.
+    if linter.unspaced_key:
+        fleet.workspace.notice(
+            f"a key in a script without spaces, such as `{linter.unspaced_key}`, matches only when asked "
+            "alone; `--select K14` lists such keys, and `ignore: [K14]` in the config ends this notice"
+        )
+    others = {path for path in target.files if not fleet.is_note(path)}
+    if target.directories:
+        from kbcheck.fleet.locate import notice_left_out
+        from kbcheck.linting.rules.unread import unread_files
+
+        notice_left_out(fleet)
+        others.update(filter(target.covers, (*fleet.alias_paths, *linter.gold_paths(), *unread_files(fleet))))
+    found.update(linter.check_files(sorted(others)))
+    touched = [
+        path for path in (*target.files, *(target.change.paths if target.change else ())) if path not in found
+    ]
+    if touched or target.directories:
+        found.update((place, linter.check_file(place, PRIVATE)) for place in _private_places(target, touched))
+    if target.change is not None and target.change.paths:
+        found.update(caused_findings(linter, target, target.change, request))
+    return Checked(target, linter, found, len(note_ids))
+
+
+def _private_places(target: Target, touched: list[str]) -> list[str]:
+    """Those that the target covers, that hold a touched file, or that a touched file may have exposed."""
+    from kbcheck.linting.rules.private import private_places
+
+    places = private_places(target.fleet)
+    if any(name_of(path) in (GITIGNORE, AGENT_CARD, MANIFEST) for path in touched):
+        return places
+    present = list(filter(target.fleet.snapshot.has, touched))
+    return [
+        place for place in places if target.covers(place) or any(is_within(path, place) for path in present)
+    ]

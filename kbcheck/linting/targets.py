@@ -1,28 +1,108 @@
-"""From the paths that a user names to the fleets they lie in and the files to report on."""
+"""From the paths that a user names, or what is being committed, to the fleets and files to report on."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from functools import cached_property, partial
 from typing import NamedTuple
 
-from kbcheck.config.settings import CONFIG_NAME
-from kbcheck.errors import UsageError
+from kbcheck.errors import GitError, UsageError
 from kbcheck.files.disk import read_file
-from kbcheck.files.git import GITIGNORE, find_repository_root
+from kbcheck.files.filters import ATTRIBUTES
+from kbcheck.files.git import GITIGNORE, Repository, find_repository_root, split_records
+from kbcheck.files.git_snapshots import GitSnapshot, commit_snapshot, staged_snapshot
 from kbcheck.files.paths import is_within, join, name_of, parent, upwards
 from kbcheck.files.snapshot import PatchedSnapshot, Snapshot, content_id
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.locate import Locator
+from kbcheck.fleet.settings import CONFIG_NAME
 from kbcheck.fleet.workspace import Workspace, real_path
-from kbcheck.linting.commit_diff import (
-    CommitDiff,
-    pushed_change,
-    pushed_commit,
-    range_change,
-    staged_change,
-)
+from kbcheck.linting.rule import LintFinding
+
+_RAW = ("--raw", "-z", "-r", "--no-renames", "--no-abbrev")
+DIFF_INDEX = ("diff-index", "--cached", "--ita-invisible-in-index", *_RAW, "HEAD", "--")
+
+
+class CommitDiff:
+    def __init__(self, workspace: Workspace, repository: Repository, base: str, raw_diff: bytes) -> None:
+        self._workspace = workspace
+        self._repository = repository
+        self._base = base
+        fields = split_records(raw_diff)
+        # Each is `:OLD_MODE NEW_MODE OLD_BLOB NEW_BLOB STATUS`, then the path.
+        self._old = {
+            path: about[1:].split()[:3:2] for about, path in zip(fields[::2], fields[1::2], strict=True)
+        }
+
+    @property
+    def paths(self) -> list[str]:
+        """Added, edited and deleted. A rename is one of each of its names."""
+        return list(self._old)
+
+    def include(self, paths: Iterable[str]) -> None:
+        """Count these files as changed, although what is staged for them may not be."""
+        for path in paths:
+            index = staged_snapshot(self._repository)
+            blobs = index.blob_ids(parent(path), [name_of(path)]) if index.has(path) else None
+            self._old.setdefault(path, ["100644", *blobs] if blobs else ["0", ""])
+
+    @cached_property
+    def old_versions(self) -> Snapshot:
+        """The changed files alone, as they were. Unlike `control`, it costs nothing for the others."""
+        records = (f"{mode} {blob}\t{path}" for path, (mode, blob) in self._old.items())
+        # Reading the commit whole would cost the hook a call, and only other attributes make it worth one.
+        is_alike = self._base == "HEAD" and ATTRIBUTES not in map(name_of, self._old)
+        whole = (
+            partial(staged_snapshot, self._repository)
+            if is_alike
+            else partial(commit_snapshot, self._repository, self._base)
+        )
+        return GitSnapshot(self._repository, records, slice(len("100644 "), None), whole)
+
+    @cached_property
+    def control(self) -> Snapshot:
+        return self._workspace.commit(self._base)
+
+
+def staged_change(workspace: Workspace, repository: Repository) -> CommitDiff | None:
+    """None before the first commit."""
+    try:
+        diff = repository.run(*DIFF_INDEX)
+    except GitError:
+        if repository.head is None:
+            return None
+        raise
+    return CommitDiff(workspace, repository, "HEAD", diff)
+
+
+def pushed_commit(repository: Repository) -> str | None:
+    """The commit that pre-commit was asked about, on a push or with `--to-ref`. It checks nothing out."""
+    return _commit_in(repository, "PRE_COMMIT_TO_REF")
+
+
+def pushed_change(workspace: Workspace, repository: Repository, commit: str) -> CommitDiff | None:
+    start = _commit_in(repository, "PRE_COMMIT_FROM_REF")
+    if start is None:
+        return None
+    return range_change(workspace, repository, start, commit)
+
+
+def range_change(workspace: Workspace, repository: Repository, start: str, commit: str) -> CommitDiff:
+    """What the commit has changed since it parted from `start`."""
+    base = repository.run("merge-base", start, commit, allow=(0, 1)).decode().strip() or start
+    return CommitDiff(workspace, repository, base, repository.run("diff-tree", *_RAW, base, commit, "--"))
+
+
+def _commit_in(repository: Repository, variable: str) -> str | None:
+    ref = os.environ.get(variable)
+    if ref and (commit := repository.resolve_commit(ref)):
+        return commit
+    if ref:
+        raise GitError(f"{variable} is `{ref}`, which is no commit in this clone; fetch it with `git fetch`")
+    return None
+
 
 DISK, STAGED, HOOK = "disk", "staged", "hook"
 
@@ -186,3 +266,24 @@ def _differing_on_disk(workspace: Workspace, snapshot: Snapshot, paths: list[str
             if not snapshot.has(path) or snapshot.content_id(path) != content_id(data):
                 differing[path] = data
     return differing
+
+
+class LintRequest(NamedTuple):
+    """Rules are named as typed: by code, code prefix or name. What is None is left to the config."""
+
+    paths: tuple[str, ...] = ()  # with none: here, or for a staged or hook source, what the change touches
+    source: Source = Source()
+    select: tuple[str, ...] | None = None
+    extend_select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    info: bool = False  # run the `info` rules too, unless `select` names the rules
+    fail_on: str | None = None
+    use_baseline: bool = True
+
+
+class LintResult(NamedTuple):
+    findings: list[LintFinding]
+    notes_checked: int
+    notices: list[str]
+    passed: bool
+    baselined: int = 0  # findings that the baseline hid

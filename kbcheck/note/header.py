@@ -1,12 +1,75 @@
-"""The header, read as `kb` reads it: the title, the `Search for` line and `Exists to`."""
+"""The header, read as `kb` reads it: the title, the keys of the `Search for` line, and `Exists to`."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
 from kbcheck.limits import MAX_HEADER_LINE_CHARS
-from kbcheck.note.keys import split_keys
-from kbcheck.note.model import Key, Span
+from kbcheck.note.markdown import MarkdownSpans
+from kbcheck.note.model import DEAD, KEYWORD, PHRASE, SEARCH_FOR, Key, ParseIssue, Span
+from kbcheck.note.words import words
+
+TOO_LARGE = "too-large"
+UNDECODABLE = "undecodable"
+BINARY = "binary"
+LINE_TOO_LONG = "line-too-long"
+BAD_FRONT_MATTER = "bad-front-matter"
+MERGE_CONFLICT = "merge-conflict"
+
+# `=======` alone is how Markdown underlines a title.
+_CONFLICT_MARKERS = ("<<<<<<<", ">>>>>>>")
+
+
+def line_too_long(line: int) -> ParseIssue:
+    detail = f"this line of keys is over the limit of {MAX_HEADER_LINE_CHARS:,} characters"
+    return ParseIssue(LINE_TOO_LONG, detail, line, 1, 1)
+
+
+def find_merge_conflict(markup: MarkdownSpans, header_end: int) -> ParseIssue | None:
+    """The first marker in the header or the front matter. One in a fence is an example."""
+    if any(marker in markup.text for marker in _CONFLICT_MARKERS):
+        for index, line in enumerate(markup.lines[: max(header_end, markup.front_matter_end)]):
+            marker = line.partition(" ")[0]
+            if marker in _CONFLICT_MARKERS and not markup.is_code(index):
+                detail = "the header holds a merge conflict marker"
+                return ParseIssue(MERGE_CONFLICT, detail, index + 1, 1, len(marker) + 1)
+    return None
+
+
+_BULLETS = "-*+"
+_WRAPPING = '`"*. \t\u00a0'
+
+
+def make_key(
+    text: str,
+    stopwords: frozenset[str],
+    line: int = 0,
+    column: int = 0,
+    end_column: int = 0,
+    source: str = SEARCH_FOR,
+) -> Key:
+    left = words(text, stopwords)
+    if len(left) > 1:
+        kind = PHRASE
+    elif left and len(text.split()) == 1:
+        kind = KEYWORD
+    else:
+        kind = DEAD
+    return Key(text, " ".join(left), kind, line, column, end_column, source)
+
+
+def split_keys(text: str, start: int, line: int, stopwords: frozenset[str]) -> list[Key]:
+    """The keys of `text[start:]`, placed in that text."""
+    keys = []
+    for piece in text[start:].replace(";", ",").split(","):
+        unwrapped = piece.lstrip().lstrip(_BULLETS).lstrip(_WRAPPING)
+        key = unwrapped.rstrip().rstrip(_WRAPPING)
+        if key:
+            column = start + len(piece) - len(unwrapped) + 1
+            keys.append(make_key(key, stopwords, line, column, column + len(key)))
+        start += len(piece) + 1
+    return keys
+
 
 SEARCH_LABELS = ("search for", "buscar por")
 PURPOSE_LABELS = ("exists to", "existe para")

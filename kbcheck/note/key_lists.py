@@ -1,8 +1,13 @@
-"""Tell keys from prose, on lines that the index does not read. When in doubt, it is prose."""
+"""Recognise keys, labels and separators that `kb` does not read. When in doubt, a line is prose."""
 
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
+
+from kbcheck.note.header import SEARCH_LABELS
+from kbcheck.note.model import Key
+from kbcheck.note.words import tokens
 
 _MOST_WORDS_IN_A_KEY = 8
 _WORDS_IN_A_CLAUSE = 4
@@ -99,3 +104,92 @@ def _leading_code(text: str) -> str:
 
 def _has_letters(text: str) -> bool:
     return any(map(str.isalnum, text))
+
+
+_BETWEEN_QUOTED_KEYS = r"""[`"]([^\w`"]{1,5}| (?:and|or|e|ou) )[`"]"""
+_IN_PLAIN_KEY = ("|", "\t", " · ", "•", " / ", "·")
+_WIDE_SEPARATORS = ("、", "，", "；", "،")
+_ANY_SEPARATOR = (*_WIDE_SEPARATORS, *_IN_PLAIN_KEY)
+_ALSO_INSIDE_A_KEY = (" / ", "·")
+_CATALAN_DOUBLE_L = "l·l"
+
+
+def find_separators(keys: tuple[Key, ...], line: str) -> list[tuple[Key, str]]:
+    """Each key of a line that is really several, with the mark that runs them together."""
+    texts = ",".join([key.text for key in keys])
+    if not any(map(texts.__contains__, ("`", '"', *_ANY_SEPARATOR))):
+        return []
+    marked = [key for key in keys if not key.text.replace(" ", "").isalnum()]
+    return [(key, mark) for key in marked if (mark := _separator_in(key, line, len(keys) == 1))]
+
+
+def separator_in_field(text: str, is_only_key: bool, is_list_item: bool) -> str:
+    """The mark that runs several keys together in this one. One comma in an item is `Paris, Texas`."""
+    if is_list_item and text.count(",") > 1:
+        return ","
+    return _first_mark(text, _WIDE_SEPARATORS if is_list_item else _ANY_SEPARATOR, is_only_key)
+
+
+def _separator_in(key: Key, line: str, is_only_key: bool) -> str:
+    before = line[key.column - 2]
+    if before in '`"' and (gap := re.search(_BETWEEN_QUOTED_KEYS, key.text)):
+        return _named(gap[1])
+    # In backticks, `cat | grep` is one key on purpose; so is CI / CD in a list with commas.
+    return _first_mark(key.text, _WIDE_SEPARATORS if before == "`" else _ANY_SEPARATOR, is_only_key)
+
+
+def _first_mark(text: str, marks: tuple[str, ...], is_only_key: bool) -> str:
+    for mark in marks:
+        count = text.replace(_CATALAN_DOUBLE_L, "").strip(mark).count(mark)
+        if count > 1 or (count and (is_only_key or mark not in _ALSO_INSIDE_A_KEY)):
+            return _named(mark)
+    return ""
+
+
+def _named(separator: str) -> str:
+    """A separator without its padding, unless that is what makes it one."""
+    return separator if separator.strip() in ("", "/") else separator.strip()
+
+
+ANY_SEARCH_LABEL = "|".join(SEARCH_LABELS)
+
+_MARKERS = (
+    r"[ \t>]{0,12}(?P<item>(?:[-*+]|[0-9]{1,3}[.)]) {1,4})?(?:#{1,6} )?(?P<emphasis>[*_]{1,3}|<b>|<strong>)?"
+)
+_CLOSING = r"(?:[*_]{1,3}|</b>|</strong>)"
+_WITH_COLON = rf"{_MARKERS}(?P<name>[^\W\d_][\w\s*-]{{6,22}}?){_CLOSING}? ?[:：]{_CLOSING}?"
+_WITHOUT_COLON = rf"(?i){_MARKERS}(?:{ANY_SEARCH_LABEL})(?: ?[;=–—-])?{_CLOSING}?(?: [=–—-])?(?= |$)"
+_SPELLINGS = tuple([label.replace(" ", "") for label in SEARCH_LABELS])
+_SYNONYMS = (
+    *("searchterms", "searchkeys", "searchkeywords", "searchphrases", "searchwords", "searchesfor"),
+    *("pesquisarpor", "procurarpor", "busquepor", "termosdebusca"),
+)
+_OTHER_WORDS = ("searchform",)
+
+
+class NearLabel(NamedTuple):
+    end: int  # the offset in its line where the keys would start
+    has_colon: bool
+    is_emphasised: bool
+    is_list_item: bool
+
+
+def find_near_label(line: str) -> NearLabel | None:
+    start = line[:48].lower()
+    match = re.match(_WITH_COLON, line) if ":" in start or "：" in start else None
+    has_colon = bool(match and _is_meant_as_label("".join(tokens(match["name"]))))
+    if not has_colon:
+        match = re.match(_WITHOUT_COLON, line) if any(map(start.__contains__, SEARCH_LABELS)) else None
+    return NearLabel(match.end(), has_colon, bool(match["emphasis"]), bool(match["item"])) if match else None
+
+
+def _is_meant_as_label(letters: str) -> bool:
+    is_typo = any(is_within_one_slip(letters, spelling) for spelling in _SPELLINGS)
+    return letters in _SYNONYMS or (is_typo and letters not in _OTHER_WORDS)
+
+
+def is_within_one_slip(typed: str, meant: str) -> bool:
+    """The same, or but for one letter added, dropped, changed or swapped with the next."""
+    while typed and meant and typed[0] == meant[0]:
+        typed, meant = typed[1:], meant[1:]
+    return typed[1:] in (meant, meant[1:]) or meant in (typed[1::-1] + typed[2:], meant[:1] + typed)

@@ -6,8 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from kbcheck.note.stopwords import MEANINGFUL, NEGATIONS
-from kbcheck.note.words import fold, tokens, words
+from kbcheck.note.words import MEANINGFUL, NEGATIONS, fold, tokens, words
 
 _MEANINGFUL = MEANINGFUL | {"ai", "from", "real"}
 # These are filler inside a key, and tell `log in` from `log out`, or name `plan a`, at its end.

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from kbcheck.note.stopwords import STOPWORDS
+from kbcheck.note.words import STOPWORDS
 
 SEARCH_FOR = "search-for"
 

@@ -2,19 +2,59 @@
 
 from __future__ import annotations
 
+import re
+
 from kbcheck.files.decoding import BinaryError, UndecodableError, decode_utf8, split_lines
 from kbcheck.limits import MAX_NOTE_BYTES
-from kbcheck.note.faults import BINARY, TOO_LARGE, UNDECODABLE, find_merge_conflict, line_too_long
-from kbcheck.note.front_matter.block import YAML, Block, find_block, find_kb_block
-from kbcheck.note.header import Header, read_header
-from kbcheck.note.markdown.file_links import read_file_links
-from kbcheck.note.markdown.links import read_links
-from kbcheck.note.markdown.spans import MarkdownSpans
-from kbcheck.note.model import SEARCH_FOR, FrontMatter, Note, ParseIssue, ParseOptions
+from kbcheck.note.front_matter import YAML, Block, find_block, find_kb_block
+from kbcheck.note.header import (
+    BINARY,
+    TOO_LARGE,
+    UNDECODABLE,
+    Header,
+    find_merge_conflict,
+    line_too_long,
+    read_header,
+)
+from kbcheck.note.links import read_file_links, read_links
+from kbcheck.note.markdown import MarkdownSpans
+from kbcheck.note.model import SEARCH_FOR, Field, FrontMatter, Note, ParseIssue, ParseOptions
 from kbcheck.note.suppressions import read_suppressions
-from kbcheck.note.titles import is_false_title, page_title
 from kbcheck.note.unread import find_unread
 from kbcheck.note.words import words
+
+_HEADING = r"(?m)^[ \t]*(#{1,6})[ \t]+\S|^([^\s#>|<{*+-].*)\n=+[ \t]*$"
+_AFTER_TITLE = r" (?:#+|\{[#:.][^{}]*\})$"  # closing hashes, or an id for the heading
+
+
+def page_title(markup: MarkdownSpans, field: Field | None) -> tuple[str, int]:
+    """With its line. A level-one heading wins over the `title` field only if no other heading precedes it."""
+    may_have_heading = re.search(r"(?m)\n[ \t]*#[ \t]|\n=+[ \t]*$", f"\n{markup.text}")
+    for heading in re.finditer(_HEADING, _shown_text(markup) if may_have_heading else ""):
+        if heading[1] in ("#", None):
+            line = markup.positions.line(heading.start())
+            text = " ".join(markup.uncommented_lines[line - 1].split()).removeprefix("#").lstrip()
+            if text := re.sub(_AFTER_TITLE, "", text):
+                return text, line
+        if field:
+            break
+    return (" ".join(field.value.split()), field.line) if field else ("", 0)
+
+
+def is_false_title(markup: MarkdownSpans, line: int) -> bool:
+    """Whether this `# ` line is in a comment, or in code above the real title."""
+    if line <= markup.front_matter_end:
+        return True
+    if not "".join(markup.lines[markup.front_matter_end : line - 1]).strip():
+        return False  # the usual case, which needs no scan
+    if markup.is_code(line - 1):
+        return page_title(markup, None)[1] > line
+    return markup.prose[markup.positions.offset(line - 1, markup.lines[line - 1].index("#"))] != "#"
+
+
+def _shown_text(markup: MarkdownSpans) -> str:
+    """A heading that is all inline code is still a heading, though its prose is blank."""
+    return re.sub(r"(?m)^#(?=  +$)  ", "# _", markup.prose)
 
 
 def parse_note(data: bytes, reading: ParseOptions) -> Note:
@@ -86,7 +126,7 @@ def find_block_below_the_top(markup: MarkdownSpans) -> Block:
 def _front_matter(lines: list[str], block: Block, reading: ParseOptions) -> FrontMatter:
     if not block.start:
         return FrontMatter()
-    from kbcheck.note.front_matter.read import read_front_matter
+    from kbcheck.note.front_matter import read_front_matter
 
     return read_front_matter(lines, block, reading)
 
@@ -95,7 +135,7 @@ def _keys_below_the_top(markup: MarkdownSpans, reading: ParseOptions) -> tuple[P
     block = find_block_below_the_top(markup)
     if not _front_matter(markup.lines, block, reading).keys:
         return ()
-    from kbcheck.note.front_matter.unread_fields import NOT_AT_TOP
+    from kbcheck.note.front_matter import NOT_AT_TOP
 
     fence = markup.lines[block.start - 1].rstrip()
     return (ParseIssue(NOT_AT_TOP, fence, block.start, 1, len(fence) + 1),)

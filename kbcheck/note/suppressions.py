@@ -6,7 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from kbcheck.note.markdown.spans import MarkdownSpans
+from kbcheck.note.markdown import MarkdownSpans
 from kbcheck.note.model import Suppression
 
 DISABLE_FILE = "kbcheck-disable-file"

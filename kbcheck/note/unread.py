@@ -10,11 +10,19 @@ from collections.abc import Iterator
 
 from kbcheck.limits import MAX_HEADER_LINE_CHARS
 from kbcheck.note.header import PURPOSE_LABELS, SEARCH_LABELS, Header, label_of
-from kbcheck.note.key_lists import continuing_keys, could_be_keys, is_key_list, is_only_code, is_terse_list
-from kbcheck.note.markdown.spans import MarkdownSpans
+from kbcheck.note.key_lists import (
+    ANY_SEARCH_LABEL,
+    NearLabel,
+    continuing_keys,
+    could_be_keys,
+    find_near_label,
+    find_separators,
+    is_key_list,
+    is_only_code,
+    is_terse_list,
+)
+from kbcheck.note.markdown import MarkdownSpans
 from kbcheck.note.model import ParseIssue
-from kbcheck.note.near_labels import ANY_SEARCH_LABEL, NearLabel, find_near_label
-from kbcheck.note.separators import find_separators
 
 WRAPPED = "wrapped"  # one remark for each continuation line
 BULLET_LIST = "bullet-list"  # one remark for each item

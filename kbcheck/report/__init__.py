@@ -1,1 +1,1 @@
-"""Results into words. This is the only layer that prints."""
+"""Results into words, in each format."""

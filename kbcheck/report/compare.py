@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from kbcheck.comparing.method_score import MethodScore
-from kbcheck.comparing.trial import MethodComparison, Table
-from kbcheck.evaluation.metrics import MRR, NDCG, RECALL, Metric
-from kbcheck.evaluation.rankings import KEYWORD
-from kbcheck.index.fusion import DEFAULT_TOP
-from kbcheck.report.eval.json import metrics_json, rounded
+from kbcheck.ask.compare import MethodComparison, MethodScore, Table
+from kbcheck.ask.metrics import MRR, NDCG, RECALL, Metric
+from kbcheck.report.evaluation_data import metrics_json, rounded
 from kbcheck.report.terminal import Line, aligned, figure, plural
-from kbcheck.scorers.models import DEFAULT_EMBEDDER, DEFAULT_RERANKER
+from kbcheck.search.fusion import DEFAULT_TOP, KEYWORD
+from kbcheck.search.models import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 
 _METRICS = (Metric(RECALL, DEFAULT_TOP).name, MRR, Metric(NDCG, DEFAULT_TOP).name)
 _HEADINGS = ("method", "right first", *_METRICS, "inverted", "served", "declines", "ms", "won/lost", "p")

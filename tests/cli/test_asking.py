@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from kbcheck.misses.log import read_log
+from kbcheck.fleet.misses import read_log
 from tests.support import PROJECT, note, write
 
 

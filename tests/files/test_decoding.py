@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbcheck.cache.json_cache import JsonCache
+from kbcheck.files.cache import JsonCache
 from kbcheck.files.decoding import (
     BinaryError,
     UndecodableError,

@@ -3,9 +3,8 @@ from hypothesis import strategies as st
 
 from kbcheck.errors import ConfigError
 from kbcheck.files.decoding import decode, split_lines
-from kbcheck.fleet.aliases import aliases_from
-from kbcheck.fleet.pairs import parse_pairs
-from kbcheck.note.stopwords import STOPWORDS
+from kbcheck.fleet.aliases import aliases_from, parse_pairs
+from kbcheck.note.words import STOPWORDS
 
 PIECES = [b"=", b" ", b"#", b"\n", b"\r", b"dns", b"the", "ç".encode(), b"\xe7", b"\x81", b"\0", b"\xff\xfe"]
 

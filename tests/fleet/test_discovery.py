@@ -5,9 +5,9 @@ import pytest
 
 from kbcheck.errors import ConfigError, UsageError
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import find_gold_paths, read_gold
 from kbcheck.fleet.locate import Locator, open_fleet
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gold.rows import find_gold_paths, read_gold
 from tests.support import Repo, note, write
 
 

@@ -1,8 +1,8 @@
 """Edits to the example fleet, with the questions that they harm."""
 
-from kbcheck.gating.gold.sources import GoldSources
+from kbcheck.fleet.gold import find_gold_paths
+from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
-from kbcheck.gold.rows import find_gold_paths
 
 ALLERGENS = "kitchen/knowledge/allergens.md"
 GRINDER = "bar/tools/grinder.md"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbcheck.gating.acceptance import make_records, read_record, record_text
+from kbcheck.gating.records import make_records, read_record, record_text
 from kbcheck.gating.result import GateRegression
 from tests.gating.edits import (
     ALLERGENS,

@@ -4,12 +4,12 @@ from random import Random
 
 import pytest
 
-from kbcheck.evaluation.grading import grade
-from kbcheck.gating.gold.sources import GoldSources
+from kbcheck.ask.grading import grade
+from kbcheck.fleet.gold import find_gold_paths, read_gold
+from kbcheck.gating.comparison import improvement_kind, paired_overlap, regression_kind
+from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
-from kbcheck.gating.kinds import improvement_kind, paired_overlap, regression_kind
-from kbcheck.gold.rows import find_gold_paths, read_gold
-from kbcheck.index.build import open_index
+from kbcheck.search.build import open_index
 from tests.support import note
 
 WORDS = [

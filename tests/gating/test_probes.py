@@ -7,15 +7,15 @@ from random import Random
 
 import pytest
 
-from kbcheck.evaluation.grading import grade
+from kbcheck.ask.grading import grade
+from kbcheck.fleet.gold import GoldRow
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gating.gold.sources import GoldSources
+from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
-from kbcheck.gating.probes.questions import probes_of
+from kbcheck.gating.questions import probes_of
 from kbcheck.gating.verdict import gate_verdict
-from kbcheck.gold.rows import GoldRow
-from kbcheck.index.build import open_index
+from kbcheck.search.build import open_index
 from tests.gating.edits import ALLERGENS, CONFIG, GOLD, GRINDER, OVEN, SHIFTS, judge_fleets
 from tests.support import PROJECT, note
 

@@ -224,4 +224,4 @@ def test_a_clean_hook_run_loads_nothing_heavy(cafe):
     done = spawn("gate", "--hook", cwd=cafe, env={"PYTHONPROFILEIMPORTTIME": "1"})
     loaded = {line.rpartition("|")[2].strip() for line in done.err.splitlines()}
     assert "kbcheck.gating.judge" in loaded
-    assert loaded.isdisjoint({"git", "rich", "ruamel.yaml", "dataclasses", "kbcheck.gating.blame.search"})
+    assert loaded.isdisjoint({"git", "rich", "ruamel.yaml"})

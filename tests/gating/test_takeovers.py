@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from kbcheck.index.build import open_index
+from kbcheck.search.build import open_index
 from tests.gating.edits import CONFIG, GOLD, GRINDER, OVEN, add_keys, found, judge_fleets
 from tests.support import note
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbcheck.errors import ConfigError
-from kbcheck.linting.baseline.file import Accepted, AcceptedInFile, format_baseline, parse_baseline
+from kbcheck.linting.baseline import Accepted, AcceptedInFile, format_baseline, parse_baseline
 from tests.findings import by_file, codes
 from tests.support import note
 

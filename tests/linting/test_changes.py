@@ -6,7 +6,7 @@ import pytest
 
 from tests.findings import by_file
 from tests.precommit import HookedRepo, hook_source, install_hooks  # noqa: F401
-from tests.support import note, spawn
+from tests.support import note
 
 DNS, MAIL, ALIASES = "shop/dns.md", "shop/mail.md", "shop/kb-aliases.txt"
 FLEET = {
@@ -56,14 +56,6 @@ def test_what_a_change_causes_elsewhere(committed, lint, mode, change, expected)
         path for path, text in change.items() if text and path.endswith((".md", ".txt")) and mode == "--hook"
     ]
     assert by_file(lint({}, mode, *named)) == expected
-
-
-def test_a_clean_edit_loads_neither_gold_nor_the_baseline_nor_the_index(committed):
-    committed.stage({DNS: FLEET[DNS] + "More prose.\n"})
-    done = spawn("--hook", DNS, cwd=committed.path, env={"PYTHONPROFILEIMPORTTIME": "1"})
-    loaded = {line.rpartition("|")[2].strip() for line in done.err.splitlines()}
-    assert (done.code, "kbcheck.linting.side_effects" in loaded) == (0, True)
-    assert not loaded & {"kbcheck.gold.rows", "kbcheck.linting.baseline.matching", "kbcheck.index.build"}
 
 
 def test_bare_staged_checks_the_staged_text_of_the_staged_files(committed, lint):

@@ -4,8 +4,7 @@ import unicodedata
 import pytest
 
 from kbcheck.note.meaning import is_true_repeat, lost_negation
-from kbcheck.note.stopwords import STOPWORDS
-from kbcheck.note.words import words
+from kbcheck.note.words import STOPWORDS, words
 
 SAME = [
     ("devolução", "Devolucao"),

@@ -39,10 +39,8 @@ def test_the_page_agrees_with_the_rule(rule):
     assert links[-1].endswith(rule.check.__module__.replace(".", "/") + ".py")
 
 
-def test_every_page_and_module_is_a_rule():
+def test_every_page_is_a_rule():
     assert {path.stem for path in (PROJECT / "rules").glob("[A-Z][0-9]*.md")} == {rule.code for rule in RULES}
-    modules = {path.stem for path in (PROJECT / "kbcheck/linting/rules").glob("[a-z]*.py")}
-    assert modules == {rule.name.replace("-", "_") for rule in RULES}
 
 
 def test_explain_lists_the_rules_and_shows_a_page(cli):

@@ -3,11 +3,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from kbcheck.index.build import derive_index
 from kbcheck.linting.linter import lint_files
-from kbcheck.linting.request import LintRequest
-from kbcheck.linting.rule import FleetView
-from kbcheck.linting.targets import Source, open_targets
+from kbcheck.linting.rule import LintContext
+from kbcheck.linting.targets import LintRequest, Source, open_targets
+from kbcheck.search.build import derive_index
 from tests.findings import by_file
 from tests.support import note
 
@@ -62,8 +61,8 @@ def test_an_edit_can_be_linted_before_it_is_made(context):
     context.write({"shop/a.md": note("long term plan", pad=11), "shop/b.md": note("dns", pad=11)})
     with ExitStack() as stack:
         ((_, (target,)),) = open_targets(stack, [str(context.path)], Source())
-        whole = FleetView(target.fleet)
+        whole = LintContext(target.fleet)
         edited = target.fleet.patched({"shop/b.md": note("short term plan", pad=11).encode()})
-        trial = FleetView(edited, derive_index(whole.index, target.fleet, edited))
+        trial = LintContext(edited, derive_index(whole.index, target.fleet, edited))
         assert lint_files(whole, ["shop/a.md"], LintRequest()) == []
         assert [finding.code for finding in lint_files(trial, ["shop/a.md"], LintRequest())] == ["K02"]

@@ -1,4 +1,4 @@
-from kbcheck.note.chunks import chunk_lines
+from kbcheck.note.passages import chunk_lines
 
 
 def chunks(text):

@@ -1,6 +1,6 @@
 import pytest
 
-from kbcheck.note.codec import note_from_bytes, note_to_bytes
+from kbcheck.fleet.note_cache import note_from_bytes, note_to_bytes
 from kbcheck.note.model import ParseOptions
 from kbcheck.note.parse import parse_text
 

@@ -3,7 +3,7 @@ import random
 import pytest
 from markdown_it import MarkdownIt
 
-from kbcheck.note.markdown.fences import code_lines, fenced_lines
+from kbcheck.note.markdown import code_lines, fenced_lines
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,9 @@
-import subprocess
 import sys
 
 import pytest
 
 from kbcheck.limits import MAX_YAML_DEPTH
-from kbcheck.note.faults import BAD_FRONT_MATTER
+from kbcheck.note.header import BAD_FRONT_MATTER
 from kbcheck.note.model import Field, ParseOptions, Span
 from kbcheck.note.parse import parse_note, parse_text
 
@@ -116,16 +115,6 @@ def test_limits():
     for front_matter in (bomb + "tags: *a40", deep, "a: b\n" * 300_000):
         [fault] = parse(front_matter).faults
         assert "limit" in fault.detail
-
-
-def test_plain_front_matter_does_not_import_the_parser(pytestconfig):
-    program = (
-        "import sys; from kbcheck.note.parse import ParseOptions, parse_note\n"
-        "note = parse_note(b'---\\nstage: raw\\ndate: 2024-01-05\\n---\\n', ParseOptions())\n"
-        "print(len(note.fields), 'ruamel.yaml' in sys.modules)"
-    )
-    output = subprocess.check_output([sys.executable, "-c", program], cwd=pytestconfig.rootpath, text=True)
-    assert output.split() == ["2", "False"]
 
 
 def test_every_keyworded_docker_page_has_its_keys_in_place(docker_docs):

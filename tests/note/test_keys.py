@@ -1,8 +1,8 @@
 import pytest
 
-from kbcheck.note.keys import make_key, split_keys
+from kbcheck.note.header import make_key, split_keys
 from kbcheck.note.model import DEAD, KEYWORD, PHRASE
-from kbcheck.note.stopwords import STOPWORDS
+from kbcheck.note.words import STOPWORDS
 
 
 @pytest.mark.parametrize(

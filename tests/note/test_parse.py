@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kbcheck.limits import MAX_HEADER_LINE_CHARS, MAX_NOTE_BYTES
-from kbcheck.note import faults
+from kbcheck.note import header
 from kbcheck.note.model import Note, ParseOptions
 from kbcheck.note.parse import parse_note, parse_text
 
@@ -39,13 +39,13 @@ def test_a_byte_order_mark_does_not_hide_the_front_matter():
 @pytest.mark.parametrize(
     ("data", "cause", "line"),
     [
-        (b"a" * (MAX_NOTE_BYTES + 1), faults.TOO_LARGE, 1),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0", faults.BINARY, 1),
-        ("# Ação\n".encode() + b"\xff", faults.UNDECODABLE, 2),
-        (f"# T\nSearch for: {LONG}\nSearch for: x1".encode(), faults.LINE_TOO_LONG, 2),
-        (f"---\nkeywords: {LONG}\n---".encode(), faults.LINE_TOO_LONG, 2),
-        (b"#\n<<<<<<< HEAD\nSearch for: a1\n=======\nSearch for: b2\n>>>>>>> x", faults.MERGE_CONFLICT, 2),
-        (b"---\n<<<<<<< HEAD\na: 1\n=======\na: 2\n>>>>>>> x\n---", faults.MERGE_CONFLICT, 2),
+        (b"a" * (MAX_NOTE_BYTES + 1), header.TOO_LARGE, 1),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0", header.BINARY, 1),
+        ("# Ação\n".encode() + b"\xff", header.UNDECODABLE, 2),
+        (f"# T\nSearch for: {LONG}\nSearch for: x1".encode(), header.LINE_TOO_LONG, 2),
+        (f"---\nkeywords: {LONG}\n---".encode(), header.LINE_TOO_LONG, 2),
+        (b"#\n<<<<<<< HEAD\nSearch for: a1\n=======\nSearch for: b2\n>>>>>>> x", header.MERGE_CONFLICT, 2),
+        (b"---\n<<<<<<< HEAD\na: 1\n=======\na: 2\n>>>>>>> x\n---", header.MERGE_CONFLICT, 2),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -6,10 +6,10 @@ import sys
 import pytest
 import tomlkit
 
-from kbcheck.note.chunks import chunk_lines
-from kbcheck.note.faults import BAD_FRONT_MATTER
+from kbcheck.note.header import BAD_FRONT_MATTER
 from kbcheck.note.model import ParseOptions
 from kbcheck.note.parse import parse_note, parse_text
+from kbcheck.note.passages import chunk_lines
 from tests.support import note, write
 
 SITE = ParseOptions(("keywords", "tags", "aliases", "taxonomies.tags"))

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kbcheck.note.stopwords import MEANINGFUL, STOPWORDS
-from kbcheck.note.words import fold, words
+from kbcheck.note.words import MEANINGFUL, STOPWORDS, fold, words
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbcheck.linting.finding import Edit, Fix, LintFinding
-from kbcheck.linting.request import LintResult
+from kbcheck.linting.rule import Edit, Fix, LintFinding
+from kbcheck.linting.targets import LintResult
 from kbcheck.report.github import annotation
-from kbcheck.report.lint.json import lint_json
-from kbcheck.report.lint.sarif import lint_sarif
-from kbcheck.report.lint.text import excerpt
+from kbcheck.report.lint import excerpt
+from kbcheck.report.lint_data import lint_json, lint_sarif
 from kbcheck.report.terminal import Terminal, cell_width
 from tests.support import PROJECT, note
 

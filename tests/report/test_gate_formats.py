@@ -7,7 +7,7 @@ from html import unescape
 import pytest
 from markdown_it import MarkdownIt
 
-from kbcheck.report.gate.markdown import code
+from kbcheck.report.gate_markdown import code
 from tests.gating.edits import ALLERGENS, GLUTEN, add_keys, lose_gluten
 from tests.support import note
 

@@ -1,1 +1,0 @@
-"""Answer the hook events of a coding agent."""

@@ -1,0 +1,1 @@
+"""Ask a fleet questions, and grade its answers."""

@@ -1,0 +1,152 @@
+"""Let the fleet's own command choose the owner, from a dossier that holds no note's body."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from dataclasses import replace
+from typing import NamedTuple
+
+from kbcheck.ask.results import Answer, Classification
+from kbcheck.ask.route import Asking, answer, base_named
+from kbcheck.ask.session import Session
+from kbcheck.errors import KbcheckError
+from kbcheck.files.decoding import UndecodableError, decode, split_lines
+from kbcheck.files.process import Bounds, run_child, split_command
+from kbcheck.fleet.layout import Agent
+from kbcheck.fleet.misses import one_line
+from kbcheck.note.words import fold
+
+MAX_OUTPUT_BYTES = 1 << 20
+
+_COMPLAINT_CHARS = 200
+
+
+class CommandError(KbcheckError):
+    """The message completes "the command ..."."""
+
+
+def arguments_of(command: str, root: str) -> list[str]:
+    """A word that names a file under `root` becomes its full path, since the command starts elsewhere."""
+    try:
+        typed = split_command(command)
+    except ValueError as error:
+        raise CommandError(f"cannot be split into words: {str(error).lower()}") from None
+    return [os.path.join(root, word) if os.path.isfile(os.path.join(root, word)) else word for word in typed]
+
+
+def run_command(arguments: list[str], stdin: bytes, seconds: float) -> bytes:
+    bounds = Bounds(seconds, MAX_OUTPUT_BYTES, "--classifier-timeout")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
+        try:
+            finished = run_child(arguments, bounds, stdin=stdin, directory=empty)
+        except (OSError, ValueError) as error:
+            raise CommandError(f"could not start: {getattr(error, 'strerror', None) or error}") from None
+    if finished.overrun:
+        raise CommandError(finished.overrun)
+    if finished.code:
+        said = finished.errors.decode("utf-8", "replace").strip().rpartition("\n")[2]
+        raise CommandError(f"exited with {finished.code}: {said[:_COMPLAINT_CHARS]}".rstrip(": "))
+    return finished.output
+
+
+DEFAULT_SECONDS = 30.0
+
+_EVIDENCE_LINES = 5
+_COVERAGES = ("covered", "adjacent", "uncovered")
+_NOBODY = ("", "none", "nobody")
+_DECORATION = "*-#_`> \t"
+_QUOTED_CHARS = 80
+_INSTRUCTIONS = """\
+Choose the agent who should take the question. Scores count shared words, not meaning.
+Reply with these four lines:
+SUBJECT: what the question is about, in a few words
+REASON: one sentence
+COVERAGE: covered, adjacent or uncovered
+OWNER: a name from the roster, or none
+"""
+
+
+class ClassifierPrompt(NamedTuple):
+    """All that it takes to run the classifier once the fleet has been let go."""
+
+    command: str | None
+    root: str
+    roster: dict[str, Agent]
+    dossier: str
+
+
+def brief_for(view: Session, asking: Asking) -> ClassifierPrompt:
+    fleet = view.fleet
+    only = None if asking.base is None else base_named(fleet, asking.base)
+    roster = {
+        base.name: base.agent for base in fleet.served_bases if base.agent and only in (None, base.name)
+    }
+    by_keyword = answer(view, asking._replace(top=_EVIDENCE_LINES, method=None))
+    root = fleet.workspace.absolute(fleet.root)
+    return ClassifierPrompt(fleet.layout.classifier, root, roster, _dossier(roster, by_keyword))
+
+
+def with_classification(found: Answer, brief: ClassifierPrompt, seconds: float) -> Answer:
+    result = _classify(brief, seconds)
+    return replace(
+        found, classification=result, owner=result.owner if result.status == "answered" else found.owner
+    )
+
+
+def _dossier(roster: dict[str, Agent], found: Answer) -> str:
+    agents = [
+        f"{name} | name: {agent.name} | role: {agent.role} | ends: {agent.ends}"
+        for name, agent in roster.items()
+    ]
+    evidence = [
+        f"{result.note_id} | score {result.keyword_score:.1f} | matched: {', '.join(result.matched)}"
+        f" | exists to: {result.purpose}"
+        for result in found.results
+    ]
+    bests = [
+        f"{agent.agent} | " + ", ".join(f"{species} {best:.1f}" for species, best in agent.by_species.items())
+        for agent in found.contenders
+    ]
+    sections = {"ROSTER": agents, "QUESTION": [found.question], "EVIDENCE": evidence, "BEST SCORES": bests}
+    listed = (
+        f"{title}\n" + "".join(f"  {one_line(line)}\n" for line in lines or ["(none)"])
+        for title, lines in sections.items()
+    )
+    return "\n".join([*listed, _INSTRUCTIONS])
+
+
+def _classify(brief: ClassifierPrompt, seconds: float) -> Classification:
+    if brief.command is None:
+        return Classification(status="not-configured")
+    try:
+        output = run_command(arguments_of(brief.command, brief.root), brief.dossier.encode(), seconds)
+        return read_reply(decode(output).text, brief.roster)
+    except CommandError as error:
+        return Classification(status="failed", problem=f"`{brief.command}` {error}")
+    except UndecodableError:
+        return Classification(status="failed", problem=f"`{brief.command}` did not reply in text")
+
+
+def read_reply(reply: str, roster: dict[str, Agent]) -> Classification:
+    fields: dict[str, str] = {}
+    for line in split_lines(reply):
+        label, colon, value = line.partition(":")
+        if colon:
+            fields.setdefault(label.strip(_DECORATION).lower(), value.strip(_DECORATION))
+    if "owner" not in fields and "coverage" not in fields:
+        raise CommandError("replied with no OWNER or COVERAGE line")
+    named = fields.get("owner", "").strip(f"{_DECORATION}.\"'")
+    names = {fold(agent.name): name for name, agent in roster.items()} | {fold(name): name for name in roster}
+    owner = named if named in roster else names.get(fold(named))
+    is_off_roster = owner is None and fold(named) not in _NOBODY
+    coverage = re.split(r"\W", fields.get("coverage", "").lower(), maxsplit=1)[0]
+    return Classification(
+        status="answered",
+        owner=owner,
+        coverage=coverage if coverage in _COVERAGES else None,
+        subject=fields.get("subject", ""),
+        reason=fields.get("reason", ""),
+        problem=f"it named `{named[:_QUOTED_CHARS]}`, who is not on the roster" if is_off_roster else None,
+    )

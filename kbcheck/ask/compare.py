@@ -1,0 +1,222 @@
+"""Grade several ways of searching on the same questions."""
+
+from __future__ import annotations
+
+import math
+import random
+import time
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from kbcheck.ask.metrics import Placing, measure, placing_of
+from kbcheck.ask.summary import Separation
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import Gold, GoldRow
+from kbcheck.search.build import open_index
+from kbcheck.search.external import Engine, ask_engine
+from kbcheck.search.fusion import DEFAULT_TOP, ENGINE, KEYWORD
+from kbcheck.search.keywords import KeywordIndex
+from kbcheck.search.methods import METHODS, MODEL_METHODS, RERANKED, Method, Methods
+from kbcheck.search.models import MethodUnavailableError, Models
+from kbcheck.search.terms import HIT, verdict_for
+
+
+def mcnemar(wins: int, losses: int) -> float:
+    """The exact two-sided p-value: how often fair coin flips split this unevenly, or more."""
+    flips = wins + losses
+    of_any_split = math.lgamma(flips + 1) - flips * math.log(2)
+    tail = math.fsum(
+        math.exp(of_any_split - math.lgamma(heads + 1) - math.lgamma(flips - heads + 1))
+        for heads in range(min(wins, losses) + 1)
+    )
+    return min(1.0, 2 * tail)
+
+
+class MethodAnswer(NamedTuple):
+    placing: Placing
+    score: float | None  # of its first note
+    is_hit: bool | None  # None from a scorer that has no floor
+    seconds: float
+
+
+class MethodScore(NamedTuple):
+    method: str
+    right_first: int
+    metrics: dict[str, float | None]
+    inverted_share: float | None  # None without both a right and a wrong first note
+    threshold: float | None  # None for a scorer with its own verdict, or one that serves nothing
+    served: int  # answerable rows
+    declines_answered: int
+    seconds_per_question: float
+    wins: int  # right first where the keyword scorer is not
+    losses: int
+
+    @property
+    def p_value(self) -> float:
+        return mcnemar(self.wins, self.losses)
+
+
+def method_score(
+    method: str, answers: Sequence[MethodAnswer], by_keyword: Sequence[MethodAnswer], top: int
+) -> MethodScore:
+    """Both hold the same questions in the same order."""
+    threshold = None
+    if all(answer.is_hit is not None for answer in answers):
+        hits = [answer for answer in answers if answer.is_hit]
+    else:
+        to_serve = sum(bool(answer.is_hit and answer.placing.answers) for answer in by_keyword)
+        threshold = matching_threshold(_scores(answers), to_serve)
+        hits = [answer for answer in answers if _clears(answer, threshold)]
+    served = sum(bool(answer.placing.answers) for answer in hits)
+    separation = Separation(
+        _scores([answer for answer in answers if answer.placing.is_right_first]),
+        _scores([answer for answer in answers if not answer.placing.is_right_first]),
+    )
+    gains = [
+        own.placing.is_right_first - theirs.placing.is_right_first
+        for own, theirs in zip(answers, by_keyword, strict=True)
+    ]
+    return MethodScore(
+        method=method,
+        right_first=sum(answer.placing.is_right_first for answer in answers),
+        metrics=measure([answer.placing for answer in answers], top),
+        inverted_share=separation.inverted_share if separation.status else None,
+        threshold=threshold,
+        served=served,
+        declines_answered=len(hits) - served,
+        seconds_per_question=sum(answer.seconds for answer in answers) / len(answers),
+        wins=gains.count(1),
+        losses=gains.count(-1),
+    )
+
+
+def matching_threshold(rising: Sequence[float], to_serve: int) -> float | None:
+    """The score that so many reach. Where ties allow none, the one that comes nearest; of two, the lower."""
+    if not rising or not to_serve:
+        return None
+    wanted = max(len(rising) - to_serve, 0)
+    first_tied, past_tied = bisect_left(rising, rising[wanted]), bisect_right(rising, rising[wanted])
+    is_higher_nearer = past_tied < len(rising) and past_tied - wanted < wanted - first_tied
+    return rising[past_tied if is_higher_nearer else first_tied]
+
+
+def _clears(answer: MethodAnswer, threshold: float | None) -> bool:
+    return threshold is not None and answer.score is not None and answer.score >= threshold
+
+
+def _scores(answers: Sequence[MethodAnswer]) -> list[float]:
+    """Of the answerable rows, rising."""
+    return sorted(answer.score for answer in answers if answer.placing.answers and answer.score is not None)
+
+
+# Unless a sample was asked for, the reranker is not started on a job longer than this.
+PATIENCE_SECONDS = 120
+
+_SAMPLE_SEED = 0
+
+
+class Table(NamedTuple):
+    """Scorers that all answered the same rows."""
+
+    answerable: int
+    declines: int
+    scores: list[MethodScore]
+
+
+class MethodComparison(NamedTuple):
+    whole: Table
+    sampled: Table | None  # every method again on the rows that the slow ones ran
+    not_run: dict[str, str]  # why, by method
+    skipped: int
+    embedder: str | None  # the models that were used
+    reranker: str | None
+    engine: str | None
+
+
+def run_trial(
+    fleet: Fleet,
+    gold: Gold,
+    methods: Collection[str],
+    models: Models,
+    engine: Engine | None = None,
+    sample: int | None = None,
+) -> MethodComparison:
+    """The keyword scorer always runs. `sample` limits the rows of the reranker and the engine."""
+    rows, index = gold.rows, open_index(fleet)
+    chosen = rows if sample is None else sample_rows(rows, sample)
+    # The engine goes first, so that a broken one stops the run before any long job.
+    outside = {} if engine is None else {ENGINE: _ask_outside(engine, fleet, chosen, models)}
+    scorers = Methods(fleet, index, models)
+    answers: dict[str, dict[GoldRow, MethodAnswer]] = {}
+    not_run: dict[str, str] = {}
+    for name in (name for name in METHODS if name == KEYWORD or name in methods):
+        try:
+            scorer = scorers.open(name)
+            if scorer.shortfall:
+                raise MethodUnavailableError(scorer.shortfall)
+            if name == RERANKED and sample is None:
+                _require_quick(scorer, rows)
+            asked = chosen if name == RERANKED else rows
+            answers[name] = {row: _ask(scorer, index, row) for row in models.track(asked, f"Asking {name}")}
+        except MethodUnavailableError as error:
+            not_run[name] = str(error)
+    answers.update(outside)
+    has_sample = any(len(given) < len(rows) for given in answers.values())
+    return MethodComparison(
+        whole=_table(rows, answers),
+        sampled=_table(chosen, answers) if has_sample else None,
+        not_run=not_run,
+        skipped=len(gold.skipped),
+        embedder=models.embedder if answers.keys() & MODEL_METHODS else None,
+        reranker=models.reranker if RERANKED in answers else None,
+        engine=None if engine is None else engine.command,
+    )
+
+
+def sample_rows(rows: Sequence[GoldRow], size: int) -> Sequence[GoldRow]:
+    """The same on every run and every Python, and a larger sample holds a smaller one."""
+    draw = random.Random(_SAMPLE_SEED).random
+    return [rows[at] for at in sorted(sorted(range(len(rows)), key=lambda at: draw())[:size])]
+
+
+def _ask(scorer: Method, index: KeywordIndex, row: GoldRow) -> MethodAnswer:
+    started = time.process_time()
+    ranking = scorer.candidates(row.question, DEFAULT_TOP)
+    seconds = time.process_time() - started
+    score = ranking[0].score if ranking else None
+    is_hit = verdict_for(score or 0.0, index.floor, index.size) == HIT if scorer.name == KEYWORD else None
+    return MethodAnswer(placing_of([found.note_id for found in ranking], row.answers), score, is_hit, seconds)
+
+
+def _ask_outside(
+    engine: Engine, fleet: Fleet, rows: Sequence[GoldRow], models: Models
+) -> dict[GoldRow, MethodAnswer]:
+    replies = ask_engine(engine, fleet, [row.question for row in rows], models.track)
+    return {
+        row: MethodAnswer(
+            placing_of(reply.results, row.answers),
+            reply.first_score,
+            None if reply.verdict is None else reply.verdict == HIT,
+            reply.seconds,
+        )
+        for row, reply in zip(rows, replies, strict=True)
+    }
+
+
+def _require_quick(scorer: Method, rows: Sequence[GoldRow]) -> None:
+    started = time.monotonic()
+    scorer.candidates(rows[0].question, DEFAULT_TOP)
+    each = time.monotonic() - started
+    if each * len(rows) > PATIENCE_SECONDS:
+        raise MethodUnavailableError(
+            f"it would take about {each * len(rows) / 60:,.0f} minutes ({each:.1f} s a question); "
+            "--sample N runs it on N rows"
+        )
+
+
+def _table(rows: Sequence[GoldRow], answers: dict[str, dict[GoldRow, MethodAnswer]]) -> Table:
+    whole = {name: [given[row] for row in rows] for name, given in answers.items() if len(given) >= len(rows)}
+    scores = [method_score(name, given, whole[KEYWORD], DEFAULT_TOP) for name, given in whole.items()]
+    answerable = sum(bool(row.answers) for row in rows)
+    return Table(answerable, len(rows) - answerable, scores)

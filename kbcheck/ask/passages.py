@@ -1,0 +1,101 @@
+"""A passage's short name, and the way back from a name to the text."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+
+from kbcheck.ask.results import Quote
+from kbcheck.errors import InputError, UsageError
+from kbcheck.files.paths import composed, is_within, join, resolve
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.note.passages import Chunk, chunk_lines
+from kbcheck.spelling import nearest
+
+# The last digits come from the note's id alone, so a whole handle is found without reading the fleet.
+_PASSAGE_DIGITS, _NOTE_DIGITS = 8, 4
+_HANDLE_DIGITS = _PASSAGE_DIGITS + _NOTE_DIGITS
+_PREFIX = re.compile(f"[0-9a-f]{{1,{_HANDLE_DIGITS}}}")
+_CHOICES_SHOWN = 5
+
+
+def handle_of(note_id: str, chunk: Chunk) -> str:
+    return _digest("\0".join((note_id, *chunk)))[:_PASSAGE_DIGITS] + _note_tag(note_id)
+
+
+def quote(fleet: Fleet, reference: str) -> Quote:
+    """Only what the fleet serves can come back: the reference is looked up, never opened."""
+    reference = reference.strip()
+    prefix = reference.strip("[]").lower()
+    if _PREFIX.fullmatch(prefix):
+        return _passage(fleet, prefix)
+    note_id = _note_named(fleet, reference)
+    lines = fleet.lines(fleet.paths[note_id])
+    if lines == [""] and (faults := fleet.note(note_id).faults):
+        raise InputError(fleet.paths[note_id], None, faults[0].detail)
+    return Quote(note_id=note_id, handle=None, heading_path="", text="\n".join(lines))
+
+
+def _passage(fleet: Fleet, prefix: str) -> Quote:
+    tag = prefix[_PASSAGE_DIGITS:]
+    found = {
+        handle: Quote(note_id=note_id, handle=handle, heading_path=chunk.heading_path, text=chunk.text)
+        for note_id, path in fleet.paths.items()
+        if _note_tag(note_id).startswith(tag)
+        for chunk in chunk_lines(fleet.lines(path), fleet.settings.reading)
+        if (handle := handle_of(note_id, chunk)).startswith(prefix)
+    }
+    if not found:
+        raise UsageError(
+            f"no passage has the handle `{prefix}`; a handle changes with its text, so ask again"
+        )
+    if len(found) > 1:
+        choices = [f"{handle} ({found[handle].note_id})" for handle in sorted(found)[:_CHOICES_SHOWN]]
+        listed = ", ".join(choices) + (", ..." if len(found) > _CHOICES_SHOWN else "")
+        raise UsageError(f"`{prefix}` is ambiguous, as it begins {len(found)} handles: {listed}")
+    return next(iter(found.values()))
+
+
+def _note_named(fleet: Fleet, reference: str) -> str:
+    """The note with this id, or at this path from the fleet's root."""
+    if not reference or "\0" in reference:
+        raise UsageError("give a passage's handle or a note's id")
+    typed = composed(resolve("", reference))
+    base_name, _, in_base = typed.partition("/")
+    if os.path.isabs(reference):
+        path = fleet.workspace.relative(reference)
+    elif base_name in fleet.bases:
+        path = join(fleet.bases[base_name].directory, in_base)
+    else:
+        path = resolve(fleet.root, reference)
+    note_id = fleet.id_at(path)
+    for candidate in (typed, f"{typed}.md", note_id):
+        if candidate in fleet.paths:
+            return candidate
+    raise UsageError(f"{reference}: {_why_not(fleet, typed, path, note_id)}")
+
+
+def _why_not(fleet: Fleet, typed: str, path: str, note_id: str | None) -> str:
+    in_root = is_within(path, fleet.root) and not os.path.isabs(path) and not is_within(path, "..")
+    if not in_root and not any(
+        is_within(path, base.directory) for base in fleet.bases.values() if base.directory
+    ):
+        return "is outside the fleet"
+    # The same words whether or not the note exists.
+    if note_id is not None and fleet.is_private(note_id) and not fleet.workspace.include_private:
+        return "would be in the private layer, which only --all opens"
+    full = fleet.workspace.absolute(path)
+    if os.path.realpath(full) != full:
+        return "goes through a symbolic link, and links are never followed"
+    by_name = {known.rpartition("/")[2]: known for known in fleet.paths}
+    meant = by_name.get(typed.rpartition("/")[2]) or nearest(typed, fleet.paths, likeness=0.8)
+    return "is no note of the fleet" + (f"; did you mean {meant}?" if meant else "")
+
+
+def _note_tag(note_id: str) -> str:
+    return _digest(note_id)[:_NOTE_DIGITS]
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode("utf-8", "backslashreplace")).hexdigest()

@@ -1,0 +1,194 @@
+"""What graded rows add up to: the counts, the sweep of floors, and the answers that rest on a tie."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from kbcheck.ask.grading import Outcome
+from kbcheck.fleet.layout import base_of, tie_order
+from kbcheck.search.fusion import KEYWORD_FILES_PER_RESULT, Retrieval, fuse
+from kbcheck.search.keywords import Routing
+from kbcheck.search.terms import GUESS, HIT, NOTHING
+from kbcheck.search.text import TextMatch
+
+SEPARATES, OVERLAPS = "SEPARATES", "OVERLAPS"
+
+
+class Separation(NamedTuple):
+    """The top scores of answerable rows, rising. A `nothing` is a miss with a score of 0."""
+
+    hits: list[float]
+    misses: list[float]
+
+    @property
+    def status(self) -> str | None:
+        if not self.hits or not self.misses:
+            return None
+        return SEPARATES if self.hits[0] > self.misses[-1] else OVERLAPS
+
+    @property
+    def inverted_share(self) -> float:
+        """The fraction of (hit, miss) pairs in which the miss scores at least as high."""
+        pairs = len(self.hits) * len(self.misses)
+        return sum(bisect_right(self.hits, miss) for miss in self.misses) / pairs if pairs else 0.0
+
+
+def separation_of(outcomes: Iterable[Outcome]) -> Separation:
+    hits: list[float] = []
+    misses: list[float] = []
+    for row, _, routing in outcomes:
+        if row.answers:
+            (hits if routing.top in row.answers else misses).append(routing.score)
+    return Separation(sorted(hits), sorted(misses))
+
+
+class Summary(NamedTuple):
+    questions: int
+    answerable: int
+    keyword_right: int
+    ownable: int  # answerable rows that have an agent among their answers' bases
+    agent_right: int
+    agent_routed: int  # right, and with a hit
+    fixed_agent: str | None  # the best a fixed choice can do
+    fixed_right: int
+    demoted: int  # of the right tops
+    flagged: int  # of the wrong tops
+    unanswered: int  # answerable rows whose verdict is `nothing`
+    refused: int
+    hedged: int
+    answered: int
+    separation: Separation
+
+
+def summarise(outcomes: Sequence[Outcome], agents: frozenset[str]) -> Summary:
+    answerable = [outcome for outcome in outcomes if outcome.row.answers]
+    owners = [agents.intersection(map(base_of, outcome.row.answers)) for outcome in answerable]
+    owned = Counter(agent for row_owners in owners for agent in row_owners)
+    fixed_agent = min(owned, key=lambda agent: (-owned[agent], agent), default=None)
+    declines = Counter(outcome.routing.verdict for outcome in outcomes if not outcome.row.answers)
+    return Summary(
+        questions=len(outcomes),
+        answerable=len(answerable),
+        keyword_right=sum(outcome.is_right for outcome in answerable),
+        ownable=sum(map(bool, owners)),
+        agent_right=sum(outcome.has_right_agent for outcome in answerable),
+        agent_routed=sum(outcome.has_right_agent and outcome.is_hit for outcome in answerable),
+        fixed_agent=fixed_agent,
+        fixed_right=max(owned.values(), default=0),
+        demoted=sum(outcome.is_right and not outcome.is_hit for outcome in answerable),
+        flagged=sum(not outcome.is_right and not outcome.is_hit for outcome in answerable),
+        unanswered=sum(outcome.routing.verdict == NOTHING for outcome in answerable),
+        refused=declines[NOTHING],
+        hedged=declines[GUESS],
+        answered=declines[HIT],
+        separation=separation_of(answerable),
+    )
+
+
+_STEPS_PER_POINT = 100  # floors are printed with two decimals, and are tried as they are printed
+
+
+class Served(NamedTuple):
+    """How many questions of each kind are a `hit` at one floor."""
+
+    floor: float
+    right: int
+    wrong: int
+    declines: int
+    controls: int
+
+    @property
+    def off_topic(self) -> int:
+        return self.declines + self.controls
+
+
+class Sweep(NamedTuple):
+    steps: list[Served]  # rising: each floor at which a count changes, and the current one
+    current: Served
+    answerable: int
+    declines: int
+    controls: int
+
+    @property
+    def totals(self) -> dict[str, int]:
+        """What each count of a step is out of, for the kinds that have questions."""
+        totals = self.answerable, self.answerable, self.declines, self.controls
+        return {kind: total for kind, total in zip(Served._fields[1:], totals, strict=True) if total}
+
+    @property
+    def best(self) -> Served | None:
+        """Where the share answered rightly most exceeds the share of off-topic questions answered.
+
+        Of equals, the nearest to the current floor. None without both kinds of question.
+        """
+        off_topic = self.declines + self.controls
+        if not self.answerable or not off_topic:
+            return None
+        return max(
+            self.steps,
+            key=lambda step: (
+                step.right * off_topic - step.off_topic * self.answerable,
+                -abs(step.floor - self.current.floor),
+            ),
+        )
+
+
+def sweep_floors(outcomes: Sequence[Outcome], controls: Sequence[Routing], floor: float) -> Sweep:
+    answerable = [outcome for outcome in outcomes if outcome.row.answers]
+    groups = (
+        [outcome.routing for outcome in answerable if outcome.is_right],
+        [outcome.routing for outcome in answerable if not outcome.is_right],
+        [outcome.routing for outcome in outcomes if not outcome.row.answers],
+        controls,
+    )
+    rising = [sorted(routing.score for routing in group if routing.top is not None) for group in groups]
+
+    def served(at: float) -> Served:
+        return Served(at, *(len(scores) - bisect_left(scores, at) for scores in rising))
+
+    # Just above each score is the lowest floor that turns its question away.
+    above = {
+        (math.floor(score * _STEPS_PER_POINT) + 1) / _STEPS_PER_POINT for scores in rising for score in scores
+    }
+    steps = [served(at) for at in sorted({0.0, floor, *above})]
+    return Sweep(steps, served(floor), len(answerable), len(outcomes) - len(answerable), len(controls))
+
+
+class Tie(NamedTuple):
+    is_tied: bool  # the first two notes score the same
+    reversed_top: str | None  # the first note when every tie breaks the other way
+
+
+def ties_of(
+    scores: dict[str, float], found: Retrieval, fused: Sequence[tuple[str, float]], top: int
+) -> tuple[Tie, Tie]:
+    """In the keyword list, of which `scores` is the whole, and in the fused one."""
+    depth = KEYWORD_FILES_PER_RESULT * top
+    lowest = found.by_keyword[-1][1] if found.by_keyword else 0.0
+    by_keyword = _reversed_order(scored for scored in scores.items() if scored[1] >= lowest)[:depth]
+    again = _reversed_order(
+        (note_id, score) for note_id, score, _ in fuse([by_keyword, _reversed_text(found.by_text)])
+    )
+    return _tie(found.by_keyword, by_keyword), _tie(fused, again)
+
+
+def _tie(ranking: Sequence[tuple[str, float]], reversed_ranking: list[str]) -> Tie:
+    return Tie(len(ranking) > 1 and ranking[0][1] == ranking[1][1], next(iter(reversed_ranking), None))
+
+
+def _reversed_order(scored: Iterable[tuple[str, float]]) -> list[str]:
+    return [
+        note_id for note_id, _ in sorted(scored, key=lambda note: (note[1], tie_order(note[0])), reverse=True)
+    ]
+
+
+def _reversed_text(matches: Sequence[TextMatch]) -> list[str]:
+    """Chunks of one base with one score trade places. Scores of different bases are never compared."""
+    tied: dict[tuple[str, float], list[str]] = {}
+    for match in matches:
+        tied.setdefault((base_of(match.note_id), match.score), []).append(match.note_id)
+    return [tied[base_of(match.note_id), match.score].pop() for match in matches]

@@ -1,1 +1,0 @@
-"""Running in GitHub Actions: the event, its base commit and the inputs."""

@@ -1,0 +1,134 @@
+"""`kbcheck eval` and `kbcheck compare`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from kbcheck.ask.compare import run_trial
+from kbcheck.ask.evaluate import Evaluation, evaluate_engine, evaluate_fleet, load_controls, load_gold
+from kbcheck.cli.options import add_fleet_flags, open_workspace, positive
+from kbcheck.cli.search_options import add_engine_flags, add_model_flags, engine_from, models_from
+from kbcheck.errors import COULD_NOT_RUN, PASSED
+from kbcheck.files.writing import write_file
+from kbcheck.fleet.locate import open_fleet
+from kbcheck.report.compare import compare_json, compare_lines
+from kbcheck.report.evaluation import eval_lines
+from kbcheck.report.evaluation_data import eval_json, trec_files
+from kbcheck.report.terminal import Terminal, show_notices, track
+from kbcheck.search.fusion import DEFAULT_TOP
+from kbcheck.search.methods import METHODS
+
+
+def add_gold_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("gold", metavar="GOLD", help="the file of questions and their answers")
+    parser.add_argument(
+        "root", metavar="ROOT", nargs="?", help="the fleet (default: the gold file's, else here)"
+    )
+
+
+def configure_eval(parser: argparse.ArgumentParser) -> None:
+    add_gold_arguments(parser)
+    parser.add_argument("--format", choices=("text", "json", "html"), default="text")
+    parser.add_argument(
+        "--top",
+        type=positive,
+        default=DEFAULT_TOP,
+        metavar="K",
+        help="notes to retrieve (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--sweep",
+        action="store_true",
+        help="show what a higher or lower floor (the score that is trusted) would answer",
+    )
+    parser.add_argument("--control", metavar="FILE", help="add this file's off-topic questions to --sweep")
+    parser.add_argument("--ties", action="store_true", help="list every answer that a tie in score decided")
+    parser.add_argument("--trec", metavar="DIR", help="write TREC qrels and run files there")
+    add_fleet_flags(parser)
+    add_engine_flags(parser)
+
+
+def eval_command(arguments: argparse.Namespace) -> int:
+    evaluation = _evaluate(arguments)
+    if arguments.trec is not None:
+        _export(evaluation, arguments.trec)
+    with_sweep = arguments.sweep or bool(evaluation.controls)
+    if arguments.format == "json":
+        Terminal().json(eval_json(evaluation, with_sweep))
+    elif arguments.format == "html":
+        from kbcheck.report.evaluation import eval_html
+
+        Terminal().document(eval_html(evaluation, os.path.basename(arguments.gold)))
+    else:
+        Terminal().show(eval_lines(evaluation, with_sweep, arguments.ties))
+    return PASSED
+
+
+def _evaluate(arguments: argparse.Namespace) -> Evaluation:
+    controls = [] if arguments.control is None else load_controls(arguments.control)
+    engine = engine_from(arguments)
+    with open_workspace(arguments.root or arguments.gold, arguments) as workspace:
+        fleet = open_fleet(workspace, arguments.root, near=arguments.gold)
+        gold = load_gold(fleet, arguments.gold)
+        if engine is None:
+            evaluation = evaluate_fleet(fleet, gold, arguments.top, track, controls)
+        else:
+            evaluation = evaluate_engine(fleet, gold, engine, arguments.top, track, controls)
+    show_notices(workspace.notices)
+    return evaluation
+
+
+def _export(evaluation: Evaluation, directory: str) -> None:
+    for name, lines in trec_files(evaluation):
+        write_file(os.path.join(directory, name), "".join(lines).encode())
+
+
+def configure_compare(parser: argparse.ArgumentParser) -> None:
+    add_gold_arguments(parser)
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+    parser.add_argument(
+        "--methods",
+        type=_methods,
+        action="extend",
+        metavar="A,B",
+        help=f"run only these beside keyword: {', '.join(METHODS[1:])}",
+    )
+    parser.add_argument(
+        "--sample",
+        type=positive,
+        metavar="N",
+        help="ask the reranker and the engine only N rows, the same each run",
+    )
+    parser.add_argument("--download", action="store_true", help="fetch the models that are not here yet")
+    add_fleet_flags(parser)
+    add_model_flags(parser)
+    add_engine_flags(parser)
+
+
+def compare_command(arguments: argparse.Namespace) -> int:
+    models = models_from(arguments)
+    if not arguments.download and not arguments.methods:
+        # To name a model or a method is to ask for the download.
+        unnamed = {models.embedder, models.reranker} - {arguments.model, arguments.reranker}
+        models = models._replace(withheld=frozenset(unnamed))
+    with open_workspace(arguments.root or arguments.gold, arguments) as workspace:
+        fleet = open_fleet(workspace, arguments.root, near=arguments.gold)
+        gold = load_gold(fleet, arguments.gold)
+        trial = run_trial(
+            fleet, gold, arguments.methods or METHODS, models, engine_from(arguments), arguments.sample
+        )
+    show_notices(workspace.notices)
+    if arguments.format == "json":
+        Terminal().json(compare_json(trial))
+    else:
+        Terminal().show(compare_lines(trial))
+    return COULD_NOT_RUN if arguments.methods and trial.not_run else PASSED
+
+
+def _methods(text: str) -> list[str]:
+    names = text.lower().replace(",", " ").split()
+    for name in names or [text]:
+        if name not in METHODS:
+            raise argparse.ArgumentTypeError(f"there is no method `{name}`; choose from {', '.join(METHODS)}")
+    return names

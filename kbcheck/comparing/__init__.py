@@ -1,1 +1,0 @@
-"""Grade several scorers on the same questions."""

@@ -1,1 +1,0 @@
-"""The settings, and the `.kbcheck.yaml` they come from."""

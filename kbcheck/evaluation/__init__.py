@@ -1,1 +1,0 @@
-"""Grade a fleet against gold questions."""

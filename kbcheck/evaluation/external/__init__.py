@@ -1,1 +1,0 @@
-"""Grade a retriever other than our own."""

@@ -1,0 +1,255 @@
+"""The disposable cache. Whatever state it is in, the answer is the one without it."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+import sys
+import time
+import zlib
+from collections.abc import Collection
+from contextlib import suppress
+from hashlib import sha1
+from typing import Any
+
+from kbcheck.version import __version__
+
+FORMAT = 1
+MAX_TOTAL_BYTES = 2 << 30
+MAX_FILES = 400
+MAX_IDLE_SECONDS = 30 * 86_400
+
+# What reading a cache file can raise. SQLite's message may quote damaged bytes that are not UTF-8.
+FAULTS = (sqlite3.Error, UnicodeDecodeError)
+
+_SUFFIX = ".kbcache"
+_DAY = 86_400
+_LOCK_WAIT_SECONDS = 0.25
+# The code whose results are stored. A hook pinned to a commit changes it without a new version number.
+_PRODUCERS = ("files", "fleet", "note", "search")
+
+
+def default_directory() -> str:
+    if chosen := os.environ.get("KBCHECK_CACHE_DIR"):
+        return os.path.abspath(chosen)
+    if sys.platform == "win32":
+        home = os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/AppData/Local")
+    elif sys.platform == "darwin":
+        home = os.path.expanduser("~/Library/Caches")
+    else:
+        home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.path.join(home, "kbcheck")
+
+
+class CacheDirectory:
+    def __init__(self, path: str | None = None) -> None:
+        self.path = path or default_directory()
+        self._generation = (FORMAT, __version__, sys.version_info[:2], _code_stamp())
+
+    def file(self, kind: str, *identity: object) -> str:
+        """The file for one kind of data about one thing. Other code or settings get another file."""
+        digest = sha1(ascii((self._generation, identity)).encode()).hexdigest()[:16]
+        return os.path.join(self.path, f"{kind}-{digest}{_SUFFIX}")
+
+    def is_writable(self) -> bool:
+        return os.path.isdir(self.path) and os.access(self.path, os.W_OK)
+
+
+def connect(path: str, schema: str) -> sqlite3.Connection | None:
+    """The database at `path`, made anew if it is damaged or not ours; None if it cannot be used."""
+    for _ in range(2):
+        connection = None
+        try:
+            _prepare(path)
+            connection = sqlite3.connect(
+                path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            if _is_ready(connection, schema):
+                return connection
+            is_damaged = True
+        except OSError:
+            is_damaged = False
+        except FAULTS as error:
+            is_damaged = is_damage(error)
+        if connection is not None:
+            connection.close()
+        if not is_damaged:
+            break
+        discard(path)
+    return None
+
+
+def is_damage(error: Exception) -> bool:
+    """False for a file that is only locked, read-only or on a full disk."""
+    return not any(word in str(error) for word in ("locked", "busy", "readonly", "unable to open", "full"))
+
+
+def discard(path: str) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        with suppress(OSError):
+            os.unlink(path + suffix)
+
+
+def _is_ready(connection: sqlite3.Connection, schema: str) -> bool:
+    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    if version == 0:
+        connection.execute("PRAGMA auto_vacuum = FULL")
+        connection.execute("PRAGMA journal_mode = WAL")
+    # In WAL mode this survives a kill and a power cut alike.
+    connection.execute("PRAGMA synchronous = NORMAL")
+    if version == 0:
+        connection.executescript(f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {FORMAT}; COMMIT")
+    return version in (0, FORMAT)
+
+
+def _prepare(path: str) -> None:
+    try:
+        if os.stat(path).st_mtime < time.time() - _DAY:
+            os.utime(path)
+    except FileNotFoundError:
+        # The cache holds private notes' text when `--all` is given.
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        prune(os.path.dirname(path))
+
+
+def prune(directory: str) -> None:
+    """Keep the most recently used files that fit the bounds."""
+    files = []
+    for name in os.listdir(directory):
+        if name.endswith(_SUFFIX):
+            with suppress(OSError):
+                status = os.stat(os.path.join(directory, name))
+                files.append((status.st_mtime, status.st_size, name))
+    total, oldest = 0, time.time() - MAX_IDLE_SECONDS
+    for count, (used, size, name) in enumerate(sorted(files, reverse=True), 1):
+        total += size
+        if count >= MAX_FILES or total > MAX_TOTAL_BYTES or used < oldest:
+            discard(os.path.join(directory, name))
+
+
+def _code_stamp() -> list[tuple[str, int, int]]:
+    package = os.path.dirname(os.path.dirname(__file__))
+    folders, stamp = [os.path.join(package, producer) for producer in _PRODUCERS], []
+    while folders:
+        with suppress(OSError), os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                if entry.name.endswith((".py", ".json")):
+                    status = entry.stat()
+                    stamp.append((entry.name, status.st_size, status.st_mtime_ns))
+                elif entry.name != "__pycache__" and entry.is_dir():
+                    folders.append(entry.path)
+    return sorted(stamp)
+
+
+_SCHEMA = "CREATE TABLE IF NOT EXISTS memo (key TEXT PRIMARY KEY, checksum INTEGER, value BLOB)"
+_PENDING_LIMIT = 1000
+SPARE_ROWS = 2000
+
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+def encode(value: Any) -> bytes:
+    return _encode(value).encode()
+
+
+class JsonCache:
+    """With no path it remembers nothing."""
+
+    def __init__(self, path: str | None) -> None:
+        self._path = path
+        self._connection: sqlite3.Connection | None = None
+        self._pending: dict[str, bytes] = {}
+        self._has_grown = False
+
+    def get(self, key: str) -> Any:
+        """The value, or None."""
+        data = self.get_bytes(key)
+        return None if data is None else json.loads(data.decode())
+
+    def put(self, key: str, value: Any) -> None:
+        if self._path is not None:
+            self.put_bytes(key, encode(value))
+
+    def get_bytes(self, key: str) -> bytes | None:
+        key = _storable(key)
+        if key in self._pending:
+            return self._pending[key]
+        if (connection := self._open()) is None:
+            return None
+        try:
+            row = connection.execute("SELECT checksum, value FROM memo WHERE key = ?", (key,)).fetchone()
+        except FAULTS as error:
+            self._give_up(error)
+            return None
+        if row and isinstance(row[1], bytes) and row[0] == _checksum(key, row[1]):
+            return row[1]
+        return None
+
+    def put_bytes(self, key: str, value: bytes) -> None:
+        if self._path is not None:
+            self._pending[_storable(key)] = value
+        if len(self._pending) >= _PENDING_LIMIT:
+            self._flush()
+
+    def close(self, live: Collection[str] = ()) -> None:
+        """Write what is pending. Past SPARE_ROWS others, drop the oldest rows whose keys are not `live`."""
+        self._flush()
+        if self._connection is not None and self._has_grown:
+            try:
+                self._evict(self._connection, live)
+            except FAULTS as error:
+                self._give_up(error)
+        self._disconnect()
+
+    def _open(self) -> sqlite3.Connection | None:
+        if self._connection is None and self._path is not None:
+            self._connection = connect(self._path, _SCHEMA)
+            if self._connection is None:
+                self._path = None
+        return self._connection
+
+    def _flush(self) -> None:
+        pending, self._pending = self._pending, {}
+        if not pending or (connection := self._open()) is None:
+            return
+        rows = ((key, _checksum(key, value), value) for key, value in pending.items())
+        try:
+            # No wait for the disk: each row stands alone under its checksum, so a power cut only loses some.
+            connection.execute("PRAGMA synchronous = OFF")
+            connection.execute("BEGIN IMMEDIATE")
+            connection.executemany("INSERT OR REPLACE INTO memo VALUES (?, ?, ?)", rows)
+            connection.execute("COMMIT")
+            self._has_grown = True
+        except FAULTS as error:
+            self._give_up(error)
+
+    @staticmethod
+    def _evict(connection: sqlite3.Connection, live: Collection[str]) -> None:
+        (count,) = connection.execute("SELECT count(*) FROM memo").fetchone()
+        if count > len(live) + SPARE_ROWS:
+            kept = set(live)
+            oldest_first = connection.execute("SELECT key FROM memo ORDER BY rowid").fetchall()
+            spare = [row for row in oldest_first if row[0] not in kept]
+            connection.execute("BEGIN IMMEDIATE")
+            connection.executemany("DELETE FROM memo WHERE key = ?", spare[: -SPARE_ROWS // 2])
+            connection.execute("COMMIT")
+
+    def _give_up(self, error: Exception) -> None:
+        self._disconnect()
+        if self._path is not None and is_damage(error):
+            discard(self._path)
+        self._path = None
+
+    def _disconnect(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
+
+def _storable(key: str) -> str:
+    return key if key.isascii() else ascii(key)
+
+
+def _checksum(key: str, value: bytes) -> int:
+    return zlib.crc32(value, zlib.crc32(key.encode()))

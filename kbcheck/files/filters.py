@@ -1,0 +1,212 @@
+"""Files that git stores otherwise than it checks them out: filtered, re-encoded or with keywords."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import IO, cast
+
+from kbcheck.errors import GitError
+from kbcheck.files.git import TEXT_SUFFIXES, Repository, split_records
+from kbcheck.files.paths import join
+from kbcheck.files.snapshot import Snapshot, content_id
+from kbcheck.limits import MAX_FILE_BYTES, MAX_NOTE_BYTES
+
+ATTRIBUTES = ".gitattributes"
+# Those that make a checkout differ from what git stores. Line ends do too, but they change no result.
+CONVERTING = ("filter", "working-tree-encoding", "ident")
+_FILTER_KINDS = ("clean", "smudge", "process")
+
+
+def attributes_on_disk(repository: Repository, directories: Iterable[str]) -> dict[str, bytes]:
+    """The attribute files that these directories have in the working tree, by path."""
+    paths = (join(directory, ATTRIBUTES) for directory in directories)
+    return {path: data for path in paths if (data := _read(f"{repository.root}/{path}"))}
+
+
+def may_convert(repository: Repository, in_tree: Iterable[bytes]) -> bool:
+    """Whether these attribute files, or those outside the tree, so much as mention a conversion."""
+    texts = [*in_tree, *repository.once("attributes", lambda: [*map(_read, _outside_tree(repository))])]
+    return any(name.encode() in text for text in texts for name in CONVERTING)
+
+
+def require_filters(repository: Repository | None, files: Snapshot, paths: Iterable[str]) -> None:
+    """Raise if a file is stored through a filter that this clone lacks, since it may then be ciphertext."""
+    for path in paths if repository and files.may_have_filters() else ():
+        name = None if path.startswith("../") or os.path.isabs(path) else files.filter_of(path)
+        if (
+            repository
+            and name
+            and not any(f"filter.{name}.{kind}" in repository.config for kind in _FILTER_KINDS)
+        ):
+            from shlex import quote
+
+            raise GitError(
+                f"{path} is stored through the git filter `{name}`, which this clone has not set up, so the "
+                "gate cannot read it; set the filter up (as `git-crypt unlock` or `git lfs install` do), or, "
+                f"if it stores plain text, run `git config {quote(f'filter.{name}.smudge')} cat`"
+            )
+
+
+def _outside_tree(repository: Repository) -> list[str]:
+    home = os.environ.get("HOME") or os.path.expanduser("~")
+    usual = os.path.join(os.environ.get("XDG_CONFIG_HOME") or f"{home}/.config", "git", "attributes")
+    users = os.path.expanduser(repository.config.get("core.attributesfile", usual))
+    # A linked worktree shares the main one's.
+    shared = os.fsdecode(_read(os.path.join(repository.directory, "commondir"))).rstrip("\r\n")
+    return [
+        os.path.join(repository.directory, shared, "info", "attributes"),
+        os.path.join(repository.root, users),
+        "/etc/gitattributes",
+    ]
+
+
+def _read(path: str) -> bytes:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return b""
+    with open(path, "rb") as file:
+        return file.read(min(os.path.getsize(path), MAX_FILE_BYTES))
+
+
+# A `.gitattributes` file can only choose among the filters in the user's own git config, so no command that
+# runs here comes from the files being checked.
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+
+
+def conversions_of(
+    repository: Repository, own: Mapping[str, bytes], on_disk: Mapping[str, bytes], paths: Iterable[str]
+) -> Conversions:
+    """For a tree that has these attribute files of its `own`, and these paths."""
+    # One that git does not track holds for every commit. One that it does holds only for those that have it.
+    others = [f":(literal){path}" for path in on_disk if path not in own]
+    tracked = split_records(repository.run("ls-files", "-z", "--", *others)) if others else []
+    files = {path: data for path, data in {**on_disk, **own}.items() if data and path not in tracked}
+    is_as_on_disk = _lines(files) == _lines(on_disk)
+    conversions = repository.once(
+        ("conversions", *sorted(files.items())),
+        lambda: Conversions(repository, None if is_as_on_disk else files),
+    )
+    conversions.look_up(path for path in paths if path.lower().endswith(TEXT_SUFFIXES))
+    return conversions
+
+
+def _lines(files: Mapping[str, bytes]) -> dict[str, list[bytes]]:
+    return {path: data.splitlines() for path, data in files.items()}
+
+
+class Conversions:
+    def __init__(self, repository: Repository, attribute_files: Mapping[str, bytes] | None = None) -> None:
+        """With no `attribute_files`, those of the working tree hold."""
+        self._repository = repository
+        self._attribute_files = attribute_files
+        self._attributes: dict[str, dict[str, str]] = {}
+        self._ids: dict[tuple[str, str], str] = {}
+
+    def look_up(self, paths: Iterable[str]) -> None:
+        """Ask git about many paths in one call."""
+        unknown: dict[str, dict[str, str]] = {path: {} for path in paths if path not in self._attributes}
+        if not unknown:
+            return
+        asked = "".join(f"{path}\0" for path in unknown).encode("utf-8", "surrogateescape")
+        with self._variables() as variables:
+            answer = self._repository.run(
+                "check-attr", "--all", "-z", "--stdin", stdin=asked, variables=variables
+            )
+        fields = split_records(answer)
+        for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+            if name in CONVERTING and value != "unset" and (value == "set") == (name == "ident"):
+                unknown[path][name] = value
+        self._attributes.update(unknown)
+
+    def filter_of(self, path: str) -> str | None:
+        self.look_up([path])
+        return self._attributes[path].get("filter")
+
+    def converts(self, path: str) -> bool:
+        """False too for a filter that this clone does not run on checkout."""
+        return bool(self._commands(self.filter_of(path)) or self._attributes[path].keys() - {"filter"})
+
+    def content_ids(self, directory: str, names: Collection[str], blobs: list[str]) -> list[str]:
+        """Those of the checked-out bytes. They are remembered, since each costs a run of the filter."""
+        stamps, key = self._repository.stamps, f"converted:{directory}"
+        remembered: dict[str, list[str]] | None = None
+        ids, learned = [], {}
+        for name, blob in zip(names, blobs, strict=True):
+            if not self.converts(path := join(directory, name)):
+                ids.append(blob)
+                continue
+            if remembered is None:
+                remembered = (stamps.get(key) if stamps else None) or {}
+            how = content_id(repr((self._attributes[path], self._commands(self.filter_of(path)))).encode())
+            # Two versions of a file are kept, so that the sides of a change do not push each other out.
+            known = remembered.get(name, [])
+            if (stamp := blob + how) in known:
+                self._ids[path, blob] = known[known.index(stamp) + 1]
+            else:
+                if (path, blob) not in self._ids:
+                    self._ids[path, blob] = content_id(self.read(path, blob, MAX_NOTE_BYTES))
+                learned[name] = [stamp, self._ids[path, blob], *known[:2]]
+            ids.append(self._ids[path, blob])
+        if stamps and learned:
+            stamps.put(key, {**(remembered or {}), **learned})
+        return ids
+
+    def read(self, path: str, blob: str, limit: int) -> bytes:
+        name = self.filter_of(path)
+        # Unless a filter is required, git answers its failure with the stored bytes.
+        required = ("-c", f"filter.{name}.required=true") if self._commands(name) else ()
+        command = (*required, "cat-file", "--filters", f"--path={path}", blob)
+        from tempfile import TemporaryFile
+
+        with (
+            TemporaryFile() as errors,
+            self._variables() as variables,
+            self._repository.start(*command, stderr=errors.fileno(), variables=variables) as process,
+        ):
+            cast(IO[bytes], process.stdin).close()
+            data = cast(IO[bytes], process.stdout).read(limit + 1)
+            if len(data) > limit:
+                process.kill()
+                return data
+            has_failed = process.wait() != 0
+            errors.seek(0)
+            reason = errors.readline(200).decode("utf-8", "replace").strip()
+        how = f"through the git filter `{name}`" if name else "in another encoding"
+        if has_failed:
+            raise GitError(f"{path} is stored {how}, and git could not read it back: {reason}")
+        if data.startswith(_LFS_POINTER):
+            raise GitError(
+                f"{path} is stored {how}, which is set to skip downloads; run `git lfs install --force`"
+            )
+        return data
+
+    def _commands(self, name: str | None) -> list[str]:
+        config = self._repository.config
+        return [
+            command
+            for kind in ("smudge", "process")
+            if name and (command := config.get(f"filter.{name}.{kind}"))
+        ]
+
+    @contextmanager
+    def _variables(self) -> Iterator[dict[str, str]]:
+        """git takes attributes from the working tree, so it is shown a scratch one that has this tree's."""
+        if self._attribute_files is None:
+            yield {}
+            return
+        from tempfile import TemporaryDirectory
+
+        with TemporaryDirectory(prefix="kbcheck-") as scratch:
+            tree = os.path.join(scratch, "tree")
+            os.mkdir(tree)
+            for path, data in self._attribute_files.items():
+                if (full := os.path.normpath(os.path.join(tree, path))).startswith(tree + os.sep):
+                    os.makedirs(os.path.dirname(full), exist_ok=True)
+                    with open(full, "wb") as file:
+                        file.write(data)
+            yield {
+                "GIT_DIR": self._repository.directory,
+                "GIT_WORK_TREE": tree,
+                "GIT_INDEX_FILE": os.path.join(scratch, "index"),
+            }

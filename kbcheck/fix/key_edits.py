@@ -1,0 +1,294 @@
+"""Turn moves into edits, in the style that the fleet's keys are written in."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from kbcheck.fix.edit import EditableText, Splice
+from kbcheck.fix.front_matter import BLOCK_LIST, FLOW_LIST, STRING, new_field, spelled
+from kbcheck.fix.result import Move
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.note.front_matter import YAML, find_block
+from kbcheck.note.model import ALIAS_FIELDS, SEARCH_FOR, TAG_FIELDS, Key, Note, last_name
+
+LABEL = "**Search for:**"
+
+_NOTES_READ = 40
+_ALWAYS_LISTS = (*ALIAS_FIELDS, *TAG_FIELDS)
+
+
+class HouseStyle(NamedTuple):
+    source: str = SEARCH_FOR
+    label: str = LABEL
+    wrapper: str = "`"
+    form: str = STRING  # of a front-matter field
+    syntax: str = YAML  # of the front matter given to a note that has none
+
+
+def house_style(fleet: Fleet) -> HouseStyle:
+    entries = (note_id for note_id in fleet.paths if fleet.note(note_id).keys)
+    styles = Counter(_style_of(fleet, note_id) for note_id in islice(entries, _NOTES_READ))
+    sources = fleet.settings.reading.keys_from
+    source = next((name for name in sources if last_name(name) not in TAG_FIELDS), sources[0])
+    for style, _ in styles.most_common():
+        if style.source == source or last_name(style.source) not in TAG_FIELDS:
+            return style
+    # Every generator takes a list. Docusaurus refuses a text of keywords, and Hugo splits one at its spaces.
+    form = BLOCK_LIST if last_name(source) in _ALWAYS_LISTS else FLOW_LIST
+    pages = (fleet.lines(path) for path in islice(fleet.paths.values(), _NOTES_READ))
+    syntaxes = Counter(block.syntax for block in map(find_block, pages) if block.end)
+    return HouseStyle(source, form=form, syntax=max(syntaxes, key=syntaxes.__getitem__, default=YAML))
+
+
+def _style_of(fleet: Fleet, note_id: str) -> HouseStyle:
+    note = fleet.note(note_id)
+    key = note.keys[0]
+    lines = fleet.lines(fleet.paths[note_id])
+    before = lines[key.line - 1][: key.column - 1]
+    if key.source == SEARCH_FOR:
+        label = re.match(r"[^:]*:[*_]*(?= |$)|[^:]*:", before)
+        return HouseStyle(
+            SEARCH_FOR, label[0].strip() if label else LABEL, "`" if before.endswith("`") else ""
+        )
+    is_text = any(field.value and field.name.lower() == key.source.lower() for field in note.fields)
+    form = STRING if is_text else BLOCK_LIST if before.lstrip().startswith("-") else FLOW_LIST
+    return HouseStyle(key.source, form=form, syntax=find_block(lines).syntax)
+
+
+def starts_in_a_field(note: Note, style: HouseStyle) -> bool:
+    """Whether its first keys go in front matter."""
+    return note.label.line <= note.front_matter_end if note.label else style.source != SEARCH_FOR
+
+
+def new_keys(document: EditableText, note: Note, keys: Sequence[str], style: HouseStyle) -> Splice:
+    if starts_in_a_field(note, style):
+        name = _labelled_field(note, style)
+        form = FLOW_LIST if style.form == STRING and last_name(name) in _ALWAYS_LISTS else style.form
+        if name != SEARCH_FOR:
+            return new_field(document, name, keys, form, style.syntax)
+    listed = ", ".join(f"{style.wrapper}{key}{style.wrapper}" for key in keys)
+    if note.label:
+        end = document.end_of_words(note.label.line)
+        return Splice(end, document.end_of(note.label.line), f" {listed}")
+    return under_title(document, note, f"{style.label} {listed}")
+
+
+def _labelled_field(note: Note, style: HouseStyle) -> str:
+    """The empty field that the note has for keys, unless that is for tags and the fleet prefers another."""
+    label = note.label
+    from_label = [field for field in note.fields if label and (field.line, field.column) >= label[:2]]
+    field = min(from_label, key=lambda one: one[2:], default=None)
+    if not field or (last_name(field.name) in TAG_FIELDS and style.source != SEARCH_FOR):
+        return style.source
+    return field.name
+
+
+def under_title(document: EditableText, note: Note, line: str) -> Splice:
+    """Insert a paragraph at the top of the header."""
+    lines, newline = document.lines, document.newline
+    is_first = not any(text.lstrip().startswith(("##", "```", "~~~")) for text in lines[: note.title_line])
+    above = max(note.title_line if is_first else 0, note.front_matter_end)
+    opening = next((at for at in range(above, len(lines) - 1) if lines[at].strip()), None)
+    if not note.title_line and opening is not None and re.fullmatch(r"=+\s*", lines[opening + 1]):
+        above = opening + 2  # a title that is underlined
+    if not above:
+        start = document.offset(1)
+        return Splice(start, start, f"{line}{newline}{newline}")
+    is_followed = above < len(lines) and bool(lines[above].strip())
+    end = document.end_of(above)
+    return Splice(end, end, f"{newline}{newline}{line}{newline if is_followed else ''}")
+
+
+_WRAPPERS = '`"*'
+
+
+class Written(NamedTuple):
+    """One key, from its opening backtick or quote to its closing one."""
+
+    key: Key
+    start: int
+    end: int
+    opening: str
+    is_item: bool  # a value of its own in a list, not a part of a line or a string
+    enclosing_quote: str = ""  # of the string that it is a part of
+    syntax: str = YAML
+
+    def spell(self, text: str) -> str:
+        """Another key, written as this one is."""
+        quote = self.opening
+        if self.key.source == SEARCH_FOR:
+            return f"{quote}{text}{quote[::-1]}"
+        if self.is_item:
+            return spelled(text, self.syntax, quote[:1])
+        if self.enclosing_quote == '"':
+            return json.dumps(text, ensure_ascii=False)[1:-1]
+        return text.replace("'", "''") if (self.enclosing_quote, self.syntax) == ("'", YAML) else text
+
+
+def written_lists(document: EditableText, note: Note) -> list[list[Written]]:
+    """The keys of the `Search for` line, and of each front-matter field."""
+    lists: dict[str, list[Written]] = {}
+    scalars = {field.name.lower(): field for field in note.fields if field.value}
+    syntax = find_block(document.lines).syntax
+    for key in note.keys:
+        start, end = document.offset(key.line, key.column), document.offset(key.line, key.end_column)
+        if key.source == SEARCH_FOR:
+            written = _on_the_line(document.text, key, start, end)
+        elif field := scalars.get(key.source.lower()):
+            before = document.text[document.offset(field.line, field.column) - 1]
+            end = _end_in_yaml(document.text, key, start, end)
+            written = Written(key, start, end, "", False, before if before in "'\"" else "", syntax)
+        else:
+            written = _item(document.text, key, start, _end_in_yaml(document.text, key, start, end), syntax)
+        lists.setdefault(key.source, []).append(written)
+    return list(lists.values())
+
+
+def _item(text: str, key: Key, start: int, end: int, syntax: str) -> Written:
+    # Spaces just inside the quotes are no part of the key, and TOML's quotes may be triple.
+    quotes = "[\"']" if syntax == YAML else "\"\"\"|'''|[\"']"
+    before = re.search(rf"({quotes}) *\Z", text[max(start - 9, 0) : start])
+    after = before and re.compile(rf" *{before[1]}").match(text, end)
+    if before and after:
+        return Written(key, start - len(before[0]), after.end(), before[1], True, syntax=syntax)
+    return Written(key, start, end, "", True, syntax=syntax)
+
+
+def _on_the_line(text: str, key: Key, start: int, end: int) -> Written:
+    # The parser drops dots and dashes from a key's ends; inside its backticks they are still part of it.
+    before = re.search(r"`[ .*+-]{0,8}$", text[max(start - 9, 0) : start])
+    after = re.match(r"[ .*]{0,8}`", text[end : end + 9])
+    if before and after:
+        start, end, opening = start - len(before[0]), end + len(after[0]), "`"
+    else:
+        opening = ""
+    while start and text[start - 1] in _WRAPPERS and text[end : end + 1] == text[start - 1]:
+        start, end, opening = start - 1, end + 1, text[start - 1] + opening
+    return Written(key, start, end, opening, False)
+
+
+def _end_in_yaml(text: str, key: Key, start: int, end: int) -> int:
+    """A key's span stops at its first line, and YAML may fold it onto more."""
+    if text[end : end + 200].lstrip(" \t")[:1] not in ("\r", "\n") or text[start:end] == key.text:
+        return end
+    pattern = r"\s+".join(re.escape(part).replace("'", "''?") for part in key.text.split())
+    whole = re.compile(pattern).match(text, start)
+    return whole.end() if whole else end
+
+
+_AFTER_NAME = r"[:=]\s*$"
+_BEFORE_BLOCK_ITEM = r"[ \t]*-[ \t]+"
+_AFTER_STACKED_ITEM = re.compile(r",[ \t]*(?:#|\r|\n)")
+
+
+def splices_for(
+    document: EditableText, note: Note, moves: Sequence[Move], style: HouseStyle
+) -> tuple[list[list[Splice]], bool]:
+    """The splices of each move, and whether any of the moves can be applied without the rest."""
+    splices: list[list[Splice]] = [[] for _ in moves]
+    added = [at for at, move in enumerate(moves) if not move.old]
+    if not note.keys:
+        splices[0] = [new_keys(document, note, [move.new or "" for move in moves], style)]
+        return splices, False
+    changed = {move.old: at for at, move in enumerate(moves) if move.old}
+    lists = written_lists(document, note)
+    # A tag cannot hold a space, so new keys go anywhere else first.
+    receiving = min(lists, key=lambda keys: last_name(keys[0].key.source) in TAG_FIELDS)
+    are_separable = True
+    for keys in lists:
+        texts: dict[Key, str | None] = {old: moves[at].new for old, at in changed.items()}
+        staying = [at for at, written in enumerate(keys) if texts.get(written.key, written.key.text)]
+        if not staying and added and keys is receiving:
+            texts[keys[0].key], staying, are_separable = moves[added.pop(0)].new, [0], False
+        for at, written in enumerate(keys):
+            if written.key not in texts:
+                continue
+            if text := texts[written.key]:
+                edit = [Splice(written.start, written.end, written.spell(text))]
+            else:
+                edit = _removal(document, keys, at, staying[0] if staying else 0)
+            if not staying and written is keys[-1]:
+                edit += _trailing_comma_removal(document, keys)
+            splices[changed[written.key]] = edit
+        if keys is receiving:
+            for at in added:
+                splices[at] = [_addition(document, keys, moves[at].new or "")]
+    return splices, are_separable
+
+
+def _own_line(document: EditableText, keys: list[Written], written: Written) -> tuple[str, str] | None:
+    """What stands before and after an item that has a line to itself: indentation, and a dash or a comma."""
+    margin = _margin(document, written)
+    if written.is_item and re.fullmatch(_BEFORE_BLOCK_ITEM, margin):
+        return margin, ""
+    is_stacked = all(
+        one.is_item
+        and not _margin(document, one).strip()
+        and _AFTER_STACKED_ITEM.match(document.text, one.end)
+        for one in keys
+    )
+    return (margin, ",") if is_stacked else None
+
+
+def _margin(document: EditableText, written: Written) -> str:
+    line, column = document.position(written.start)
+    return document.lines[line - 1][: column - 1]
+
+
+def _removal(document: EditableText, keys: list[Written], at: int, anchor: int) -> list[Splice]:
+    """Each key takes the separator on the side of one that stays, so that no two removals overlap."""
+    written, text = keys[at], document.text
+    if written.is_item and re.search(_AFTER_NAME, _margin(document, written)):
+        return []  # the label of a mapping, whose other fields would be left behind
+    if form := _own_line(document, keys, written):
+        margin, end = form[0], written.end + len(form[1])
+        last_line = document.position(end)[0]
+        rest = text[end : document.end_of(last_line)]
+        if rest.strip():  # a comment, which stays
+            return [Splice(written.start - len(margin.lstrip()), end + len(rest) - len(rest.lstrip()), "")]
+        return [Splice(written.start - len(margin), document.offset(last_line + 1), "")]
+    if at == anchor:
+        return [Splice(written.start, written.end, "")]
+    start, end = (written.end, keys[at + 1].start) if at < anchor else (keys[at - 1].end, written.start)
+    gap = text[start:end]
+    if not gap.strip(",; \t\r\n"):
+        return [Splice(min(start, written.start), max(end, written.end), "")]
+    comma = re.search("[,;]", gap)
+    separator = [Splice(start + comma.start(), start + comma.end(), "")] if comma else []
+    return [*separator, Splice(written.start, written.end, "")]
+
+
+def _trailing_comma_removal(document: EditableText, keys: list[Written]) -> list[Splice]:
+    """`[a,]` is a list, and `[,]` is not."""
+    last = keys[-1]
+    comma = re.compile(r"[ \t]*,").match(document.text, last.end)
+    return (
+        [Splice(*comma.span(), "")] if comma and last.is_item and not _own_line(document, keys, last) else []
+    )
+
+
+def parted(document: EditableText, keys: list[Written], written: Written, texts: list[str]) -> Splice:
+    """Several keys in the place of one."""
+    form = _own_line(document, keys, written)
+    gap = f"{form[1]}{document.newline}{form[0]}" if form else ", "
+    return Splice(written.start, written.end, gap.join(map(written.spell, texts)))
+
+
+def _addition(document: EditableText, keys: list[Written], text: str) -> Splice:
+    last = keys[-1]
+    if form := _own_line(document, keys, last):
+        after = document.offset(document.position(last.end)[0] + 1)
+        return Splice(after, after, f"{form[0]}{last.spell(text)}{form[1]}{document.newline}")
+    gaps = [document.text[one.end : other.start] for one, other in pairwise(keys)]
+    plain = [gap for gap in gaps if not gap.strip(",; \t\r\n")]
+    margin = _margin(document, last)
+    usual = f",{document.newline}{margin}" if last.is_item and not margin.strip() else ", "
+    gap = max(dict.fromkeys(plain), key=plain.count, default=usual)
+    if last.key.source == SEARCH_FOR and not gap.strip():
+        gap = ", "
+    return Splice(last.end, last.end, gap + last.spell(text))

@@ -1,0 +1,185 @@
+"""Add a row to a gold file in the file's own format, or start a fleet's first one."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import accumulate
+
+from kbcheck.errors import ConfigError, GoldError
+from kbcheck.files.decoding import decode, split_lines
+from kbcheck.files.disk import read_file
+from kbcheck.files.paths import is_within, join, parent, upwards
+from kbcheck.files.writing import changing
+from kbcheck.fleet.config import parse_config
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import GOLD_NAME
+from kbcheck.fleet.gold_file import WrittenRow, parse_gold
+from kbcheck.fleet.gold_table import SAMPLED_ROWS, TAB, Columns, TableRow, find_columns, read_rows
+from kbcheck.note.model import SEARCH_FOR
+
+
+def row_to_follow(
+    lines: Sequence[str],
+    rows: Sequence[WrittenRow],
+    question: str,
+    answer: str | None,
+    committed: Collection[str],
+) -> WrittenRow:
+    """The row that the new one goes under. `committed` has the questions of the last commit.
+
+    A hash of the question picks it, where appending would pick the same place on every branch.
+    Rows that are added for one commit stay together, so that they take up only one place.
+    """
+    section = _section_for(lines, rows, answer)
+    uncommitted = [row for row in section if row.question not in committed]
+    if uncommitted:
+        return uncommitted[-1]
+    return section[zlib.crc32(question.encode()) % len(section)]
+
+
+def _section_for(lines: Sequence[str], rows: Sequence[WrittenRow], answer: str | None) -> list[WrittenRow]:
+    """Comments divide a file into sections. This is the one with the most answers like the new one."""
+    numbers = list(accumulate(line.lstrip(' \t"').startswith("#") for line in lines))
+    votes = Counter(numbers[row.span.line - 1] for row in _most_alike(rows, answer))
+    chosen = votes.most_common(1)[0][0]
+    return [row for row in rows if numbers[row.span.line - 1] == chosen]
+
+
+def _most_alike(rows: Sequence[WrittenRow], answer: str | None) -> Sequence[WrittenRow]:
+    if answer is None:
+        return [row for row in rows if not row.answers] or rows[-1:]
+    for folder in upwards(parent(answer)):
+        if alike := [row for row in rows if row.answers and is_within(row.answers[0].path, folder)]:
+            return alike
+    return rows
+
+
+HEADER = """\
+# Questions that `kbcheck gate` asks before and after each change. `kbcheck gold add` adds one.
+# A row is a question, a tab, and the note that should answer it (several: a|b), or `-` if none should.
+"""
+
+# A spreadsheet runs a cell that starts with one of these, even after an opening quote mark.
+_FORMULA_MARKS = ("=", "+", "-", "@", "＝", "＋", "－", "＠", '"')
+_COMMENT_MARK = "#"
+
+
+def empty_gold(path: str) -> bytes:
+    return b"question,answer\n" if path.lower().endswith(".csv") else HEADER.encode()
+
+
+def sound_rows(data: bytes, shown: str) -> tuple[WrittenRow, ...]:
+    """Raises GoldError on a faulty file, whose columns cannot be trusted. Having no rows yet is no fault."""
+    rows, faults = parse_gold(data)
+    if faults and faults[0].cause != "empty":
+        raise GoldError(shown, faults[0].line, faults[0].detail, as_typed=True)
+    return rows
+
+
+def with_row(
+    data: bytes, question: str, answers: Sequence[str], committed: Collection[str], shown: str
+) -> tuple[bytes, int]:
+    """The new bytes, and the row's line. No answers make a row to decline. Raises GoldError."""
+    rows = sound_rows(data, shown)
+    decoded = decode(data)
+    lines = split_lines(decoded.text)
+    separator, found = read_rows(lines)
+    table = list(found)
+    columns, _ = find_columns([row.cells for row in table[:SAMPLED_ROWS]])
+    model = table[-1] if table else None
+    above = len(lines) - (not lines[-1])
+    if rows:
+        line = row_to_follow(lines, rows, question, next(iter(answers), None), committed).span.line
+        model = next(row for row in table if row.last_line >= line)
+        above = model.last_line
+    text = "'" * question.startswith((*_FORMULA_MARKS, _COMMENT_MARK)) + question
+    row = _row_like(model, columns, separator, text, "|".join(map(answer_text, answers)) or "-")
+    try:
+        edited = decoded.encode(_with_line(decoded.text, above, row))
+    except UnicodeEncodeError as error:
+        reason = f"its encoding, {decoded.encoding}, has no `{error.object[error.start]}`; save it as UTF-8"
+        raise GoldError(shown, None, reason, as_typed=True) from None
+    before = sum(row.span.line <= above for row in rows)
+    expected = [*map(_meaning, rows[:before]), (text, tuple(answers)), *map(_meaning, rows[before:])]
+    after, faults = parse_gold(edited)
+    if faults or list(map(_meaning, after)) != expected:
+        reason = "the row would not read back as it was meant; reword the question, or add it by hand"
+        raise GoldError(shown, None, reason, as_typed=True)
+    return edited, above + 1
+
+
+def answer_text(path: str) -> str:
+    return "./" * path.startswith(_FORMULA_MARKS) + path
+
+
+def _meaning(row: WrittenRow) -> tuple[str, tuple[str, ...]]:
+    return row.question, tuple(answer.path for answer in row.answers)
+
+
+def _row_like(model: TableRow | None, columns: Columns, separator: str, question: str, answer: str) -> str:
+    """As wide as the model, and quoted where the model is quoted throughout."""
+    like = model.cells if model else []
+    always_quotes = bool(like) and all(cell.is_quoted for cell in like if cell.written)
+    cells = [""] * max(len(like), columns.header_width, columns.question + 1, columns.answer + 1)
+    for index, text in ((columns.question, question), (columns.answer, answer)):
+        # `kb` reads a tab-separated file and knows no quoting.
+        needs_quotes = separator != TAB and (separator in text or '"' in text)
+        cells[index] = '"' + text.replace('"', '""') + '"' if always_quotes or needs_quotes else text
+    return separator.join(cells)
+
+
+def _with_line(text: str, above: int, line: str) -> str:
+    """The text with the line put under its first `above` lines."""
+    breaks = list(re.finditer(r"\r\n?|\n", text))
+    if above > len(breaks):
+        return text + (breaks[-1][0] if breaks else "\n") + line
+    if not above:
+        return f"{line}\n{text}"
+    previous = breaks[above - 1]
+    return text[: previous.end()] + line + previous[0] + text[previous.end() :]
+
+
+_SETTING = f"""
+# The questions that the gate asks. They are kept out of the pages' folder, so that no site publishes them.
+gold: [{GOLD_NAME}]
+"""
+
+
+def first_gold_path(fleet: Fleet) -> str:
+    """In the fleet's root, unless that holds a site's pages: then beside the config."""
+    if fleet.settings.gold is not None:
+        reason = "`gold` names no file of this fleet; add a file's name to it, or remove the setting"
+        raise ConfigError(fleet.settings.path or "", fleet.settings.lines.get("gold"), reason)
+    return join(fleet.settings.directory if _config_with_gold(fleet) else fleet.root, GOLD_NAME)
+
+
+def name_in_config(fleet: Fleet) -> None:
+    """Add the `gold` setting if the file at `first_gold_path` would not be found without it."""
+    workspace, config = fleet.workspace, fleet.settings.path
+    if config and _config_with_gold(fleet):
+        with changing(workspace.absolute(config), workspace.shown(config)) as file:
+            # Another run may have added the setting while this one waited for the lock.
+            if edited := _config_with_gold(fleet):
+                file.write(edited)
+                workspace.notice(f"added `gold: [{GOLD_NAME}]` to {workspace.shown(config)}")
+
+
+def _config_with_gold(fleet: Fleet) -> bytes | None:
+    """None where the setting is not needed, or cannot be appended."""
+    settings = fleet.settings
+    is_site = SEARCH_FOR not in settings.reading.keys_from and fleet.root != settings.directory
+    if settings.path is None or not is_site or len(settings.roots) != 1 or settings.gold is not None:
+        return None
+    data = read_file(fleet.workspace.absolute(settings.path))
+    decoded = decode(data)
+    line_end = "\r\n" if "\r\n" in decoded.text else "\n"
+    added = "\n" * (not decoded.text.endswith("\n")) + _SETTING
+    edited = decoded.encode(decoded.text + added.replace("\n", line_end))
+    try:
+        parse_config(edited, settings.path)
+    except ConfigError:
+        return None
+    return edited

@@ -1,1 +1,0 @@
-"""Which file, and which key in it, caused a regression."""

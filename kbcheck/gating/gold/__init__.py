@@ -1,1 +1,0 @@
-"""The gold rows of the two sides."""

@@ -1,1 +1,0 @@
-"""Gold files: questions, each with the note that should answer it."""

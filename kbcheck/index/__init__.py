@@ -1,1 +1,0 @@
-"""The scorers: the keyword index, the text index, and their fusion."""

@@ -1,0 +1,1 @@
+"""kbcheck inside other tools: editors, agents, GitHub Actions and pre-commit."""

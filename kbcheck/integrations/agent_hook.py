@@ -1,0 +1,232 @@
+"""Answer the hook events of Claude Code and Codex."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from kbcheck.errors import InputError, KbcheckError, UsageError
+from kbcheck.files.git import find_repository_root
+from kbcheck.files.snapshot import Snapshot, content_id
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import find_gold_paths
+from kbcheck.fleet.locate import Locator
+from kbcheck.fleet.workspace import Workspace, real_path
+from kbcheck.integrations.unsaved import (
+    fleets_of_file,
+    has_lost_marker,
+    has_marker,
+    may_be_in_fleet,
+    may_be_ours,
+)
+from kbcheck.limits import MAX_FILE_BYTES
+from kbcheck.linting.linter import lint_files
+from kbcheck.linting.rule import LintContext, LintFinding, fails, in_order
+from kbcheck.linting.targets import LintRequest, Source
+from kbcheck.report.terminal import printable
+
+if TYPE_CHECKING:
+    from kbcheck.gating.result import GateResult
+
+
+AFTER_EDIT, STOP = "PostToolUse", "Stop"
+
+_PATCHED_FILE = r"(?m)^\*\*\* (?:Add File|Update File|Move to): (.+)$"
+# These have a `file_path` too, and someone may have set the hook to follow every tool.
+_READING_TOOLS = ("Read", "NotebookRead")
+
+
+class HookEvent(NamedTuple):
+    name: str
+    directory: str  # where the agent stands
+    paths: list[str]  # absolute: the files that an edit wrote
+    is_repeat: bool  # the agent is already going on because of a hook
+
+
+def read_event(data: bytes) -> HookEvent:
+    """Raises UsageError."""
+    if len(data) > MAX_FILE_BYTES:
+        raise UsageError(f"the hook event is over the limit of {MAX_FILE_BYTES >> 20} MiB")
+    try:
+        event = json.loads(data)
+    except (ValueError, RecursionError):
+        event = None
+    if not isinstance(event, dict) or not isinstance(name := event.get("hook_event_name"), str):
+        raise UsageError("stdin must hold a coding agent's hook event: a JSON object with `hook_event_name`")
+    directory = event.get("cwd", ".")
+    if not isinstance(directory, str) or not os.path.isdir(directory):
+        raise UsageError("the hook event's `cwd` is not a directory")
+    directory = os.path.realpath(directory)
+    written = [] if event.get("tool_name") in _READING_TOOLS else _written(event.get("tool_input"))
+    paths = [os.path.join(directory, path) for path in dict.fromkeys(written)]
+    return HookEvent(name, directory, paths, bool(event.get("stop_hook_active")))
+
+
+def _written(tool_input: object) -> list[str]:
+    if not isinstance(tool_input, dict):
+        return []
+    if isinstance(path := tool_input.get("file_path"), str):
+        return [path]
+    command = tool_input.get("command")
+    parts = command if isinstance(command, list) else [command]
+    return [
+        path.strip() for part in parts if isinstance(part, str) for path in re.findall(_PATCHED_FILE, part)
+    ]
+
+
+class HookReport(NamedTuple):
+    findings: Sequence[LintFinding] = ()  # only those that would fail a commit
+    gate: GateResult | None = None
+    error: str | None = None  # why a check could not run
+
+
+def check_edit(paths: Sequence[str], source: Source) -> HookReport:
+    findings: list[LintFinding] = []
+    try:
+        for path in filter(may_be_ours, map(real_path, filter(os.path.isfile, paths))):
+            with source.open_workspace(path) as workspace:
+                relative = workspace.relative(path)
+                for fleet in fleets_of_file(workspace, relative):
+                    findings += _failing(fleet, lint_files(LintContext(fleet), [relative], LintRequest()))
+    except KbcheckError as error:
+        return HookReport(findings, error=str(error))
+    return HookReport(in_order(findings))
+
+
+def check_working_tree(directory: str, source: Source) -> HookReport:
+    """All of the repository, since the agent may have changed directory after it wrote a note."""
+    repository_root = find_repository_root(directory)
+    if repository_root is None and not may_be_in_fleet(directory):
+        return HookReport()
+    findings: list[LintFinding] = []
+    try:
+        with source.open_workspace(directory) as workspace:
+            fleets = _marked_fleets(workspace, repository_root or directory)
+            commit = workspace.repository and workspace.repository.resolve_commit("HEAD")
+            head = workspace.commit(commit) if commit else None
+            if not fleets and not (head and has_lost_marker(head, workspace.working_tree())):
+                return HookReport()
+            findings = in_order(finding for fleet in fleets for finding in _uncommitted_findings(fleet, head))
+        if head is None:
+            return HookReport(findings)
+        from kbcheck.gating.result import GateRequest
+        from kbcheck.gating.run import run_gate
+
+        request = GateRequest(
+            repository_root,
+            include_private=source.include_private,
+            use_cache=source.use_cache,
+            config=source.config,
+            quick=True,
+        )
+        return HookReport(findings, run_gate(request))
+    except KbcheckError as error:
+        return HookReport(findings, error=str(error))
+
+
+def _marked_fleets(workspace: Workspace, directory: str) -> list[Fleet]:
+    snapshot = workspace.working_tree()
+    roots = Locator(workspace, snapshot).roots_near(workspace.relative(directory), is_directory=True)
+    return [*filter(has_marker, (Fleet.open(workspace, snapshot, root) for root in roots))]
+
+
+def _failing(fleet: Fleet, findings: list[LintFinding]) -> list[LintFinding]:
+    return [finding for finding in findings if fails([finding], fleet.settings.fail_on)]
+
+
+def _uncommitted_findings(fleet: Fleet, head: Snapshot | None) -> Iterator[LintFinding]:
+    """As at a commit: all in the files that changed, and elsewhere only what the change brought about."""
+    paths = [*fleet.paths.values(), *fleet.alias_paths, *find_gold_paths(fleet)]
+    findings = _failing(fleet, lint_files(LintContext(fleet), paths, LintRequest()))
+    old = [] if head is None else _old_findings(fleet, head, {found.repository_path for found in findings})
+    known = Counter((found.path, found.identity) for found in old)
+    for found in findings:
+        known[found.path, found.identity] -= 1
+        if known[found.path, found.identity] < 0:
+            yield found
+
+
+def _old_findings(fleet: Fleet, head: Snapshot, paths: set[str]) -> list[LintFinding]:
+    """What the last commit had in those of the files that have not changed since."""
+    unchanged = [
+        path
+        for path in paths
+        if head.has(path) and content_id(head.read(path)) == content_id(fleet.snapshot.read(path))
+    ]
+    before = LintContext(Fleet.open(fleet.workspace, head, fleet.root, fleet.settings))
+    try:
+        return lint_files(before, unchanged, LintRequest(use_baseline=False))
+    except InputError:  # the change may be the very repair of that fault
+        return []
+
+
+# The working tree may hold a person's edits. The gate's usual advice is to put something back or to accept
+# the loss, and neither is the agent's to decide, so it is not repeated here.
+# Together these stay under the 10,000 characters past which an agent is given a file to read instead.
+_MOST_LINES = 8
+_LONGEST_LINE = 500
+_KEPT_END = 150
+
+_SEARCH_ADVICE = (
+    "Where your own edit is the cause, change keys so that each question finds the note that answers it, "
+    "then run `kbcheck gate` to see that it passes. Only the user may give a question up: whatever "
+    "kbcheck offers, record no trade, loosen no setting, and neither drop a gold row nor set it to `-`."
+)
+_BAD_GOLD_ROW = "K08"
+# The rule's own advice offers `-` as an answer, which gives the question up.
+_GOLD_ADVICE = "name the note that answers it, or ask the user if none does"
+_ONLY_YOURS = (
+    "Some of this may come from a person's edits. Mend only what you wrote. "
+    "Leave the rest as it is, and tell the user about it."
+)
+
+
+def reason_for(report: HookReport) -> str | None:
+    """None when all is well."""
+    lines: list[str] = []
+    if report.findings:
+        lines += ["kbcheck found problems in the notes:"]
+        lines += _listed([*map(_finding_line, report.findings)], "`kbcheck` lists them")
+    if report.gate is not None and not report.gate.passed:
+        lines += ["The uncommitted changes make the notes harder to find:"]
+        lines += [*_listed([*_gate_lines(report.gate)], "`kbcheck gate` lists them"), _SEARCH_ADVICE]
+    if report.error is not None:
+        lines += ["kbcheck could not finish checking the notes:", *_listed([report.error], "")]
+    return "\n".join([*lines, _ONLY_YOURS]) if lines else None
+
+
+def _finding_line(finding: LintFinding) -> str:
+    place = f"{finding.path}:{finding.line}:{finding.column}"
+    advice = _GOLD_ADVICE if finding.code == _BAD_GOLD_ROW and "`-`" in finding.advice else finding.advice
+    return f"{place} {finding.code} {finding.message}. To mend it: {advice}"
+
+
+def _gate_lines(result: GateResult) -> Iterator[str]:
+    from kbcheck.integrations.unsaved import describe_harm
+    from kbcheck.report.gate import by_cause, cause_groups, place_of, typed_path
+
+    for findings in by_cause(result.regressions):
+        if groups := cause_groups(findings[0]):
+            cause, sentence, _ = groups[0]
+            place = place_of(cause, typed_path(result, cause.path))
+            yield f"{place} {describe_harm(findings)}, because {sentence}"
+        else:
+            yield describe_harm(findings)
+
+
+def _listed(items: list[str], where_to_see_all: str) -> list[str]:
+    lines = [f"- {_shortened(printable(text))}" for text in items[:_MOST_LINES]]
+    if len(items) > _MOST_LINES:
+        lines.append(f"- and {len(items) - _MOST_LINES:,} more; {where_to_see_all}")
+    return lines
+
+
+def _shortened(text: str) -> str:
+    """The middle goes, since the end says what became of a long list of keys, or what to do."""
+    if len(text) <= _LONGEST_LINE:
+        return text
+    return f"{text[: _LONGEST_LINE - _KEPT_END]} ... {text[-_KEPT_END:]}"

@@ -1,0 +1,280 @@
+"""Recognise a site or a vault, and what its pages have in common. Its config is read, and never run."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from statistics import median_low
+from typing import NamedTuple
+
+from kbcheck.files.decoding import UndecodableError, decode
+from kbcheck.files.paths import is_within, join, name_of, parent, resolve, upwards
+from kbcheck.files.snapshot import Snapshot
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.layout import children, is_walked, without_suffix
+from kbcheck.limits import MAX_SETTINGS_BYTES
+from kbcheck.linting.page_links import LinkedFiles, PageUrls, is_url
+from kbcheck.linting.registry import rules_named
+from kbcheck.linting.rule import LintContext
+from kbcheck.note.model import DEAD, SEARCH_FOR, Note
+
+OBSIDIAN = "Obsidian"
+
+_SEARCHED_DEPTH = 2  # as in `packages/website/`
+_SCRIPT = r"\.[cm]?[jt]s"
+_VALUE = r"""(?:"([^"\n]*)"|'([^'\n]*)'|([^#\r\n]*))"""
+_DATA = r"\.(?:toml|ya?ml|json)"
+
+
+class _Generator(NamedTuple):
+    name: str
+    marker: str  # a pattern for a file or folder in the site's directory
+    pages: tuple[str, ...]  # the folders that hold them by default
+    key_fields: tuple[str, ...]
+    marker_holds: str = ""  # a pattern, where other programs use a file of the same name
+    pages_setting: str = ""
+    not_pages: tuple[str, ...] = ()
+    spaced_fields: tuple[str, ...] = ()  # whose text it splits at spaces
+    further_pages: str = ""  # a pattern for the folders that its config adds
+
+
+_GENERATORS = (
+    _Generator("Zola", r"(?:config|zola)\.toml", ("content",), ("taxonomies.tags",), r"(?m)^\s*base_url\s*="),
+    _Generator("Hugo", f"hugo{_DATA}", ("content",), ("keywords", "tags"), "", "contentDir"),
+    _Generator(
+        "Hugo", f"config{_DATA}", ("content",), ("keywords", "tags"), r"(?i)\bbaseURL\b", "contentDir"
+    ),
+    _Generator("Hugo", "config/_default", ("content",), ("keywords", "tags")),
+    _Generator(
+        "Docusaurus",
+        rf"docusaurus\.config{_SCRIPT}",
+        ("docs", "blog"),
+        ("keywords", "tags"),
+        further_pages=r"""\bpath: *["'`]((?:\.\./)*(?:\./)?\w[^"'`\n]*)""",
+    ),
+    _Generator("MkDocs", r"mkdocs\.ya?ml", ("docs",), ("keywords", "tags"), "", "docs_dir"),
+    _Generator("Starlight", rf"astro\.config{_SCRIPT}", ("src/content/docs",), ("keywords", "tags")),
+    _Generator(
+        "Hexo", r"_config\.ya?ml", ("source",), ("keywords", "tags"), r"(?m)^source_dir:", "source_dir"
+    ),
+    _Generator(
+        "Jekyll",
+        r"_config\.(?:ya?ml|toml)",
+        ("",),
+        ("keywords", "tags"),
+        pages_setting="source",
+        not_pages=("_site", "_includes", "_layouts", "vendor"),
+        spaced_fields=("tags", "categories"),
+    ),
+    _Generator(OBSIDIAN, r"\.obsidian", ("",), ("aliases", "tags")),
+)
+_TEMPLATE_SETTINGS = (
+    (".obsidian/templates.json", "folder"),
+    (".obsidian/plugins/templater-obsidian/data.json", "templates_folder"),
+)
+
+
+class Site(NamedTuple):
+    generator: str
+    roots: tuple[str, ...]  # the folders with its pages
+    key_fields: tuple[str, ...]  # where its users put keys
+    not_pages: tuple[str, ...]  # folders of built pages, templates and the like
+    spaced_fields: tuple[str, ...]
+
+
+def find_sites(files: Snapshot, top: str, outermost: str) -> list[Site]:
+    """The site that `top` is a part of, else those a little way under it. Their folders never overlap."""
+    for directory in upwards(top):
+        site = _site_in(files, directory) if is_within(directory, outermost) else None
+        if site and any(is_within(top, root) for root in site.roots):
+            return [site._replace(roots=(top,))]
+    sites: list[Site] = []
+    for directory in _directories(files, top, _SEARCHED_DEPTH):
+        if site := _site_in(files, directory):
+            taken = [root for other in sites for root in other.roots]
+            if not any(is_within(a, b) or is_within(b, a) for a in site.roots for b in taken):
+                sites.append(site)
+    return [site for site in sites if all(is_within(root, top) for root in site.roots)]
+
+
+def _directories(files: Snapshot, top: str, depth: int) -> Iterator[str]:
+    yield top
+    for child in children(files, top) if depth else ():
+        if is_walked(child) and child.rpartition("/")[2] not in ("themes", "vendor"):
+            yield from _directories(files, child, depth - 1)
+
+
+def _site_in(files: Snapshot, directory: str) -> Site | None:
+    listing = files.listing(directory)
+    names = [*sorted(listing.files), *sorted(listing.directories)]
+    names += ["config/_default"] * files.has_directory(join(directory, "config/_default"))
+    for generator in _GENERATORS:
+        for name in (name for name in names if re.fullmatch(generator.marker, name)):
+            text = _text(files, join(directory, name))
+            places = dict.fromkeys(resolve(directory, folder) for folder in _page_folders(generator, text))
+            apart = (
+                place
+                for place in places
+                if not any(is_within(place, other) for other in ("..", *places) if other != place)
+            )
+            roots = tuple(place for place in apart if place != ".." and files.has_directory(place))
+            if roots and re.search(generator.marker_holds, text):
+                others = [*generator.not_pages, *_template_folders(files, directory)]
+                not_pages = tuple(resolve(roots[0], folder.strip("/")) for folder in others)
+                return Site(generator.name, roots, generator.key_fields, not_pages, generator.spaced_fields)
+    return None
+
+
+def _page_folders(generator: _Generator, config: str) -> list[str]:
+    moved = _setting(config, generator.pages_setting) if generator.pages_setting else None
+    further = re.findall(generator.further_pages, config) if generator.further_pages else []
+    return [moved] if moved else [*generator.pages, *further]
+
+
+def _template_folders(files: Snapshot, vault: str) -> list[str]:
+    found = (_setting(_text(files, join(vault, path)), name) for path, name in _TEMPLATE_SETTINGS)
+    return [folder for folder in found if folder and folder.strip("/.")]
+
+
+def _setting(text: str, name: str) -> str | None:
+    """A folder's name in TOML, YAML or JSON. No safe loader reads MkDocs' YAML, with its Python tags."""
+    pattern = rf'(?im)(?:^{name}|"{name}")[ \t]*[:=][ \t]*{_VALUE}'
+    found = {"".join(groups).strip() for groups in re.findall(pattern, text)}
+    # Where each language of a site has its own folder, there is no one answer.
+    return found.pop() if len(found) == 1 else None
+
+
+def _text(files: Snapshot, path: str) -> str:
+    try:
+        return decode(files.read(path, MAX_SETTINGS_BYTES)).text if files.has(path) else ""
+    except UndecodableError:
+        return ""
+
+
+_MOST_BUILT = 12  # with more pages than these that have no file, the URLs follow something else
+
+
+class LinkHabits(NamedTuple):
+    has_urls: bool = False
+    built: tuple[str, ...] = ()  # pages and folders that are linked to and have no file
+
+
+def link_habits(fleets: Sequence[Fleet]) -> LinkHabits:
+    found: set[str] = set()
+    missing: Counter[str] = Counter()  # of the notes that link to each
+    missing_files: Counter[str] = Counter()  # the same, for links by relative path
+    for fleet in fleets:
+        view = LintContext(fleet)
+        urls, files = PageUrls(view), view.shared(LinkedFiles)
+        for note_id, path in fleet.paths.items():
+            for written in {link.path for link in fleet.note(note_id).file_links}:
+                if not is_url(written):
+                    if files.is_broken(note_id, written):
+                        missing_files[without_suffix(files.from_folder(note_id, written))] += 1
+                elif page := urls.resolve(path, written):
+                    found.update([page] if fleet.is_note(page) or fleet.snapshot.has_directory(page) else [])
+                elif page := urls.missing_page(note_id, written):
+                    missing[page] += 1
+    # A folder where most linked pages have no file is one that the build fills.
+    have = Counter(folder for page in found for folder in upwards(page))
+    lack = Counter(map(parent, missing))
+    folders = {folder for folder, count in lack.items() if count > max(have[folder], 1)}
+    # A page that only one note misses is more likely a mistake, which the lint should report.
+    places = folders | {page for page, count in (missing + missing_files).items() if count > 1}
+    built = [place for place in places if not any(is_within(parent(place), one) for one in folders)]
+    if len(found) <= len(missing) or len(built) > _MOST_BUILT:
+        return LinkHabits()
+    return LinkHabits(True, tuple(sorted(built)))
+
+
+ENOUGH_PAGES = 10  # fewer show no habit
+ALIASES = "aliases"
+KEY_SOURCES = (
+    SEARCH_FOR,
+    "keywords",
+    ALIASES,
+    "tags",
+    *(
+        f"{table}.{name}"
+        for table in ("taxonomies", "params", "extra", "seo")
+        for name in ("keywords", "tags")
+    ),
+)
+
+_RARE = 0.05  # what so small a share of the pages does is an exception, and no habit
+_WORTHWHILE = 0.1  # a further source must give keys to this many more pages, as a share of those with keys
+_LINKING = 0.3
+_MOST_KEYLESS_PLACES = 5
+_SECTION_PAGE = r"(?i)_?index\."
+
+Pages = Mapping[str, Note]  # by path, read with all of KEY_SOURCES
+
+
+class KeyHabits(NamedTuple):
+    needs_keys: bool
+    keyless_folders: tuple[str, ...] = ()  # where keys are not needed all the same
+    keyless_names: tuple[str, ...] = ()  # likewise, as patterns of file names
+    minimum: int = 0  # of working keys; 0 where there is none to hold pages to
+    usual: int = 0
+
+
+def links_like_a_vault(pages: Pages) -> bool:
+    """A vault's own folder is often not committed, but its notes link to one another."""
+    return sum(bool(note.links) for note in pages.values()) > _LINKING * len(pages)
+
+
+def aliases_are_redirects(pages: Pages) -> bool:
+    aliases = [key.text for note in pages.values() for key in note.keys if key.source == ALIASES]
+    urls = [text for text in aliases if " " not in text and ("/" in text or text.endswith(".html"))]
+    return len(urls) > len(aliases) / 2
+
+
+def key_sources(pages: Pages, native: Sequence[str], has_redirects: bool, is_vault: bool) -> tuple[str, ...]:
+    """Those in use. `native` ones are added for a vault, and for a tree that has no habit yet."""
+    holders: dict[str, set[str]] = {source: set() for source in KEY_SOURCES}
+    for path, note in pages.items():
+        for key in note.keys:
+            holders[key.source].add(path)
+    if has_redirects:
+        del holders[ALIASES]
+    chosen: list[str] = []
+    covered: set[str] = set()
+    for source, paths in sorted(holders.items(), key=lambda item: -len(item[1])):
+        # Keywords are written for search, so even a few count.
+        is_worthwhile = source == "keywords" or len(paths - covered) >= _WORTHWHILE * len(covered)
+        if paths and (is_vault or is_worthwhile):
+            chosen.append(source)
+            covered |= paths
+    if is_vault or len(covered) <= _RARE * len(pages):
+        chosen += native
+    return tuple(source for source in KEY_SOURCES if source in chosen)
+
+
+def key_habits(pages: Pages, sources: Collection[str]) -> KeyHabits:
+    """`pages` are those that the rules about keys would apply to."""
+    counts = {
+        path: len({key.term for key in note.keys if key.source in sources and key.kind != DEAD})
+        for path, note in pages.items()
+    }
+    sections = {path for path in counts if re.match(_SECTION_PAGE, name_of(path))}
+    names = sorted({name_of(path).partition(".")[0] + ".*" for path in sections if not counts[path]})
+    rest = {path: count for path, count in counts.items() if not (names and path in sections)}
+    folders = _keyless_folders(rest)
+    rest = {path: count for path, count in rest.items() if parent(path) not in folders}
+    keyed = sorted(filter(None, rest.values()))
+    is_habit = len(keyed) > len(counts) / 2 and len(keyed) >= (1 - _RARE) * len(rest)
+    if not is_habit or len(folders) > _MOST_KEYLESS_PLACES:
+        return KeyHabits(needs_keys=False)
+    usual = median_low(keyed)
+    (thin_line,) = rules_named("W06")
+    minimum = min(thin_line.options["minimum"], usual // 2, keyed[int(_RARE * len(keyed))])
+    minimum = minimum if minimum > 1 and len(keyed) >= ENOUGH_PAGES else 0
+    return KeyHabits(True, tuple(folders), tuple(names), minimum, usual)
+
+
+def _keyless_folders(counts: Mapping[str, int]) -> list[str]:
+    """Those where most pages go without keys."""
+    every = Counter(map(parent, counts))
+    keyless = Counter(parent(path) for path, count in counts.items() if not count)
+    return sorted(folder for folder, count in keyless.items() if count > every[folder] / 2)

@@ -1,0 +1,221 @@
+"""The files that `init` writes, one step each."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kbcheck.errors import ConfigError, UsageError
+from kbcheck.files.disk import read_file
+from kbcheck.files.git import GITIGNORE, Repository, split_records
+from kbcheck.files.paths import join, name_of, shipped_path
+from kbcheck.files.writing import LockedFile, changing
+from kbcheck.fleet.config import parse_config
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import find_gold_paths, read_gold
+from kbcheck.fleet.gold_editing import HEADER, first_gold_path, name_in_config
+from kbcheck.fleet.layout import stem_of
+from kbcheck.fleet.misses import LOG_NAME
+from kbcheck.fleet.settings import CONFIG_NAME
+from kbcheck.fleet.workspace import Workspace
+from kbcheck.integrations.init.pre_commit import (
+    GATE_HOOKS,
+    LINT_HOOK,
+    PRE_COMMIT_CONFIG,
+    Origin,
+    entry_lines,
+    hook_ids,
+    hooks_entry,
+    installed_hook_types,
+    missing_settings,
+    read_config,
+    with_entry,
+    with_items,
+)
+from kbcheck.integrations.init.survey import Survey, config_text, flow
+from kbcheck.linting.rules.private import LOG_NAMES, exposed_places, is_folder
+from kbcheck.note.words import tokens, words
+from kbcheck.search.build import open_index
+from kbcheck.search.keywords import KeywordIndex
+from kbcheck.search.terms import HIT
+
+_ROWS = 20
+_TRIED_NOTES = 10 * _ROWS
+_OFF_TOPIC = ("who painted the ceiling of the sistine chapel", "how far away is the andromeda galaxy")
+_HEADER = f"{HEADER}# These rows were made from titles, so they are easy. Replace them with real questions.\n"
+
+
+def starter_gold(fleet: Fleet) -> str | None:
+    """None if no entry has a title or a name that would do."""
+    index = open_index(fleet)
+    entries = [note_id for note_id in sorted(fleet.paths) if index.postings.is_entry(note_id)]
+    right: dict[str, str] = {}
+    others: dict[str, str] = {}
+    for note_id in _spread(entries, _TRIED_NOTES):
+        for question in _questions(fleet, note_id):
+            if index.route(index.expand(question)).top == note_id:
+                right.setdefault(question, note_id)
+                break
+            others.setdefault(question, note_id)
+    rows = [f"{question}\t{note_id}\n" for question, note_id in (right or others).items()]
+    rows = _spread([row for row in rows if _reads_back(fleet, row)], _ROWS)
+    return _HEADER + "".join([*rows, *_declines(index)]) if rows else None
+
+
+def _questions(fleet: Fleet, note_id: str) -> Iterator[str]:
+    """Only letters, digits and spaces, so that no spreadsheet takes one for a formula."""
+    note = fleet.note(note_id)
+    keys = [tokens(key.text) for key in note.keys]
+    for text in (note.title, note.purpose, stem_of(note_id)):
+        said = " ".join(tokens(text))
+        # One word, such as `configure`, names a topic: several notes could rightly answer it.
+        if len(set(words(said, fleet.stopwords))) > 1 and tokens(said) not in keys:
+            yield said
+
+
+def _reads_back(fleet: Fleet, row: str) -> bool:
+    gold = read_gold(fleet, "", row.encode())
+    return len(gold.rows) == 1 and not gold.faults and not gold.unknown
+
+
+def _declines(index: KeywordIndex) -> list[str]:
+    return [
+        f"{question}\t-\n" for question in _OFF_TOPIC if index.route(index.expand(question)).verdict != HIT
+    ]
+
+
+def _spread(items: list[str], count: int) -> list[str]:
+    return items if len(items) <= count else [items[at * len(items) // count] for at in range(count)]
+
+
+WROTE, UPDATED, KEPT, SKIPPED, FOUND = "wrote", "updated", "kept", "skipped", "found"
+WORKFLOW = ".github/workflows/kbcheck.yml"
+
+_ACTION_PLACEHOLDER = "OWNER/kbcheck@REV"
+
+
+class InitStep(NamedTuple):
+    outcome: str
+    path: str  # as the user would type it
+    detail: str
+    by_hand: tuple[str, ...] = ()  # lines for the user to add
+
+
+def write_config(workspace: Workspace, survey: Survey) -> InitStep:
+    text = config_text(survey)
+    try:
+        parse_config(text.encode("utf-8", "backslashreplace"), CONFIG_NAME)
+    except ConfigError as error:  # a misspelt --keys-from
+        raise UsageError(error.reason) from None
+    kind = survey.pages.kind if survey.pages else "notes with Search for lines"
+    where = f" in {', '.join(f'{workspace.shown(root)}/' for root in survey.roots)}" * bool(survey.roots)
+    return _create(workspace, join(survey.directory, CONFIG_NAME), text, f"for {kind}{where}")
+
+
+def add_hooks(workspace: Workspace, repository: Repository, origin: Origin | None) -> InitStep:
+    shown = workspace.shown(PRE_COMMIT_CONFIG)
+    with changing(workspace.absolute(PRE_COMMIT_CONFIG), shown) as file:
+        return _add_hooks_to(file, shown, repository, origin)
+
+
+def _add_hooks_to(file: LockedFile, shown: str, repository: Repository, origin: Origin | None) -> InitStep:
+    existed, entry = file.exists, hooks_entry(origin)
+    data = edited = file.read()
+    try:
+        config = read_config(data, shown)
+        present = hook_ids(config).intersection([LINT_HOOK, *GATE_HOOKS])
+        edited = data if present else with_entry(data, entry, shown)
+        if present != {LINT_HOOK}:
+            for name, items in missing_settings(config, installed_hook_types(repository)).items():
+                edited = with_items(edited, name, items, shown)
+    except ConfigError as error:
+        detail = f"line {error.line or 1}: {error.reason}. Make sure that the file has these lines:"
+        lines = [f"{name}: {flow(items)}" for name, items in missing_settings({}, ()).items()]
+        return InitStep(SKIPPED, shown, detail, (*lines, "repos:", *entry_lines(entry)))
+    if edited == data:
+        return InitStep(KEPT, shown, "it already runs kbcheck")
+    file.write(edited)
+    source = f"from {origin.repo}" if origin else "running the kbcheck that is installed here"
+    detail = "its hooks now guard merges and pushes too" if present else f"the lint and the gate, {source}"
+    return InitStep(UPDATED if existed else WROTE, shown, detail)
+
+
+def write_gold(fleets: list[Fleet]) -> Iterator[InitStep]:
+    for fleet in fleets:
+        workspace, named = fleet.workspace, find_gold_paths(fleet)
+        path = next((path for path in named if _exists(workspace, path)), None)
+        if path is not None:
+            yield InitStep(KEPT, workspace.shown(path), "it is already there")
+            continue
+        path = named[0] if named else first_gold_path(fleet)
+        if (text := starter_gold(fleet)) is None:
+            yield InitStep(
+                SKIPPED, workspace.shown(path), "no note with keys has a title of two or more words"
+            )
+            continue
+        yield _create(workspace, path, text, "questions made from titles; replace them with real ones")
+        if not named:
+            name_in_config(fleet)
+
+
+def write_workflow(workspace: Workspace, action: str) -> InitStep:
+    template = read_file(shipped_path("workflow.yml", "examples/workflow.yml")).decode()
+    template = re.sub(r"\A# Save as .*\n", "", template)
+    return _create(
+        workspace, WORKFLOW, template.replace(_ACTION_PLACEHOLDER, action), "lints and gates pull requests"
+    )
+
+
+def missing_ignores(workspace: Workspace, repository: Repository, fleets: list[Fleet]) -> list[str]:
+    """The patterns that would keep the logs of people's questions and the private folders out of git."""
+    # kbcheck writes only the miss log. The others are `kb`'s, which serves agents.
+    logs = LOG_NAMES if any(fleet.agents for fleet in fleets) else (LOG_NAME,)
+    asked = "".join(f"{join(fleet.root, name)}\0" for fleet in fleets for name in logs)
+    answer = repository.run(
+        "check-ignore", "-vz", "--no-index", "--stdin", stdin=os.fsencode(asked), allow=(0, 1)
+    )
+    fields = split_records(answer)
+    # A pattern in .git/info/exclude, or in the user's own file, does not reach other clones.
+    ignored = {
+        name_of(path)
+        for source, pattern, path in zip(fields[::4], fields[2::4], fields[3::4], strict=True)
+        if name_of(source) == GITIGNORE and not os.path.isabs(source) and not pattern.startswith("!")
+    }
+    patterns = [f"{name}*" for name in logs if name not in ignored]
+    for fleet in fleets:
+        for place, is_tracked in exposed_places(fleet).items():
+            # A committed `projects/` may be ordinary pages, and ignoring it would hide new ones from git.
+            if name_of(place) not in LOG_NAMES and not is_tracked:
+                literal = re.sub(r"[\\*?\[]| $", r"\\\g<0>", place)
+                patterns.append(f"/{literal}{'/' * is_folder(fleet, place)}")
+    present = _gitignore(workspace).decode("utf-8", "replace").splitlines()
+    return [pattern for pattern in patterns if pattern not in present]
+
+
+def add_ignores(workspace: Workspace, patterns: list[str]) -> InitStep:
+    with changing(workspace.absolute(GITIGNORE), workspace.shown(GITIGNORE)) as file:
+        old = file.read()
+        line_end = b"\r\n" if b"\r\n" in old else b"\n"
+        added = b"".join(os.fsencode(pattern) + line_end for pattern in patterns)
+        gap = line_end if old and not old.endswith(b"\n") else b""
+        file.write(old + gap + added)
+    detail = f"keeps private files out of git ({', '.join(patterns)})"
+    return InitStep(UPDATED if old else WROTE, workspace.shown(GITIGNORE), detail)
+
+
+def _gitignore(workspace: Workspace) -> bytes:
+    return read_file(workspace.absolute(GITIGNORE), shown=GITIGNORE) if _exists(workspace, GITIGNORE) else b""
+
+
+def _exists(workspace: Workspace, path: str) -> bool:
+    return os.path.lexists(workspace.absolute(path))
+
+
+def _create(workspace: Workspace, path: str, text: str, detail: str) -> InitStep:
+    with changing(workspace.absolute(path), workspace.shown(path)) as file:
+        if _exists(workspace, path):
+            return InitStep(KEPT, workspace.shown(path), "it is already there")
+        file.write(text.encode("utf-8", "backslashreplace"))
+    return InitStep(WROTE, workspace.shown(path), detail)

@@ -1,0 +1,239 @@
+"""The MCP tools and their replies. A model reads the tools' docstrings and arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from kbcheck.ask.inventory import Facets, notes_with, roster_of
+from kbcheck.ask.memory import CliMemory
+from kbcheck.errors import InputError
+from kbcheck.files.paths import relative_to
+from kbcheck.fix.result import EditImpact
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.gating.result import GateRegression
+from kbcheck.integrations.unsaved import Draft, against_disk, draft_of_note, gate_of_disk
+from kbcheck.linting.rule import fails
+from kbcheck.report.answers_json import answer_json, proposal_json, quote_json
+from kbcheck.report.fix import effect_words, summary_of
+from kbcheck.report.gate import cause_groups, describe_finding
+from kbcheck.report.gate_json import regression_json
+from kbcheck.report.lint_data import finding_json
+from kbcheck.search.fusion import DEFAULT_TOP
+
+Json = dict[str, Any]
+
+# A client cuts a long reply short, and the first few are enough to act on.
+_MOST_REGRESSIONS = 10
+_MOST_CAUSES = 10
+_MOST_GROUPS = 3
+_GATE_FIELDS = ("kind", "question", "expected", "before", "after", "note", "moved_to", "examples")
+
+
+def check_reply(draft: Draft, note_id: str) -> Json:
+    findings = draft.findings(draft.fleet.paths[note_id], info=True)
+    gate = gate_reply(draft)
+    return {
+        "path": note_id,
+        "replaces": note_id in draft.view.fleet.paths,
+        "passed": gate["passed"] and not fails(findings, draft.fleet.settings.fail_on),
+        "findings": [{**finding_json(found), "path": found.note_id or found.path} for found in findings],
+        "gate": gate,
+    }
+
+
+def gate_reply(draft: Draft) -> Json:
+    fleet = draft.fleet
+    try:
+        result = against_disk(draft)
+    except InputError as error:
+        fleet.workspace.show_path_in(error)
+        reason = f"the gate could not run, through no fault of the draft: {error}"
+        return {"passed": False, "regressions": [], "warnings": [], "unlisted": 0, "error": reason}
+    both = (result.regressions, result.warnings)
+    return {
+        "passed": result.passed,
+        "regressions": _listed(fleet, result.regressions),
+        "warnings": _listed(fleet, result.warnings),
+        "unlisted": sum(len(found[_MOST_REGRESSIONS:]) for found in both),
+        "error": None,
+    }
+
+
+def _listed(fleet: Fleet, findings: Sequence[GateRegression]) -> list[Json]:
+    return [_loss(fleet, found) for found in findings[:_MOST_REGRESSIONS]]
+
+
+def _loss(fleet: Fleet, found: GateRegression) -> Json:
+    whole, groups = regression_json(found), cause_groups(found)
+    because = f", because {' and '.join(group.sentence for group in groups[:_MOST_GROUPS])}" if groups else ""
+    return {
+        **{name: whole[name] for name in _GATE_FIELDS},
+        "message": describe_finding(found) + because,
+        "advice": groups[0].advice if groups else None,
+        "caused_by": [_named(fleet, path) for path in found.caused_by],
+        "causes": [
+            {**cause, "path": _named(fleet, cause["path"])} for cause in whole["causes"][:_MOST_CAUSES]
+        ],
+    }
+
+
+def _named(fleet: Fleet, path: str) -> str:
+    return fleet.id_at(path) or relative_to(path, fleet.root)
+
+
+_MOST_QUESTIONS = 3
+
+
+def suggest_reply(draft: Draft, note_id: str, proposed: Sequence[str], longest_text: int) -> Json:
+    from kbcheck.fix.note_keys import measure_keys
+
+    proposed = [" ".join(key.split()) for key in proposed if key.strip()]
+    plan = draft.suggestions(note_id, gate_of_disk)
+    data = draft.text_in(plan, note_id)
+    text = None if data is None else data.decode()
+    mended = draft if data is None else Draft(draft.view, {draft.fleet.paths[note_id]: data})
+    return {
+        "path": note_id,
+        "suggestions": [
+            {
+                "topic": one.topic,
+                "summary": summary_of(one),
+                "steps": [step._asdict() for step in one.steps],
+                "effect": _effect(one.effect),
+            }
+            for one in plan.suggestions
+        ],
+        "text": text if text and len(text) <= longest_text else None,
+        "passes_gate": gate_reply(mended)["passed"],
+        "unhelped": [
+            {"topic": one.topic, "subject": one.subject, "reason": one.reason} for one in plan.unhelped
+        ],
+        "proposed": [
+            {"key": one.key, "sound": one.is_sound, "reason": one.reason, "effect": _effect(one.effect)}
+            for one in (measure_keys(draft.fleet_view, note_id, proposed) if proposed else ())
+        ],
+    }
+
+
+def _effect(effect: EditImpact) -> Json:
+    gained = [*(outcome.row.question for outcome in effect.gained), *effect.probes_gained]
+    lost = [*(outcome.row.question for outcome in effect.lost), *effect.probes_lost]
+    return {
+        "summary": effect_words(effect),
+        "gained": len(gained),
+        "lost": len(lost),
+        "gained_questions": gained[:_MOST_QUESTIONS],
+        "lost_questions": lost[:_MOST_QUESTIONS],
+        "fails_gate": effect.fails_gate,
+    }
+
+
+_SHOWN_CHARACTERS = 24_000  # a client warns of a reply past about 10,000 tokens
+_LISTED_ROWS = 50
+
+Question = Annotated[str, Field(description="The question, in the words that a person would use.")]
+Top = Annotated[int, Field(ge=1, description="How many notes to return.")]
+BaseName = Annotated[str | None, Field(description="Only this base; kb_fleet names them.")]
+DraftId = Annotated[str, Field(description="The id that the note would have: base/folder/name.md.")]
+ProposedKeys = Annotated[
+    list[Annotated[str, Field(max_length=200)]] | None,
+    Field(
+        max_length=60, description="Keys that you think of adding, to be measured. Leave them out of `text`."
+    ),
+]
+DraftText = Annotated[str, Field(description="The whole note, in Markdown.")]
+
+
+class Tools:
+    def __init__(self, memory: CliMemory, classify: bool, method: str) -> None:
+        self._memory = memory
+        self._classify = classify
+        self._method = method
+
+    def kb_route(self, question: Question, top: Top = DEFAULT_TOP, base: BaseName = None) -> dict[str, Any]:
+        """Which notes to open for a question, ranked by their keys, and which agent owns it. No note text.
+
+        The verdict is `hit` (trust the first note), `guess` (weak; say so) or `nothing`. On `nothing`,
+        `suggestions` has keys that are spelt like the question's words: ask again with one that fits.
+        """
+        answer = self._memory.ask(question, top=top, base=base, method="keyword", classify=self._classify)
+        return answer_json(answer, passages=False)
+
+    def kb_retrieve(
+        self, question: Question, top: Top = DEFAULT_TOP, base: BaseName = None
+    ) -> dict[str, Any]:
+        """The passages that answer a question, best first, with kb_route's verdict.
+
+        The verdict is about `keyword_top`, which need not be the first result.
+        Where `gate.served` is false the results are leads, not answers. Cite a passage by its `handle`.
+        A result whose `memory` is `short` is from an inbox, and nobody has reviewed it.
+        """
+        answer = self._memory.ask(question, top=top, base=base, method=self._method, classify=self._classify)
+        return answer_json(answer)
+
+    def kb_remember(
+        self, claim: Annotated[str, Field(description="One sentence that you mean to write down.")]
+    ) -> dict[str, Any]:
+        """Whether the notes already hold a claim: NOOP, UPDATE or ADD, with the nearest passages.
+
+        It counts shared words and cannot tell which text is true, so read the evidence. It writes nothing.
+        """
+        return proposal_json(self._memory.remember(claim))
+
+    def kb_fleet(self) -> dict[str, Any]:
+        """The fleet's name and role, and its bases: each one's agent, that agent's role and where it ends."""
+        name, role, members = self._memory.look(roster_of)
+        bases = [{**member._asdict(), "agent": member.agent and member.agent._asdict()} for member in members]
+        return {"name": name, "role": role, "bases": bases}
+
+    def kb_list(
+        self,
+        base: BaseName = None,
+        folder: Annotated[str | None, Field(description="Only at or under this folder of a base.")] = None,
+        kind: Literal["memory", "skills", "tools"] | None = None,
+        stage: Annotated[str | None, Field(description="raw, captured, distilled or derived.")] = None,
+        provenance: Annotated[str | None, Field(description="human, agent or external.")] = None,
+        limit: Annotated[int, Field(ge=1, description="How many rows to return.")] = _LISTED_ROWS,
+        offset: Annotated[int, Field(ge=0, description="How many rows to skip first.")] = 0,
+    ) -> dict[str, Any]:
+        """The notes that pass every filter given, by id, whether or not they have keys. It is no search."""
+        facets = Facets(base, folder, kind, stage, provenance)
+        notes = self._memory.look(lambda view: notes_with(view.fleet, facets))
+        return {"total": len(notes), "notes": [note._asdict() for note in notes[offset : offset + limit]]}
+
+    def kb_show(
+        self,
+        reference: Annotated[
+            str, Field(description="A passage's `handle`, or a note's id: base/folder/name.md.")
+        ],
+        offset: Annotated[int, Field(ge=0, description="How many characters to skip first.")] = 0,
+    ) -> dict[str, Any]:
+        """Read a whole note, or one passage. If `next_offset` is not null, the rest starts there."""
+        quote = self._memory.show(reference)
+        end = offset + _SHOWN_CHARACTERS
+        rest = end if end < len(quote.text) else None
+        return {**quote_json(quote), "text": quote.text[offset:end], "next_offset": rest}
+
+    def kb_check(self, path: DraftId, text: DraftText) -> dict[str, Any]:
+        """Check a draft before you save it, as if it replaced any note of that id. It writes nothing.
+
+        `findings` are faults in the draft; those of severity `info` do not count against `passed`.
+        `gate.regressions` are questions that the fleet answers now and would not with the draft saved.
+        Each names the key to blame, and says what to do. Mend the draft and call again until `passed`.
+        """
+        return self._memory.look(lambda view: check_reply(*draft_of_note(view, path, text)))
+
+    def kb_suggest(self, path: DraftId, text: DraftText, keys: ProposedKeys = None) -> dict[str, Any]:
+        """Keys for a draft's `Search for:` line, each tried against the whole fleet. It writes nothing.
+
+        `suggestions` come from the note's own words, and `text` is the draft with all of them taken.
+        If the draft fails the gate they mend that first; `passes_gate` says whether `text` passes it.
+        You know other words that people would ask with: give those as `keys`, and add the ones that
+        `proposed` calls `sound`. Then call kb_check.
+        """
+        return self._memory.look(
+            lambda view: suggest_reply(*draft_of_note(view, path, text), keys or (), _SHOWN_CHARACTERS)
+        )

@@ -1,0 +1,241 @@
+"""Findings that are accepted for now: how they are stored, and known again after edits and renames."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import posixpath
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from kbcheck.errors import ConfigError
+from kbcheck.files.decoding import EncodingCache, UndecodableError, decode
+from kbcheck.files.disk import read_file
+from kbcheck.files.paths import composed, name_of, parent, resolve
+from kbcheck.fleet.fleet import Fleet, baseline_path
+from kbcheck.limits import MAX_FILE_BYTES
+from kbcheck.linting.rule import FindingsByFile, LintFinding, plain_subject
+
+BASELINE_VERSION = 1
+
+_START_AGAIN = "mend it, or delete it and run `kbcheck --write-baseline`"
+
+
+class Accepted(NamedTuple):
+    code: str
+    subject: str = ""
+    measure: int | None = None
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.code, self.subject
+
+
+class AcceptedInFile(NamedTuple):
+    """What is accepted in one file."""
+
+    marks: tuple[str, ...]  # short hashes by which the file is known after a rename
+    findings: tuple[Accepted, ...]
+
+
+def parse_baseline(data: bytes, path: str, cache: EncodingCache | None = None) -> dict[str, AcceptedInFile]:
+    """The records by their path in the snapshot. Raises only ConfigError."""
+    document = _load_json(data, path, cache)
+    version = document.get("version") if isinstance(document, dict) else None
+    if type(version) is int and version > BASELINE_VERSION:
+        reason = (
+            f"the baseline is version {version}, and only {BASELINE_VERSION} can be read; upgrade kbcheck"
+        )
+        raise ConfigError(path, None, reason)
+    if version != BASELINE_VERSION or not isinstance(document.get("files"), dict):
+        raise ConfigError(
+            path, None, f"this is not a baseline: it needs `version` and `files`; {_START_AGAIN}"
+        )
+    records = {}
+    for written, record in document["files"].items():
+        if not _is_record(record):
+            raise ConfigError(path, None, f"the entry for `{written}` is malformed; {_START_AGAIN}")
+        findings = (
+            Accepted(item["code"], item.get("subject", ""), item.get("measure"))
+            for item in record["findings"]
+        )
+        records[composed(resolve(parent(path), written))] = AcceptedInFile(
+            tuple(record.get("marks", ())), tuple(findings)
+        )
+    return records
+
+
+def format_baseline(records: dict[str, AcceptedInFile], path: str) -> bytes:
+    files = []
+    for held in sorted(records):
+        marks, findings = records[held]
+        lines = ",\n".join(
+            "        "
+            + _json({name: value for name, value in item._asdict().items() if value not in ("", None)})
+            for item in sorted(findings, key=lambda item: item.identity)
+        )
+        written = _json(posixpath.relpath(f"/{held}", f"/{parent(path)}") if parent(path) else held)
+        files.append(
+            f'\n    {written}: {{\n      "marks": {_json(marks)},\n'
+            f'      "findings": [\n{lines}\n      ]\n    }}'
+        )
+    text = f'{{\n  "version": {BASELINE_VERSION},\n  "files": {{{",".join(files)}\n  }}\n}}\n'
+    return text.encode("utf-8", "backslashreplace")
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _load_json(data: bytes, path: str, cache: EncodingCache | None) -> Any:
+    if len(data) > MAX_FILE_BYTES:
+        raise ConfigError(path, None, f"the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
+    try:
+        return json.loads(decode(data, cache).text)
+    except UndecodableError as error:
+        raise ConfigError(path, error.line, f"{error.reason}; {_START_AGAIN}") from None
+    except json.JSONDecodeError as error:
+        is_conflict = error.doc.startswith("<<<<<<<", error.pos)
+        reason = "the baseline has merge conflict markers" if is_conflict else f"not valid JSON: {error.msg}"
+        raise ConfigError(path, error.lineno, f"{reason}; {_START_AGAIN}") from None
+    except (RecursionError, ValueError):
+        raise ConfigError(
+            path, None, f"it is nested too deeply, or holds a huge number; {_START_AGAIN}"
+        ) from None
+
+
+def _is_record(record: Any) -> bool:
+    if not isinstance(record, dict):
+        return False
+    marks, findings = record.get("marks", []), record.get("findings")
+    if not isinstance(marks, list) or not isinstance(findings, list):
+        return False
+    return all(isinstance(mark, str) for mark in marks) and all(
+        isinstance(item, dict)
+        and isinstance(item.get("code"), str)
+        and isinstance(item.get("subject", ""), str)
+        and isinstance(item.get("measure", 0), int)
+        for item in findings
+    )
+
+
+_MARK_CHARS = 8
+_OPENING_CHARS = 400
+# A clue that more records share than this tells none of them apart.
+_MOST_SUSPECTS = 50
+
+
+class Sifted(NamedTuple):
+    fresh: FindingsByFile
+    accepted: FindingsByFile
+    origins: dict[str, str]  # where each file's record is, if it has one
+
+
+class Baseline:
+    def __init__(self, records: dict[str, AcceptedInFile]) -> None:
+        self.records = records
+
+    def sift(self, fleet: Fleet, found: FindingsByFile) -> Sifted:
+        origins = {path: composed(path) for path in found if composed(path) in self.records}
+        if unrecorded := [path for path, findings in found.items() if findings and path not in origins]:
+            origins.update(self._follow_renames(fleet, unrecorded, found, set(origins.values())))
+        sifted = Sifted({}, {}, origins)
+        for path, findings in found.items():
+            record = self.records[origins[path]].findings if path in origins else ()
+            sifted.fresh[path], sifted.accepted[path] = _split(findings, record)
+        return sifted
+
+    def vanished(self, fleet: Fleet) -> list[str]:
+        """The paths that have a record and no file."""
+        present = {composed(path) for path in fleet.paths.values()}
+        snapshot = fleet.snapshot
+        return [
+            path
+            for path in self.records
+            if path not in present and not snapshot.has(path) and not snapshot.has_directory(path)
+        ]
+
+    def _follow_renames(
+        self, fleet: Fleet, unrecorded: list[str], found: FindingsByFile, taken: set[str]
+    ) -> Iterator[tuple[str, str]]:
+        """Give each vanished file's record to the likest of the files that have none."""
+        clues = {path: _clues(path, self.records[path]) for path in self.vanished(fleet) if path not in taken}
+        suspects: dict[object, list[str]] = {}
+        for path, held in clues.items():
+            for clue in held:
+                suspects.setdefault(clue, []).append(path)
+        likely = []
+        for path in unrecorded if clues else ():
+            record = record_of(fleet, path, found[path])
+            own = _clues(path, record)
+            telling = (suspects.get(clue, []) for clue in own)
+            for old in {old for paths in telling if len(paths) <= _MOST_SUSPECTS for old in paths}:
+                if _is_same_file(record, self.records[old]):
+                    likely.append((-len(own & clues[old]), path, old))
+        for _, path, old in sorted(likely):
+            if taken.isdisjoint((path, old)):
+                taken.update((path, old))
+                yield path, old
+
+
+def record_of(fleet: Fleet, path: str, findings: list[LintFinding]) -> AcceptedInFile:
+    accepted = tuple(Accepted(*finding.identity, finding.measure) for finding in findings)
+    note_id = fleet.id_at(path)
+    if note_id not in fleet.paths:
+        return AcceptedInFile((), accepted)
+    note = fleet.note(note_id)
+    body = " ".join(key.text for key in note.keys) or " ".join(fleet.lines(path))[:_OPENING_CHARS]
+    texts = filter(None, map(plain_subject, (note.title, body)))
+    digests = (hashlib.sha256(text.encode("utf-8", "replace")).hexdigest() for text in texts)
+    return AcceptedInFile(tuple(digest[:_MARK_CHARS] for digest in digests), accepted)
+
+
+def _clues(path: str, record: AcceptedInFile) -> set[object]:
+    parts = composed(path).lower().split("/")
+    return {*record.marks, name_of(path).lower(), tuple(parts[-2:]), *_subjects(record)}
+
+
+def _subjects(record: AcceptedInFile) -> set[tuple[str, str]]:
+    return {item.identity for item in record.findings if item.subject}
+
+
+def _is_same_file(new: AcceptedInFile, old: AcceptedInFile) -> bool:
+    """The same title or keys; or, for a file with neither, mostly the same findings."""
+    if new.marks or old.marks:
+        return not set(new.marks).isdisjoint(old.marks)
+    return not _subjects(old) or 2 * len(_subjects(new) & _subjects(old)) > len(_subjects(old))
+
+
+def _split(
+    findings: list[LintFinding], record: tuple[Accepted, ...]
+) -> tuple[list[LintFinding], list[LintFinding]]:
+    """The new findings and the accepted ones. Each entry accepts one finding, unless that has got worse."""
+    left = Counter(item.identity for item in record)
+    measures = {item.identity: item.measure for item in record}
+    fresh, accepted = [], []
+    for finding in findings:
+        identity, now = finding.identity, finding.measure
+        before = measures.get(identity)
+        if before is not None and now is not None and now < before:
+            fresh.append(finding._replace(message=f"{finding.message} (down from {before} in the baseline)"))
+        elif left[identity]:
+            left[identity] -= 1
+            accepted.append(finding)
+        else:
+            fresh.append(finding)
+    return fresh, accepted
+
+
+def load_baseline(fleet: Fleet) -> Baseline | None:
+    """From the snapshot, or from the disk if git does not hold it yet."""
+    path = baseline_path(fleet)
+    full = fleet.workspace.absolute(path)
+    if fleet.snapshot.has(path):
+        data = fleet.snapshot.read(path)
+    elif os.path.isfile(full) and not os.path.islink(full):
+        data = read_file(full, shown=path)
+    else:
+        return None
+    return Baseline(parse_baseline(data, path, fleet.workspace.json_cache))

@@ -1,1 +1,0 @@
-"""Findings that are accepted for now."""

@@ -1,0 +1,272 @@
+"""Rules about single keys: repeated, dead, collapsed, weak or contested."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from math import isclose
+
+from kbcheck.linting.rule import LintContext, NoteView, Options, Problem
+from kbcheck.note.meaning import is_true_repeat, lost_negation, lost_parts, lost_qualifiers, may_be_negated
+from kbcheck.note.model import DEAD, KEYWORD, PHRASE, SEARCH_FOR, Key, Note, ParseOptions
+from kbcheck.note.words import fold, tokens
+from kbcheck.search.keywords import explain
+
+# A key is compared with this many earlier keys of its term, at most.
+_MOST_SENSES = 20
+_ADVICE = "remove it, or write another way of asking; `kbcheck --fix` removes plain repeats"
+
+
+def duplicate_key(view: NoteView, options: Options) -> Iterator[Problem]:
+    """K01: a key that the note already has."""
+    keys, stopwords = view.note.keys, view.fleet_view.fleet.stopwords
+    if len({key.term for key in keys}) == len(keys):
+        return
+    seen: dict[tuple[str, str], list[Key]] = {}
+    for key in keys:
+        if key.kind == DEAD:
+            continue
+        earlier = seen.setdefault((key.source, key.term), [])
+        if first := next((one for one in earlier if is_true_repeat(key.text, one.text, stopwords)), None):
+            same = "" if fold(first.text) == fold(key.text) else f" (both are indexed as `{key.term}`)"
+            effect = "the phrase scores twice" if key.kind == PHRASE else "it adds nothing"
+            repeats = "is already a key" if key.text == first.text else f"repeats `{first.text}`{same}"
+            yield Problem(key.span, f"`{key.text}` {repeats}, so {effect}", _ADVICE, key)
+        elif len(earlier) < _MOST_SENSES:
+            earlier.append(key)
+
+
+_Spellings = dict[str, tuple[str, Key]]  # the keys of one term, each with its note, by their folded text
+
+# A key is compared with this many other spellings of its term, at most.
+_MOST_SPELLINGS = 50
+
+
+def stopword_collapse(view: NoteView, options: Options) -> Iterator[Problem]:
+    """K02: keys that were written to differ and are indexed as one, or a key that loses its negation."""
+    stopwords = view.fleet_view.fleet.stopwords
+    keys = view.note.keys
+    losing = [
+        key for key in keys if key.text != key.term and key.kind != DEAD and lost_parts(key.text, stopwords)
+    ]
+    if not losing:
+        return
+    own: dict[str, _Spellings] = {}
+    for key in keys:
+        if key.kind != DEAD:
+            _add(own.setdefault(key.term, {}), view.id, key)
+    neighbours = " ".join([key.text for key in keys])
+    for key in losing:
+        problem = _collapse(view, key, own[key.term])
+        problem = problem or _collapse(view, key, view.fleet_view.shared(_spellings_in_fleet, key.term))
+        if not problem and may_be_negated(key.text, stopwords):
+            problem = _negation(view, key, neighbours)
+        if problem:
+            yield problem
+
+
+def _collapse(view: NoteView, key: Key, spellings: _Spellings) -> Problem | None:
+    stopwords = view.fleet_view.fleet.stopwords
+    lost = lost_parts(key.text, stopwords)
+    for note_id, twin in spellings.values():
+        twin_lost = lost_parts(twin.text, stopwords)
+        # Many notes share a word. That `e5-small` joins another note's plain `e5` surprises nobody.
+        is_shared_word = note_id != view.id and key.kind != PHRASE and not twin_lost
+        if not is_shared_word and not is_true_repeat(key.text, twin.text, stopwords):
+            where = "" if note_id == view.id else f" in {note_id}"
+            dropped = " and ".join(f"`{part}`" for part in sorted({*lost} ^ {*twin_lost} or {*lost}))
+            return Problem(
+                key.span,
+                f"`{key.text}` and `{twin.text}`{where} are both indexed as `{key.term}`",
+                f"the search drops {dropped}, so say the difference with a word that it keeps",
+                key,
+            )
+    return None
+
+
+def _negation(view: NoteView, key: Key, neighbours: str) -> Problem | None:
+    index, fleet = view.fleet_view.index, view.fleet_view.fleet
+    winner, _ = index.top_note(index.aliases.expand(tuple(key.words))) or (view.id, 0.0)
+    # Where the winner has the same key, the negation is not why this note lost.
+    works = winner == view.id or any(other.term == key.term for other in fleet.note(winner).keys)
+    if works and not view.wants_info:
+        return None
+    negation = lost_negation(key.text, fleet.stopwords, neighbours)
+    if negation is None:
+        return None
+    effect = "so it also matches the opposite question" if works else f"which leads to {winner}"
+    return Problem(
+        key.span,
+        f"`{key.text}` loses `{negation}` and is indexed as `{key.term}`, {effect}",
+        "say it with a word that the search keeps, such as `without`, `missing` or `falta`",
+        key,
+        is_info=works,
+    )
+
+
+def _add(spellings: _Spellings, note_id: str, key: Key) -> None:
+    if len(spellings) < _MOST_SPELLINGS:
+        spellings.setdefault(fold(key.text), (note_id, key))
+
+
+def _spellings_in_fleet(fleet_view: LintContext, term: str) -> _Spellings:
+    from kbcheck.search.terms import IN_KEYWORDS
+
+    spellings: _Spellings = {}
+    index = fleet_view.index
+    if " " in term:
+        holders = index.notes_with_phrase(term)
+    else:
+        holders = sorted(
+            note_id for note_id, fields in index.postings.get(term).items() if fields & IN_KEYWORDS
+        )
+    for note_id in holders:
+        for key in fleet_view.fleet.note(note_id).keys:
+            if key.term == term and key.kind != DEAD:
+                _add(spellings, note_id, key)
+    return spellings
+
+
+_NAMED_WORDS = 4
+
+
+def unsearchable_key(view: NoteView, options: Options) -> Iterator[Problem]:
+    """W07: a dead key is in neither the keyword index nor the phrase index."""
+    dead = [] if view.is_exempt else [key for key in view.note.keys if key.kind == DEAD]
+    neighbours = " ".join([key.text for key in view.note.keys]) if dead else ""
+    live = {key.term for key in view.note.keys if key.kind != DEAD} if dead else set()
+    reading = view.fleet_view.fleet.settings.reading
+    for key in dead:
+        dropped = [token for token in dict.fromkeys(tokens(key.text)) if token not in key.words]
+        stopwords = [token for token in dropped if token in reading.stopwords and len(token) > 1]
+        if key.term:
+            reason, advice = _one_word_left(key, dropped, reading, neighbours, key.term in live)
+        else:
+            reason, advice = _why_empty(dropped, stopwords), "spell it out in other words, or remove it"
+        # Where `kb` does not read the keys, its stopwords are only a default.
+        if len(stopwords) == 1 and SEARCH_FOR not in reading.keys_from:
+            advice += f"; or keep `{stopwords[0]}` with `stopwords.remove` in .kbcheck.yaml"
+        yield Problem(key.span, f"`{key.text}` can never match: {reason}", advice, key)
+
+
+def _why_empty(dropped: list[str], stopwords: list[str]) -> str:
+    if not stopwords:
+        return "symbols and single characters are dropped"
+    if len(dropped) == 1:
+        return "it is a stopword, one of the common words that the search drops"
+    singles = " and single characters" * (len(stopwords) < len(dropped))
+    return f"it has only stopwords{singles}, which the search drops"
+
+
+def _one_word_left(
+    key: Key, dropped: list[str], reading: ParseOptions, neighbours: str, has_the_word: bool
+) -> tuple[str, str]:
+    if negation := lost_negation(key.text, reading.stopwords, neighbours):
+        return (
+            f"without `{negation}` only `{key.term}` is left, which is its opposite",
+            "add a second word that people would type with it, or remove it; do not just shorten it",
+        )
+    lost = ", ".join(f"`{token}`" for token in dropped[:_NAMED_WORDS]) or "its symbols"
+    reason = f"without {lost}{', ...' * (len(dropped) > _NAMED_WORDS)} only `{key.term}` is left"
+    if has_the_word:
+        choice = f"add one, or remove it, since the note already has `{key.term}`"
+    elif lost_qualifiers(key.text, reading.stopwords):
+        choice = "add one, or reword it"
+    else:
+        choice = f"add one, or write `{key.term}` alone if that says the same"
+    return reason, f"the search drops common words, and a phrase needs two others: {choice}"
+
+
+# Thai and Lao, Tibetan, Burmese, Khmer, then kana and Han. Korean has spaces.
+_UNSPACED = ((0xE00, 0x109F), (0x1780, 0x17FF), (0x3040, 0x30FF), (0x3400, 0x9FFF), (0x20000, 0x323AF))
+
+
+def unspaced_key(view: NoteView, options: Options) -> Iterator[Problem]:
+    """K14: a key in a script that is written without spaces, which no sentence can match."""
+    for key in unspaced_keys(view.note):
+        yield Problem(
+            key.span,
+            f"`{key.text}` matches only when asked alone or between spaces, never inside a sentence",
+            "put spaces between the words of a question, or add keys in a language that has spaces",
+            key,
+        )
+
+
+def unspaced_keys(note: Note) -> list[Key]:
+    return [
+        key
+        for key in note.keys
+        if not key.term.isascii()
+        and key.kind != DEAD
+        and any(first <= ord(letter) <= last for letter in key.term for first, last in _UNSPACED)
+    ]
+
+
+def weak_key(view: NoteView, options: Options) -> Iterator[Problem]:
+    """K05: a keyword so common that it cannot clear the floor."""
+    for key in view.note.keys:
+        if key.kind == KEYWORD:
+            index = view.fleet_view.index
+            points = index.word_points(key.term)
+            if points[view.id] < index.floor:
+                yield Problem(
+                    key.span,
+                    f"{len(points):,} of {index.size:,} entries carry `{key.text}`, so alone it scores "
+                    f"{points[view.id]:.1f}, under the floor of {index.floor:.1f}",
+                    "pair it with a word that sets this note apart, or remove it",
+                    key,
+                )
+
+
+# Notes on near subjects always share words and tie on some keys. That matters only once a note
+# loses this share of its keys.
+_OVERSHADOWED = 0.5
+_NAMED_KEYS = 3
+
+
+def contested_key(view: NoteView, options: Options) -> Iterator[Problem]:
+    """K04: keys that, asked as questions, go to another note."""
+    keys = {key.term: key for key in reversed(view.note.keys) if key.kind != DEAD}
+    winners = {key: view.fleet_view.shared(_winner, key.term)[0] for key in sorted(keys.values(), key=_place)}
+    lost = [key for key, winner in winners.items() if winner != view.id]
+    by_winner: dict[str, list[Key]] = {}
+    for key in lost:
+        is_claimed = key.kind == PHRASE or key.term in view.note.title_words
+        if len(lost) >= _OVERSHADOWED * len(keys) or (is_claimed and not _is_tie(view, key)):
+            by_winner.setdefault(winners[key], []).append(key)
+    for first, *others in by_winner.values():
+        advice = "keep the key on the note that should answer it, and remove or narrow it on the other"
+        yield Problem(first.span, _describe_loss(view, first) + _list_others(others), advice, first)
+
+
+def _place(key: Key) -> tuple[int, int]:
+    return key.line, key.column
+
+
+def _describe_loss(view: NoteView, key: Key) -> str:
+    winner, score = view.fleet_view.shared(_winner, key.term)
+    how = (
+        f"on a tie at {score:.1f}" if _is_tie(view, key) else f"by {score:.1f} to {_own_score(view, key):.1f}"
+    )
+    return f"asked as a question, `{key.text}` goes to {winner}, {how}"
+
+
+def _list_others(keys: list[Key]) -> str:
+    if not keys:
+        return ""
+    more = f" and {len(keys) - _NAMED_KEYS:,} more" if len(keys) > _NAMED_KEYS else ""
+    return f"; that note also wins {', '.join(f'`{key.text}`' for key in keys[:_NAMED_KEYS])}{more}"
+
+
+def _is_tie(view: NoteView, key: Key) -> bool:
+    return isclose(_own_score(view, key), view.fleet_view.shared(_winner, key.term)[1])
+
+
+def _own_score(view: NoteView, key: Key) -> float:
+    index = view.fleet_view.index
+    return sum(term.points for term in explain(index, index.aliases.expand(tuple(key.words)), view.id))
+
+
+def _winner(fleet_view: LintContext, term: str) -> tuple[str, float]:
+    winner = fleet_view.index.top_note(fleet_view.index.aliases.expand(tuple(term.split())))
+    assert winner is not None  # a live key scores for its own note
+    return winner

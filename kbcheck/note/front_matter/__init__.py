@@ -1,1 +1,0 @@
-"""The block of fields at the top of a note."""

@@ -1,0 +1,157 @@
+"""The links that a reader would see: `[[wikilinks]]`, and links to a page's file or URL."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from kbcheck.limits import MAX_HEADER_LINE_CHARS
+from kbcheck.note.markdown import MarkdownSpans
+from kbcheck.note.model import FileLink, Link
+
+_TABLES_OF_CONTENTS = ("_toc_", "_tosp_")  # GitLab's and Azure's
+_TABLE_OF_CONTENTS_LINE = "[[toc]]"  # VitePress's and VuePress's; within a sentence it is a link
+_NEVER_IN_A_NAME = ("[", "{{", "<%")  # an array, or a template's placeholder
+# A link, a string that may hold some, or a comment. A quote within a word opens no string.
+_IN_FRONT_MATTER = (
+    r"""(?P<link>\[\[(?!')[^\[\]",]+\]\])"""
+    r"""|(?<!\w)(?P<string>"(?:\\.|[^"\\])*"|'(?:''|[^'])*')|(?<!\S)#.*"""
+)
+_NUMBERS = r"[\d\s,.-]+"  # a matrix, `[[1, 2]]`, or an index in R, `rows[[1]]`
+_LINK = r"\[\[[^\[\]]+\]\]"
+_PROSE_FIELD = r"""(?i)\s*"?(?:title|description|summary|excerpt)"?\s*[:=]"""
+
+
+def read_links(markup: MarkdownSpans, front_matter: range, is_yaml: bool) -> tuple[Link, ...]:
+    """Each span runs from the `!` or `[[` to the `]]`. `front_matter` holds the indexes of its lines."""
+    text = markup.text
+    if "[[" not in text:
+        return ()
+    links = []
+    for start, end in (*_in_front_matter(markup, front_matter, is_yaml), *markup.inline.links):
+        inside = text[start + 2 : end - 2]
+        target = _target_of(inside)
+        # `[[1]](url)` is an ordinary link with brackets in its text.
+        if text.startswith("(", end) or _is_other_syntax(inside, target):
+            continue
+        if re.fullmatch(_NUMBERS, inside) and ("," in inside or text[start - 1 : start].isalnum()):
+            continue
+        if text[start:end].lower() == _TABLE_OF_CONTENTS_LINE and _is_alone(markup, start, end):
+            continue
+        is_embed = text[start - 1 : start] == "!"
+        links.append(Link(target, is_embed, *markup.positions.span(start - is_embed, end)))
+    return tuple(links)
+
+
+def _in_front_matter(markup: MarkdownSpans, indexes: range, is_yaml: bool) -> Iterator[tuple[int, int]]:
+    """Outside a string, `[[x]]` is a table in TOML and a list in JSON; in YAML people mean a link by it."""
+    for index in indexes:
+        line = markup.lines[index]
+        if "[[" not in line or len(line) > MAX_HEADER_LINE_CHARS or re.match(_PROSE_FIELD, line):
+            continue
+        offset = markup.positions.offset(index, 0)
+        for token in re.finditer(_IN_FRONT_MATTER, line):
+            if token["string"] or (token["link"] and is_yaml):
+                for link in re.compile(_LINK).finditer(line, *token.span()):
+                    yield offset + link.start(), offset + link.end()
+
+
+def _is_alone(markup: MarkdownSpans, start: int, end: int) -> bool:
+    return len(markup.lines[markup.positions.line(start) - 1].strip(" \t>")) == end - start
+
+
+def _target_of(inside: str) -> str:
+    path = inside.partition("|")[0].removesuffix("\\").partition("#")[0].partition("^")[0]
+    return unicodedata.normalize("NFC", path.strip())
+
+
+def _is_other_syntax(inside: str, target: str) -> bool:
+    text = inside.strip()
+    if not text or target.lower() in _TABLES_OF_CONTENTS or any(sign in target for sign in _NEVER_IN_A_NAME):
+        return True
+    is_shell_test = inside[0] == inside[-1] == " " and (text[0] in "-$\"'!" or "= " in text)
+    is_character_class = text[0] == text[-1] == ":"
+    return is_shell_test or is_character_class
+
+
+_MAY_HOLD_ONE = r"\](?:\((?!https?:|#)|:(?! https?:))"
+_NOT_A_PAGE = r"(?i)\.(?!(?:mdx?|markdown)$)[^./]*$|^$"  # another kind of file, or only `/` or `..`
+_URL_ENDING = r"(?i)(?:/|\.html?)$"
+# Jekyll's `link` and `post_url`, and Hugo's `ref` and `relref`. The group is the path.
+_TAG = r"""\{%-? *(?:link|post_url) +([^\s{}%]+) *-?%\}|\{\{[<%] *(?:rel)?ref +["`]([^"`#\n]{1,1000})"""
+_BRACKET = r"\\.|\[|\]|\n[ \t>]*\n"
+_DESTINATION = r"(?:<(?P<angled>[^<>\n]{1,1000})>|(?P<bare>(?:\\\S|[^\s()\\]|\([^\s()]{0,200}\)){1,1000}))"
+_TITLE = r"""(?:\s{1,80}(?:"[^"]{0,500}"|'[^']{0,500}'|\([^()]{0,500}\)))?"""
+_INLINE = rf"\(\s{{0,80}}{_DESTINATION}{_TITLE}\s{{0,80}}\)"
+_DEFINITION = rf"(?m):[ \t]*(?:\n[ \t]*)?{_DESTINATION}{_TITLE}[ \t]*$"
+_LONGEST_LABEL = 999  # CommonMark's limit
+_DEEPEST_MARGIN = 40
+# A scheme or a host; or a placeholder, which is filled in when the site is built.
+_NOT_A_PATH = r"^[A-Za-z][A-Za-z0-9+.-]*:|^//|^www\.|[{}]|<%"
+
+
+def read_file_links(markup: MarkdownSpans) -> tuple[FileLink, ...]:
+    """The links to pages."""
+    text = markup.text
+    if not (
+        "{%" in text or "{{" in text or (("](" in text or "]:" in text) and re.search(_MAY_HOLD_ONE, text))
+    ):
+        return ()
+    return tuple([link for link in links_to_any_file(markup) if not re.search(_NOT_A_PAGE, link.path)])
+
+
+def links_to_any_file(markup: MarkdownSpans) -> list[FileLink]:
+    """Images and other files too. A URL's closing `/` or `.html` is no part of its path."""
+    inline = [found.span("angled" if found["angled"] else "bare") for found in _destinations(markup.prose)]
+    links = []
+    for start, end in (*inline, *_paths_in_tags(markup)):
+        written = re.split("[#?]", markup.text[start:end], maxsplit=1)[0]
+        if not re.search(_NOT_A_PATH, written) and (written := re.sub(_URL_ENDING, "", written)):
+            links.append(FileLink(_decoded(written), *markup.positions.span(start, start + len(written))))
+    return sorted(links, key=lambda link: link[1:])
+
+
+def _paths_in_tags(markup: MarkdownSpans) -> Iterator[tuple[int, int]]:
+    """A tag that is not within code or a comment starts a hidden part of its own."""
+    tag = re.compile(_TAG)
+    for start, end in markup.inline.hidden:
+        if found := tag.match(markup.text, start, end):
+            yield found.span(1 if found[1] else 2)
+
+
+def _destinations(prose: str) -> Iterator[re.Match[str]]:
+    """Of the inline links, and of the definitions that a reference uses."""
+    inline, definition = re.compile(_INLINE), re.compile(_DEFINITION)
+    openings: list[int] = []
+    defined: dict[str, re.Match[str]] = {}
+    used = set()
+    for bracket in re.finditer(_BRACKET, prose):
+        if bracket[0] == "[":
+            openings.append(bracket.start())
+        elif bracket[0][0] == "\n":
+            openings.clear()
+        elif bracket[0] == "]" and openings:
+            start, end = openings.pop(), bracket.end()
+            if destination := inline.match(prose, end):
+                yield destination
+            elif end - start <= _LONGEST_LABEL and prose[start + 1] != "^":
+                label = " ".join(prose[start + 1 : end - 1].casefold().split())
+                if (destination := definition.match(prose, end)) and _starts_line(prose, start):
+                    defined.setdefault(label, destination)
+                else:
+                    used.add(label)
+    yield from (destination for label, destination in defined.items() if label in used)
+
+
+def _starts_line(text: str, offset: int) -> bool:
+    return not text[max(offset - _DEEPEST_MARGIN, 0) : offset].rpartition("\n")[2].strip(" \t>")
+
+
+def _decoded(written: str) -> str:
+    path = re.sub(r"\\([^\w\s]|_)", r"\1", written.strip()).replace("&amp;", "&")
+    if "%" in path:
+        from urllib.parse import unquote
+
+        path = unquote(path)
+    return unicodedata.normalize("NFC", path)

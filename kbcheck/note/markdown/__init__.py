@@ -1,1 +1,0 @@
-"""Which parts of a note are code, comments and links."""

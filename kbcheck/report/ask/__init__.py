@@ -1,1 +1,0 @@
-"""Answers to questions, in each format."""

@@ -1,1 +1,0 @@
-"""The eval, in each format."""

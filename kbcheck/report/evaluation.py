@@ -1,0 +1,287 @@
+"""The eval for a person: as `kb eval` lays it out, or as one self-contained page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kbcheck.ask.evaluate import Coverage, EvaluatedQuestion, Evaluation
+from kbcheck.ask.summary import SEPARATES, Served, Summary, Sweep
+from kbcheck.report.html import (
+    CONTROLS,
+    Content,
+    Html,
+    Lane,
+    QuestionRow,
+    aside,
+    badge,
+    bullets,
+    document,
+    figures_table,
+    folded,
+    lanes_of,
+    notes,
+    questions_table,
+    result,
+    score_plot,
+    section,
+    sweep_plot,
+    tag,
+    tiles,
+)
+from kbcheck.report.terminal import Line, Piece, aligned, figure, plural, share
+from kbcheck.search.fusion import FUSED, KEYWORD
+
+INDENT = " " * 7
+
+_LISTED = 5
+_SWEEP_ROWS = 16
+
+
+def metric_cells(evaluation: Evaluation) -> list[list[str]]:
+    metrics = evaluation.metrics()
+    names = next(iter(metrics.values()))
+    return [["", *names], *([ranking, *map(figure, values.values())] for ranking, values in metrics.items())]
+
+
+def rank_block(evaluation: Evaluation) -> Iterator[Line]:
+    yield from _titled("RANK", aligned(metric_cells(evaluation)))
+
+
+def tie_sentences(evaluation: Evaluation) -> Iterator[str]:
+    for name, count in evaluation.ties().items():
+        decided = (
+            f"{name + ':':<8} {count.tied}/{count.tops} tops decided by a tie ({figure(count.share, '.1%')})"
+        )
+        yield f"{decided}; the reverse order loses {len(count.lucky)} and gains {len(count.unlucky)}"
+
+
+def ties_block(evaluation: Evaluation, in_full: bool) -> Iterator[Line]:
+    yield from _titled("TIES", list(tie_sentences(evaluation)))
+    hanging = [
+        (name, question)
+        for name, count in evaluation.ties().items()
+        for question in (*count.lucky, *count.unlucky)
+    ]
+    if hanging:
+        yield f"{INDENT}these answers hang on a file's name:"
+    for name, question in hanging if in_full else hanging[:_LISTED]:
+        yield from _hanging(name, question)
+    if not in_full and len(hanging) > _LISTED:
+        yield f"{INDENT}  and {len(hanging) - _LISTED:,} more; --ties lists them all"
+
+
+def _hanging(name: str, question: EvaluatedQuestion) -> Iterator[Line]:
+    row, now = question.outcome.row, "right" if question.placing(name).is_right_first else "wrong"
+    yield f"{INDENT}  line {row.line}, {name}, now {now}: {row.question}"
+    yield f"{INDENT}    {question.rankings[name][0]} would give way to {question.ties[name].reversed_top}"
+
+
+def coverage_sentence(coverage: Coverage) -> str:
+    share = f" ({len(coverage.unasked) / coverage.notes:.0%})" if coverage.notes else ""
+    return f"{len(coverage.unasked)}/{coverage.notes} notes have no gold question{share}"
+
+
+def cover_block(coverage: Coverage) -> Iterator[Line]:
+    yield f"COVER  {coverage_sentence(coverage)}"
+    yield from (f"{INDENT}  {note_id}" for note_id in coverage.unasked[:_LISTED])
+    if len(coverage.unasked) > _LISTED:
+        yield f"{INDENT}  and {len(coverage.unasked) - _LISTED:,} more; --format json lists them all"
+
+
+def sweep_cells(sweep: Sweep) -> list[list[str]]:
+    """Evenly spaced steps, with the current floor and the best."""
+    last, best = len(sweep.steps) - 1, sweep.best
+    spaced = (sweep.steps[round(last * row / (_SWEEP_ROWS - 1))] for row in range(_SWEEP_ROWS))
+    shown = sorted({*spaced, sweep.current, best or sweep.current})
+    totals = sweep.totals
+
+    def cells(step: Served) -> list[str]:
+        marks = ", ".join(mark for mark, marked in (("now", sweep.current), ("best", best)) if step == marked)
+        counts = (f"{getattr(step, kind)} {getattr(step, kind) / totals[kind]:>4.0%}" for kind in totals)
+        return [marks, f"{step.floor:.2f}", *counts]
+
+    return [["", "floor", *totals], *map(cells, shown)]
+
+
+def sweep_sentence(sweep: Sweep) -> str:
+    controls = f", {plural(sweep.controls, 'control prompt')}" if sweep.controls else ""
+    return f"hits at each floor, of {sweep.answerable:,} answerable, {sweep.declines:,} to decline{controls}"
+
+
+def sweep_advice(sweep: Sweep) -> str:
+    best, now = sweep.best, sweep.current
+    if best is None:
+        return "to weigh floors, have both answerable rows and rows to decline (or --control FILE)"
+    if best == now:
+        return "no floor parts right answers from off-topic questions better than this one"
+    change = f"{best.right - now.right:+,} right, {best.wrong - now.wrong:+,} wrong"
+    change += f" and {best.off_topic - now.off_topic:+,} off-topic hits"
+    return f"on these questions a floor of {best.floor:.2f} parts them best: {change}"
+
+
+def sweep_block(sweep: Sweep) -> Iterator[Line]:
+    yield from _titled("SWEEP", [sweep_sentence(sweep), *aligned(sweep_cells(sweep)), sweep_advice(sweep)])
+
+
+def _titled(title: str, lines: list[str]) -> Iterator[Line]:
+    for at, line in enumerate(lines):
+        yield (INDENT if at else title.ljust(len(INDENT))) + line
+
+
+def eval_lines(
+    evaluation: Evaluation, with_sweep: bool = False, with_all_ties: bool = False
+) -> Iterator[Line]:
+    summary = evaluation.summary
+    yield f"gold:     {plural(summary.questions, 'question')}, {summary.answerable} answerable"
+    if evaluation.skipped:
+        skipped = plural(evaluation.skipped, "row")
+        yield f"skipped:  {skipped} answered only in the private layer or outside the repository (see --all)"
+    entries, agents = plural(evaluation.entries, "entry", "entries"), plural(evaluation.agents, "agent")
+    yield f"indexed:  {entries} across {agents}, floor {evaluation.floor:.2f}"
+    if evaluation.engine is not None:
+        yield f"engine:   {evaluation.engine}"
+    yield ""
+    yield [("  file agent kw    score  marg verdict question", "bold")]
+    yield from map(_row, evaluation.questions)
+    yield ""
+    yield f"FILE   fused   {share(evaluation.fused_right, summary.answerable)}"
+    yield f"{INDENT}keyword {share(summary.keyword_right, summary.answerable)}"
+    yield from _agent_block(summary, evaluation.fused_agent_right)
+    yield ""
+    yield from _gate_block(summary, evaluation.floor)
+    yield ""
+    fused, keyword = (
+        1e6 * seconds / summary.questions
+        for seconds in (evaluation.fused_seconds, evaluation.keyword_seconds)
+    )
+    if evaluation.engine is None:
+        yield f"SPEED  {fused:.0f} us per question fused, {keyword:.0f} us keyword only"
+    else:
+        yield f"SPEED  {fused / 1000:.0f} ms per question, starting the engine included"
+    yield ""
+    yield from rank_block(evaluation)
+    yield ""
+    yield from ties_block(evaluation, with_all_ties)
+    yield from cover_block(evaluation.coverage)
+    if with_sweep:
+        yield ""
+        yield from sweep_block(evaluation.sweep())
+
+
+def _row(question: EvaluatedQuestion) -> Line:
+    outcome = question.outcome
+    routing = outcome.routing
+    if outcome.row.answers:
+        agent = _mark(outcome.has_right_agent, 6) if question.is_ownable else "-     "
+        marks = [_mark(question.is_fused_right, 5), agent, _mark(outcome.is_right, 5)]
+    else:
+        marks = [_mark(not outcome.is_hit, 5, "BAD"), "-     -    "]
+    return [
+        "  ",
+        *marks,
+        f"{routing.score:>6.1f} {routing.margin:>5.2f} {routing.verdict:<7} ",
+        outcome.row.question,
+    ]
+
+
+def _mark(is_right: bool, width: int, wrong: str = "MISS") -> Piece:
+    return ("ok".ljust(width), "green") if is_right else (wrong.ljust(width), "bold red")
+
+
+def _agent_block(summary: Summary, fused_right: int) -> Iterator[Line]:
+    yield f"AGENT  routes  {share(summary.agent_routed, summary.ownable)}, right and sure enough to route"
+    yield f"{INDENT}keyword {share(summary.agent_right, summary.ownable)}"
+    yield f"{INDENT}fused   {share(fused_right, summary.ownable)}"
+    if summary.fixed_agent is not None:
+        fixed = share(summary.fixed_right, summary.ownable)
+        yield f"{INDENT}always-{summary.fixed_agent} {fixed}, the best fixed choice"
+    if unowned := summary.answerable - summary.ownable:
+        yield f"{INDENT}{plural(unowned, 'question')} not counted: no agent owns the answer"
+
+
+def _gate_block(summary: Summary, floor: float) -> Iterator[Line]:
+    wrong = summary.answerable - summary.keyword_right
+    silent = f" ({summary.unanswered} matched nothing)" if summary.unanswered else ""
+    yield f"GATE   flagged {summary.flagged}/{wrong} wrong answers as unsure{silent}"
+    yield f"{INDENT}demoted {summary.demoted}/{summary.keyword_right} right answers to a guess"
+    if declines := summary.questions - summary.answerable:
+        counts = f"refused {summary.refused}, hedged {summary.hedged}, answered {summary.answered}"
+        yield f"{INDENT}of {declines} to decline: {counts}"
+    separation = summary.separation
+    if separation.status is not None:
+        yield f"{INDENT}hit scores  {separation.hits[0]:.2f} to {separation.hits[-1]:.2f}"
+        yield f"{INDENT}miss scores {separation.misses[0]:.2f} to {separation.misses[-1]:.2f}"
+        if separation.status == SEPARATES:
+            where = "in" if separation.misses[-1] < floor <= separation.hits[0] else "outside"
+            yield [
+                INDENT,
+                (SEPARATES, "green"),
+                f": every hit outscores every miss; the floor is {where} the gap",
+            ]
+        else:
+            inverted = f"{separation.inverted_share:.1%} of (hit, miss) pairs are inverted"
+            yield [INDENT, (separation.status, "yellow"), f": no floor parts hits from misses; {inverted}"]
+
+
+_HEADINGS = ("Question", "Outcome", "Expected", "First", "Score", "Margin")
+_HANGING = "hangs on a name"
+
+
+def eval_html(evaluation: Evaluation, gold_name: str) -> str:
+    title, sweep = f"Eval of {gold_name}", evaluation.sweep()
+    lanes = lanes_of([question.outcome for question in evaluation.questions], evaluation.floor)
+    lanes.append(Lane(CONTROLS, "", evaluation.floor, evaluation.controls))
+    return document(
+        title,
+        tag("h1", title),
+        aside(" · ".join(_facts(evaluation))),
+        _headline(evaluation),
+        section("Scores against the floor", score_plot([lane for lane in lanes if lane.asked])),
+        section(
+            "Other floors",
+            tag("p", f"{sweep_advice(sweep).capitalize()}."),
+            sweep_plot(sweep),
+            folded("The sweep as a table", figures_table(sweep_cells(sweep))),
+        ),
+        section("Ranking", figures_table(list(zip(*metric_cells(evaluation), strict=True)))),
+        section("What the figures rest on", _doubts(evaluation)),
+        section("Questions", questions_table(_HEADINGS, list(map(_page_row, evaluation.questions)))),
+    )
+
+
+def _facts(evaluation: Evaluation) -> Iterator[str]:
+    yield plural(evaluation.summary.questions, "question")
+    if evaluation.skipped:
+        yield f"{evaluation.skipped:,} more skipped (see --all)"
+    yield plural(evaluation.entries, "entry", "entries")
+    yield plural(evaluation.agents, "agent")
+    if evaluation.engine is not None:
+        yield f"answered by {evaluation.engine}"
+
+
+def _headline(evaluation: Evaluation) -> Html:
+    summary, separation = evaluation.summary, evaluation.summary.separation
+    return tiles(
+        (f"Right first, {KEYWORD}", share(summary.keyword_right, summary.answerable)),
+        (f"Right first, {FUSED}", share(evaluation.fused_right, summary.answerable)),
+        ("Right agent", share(summary.agent_right, summary.ownable)),
+        ("Declines answered", share(summary.answered, summary.questions - summary.answerable)),
+        ("Inverted share", figure(separation.inverted_share if separation.status else None, ".1%")),
+    )
+
+
+def _doubts(evaluation: Evaluation) -> Iterator[Content]:
+    coverage = evaluation.coverage
+    yield bullets([*tie_sentences(evaluation), coverage_sentence(coverage)])
+    if coverage.unasked:
+        yield folded("Notes with no gold question", bullets(map(notes, coverage.unasked)))
+
+
+def _page_row(question: EvaluatedQuestion) -> QuestionRow:
+    (row, _, routing), (name, tone) = question.outcome, result(question.outcome)
+    kinds, outcome = [name], [badge(name, tone)]
+    if KEYWORD in question.ties and question.hangs_on_name(KEYWORD):
+        kinds.append(_HANGING)
+        outcome.append(aside(_HANGING))
+    figures = f"{routing.score:.1f}", f"{routing.margin:.2f}"
+    return QuestionRow(kinds, (row.question, outcome, notes(*row.answers), notes(routing.top), *figures))

@@ -1,0 +1,313 @@
+"""Suggestions and fixes for a person."""
+
+from __future__ import annotations
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from kbcheck.ask.grading import Outcome
+from kbcheck.fix.result import (
+    FAILING,
+    GATE,
+    GENERAL_TITLE,
+    MISSED,
+    MORE_KEYS,
+    STRAY,
+    EditImpact,
+    FileChange,
+    NoSuggestion,
+    Offer,
+    Plan,
+    Step,
+    Suggestion,
+)
+from kbcheck.linting.rule import INFO
+from kbcheck.linting.targets import HOOK, LintResult, Source
+from kbcheck.report.terminal import Line, cell_width, plural
+
+if TYPE_CHECKING:
+    from kbcheck.fix.run import SafeFixes
+
+
+_MOST_COSTS = 20
+_NOTICEABLE_OVERLAP = 0.005
+_PARTS_OF_A_NOTE = ("title", "headings", "purpose", "text")
+# The suggestions that belong to no rule.
+REASONS = {
+    GATE: "The smallest edit that makes the failing gate pass.",
+    FAILING: "A key or alias for gold questions that fail.",
+    MISSED: "A key or alias for a question in the miss log.",
+    STRAY: "A key that mostly draws wrong or off-topic questions.",
+    MORE_KEYS: "More keys from the note's own words, which measurably help.",
+}
+
+
+def summary_of(suggestion: Suggestion) -> str:
+    added = [step.new for step in suggestion.steps if step.new and not step.old]
+    parts = [_step(step) for step in suggestion.steps if step.old or not step.new]
+    if added:
+        parts.append(f"add `{added[0]}`" if len(added) == 1 else f"add {plural(len(added), 'key')}")
+    return "; ".join(parts)
+
+
+def effect_words(effect: EditImpact) -> str:
+    """In one sentence, without its full stop."""
+    parts = []
+    if effect.gained or effect.lost or effect.promoted:
+        surer = f", {effect.promoted:,} answered with more confidence" if effect.promoted else ""
+        parts.append(f"gold questions: {len(effect.gained):,} gained, {len(effect.lost):,} lost{surer}")
+    if effect.probes_gained or effect.probes_lost:
+        counts = f"{len(effect.probes_gained):,} gained, {len(effect.probes_lost):,} lost"
+        parts.append(f"questions made from the notes' text: {counts}")
+    rise = effect.overlap[1] - effect.overlap[0] if effect.overlap else 0.0
+    if abs(rise) >= _NOTICEABLE_OVERLAP:
+        parts.append(
+            f"right and wrong answers become {'harder' if rise > 0 else 'easier'} to tell apart by score"
+        )
+    return "; ".join(parts) or "no measured answer changes"
+
+
+def changes_no_answer(effect: EditImpact) -> bool:
+    return effect_words(effect) == effect_words(EditImpact())
+
+
+def outcome_words(outcome: Outcome, is_gain: bool) -> str:
+    question = f'"{outcome.row.question}"'
+    if outcome.row.answers:
+        return f"{'now' if is_gain else 'no longer'} finds the right note for {question}"
+    return f"{'no longer' if is_gain else 'now'} answers the off-topic question {question}"
+
+
+def origin_words(origin: str) -> str:
+    return f"from the note's {origin}" if origin in _PARTS_OF_A_NOTE else origin
+
+
+def _step(step: Step) -> str:
+    if step.old and step.new:
+        return f"replace `{step.old}` with `{step.new}`"
+    return f"remove `{step.old}`" if step.old else step.origin
+
+
+def cost_lines(effect: EditImpact) -> Iterator[Line]:
+    yield from (f'  {one.kind}: "{one.after.row.question}"' for one in effect.regressions[:_MOST_COSTS])
+    if (more := len(effect.regressions) - _MOST_COSTS) > 0:
+        yield f"  and {more:,} more; --format json has them all"
+    if effect.overlap and not effect.regressions:
+        yield "  overlap: right and wrong answers become harder to tell apart by score"
+
+
+def fixed_lines(written: Sequence[FileChange], fixes: Sequence[SafeFixes], source: Source) -> Iterator[Line]:
+    for change in written:
+        for code, text in change.steps:
+            yield [("fixed ", "green"), f"{change.path}: {code} {text}"]
+    for fleet in fixes:
+        if fleet.effect.fails_gate:
+            yield [("These fixes cost what the gate checks:", "bold yellow")]
+            yield from cost_lines(fleet.effect)
+            words = ["--staged"] * (source.kind == HOOK) + ["--all"] * source.include_private
+            words += ["--config", source.config] if source.config else []
+            words += [] if fleet.root == "." else ["./" * fleet.root.startswith("-") + fleet.root]
+            yield f"To keep them, {'stage them and ' * (source.kind == HOOK)}run:"
+            yield f'  kbcheck gate --accept --reason "mend the keys" {shlex.join(words)}'.rstrip()
+
+
+_TOPIC_WIDTH = 10
+_MARGIN = " " * (2 + _TOPIC_WIDTH)
+_MOST_QUESTIONS = 2
+_MOST_UNHELPED = 20
+
+
+def plan_lines(
+    plans: Sequence[Plan], written: Sequence[FileChange] | None, width: int, is_brief: bool
+) -> Iterator[Line]:
+    for plan in plans:
+        by_path: dict[str, list[Suggestion]] = {}
+        for one in sorted(plan.suggestions, key=_urgency):
+            by_path.setdefault(one.edits[0].path, []).append(one)
+        for path, suggestions in by_path.items():
+            yield from (
+                _brief_lines(path, suggestions) if is_brief else _file_lines(path, suggestions, plan, width)
+            )
+        yield from _together(plan, len(plans) > 1) if plan.suggestions else ()
+    count = sum(len(plan.suggestions) for plan in plans)
+    if not count:
+        yield "Nothing to suggest."
+    elif written is None:
+        yield (
+            f"{plural(count, 'suggestion')}. Add --interactive to choose key by key, "
+            f"--apply to write {_them(count)}, or --diff for a patch."
+        )
+    else:
+        yield f"Wrote {plural(count, 'suggestion')} to {plural(len(written), 'file')}."
+        if any(one.topic == GATE for plan in plans for one in plan.suggestions):
+            yield "Stage the edit with `git add` before you commit again."
+
+
+def taken_lines(plans: Sequence[Plan], written: Sequence[FileChange]) -> Iterator[Line]:
+    """The end of `--interactive`."""
+    yield ""
+    for plan in plans:
+        yield from _together(plan, len(plans) > 1, is_alone=True) if plan.suggestions else ()
+    yield f"Wrote {plural(len(written), 'file')}." if written else "Nothing was changed."
+
+
+def unhelped_lines(result: LintResult, plans: Sequence[Plan]) -> Iterator[Line]:
+    """Why there is nothing to offer, for all that is left."""
+    every = [one for plan in plans for one in plan.unhelped]
+    spoken_for = {one.finding for one in every}
+    spoken_for.update(finding for plan in plans for one in plan.suggestions for finding in one.findings)
+    others = [finding for finding in result.findings if finding not in spoken_for]
+    every += [NoSuggestion(one.code, one.path, one.subject, one.advice, one) for one in others]
+    hints = [one for one in every if one.finding and one.finding.severity == INFO]
+    serious = [one for one in every if one.finding and one.finding.severity != INFO]
+    yield from _section(f"No suggestion for {plural(len(serious), 'finding')}:", serious)
+    rows = [one for one in every if one.topic == FAILING]
+    yield from _section(f"No suggestion for {plural(len(rows), 'failing gold question')}:", rows)
+    misses = [one for one in every if one.topic == MISSED]
+    yield from _section(
+        f"No suggestion for {plural(len(misses), 'frequent miss', 'frequent misses')}:", misses
+    )
+    titles = [one for one in every if one.topic == GENERAL_TITLE]
+    yield from _section("Titles that draw other notes' questions:", titles)
+    if hints:
+        yield ""
+        yield (
+            f"No suggestion for {plural(len(hints), 'info finding')}, as no edit was shown to help. "
+            f"`kbcheck --info` lists {_them(len(hints))}."
+        )
+
+
+def offer_lines(offer: Offer, is_new_file: bool) -> Iterator[Line]:
+    """One step of `--interactive`."""
+    if is_new_file:
+        yield ""
+        yield [(offer.path, "bold")]
+    lines = list(_step_lines([offer.step], 0))
+    lines += [(f'  for "{question}"', "") for question in offer.questions if offer.topic == MISSED]
+    if offer.step.old or offer.step.new or offer.effect != EditImpact():
+        lines += _effect_lines(offer.effect)
+    lines += [(f"  not advised: {offer.objection}", "yellow")] * bool(offer.objection)
+    yield from _under_topic(offer.topic, lines)
+
+
+def _section(heading: str, entries: Sequence[NoSuggestion]) -> Iterator[Line]:
+    if entries:
+        yield ""
+        yield [(heading, "bold")]
+    shown: Counter[str] = Counter()
+    for one in entries:
+        shown[one.topic] += 1
+        if shown[one.topic] <= _MOST_UNHELPED:
+            found = one.finding
+            yield (
+                f"{found.path}:{found.line}:{found.column}: {found.code} {found.message}"
+                if found
+                else one.path or f'"{one.subject}"'
+            )
+            yield [(f"  {one.reason}", "dim")]
+    for topic, count in shown.items():
+        if count > _MOST_UNHELPED:
+            yield f"and {count - _MOST_UNHELPED:,} more of {topic}; --format json has them all"
+
+
+def _urgency(suggestion: Suggestion) -> tuple[int, str]:
+    """Misses keep their order, which is by how often they were asked."""
+    if suggestion.topic == MISSED:
+        return 1, ""
+    return 0 if suggestion.topic == GATE else 2, suggestion.edits[0].path
+
+
+def _them(count: int) -> str:
+    return "it" if count == 1 else "them"
+
+
+def _brief_lines(path: str, suggestions: Iterable[Suggestion]) -> Iterator[Line]:
+    for one in suggestions:
+        place = f"{path}:{one.edits[0].line}:{one.edits[0].column}"
+        yield f"{place}: {one.topic} {summary_of(one)} ({effect_words(one.effect)})"
+
+
+def _file_lines(path: str, suggestions: Sequence[Suggestion], plan: Plan, width: int) -> Iterator[Line]:
+    yield [(path, "bold")]
+    # Twenty dead keys that go for one reason, and change no answer, are one thing to read.
+    blocks: dict[object, list[Suggestion]] = {}
+    for at, one in enumerate(suggestions):
+        step = one.steps[0]
+        is_quiet = len(one.steps) == 1 and changes_no_answer(one.effect) and not one.questions
+        blocks.setdefault((one.topic, step.origin, not step.new) if is_quiet else at, []).append(one)
+    for block in blocks.values():
+        first = block[0]
+        lines = list(_step_lines([step for one in block for step in one.steps], width - len(_MARGIN)))
+        lines += _measured(first)
+        yield from _under_topic(first.topic, lines)
+    yield ""
+
+
+def _under_topic(topic: str, lines: Sequence[tuple[str, str]]) -> Iterator[Line]:
+    yield ["  ", (topic.ljust(_TOPIC_WIDTH), "cyan"), lines[0]]
+    for line in lines[1:]:
+        yield [_MARGIN, line]
+
+
+def _step_lines(steps: Sequence[Step], width: int) -> Iterator[tuple[str, str]]:
+    by_origin: dict[str, list[Step]] = {}
+    for step in steps:
+        by_origin.setdefault(step.origin, []).append(step)
+    for origin, own in by_origin.items():
+        yield from ((line, "red") for line in _listed("-", [step.old for step in own if step.old], width))
+        yield from ((line, "green") for line in _listed("+", [step.new for step in own if step.new], width))
+        has_keys = any(step.old or step.new for step in own)
+        yield (f"  {origin_words(origin)}", "dim") if has_keys else (f"~ {origin}", "yellow")
+
+
+def _listed(sign: str, keys: Sequence[str], width: int) -> Iterator[str]:
+    line = ""
+    for key in keys:
+        if line and cell_width(line + key) + len(", ``,") > width:
+            yield f"{line},"
+            line = ""
+        line += f", `{key}`" if line else f"{sign} `{key}`"
+    if line:
+        yield line
+
+
+def _measured(suggestion: Suggestion) -> Iterator[tuple[str, str]]:
+    if suggestion.topic == GATE:
+        yield "  with this, the gate passes", "bold"
+    elif suggestion.topic == MISSED:
+        yield from ((f'  now finds {suggestion.note_id} for "{one}"', "") for one in suggestion.questions)
+        if changes_no_answer(suggestion.effect):
+            return
+    elif suggestion.topic != FAILING or not suggestion.effect.gained:
+        yield from ((f'  for "{question}"', "") for question in suggestion.questions[:_MOST_QUESTIONS])
+    if suggestion.needs_others:
+        yield "  it helps only beside the other suggestions, and is measured with them applied", "yellow"
+    yield from _effect_lines(suggestion.effect)
+
+
+def _effect_lines(effect: EditImpact) -> Iterator[tuple[str, str]]:
+    yield f"  {effect_words(effect)}", "" if effect.net or effect.probes_net else "dim"
+    yield from ((f"  {outcome_words(one, True)}", "") for one in effect.gained[:_MOST_QUESTIONS])
+    yield from ((f"  {outcome_words(one, False)}", "yellow") for one in effect.lost)
+    others = [one for one in effect.regressions if one.after not in effect.lost]
+    yield from ((f'  costs "{one.after.row.question}" ({one.kind})', "yellow") for one in others)
+
+
+def _together(plan: Plan, names_fleet: bool, is_alone: bool = False) -> Iterator[Line]:
+    """`is_alone` where no suggestion's own effect is shown."""
+    where = f" in {plan.root}" if names_fleet else ""
+    if len(plan.suggestions) > 1 or is_alone:
+        yield [(f"All together{where}", "bold"), f", {effect_words(plan.effect)}."]
+    if not plan.gold_rows and plan.effect.probes_gained:
+        yield "There is no gold file. The keys come from that same text, so real questions gain less."
+    if kept := plan.kept_back:
+        yield (
+            f"Checked on {plural(kept.rows, 'held-back question')}: "
+            f"{kept.right_before:,} right before, {kept.right_after:,} after."
+        )
+    if plan.effect.fails_gate and all(one.topic != GATE for one in plan.suggestions):
+        yield [("The gate will ask you to accept this cost:", "yellow")]
+        yield from cost_lines(plan.effect)
+        yield '  kbcheck gate --accept --reason "why it is worth it"'

@@ -1,0 +1,200 @@
+"""Suggestions and fixes for a program: JSON, SARIF and patches."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import os
+import re
+import string
+import zlib
+from collections.abc import Iterator, Sequence
+from difflib import diff_bytes, unified_diff
+from typing import Any
+
+from kbcheck.files.git import Repository, find_repository_root
+from kbcheck.fix.result import EditImpact, FileChange, Plan, Suggestion
+from kbcheck.linting.rule import INFO, Fix, LintFinding
+from kbcheck.linting.targets import LintResult
+from kbcheck.report.fix import REASONS, summary_of
+from kbcheck.report.lint_data import fix_json, lint_json
+from kbcheck.report.terminal import Terminal
+
+_MOST_QUOTED_PROBES = 5
+
+
+def suggestions_json(
+    result: LintResult, plans: Sequence[Plan], written: Sequence[FileChange] | None, with_statistics: bool
+) -> dict[str, Any]:
+    data = lint_json(_with_fixes(result, plans) if written is None else result, with_statistics)
+    data["suggestions"] = [
+        {"topic": one.topic, "path": one.edits[0].path, "note": one.note_id, **fix_json(_fix(one, plan))}
+        for plan in plans
+        for one in plan.suggestions
+    ]
+    data["fleets"] = [
+        {
+            "root": plan.root,
+            "languages": list(plan.languages),
+            "gold_rows": plan.gold_rows,
+            "sentences": plan.sentences,
+            "effect": _effect(plan.effect, plan),
+            "kept_back": plan.kept_back and plan.kept_back._asdict(),
+        }
+        for plan in plans
+    ]
+    data["unhelped"] = [
+        {"topic": one.topic, "path": one.path or None, "subject": one.subject, "reason": one.reason}
+        for plan in plans
+        for one in plan.unhelped
+    ]
+    return {**data, "written": [change.path for change in written or ()]}
+
+
+def suggestions_sarif(result: LintResult, plans: Sequence[Plan]) -> dict[str, Any]:
+    """A suggestion that mends no finding is a result of its own, under a rule named for its reason."""
+    from kbcheck.linting.registry import RULES
+    from kbcheck.report.lint_data import MAX_SARIF_RESULTS, lint_sarif
+
+    sarif = lint_sarif(_with_fixes(result, plans))
+    run, rules = sarif["runs"][0], sarif["runs"][0]["tool"]["driver"]["rules"]
+    loose = [(one, plan) for plan in plans for one in plan.suggestions if not one.findings]
+    places = {rule["id"]: at for at, rule in enumerate(rules)}
+    for topic in dict.fromkeys(one.topic for one, _ in loose if one.topic not in places):
+        places[topic], text = len(rules), {"text": REASONS.get(topic, topic)}
+        rules.append(
+            {"id": topic, "name": topic, "shortDescription": text, "fullDescription": text, "help": text}
+        )
+    stand_ins = [_stand_in(one, plan, RULES[0].code) for one, plan in loose]
+    results = lint_sarif(result._replace(findings=stand_ins))["runs"][0]["results"]
+    for (one, _), written in zip(loose, results[: MAX_SARIF_RESULTS - len(run["results"])], strict=False):
+        run["results"].append({**written, "ruleId": one.topic, "ruleIndex": places[one.topic]})
+    return sarif
+
+
+def _stand_in(suggestion: Suggestion, plan: Plan, code: str) -> LintFinding:
+    edit, summary = suggestion.edits[0], summary_of(suggestion)
+    message = REASONS.get(suggestion.topic, suggestion.steps[0].origin).rstrip(".")
+    place = edit.path, edit.line, edit.column, edit.column
+    return LintFinding(
+        code,
+        suggestion.topic,
+        INFO,
+        *place,
+        message,
+        summary,
+        edit.repository_path,
+        subject=summary,
+        fix=_fix(suggestion, plan),
+    )
+
+
+def _with_fixes(result: LintResult, plans: Sequence[Plan]) -> LintResult:
+    fixes = {
+        finding: _fix(one, plan) for plan in plans for one in plan.suggestions for finding in one.findings
+    }
+    return result._replace(findings=[finding._replace(fix=fixes.get(finding)) for finding in result.findings])
+
+
+def _fix(suggestion: Suggestion, plan: Plan) -> Fix:
+    details = {
+        "steps": [step._asdict() for step in suggestion.steps],
+        "questions": list(suggestion.questions),
+        "effect": _effect(suggestion.effect, plan),
+        "needs_others": suggestion.needs_others,
+    }
+    return Fix(summary_of(suggestion), suggestion.edits, details)
+
+
+def _effect(effect: EditImpact, plan: Plan) -> dict[str, Any]:
+    gained, lost = ([one.row.question for one in side] for side in (effect.gained, effect.lost))
+    counts = len(gained), len(lost)
+    if not plan.gold_rows:
+        counts = len(effect.probes_gained), len(effect.probes_lost)
+        gained, lost = (
+            list(side[:_MOST_QUOTED_PROBES]) for side in (effect.probes_gained, effect.probes_lost)
+        )
+    return {
+        "measured_on": "gold" if plan.gold_rows else "sentences",
+        "gained": counts[0],
+        "lost": counts[1],
+        "gained_questions": gained,
+        "lost_questions": lost,
+        "probes": {
+            "asked": effect.probes,
+            "gained": len(effect.probes_gained),
+            "lost": len(effect.probes_lost),
+        },
+        "regressions": [{"kind": one.kind, "question": one.after.row.question} for one in effect.regressions],
+        "overlap_change": round(effect.overlap[1] - effect.overlap[0], 6) if effect.overlap else 0.0,
+        "fails_gate": effect.fails_gate,
+    }
+
+
+_NO_FILE = b"/dev/null"
+# NULs, as in UTF-16; and what a CI log or a terminal would act on.
+_NOT_FOR_A_LOG = rb"(?m)[\0\x1b]|(?:^|\r)[ \t]*::|##(?:vso)?\["
+_LINE_LENGTHS = string.ascii_uppercase + string.ascii_lowercase
+_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def show_patch(terminal: Terminal, changes: Sequence[FileChange]) -> None:
+    patch = b"".join(map(patch_of, changes))
+    if terminal.is_terminal:
+        lines = [line.removesuffix("\r") for line in patch.decode("utf-8", "replace").split("\n")[:-1]]
+        terminal.show([(line, _STYLES.get(line[:1], ""))] for line in lines)
+    else:
+        terminal.stream.flush()
+        terminal.stream.buffer.write(patch)
+        terminal.stream.buffer.flush()
+
+
+def patch_of(change: FileChange) -> bytes:
+    old_name, new_name = (_quoted(f"{side}/{change.patch_path}") for side in "ab")
+    header = b"diff --git %b %b\n" % (old_name, new_name) + (
+        b"new file mode 100644\n" if change.old is None else b""
+    )
+    hunks = list(diff_bytes(unified_diff, _lines(change.old or b""), _lines(change.new)))[2:]
+    if any(re.search(_NOT_FOR_A_LOG, line[1:]) for line in hunks):
+        return header + b"".join(_binary(change))
+    names = b"--- %b\n+++ %b\n" % (_NO_FILE if change.old is None else _ended(old_name), _ended(new_name))
+    ended = (line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in hunks)
+    return header + names + b"".join(ended)
+
+
+def _lines(data: bytes) -> list[bytes]:
+    """As git splits them: at LF alone."""
+    return re.findall(rb"[^\n]*\n|[^\n]+", data)
+
+
+def _quoted(path: str) -> bytes:
+    name = os.fsencode(path)
+    escaped = re.sub(rb'[^ -~]|["\\]|(?<=#)#', lambda found: b"\\%03o" % found[0][0], name)
+    return name if escaped == name else b'"%b"' % escaped
+
+
+def _ended(name: bytes) -> bytes:
+    return name + b"\t" if b" " in name else name
+
+
+def _binary(change: FileChange) -> Iterator[bytes]:
+    root = find_repository_root(os.path.dirname(change.absolute))
+    algorithm = Repository(root).run("rev-parse", "--show-object-format").decode().strip() if root else "sha1"
+
+    def object_id(data: bytes) -> bytes:
+        return (
+            hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data), usedforsecurity=False)
+            .hexdigest()
+            .encode()
+        )
+
+    new_id = object_id(change.new)
+    old_id = b"0" * len(new_id) if change.old is None else object_id(change.old)
+    yield b"index %b..%b\nGIT binary patch\n" % (old_id, new_id)
+    for data in (change.new, change.old or b""):  # the second lets `git apply -R` undo it
+        yield b"literal %d\n" % len(data)
+        packed = zlib.compress(data)
+        for start in range(0, len(packed), len(_LINE_LENGTHS)):
+            piece = packed[start : start + len(_LINE_LENGTHS)]
+            yield _LINE_LENGTHS[len(piece) - 1].encode() + base64.b85encode(piece, pad=True) + b"\n"
+        yield b"\n"

@@ -1,1 +1,0 @@
-"""Fixes and suggestions, in each format."""

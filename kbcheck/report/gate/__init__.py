@@ -1,1 +1,0 @@
-"""The gate's result, in each format."""

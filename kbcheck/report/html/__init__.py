@@ -1,1 +1,0 @@
-"""The parts of the HTML reports: one self-contained page, its charts and its tables."""

@@ -1,0 +1,1 @@
+"""The ways to rank the notes of a fleet for a question."""

@@ -1,1 +1,0 @@
-"""The fleet as a set of MCP tools."""

@@ -1,1 +1,0 @@
-"""Edits to files that leave every other byte alone."""

@@ -1,1 +1,0 @@
-"""Keys from a note's own words."""

@@ -1,1 +1,0 @@
-"""Moves that might mend a finding or answer a question."""

@@ -1,1 +1,0 @@
-"""The loop that proposes, tries and verifies moves."""

@@ -1,1 +1,0 @@
-"""What a move gains and costs, measured on the index."""

@@ -1,0 +1,157 @@
+"""A gate that fails already."""
+
+import io
+
+import pytest
+
+from tests.fix.fleets import (
+    LEDGER,
+    PROSE,
+    added,
+    fleet,
+    steps,
+    suggested,
+)
+from tests.support import note
+
+KEYS = ("hopper", "burrs", "collar", "espresso shot", "dose", "clumps", "tamping", "static", "needle")
+LOCKED = "A locked drawer opens with the spare key. Report a locked drawer to the manager."
+
+
+@pytest.mark.parametrize(
+    ("change", "step"),
+    [
+        ({"b.md": note("tea", "iced tea", "cold brew", pad=12, title="B")}, ("cold brew", None)),
+        ({"a.md": note("beans", pad=12)}, (None, "brew")),
+        ({"kb-aliases.txt": "cold = tea\nrecipe = padBtea1\n"}, None),
+    ],
+)
+def test_a_failed_gate_gets_the_smallest_edit_that_passes(cli, repo, change, step):
+    notes = fleet(a=note("beans", "brew", pad=12), b=note("tea", pad=12, title="B"))
+    repo.commit({**notes, "gold.tsv": "cold brew recipe\ta.md\n"})
+    repo.write(change)
+    assert cli("gate", cwd=repo).code == 1
+    (found,) = steps(suggested(cli), "gate")
+    assert step in (found, None)
+    cli("--fix-suggest", "--apply")
+    assert cli("gate").code == 0
+
+
+def test_a_deleted_line_is_put_back_whole_to_mend_the_gate(cli, repo):
+    keyed = note("hopper", "moinho", title="Coffee grinder", pad=14, body=PROSE)
+    repo.commit({**fleet(a=keyed), "gold.tsv": "clean the hopper\ta.md\n"})
+    repo.write({"a.md": f"# Coffee grinder\n\n{PROSE}\n"})
+    assert "with this, the gate passes" in cli("--fix-suggest", "--apply", cwd=repo).out
+    assert (repo.path / "a.md").read_text() == keyed
+
+
+def test_text_that_moved_to_another_note_gets_its_keys_back(cli, repo):
+    keyed = note("hopper", title="Coffee grinder", pad=12, body=PROSE)
+    repo.commit({**fleet(old=keyed), "gold.tsv": "clean the hopper\told.md\n"})
+    files = {"old.md": None, "a.md": f"# Coffee grinder\n\n{PROSE}\n", "gold.tsv": "clean the hopper\ta.md\n"}
+    repo.stage(files)
+    assert "hopper" in added(suggested(cli, "--apply", cwd=repo), "gate")
+    assert cli("gate").code == 0
+
+
+@pytest.mark.parametrize("config", ["", "ignore: [E02]\n", "ignore: [E02, W06]\n"])
+@pytest.mark.parametrize("section", [PROSE, "Brush the hopper, burrs and collar. Static makes clumps."])
+def test_a_section_that_moved_gets_only_its_own_keys(cli, repo, config, section):
+    moved, staying = {"hopper", "burrs", "collar", "clumps", "static"}, {"ledger", "invoice", "fiscal year"}
+    rest = LEDGER if section == PROSE else "The ledger lists each invoice of a fiscal year."
+    keyed = note(*sorted(moved | staying), title="Back office", pad=4, body=f"{rest}\n\n{section}")
+    repo.commit({**fleet(old=keyed), ".kbcheck.yaml": f"version: 1\n{config}"})
+    repo.stage({"old.md": keyed.replace(section, ""), "mill.md": f"# Mill\n\n{section}\n"})
+    assert cli("gate", cwd=repo).code == 1
+    (repair,) = [one for one in suggested(cli, "--apply")["suggestions"] if one["topic"] == "gate"]
+    given = {step["new"]: step["origin"] for step in repair["steps"]}
+    assert {key for key in given if given[key] == "its text moved here from old.md"} == moved
+    assert not given.keys() & staying
+    assert cli("gate").code == 0
+    assert cli("--format", "json").json["findings"] == []
+
+
+def steal_with_the_twelfth_key(repo, body):
+    repo.commit(
+        {**fleet(b=note("till", "cash", title="Till", pad=10, body=body)), "gold.tsv": "locked phone\t-\n"}
+    )
+    repo.write({"b.md": note("till", "locked", title="Till", pad=10, body=body)})
+
+
+def test_a_stealing_key_that_cannot_be_spared_is_narrowed(cli, repo):
+    steal_with_the_twelfth_key(repo, LOCKED)
+    assert steps(suggested(cli, "--apply", cwd=repo), "gate") == [("locked", "locked drawer")]
+    assert cli("gate").code == 0
+    assert cli("--format", "json").json["findings"] == []
+
+
+def test_with_no_phrase_to_narrow_to_the_obstacle_is_named(cli, repo):
+    steal_with_the_twelfth_key(repo, "Some prose.")
+    assert "removing `locked` would pass it, but raises W06 in b.md" in cli("--fix-suggest", cwd=repo).err
+
+
+@pytest.mark.parametrize("pad", [11, 12])
+def test_a_pending_acceptance_is_not_undone(cli, repo, pad):
+    keyed = note("beans", "hopper", pad=pad - 1, body=PROSE)
+    repo.commit({**fleet(a=keyed), "gold.tsv": "fill the hopper\ta.md\n"})
+    repo.write({"a.md": keyed.replace("`hopper`, ", "")})
+    assert cli("gate", "--accept", "--reason", "it moved", cwd=repo).code == 0
+    repo.git("add", "-A")
+    assert suggested(cli)["fleets"][0]["effect"]["gained"] == 0
+    repo.commit()
+    assert suggested(cli)["fleets"][0]["effect"]["gained"] == 1
+
+
+def test_keys_that_were_cut_are_put_back_with_no_gold(cli, repo):
+    repo.commit(fleet(a=note("moinho", *KEYS, title="Mill", pad=3, body=PROSE)))
+    repo.write({"a.md": note("moinho", title="Mill", pad=3, body=PROSE)})
+    assert cli("gate", cwd=repo).code == 1
+    assert added(suggested(cli, "--apply"), "gate") == set(KEYS)
+    assert cli("gate").code == 0
+
+
+@pytest.mark.parametrize(
+    ("cut_on", "merged_into", "fails"), [("main", "topic", False), ("topic", "main", True)]
+)
+def test_in_a_merge_keys_are_put_back_only_if_the_gate_fails(cli, repo, cut_on, merged_into, fails):
+    repo.commit(fleet(a=note("moinho", *KEYS, title="Mill", pad=3, body=PROSE)))
+    repo.git("branch", "topic")
+    repo.git("switch", "-q", cut_on)
+    repo.commit({"a.md": note("moinho", title="Mill", pad=3, body=PROSE)})
+    repo.git("switch", "-q", merged_into)
+    repo.git("merge", "-q", "--no-ff", "--no-commit", cut_on)
+    assert cli("gate", cwd=repo).code == fails
+    assert added(suggested(cli), "gate") == (set(KEYS) if fails else set())
+
+
+def cut_keys(repo, comment=""):
+    repo.commit(fleet(a=note("moinho", *KEYS, title="Mill", pad=3, body=PROSE)))
+    repo.write({"a.md": note("moinho", title="Mill", pad=3, body=f"{comment}\n\n{PROSE}")})
+
+
+def test_a_refused_key_is_not_put_back(cli, repo):
+    cut_keys(repo, '<!-- kbcheck-disable-key suggest "hopper" -->')
+    assert added(suggested(cli, cwd=repo), "gate") == set(KEYS) - {"hopper"}
+
+
+def test_a_note_that_refuses_all_suggestions_is_not_repaired_and_that_is_said(cli, repo):
+    cut_keys(repo, "<!-- kbcheck-disable-file suggest -->")
+    shown = cli("--fix-suggest", cwd=repo)
+    assert "Nothing to suggest" in shown.out
+    assert "the gate fails" in shown.err
+    assert "comment in the note rules it out" in shown.err
+
+
+def test_taking_too_little_of_a_repair_is_said(cli, repo, monkeypatch):
+    cut_keys(repo)
+    monkeypatch.setattr("sys.stdin", io.StringIO("y\nq\n"))
+    assert "the gate fails with what you took" in cli("--fix-suggest", "--interactive", cwd=repo).err
+
+
+def test_an_alias_that_is_put_back_can_only_be_taken_or_skipped(cli, repo, monkeypatch):
+    files = {"kb-aliases.txt": "moedor = moinho\n", "gold.tsv": "moedor\ta.md\n"}
+    repo.commit({**fleet(a=note("moinho", pad=30)), **files})
+    repo.write({"kb-aliases.txt": ""})
+    monkeypatch.setattr("sys.stdin", io.StringIO("x\ne\ny\n"))
+    assert "[y,n,a,d,q,?]" in cli("--fix-suggest", "--interactive", cwd=repo).out
+    assert (repo.path / "kb-aliases.txt").read_text() == files["kb-aliases.txt"]

@@ -1,0 +1,40 @@
+import pytest
+
+from kbcheck.fleet.config import build_settings, parse_config
+
+
+def settings_of(text):
+    return build_settings(parse_config(text.encode(), ".kbcheck.yaml"), ".kbcheck.yaml", "")
+
+
+@pytest.mark.parametrize(
+    ("gate", "probes"),
+    [
+        ("{}", "fail"),
+        ("{probes: warn}", "warn"),
+        ("{probes: off}", "off"),
+        ("{takeovers: off}", "off"),
+        ("{takeovers: fail}", "fail"),
+        ("{takeovers: off, probes: fail}", "fail"),
+    ],
+)
+def test_probes_fail_unless_set_or_takeovers_are_off(gate, probes):
+    assert settings_of(f"gate: {gate}").gate.probes == probes
+
+
+def test_the_kinds_that_probes_find_have_allowances():
+    allowed = settings_of("gate: {allow: {weakened: 2, stranded: 1}}").gate.allow
+    assert allowed == {"weakened": 2, "stranded": 1}
+
+
+def test_keys_can_come_from_a_nested_field():
+    settings = settings_of("keys-from: [taxonomies.tags, x.keywords]")
+    assert settings.reading.keys_from == ("taxonomies.tags", "x.keywords")
+
+
+@pytest.mark.parametrize(
+    ("text", "private"),
+    [("", None), ("private: []", ()), ("private: diary/", ("diary",)), ("private: [a, b/c]", ("a", "b/c"))],
+)
+def test_private_folders(text, private):
+    assert settings_of(text).private == private
