@@ -11,7 +11,7 @@ from kbcheck.ask.session import Session
 from kbcheck.cli.ask import add_question_flags, add_root, open_memory, question_options
 from kbcheck.cli.options import add_fleet_flags
 from kbcheck.cli.search_options import add_model_flags, models_from
-from kbcheck.errors import PASSED, UsageError, install_hint
+from kbcheck.errors import FAILED, PASSED, UsageError, install_hint
 from kbcheck.integrations.agent_hook import (
     AFTER_EDIT,
     STOP,
@@ -86,8 +86,8 @@ def lsp_command(arguments: argparse.Namespace) -> int:
             f"the language server needs the extra `lsp` ({error}); run {install_hint('lsp')}"
         ) from None
     config = arguments.config and os.path.abspath(arguments.config)
-    serve(Source(DISK, arguments.all, not arguments.no_cache, config), arguments.info)
-    return PASSED
+    was_shut_down = serve(Source(DISK, arguments.all, not arguments.no_cache, config), arguments.info)
+    return PASSED if was_shut_down else FAILED
 
 
 # To an agent our usual 2 means "do not stop", so a hook that is set up wrongly would hold it for ever.

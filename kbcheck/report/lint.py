@@ -63,24 +63,20 @@ _LONGEST_WORD = 12  # a cut moves this far, at most, to fall between words
 
 
 def excerpt(
-    terminal: Terminal, line: str, marks: Sequence[tuple[int, int]], room: int, style: str
+    line: str, marks: Sequence[tuple[int, int]], room: int, style: str
 ) -> tuple[list[Piece], list[Piece]]:
     """The line and its underline, in `room` cells. The first of the `marks`, in offsets, always shows."""
-
-    def shown(text: str) -> str:
-        return terminal.encodable(printable(text))
-
-    start, end = _window(line, marks[0], room, lambda text: cell_width(shown(text)))
+    start, end = _window(line, marks[0], room, lambda text: cell_width(printable(text)))
     pieces: list[tuple[str, str]] = [(_CUT if start else "", "dim")]
     underline, at = "", start
     for mark_start, mark_end in marks:
         if at <= mark_start < min(mark_end, end):
-            pieces.append((shown(line[at:mark_start]), ""))
+            pieces.append((printable(line[at:mark_start]), ""))
             indent = sum(cell_width(text) for text, _ in pieces)
             at = min(mark_end, end)
-            pieces.append((shown(line[mark_start:at]), style))
+            pieces.append((printable(line[mark_start:at]), style))
             underline = underline.ljust(indent) + "^" * max(cell_width(pieces[-1][0]), 1)
-    pieces += [(shown(line[at:end]), ""), (_CUT if end < len(line) else "", "dim")]
+    pieces += [(printable(line[at:end]), ""), (_CUT if end < len(line) else "", "dim")]
     return [*pieces], [(underline, style)]
 
 
@@ -147,7 +143,6 @@ def _hints(result: LintResult) -> Iterator[str]:
 
 class _FindingLines:
     def __init__(self, terminal: Terminal) -> None:
-        self._terminal = terminal
         self._width = terminal.width
         # In a pipe a message stays on one line, for grep.
         self._wraps = terminal.is_terminal or "COLUMNS" in os.environ
@@ -187,9 +182,7 @@ class _FindingLines:
             return
         marks = [(item.column - 1, item.end_column - 1) for item in findings if item.line == first.line]
         room = max(self._width - indent - 2, _LEAST_ROOM)
-        line, underline = excerpt(
-            self._terminal, first.source_line, marks, room, f"bold {COLOURS[first.severity]}"
-        )
+        line, underline = excerpt(first.source_line, marks, room, f"bold {COLOURS[first.severity]}")
         yield [(f"{first.line} | ", _MARGIN), *line]
         yield [(" " * indent + "| ", _MARGIN), *underline]
 
@@ -204,7 +197,7 @@ def rule_lines(rules: Iterable[Rule]) -> Iterator[Line]:
 
 def show_page(terminal: Terminal, rule: Rule) -> None:
     text = read_page(rule).text
-    if not terminal.has_colour or not terminal.can_show(text + "•─"):
+    if not terminal.has_colour:
         terminal.show(text.splitlines())
         return
     from rich.console import Console

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 from collections import Counter
 from pathlib import PurePath
 from typing import Any
@@ -81,17 +82,26 @@ def lint_sarif(result: LintResult) -> dict[str, Any]:
 
 def _rule(rule: Rule) -> dict[str, Any]:
     page = read_page(rule)
+    help_text = _without_links(page.text)
     return {
         "id": rule.code,
         "name": rule.name,
-        "shortDescription": {"text": page.summary},
-        "fullDescription": {"text": page.why},
-        "help": {"text": page.text, "markdown": page.text},
+        "shortDescription": {"text": _without_links(page.summary)},
+        "fullDescription": {"text": _without_links(page.why)},
+        "help": {"text": help_text, "markdown": help_text},
         "defaultConfiguration": {
             "level": _LEVELS[rule.severity],
             "enabled": rule.is_default and rule.severity != INFO,
         },
     }
+
+
+def _without_links(page: str) -> str:
+    """Return a rule's page without its links into kbcheck's repository, which lead nowhere from another."""
+    page = re.sub(r"(?m)^Source: .*\n?", "", page)
+    # Code is matched first, so that the links in a page's examples stay.
+    code_or_link = r"(?s)(?P<code>```.*?```|`[^`]*`)|\[(?P<label>[^\]]*)\]\((?!https://)[^)]*\)"
+    return re.sub(code_or_link, lambda match: match["code"] or match["label"], page)
 
 
 def _result(finding: LintFinding, rule_index: int, fingerprint: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import sys
@@ -54,6 +55,10 @@ class Terminal:
 
     def __init__(self, stream: TextIO | None = None) -> None:
         self.stream = stream or sys.stdout
+        if isinstance(self.stream, io.TextIOWrapper):
+            # On Windows a pipe gets the legacy code page, though what reads it expects UTF-8.
+            encoding = self.stream.encoding if self.stream.isatty() else "utf-8"
+            self.stream.reconfigure(encoding=encoding, errors="backslashreplace")
         self.is_terminal = self.stream.isatty() and os.environ.get("TERM") != "dumb"
         is_forced = os.environ.get("FORCE_COLOR", "") not in ("", "0")
         self.has_colour = (self.is_terminal or is_forced) and not os.environ.get("NO_COLOR")
@@ -65,14 +70,6 @@ class Terminal:
         except (OSError, ValueError):
             columns = 0
         return max(columns or DEFAULT_WIDTH, _NARROWEST)
-
-    def can_show(self, text: str) -> bool:
-        return self.encodable(text) == text
-
-    def encodable(self, text: str) -> str:
-        """The text with escapes for what a legacy console cannot show."""
-        encoding = self.stream.encoding or "utf-8"
-        return text if text.isascii() else text.encode(encoding, "backslashreplace").decode(encoding)
 
     def show(self, lines: Iterable[Line]) -> None:
         safe = [self._pieces(line) for line in lines]
@@ -109,7 +106,7 @@ class Terminal:
             (piece, "") if isinstance(piece, str) else piece
             for piece in ([line] if isinstance(line, str) else line)
         )
-        pieces = [(self.encodable(printable(text)), style) for text, style in styled]
+        pieces = [(printable(text), style) for text, style in styled]
         # GitHub runs a log line that starts with `::`, even after spaces.
         if "".join(text for text, _ in pieces).lstrip().startswith("::"):
             pieces.insert(0, ("'", ""))
@@ -183,7 +180,7 @@ class Prompts:
         """What was typed, or None if nobody answers."""
         if not self.can_ask:
             return None
-        sys.stderr.write(Terminal(sys.stderr).encodable(printable(f"{prompt} ")))
+        sys.stderr.write(printable(f"{prompt} "))
         sys.stderr.flush()
         if typed := self._read_line():
             return typed.decode(os.device_encoding(sys.stdin.fileno()) or "utf-8", "replace").strip()

@@ -69,7 +69,7 @@ def test_a_reader_that_has_gone_causes_no_traceback(cafe):
     assert (done.returncode, done.stderr) == (2, b"")
 
 
-def test_a_legacy_console_gets_escapes(tmp_path):
+def test_a_legacy_code_page_does_not_change_what_is_piped(tmp_path):
     write(tmp_path, {"gold.tsv": "ключ\t-\n", "x.md": note("k")})
     run = spawn("eval", "gold.tsv", cwd=tmp_path, env={"PYTHONIOENCODING": "cp437"})
-    assert (run.code, "\\u043a" in run.out) == (0, True)
+    assert (run.code, "ключ" in run.out) == (0, True)

@@ -1,17 +1,19 @@
 import json
+import re
 from importlib.metadata import distribution
 
 import jsonschema
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from kbcheck.linting.rule import Edit, Fix, LintFinding
 from kbcheck.linting.targets import LintResult
 from kbcheck.report.github import annotation
 from kbcheck.report.lint import excerpt
 from kbcheck.report.lint_data import lint_json, lint_sarif
-from kbcheck.report.terminal import Terminal, cell_width
+from kbcheck.report.terminal import cell_width
 from tests.support import PROJECT, note
 
 
@@ -67,8 +69,7 @@ def test_nothing_is_wider_than_the_terminal(show, monkeypatch, width):
 def test_an_excerpt_fits_and_its_underline_sits_under_the_mark(before, marked, after, room):
     marks = [(len(before), len(before) + len(marked))]
     line, underline = (
-        "".join(text for text, _ in pieces)
-        for pieces in excerpt(Terminal(), before + marked + after, marks, room, "")
+        "".join(text for text, _ in pieces) for pieces in excerpt(before + marked + after, marks, room, "")
     )
     shown = [at for at, character in enumerate(line) if character in "xy" and line[at - 1 : at] != "\\"]
     assert cell_width(line) <= room
@@ -128,6 +129,17 @@ def test_sarif_for_every_rule_is_valid(cli, validate_sarif):
     rules = run["tool"]["driver"]["rules"]
     assert run["results"]
     assert all(rules[result["ruleIndex"]]["id"] == result["ruleId"] for result in run["results"])
+
+
+def test_sarif_help_has_no_link_into_this_repository(cli):
+    rules = cli("--format", "sarif", cwd=PROJECT / "examples" / "cafe").json["runs"][0]["tool"]["driver"][
+        "rules"
+    ]
+    helps = {rule["id"]: rule["help"]["markdown"] for rule in rules}
+    texts = [*helps.values(), *(rule["fullDescription"]["text"] for rule in rules)]
+    assert not re.findall(r'href="(?!https://)[^"]*', MarkdownIt().render("\n\n".join(texts)))
+    assert "E02" in helps["W07"]
+    assert "](" in helps["K12"]
 
 
 def test_sarif_fingerprints_are_distinct_and_survive_edits(show):

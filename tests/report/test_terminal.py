@@ -4,6 +4,7 @@ import json
 import pytest
 
 from kbcheck.report.terminal import Terminal
+from tests.support import note, spawn, write
 
 
 def shown(*lines):
@@ -42,3 +43,13 @@ def test_json_holds_no_runner_command_and_the_same_value():
     stream = io.StringIO()
     Terminal(stream).json(["##[error]"])
     assert ("##[" in stream.getvalue(), json.loads(stream.getvalue())) == (False, ["##[error]"])
+
+
+@pytest.mark.parametrize("command", [("show", "чай.md"), ("route", "чай", "--no-log"), (), ("нет.md",)])
+def test_a_pipe_with_a_legacy_code_page_gets_utf_8(tmp_path, command):
+    write(tmp_path, {"чай.md": note("чай", "é", title="Чай é")})
+    done = spawn(*command, cwd=tmp_path, env={"PYTHONIOENCODING": "cp1252"})
+    printed = done.out + done.err
+    assert any(word in printed for word in ("чай", "нет"))
+    assert "\\u04" not in printed
+    assert "\ufffd" not in printed

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 from lsprotocol import types
 from lsprotocol.types import Diagnostic, PublishDiagnosticsParams
 from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol, lsp_method
 from pygls.uris import from_fs_path, to_fs_path
 
 from kbcheck.errors import KbcheckError
@@ -43,6 +44,7 @@ class Publisher:
         info: bool,
         in_worker: Callable[[Callable[[], Any]], Awaitable[Any]],
     ) -> None:
+        self.is_stopped = False
         self._server = server
         self._documents = documents
         self._fleets = fleets
@@ -70,6 +72,7 @@ class Publisher:
         self.refresh()
 
     def stop(self) -> None:
+        self.is_stopped = True
         if self._task is not None:
             self._task.cancel()
 
@@ -138,19 +141,29 @@ class Publisher:
 _T = TypeVar("_T")
 
 
-def serve(source: Source, info: bool) -> None:
-    """On stdin and stdout, until the client says to exit or goes away."""
-    server = LanguageServer("kbcheck", __version__)
+class _Protocol(LanguageServerProtocol):
+    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
+    def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> Iterator[object]:
+        """Hand an edit on as it came. pygls would first alter its range to fit lines that it cuts wrongly."""
+        yield self.fm.features[types.TEXT_DOCUMENT_DID_CHANGE], (params,), None
+
+
+def serve(source: Source, info: bool) -> bool:
+    """Serve on stdin and stdout, and return whether the client asked for a shutdown before the end."""
+    server = LanguageServer("kbcheck", __version__, protocol_cls=_Protocol)
     fleets = OpenFleets(source)
     try:
         with ThreadPoolExecutor(max_workers=1) as worker:
-            _register(server, fleets, info, worker)
+            publisher = _register(server, fleets, info, worker)
             server.start_io()
     finally:
         fleets.forget_places()
+    return publisher.is_stopped
 
 
-def _register(server: LanguageServer, fleets: OpenFleets, info: bool, worker: ThreadPoolExecutor) -> None:
+def _register(
+    server: LanguageServer, fleets: OpenFleets, info: bool, worker: ThreadPoolExecutor
+) -> Publisher:
     documents: dict[str, OpenDocument] = {}
 
     async def in_worker(job: Callable[[], _T]) -> _T:
@@ -228,6 +241,8 @@ def _register(server: LanguageServer, fleets: OpenFleets, info: bool, worker: Th
                 server.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
                 action.edit = types.WorkspaceEdit(changes={})
         return action
+
+    return publisher
 
 
 def _can_resolve_edits(capabilities: types.ClientCapabilities) -> bool:

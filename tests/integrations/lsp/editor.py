@@ -86,7 +86,10 @@ class Editor:
 
     def replace(self, path, old, new):
         start = self.text(path).index(old)
-        where = types.Range(self._position(path, start), self._position(path, start + len(old)))
+        return self.splice(path, start, start + len(old), new)
+
+    def splice(self, path, start, end, new):
+        where = types.Range(self._position(path, start), self._position(path, end))
         return self._change(path, [types.TextEdit(where, new)])
 
     def apply(self, path, action):
