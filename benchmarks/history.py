@@ -44,7 +44,7 @@ def replay(clone: Path) -> Counter[str]:
 def _show(commit: str, result: GateResult) -> None:
     for level, findings in (("refused", result.regressions), ("warning", result.warnings)):
         for found in findings:
-            print(f"{commit[:7]} {level}, {found.kind}, loss {found.loss:.2f}: {describe_finding(found)}")
+            print(f"{commit[:7]} {level}, {found.kind}: {describe_finding(found)}")
             for group in cause_groups(found)[:2]:
                 print(f"    {group.first.path}: {group.sentence}")
             for example in found.examples:

@@ -20,9 +20,10 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import find_gold_paths, read_gold
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
+from kbcheck.gating.blame import blame
 from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
-from kbcheck.gating.result import FleetResult, GateRegression
+from kbcheck.gating.result import FleetResult, Loss, NoteLoss
 from kbcheck.note.model import ParseOptions
 from kbcheck.note.parse import parse_note
 from kbcheck.report.gate import by_cause
@@ -85,9 +86,9 @@ class Trials:
                 counts["unexplained"] += harms == {None}
         return {"a real page added": counts}
 
-    def _harm_by(self, found: GateRegression, path: str, fresh: Grading) -> str | None:
+    def _harm_by(self, found: Loss, path: str, fresh: Grading) -> str | None:
         """What a fresh eval says the page did to the question that the gate names and blames on it."""
-        if found.after is None or path not in found.caused_by:
+        if isinstance(found, NoteLoss) or found.after is None or path not in found.caused_by:
             return None
         at = self._rows.index(found.after.row)
         before, after, page = self._control.outcomes[at], fresh.outcomes[at], self._fleet.id_at(path)
@@ -117,14 +118,14 @@ class Trials:
         return grade(open_index(self._fleet.patched(patches)), self._rows)
 
     def _gate(self, patches: Patches) -> FleetResult:
-        return self._judge.judge(self._fleet.patched(patches))
+        return blame(self._judge.judge(self._fleet.patched(patches)))
 
 
 def _is_harmed(before: Outcome, after: Outcome) -> bool:
     return not after.is_right or (before.is_hit and not after.is_hit)
 
 
-def _first(result: FleetResult) -> list[GateRegression]:
+def _first(result: FleetResult) -> list[Loss]:
     return [group[0] for group in by_cause(result.regressions)[:1]]
 
 

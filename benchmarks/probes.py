@@ -20,6 +20,7 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow, find_gold_paths, read_gold
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
+from kbcheck.gating.blame import blame
 from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
 from kbcheck.gating.result import FleetResult
@@ -61,7 +62,8 @@ class HiddenQuestions:
 
     def gate(self, edit: NoteEdit) -> FleetResult:
         control, candidate = self.sides(edit)
-        return Judge(control, GoldSources([], []), index=lambda: self.index_of(control)).judge(candidate)
+        judge = Judge(control, GoldSources([], []), index=lambda: self.index_of(control))
+        return blame(judge.judge(candidate))
 
     def _edits(self, make: Callable[[str], NoteEdit], notes: list[str], count: int) -> Iterator[NoteEdit]:
         """Every note has its turn before any has a second, and no edit comes twice."""
@@ -103,7 +105,6 @@ def measure(hidden: HiddenQuestions, count: int) -> Iterator[Tally]:
                 result = hidden.gate(edit)
                 found = [*result.regressions, *result.warnings]
                 tally[kind].update({"edits": 1, "fail": not result.passed, "fail or warn": bool(found)})
-                tally[kind]["baseline: a key is taken"] += bool(result.takeovers)
                 if kinds is editor.harmful:
                     blamed = found[0].caused_by[:1] if found else []
                     tally[kind]["blamed first"] += any(path in edit.patches for path in blamed)

@@ -13,7 +13,7 @@ from kbcheck.search.fusion import DEFAULT_TOP
 
 if TYPE_CHECKING:
     from kbcheck.ask.evaluate import EvaluatedQuestion
-    from kbcheck.gating.result import GateRegression, NoteOutcome
+    from kbcheck.gating.result import Loss, NoteOutcome
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -247,20 +247,34 @@ def _graded(question: EvaluatedQuestion) -> GradedQuestion:
     )
 
 
-def _regression(found: GateRegression) -> Regression:
-    from kbcheck.gating.result import KEY
+def _regression(found: Loss) -> Regression:
+    from kbcheck.gating.result import NoteLoss, Part
     from kbcheck.report.gate import describe_note_finding
 
+    caused_by = tuple(found.caused_by)
+    keys = tuple(cause.text for cause in found.causes if cause.part == Part.KEY and cause.text)
+    if isinstance(found, NoteLoss):
+        return Regression(
+            kind=found.kind.value,
+            question=None,
+            top_before=None,
+            top_after=None,
+            caused_by=caused_by,
+            detail=found.detail or describe_note_finding(found),
+            note=found.subject,
+            keys=keys,
+            examples=tuple(example.question for example in found.examples),
+        )
     return Regression(
-        kind=found.kind,
+        kind=found.kind.value,
         question=found.question,
         top_before=None if found.before is None else found.before.routing.top,
         top_after=None if found.after is None else found.after.routing.top,
-        caused_by=tuple(found.caused_by),
-        detail=found.detail or (describe_note_finding(found) if found.note else None),
-        note=found.subject if found.note else None,
-        keys=tuple(cause.text for cause in found.causes if cause.part == KEY and cause.text),
-        examples=tuple(example.question for example in found.examples),
+        caused_by=caused_by,
+        detail=found.detail or None,
+        note=None,
+        keys=keys,
+        examples=(),
     )
 
 
@@ -268,7 +282,7 @@ def _changed_note(effect: NoteOutcome) -> ChangedNote:
     return ChangedNote(
         note=effect.note,
         path=effect.path,
-        change=cast('Literal["easier", "harder", "arrived", "left"]', effect.change),
+        change=effect.change.value,
         probes=effect.probes,
         found_before=effect.found_before,
         found_after=effect.found_after,

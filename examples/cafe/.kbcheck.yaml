@@ -5,5 +5,5 @@ gold:
   - gold.tsv
 
 gate:
-  # When a change sends a note's key to another note, list it under `kbcheck gate --verbose`.
-  takeovers: warn
+  # Refuse a change that makes a note much harder to find. Set `warn` to let it pass with a warning.
+  probes: fail

@@ -56,7 +56,6 @@ def gate_command(arguments: argparse.Namespace) -> int:
         include_private=arguments.all,
         use_cache=not arguments.no_cache,
         config=arguments.config,
-        quick=arguments.hook and arguments.format == "text" and not arguments.verbose,
     )
     passed = True
     with request.open_workspace() as workspace:
@@ -125,7 +124,6 @@ def hook_command(arguments: argparse.Namespace) -> int:
         include_private=arguments.all,
         use_cache=not arguments.no_cache,
         config=arguments.config,
-        quick=True,
     )
     remote = None if arguments.push is None else next(iter(arguments.push), "")
     code, said = PASSED, set[str]()

@@ -32,11 +32,12 @@ from kbcheck.fix.result import (
     Step,
     with_moves,
 )
-from kbcheck.fix.trials import ImpactMeter, MoveTrials, Wordings, found_by, given_up_by, narrows_lead
+from kbcheck.fix.trials import ImpactMeter, MoveTrials, Wordings, found_by, given_up_by
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.fleet.misses import read_misses
-from kbcheck.gating.result import FleetResult, GateRegression
+from kbcheck.gating.comparison import narrows_lead
+from kbcheck.gating.result import FleetResult, Loss, NoteLoss
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.rule import INFO, LintContext, LintFinding
 from kbcheck.linting.targets import LintRequest
@@ -232,7 +233,8 @@ class Verifier:
             asked = self._questions_of(found, result, after.index) if result else []
             reason = f"it would fail the gate ({' '.join(filter(None, (found.kind, found.subject)))})"
             moves = [move for one in asked for move in blame.of_question(one)]
-            for move in moves or self._near(found.note, blame) or blame.moves:
+            note_id = found.note if isinstance(found, NoteLoss) else None
+            for move in moves or self._near(note_id, blame) or blame.moves:
                 yield move, reason
 
     def _near(self, note_id: str | None, blame: _Blame) -> list[Move]:
@@ -244,9 +246,9 @@ class Verifier:
         rivals = [move for move in blame.sharing(tuple(own)) if move.new and move.note_id != note_id]
         return rivals or blame.of_note(note_id)
 
-    def _questions_of(self, found: GateRegression, result: FleetResult, after: KeywordIndex) -> list[Words]:
-        if note_id := found.note:
-            before = self._base.index
+    def _questions_of(self, found: Loss, result: FleetResult, after: KeywordIndex) -> list[Words]:
+        if isinstance(found, NoteLoss):
+            note_id, before = found.note, self._base.index
             probes = self._effects.probes(note_id)
             return [one for one in probes if found_by(before, one) == note_id != found_by(after, one)]
         if found.subject:

@@ -46,7 +46,7 @@ from kbcheck.fix.safe import UNREAD, mend_notes
 from kbcheck.fix.trials import ImpactMeter, MoveTrials, Wordings, index_with, usable_gold
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import find_gold_paths, read_gold
-from kbcheck.gating.result import GateRegression
+from kbcheck.gating.result import Loss, NoteLoss
 from kbcheck.gating.run import OpenGate, gate_from, gate_from_head
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.rule import NOTE, Edit, LintContext, LintFinding
@@ -172,12 +172,12 @@ class Preparation:
             files = {path: read_gold(fleet, path) for path in find_gold_paths(fleet)}
             sound = [path for path, gold in files.items() if gold.rows and not (gold.faults or gold.unknown)]
             gate = gate_from(fleet, self.base.index, sound)
-        return gate.verdict_on_notes if self._options.allow_trades else partial(gate.verdict, quick=True)
+        return gate.verdict_on_notes if self._options.allow_trades else gate.verdict
 
     def notice_failing_gate(self, after: LintContext) -> None:
         if self.gate is None or not (self._options.ask or self._obstacle is not None):
             return
-        passes, notice = self.gate.verdict(after.fleet, quick=True).passed, self._fleet.workspace.notice
+        passes, notice = self.gate.verdict(after.fleet).passed, self._fleet.workspace.notice
         if self._options.ask and not passes:
             notice("the gate fails with what you took; `kbcheck gate` says why")
         elif self._obstacle is not None:
@@ -210,7 +210,7 @@ class Preparation:
 
     def _repair_gate(self) -> list[Move]:
         base, request = self.base, self._options.lint
-        if self.gate is None or self.gate.verdict(base.fleet, quick=True).passed:
+        if self.gate is None or self.gate.verdict(base.fleet).passed:
             return []
         verdict = self.gate.verdict(base.fleet)
         is_trade = sum(one.is_good for one in verdict.after) > sum(one.is_good for one in verdict.before)
@@ -223,8 +223,10 @@ class Preparation:
             base.fleet, self._note_ids, self.findings, every_rule(request), set(self._note_ids)
         )
 
-        def propose(regression: GateRegression) -> Iterator[Move]:
-            for note_id in regression.after.row.answers if regression.after and regression.subject else ():
+        def propose(regression: Loss) -> Iterator[Move]:
+            if isinstance(regression, NoteLoss) or not (regression.after and regression.subject):
+                return
+            for note_id in regression.after.row.answers:
                 if note_id in context.editable:
                     yield from moves_towards(context, note_id, regression.subject, GATE)
 

@@ -33,7 +33,7 @@ from kbcheck.fix.result import (
 from kbcheck.fix.safe import REPEATED, UNREAD, repeated_key
 from kbcheck.fix.trials import MoveTrials, found_by, is_answered
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.gating.result import KEY, REMOVED, GateRegression
+from kbcheck.gating.result import Change, Loss, NoteLoss, Part
 from kbcheck.linting.registry import rule_named
 from kbcheck.linting.rule import NOTE, LintFinding
 from kbcheck.linting.selection import Selection
@@ -330,7 +330,7 @@ def _suspects(context: ProposalContext) -> Iterator[tuple[str, Key]]:
 WAS_THERE = "removed since the last commit"
 
 
-def lost_keys(control: Fleet, fleet: Fleet, regressions: Sequence[GateRegression]) -> list[Move]:
+def lost_keys(control: Fleet, fleet: Fleet, regressions: Sequence[Loss]) -> list[Move]:
     """All of them, since just enough to pass the gate would leave the note nearly as hard to find."""
     wanted = [
         (note_id, key, WAS_THERE)
@@ -350,18 +350,18 @@ def lost_keys(control: Fleet, fleet: Fleet, regressions: Sequence[GateRegression
     return list(moves.values())
 
 
-def origin_of(control: Fleet, found: GateRegression, home: str) -> str:
-    if found.note is None or home == found.subject:
+def origin_of(control: Fleet, found: Loss, home: str) -> str:
+    if not isinstance(found, NoteLoss) or home == found.subject:
         return WAS_THERE
     return f"its text moved here from {control.workspace.shown(control.paths[found.note])}"
 
 
-def _homes(control: Fleet, fleet: Fleet, found: GateRegression) -> Iterator[tuple[str, Key]]:
+def _homes(control: Fleet, fleet: Fleet, found: Loss) -> Iterator[tuple[str, Key]]:
     """A key goes where the gate says that its text went. The others stay with a note that is still there."""
-    removed = [cause for cause in found.causes if cause.change == REMOVED]
-    if found.note is None or not removed:
+    removed = [cause for cause in found.causes if cause.change == Change.REMOVED]
+    if not isinstance(found, NoteLoss) or not removed:
         return
-    named = {cause.text: fleet.id_at(cause.path) for cause in removed if cause.part == KEY}
+    named = {cause.text: fleet.id_at(cause.path) for cause in removed if cause.part == Part.KEY}
     rest = found.home if found.subject not in fleet.paths else None if found.home else found.subject
     for key in control.note(found.note).keys:
         if (home := named.get(key.text) or rest) and home in fleet.paths:

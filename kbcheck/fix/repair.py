@@ -13,7 +13,8 @@ from kbcheck.fix.proposals import WAS_THERE, lost_keys, origin_of
 from kbcheck.fix.result import GATE, THIN, Move, must_stay
 from kbcheck.fleet.aliases import ALIAS_FILE, aliases_from, parse_pairs
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.gating.result import ADDED, ALIAS, KEY, MADE_DEAD, PURPOSE, REMOVED, TITLE, Cause, GateRegression
+from kbcheck.gating.blame import blame
+from kbcheck.gating.result import Cause, Change, Loss, Part
 from kbcheck.gating.run import OpenGate
 from kbcheck.linting.rule import LintContext, LintFinding
 from kbcheck.linting.targets import LintRequest
@@ -30,7 +31,7 @@ class AliasRemoval(NamedTuple):
 
 
 Option = Move | AliasRemoval
-Proposer = Callable[[GateRegression], Iterable[Move]]
+Proposer = Callable[[Loss], Iterable[Move]]
 Narrower = Callable[[str, Key], Iterable[str]]  # from a note's id and a key of it, to phrases for its place
 
 
@@ -90,9 +91,7 @@ class GateRepair:
                 chosen = restored
         for _ in range(_MOST_ROUNDS):
             patched = self._patched(chosen) if chosen else None
-            regressions = (
-                self._gate.verdict(patched, blame=True).regressions if patched else self._regressions
-            )
+            regressions = blame(self._gate.verdict(patched)).regressions if patched else self._regressions
             undoing = self._fresh(
                 (o for found in regressions for c in found.causes for o in self._undo(c, found)), chosen
             )
@@ -116,9 +115,9 @@ class GateRepair:
         return None
 
     @cached_property
-    def _regressions(self) -> Sequence[GateRegression]:
+    def _regressions(self) -> Sequence[Loss]:
         """Before any repair."""
-        return self._gate.verdict(self._fleet, blame=True).regressions
+        return blame(self._gate.verdict(self._fleet)).regressions
 
     @cached_property
     def _deleted_lines(self) -> list[Option]:
@@ -163,25 +162,25 @@ class GateRepair:
         found = new_findings((self._start, self._head), after, files, self._request)
         # A first line may start thin, since it is filled up afterwards.
         if raised := [one for one in found if one.code != THIN or self._fleet.note(one.note_id or "").keys]:
-            if not self.obstacle and self._gate.verdict(after.fleet, quick=True).passed:
+            if not self.obstacle and self._gate.verdict(after.fleet).passed:
                 self.obstacle = _raising(options, raised[0])
             return float("inf")
         return len(self._gate.verdict(after.fleet).regressions)
 
-    def _undo(self, cause: Cause, found: GateRegression) -> Iterator[Option]:
+    def _undo(self, cause: Cause, found: Loss) -> Iterator[Option]:
         fleet = self._fleet
         note_id = fleet.id_at(cause.path) or ""
-        if cause.part == ALIAS and cause.path.endswith(ALIAS_FILE):
+        if cause.part == Part.ALIAS and cause.path.endswith(ALIAS_FILE):
             yield from self._undo_alias(cause, note_id)
-        elif note_id in fleet.paths and cause.text and cause.part in (KEY, TITLE, PURPOSE):
+        elif note_id in fleet.paths and cause.text and cause.part in (Part.KEY, Part.TITLE, Part.PURPOSE):
             keys = fleet.note(note_id).keys
             written = next((key for key in reversed(keys) if key.text == cause.text), None)
-            if cause.change == ADDED and written and cause.part == KEY:
+            if cause.change == Change.ADDED and written and cause.part == Part.KEY:
                 if not must_stay(written, keys):
                     yield Move(note_id, written, None, GATE, "added since the last commit")
                 elif not self.obstacle:
                     self.obstacle = f"`{written.text}` is to blame, and `{written.source}` is never cut"
-            elif cause.change in (REMOVED, MADE_DEAD):
+            elif cause.change in (Change.REMOVED, Change.MADE_DEAD):
                 origin = origin_of(self._gate.control, found, note_id)
                 for text in self._lost_texts(note_id, cause, written.term if written else ""):
                     yield Move(note_id, None, text, GATE, origin)
@@ -197,7 +196,7 @@ class GateRepair:
         ]
 
     def _undo_alias(self, cause: Cause, file_id: str) -> Iterator[Option]:
-        if cause.change == ADDED:
+        if cause.change == Change.ADDED:
             yield AliasRemoval(cause.path, cause.span.line, cause.text)
         else:
             pairs = parse_pairs(cause.text.encode(), cause.path)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kbcheck.ask.grading import Outcome
 from kbcheck.fleet.aliases import Alias
-from kbcheck.gating.comparison import QuestionChange
+from kbcheck.gating.result import QuestionLoss
 from kbcheck.linting.rule import Edit, LintFinding
 from kbcheck.linting.targets import LintRequest
 from kbcheck.note.header import make_key
@@ -74,7 +74,7 @@ class EditImpact(NamedTuple):
 
     gained: Sequence[Outcome] = ()  # the right note is now first or, of a row to decline, none is a hit
     lost: Sequence[Outcome] = ()  # the reverse
-    regressions: Sequence[QuestionChange] = ()  # by the gate's rules
+    regressions: Sequence[QuestionLoss] = ()  # by the gate's rules
     overlap: tuple[float, float] | None = None  # the inverted share before and after, where a score moved
     fails_gate: bool = False
     promoted: int = 0  # right before and after, and now a hit

@@ -11,10 +11,11 @@ from kbcheck.ask.grading import AffectedQuestions, Grading, Outcome, grade
 from kbcheck.fix.result import EditImpact, Move, must_stay, with_moves
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow, find_gold_paths, read_gold
-from kbcheck.gating.comparison import regression_kind
+from kbcheck.gating.comparison import narrows_lead, regression_kind
 from kbcheck.gating.gold import question_key
 from kbcheck.gating.questions import KEY, probes_of
-from kbcheck.gating.verdict import gate_verdict
+from kbcheck.gating.result import QuestionLoss
+from kbcheck.gating.verdict import verdict
 from kbcheck.note.header import make_key
 from kbcheck.note.model import DEAD, KEYWORD, Key, Note
 from kbcheck.note.words import tokens
@@ -160,14 +161,14 @@ def gold_effect(fleet: Fleet, before: Grading, after: Grading, touched: Collecti
     ]
     if not pairs:
         return EditImpact()
-    verdict = gate_verdict(before, after, fleet.settings.gate, touched)
-    overlap = verdict.comparison.overlap
+    judged = verdict(before, after, fleet.settings.gate, touched=touched)
+    overlap = judged.overlap
     return EditImpact(
         gained=[new for old, new in pairs if new.is_good and not old.is_good],
         lost=[new for old, new in pairs if old.is_good and not new.is_good],
-        regressions=verdict.questions,
+        regressions=[loss for loss in judged.regressions if isinstance(loss, QuestionLoss) and loss.after],
         overlap=(overlap.before.inverted_share, overlap.after.inverted_share),
-        fails_gate=not verdict.passed,
+        fails_gate=not judged.passed,
         promoted=sum(old.is_right and new.is_right and new.is_hit and not old.is_hit for old, new in pairs),
     )
 
@@ -393,10 +394,3 @@ class MoveTrials:
     def _grading(self, after: KeywordIndex, gold: dict[int, Outcome]) -> Grading:
         outcomes: Sequence[Outcome] = [gold.get(at, outcome) for at, outcome in enumerate(self.gold)]
         return Grading(after, outcomes, sorted(gold))
-
-
-def narrows_lead(before: Outcome, after: Outcome) -> bool:
-    """A right answer's score fell, or a wrong one's rose."""
-    rise = after.routing.score - before.routing.score
-    is_paired = bool(after.row.answers) and before.is_right == after.is_right
-    return is_paired and (rise < 0 if after.is_right else rise > 0)

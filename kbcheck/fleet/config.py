@@ -199,7 +199,7 @@ def build_settings(parsed: dict[str, Any], path: str, directory: str) -> Setting
         overrides=tuple(
             Override(tuple(item["paths"]), _choice(item)) for item in parsed.get("overrides", ())
         ),
-        gate=_gate(parsed.get("gate", {})),
+        gate=GateSettings(**_fields(parsed.get("gate", {}), GateSettings._fields)),
         **_fields(parsed, ("name", "roots", "gold", "exclude", "fail_on", "baseline", "lines", "private")),
     )
 
@@ -211,12 +211,6 @@ def _reading(parsed: dict[str, Any]) -> ParseOptions:
         return reading
     stopwords = frozenset(changes.get("replace", reading.stopwords)).union(changes.get("add", ()))
     return reading._replace(stopwords=stopwords.difference(changes.get("remove", ())))
-
-
-def _gate(section: dict[str, Any]) -> GateSettings:
-    if section.get("takeovers") == "off":  # whoever turned that off wants to be judged by gold alone
-        section = {"probes": "off", **section}
-    return GateSettings(**_fields(section, GateSettings._fields))
 
 
 def _choice(section: dict[str, Any]) -> RuleChoice:

@@ -32,7 +32,6 @@ class GateSettings(NamedTuple):
     strict: bool = False
     overlap_tolerance: float = DEFAULT_TOLERANCE
     allow: Mapping[str, int] = _NOTHING  # how many regressions of each kind may pass
-    takeovers: str = "warn"  # or "fail", or "off"
     metrics: Mapping[str, float] = _NOTHING  # such as "mrr" or "fused-recall@5", each with its tolerance
     probes: str = "fail"  # or "warn", or "off"
 

@@ -27,9 +27,9 @@ from kbcheck.fleet.gold import (
 )
 from kbcheck.fleet.gold_file import parse_gold
 from kbcheck.fleet.locate import Locator
-from kbcheck.gating.comparison import DEMOTED, LOST, regression_kind
+from kbcheck.gating.comparison import regression_kind
 from kbcheck.gating.records import record_paths
-from kbcheck.gating.result import WORKING_TREE
+from kbcheck.gating.result import Kind, Source
 from kbcheck.gating.sides import Sides
 
 
@@ -74,7 +74,7 @@ def match_rows(old: Sequence[GoldRow], new: Sequence[GoldRow], renames: Mapping[
     return match
 
 
-def retargeted_kind(before: Outcome, unedited: Outcome, edited: Outcome) -> str | None:
+def retargeted_kind(before: Outcome, unedited: Outcome, edited: Outcome) -> Kind | None:
     """`unedited` and `edited` are the candidate's outcome with the old answers and with the new."""
     if edited.is_right and edited.is_hit:
         return None
@@ -82,7 +82,7 @@ def retargeted_kind(before: Outcome, unedited: Outcome, edited: Outcome) -> str 
         return kind
     if not before.is_good or not edited.row.answers or (edited.is_right and unedited.is_right):
         return None
-    return DEMOTED if edited.is_right else LOST
+    return Kind.DEMOTED if edited.is_right else Kind.LOST
 
 
 _Written = tuple[str, ...]  # a row's question and answers, as they stand in the file
@@ -111,7 +111,7 @@ def find_gold_sources(
         old = [path for path in old if is_new and not holds(candidate, path)]
         old += [path for path in named if holds(control, path)]
     absent = [path for path in new if not holds(candidate, path)]
-    is_on_disk = sides.candidate.source == WORKING_TREE
+    is_on_disk = sides.candidate.source == Source.WORKING_TREE
     unsure = [path for path in new if is_on_disk and not holds(control, path)]
     if not named:
         unsure += [path for path in _on_disk(candidate) if path not in new and not holds(control, path)]

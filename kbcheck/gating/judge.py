@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property, partial
 
 from kbcheck.ask.grading import Grading, grade
+from kbcheck.files.snapshot import content_id
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow
+from kbcheck.gating.causes import Causes
 from kbcheck.gating.changes import Changes
-from kbcheck.gating.comparison import QuestionChange, compare, rows_that_decide
+from kbcheck.gating.comparison import regression_kind
 from kbcheck.gating.gold import (
     GoldSources,
     RowMatch,
@@ -21,22 +23,33 @@ from kbcheck.gating.gold import (
     read_control_gold,
     retargeted_kind,
 )
-from kbcheck.gating.note_losses import note_effects
+from kbcheck.gating.key_blame import KeyBlame
+from kbcheck.gating.metrics import compare_metrics
+from kbcheck.gating.note_losses import NoteFindings
 from kbcheck.gating.probes import NoteScoreChange, Prober
-from kbcheck.gating.records import gold_ids, hashes_of
-from kbcheck.gating.regressions import Regressions
-from kbcheck.gating.result import FleetResult, Hashes, Retargeted
-from kbcheck.gating.verdict import excuse
+from kbcheck.gating.result import (
+    Cause,
+    Change,
+    Compared,
+    FleetResult,
+    Kind,
+    Loss,
+    MetricShift,
+    Part,
+    QuestionLoss,
+    Retargeted,
+)
+from kbcheck.gating.verdict import verdict
 from kbcheck.progress import Track, untracked
 from kbcheck.search.build import derive_index, open_index
 from kbcheck.search.keywords import KeywordIndex
 
 NO_CHANGE = "no note, alias or gold row changed"
-NEVER_HAD_GOLD = "there is no gold file"
-NO_ROW_TO_ASK = "the gold has no row to ask"
-GOLD_IS_NEW = "every gold row is new"
-NO_PROBES = ", and nothing changed how a note is found"
-PROBES_OFF = ", and probes are off"
+_ROW_REMOVED = "its gold row was removed or reworded in the same change"
+_ROW_RETARGETED = "its gold row has a new answer, which is not a hit"
+_TAKEOVERS = (
+    "`gate.takeovers` no longer does anything, since probes cover it; remove it, and see `gate.probes`"
+)
 
 
 class Judge:
@@ -63,112 +76,105 @@ class Judge:
         self._gold = read_control_gold(control, gold)
         self._graded: tuple[list[GoldRow], Grading] | None = None
 
-    def judge(
-        self, candidate: Fleet, *, blame: bool = True, quick: bool = False, track: Track = untracked
-    ) -> FleetResult:
-        """Allowances are applied; acceptances are not. Without `blame`, no regression has causes."""
+    def judge(self, candidate: Fleet, track: Track = untracked) -> FleetResult:
+        """Return the verdict, with allowances applied and records not. `blame` adds the causes."""
         gold = read_candidate_gold(candidate, self._sources, self._control, self._gold)
         changes = Changes(self._control, candidate)
         new_rows = [row for file in gold.files.values() for row in (*file.rows, *file.skipped)]
         rows = self._control_rows(changes, new_rows)
-        result = self._begin(changes, gold, has_rows=bool(rows))
-        if not quick:
-            result = result._replace(hashes=(self._hashes, hashes_of(candidate, gold.contents)))
+        result = self._begin(changes, gold, len(rows))
         if changes.is_empty and gold_ids(self._gold.contents) == gold_ids(gold.contents):
-            result = result._replace(uncompared=result.uncompared or NO_CHANGE)
-            if quick:
-                return result
+            return result._replace(uncompared=result.uncompared or NO_CHANGE)
+
         index = derive_index(self._index, self._control, candidate)
+        notes = NoteFindings(changes, self._index, index, self._probe(changes, index, track))
         match = match_rows(rows, new_rows, changes.renames)
-        if quick and not (match.removed or match.retargeted or self._thresholds.metrics):
-            reached = rows_that_decide(rows, changes, self._index, index)
-            if len(reached) < len(rows):
-                result = result._replace(unreached=len(rows) - len(reached))
-                rows, match = reached, match._replace(followed=reached)
-        regressions = Regressions(changes, self._index, index, self._thresholds, blame, track)
         before = self._grade(rows)
         after = before.after(index, match.followed)
-        result = self._compare(result, changes, before, after, match, regressions)
-        if rows and gold.is_empty:
-            had, kept = self._sources.control, candidate.snapshot.has
-            regressions.add_no_gold([path for path in had if path in gold.files or not kept(path)])
-        shifts = self._probe(changes, index, track, quick)
-        effects = note_effects(changes, shifts)
-        regressions.add_notes(shifts, effects)
-        regressions.add_takeovers(is_listing=blame and (not quick or self._thresholds.probes == "off"))
-        skipped = {row for file in gold.files.values() for row in file.skipped}
-        result = result._replace(
-            found=regressions.found,
-            uncompared=None if shifts or (effects and self._control.paths) else result.uncompared,
-            warnings=regressions.warnings,
-            effects=effects,
-            probes=sum(shift.tally.made for shift in shifts),
-            drift=regressions.drift,
-            takeovers=regressions.takeovers,
-            uncovered=_uncovered(changes, new_rows),
-            new_rows=grade(index, [row for row in match.new if row not in skipped]).outcomes,
-            removed_rows=[rows[at] for at in sorted(match.removed)],
-        )
-        return excuse(result)
-
-    def _probe(
-        self, changes: Changes, index: KeywordIndex, track: Track, quick: bool
-    ) -> list[NoteScoreChange]:
-        if self._thresholds.probes == "off" or changes.is_empty or not self._index.size:
-            return []
-        return self._prober.after_change(changes, index, track, quick)
-
-    def _begin(self, changes: Changes, gold: SideGold, has_rows: bool) -> FleetResult:
-        control, candidate = self._control, changes.candidate
-        notices = [*self._gold.notices, *gold.notices]
-        if control.paths and control.settings.gate != candidate.settings.gate:
-            notices.append("the gate's settings changed; those from before the change judge this one")
-        no_probes = PROBES_OFF if self._thresholds.probes == "off" else NO_PROBES if control.paths else ""
-        has_new_rows = any(file.rows for file in gold.files.values())
-        no_rows = GOLD_IS_NEW if has_new_rows else NO_ROW_TO_ASK if gold.files else NEVER_HAD_GOLD
-        return FleetResult(
-            candidate.root,
-            control.root,
-            self._thresholds,
-            hashes=(),
-            uncompared=None if has_rows else no_rows + no_probes,
-            renames=changes.renames,
-            notices=notices,
-        )
-
-    def _compare(
-        self,
-        result: FleetResult,
-        changes: Changes,
-        before: Grading,
-        after: Grading,
-        match: RowMatch,
-        regressions: Regressions,
-    ) -> FleetResult:
-        retargeted = []
-        shifts = []
-        for at, row in match.retargeted.items():
-            old, unedited = before.outcomes[at], after.outcomes[at]
-            edited = unedited._replace(row=row)
-            retargeted.append(Retargeted(old.row, edited))
-            if kind := retargeted_kind(old, unedited, edited):
-                shifts.append((QuestionChange(kind, old, edited), unedited))
+        retargeted, others = _judge_retargeted(match, before, after)
         before, after = _without(before, match.retargeted), _without(after, match.retargeted)
-        comparison = compare(
-            before, after, changes.touched, changes.renames, self._thresholds.overlap_tolerance
+        metrics = compare_metrics(self._control, candidate, before, after, self._thresholds.metrics)
+        others += [_metric_loss(shift) for shift in metrics if shift.is_worse]
+        if rows and gold.is_empty:
+            others.append(self._no_gold(changes, gold))
+        judged = verdict(
+            before,
+            after,
+            self._thresholds,
+            touched=changes.touched,
+            renames=changes.renames,
+            others=[*others, *notes.losses],
         )
-        regressions.add_comparison(comparison, before, after, {match.followed[at] for at in match.removed})
-        for shift, unedited in shifts:
-            regressions.add_retargeted(shift, unedited)
+
+        removed = {match.followed[at] for at in match.removed}
+        skipped = {row for file in gold.files.values() for row in file.skipped}
+        is_compared = notes.is_probed or (notes.effects and self._control.paths)
+        root = candidate.root
         return result._replace(
+            uncompared=None if is_compared else result.uncompared,
             before=before.outcomes,
             after=after.outcomes,
             floor_before=before.index.floor,
             floor_after=after.index.floor,
-            improvements=comparison.improvements,
-            overlap=comparison.overlap,
-            metrics=regressions.add_metrics(before, after),
+            losses=[_with_removal(loss, removed)._replace(fleet=root) for loss in judged.losses],
+            warnings=[loss._replace(fleet=root) for loss in judged.warnings],
+            drift=[loss._replace(fleet=root) for loss in judged.drift],
+            improvements=judged.improvements,
+            overlap=judged.overlap,
+            metrics=metrics,
+            effects=notes.effects,
+            probes=notes.probes,
+            uncovered=_uncovered(changes, new_rows),
+            new_rows=grade(index, [row for row in match.new if row not in skipped]).outcomes,
             retargeted_rows=retargeted,
+            removed_rows=[rows[at] for at in sorted(match.removed)],
+            tracer=KeyBlame(changes, self._index, index, notes),
+        )
+
+    def _probe(self, changes: Changes, index: KeywordIndex, track: Track) -> list[NoteScoreChange]:
+        if self._thresholds.probes == "off" or changes.is_empty or not self._index.size:
+            return []
+        return self._prober.after_change(changes, index, track)
+
+    def _begin(self, changes: Changes, gold: SideGold, questions: int) -> FleetResult:
+        """Return what is known before any question is asked."""
+        control, candidate = self._control, changes.candidate
+        notices = [*self._gold.notices, *gold.notices]
+        if control.paths and control.settings.gate != candidate.settings.gate:
+            notices.append("the gate's settings changed; those from before the change judge this one")
+        if line := candidate.settings.lines.get("gate.takeovers"):
+            notices.append(f"{candidate.workspace.shown(candidate.settings.path or '')}:{line}: {_TAKEOVERS}")
+        return FleetResult(
+            Compared(control, self._gold.contents),
+            Compared(candidate, gold.contents),
+            self._thresholds,
+            questions,
+            uncompared=None if questions else self._why_nothing_is_asked(gold),
+            is_probed_alone=bool(control.paths) and self._thresholds.probes != "off" and not gold.files,
+            renames=changes.renames,
+            notices=notices,
+        )
+
+    def _why_nothing_is_asked(self, gold: SideGold) -> str:
+        if any(file.rows for file in gold.files.values()):
+            reason = "every gold row is new"
+        elif gold.files:
+            reason = "the gold has no row to ask"
+        else:
+            reason = "there is no gold file"
+        if self._thresholds.probes == "off":
+            return f"{reason}, and probes are off"
+        return f"{reason}, and nothing changed how a note is found" if self._control.paths else reason
+
+    def _no_gold(self, changes: Changes, gold: SideGold) -> QuestionLoss:
+        """Blames the gold files that are gone or emptied. With none, a setting left them out."""
+        kept = changes.candidate.snapshot.has
+        paths = [path for path in self._sources.control if path in gold.files or not kept(path)]
+        causes = [Cause(path, Part.GOLD, Change.REMOVED) for path in paths] or [
+            Causes(changes).of_settings("gold", "roots")
+        ]
+        return QuestionLoss(
+            Kind.NO_GOLD, causes=causes, detail="no gold is left, so nothing would be gated again"
         )
 
     def _control_rows(self, changes: Changes, new_rows: Sequence[GoldRow]) -> list[GoldRow]:
@@ -189,16 +195,45 @@ class Judge:
         return self._graded[1]
 
     @cached_property
-    def _hashes(self) -> Hashes:
-        return hashes_of(self._control, self._gold.contents)
-
-    @cached_property
     def _prober(self) -> Prober:
         return Prober(self._control, self._index)
 
     @cached_property
     def _index(self) -> KeywordIndex:
         return self._open_index()
+
+
+def _judge_retargeted(
+    match: RowMatch, before: Grading, after: Grading
+) -> tuple[list[Retargeted], list[QuestionLoss]]:
+    """Return the rows that were given another answer, and the losses among them."""
+    retargeted, losses = [], []
+    for at, row in match.retargeted.items():
+        old, unedited = before.outcomes[at], after.outcomes[at]
+        edited = unedited._replace(row=row)
+        retargeted.append(Retargeted(old.row, edited))
+        if kind := retargeted_kind(old, unedited, edited):
+            new = unedited if regression_kind(old, unedited) else edited
+            losses.append(QuestionLoss(kind, new.row.question, old, new, detail=_ROW_RETARGETED))
+    return retargeted, losses
+
+
+def _metric_loss(shift: MetricShift) -> QuestionLoss:
+    detail = (
+        f"the metric {shift.name} went from {shift.before:.4f} to {shift.after:.4f}, "
+        f"past its tolerance of {shift.tolerance:g}"
+    )
+    return QuestionLoss(Kind.METRIC, shift.name, detail=detail)
+
+
+def _with_removal(loss: Loss, removed: Collection[GoldRow]) -> Loss:
+    if isinstance(loss, QuestionLoss) and loss.after and loss.after.row in removed:
+        return loss._replace(detail=_ROW_REMOVED)
+    return loss
+
+
+def gold_ids(gold: Mapping[str, bytes]) -> list[str]:
+    return sorted(map(content_id, gold.values()))
 
 
 def _has_unknown(gold: SideGold) -> bool:

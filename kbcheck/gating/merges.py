@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from kbcheck.gating.comparison import METRIC, OVERLAP
 from kbcheck.gating.gold import question_key
-from kbcheck.gating.result import INHERITED, FleetResult, GateRegression
+from kbcheck.gating.result import Excuse, FleetResult, Kind, Loss
 from kbcheck.gating.sides import Sides
 from kbcheck.progress import Track
 
 _Subject = tuple[str, str]
-_WHOLE = (OVERLAP, METRIC)
+_WHOLE = (Kind.OVERLAP, Kind.METRIC)
 
 
 def judge_merge(
     ours: Sequence[FleetResult],
     sides: Sides,
-    judge: Callable[[Sides, Track | None], list[FleetResult]],
+    judge: Callable[[Sides, Track], list[FleetResult]],
     track: Track,
 ) -> list[FleetResult]:
     """`ours` is the merge judged against HEAD.
@@ -41,22 +40,23 @@ def judge_merge(
             since_fork = _subjects(at_fork) | _subjects(at_fork, is_lesser=True)
             # A measure of the whole set moves with the work of both parents, so the fork says nothing of it.
             whole = {
-                _subject(f, found) for f in (*ours, *theirs) for found in f.found if found.kind in _WHOLE
+                _subject(f, found) for f in (*ours, *theirs) for found in f.losses if found.kind in _WHOLE
             }
             one_sided &= since_fork | whole
             warned &= since_fork
         inherited |= one_sided
         old_warnings |= warned
         for fleet in theirs:
-            mine = fleets.get(fleet.root, fleet._replace(found=(), warnings=()))
+            mine = fleets.get(fleet.root, fleet._replace(losses=(), warnings=()))
             known = inherited | _subjects([mine])
-            dropped = [_dropped(f, parent.commit) for f in fleet.found if _subject(fleet, f) not in known]
+            dropped = [_dropped(f, parent.commit) for f in fleet.losses if _subject(fleet, f) not in known]
             if dropped:
-                fleets[fleet.root] = mine._replace(found=[*mine.found, *dropped], uncompared=None)
+                fleets[fleet.root] = mine._replace(losses=[*mine.losses, *dropped], uncompared=None)
     return [
         fleet._replace(
-            found=[
-                f._replace(excuse=INHERITED) if _subject(fleet, f) in inherited else f for f in fleet.found
+            losses=[
+                f._replace(excuse=Excuse.INHERITED) if _subject(fleet, f) in inherited else f
+                for f in fleet.losses
             ],
             warnings=[f for f in fleet.warnings if _subject(fleet, f) not in old_warnings],
         )
@@ -64,7 +64,7 @@ def judge_merge(
     ]
 
 
-def _dropped(found: GateRegression, commit: str) -> GateRegression:
+def _dropped(found: Loss, commit: str) -> Loss:
     detail = f"this worked in {commit[:7]}, which is being merged in, and the merge loses it"
     return found._replace(detail=f"{found.detail}; {detail}" if found.detail else detail)
 
@@ -72,9 +72,11 @@ def _dropped(found: GateRegression, commit: str) -> GateRegression:
 def _subjects(fleets: Sequence[FleetResult], is_lesser: bool = False) -> set[_Subject]:
     """Of what fails, or else of what only warns."""
     return {
-        _subject(fleet, found) for fleet in fleets for found in (fleet.warnings if is_lesser else fleet.found)
+        _subject(fleet, found)
+        for fleet in fleets
+        for found in (fleet.warnings if is_lesser else fleet.losses)
     }
 
 
-def _subject(fleet: FleetResult, found: GateRegression) -> _Subject:
+def _subject(fleet: FleetResult, found: Loss) -> _Subject:
     return fleet.root, question_key(found.subject) or found.kind

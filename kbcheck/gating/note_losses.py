@@ -9,25 +9,11 @@ from itertools import islice
 
 from kbcheck.files.paths import join, name_of, parent, relative_to, upwards
 from kbcheck.fleet.layout import base_of, is_note_name, is_walked
-from kbcheck.gating.blame import Causes
+from kbcheck.gating.causes import Causes
 from kbcheck.gating.changes import Changes, NoteChange
-from kbcheck.gating.comparison import STRANDED
 from kbcheck.gating.probes import AskedProbe, NoteScoreChange
 from kbcheck.gating.questions import TEXT
-from kbcheck.gating.result import (
-    ADDED,
-    ARRIVED,
-    EASIER,
-    HARDER,
-    KEY,
-    LEFT,
-    REMOVED,
-    TITLE,
-    Cause,
-    GateRegression,
-    NoteOutcome,
-    ProbeExample,
-)
+from kbcheck.gating.result import Cause, Change, Effect, Kind, NoteLoss, NoteOutcome, Part, ProbeExample
 from kbcheck.note.model import FILE_START, Note, Span
 from kbcheck.search.keywords import KeywordIndex
 
@@ -44,7 +30,7 @@ class Departures:
         """`homes` has the notes that now hold its text."""
         note_id, fleet = change.ids[0], self._fleet
         path = self._control.paths[note_id]
-        effect = NoteOutcome(note_id, path, LEFT)
+        effect = NoteOutcome(note_id, path, Effect.LEFT)
         if change.new_id is not None:
             return effect._replace(why="it has no key that is read", now_at=fleet.paths[change.new_id])
         if fleet.snapshot.has(path):
@@ -104,14 +90,13 @@ def _is_text_name(name: str) -> bool:
     )
 
 
-_ORDER = (HARDER, LEFT, EASIER, ARRIVED)
 _FEWEST_IF_UNEDITED = 2  # probes; nearly any edit turns a near tie of some neighbour
 
 
 def note_effects(changes: Changes, shifts: Sequence[NoteScoreChange]) -> list[NoteOutcome]:
     effects = [effect for shift in shifts for effect in _of_shift(changes, shift)]
     effects += [
-        NoteOutcome(change.ids[-1], changes.candidate.paths[change.ids[-1]], ARRIVED)
+        NoteOutcome(change.ids[-1], changes.candidate.paths[change.ids[-1]], Effect.ARRIVED)
         for change in changes.notes
         if _is_entry_after(change) and not _is_entry_before(change)
     ]
@@ -120,7 +105,7 @@ def note_effects(changes: Changes, shifts: Sequence[NoteScoreChange]) -> list[No
     ]:
         departures, homes = Departures(changes), {shift.note_id: shift.homes for shift in shifts}
         effects += [departures.of(change, homes.get(change.ids[0], ())) for change in left]
-    return sorted(effects, key=lambda effect: (_ORDER.index(effect.change), -effect.size, effect.note))
+    return sorted(effects, key=lambda effect: (list(Effect).index(effect.change), -effect.size, effect.note))
 
 
 def _of_shift(changes: Changes, shift: NoteScoreChange) -> Iterator[NoteOutcome]:
@@ -129,7 +114,7 @@ def _of_shift(changes: Changes, shift: NoteScoreChange) -> Iterator[NoteOutcome]
         return
     _, asked, before, after = shift.tally
     if shift.is_loss or abs(after - before) >= (1 if note_id in changes.touched else _FEWEST_IF_UNEDITED):
-        change = HARDER if shift.is_loss or after < before else EASIER
+        change = Effect.HARDER if shift.is_loss or after < before else Effect.EASIER
         yield NoteOutcome(note_id, fleet.paths[note_id], change, asked, before, after)
 
 
@@ -146,32 +131,61 @@ _MOST_CAUSES = 80
 
 
 class NoteFindings:
-    def __init__(self, changes: Changes, control: KeywordIndex, candidate: KeywordIndex) -> None:
+    """What the probes found. The verdict reads `losses`, and blame is asked for afterwards."""
+
+    def __init__(
+        self,
+        changes: Changes,
+        control: KeywordIndex,
+        candidate: KeywordIndex,
+        shifts: Sequence[NoteScoreChange],
+    ) -> None:
         self._changes = changes
         self._control = control
         self._candidate = candidate
         self._named = Causes(changes)
         self._by_id = {note_id: change for change in changes.notes for note_id in change.ids}
+        self._shifts = {shift.note_id: shift for shift in shifts if shift.is_loss}
+        self.is_probed = bool(shifts)
+        self.probes = sum(shift.tally.made for shift in shifts)
+        self.effects = note_effects(changes, shifts)
+        self.losses = sorted(map(self._loss, self._shifts.values()), key=lambda loss: -loss.loss)
+        # Deleting a note is plain to see. That a file is still there and no longer counts is not.
+        self.losses += [
+            NoteLoss(
+                Kind.LEFT,
+                effect.note,
+                effect.note,
+                detail=effect.why,
+                causes=[Cause(effect.now_at, Part.NOTE, Change.REMOVED)],
+                paths={effect.note: effect.path},
+            )
+            for effect in self.effects
+            if effect.now_at and effect.note not in self._shifts
+        ]
 
-    def of(self, shift: NoteScoreChange, is_blaming: bool) -> GateRegression:
-        floor = self._control.floor
-        fallen = sorted((one for one in shift.asked if one.fall(floor) > 0), key=lambda one: -one.fall(floor))
-        homes = Counter(one.answers[0] for one in fallen if shift.new_id not in one.answers)
-        found = GateRegression(
-            shift.kind,
-            shift.new_id or shift.note_id,
-            fleet=self._changes.candidate.root,
-            note=shift.note_id,
-            loss=shift.loss,
-            home=max(homes, key=homes.__getitem__, default=None) if shift.kind == STRANDED else None,
-        )
-        if not is_blaming:
-            return found
+    def blame(self, loss: NoteLoss) -> NoteLoss:
+        """Return the loss with its causes, its examples and the paths of the notes that they name."""
+        if loss.kind == Kind.LEFT:
+            return loss
+        shift = self._shifts[loss.note]
+        fallen = self._fallen(shift)
         examples = _examples(fallen)
-        named = {found.subject, found.note, found.home, *(example.top for example in examples)}
+        named = {loss.subject, loss.note, loss.home, *(example.top for example in examples)}
         fleets = self._changes.control, self._changes.candidate
         paths = {one: fleet.paths[one] for fleet in fleets for one in named if one and one in fleet.paths}
-        return found._replace(causes=self._causes(shift, fallen), examples=examples, paths=paths)
+        return loss._replace(causes=self._causes(shift, fallen), examples=examples, paths=paths)
+
+    def _loss(self, shift: NoteScoreChange) -> NoteLoss:
+        homes = Counter(one.answers[0] for one in self._fallen(shift) if shift.new_id not in one.answers)
+        home = max(homes, key=homes.__getitem__, default=None) if shift.kind == Kind.STRANDED else None
+        return NoteLoss(
+            shift.kind, shift.new_id or shift.note_id, shift.note_id, shift.loss, shift.is_clear_loss, home
+        )
+
+    def _fallen(self, shift: NoteScoreChange) -> list[AskedProbe]:
+        floor = self._control.floor
+        return sorted((one for one in shift.asked if one.fall(floor) > 0), key=lambda one: -one.fall(floor))
 
     def _causes(self, shift: NoteScoreChange, fallen: Sequence[AskedProbe]) -> list[Cause]:
         """The file that did most harm comes first, and in it the key that did."""
@@ -195,8 +209,8 @@ class NoteFindings:
         before, after = (index.expand(one.probe.question) for index in (self._control, self._candidate))
         if before != after:
             for index, changed, change in (
-                (self._candidate, self._changes.added_aliases, ADDED),
-                (self._control, self._changes.removed_aliases, REMOVED),
+                (self._candidate, self._changes.added_aliases, Change.ADDED),
+                (self._control, self._changes.removed_aliases, Change.REMOVED),
             ):
                 matching = index.aliases.matching(one.probe.words)
                 yield from (self._named.of_alias(alias, change) for alias in matching if alias in changed)
@@ -219,8 +233,10 @@ class NoteFindings:
     def _left_behind(self, one: AskedProbe) -> Cause:
         """The key or title, placed where it is wanted: after the keys of the note that now has the text."""
         fleet, home = self._changes.candidate, one.answers[0]
-        part = KEY if one.probe.source == KEY else TITLE
-        return Cause(fleet.paths[home], part, REMOVED, one.probe.question, _end_of_keys(fleet.note(home)))
+        part = Part.KEY if one.probe.source == Part.KEY else Part.TITLE
+        return Cause(
+            fleet.paths[home], part, Change.REMOVED, one.probe.question, _end_of_keys(fleet.note(home))
+        )
 
 
 def _end_of_keys(note: Note) -> Span:

@@ -19,7 +19,7 @@ from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.settings import GateSettings, Settings
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.gold import GoldSources, find_gold_sources, holds
-from kbcheck.gating.result import WORKING_TREE
+from kbcheck.gating.result import Source
 from kbcheck.gating.sides import NO_FILES, Sides
 from kbcheck.limits import MAX_SETTINGS_BYTES
 
@@ -48,7 +48,7 @@ def _require_readable(pair: FleetPair, sides: Sides) -> None:
     """Notes behind a filter that this clone lacks stop only a change that the fleet could feel."""
     repository = pair.candidate.workspace.repository
     fleets = [(pair.control, pair.gold.control)]
-    if sides.candidate.source != WORKING_TREE:
+    if sides.candidate.source != Source.WORKING_TREE:
         fleets.append((pair.candidate, pair.gold.candidate))
     for fleet, gold in fleets:
         cards = (join(base.directory, AGENT_CARD) for base in fleet.bases.values())

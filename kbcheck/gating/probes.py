@@ -9,7 +9,6 @@ from typing import NamedTuple
 from kbcheck.fleet.aliases import Alias
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.changes import Changes, NoteChange
-from kbcheck.gating.comparison import STRANDED, WEAKENED
 from kbcheck.gating.moved_text import MovedText, moved_text
 from kbcheck.gating.questions import (
     KEY,
@@ -21,6 +20,7 @@ from kbcheck.gating.questions import (
     make_probes,
     read_text,
 )
+from kbcheck.gating.result import Kind
 from kbcheck.progress import Track, untracked
 from kbcheck.search.keywords import KeywordIndex, best_first
 
@@ -108,7 +108,7 @@ def tally_of(asked: Sequence[AskedProbe]) -> Tally:
 class NoteScoreChange(NamedTuple):
     note_id: str  # in the control
     new_id: str | None  # None for a note that left the fleet
-    kind: str  # what a loss would be called: WEAKENED or STRANDED
+    kind: Kind  # what a loss would be called: Kind.WEAKENED or Kind.STRANDED
     homes: tuple[str, ...]  # the notes of the candidate that have its text
     loss: float  # the share that it lost of what it had, from 0 to 1
     tally: Tally
@@ -169,16 +169,13 @@ class Prober:
         self.standing = lru_cache(_HELD_PROBES)(lambda one, probe: _standing(index, probe, (one,)))
 
     def after_change(
-        self, changes: Changes, candidate: KeywordIndex, track: Track = untracked, quick: bool = False
+        self, changes: Changes, candidate: KeywordIndex, track: Track = untracked
     ) -> list[NoteScoreChange]:
-        """One shift for each note that the change reaches.
-
-        With `quick`, a note that only gained is asked just the probes that have what it gained.
-        """
+        """One shift for each note that the change reaches."""
         aliases = [*changes.added_aliases, *changes.removed_aliases]
         text = cache(partial(self._text_after, changes.candidate))
         moved = moved_text(changes, self.text, text)
-        return _Asking(self, changes.notes, candidate, text).shifts(moved, aliases, track, quick)
+        return _Asking(self, changes.notes, candidate, text).shifts(moved, aliases, track)
 
     def _text_after(self, candidate: Fleet, note_id: str) -> NoteText:
         """The control's own object where only the header changed, so that the text is held once."""
@@ -207,7 +204,6 @@ class _Asking:
         receivers: Mapping[str, Homes],
         aliases: Sequence[Alias],
         track: Track,
-        quick: bool,
     ) -> list[NoteScoreChange]:
         control = self._prober.index
         at_risk = {*exposed_notes(control, self._changes, aliases), *receivers}
@@ -215,12 +211,11 @@ class _Asking:
         reached = at_risk.union(note_id for note_id, change in self._edited.items() if change.terms)
         shifts = []
         for note_id in track(sorted(filter(control.postings.is_entry, reached)), "Asking probes"):
-            only = self._edited[note_id].gained if quick and note_id not in at_risk else None
-            if shift := self._shift(note_id, receivers.get(note_id, {}), only):
+            if shift := self._shift(note_id, receivers.get(note_id, {})):
                 shifts.append(shift if note_id in at_risk else shift._replace(loss=0.0))
         return shifts
 
-    def _shift(self, note_id: str, receivers: Homes, only: Sequence[str] | None) -> NoteScoreChange | None:
+    def _shift(self, note_id: str, receivers: Homes) -> NoteScoreChange | None:
         change = self._edited.get(note_id)
         new_id = change.new_id if change else note_id
         old = self._prober.text(note_id)
@@ -231,7 +226,7 @@ class _Asking:
             return None
         probes = self._prober.probes(note_id)
         before = partial(self._prober.standing, note_id)
-        asked = [self._ask(probe, before(probe), subject) for probe in _having(probes, only)]
+        asked = [self._ask(probe, before(probe), subject) for probe in probes]
         known = {probe.words for probe in probes}
         added = [
             AskedProbe(probe, (new_id,), 1.0, before(probe), _standing(self._candidate, probe, (new_id,)))
@@ -240,7 +235,7 @@ class _Asking:
         ]
         floor = self._prober.index.floor
         has_keys = new_id is not None and self._candidate.postings.is_entry(new_id)
-        kind = WEAKENED if has_keys and not is_mostly_moved(asked, new_id, floor) else STRANDED
+        kind = Kind.WEAKENED if has_keys and not is_mostly_moved(asked, new_id, floor) else Kind.STRANDED
         loss = loss_of(asked, floor, has_keys)
         shift = NoteScoreChange(
             note_id, new_id, kind, tuple(subject.homes), loss, tally_of(asked + added), asked
@@ -257,12 +252,6 @@ class _Asking:
             fairness *= 1 - subject.claim_of(self._text(after.rival), probe)
             fairness *= 1 if self._prober.index.note(after.rival) else 1 - _NEWCOMERS_CLAIM
         return AskedProbe(probe, answers, fairness, before, after)
-
-
-def _having(probes: list[Probe], terms: Sequence[str] | None) -> list[Probe]:
-    if terms is None:
-        return probes
-    return [probe for probe in probes if any(map(" ".join(probe.words).__contains__, terms))]
 
 
 def _standing(

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from kbcheck.errors import ConfigError
 from kbcheck.files.paths import join
-from kbcheck.files.snapshot import Snapshot, content_id
-from kbcheck.fleet.fleet import Fleet
-from kbcheck.gating.comparison import ALL_KINDS, METRIC, NO_GOLD, NOTE_KINDS, OVERLAP, TAKEOVER
-from kbcheck.gating.result import GateRegression, Hashes
+from kbcheck.files.snapshot import Snapshot
+from kbcheck.gating.result import Loss, NoteLoss
 from kbcheck.limits import MAX_SETTINGS_BYTES
 from kbcheck.note.words import tokens
 
@@ -26,32 +24,18 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
-def gold_ids(gold: Mapping[str, bytes]) -> list[str]:
-    return sorted(map(content_id, gold.values()))
-
-
-def hashes_of(fleet: Fleet, gold: Mapping[str, bytes]) -> Hashes:
-    notes = "\0".join([*fleet.content_ids, *fleet.content_ids.values()])
-    reading, gate = fleet.settings.reading, fleet.settings.gate
-    thresholds = gate._replace(
-        allow=dict(sorted(gate.allow.items())), metrics=dict(sorted(gate.metrics.items()))
-    )
-    return Hashes(
-        corpus=digest(notes, [alias[:2] for alias in fleet.aliases], sorted(fleet.agents)),
-        gold=digest(gold_ids(gold)),
-        settings=digest(
-            reading.keys_from, sorted(reading.stopwords), tuple(thresholds), *reading.split_at_spaces
-        ),
-    )
-
-
 RECORDS_FOLDER = ".kbcheck-accepted"
 RECORD_VERSION = 2  # 1 lacks the kinds about notes
 
-# It is "question" for the other kinds.
-_SUBJECT_FIELDS = {METRIC: "metric", TAKEOVER: "key", OVERLAP: "", NO_GOLD: ""} | dict.fromkeys(
-    NOTE_KINDS, "note"
-)
+# The field that names what was lost, by the kind of loss.
+_SUBJECT_FIELDS = {
+    **dict.fromkeys(("lost", "demoted", "misrouted", "baited"), "question"),
+    **dict.fromkeys(("weakened", "stranded", "stale"), "note"),
+    "metric": "metric",
+    "overlap": "",
+    "no-gold": "",
+    "takeover": "key",  # Earlier releases wrote it. It excuses nothing now.
+}
 _NAME_CHARS = 40
 _TRADES_PER_RECORD = 5000  # keeps a record under the limit on YAML nodes
 
@@ -73,12 +57,12 @@ class Acceptance(NamedTuple):
         return join(RECORDS_FOLDER, f"{name or 'trade'}-{digest(self.control, self.trades)[:8]}.yaml")
 
 
-def make_records(regressions: Iterable[GateRegression], reason: str, control: str) -> list[Acceptance]:
+def make_records(regressions: Iterable[Loss], reason: str, control: str) -> list[Acceptance]:
     """One record, unless that would be too large to read back."""
     batches: list[list[AcceptedLoss]] = []
     room = 0
     for trade in sorted(
-        {AcceptedLoss(found.fleet, found.kind, _recorded_subject(found)) for found in regressions}
+        {AcceptedLoss(found.fleet, str(found.kind), _recorded_subject(found)) for found in regressions}
     ):
         size = len(_trade_text(trade).encode())
         if size > room or len(batches[-1]) >= _TRADES_PER_RECORD:
@@ -89,14 +73,14 @@ def make_records(regressions: Iterable[GateRegression], reason: str, control: st
     return [Acceptance(reason, control, tuple(batch)) for batch in batches]
 
 
-def names_in_records(found: GateRegression) -> list[str]:
+def names_in_records(found: Loss) -> list[str]:
     """How a record may name the finding. A note may be renamed earlier or later in a branch."""
-    names = [found.subject, *([found.note] if found.note else [])]
+    names = [found.subject, *([found.note] if isinstance(found, NoteLoss) else [])]
     return [*names, *map(_sealed, names)]
 
 
-def _recorded_subject(found: GateRegression) -> str:
-    is_from_a_note = found.kind in (TAKEOVER, *NOTE_KINDS)
+def _recorded_subject(found: Loss) -> str:
+    is_from_a_note = isinstance(found, NoteLoss)
     return _sealed(found.subject) if found.is_secret and is_from_a_note else found.subject
 
 
@@ -145,9 +129,9 @@ def read_record(data: bytes, path: str) -> Acceptance:
 
 def _read_trade(document: YamlDocument, at: int) -> AcceptedLoss:
     kind = _text(document, "regressions", at, "kind")
-    if kind not in ALL_KINDS:
-        raise _fault(document, ("regressions", at, "kind"), f"a `kind` among {', '.join(ALL_KINDS)}")
-    field = _SUBJECT_FIELDS.get(kind, "question")
+    if kind not in _SUBJECT_FIELDS:
+        raise _fault(document, ("regressions", at, "kind"), f"a `kind` among {', '.join(_SUBJECT_FIELDS)}")
+    field = _SUBJECT_FIELDS[kind]
     subject = _text(document, "regressions", at, field) if field else ""
     return AcceptedLoss(document.written.get(("regressions", at, "fleet"), ""), kind, subject)
 
@@ -180,7 +164,7 @@ def _records_of(control: Snapshot, commits: set[str]) -> Iterator[Acceptance]:
 
 
 def _trade_text(trade: AcceptedLoss) -> str:
-    field = _SUBJECT_FIELDS.get(trade.kind, "question")
+    field = _SUBJECT_FIELDS[trade.kind]
     lines = [f"  - kind: {trade.kind}\n"]
     lines += [f"    {field}: {_quoted(trade.subject)}\n"] if field else []
     lines += [f"    fleet: {_quoted(trade.fleet)}\n"] if trade.fleet else []

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from enum import StrEnum
 from types import MappingProxyType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from kbcheck.ask.grading import Outcome
+from kbcheck.ask.summary import OVERLAPS, SEPARATES, Separation
+from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.fleet.settings import GateSettings
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gating.comparison import QuestionChange, ScoreOverlap
+from kbcheck.gating.changes import Changes
 from kbcheck.note.model import FILE_START, Span
 from kbcheck.search.keywords import ScoreTerm
-
-if TYPE_CHECKING:
-    from kbcheck.gating.comparison import MetricShift
 
 
 class GateRequest(NamedTuple):
@@ -32,7 +32,6 @@ class GateRequest(NamedTuple):
     include_private: bool = False
     use_cache: bool = True
     config: str | None = None
-    quick: bool = False  # the same verdict and lists, but a result that passes may lack scores to plot
     is_first_push: bool = False  # `head` is all new to the remote, so there is no control
     pushed_ref: str = ""  # the branch or tag that `head` is being pushed as
 
@@ -45,25 +44,100 @@ class GateRequest(NamedTuple):
         )
 
 
-COMMIT, STAGED, WORKING_TREE, ABSENT = "commit", "staged", "working-tree", "absent"
-ACCEPTED, ALLOWED, INHERITED = "accepted", "allowed", "inherited"
+class Source(StrEnum):
+    """Where the files of one side come from."""
 
-# What a cause is a change to.
-KEY, TITLE, PURPOSE, FILE_NAME = "key", "title", "purpose", "file-name"
-ALIAS, NOTE, AGENT, SETTINGS, GOLD = "alias", "note", "agent", "settings", "gold"
-LAYOUT = "layout"
-# What happened to it.
-ADDED, REMOVED, CHANGED, MADE_DEAD, UNREAD, MOVED = "added", "removed", "changed", "dead", "unread", "moved"
-# What a change did to a note.
-EASIER, HARDER, ARRIVED, LEFT = "easier", "harder", "arrived", "left"
+    COMMIT = "commit"
+    STAGED = "staged"
+    WORKING_TREE = "working-tree"
+    ABSENT = "absent"  # before the first commit
+
+
+class Kind(StrEnum):
+    """How retrieval got worse."""
+
+    # For one gold question, the gravest first.
+    LOST = "lost"
+    DEMOTED = "demoted"
+    MISROUTED = "misrouted"
+    BAITED = "baited"
+    # For the gold as a whole.
+    OVERLAP = "overlap"
+    NO_GOLD = "no-gold"
+    METRIC = "metric"
+    # For one note.
+    WEAKENED = "weakened"
+    STRANDED = "stranded"
+    STALE = "stale"
+    LEFT = "left"
+
+
+class Gain(StrEnum):
+    """How a gold question got better."""
+
+    GAINED = "gained"
+    PROMOTED = "promoted"
+    REROUTED = "rerouted"
+    UNBAITED = "unbaited"
+
+
+class Drift(StrEnum):
+    """Why the author could not have helped a loss."""
+
+    FLEET_SIZE = "fleet-size"
+    SWAP = "swap"
+    TIE = "tie"
+
+
+class Excuse(StrEnum):
+    """Why a loss does not fail the gate."""
+
+    ACCEPTED = "accepted"
+    ALLOWED = "allowed"
+    INHERITED = "inherited"
+
+
+class Part(StrEnum):
+    """What a cause is a change to."""
+
+    KEY = "key"
+    TITLE = "title"
+    PURPOSE = "purpose"
+    FILE_NAME = "file-name"
+    ALIAS = "alias"
+    NOTE = "note"
+    AGENT = "agent"
+    SETTINGS = "settings"
+    GOLD = "gold"
+    LAYOUT = "layout"
+
+
+class Change(StrEnum):
+    """What happened to that part."""
+
+    ADDED = "added"
+    REMOVED = "removed"
+    CHANGED = "changed"
+    MADE_DEAD = "dead"
+    UNREAD = "unread"
+    MOVED = "moved"
+
+
+class Effect(StrEnum):
+    """What a change did to a note, in the order of a report."""
+
+    HARDER = "harder"
+    LEFT = "left"
+    EASIER = "easier"
+    ARRIVED = "arrived"
 
 
 class Cause(NamedTuple):
     """One change to blame. The span is in the candidate: for what was removed, the place to put it back."""
 
     path: str
-    part: str
-    change: str
+    part: Part
+    change: Change
     text: str = ""  # the key, alias line or word
     span: Span = FILE_START
 
@@ -90,7 +164,7 @@ class ProbeExample(NamedTuple):
 class NoteOutcome(NamedTuple):
     note: str
     path: str  # in the candidate, or in the control for a note that left
-    change: str  # EASIER, HARDER, ARRIVED or LEFT
+    change: Effect
     probes: int = 0
     found_before: int = 0  # how many of those put it first
     found_after: int = 0
@@ -102,25 +176,22 @@ class NoteOutcome(NamedTuple):
         return abs(self.found_after - self.found_before)
 
 
-class GateRegression(NamedTuple):
-    kind: str
-    subject: str = ""  # the question, note, key taken over or metric; empty for the whole set
+class QuestionLoss(NamedTuple):
+    """A gold question that got worse, or a measure of all the questions that did."""
+
+    kind: Kind
+    subject: str = ""  # the question or the metric; empty for the other measures
     before: Outcome | None = None  # of an overlap, the question that moved most
     after: Outcome | None = None
+    drift: Drift | None = None
+    detail: str = ""
+    fleet: str = ""
+    excuse: Excuse | None = None
+    reason: str = ""  # given when it was accepted
+    # Blame fills in the rest.
     causes: Sequence[Cause] = ()  # most to blame first
     sheets: Sequence[ScoreSheet] = ()
-    detail: str = ""
-    drift: str | None = None  # why the author could not have helped it
-    excuse: str | None = None  # ACCEPTED, ALLOWED or INHERITED
-    reason: str = ""  # given when it was accepted
-    fleet: str = ""
     is_secret: bool = False  # it may quote a private or encrypted note
-    # The rest are for a finding about a note, whose subject is its id in the candidate if it has one.
-    note: str | None = None  # its id in the control
-    loss: float = 0.0  # the share of its probes' worth that is gone
-    home: str | None = None  # the note that its text moved to
-    examples: Sequence[ProbeExample] = ()
-    paths: Mapping[str, str] = MappingProxyType({})  # of the notes that it names, by id
 
     @property
     def question(self) -> str | None:
@@ -131,34 +202,106 @@ class GateRegression(NamedTuple):
         return list(dict.fromkeys(cause.path for cause in self.causes))
 
 
+class NoteLoss(NamedTuple):
+    """A note that is harder to find, as the questions made from it show."""
+
+    kind: Kind
+    subject: str  # its id in the candidate, or in the control if it has none
+    note: str  # its id in the control
+    loss: float = 0.0  # the share of its probes' worth that is gone
+    is_clear: bool = False  # the loss is large enough to fail; a lesser one only warns
+    home: str | None = None  # the note that its text moved to
+    detail: str = ""
+    fleet: str = ""
+    excuse: Excuse | None = None
+    reason: str = ""  # given when it was accepted
+    # Blame fills in the rest.
+    causes: Sequence[Cause] = ()  # most to blame first
+    examples: Sequence[ProbeExample] = ()
+    paths: Mapping[str, str] = MappingProxyType({})  # of the notes that it names, by id
+    is_secret: bool = False  # it may quote a private or encrypted note
+
+    @property
+    def caused_by(self) -> list[str]:
+        return list(dict.fromkeys(cause.path for cause in self.causes))
+
+
+Loss = QuestionLoss | NoteLoss
+
+
+class Improvement(NamedTuple):
+    kind: Gain
+    before: Outcome
+    after: Outcome
+
+
+class ScoreOverlap(NamedTuple):
+    """Hit and miss scores on each side, over the questions that are right on both or wrong on both."""
+
+    before: Separation
+    after: Separation
+
+    @property
+    def rise(self) -> float:
+        return self.after.inverted_share - self.before.inverted_share
+
+    def is_worse(self, tolerance: float) -> bool:
+        return (self.before.status, self.after.status) == (SEPARATES, OVERLAPS) or self.rise > tolerance
+
+
+class MetricShift(NamedTuple):
+    name: str
+    before: float
+    after: float
+    tolerance: float
+    is_worse: bool
+
+
 class Retargeted(NamedTuple):
     was: GoldRow
     now: Outcome
 
 
-class Hashes(NamedTuple):
-    corpus: str
-    gold: str
-    settings: str
+class Compared(NamedTuple):
+    """One side of a comparison, as it was read."""
+
+    fleet: Fleet
+    gold: Mapping[str, bytes]  # the gold files by path
+
+
+class Tracer(Protocol):
+    """Finds the causes of losses in the search that showed them."""
+
+    changes: Changes
+
+    def of_note(self, loss: NoteLoss) -> NoteLoss: ...
+
+    def of_question(self, loss: QuestionLoss) -> QuestionLoss: ...
+
+    def of_overlap(
+        self, loss: QuestionLoss, before: Sequence[Outcome], after: Sequence[Outcome]
+    ) -> QuestionLoss: ...
+
+    def of_largest_changes(self) -> list[Cause]: ...
 
 
 class FleetResult(NamedTuple):
-    root: str
-    control_root: str
+    control: Compared
+    candidate: Compared
     thresholds: GateSettings
-    hashes: tuple[Hashes, ...]  # the control's, then the candidate's; none in a quick run
+    questions: int = 0  # the gold questions that both sides share
     uncompared: str | None = None  # why there was nothing to compare
+    is_probed_alone: bool = False  # the fleet has no gold file, and probes stand in for it
     before: Sequence[Outcome] = ()  # the control's outcomes; `after` has the same questions in the same order
     after: Sequence[Outcome] = ()
     floor_before: float = 0.0
     floor_after: float = 0.0
-    found: Sequence[GateRegression] = ()  # all that fail unless they are excused
-    warnings: Sequence[GateRegression] = ()  # lesser losses, which never fail
-    drift: Sequence[GateRegression] = ()
-    improvements: Sequence[QuestionChange] = ()
+    losses: Sequence[Loss] = ()  # all that fail unless they are excused
+    warnings: Sequence[NoteLoss] = ()  # lesser losses, which never fail
+    drift: Sequence[QuestionLoss] = ()
+    improvements: Sequence[Improvement] = ()
     overlap: ScoreOverlap | None = None
     metrics: Sequence[MetricShift] = ()
-    takeovers: Sequence[GateRegression] = ()
     effects: Sequence[NoteOutcome] = ()
     probes: int = 0  # how many were asked
     uncovered: Sequence[str] = ()  # paths of changed notes that no gold row names
@@ -167,15 +310,19 @@ class FleetResult(NamedTuple):
     removed_rows: Sequence[GoldRow] = ()
     renames: Mapping[str, str] = MappingProxyType({})
     notices: Sequence[str] = ()
-    unreached: int = 0  # questions that a quick run left out of `before`, as the change cannot reach them
+    tracer: Tracer | None = None  # None if nothing was compared
 
     @property
-    def regressions(self) -> list[GateRegression]:
-        return [found for found in self.found if found.excuse is None]
+    def root(self) -> str:
+        return self.candidate.fleet.root
 
     @property
-    def questions(self) -> int:
-        return len(self.before) + len(self.retargeted_rows) + self.unreached
+    def control_root(self) -> str:
+        return self.control.fleet.root
+
+    @property
+    def regressions(self) -> list[Loss]:
+        return [loss for loss in self.losses if loss.excuse is None]
 
     @property
     def passed(self) -> bool:
@@ -183,7 +330,7 @@ class FleetResult(NamedTuple):
 
 
 class Side(NamedTuple):
-    source: str  # COMMIT, STAGED, WORKING_TREE, or ABSENT before the first commit
+    source: Source
     commit: str | None = None
     ref: str = ""  # as the user named it; empty for a merge base that lies behind that ref
 
@@ -203,27 +350,23 @@ class GateResult(NamedTuple):
         return all(fleet.passed for fleet in self.fleets)
 
     @property
-    def regressions(self) -> list[GateRegression]:
-        return [found for fleet in self.fleets for found in fleet.regressions]
+    def regressions(self) -> list[Loss]:
+        return [loss for fleet in self.fleets for loss in fleet.regressions]
 
     @property
-    def excused(self) -> list[GateRegression]:
-        return [found for fleet in self.fleets for found in fleet.found if found.excuse]
+    def excused(self) -> list[Loss]:
+        return [loss for fleet in self.fleets for loss in fleet.losses if loss.excuse]
 
     @property
-    def warnings(self) -> list[GateRegression]:
-        return [found for fleet in self.fleets for found in fleet.warnings]
+    def warnings(self) -> list[NoteLoss]:
+        return [loss for fleet in self.fleets for loss in fleet.warnings]
 
     @property
-    def drift(self) -> list[GateRegression]:
-        return [found for fleet in self.fleets for found in fleet.drift]
+    def drift(self) -> list[QuestionLoss]:
+        return [loss for fleet in self.fleets for loss in fleet.drift]
 
     @property
-    def takeovers(self) -> list[GateRegression]:
-        return [found for fleet in self.fleets for found in fleet.takeovers]
-
-    @property
-    def improvements(self) -> list[QuestionChange]:
+    def improvements(self) -> list[Improvement]:
         return [shift for fleet in self.fleets for shift in fleet.improvements]
 
     @property

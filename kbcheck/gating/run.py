@@ -14,8 +14,10 @@ from kbcheck.files.paths import is_within
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.locate import notice_left_out
 from kbcheck.fleet.workspace import Workspace
+from kbcheck.gating.blame import blame
 from kbcheck.gating.gold import GoldSources, question_key
 from kbcheck.gating.judge import Judge
+from kbcheck.gating.merges import judge_merge
 from kbcheck.gating.pairing import open_pairs
 from kbcheck.gating.records import (
     RECORDS_FOLDER,
@@ -25,7 +27,7 @@ from kbcheck.gating.records import (
     record_paths,
     record_text,
 )
-from kbcheck.gating.result import ABSENT, FleetResult, GateRequest, GateResult
+from kbcheck.gating.result import FleetResult, GateRequest, GateResult, NoteLoss, Source
 from kbcheck.gating.sides import Sides, open_sides
 from kbcheck.gating.verdict import excuse
 from kbcheck.limits import MAX_QUESTION_CHARS
@@ -55,11 +57,11 @@ def run_gate_in(workspace: Workspace, request: GateRequest, track: Track = untra
     sides = open_sides(workspace, request)
     judged = _judge(workspace, sides, track)
     if sides.merged:
-        from kbcheck.gating.merges import judge_merge
-
         judged = judge_merge(judged, sides, partial(_judge, workspace), track)
     settled = [parent.files for parent in sides.merged if parent.is_mainline]
     records = new_records(sides.candidate_files, [sides.control_files, *settled])
+    if any(trade.kind == "takeover" for record in records for trade in record.trades):
+        workspace.notice("a record accepts a takeover, which is no longer a kind of loss and needs none")
     fleets = [excuse(fleet, records) for fleet in judged]
     has_failed = not all(fleet.passed for fleet in fleets)
     if has_failed and sides.request.staged and request.accept is None:
@@ -72,7 +74,7 @@ def run_gate_in(workspace: Workspace, request: GateRequest, track: Track = untra
         fleets = [excuse(fleet, [*records, *made]) for fleet in judged]
     if workspace.ignored_fleet and not request.include_private:
         workspace.notice(_IGNORED_FLEET)
-    if sides.control.source == ABSENT:
+    if sides.control.source == Source.ABSENT:
         fleets = [fleet._replace(uncompared=_NO_HISTORY) for fleet in fleets]
     notices = [*workspace.notices, *(notice for fleet in fleets for notice in fleet.notices)]
     if has_failed and request.pushed_ref:
@@ -90,22 +92,14 @@ def run_gate_in(workspace: Workspace, request: GateRequest, track: Track = untra
     )
 
 
-def _judge(workspace: Workspace, sides: Sides, track: Track | None) -> list[FleetResult]:
-    """With no `track`, only for the verdict: nothing is blamed."""
-    request, is_merge = sides.request, bool(sides.merged)
+def _judge(workspace: Workspace, sides: Sides, track: Track) -> list[FleetResult]:
     pairs = open_pairs(workspace, sides)
     for pair in pairs:
         notice_left_out(pair.candidate)
     results = []
     for control, candidate, gold in pairs:
-        result = Judge(control, gold, strict=request.strict, is_merge=is_merge).judge(
-            candidate, blame=track is not None, quick=request.quick, track=track or untracked
-        )
-        if track is not None and (result.found or result.warnings or result.drift):
-            from kbcheck.gating.regressions import blame_shared_cause
-
-            result = blame_shared_cause(result, control, candidate)
-        results.append(result)
+        judge = Judge(control, gold, strict=sides.request.strict, is_merge=bool(sides.merged))
+        results.append(blame(judge.judge(candidate, track), track))
     return results
 
 
@@ -130,19 +124,20 @@ class OpenGate(NamedTuple):
     judge: Judge
     records: Sequence[Acceptance]
 
-    def verdict(self, candidate: Fleet, blame: bool = False, quick: bool = False) -> FleetResult:
-        return excuse(self.judge.judge(candidate, blame=blame, quick=quick), self.records)
+    def verdict(self, candidate: Fleet) -> FleetResult:
+        """Return what the gate would say. Pass it to `blame` for the causes."""
+        return excuse(self.judge.judge(candidate), self.records)
 
     def can_judge(self, candidate: Fleet) -> bool:
         """False if the control has no notes. Raises KbcheckError now for gold that the gate cannot use."""
         if self.control.paths:
-            self.verdict(candidate, quick=True)
+            self.verdict(candidate)
         return bool(self.control.paths)
 
     def verdict_on_notes(self, candidate: Fleet) -> FleetResult:
         """Without the gold rows, which a trade may cost."""
-        result = self.verdict(candidate, quick=True)
-        return result._replace(found=[found for found in result.found if found.note])
+        result = self.verdict(candidate)
+        return result._replace(losses=[loss for loss in result.losses if isinstance(loss, NoteLoss)])
 
     def accepted_questions(self, fleet: Fleet) -> frozenset[str]:
         """Those in a record of `gate --accept` that is not committed yet, by `question_key`."""

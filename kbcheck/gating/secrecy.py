@@ -6,22 +6,26 @@ from collections.abc import Sequence
 
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.changes import Changes
-from kbcheck.gating.comparison import TAKEOVER
-from kbcheck.gating.result import ALIAS, KEY, PURPOSE, TITLE, GateRegression, GateResult
+from kbcheck.gating.result import Cause, GateResult, Loss, NoteLoss, Part, QuestionLoss
 
 HIDDEN = "(hidden)"
-_QUOTING = (KEY, TITLE, PURPOSE, ALIAS)  # the causes whose text comes from inside the file
+_QUOTING = (
+    Part.KEY,
+    Part.TITLE,
+    Part.PURPOSE,
+    Part.ALIAS,
+)  # the causes whose text comes from inside the file
 
 
-def is_secret(found: GateRegression, changes: Changes) -> bool:
+def is_secret(found: Loss, changes: Changes) -> bool:
     """Whether the finding may quote such a note. Any filter of git's counts, as none says what it does."""
-    notes = {found.note, found.home, *(sheet.note_id for sheet in found.sheets)}
-    if found.kind == TAKEOVER and found.after is not None:
-        notes.update(found.after.row.answers)
+    notes = (
+        {found.note, found.home} if isinstance(found, NoteLoss) else {sheet.note_id for sheet in found.sheets}
+    )
     return any(
         _is_secret_file(fleet, path)
         for fleet in (changes.control, changes.candidate)
-        for path in (*found.caused_by, *(fleet.paths[note] for note in notes if note in fleet.paths))
+        for path in (*found.caused_by, *(fleet.paths[note] for note in notes if note and note in fleet.paths))
     )
 
 
@@ -35,27 +39,27 @@ def without_secret_words(result: GateResult) -> GateResult:
     return result._replace(
         fleets=[
             fleet._replace(
-                found=_hidden(fleet.found),
-                warnings=_hidden(fleet.warnings),
-                drift=_hidden(fleet.drift),
-                takeovers=_hidden(fleet.takeovers),
+                losses=[
+                    _hide_note(loss) if isinstance(loss, NoteLoss) else _hide_question(loss)
+                    for loss in fleet.losses
+                ],
+                warnings=[*map(_hide_note, fleet.warnings)],
+                drift=[*map(_hide_question, fleet.drift)],
             )
             for fleet in result.fleets
         ]
     )
 
 
-def _hidden(findings: Sequence[GateRegression]) -> list[GateRegression]:
-    return [_hide(found) if found.is_secret else found for found in findings]
+def _hide_note(loss: NoteLoss) -> NoteLoss:
+    return loss._replace(causes=_hidden(loss.causes), examples=()) if loss.is_secret else loss
 
 
-def _hide(found: GateRegression) -> GateRegression:
-    causes = [c._replace(text=HIDDEN) if c.text and c.part in _QUOTING else c for c in found.causes]
-    found = found._replace(causes=causes, sheets=(), examples=())
-    if found.kind != TAKEOVER or found.before is None or found.after is None:
-        return found
-    before, after = (
-        side._replace(row=side.row._replace(question=HIDDEN), asked=())
-        for side in (found.before, found.after)
-    )
-    return found._replace(subject=HIDDEN, before=before, after=after)
+def _hide_question(loss: QuestionLoss) -> QuestionLoss:
+    return loss._replace(causes=_hidden(loss.causes), sheets=()) if loss.is_secret else loss
+
+
+def _hidden(causes: Sequence[Cause]) -> list[Cause]:
+    return [
+        cause._replace(text=HIDDEN) if cause.text and cause.part in _QUOTING else cause for cause in causes
+    ]

@@ -11,7 +11,7 @@ from kbcheck.files.git import Repository
 from kbcheck.files.git_snapshots import WorkingTree, commit_snapshot
 from kbcheck.files.snapshot import NOTHING, Listing, Snapshot
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gating.result import ABSENT, COMMIT, STAGED, WORKING_TREE, GateRequest, Side
+from kbcheck.gating.result import GateRequest, Side, Source
 
 _HEAD = "HEAD"
 
@@ -49,15 +49,20 @@ def open_sides(workspace: Workspace, request: GateRequest) -> Sides:
     merging = [] if request.head is not None else repository.merging_parents()
     if request.head is not None:
         commit = history.require_commit(repository, request.head)
-        candidate, files = Side(COMMIT, commit, request.head), _commit_files(workspace, repository, commit)
+        candidate, files = (
+            Side(Source.COMMIT, commit, request.head),
+            _commit_files(workspace, repository, commit),
+        )
     elif request.staged or request.hook:
         request = request._replace(staged=True)
-        candidate, files = Side(STAGED), workspace.staged()
+        candidate, files = Side(Source.STAGED), workspace.staged()
     else:
         repository.require_merged()
-        candidate, files = Side(WORKING_TREE), _working_tree(workspace, repository)
+        candidate, files = Side(Source.WORKING_TREE), _working_tree(workspace, repository)
     control = (
-        Side(ABSENT) if request.is_first_push else _find_control(repository, request, candidate, merging)
+        Side(Source.ABSENT)
+        if request.is_first_push
+        else _find_control(repository, request, candidate, merging)
     )
     if control.commit is None:
         return Sides(request, control, candidate, NO_FILES, files)
@@ -77,15 +82,15 @@ def _working_tree(workspace: Workspace, repository: Repository) -> Snapshot:
 def _find_control(repository: Repository, request: GateRequest, candidate: Side, merging: list[str]) -> Side:
     if request.base is None and request.head is None:
         commit = repository.head
-        return Side(ABSENT) if commit is None else Side(COMMIT, commit, _HEAD)
+        return Side(Source.ABSENT) if commit is None else Side(Source.COMMIT, commit, _HEAD)
     ref = _HEAD if request.base is None else request.base
     base = history.require_commit(repository, ref)
     head = candidate.commit or repository.head
     # A parent needs no history: a one-commit clone that has fetched it cannot walk there.
     if head is None or base == head or base in history.parents_of(repository, head):
-        return Side(COMMIT, base, ref)
+        return Side(Source.COMMIT, base, ref)
     if (commit := history.merge_base(repository, base, head, *merging)) is not None:
-        return Side(COMMIT, commit, ref if commit == base else "")
+        return Side(Source.COMMIT, commit, ref if commit == base else "")
     if history.is_shallow(repository):
         raise GitError(f"this shallow clone does not reach back to `{ref}`; run `git fetch --unshallow`")
     raise GitError(f"`{ref}` shares no history with `{request.head or _HEAD}`; name another --base")

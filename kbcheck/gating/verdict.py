@@ -1,62 +1,125 @@
-"""What fails the gate, and the three reasons that a regression may pass."""
+"""What fails the gate, and the three reasons that a loss may pass."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple
 
 from kbcheck.ask.grading import Grading
+from kbcheck.ask.summary import OVERLAPS, SEPARATES
 from kbcheck.fleet.settings import GateSettings
-from kbcheck.gating.comparison import OVERLAP, Comparison, QuestionChange, compare
+from kbcheck.gating.comparison import DriftJudge, improvement_kind, paired_overlap, regression_kind
 from kbcheck.gating.gold import question_key
 from kbcheck.gating.records import Acceptance, names_in_records
-from kbcheck.gating.result import ACCEPTED, ALLOWED, INHERITED, FleetResult, GateRegression
+from kbcheck.gating.result import (
+    Drift,
+    Excuse,
+    FleetResult,
+    Improvement,
+    Kind,
+    Loss,
+    NoteLoss,
+    QuestionLoss,
+    ScoreOverlap,
+)
 
-if TYPE_CHECKING:
-    from kbcheck.gating.probes import NoteScoreChange
 
+class Verdict(NamedTuple):
+    losses: list[Loss]  # those that fail unless they are excused
+    warnings: list[NoteLoss]
+    drift: list[QuestionLoss]
+    improvements: list[Improvement]
+    overlap: ScoreOverlap
 
-class GateVerdict(NamedTuple):
-    comparison: Comparison
-    questions: list[QuestionChange]  # those that fail
-    is_overlap_failing: bool
+    @property
+    def regressions(self) -> list[Loss]:
+        return [loss for loss in self.losses if loss.excuse is None]
 
     @property
     def passed(self) -> bool:
-        return not (self.questions or self.is_overlap_failing)
+        return not self.regressions
 
 
-def gate_verdict(
-    before: Grading, after: Grading, settings: GateSettings, touched: Collection[str]
-) -> GateVerdict:
-    """The gold rows that fail once `strict`, `allow` and the tolerance are applied, before any acceptance.
+def verdict(
+    before: Grading,
+    after: Grading,
+    settings: GateSettings,
+    *,
+    touched: Collection[str],
+    renames: Mapping[str, str] = MappingProxyType({}),
+    others: Sequence[Loss] = (),
+) -> Verdict:
+    """Return what fails, what only warns and what got better. It reads no file and blames nothing.
 
-    The gradings and `touched` are as for `compare`.
+    Both gradings hold the same questions in the same order. `touched` has the ids, on either side, of the
+    notes that are scored differently, are new or are gone. `renames` maps a moved note's old id to its new
+    one. `others` are the losses that were found in another way, such as by probes.
     """
-    comparison = compare(before, after, touched, None, settings.overlap_tolerance)
-    worse = [*comparison.regressions, *(comparison.drift if settings.strict else ())]
-    is_overlap_worse = comparison.is_overlap_worse or (settings.strict and comparison.is_overlap_drift)
-    kinds = [shift.kind for shift in worse] + [OVERLAP] * is_overlap_worse
-    allowed = allowed_kinds(kinds, settings)
-    return GateVerdict(
-        comparison,
-        [shift for shift in worse if shift.kind not in allowed],
-        is_overlap_worse and OVERLAP not in allowed,
-    )
+    drift_judge = DriftJudge(before, after, touched, renames)
+    worse: list[QuestionLoss] = []
+    better: list[Improvement] = []
+    for old, new in zip(before.outcomes, after.outcomes, strict=True):
+        if old is new:
+            continue
+        if kind := regression_kind(old, new):
+            worse.append(QuestionLoss(kind, new.row.question, old, new, drift_judge.reason(old, new)))
+        elif gain := improvement_kind(old, new):
+            better.append(Improvement(gain, old, new))
+    worse.sort(key=lambda loss: (list(Kind).index(loss.kind), loss.drift is not None))
+    overlap = paired_overlap(before.outcomes, after.outcomes)
+    if overlap.is_worse(settings.overlap_tolerance):
+        is_drift = not drift_judge.overlap_at_control_size().is_worse(settings.overlap_tolerance)
+        worse.append(
+            QuestionLoss(
+                Kind.OVERLAP, detail=_describe(overlap), drift=Drift.FLEET_SIZE if is_drift else None
+            )
+        )
+
+    losses: list[Loss] = [loss for loss in worse if settings.strict or loss.drift is None]
+    warnings = []
+    improved = _answers(better) - _answers(worse)
+    for loss in others:
+        if isinstance(loss, NoteLoss) and not _is_failing(loss, settings, improved):
+            warnings.append(loss)
+        else:
+            losses.append(loss)
+    drift = [loss for loss in worse if loss.drift]
+    return Verdict(_with_allowances(losses, settings), warnings, drift, better, overlap)
 
 
-def fails(shift: NoteScoreChange, settings: GateSettings) -> bool:
-    return settings.probes == "fail" and shift.is_clear_loss
+def _answers(changes: Sequence[Improvement | QuestionLoss]) -> set[str]:
+    return {answer for change in changes if change.after for answer in change.after.row.answers}
 
 
-def allowed_kinds(kinds: Iterable[str], settings: GateSettings) -> set[str]:
-    """Those of which there are no more than `gate.allow` lets pass."""
-    return {kind for kind, count in Counter(kinds).items() if count <= settings.allow.get(kind, 0)}
+def _is_failing(loss: NoteLoss, settings: GateSettings, improved: Collection[str]) -> bool:
+    """People's questions outweigh made ones, so probes cannot fail a note whose gold only got better."""
+    is_outweighed = loss.subject in improved and loss.kind != Kind.STALE
+    return settings.probes == "fail" and loss.is_clear and not is_outweighed
 
 
-def excuse(result: FleetResult, records: Sequence[Acceptance] = ()) -> FleetResult:
-    """What a merge inherits is marked by `merges`, and stays so."""
+def _describe(overlap: ScoreOverlap) -> str:
+    shares = f"{overlap.before.inverted_share:.4f} to {overlap.after.inverted_share:.4f}"
+    if (overlap.before.status, overlap.after.status) == (SEPARATES, OVERLAPS):
+        return (
+            f"hit and miss scores went from {SEPARATES} to {OVERLAPS}, and the inverted share from {shares}"
+        )
+    return f"more misses now score as high as hits: the inverted share went from {shares}"
+
+
+def _with_allowances(losses: Sequence[Loss], settings: GateSettings) -> list[Loss]:
+    """Return the losses, with those excused of which there are no more than `gate.allow` lets pass."""
+    counts = Counter(loss.kind for loss in losses if loss.excuse is None)
+    allowed = {kind for kind, count in counts.items() if count <= settings.allow.get(kind, 0)}
+    return [
+        loss._replace(excuse=Excuse.ALLOWED) if loss.excuse is None and loss.kind in allowed else loss
+        for loss in losses
+    ]
+
+
+def excuse(result: FleetResult, records: Sequence[Acceptance]) -> FleetResult:
+    """Return the result with the records applied first, and the allowances to what they leave."""
     reasons = {
         (trade.kind, question_key(trade.subject)): record.reason
         for record in records
@@ -64,16 +127,12 @@ def excuse(result: FleetResult, records: Sequence[Acceptance] = ()) -> FleetResu
         if trade.fleet in (result.root, result.control_root)
     }
 
-    def first_excuse(found: GateRegression) -> GateRegression:
-        if found.excuse == INHERITED:
-            return found
-        for name in names_in_records(found) if reasons else ():
-            if reason := reasons.get((found.kind, question_key(name))):
-                return found._replace(excuse=ACCEPTED, reason=reason)
-        return found._replace(excuse=None)
+    def with_record(loss: Loss) -> Loss:
+        if loss.excuse == Excuse.INHERITED:
+            return loss
+        for name in names_in_records(loss):
+            if reason := reasons.get((loss.kind, question_key(name))):
+                return loss._replace(excuse=Excuse.ACCEPTED, reason=reason)
+        return loss._replace(excuse=None)
 
-    judged = [first_excuse(found) for found in result.found]
-    allowed = allowed_kinds((found.kind for found in judged if found.excuse is None), result.thresholds)
-    return result._replace(
-        found=[f._replace(excuse=ALLOWED) if not f.excuse and f.kind in allowed else f for f in judged]
-    )
+    return result._replace(losses=_with_allowances([*map(with_record, result.losses)], result.thresholds))

@@ -121,7 +121,6 @@ def check_working_tree(directory: str, source: Source) -> HookReport:
             include_private=source.include_private,
             use_cache=source.use_cache,
             config=source.config,
-            quick=True,
         )
         return HookReport(findings, run_gate(request))
     except KbcheckError as error:

@@ -13,7 +13,7 @@ from kbcheck.errors import InputError
 from kbcheck.files.paths import relative_to
 from kbcheck.fix.result import EditImpact
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.gating.result import GateRegression
+from kbcheck.gating.result import Loss
 from kbcheck.integrations.unsaved import Draft, against_disk, draft_of_note, gate_of_disk
 from kbcheck.linting.rule import fails
 from kbcheck.report.answers_json import answer_json, proposal_json, quote_json
@@ -62,11 +62,11 @@ def gate_reply(draft: Draft) -> Json:
     }
 
 
-def _listed(fleet: Fleet, findings: Sequence[GateRegression]) -> list[Json]:
+def _listed(fleet: Fleet, findings: Sequence[Loss]) -> list[Json]:
     return [_loss(fleet, found) for found in findings[:_MOST_REGRESSIONS]]
 
 
-def _loss(fleet: Fleet, found: GateRegression) -> Json:
+def _loss(fleet: Fleet, found: Loss) -> Json:
     whole, groups = regression_json(found), cause_groups(found)
     because = f", because {' and '.join(group.sentence for group in groups[:_MOST_GROUPS])}" if groups else ""
     return {

@@ -19,7 +19,8 @@ from kbcheck.fleet.layout import AGENT_CARD, MANIFEST, MAP_NAMES, base_of, is_no
 from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.settings import CONFIG_NAME
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gating.result import Cause, FleetResult, GateRegression
+from kbcheck.gating.blame import blame
+from kbcheck.gating.result import Cause, FleetResult, Loss, NoteLoss
 from kbcheck.gating.run import OpenGate, gate_from, gate_from_head
 from kbcheck.limits import MAX_NOTE_BYTES
 from kbcheck.linting.linter import lint_files
@@ -190,13 +191,13 @@ def _why_unread(fleet: Fleet, path: str) -> str | None:
 
 def against_disk(draft: Draft) -> FleetResult:
     """It needs no git. Raises KbcheckError if the gold is faulty."""
-    return draft.view.shared(gate_of_disk).verdict(draft.fleet, blame=True, quick=True)
+    return blame(draft.view.shared(gate_of_disk).verdict(draft.fleet))
 
 
 def against_head(draft: Draft) -> FleetResult | None:
     """What `kbcheck gate` would say once the draft is saved; None with no commit to compare it with."""
     gate = draft.view.shared(gate_of_head)
-    return gate and gate.verdict(draft.fleet, blame=True, quick=True)
+    return gate and blame(gate.verdict(draft.fleet))
 
 
 def gate_of_disk(view: Session) -> OpenGate:
@@ -217,9 +218,9 @@ class Blamed(NamedTuple):
     advice: str
 
 
-def blamed_in(path: str, findings: Iterable[GateRegression]) -> list[Blamed]:
+def blamed_in(path: str, findings: Iterable[Loss]) -> list[Blamed]:
     """Every change in this file that has a part in a finding. Keys removed from one line count as one."""
-    by_place: dict[object, list[tuple[Cause, GateRegression]]] = {}
+    by_place: dict[object, list[tuple[Cause, Loss]]] = {}
     for found in findings:
         for cause in found.causes:
             if cause.path == path:
@@ -232,12 +233,13 @@ def blamed_in(path: str, findings: Iterable[GateRegression]) -> list[Blamed]:
     return blamed
 
 
-def describe_harm(findings: Iterable[GateRegression]) -> str:
+def describe_harm(findings: Iterable[Loss]) -> str:
     sentences = list(dict.fromkeys(map(_with_example, findings)))
     more = f" (and {len(sentences) - _NAMED:,} more)" if len(sentences) > _NAMED else ""
     return "; ".join(sentences[:_NAMED]) + more
 
 
-def _with_example(found: GateRegression) -> str:
-    example = f" ({describe_example(found.examples[0], found, backticked)})" if found.examples else ""
-    return describe_finding(found) + example
+def _with_example(found: Loss) -> str:
+    if isinstance(found, NoteLoss) and found.examples:
+        return f"{describe_finding(found)} ({describe_example(found.examples[0], found, backticked)})"
+    return describe_finding(found)

@@ -91,7 +91,7 @@ def _step(step: Step) -> str:
 
 
 def cost_lines(effect: EditImpact) -> Iterator[Line]:
-    yield from (f'  {one.kind}: "{one.after.row.question}"' for one in effect.regressions[:_MOST_COSTS])
+    yield from (f'  {one.kind}: "{one.subject}"' for one in effect.regressions[:_MOST_COSTS])
     if (more := len(effect.regressions) - _MOST_COSTS) > 0:
         yield f"  and {more:,} more; --format json has them all"
     if effect.overlap and not effect.regressions:
@@ -292,7 +292,7 @@ def _effect_lines(effect: EditImpact) -> Iterator[tuple[str, str]]:
     yield from ((f"  {outcome_words(one, True)}", "") for one in effect.gained[:_MOST_QUESTIONS])
     yield from ((f"  {outcome_words(one, False)}", "yellow") for one in effect.lost)
     others = [one for one in effect.regressions if one.after not in effect.lost]
-    yield from ((f'  costs "{one.after.row.question}" ({one.kind})', "yellow") for one in others)
+    yield from ((f'  costs "{one.subject}" ({one.kind})', "yellow") for one in others)
 
 
 def _together(plan: Plan, names_fleet: bool, is_alone: bool = False) -> Iterator[Line]:

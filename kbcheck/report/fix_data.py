@@ -125,7 +125,7 @@ def _effect(effect: EditImpact, plan: Plan) -> dict[str, Any]:
             "gained": len(effect.probes_gained),
             "lost": len(effect.probes_lost),
         },
-        "regressions": [{"kind": one.kind, "question": one.after.row.question} for one in effect.regressions],
+        "regressions": [{"kind": one.kind, "question": one.subject} for one in effect.regressions],
         "overlap_change": round(effect.overlap[1] - effect.overlap[0], 6) if effect.overlap else 0.0,
         "fails_gate": effect.fails_gate,
     }

@@ -8,58 +8,27 @@ import shlex
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from kbcheck.ask.grading import Outcome
 from kbcheck.fleet.gold import GoldRow
-from kbcheck.gating.comparison import (
-    BAITED,
-    DEMOTED,
-    FLEET_SIZE,
-    LOST,
-    METRIC,
-    MISROUTED,
-    NO_GOLD,
-    OVERLAP,
-    STRANDED,
-    SWAP,
-    TAKEOVER,
-    TIE,
-    WEAKENED,
-)
-from kbcheck.gating.judge import NEVER_HAD_GOLD, NO_PROBES
 from kbcheck.gating.result import (
-    ACCEPTED,
-    ADDED,
-    AGENT,
-    ALIAS,
-    ALLOWED,
-    ARRIVED,
-    CHANGED,
-    EASIER,
-    FILE_NAME,
-    GOLD,
-    HARDER,
-    INHERITED,
-    KEY,
-    LAYOUT,
-    LEFT,
-    MADE_DEAD,
-    MOVED,
-    NOTE,
-    PURPOSE,
-    REMOVED,
-    SETTINGS,
-    STAGED,
-    TITLE,
-    UNREAD,
     Cause,
-    GateRegression,
+    Change,
+    Drift,
+    Effect,
+    Excuse,
     GateResult,
+    Kind,
+    Loss,
+    NoteLoss,
     NoteOutcome,
+    Part,
     ProbeExample,
+    QuestionLoss,
     ScoreSheet,
     Side,
+    Source,
 )
 from kbcheck.gating.secrecy import HIDDEN
 from kbcheck.report.terminal import plural
@@ -78,89 +47,104 @@ def typed_path(result: GateResult, path: str) -> str:
 Quote = Callable[[str], str]  # makes a user's text fit for the format
 
 MEANINGS = {
-    LOST: "the right note is no longer first",
-    DEMOTED: "the right note is now only a guess",
-    MISROUTED: "it now goes to the wrong agent",
-    BAITED: "it now gets a confident wrong answer",
-    OVERLAP: "scores tell hits from misses less well",
-    NO_GOLD: "no gold is left",
-    METRIC: "a ranking metric fell",
-    TAKEOVER: "the key now leads to another note",
-    WEAKENED: "the note is harder to find",
-    STRANDED: "the text is still there, and its keys no longer lead to it",
-    LEFT: "the note can no longer be found",
+    Kind.LOST: "the right note is no longer first",
+    Kind.DEMOTED: "the right note is now only a guess",
+    Kind.MISROUTED: "it now goes to the wrong agent",
+    Kind.BAITED: "it now gets a confident wrong answer",
+    Kind.OVERLAP: "scores tell hits from misses less well",
+    Kind.NO_GOLD: "no gold is left",
+    Kind.METRIC: "a ranking metric fell",
+    Kind.WEAKENED: "the note is harder to find",
+    Kind.STRANDED: "the text is still there, and its keys no longer lead to it",
+    Kind.STALE: "the note's text no longer bears out its keys",
+    Kind.LEFT: "the note can no longer be found",
 }
 DRIFTS = {
-    FLEET_SIZE: "the number of entries changed, which moves every score and the floor",
-    SWAP: "two untouched notes swapped places",
-    TIE: "a tie breaks the other way because a note moved",
+    Drift.FLEET_SIZE: "the number of entries changed, which moves every score and the floor",
+    Drift.SWAP: "two untouched notes swapped places",
+    Drift.TIE: "a tie breaks the other way because a note moved",
 }
 
 _LONGEST_TEXT = 200
 _TOO_WIDE = "Drop the key, or make it a phrase that only this note answers."
 # What happened, and what to do about it, by the cause's part and change.
 _CAUSES = {
-    (KEY, ADDED): ("the key {} was added", _TOO_WIDE),
-    (KEY, REMOVED): (
+    (Part.KEY, Change.ADDED): ("the key {} was added", _TOO_WIDE),
+    (Part.KEY, Change.REMOVED): (
         "the key {} was removed",
         "Put the key back, or add one that the question uses.",
     ),
-    (KEY, MADE_DEAD): (
+    (Part.KEY, Change.MADE_DEAD): (
         "the key {} is dead: without its stopwords one word is left",
         "Put the old key back, or reword this one so that it is kept.",
     ),
-    (KEY, UNREAD): (
+    (Part.KEY, Change.UNREAD): (
         "the key {} is no longer read",
         "Keep every key on the one `Search for:` line, parted by commas.",
     ),
-    (TITLE, ADDED): ("the title now has {}", "Reword the title, or give the right note a phrase."),
-    (TITLE, REMOVED): ("the title no longer has {}", "Put the word back, or add it as a key."),
-    (PURPOSE, ADDED): (
+    (Part.TITLE, Change.ADDED): (
+        "the title now has {}",
+        "Reword the title, or give the right note a phrase.",
+    ),
+    (Part.TITLE, Change.REMOVED): ("the title no longer has {}", "Put the word back, or add it as a key."),
+    (Part.PURPOSE, Change.ADDED): (
         "`Exists to` now has {}",
         "Reword the line, or give the right note a phrase.",
     ),
-    (PURPOSE, REMOVED): ("`Exists to` no longer has {}", "Put the word back, or add it as a key."),
-    (FILE_NAME, ADDED): ("the file name now has {}", "File names are scored: choose another."),
-    (FILE_NAME, REMOVED): (
+    (Part.PURPOSE, Change.REMOVED): (
+        "`Exists to` no longer has {}",
+        "Put the word back, or add it as a key.",
+    ),
+    (Part.FILE_NAME, Change.ADDED): ("the file name now has {}", "File names are scored: choose another."),
+    (Part.FILE_NAME, Change.REMOVED): (
         "the file name no longer has {}",
         "File names are scored: keep the word in it, or add a phrase that the question uses.",
     ),
-    (ALIAS, ADDED): ("the alias {} was added", "Remove the alias, or make its left side a phrase."),
-    (ALIAS, REMOVED): ("the alias {} was removed", "Put the alias back, or add its word as a key."),
-    (NOTE, ADDED): ("the note was added", "Give the right note a phrase that the question uses."),
-    (NOTE, REMOVED): (
+    (Part.ALIAS, Change.ADDED): (
+        "the alias {} was added",
+        "Remove the alias, or make its left side a phrase.",
+    ),
+    (Part.ALIAS, Change.REMOVED): (
+        "the alias {} was removed",
+        "Put the alias back, or add its word as a key.",
+    ),
+    (Part.NOTE, Change.ADDED): ("the note was added", "Give the right note a phrase that the question uses."),
+    (Part.NOTE, Change.REMOVED): (
         "the note is gone from the fleet",
         "Restore the note, move its keys and gold rows to another, or accept the loss.",
     ),
-    (NOTE, MOVED): (
+    (Part.NOTE, Change.MOVED): (
         "the note was moved from {}",
         "Give the right note a phrase that the question uses.",
     ),
-    (NOTE, CHANGED): ("the note was edited", "Compare it with what it was."),
-    (NOTE, UNREAD): (
+    (Part.NOTE, Change.CHANGED): ("the note was edited", "Compare it with what it was."),
+    (Part.NOTE, Change.UNREAD): (
         "the note's keys are no longer read: {}",
         "Mend that, and its keys count again.",
     ),
-    (LAYOUT, ADDED): (
+    (Part.LAYOUT, Change.ADDED): (
         "this file changes how the fleet is found: {}",
         "Move or rename the file, or name the fleet under `roots:` in .kbcheck.yaml.",
     ),
-    (LAYOUT, REMOVED): (
+    (Part.LAYOUT, Change.REMOVED): (
         "without this file the fleet is found differently: {}",
         "Restore the file, or name the fleet under `roots:` in .kbcheck.yaml.",
     ),
-    (AGENT, ADDED): ("{} became an agent", "Give the right note a phrase that the question uses."),
-    (AGENT, REMOVED): ("{} is no longer an agent", "Restore its agent.txt."),
-    (SETTINGS, CHANGED): ("the setting {} changed", "Undo that setting."),
-    (GOLD, REMOVED): ("the gold file was removed or emptied", "Restore it, or add another."),
-    (GOLD, CHANGED): (
+    (Part.AGENT, Change.ADDED): (
+        "{} became an agent",
+        "Give the right note a phrase that the question uses.",
+    ),
+    (Part.AGENT, Change.REMOVED): ("{} is no longer an agent", "Restore its agent.txt."),
+    (Part.SETTINGS, Change.CHANGED): ("the setting {} changed", "Undo that setting."),
+    (Part.GOLD, Change.REMOVED): ("the gold file was removed or emptied", "Restore it, or add another."),
+    (Part.GOLD, Change.CHANGED): (
         "the row's answer is now {}",
         "Give that note keys that the question uses, or restore the row.",
     ),
 }
 _UNNAMED = {
-    KEY: "no key of the note is read any more",
-    SETTINGS: "the fleet's settings changed",
+    Part.KEY: "no key of the note is read any more",
+    Part.SETTINGS: "the fleet's settings changed",
 }
 
 
@@ -176,7 +160,7 @@ def describe_cause(cause: Cause, quote: Quote = backticked) -> str:
     wording = _CAUSES[cause.part, cause.change][0]
     if "{}" in wording and not cause.text:
         return _UNNAMED[cause.part]
-    is_sentence = cause.part == LAYOUT or (cause.part, cause.change) == (NOTE, UNREAD)
+    is_sentence = cause.part == Part.LAYOUT or (cause.part, cause.change) == (Part.NOTE, Change.UNREAD)
     # Such a sentence may hold a path, which only plain text can show unquoted.
     return wording.format(cause.text if is_sentence and quote is backticked else quote(cause.text))
 
@@ -193,30 +177,30 @@ def describe_outcome(outcome: Outcome, kind: str, quote: Quote = str) -> str:
     routing = outcome.routing
     if routing.top is None:
         return routing.verdict
-    agent = f", agent {quote(routing.agent) if routing.agent else 'none'}" if kind == MISROUTED else ""
+    agent = f", agent {quote(routing.agent) if routing.agent else 'none'}" if kind == Kind.MISROUTED else ""
     return f"{routing.verdict} {routing.score:.1f} {quote(routing.top)}{agent}"
 
 
-def describe_note_finding(found: GateRegression, name: Quote = str) -> str:
-    if found.kind == WEAKENED:
+def describe_note_finding(found: NoteLoss, name: Quote = str) -> str:
+    if found.kind == Kind.WEAKENED:
         return f"{name(found.subject)} is harder to find"
     if found.home:
         return f"text of {name(found.note or '')} moved to {name(found.home)}, where it is hard to find"
     return f"{name(found.subject)} can no longer be found"
 
 
-def describe_finding(found: GateRegression, quote: Quote = backticked) -> str:
+def describe_finding(found: Loss, quote: Quote = backticked) -> str:
     """What got worse, without its cause or any advice."""
-    if found.note:
+    if isinstance(found, NoteLoss):
         return describe_note_finding(found)
-    if found.kind == OVERLAP or found.before is None or found.after is None:
+    if found.kind == Kind.OVERLAP or found.before is None or found.after is None:
         return found.detail or MEANINGS[found.kind]
     asked, was, now = quote(found.after.row.question), found.before.routing, found.after.routing
-    if found.kind == DEMOTED:
+    if found.kind == Kind.DEMOTED:
         return f"{asked} now finds {now.top} only as a guess"
-    if found.kind == MISROUTED:
+    if found.kind == Kind.MISROUTED:
         return f"{asked} now goes to the agent {now.agent or 'none'}, not {was.agent}"
-    if found.kind == BAITED:
+    if found.kind == Kind.BAITED:
         return f"{asked} now gets {now.top} as a confident wrong answer"
     if now.top == was.top:  # it is the row that changed
         return f"{asked} still finds {now.top or 'nothing'}, which is not the answer in its row"
@@ -254,31 +238,37 @@ def totals(sheet: ScoreSheet) -> tuple[float, float]:
     return sum(term.points for term in sheet.before), sum(term.points for term in sheet.after)
 
 
-def by_cause(regressions: Iterable[GateRegression]) -> list[list[GateRegression]]:
+AnyLoss = TypeVar("AnyLoss", bound=Loss)
+
+
+def by_cause(regressions: Iterable[AnyLoss]) -> list[list[AnyLoss]]:
     """Grouped by the change most to blame, the largest group first."""
-    groups: dict[Cause | None, list[GateRegression]] = {}
+    groups: dict[Cause | None, list[AnyLoss]] = {}
     for found in regressions:
         groups.setdefault(found.causes[0] if found.causes else None, []).append(found)
     return sorted(groups.values(), key=lambda group: -len(group))
 
 
-def count_kinds(regressions: Iterable[GateRegression]) -> str:
+def count_kinds(regressions: Iterable[Loss]) -> str:
     return ", ".join(f"{count:,} {kind}" for kind, count in Counter(f.kind for f in regressions).items())
 
 
 _NAMED = 30  # keys in one sentence
 
 _SEVERAL = {
-    (KEY, ADDED): "the keys {} were added",
-    (KEY, REMOVED): "the keys {} were removed",
-    (KEY, UNREAD): "the keys {} are no longer read",
-    (TITLE, ADDED): "the title now has {}",
-    (TITLE, REMOVED): "the title no longer has {}",
+    (Part.KEY, Change.ADDED): "the keys {} were added",
+    (Part.KEY, Change.REMOVED): "the keys {} were removed",
+    (Part.KEY, Change.UNREAD): "the keys {} are no longer read",
+    (Part.TITLE, Change.ADDED): "the title now has {}",
+    (Part.TITLE, Change.REMOVED): "the title no longer has {}",
 }
 _ADVICE = {
-    (KEY, ADDED): "Keep these keys off this note, or reword them to say what only this note covers.",
-    (KEY, REMOVED): "Put back the keys that the note still covers, starting with the first.",
-    (TITLE, REMOVED): "Put those words back in the title, or add them as keys.",
+    (
+        Part.KEY,
+        Change.ADDED,
+    ): "Keep these keys off this note, or reword them to say what only this note covers.",
+    (Part.KEY, Change.REMOVED): "Put back the keys that the note still covers, starting with the first.",
+    (Part.TITLE, Change.REMOVED): "Put those words back in the title, or add them as keys.",
 }
 
 
@@ -290,43 +280,42 @@ class CauseGroup(NamedTuple):
     advice: str
 
 
-def by_path(found: GateRegression, show: Quote = str) -> Quote:
+def by_path(found: NoteLoss, show: Quote = str) -> Quote:
     """Names the finding's notes by their files. An id may start with a base's name, which is no folder."""
     return lambda note_id: show(found.paths.get(note_id, note_id))
 
 
 def cause_groups(
-    found: GateRegression, quote: Quote = backticked, in_full: bool = False, name: Quote = str
+    found: Loss, quote: Quote = backticked, in_full: bool = False, name: Quote = str
 ) -> list[CauseGroup]:
     """The one to act on comes first. For text that moved, that is the note which now needs the keys."""
     groups: dict[tuple[str, ...], list[Cause]] = {}
     for cause in found.causes:
         groups.setdefault(cause[:3], []).append(cause)
     ordered = list(groups.values())
-    if found.home:
+    if isinstance(found, NoteLoss) and found.home:
         # That the old note is gone goes without saying.
-        ordered = [causes for causes in ordered if causes[0].part != NOTE] or ordered
-        ordered.sort(key=lambda causes: causes[0].part != KEY)
+        ordered = [causes for causes in ordered if causes[0].part != Part.NOTE] or ordered
+        ordered.sort(key=lambda causes: causes[0].part != Part.KEY)
     return [_group(found, causes, quote, name, len(causes) if in_full else _NAMED) for causes in ordered]
 
 
-def _group(
-    found: GateRegression, causes: Sequence[Cause], quote: Quote, name: Quote, most: int
-) -> CauseGroup:
+def _group(found: Loss, causes: Sequence[Cause], quote: Quote, name: Quote, most: int) -> CauseGroup:
     first, what = causes[0], (causes[0].part, causes[0].change)
-    if found.kind == LEFT and first.part == NOTE:
+    if found.kind == Kind.LEFT and first.part == Part.NOTE:
         return CauseGroup(
             first,
             found.detail if quote is backticked else quote(found.detail),
             "If it should still be found, undo that.",
         )
     names = _listed([cause.text for cause in causes], quote, most)
-    homes = (note_id for note_id, path in found.paths.items() if path == first.path)
-    where = name(next(homes, found.home or found.subject))
-    if found.home and what == (KEY, REMOVED):
+    home, paths = (found.home, found.paths) if isinstance(found, NoteLoss) else (None, {})
+    homes = (note_id for note_id, path in paths.items() if path == first.path)
+    where = name(next(homes, home or found.subject))
+    if home and what == (Part.KEY, Change.REMOVED):
         sentence = f"the key{'s' * (len(causes) > 1)} {names} did not come with the text"
         return CauseGroup(first, sentence, f"Add {'these keys' if causes[1:] else 'this key'} to {where}.")
-    if found.home and what == (TITLE, REMOVED):
+    if home and what == (Part.TITLE, Change.REMOVED):
         return CauseGroup(
             first,
             f"the title's words did not come with the text: {names}",
@@ -334,7 +323,7 @@ def _group(
         )
     is_plural = len(causes) > 1 and what in _SEVERAL
     sentence = _SEVERAL[what].format(names) if is_plural else describe_cause(first, quote)
-    if found.home and first.part == NOTE:
+    if home and first.part == Part.NOTE:
         return CauseGroup(first, sentence, "Give its keys to the note that now has its text.")
     return CauseGroup(first, sentence, _ADVICE.get(what) or advice_for(first))
 
@@ -346,7 +335,7 @@ def _listed(texts: Sequence[str], quote: Quote, most: int) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
 
 
-def describe_example(example: ProbeExample, found: GateRegression, quote: Quote, name: Quote = str) -> str:
+def describe_example(example: ProbeExample, found: NoteLoss, quote: Quote, name: Quote = str) -> str:
     asked = quote(example.question)
     if example.top is None:
         return f"{asked} now finds nothing"
@@ -360,7 +349,7 @@ def describe_example(example: ProbeExample, found: GateRegression, quote: Quote,
 
 
 def describe_effect(effect: NoteOutcome) -> str:
-    if effect.change in (ARRIVED, LEFT):
+    if effect.change in (Effect.ARRIVED, Effect.LEFT):
         return effect.why
     return (
         f"first for {effect.found_after} of {effect.probes} questions made from it, was {effect.found_before}"
@@ -380,7 +369,7 @@ def _describe_sides(result: GateResult) -> str:
 
 def verdict_line(result: GateResult) -> tuple[str, str]:
     """The word, and the rest of the one line that sums the run up."""
-    is_unchanged = result.uncompared == NEVER_HAD_GOLD + NO_PROBES
+    is_unchanged = result.uncompared is not None and all(fleet.is_probed_alone for fleet in result.fleets)
     has_probes = is_unchanged or result.uncompared is None
     has_probes &= any(fleet.thresholds.probes != "off" for fleet in result.fleets)
     parts = _tallies(result)
@@ -400,9 +389,11 @@ def verdict_line(result: GateResult) -> tuple[str, str]:
 
 
 def _failures(result: GateResult) -> Iterator[str]:
-    if others := count_kinds(found for found in result.regressions if not found.note):
+    if others := count_kinds(found for found in result.regressions if isinstance(found, QuestionLoss)):
         yield others + f" of {plural(result.questions, 'question')}" * bool(result.questions)
-    for kind, count in Counter(found.kind for found in result.regressions if found.note).items():
+    for kind, count in Counter(
+        found.kind for found in result.regressions if isinstance(found, NoteLoss)
+    ).items():
         yield f"{plural(count, 'note')} {kind}"
 
 
@@ -417,10 +408,10 @@ def _tallies(result: GateResult) -> list[str]:
         (len(result.drift), "drifted", "drifted"),
         (len(result.improvements), "improved", "improved"),
         (len(result.warnings), "warning", "warnings"),
-        (effects[HARDER], "note harder to find", "notes harder to find"),
-        (effects[EASIER], "note easier to find", "notes easier to find"),
-        (effects[ARRIVED], "note arrived", "notes arrived"),
-        (effects[LEFT], "note left the fleet", "notes left the fleet"),
+        (effects[Effect.HARDER], "note harder to find", "notes harder to find"),
+        (effects[Effect.EASIER], "note easier to find", "notes easier to find"),
+        (effects[Effect.ARRIVED], "note arrived", "notes arrived"),
+        (effects[Effect.LEFT], "note left the fleet", "notes left the fleet"),
         (sum(len(fleet.new_rows) for fleet in fleets), "new row", "new rows"),
         (sum(len(fleet.retargeted_rows) for fleet in fleets), "row retargeted", "rows retargeted"),
         (sum(len(fleet.removed_rows) for fleet in fleets), "row removed", "rows removed"),
@@ -431,7 +422,7 @@ def _tallies(result: GateResult) -> list[str]:
 def _side_name(side: Side) -> str:
     if side.commit is not None:
         return "HEAD" if side.ref == "HEAD" else side.commit[:7]
-    return "what is staged" if side.source == STAGED else "the working tree"
+    return "what is staged" if side.source == Source.STAGED else "the working tree"
 
 
 def accept_command(result: GateResult) -> str:
@@ -466,9 +457,9 @@ def _program() -> str:
 
 EFFECTS_HEADING = "What the change did to retrieval"
 _EXCUSES = {
-    ACCEPTED: "Accepted as a trade",
-    ALLOWED: "Within the allowance",
-    INHERITED: "Already so in what is being merged",
+    Excuse.ACCEPTED: "Accepted as a trade",
+    Excuse.ALLOWED: "Within the allowance",
+    Excuse.INHERITED: "Already so in what is being merged",
 }
 
 
@@ -519,11 +510,8 @@ class _Lister(NamedTuple):
         )
         removed = (row for fleet in fleets for row in fleet.removed_rows)
         yield ReportSection("Removed gold rows", [self.quote(row.question) for row in removed])
-        # Probes weigh a taken key and guard a note with no row, so these are for when they are off.
+        # Probes guard a note with no row, so this list is for when they are off.
         for_lack_of_probes = [fleet for fleet in fleets if in_full or fleet.thresholds.probes == "off"]
-        listed = [fleet for fleet in for_lack_of_probes if fleet.thresholds.takeovers == "warn"]
-        taken = [self._takeover(found) for fleet in listed for found in fleet.takeovers]
-        yield ReportSection("Keys taken over from other notes", taken, is_warning=True)
         uncovered = [self.name(self.locate(path)) for fleet in for_lack_of_probes for path in fleet.uncovered]
         yield ReportSection("Changed notes that no gold row covers", uncovered)
         yield ReportSection(
@@ -531,23 +519,14 @@ class _Lister(NamedTuple):
             [f"{m.name} {m.before:.4f} -> {m.after:.4f}" for fleet in fleets for m in fleet.metrics],
         )
 
-    def _takeover(self, found: GateRegression) -> str:
-        assert found.after is not None
-        owner, taker = self._answers(found.after.row), self.name(found.after.routing.top or "")
-        causes = [
-            f" ({self.name(place_of(cause, self.locate(cause.path)))}: {describe_cause(cause, self.quote)})"
-            for cause in found.causes[:1]
-        ]
-        return f"{self.quote(found.subject)} of {owner} now leads to {taker}{''.join(causes)}"
+    def _drift(self, found: QuestionLoss) -> str:
+        return f"{self._named(found)}: {DRIFTS[found.drift] if found.drift else ''}"
 
-    def _drift(self, found: GateRegression) -> str:
-        return f"{self._named(found)}: {DRIFTS[found.drift or '']}"
-
-    def _excused(self, found: GateRegression) -> str:
+    def _excused(self, found: Loss) -> str:
         return self._named(found) + (f", because {self.quote(found.reason)}" if found.reason else "")
 
-    def _named(self, found: GateRegression) -> str:
-        if found.note and found.subject in found.paths:
+    def _named(self, found: Loss) -> str:
+        if isinstance(found, NoteLoss) and found.subject in found.paths:
             return f"{found.kind}: {self.name(self.locate(found.paths[found.subject]))}"
         return f"{found.kind}: {self.quote(found.subject)}" if found.subject else found.kind
 

@@ -7,8 +7,15 @@ from collections.abc import Iterator
 from kbcheck.ask.grading import Outcome
 from kbcheck.ask.summary import summarise, sweep_floors
 from kbcheck.fleet.gold import GoldRow
-from kbcheck.gating.comparison import OVERLAP
-from kbcheck.gating.result import FleetResult, GateRegression, GateResult, ScoreSheet
+from kbcheck.gating.result import (
+    FleetResult,
+    GateResult,
+    Kind,
+    Loss,
+    NoteLoss,
+    QuestionLoss,
+    ScoreSheet,
+)
 from kbcheck.gating.secrecy import without_secret_words
 from kbcheck.report.gate import (
     MEANINGS,
@@ -118,7 +125,7 @@ def _regressions(result: GateResult) -> Html:
     )
 
 
-def _note_card(found: GateRegression, tone: str) -> Html:
+def _note_card(found: NoteLoss, tone: str) -> Html:
     causes = [
         (notes(place_of(group.first)), f": {group.sentence}. {group.advice}")
         for group in cause_groups(found, in_full=True)
@@ -132,8 +139,8 @@ def _note_card(found: GateRegression, tone: str) -> Html:
     )
 
 
-def _card(found: GateRegression) -> Html:
-    if found.note:
+def _card(found: Loss) -> Html:
+    if isinstance(found, NoteLoss):
         return _note_card(found, BAD)
     moved: Content = ""
     if found.before is not None and found.after is not None:
@@ -169,7 +176,9 @@ def _plots(fleet: FleetResult) -> Iterator[Content]:
         strict=True,
     )
     lanes = [lane for pair in pairs if pair[0].asked or pair[1].asked for lane in pair]
-    ringed = frozenset(found.question for found in fleet.regressions if found.question)
+    ringed = frozenset(
+        found.question for found in fleet.regressions if isinstance(found, QuestionLoss) and found.question
+    )
     yield section(
         "Scores against the floor",
         score_plot(lanes, ringed),
@@ -193,7 +202,7 @@ def _rows(fleet: FleetResult) -> list[QuestionRow]:
 def _changes(fleet: FleetResult) -> dict[GoldRow, tuple[str, str]]:
     """A name and a tone for each row that changed. What matters more is written later."""
     removed = set(fleet.removed_rows)
-    changes = {
+    changes: dict[GoldRow, tuple[str, str]] = {
         new.row: ("removed row", UNSURE)
         for old, new in zip(fleet.before, fleet.after, strict=True)
         if old.row in removed
@@ -203,8 +212,8 @@ def _changes(fleet: FleetResult) -> dict[GoldRow, tuple[str, str]]:
     changes.update((shift.after.row, (shift.kind, GOOD)) for shift in fleet.improvements)
     changes.update((found.after.row, ("drift", UNSURE)) for found in fleet.drift if found.after)
     # An overlap shows the question that moved most, whose own kind says more.
-    for found in sorted(fleet.found, key=lambda found: found.kind != OVERLAP):
-        if found.after is not None:
+    for found in sorted(fleet.losses, key=lambda found: found.kind != Kind.OVERLAP):
+        if isinstance(found, QuestionLoss) and found.after is not None:
             changes[found.after.row] = (found.excuse, UNSURE) if found.excuse else (found.kind, BAD)
     return changes
 

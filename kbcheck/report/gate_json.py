@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from kbcheck.ask.grading import Outcome
 from kbcheck.fleet.gold import GoldRow
+from kbcheck.gating.judge import gold_ids
 from kbcheck.gating.records import digest
 from kbcheck.gating.result import (
     Cause,
+    Compared,
     FleetResult,
-    GateRegression,
     GateResult,
-    Hashes,
+    Loss,
+    NoteLoss,
     NoteOutcome,
     ProbeExample,
     ScoreSheet,
@@ -46,7 +48,6 @@ def gate_json(result: GateResult) -> Json:
         ],
         "drift": [regression_json(found) for found in result.drift],
         "excused": [regression_json(found) for found in result.excused],
-        "takeovers": [regression_json(found) for found in result.takeovers],
         "uncovered": result.uncovered,
         "new_rows": [_graded(outcome) for fleet in fleets for outcome in fleet.new_rows],
         "retargeted_rows": [
@@ -58,11 +59,33 @@ def gate_json(result: GateResult) -> Json:
         "fleets": [_fleet(fleet) for fleet in fleets],
         "notices": list(result.notices),
         "records": list(result.records),
-        "control": _side(result.control, [fleet.hashes[0] for fleet in fleets]),
-        "candidate": _side(result.candidate, [fleet.hashes[1] for fleet in fleets]),
+        "control": _side(result.control, [_hashes(fleet.control) for fleet in fleets]),
+        "candidate": _side(result.candidate, [_hashes(fleet.candidate) for fleet in fleets]),
         "version": __version__,
         "timings": {"seconds": result.seconds},
     }
+
+
+class Hashes(NamedTuple):
+    corpus: str
+    gold: str
+    settings: str
+
+
+def _hashes(side: Compared) -> Hashes:
+    fleet = side.fleet
+    notes = "\0".join([*fleet.content_ids, *fleet.content_ids.values()])
+    reading, gate = fleet.settings.reading, fleet.settings.gate
+    thresholds = gate._replace(
+        allow=dict(sorted(gate.allow.items())), metrics=dict(sorted(gate.metrics.items()))
+    )
+    return Hashes(
+        corpus=digest(notes, [alias[:2] for alias in fleet.aliases], sorted(fleet.agents)),
+        gold=digest(gold_ids(side.gold)),
+        settings=digest(
+            reading.keys_from, sorted(reading.stopwords), tuple(thresholds), *reading.split_at_spaces
+        ),
+    )
 
 
 def _side(side: Side, hashes: Sequence[Hashes]) -> Json:
@@ -95,26 +118,34 @@ def _fleet(fleet: FleetResult) -> Json:
     }
 
 
-def regression_json(found: GateRegression) -> Json:
-    shift: Json = dict.fromkeys(("question", "expected", "path", "line", "before", "after"))
-    if found.before is not None and found.after is not None:
-        shift = _shift(found.before, found.after)
-    return {
-        "kind": found.kind,
-        **shift,
-        "note": found.subject if found.note else None,
-        "moved_to": found.home,
-        "loss": rounded(found.loss) if found.loss else None,
-        "examples": [_example(example) for example in found.examples],
-        "caused_by": found.caused_by,
-        "causes": [_cause(cause) for cause in found.causes],
-        "scores": [_sheet(sheet) for sheet in found.sheets],
-        "detail": found.detail or (describe_note_finding(found) if found.note else None),
-        "drift": found.drift,
-        "excuse": found.excuse,
-        "reason": found.reason or None,
-        "fleet": found.fleet,
+def regression_json(loss: Loss) -> Json:
+    """Return every field for both kinds of loss, with those of the other kind empty."""
+    fields: Json = {
+        "kind": loss.kind,
+        **dict.fromkeys(
+            ("question", "expected", "path", "line", "before", "after", "note", "moved_to", "loss")
+        ),
+        "examples": [],
+        "caused_by": loss.caused_by,
+        "causes": [_cause(cause) for cause in loss.causes],
+        "scores": [],
+        "detail": loss.detail or None,
+        "drift": None,
+        "excuse": loss.excuse,
+        "reason": loss.reason or None,
+        "fleet": loss.fleet,
     }
+    if isinstance(loss, NoteLoss):
+        return fields | {
+            "note": loss.subject,
+            "moved_to": loss.home,
+            "loss": rounded(loss.loss) if loss.loss else None,
+            "examples": [_example(example) for example in loss.examples],
+            "detail": loss.detail or describe_note_finding(loss),
+        }
+    if loss.before is not None and loss.after is not None:
+        fields |= _shift(loss.before, loss.after)
+    return fields | {"scores": [_sheet(sheet) for sheet in loss.sheets], "drift": loss.drift}
 
 
 def _example(example: ProbeExample) -> Json:

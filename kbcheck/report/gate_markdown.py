@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from kbcheck.gating.result import GateRegression, GateResult, NoteOutcome
+from kbcheck.gating.result import GateResult, NoteLoss, NoteOutcome, QuestionLoss
 from kbcheck.gating.secrecy import without_secret_words
 from kbcheck.linting.rule import LintFinding
 from kbcheck.linting.targets import LintResult
@@ -70,9 +70,11 @@ def gate_markdown(result: GateResult) -> str:
     result = without_secret_words(result)
     word, rest = verdict_line(result)
     blocks: list[Iterable[str]] = [[f"## Retrieval gate {word}"], [f"{rest[0].upper()}{rest[1:]}."]]
-    if regressions := list(chain(*by_cause(found for found in result.regressions if not found.note))):
+    if regressions := list(
+        chain(*by_cause(found for found in result.regressions if isinstance(found, QuestionLoss)))
+    ):
         blocks.append(_table(regressions))
-    if on_notes := [found for found in result.regressions if found.note]:
+    if on_notes := [found for found in result.regressions if isinstance(found, NoteLoss)]:
         blocks.append(_notes_table(on_notes))
     if not result.passed:
         blocks.append([f"To keep the change, run {code(accept_command(result))} and commit the record."])
@@ -99,26 +101,26 @@ def _quoted(text: str) -> str:
     return code(shortened(text))
 
 
-def _table(regressions: Sequence[GateRegression]) -> Iterator[str]:
+def _table(regressions: Sequence[QuestionLoss]) -> Iterator[str]:
     yield "| Kind | Question | Before | After | Cause |"
     yield "|---|---|---|---|---|"
     yield from within(map(_row, regressions), TABLE_BYTES, len(regressions))
 
 
-def _row(found: GateRegression) -> str:
+def _row(found: QuestionLoss) -> str:
     sides = [describe_outcome(side, found.kind, code) if side else "" for side in (found.before, found.after)]
     subject = [_quoted(found.question or "")] * bool(found.question) + [found.detail] * bool(found.detail)
     causes = [f"{code(place_of(cause))}: {describe_cause(cause, _quoted)}" for cause in found.causes]
     return f"| {found.kind} | {'<br>'.join(subject)} | {sides[0]} | {sides[1]} | {'<br>'.join(causes)} |"
 
 
-def _notes_table(findings: Sequence[GateRegression]) -> Iterator[str]:
+def _notes_table(findings: Sequence[NoteLoss]) -> Iterator[str]:
     yield "| Kind | Note | Cause | For example |"
     yield "|---|---|---|---|"
     yield from within(map(_note_row, findings), _SHEETS_BYTES, len(findings))
 
 
-def _note_row(found: GateRegression) -> str:
+def _note_row(found: NoteLoss) -> str:
     name = by_path(found, code)
     groups = cause_groups(found, _quoted, name=name)
     causes = [f"{code(place_of(group.first))}: {group.sentence}." for group in groups[:_CAUSES]]
@@ -141,7 +143,7 @@ def _effects_table(effects: Sequence[NoteOutcome]) -> Iterator[str]:
     yield from within(rows, _LIST_BYTES, len(effects))
 
 
-def _sheets(found: GateRegression) -> str:
+def _sheets(found: QuestionLoss) -> str:
     advice = advice_for(found.causes[0]) if found.causes else ""
     lines = [f"{_quoted(found.question or '')}: {MEANINGS[found.kind]}. {advice}", ""]
     lines += ["| Note | Term | In | Before | After |", "|---|---|---|--:|--:|"]

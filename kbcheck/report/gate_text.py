@@ -10,15 +10,15 @@ from functools import partial
 from itertools import chain, zip_longest
 
 from kbcheck.ask.summary import separation_of
-from kbcheck.gating.comparison import LOST, OVERLAP, TAKEOVER
 from kbcheck.gating.result import (
-    ADDED,
-    LAYOUT,
-    NOTE,
-    REMOVED,
+    Change,
     FleetResult,
-    GateRegression,
     GateResult,
+    Kind,
+    Loss,
+    NoteLoss,
+    Part,
+    QuestionLoss,
     ScoreSheet,
 )
 from kbcheck.gating.secrecy import without_secret_words
@@ -56,13 +56,13 @@ _LEGEND = f"{_FLOOR} floor, o 1-2, O 3-9, # 10+"
 
 
 def strip_plot(fleet: FleetResult, width: int = _WIDEST) -> list[str]:
-    """Plain ASCII, and nothing if no answerable question has a score or only some were scored."""
+    """Plain ASCII, and nothing if no answerable question has a score."""
     sides = [
         ("before", separation_of(fleet.before), fleet.floor_before),
         ("after", separation_of(fleet.after), fleet.floor_after),
     ]
     scores = [score for _, separation, _ in sides for score in (*separation.hits, *separation.misses)]
-    if not any(scores) or fleet.unreached:
+    if not any(scores):
         return []
     top = max(*scores, fleet.floor_before, fleet.floor_after)
     cells = min(width, _WIDEST) - _LABEL - 1
@@ -104,8 +104,8 @@ def show_gate(terminal: Terminal, result: GateResult, verbose: bool = False, is_
     terminal.show(_GateLines(result, terminal.width, wraps, verbose).lines())
 
 
-def _is_layout(found: GateRegression) -> bool:
-    return any(cause.part == LAYOUT for cause in found.causes[:1])
+def _is_layout(found: Loss) -> bool:
+    return any(cause.part == Part.LAYOUT for cause in found.causes[:1])
 
 
 class _GateLines:
@@ -119,8 +119,8 @@ class _GateLines:
 
     def lines(self) -> Iterator[Line]:
         result = self._result
-        on_questions = [found for found in result.regressions if not found.note]
-        on_notes = [found for found in result.regressions if found.note]
+        on_questions = [found for found in result.regressions if isinstance(found, QuestionLoss)]
+        on_notes = [found for found in result.regressions if isinstance(found, NoteLoss)]
         yield from self._fitted(
             chain(
                 self._regressions(on_questions),
@@ -129,7 +129,7 @@ class _GateLines:
                 self._listings(),
             )
         )
-        if result.uncompared is None and (self._verbose or any(f.kind == OVERLAP for f in on_questions)):
+        if result.uncompared is None and (self._verbose or any(f.kind == Kind.OVERLAP for f in on_questions)):
             yield from self._plots()
         if not result.passed:
             if _can_suggest(result):
@@ -146,7 +146,7 @@ class _GateLines:
         word, rest = verdict_line(result)
         yield [(f"Gate {word}", "bold green" if result.passed else "bold red"), f": {rest}."]
 
-    def _regressions(self, regressions: Sequence[GateRegression]) -> Iterator[Line]:
+    def _regressions(self, regressions: Sequence[QuestionLoss]) -> Iterator[Line]:
         # One of each cause in turn, so that the few shown in full tell different stories.
         groups = by_cause(regressions)
         # A file that changes how the fleet is found does the same to every question, so one tells it all.
@@ -160,14 +160,13 @@ class _GateLines:
         elif untold := len(regressions) - len(ordered):
             yield from (f"And {untold:,} more for the same cause (--verbose shows each).", "")
 
-    def _block(self, found: GateRegression, with_scores: bool) -> Iterator[Line]:
+    def _block(self, found: QuestionLoss, with_scores: bool) -> Iterator[Line]:
         first = found.causes[0] if found.causes else None
         place: list[Piece] = [(f"{place_of(first, self._locate(first.path))}:", "bold")] if first else []
         what = describe_cause(first) if first else MEANINGS[found.kind]
         yield [*place, (" " * bool(first) + found.kind, "bold red"), f": {what}"]
         if found.before is not None and found.after is not None:
-            label = "key" if found.kind == TAKEOVER else "asked"
-            yield [f"  {label:<8}", (shortened(found.after.row.question), "bold")]
+            yield ["  asked   ", (shortened(found.after.row.question), "bold")]
             yield f"  before  {describe_outcome(found.before, found.kind)}"
             yield f"  after   {describe_outcome(found.after, found.kind)}"
         if with_scores and found.sheets:
@@ -179,10 +178,10 @@ class _GateLines:
         yield " ".join(["  =", *self._remarks(found)])
         yield ""
 
-    def _notes(self, findings: Sequence[GateRegression], is_warning: bool) -> Iterator[Line]:
+    def _notes(self, findings: Sequence[NoteLoss], is_warning: bool) -> Iterator[Line]:
         most = _IN_FULL if is_warning else _ONE_BY_ONE
         if findings and all(map(_is_layout, findings)):
-            most = 0 if any(not found.note for found in self._result.regressions) else 1
+            most = 0 if any(isinstance(found, QuestionLoss) for found in self._result.regressions) else 1
         shown = findings if self._verbose else findings[:most]
         for found in shown:
             yield from self._note_block(found, is_warning)
@@ -192,7 +191,7 @@ class _GateLines:
                 "",
             )
 
-    def _note_block(self, found: GateRegression, is_warning: bool) -> Iterator[Line]:
+    def _note_block(self, found: NoteLoss, is_warning: bool) -> Iterator[Line]:
         name = by_path(found, self._locate)
         groups = cause_groups(found, in_full=self._verbose, name=name)
         places = [f"{place_of(group.first, self._locate(group.first.path))}: " for group in groups]
@@ -205,14 +204,14 @@ class _GateLines:
         yield from (f"  = {group.advice}" for group in groups[:1])
         yield ""
 
-    def _remarks(self, found: GateRegression) -> Iterator[str]:
-        for remark in (found.detail or MEANINGS[found.kind], DRIFTS.get(found.drift or "")):
+    def _remarks(self, found: QuestionLoss) -> Iterator[str]:
+        for remark in (found.detail or MEANINGS[found.kind], found.drift and DRIFTS[found.drift]):
             if remark:
                 yield f"{remark[0].upper()}{remark[1:]}."
         for first in found.causes[:1]:
             yield advice_for(first)
             # This is how a note that is being split looks, before its rows are moved.
-            if found.kind == LOST and first.change == ADDED and found.after and not found.detail:
+            if found.kind == Kind.LOST and first.change == Change.ADDED and found.after and not found.detail:
                 row = found.after.row
                 yield f"If the rival is now the right answer, say so at {self._locate(row.path)}:{row.line}."
 
@@ -230,7 +229,7 @@ class _GateLines:
         if len(shown) < len(rows):
             yield [(f"{'':28}and {len(rows) - len(shown)} more terms", "dim")]
 
-    def _tally(self, regressions: Sequence[GateRegression]) -> Iterator[Line]:
+    def _tally(self, regressions: Sequence[QuestionLoss]) -> Iterator[Line]:
         groups = by_cause(regressions)
         yield [(f"All {len(regressions):,} by cause", "bold"), " (--verbose shows each):"]
         for group in groups[:_CAUSES]:
@@ -296,6 +295,8 @@ class _GateLines:
 
 def _can_suggest(result: GateResult) -> bool:
     """`--fix-suggest` mends only uncommitted edits, and cannot bring back a deleted note."""
-    causes = (cause for found in result.regressions if not found.note for cause in found.causes)
-    is_note_gone = any((cause.part, cause.change) == (NOTE, REMOVED) for cause in causes)
+    causes = (
+        cause for found in result.regressions if isinstance(found, QuestionLoss) for cause in found.causes
+    )
+    is_note_gone = any((cause.part, cause.change) == (Part.NOTE, Change.REMOVED) for cause in causes)
     return result.request.base is None and result.request.head is None and not is_note_gone

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from kbcheck.gating.result import Cause, GateRegression, GateResult
+from kbcheck.gating.result import Cause, GateResult, NoteLoss, QuestionLoss
 from kbcheck.gating.secrecy import without_secret_words
 from kbcheck.linting.rule import ERROR, INFO, WARNING, LintFinding
 from kbcheck.linting.targets import LintResult
@@ -82,23 +82,21 @@ _QUESTIONS = 5
 
 def gate_annotations(result: GateResult) -> str:
     result = without_secret_words(result)
-    unprobed = (fleet for fleet in result.fleets if fleet.thresholds.probes == "off")
-    takeovers = [
-        found for fleet in unprobed if fleet.thresholds.takeovers == "warn" for found in fleet.takeovers
-    ]
     drift = [found for fleet in result.fleets if not fleet.thresholds.strict for found in fleet.drift]
     lines = []
     for level, findings in (
         ("error", result.regressions),
-        ("warning", result.warnings + takeovers),
+        ("warning", result.warnings),
         ("notice", drift),
     ):
-        lines += [_annotate(level, group) for group in by_cause(f for f in findings if not f.note)]
-        lines += [_annotate_note(level, found) for found in findings if found.note]
+        lines += [
+            _annotate(level, group) for group in by_cause(f for f in findings if isinstance(f, QuestionLoss))
+        ]
+        lines += [_annotate_note(level, found) for found in findings if isinstance(found, NoteLoss)]
     return "".join(f"{line}\n" for line in lines)
 
 
-def _annotate_note(level: str, found: GateRegression) -> str:
+def _annotate_note(level: str, found: NoteLoss) -> str:
     name = by_path(found)
     groups = cause_groups(found, name=name)[:1]
     lines = [
@@ -109,7 +107,7 @@ def _annotate_note(level: str, found: GateRegression) -> str:
     return _placed(level, f"kbcheck gate: {found.kind}", lines, groups[0].first if groups else None)
 
 
-def _annotate(level: str, group: Sequence[GateRegression]) -> str:
+def _annotate(level: str, group: Sequence[QuestionLoss]) -> str:
     lines = [_describe(found) for found in group[:_QUESTIONS]]
     lines += [f"And {len(group) - _QUESTIONS:,} more."] * (len(group) > _QUESTIONS)
     title = f"kbcheck gate: {count_kinds(group)}"
@@ -136,8 +134,8 @@ def _placed(level: str, title: str, lines: Sequence[str], cause: Cause | None) -
     )
 
 
-def _describe(found: GateRegression) -> str:
-    why = DRIFTS.get(found.drift or "") or found.detail or MEANINGS[found.kind]
+def _describe(found: QuestionLoss) -> str:
+    why = (found.drift and DRIFTS[found.drift]) or found.detail or MEANINGS[found.kind]
     if found.before is None or found.after is None:
         return f"{found.kind}: {why}."
     before, after = (describe_outcome(side, found.kind) for side in (found.before, found.after))

@@ -45,7 +45,7 @@ gate:
   strict: true
   overlap-tolerance: 0.02
   allow: {lost: 2}
-  takeovers: off
+  probes: off
   metrics: [mrr, fused-recall@5]
 """
 
@@ -72,7 +72,7 @@ def test_every_key():
         exclude=("old",),
         fail_on="error",
         baseline="ci/baseline.json",
-        gate=GateSettings(True, 0.02, {"lost": 2}, "off", {"mrr": 0.005, "fused-recall@5": 0.005}, "off"),
+        gate=GateSettings(True, 0.02, {"lost": 2}, {"mrr": 0.005, "fused-recall@5": 0.005}, "off"),
         lines=settings.lines,
     )
 

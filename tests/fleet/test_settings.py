@@ -13,12 +13,11 @@ def settings_of(text):
         ("{}", "fail"),
         ("{probes: warn}", "warn"),
         ("{probes: off}", "off"),
-        ("{takeovers: off}", "off"),
+        ("{takeovers: off}", "fail"),
         ("{takeovers: fail}", "fail"),
-        ("{takeovers: off, probes: fail}", "fail"),
     ],
 )
-def test_probes_fail_unless_set_or_takeovers_are_off(gate, probes):
+def test_probes_fail_unless_set_whatever_takeovers_says(gate, probes):
     assert settings_of(f"gate: {gate}").gate.probes == probes
 
 

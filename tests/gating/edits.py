@@ -1,6 +1,7 @@
 """Edits to the example fleet, with the questions that they harm."""
 
 from kbcheck.fleet.gold import find_gold_paths
+from kbcheck.gating.blame import blame
 from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
 
@@ -52,7 +53,8 @@ def found(report, section="regressions"):
 
 def judge_fleets(control, candidate):
     """Each side has the gold that its own config names."""
-    return Judge(control, GoldSources(find_gold_paths(control), find_gold_paths(candidate))).judge(candidate)
+    gold = GoldSources(find_gold_paths(control), find_gold_paths(candidate))
+    return blame(Judge(control, gold).judge(candidate))
 
 
 def untouchable(repo):

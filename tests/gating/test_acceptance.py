@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbcheck.gating.records import make_records, read_record, record_text
-from kbcheck.gating.result import GateRegression
+from kbcheck.gating.result import Kind, QuestionLoss
 from tests.gating.edits import (
     ALLERGENS,
     GLUTEN,
@@ -134,13 +134,13 @@ def test_a_record_without_its_question_and_reason_excuses_nothing(cafe, cli, tex
 
 @given(st.text(min_size=1).filter(str.strip), st.text(min_size=1).filter(str.strip))
 def test_any_text_is_read_back_as_it_was_written(question, reason):
-    (record,) = make_records([GateRegression("lost", question, fleet="kb")], reason, "0" * 40)
+    (record,) = make_records([QuestionLoss(Kind.LOST, question, fleet="kb")], reason, "0" * 40)
     assert read_record(record_text(record).encode(), record.path) == record
 
 
 def test_a_trade_too_large_for_one_file_is_split():
     records = make_records(
-        [GateRegression("lost", f"{n} " + "x" * 9000) for n in range(150)], "why", "0" * 40
+        [QuestionLoss(Kind.LOST, f"{n} " + "x" * 9000) for n in range(150)], "why", "0" * 40
     )
     read = [read_record(record_text(record).encode(), record.path) for record in records]
     assert (len(read), sum(len(record.trades) for record in read)) == (2, 150)

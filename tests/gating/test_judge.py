@@ -6,6 +6,7 @@ import pytest
 
 from kbcheck.ask.grading import grade
 from kbcheck.fleet.gold import find_gold_paths, read_gold
+from kbcheck.gating.blame import blame
 from kbcheck.gating.comparison import improvement_kind, paired_overlap, regression_kind
 from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
@@ -42,11 +43,11 @@ def random_change(random, keys):
 
 
 def listed(result):
-    return [(item.kind, item.subject, item.drift, item.causes) for item in (*result.found, *result.drift)]
+    return [(item.kind, item.subject) for item in (*result.losses, *result.drift)]
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_the_result_is_that_of_two_fresh_evals_and_a_quick_run_agrees(fleet_of, seed):
+def test_the_result_is_that_of_two_fresh_evals(fleet_of, seed):
     random = Random(seed)
     folders = ("a", "a/tools", "b", "b/skills")
     keys = {f"{random.choice(folders)}/n{n}.md": [phrase(random, 2) for _ in range(5)] for n in range(12)}
@@ -60,21 +61,19 @@ def test_the_result_is_that_of_two_fresh_evals_and_a_quick_run_agrees(fleet_of, 
     rows = read_gold(uncached, paths[0]).rows
     before = grade(open_index(uncached), rows).outcomes
     judge = Judge(control, GoldSources(paths, paths))
-    shortcuts = 0
     for _ in range(30):
         patches = {f"{control.root}/{path}": data for path, data in random_change(random, keys).items()}
         after = grade(open_index(uncached.patched(patches)), rows).outcomes
-        result = judge.judge(control.patched(patches))
+        result = blame(judge.judge(control.patched(patches)))
+        if result.uncompared:
+            assert before == after
+            continue
         assert (list(result.before), list(result.after)) == (before, after)
         pairs = list(zip(before, after, strict=True))
         worse = {(kind, new.row.question) for old, new in pairs if (kind := regression_kind(old, new))}
         worse |= {("overlap", "")} if paired_overlap(before, after).is_worse(0.005) else set()
-        assert {item[:2] for item in listed(result)} == worse
+        assert set(listed(result)) == worse
         assert [shift.kind for shift in result.improvements] == [
             k for p in pairs if (k := improvement_kind(*p)) and not regression_kind(*p)
         ]
-        assert all(item.causes and set(item.caused_by) <= set(patches) for item in result.found)
-        quick = judge.judge(control.patched(patches), quick=True)
-        assert (listed(quick), quick.improvements) == (listed(result), result.improvements)
-        shortcuts += quick.unreached > 0
-    assert shortcuts
+        assert all(item.causes and set(item.caused_by) <= set(patches) for item in result.losses)

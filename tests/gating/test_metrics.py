@@ -12,7 +12,7 @@ def gate(cli, repo):
     def run(metrics, change):
         repo.commit(
             {
-                ".kbcheck.yaml": f"gate:\n  takeovers: 'off'\n  metrics: {metrics}\n",
+                ".kbcheck.yaml": f"gate:\n  probes: 'off'\n  metrics: {metrics}\n",
                 "ops/agent.txt": "",
                 "ops/first.md": note("backup", "tape", body="backup tape"),
                 "ops/second.md": note("backup", "spare", body="backup"),

@@ -14,7 +14,8 @@ from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
 from kbcheck.gating.questions import probes_of
-from kbcheck.gating.verdict import gate_verdict
+from kbcheck.gating.result import NoteLoss
+from kbcheck.gating.verdict import verdict
 from kbcheck.search.build import open_index
 from tests.gating.edits import ALLERGENS, CONFIG, GOLD, GRINDER, OVEN, SHIFTS, judge_fleets
 from tests.support import PROJECT, note
@@ -261,9 +262,9 @@ def test_a_what_if_has_the_real_gates_verdict_on_gold(open_cafe, seed):
         candidate = control.patched({path: with_keys(path, keys).encode()})
         notes = {path: candidate.note(path)}
         after = before.after(index.what_if(notes))
-        verdict = gate_verdict(before, after, control.settings.gate, notes)
-        result = gate.judge(candidate, blame=False)
-        assert verdict.passed == all(found.note for found in result.regressions)
+        on_gold = verdict(before, after, control.settings.gate, touched=notes)
+        result = gate.judge(candidate)
+        assert on_gold.passed == all(isinstance(loss, NoteLoss) for loss in result.regressions)
 
 
 def test_probes_ignore_line_ends_key_order_code_and_comments(fleet_of):

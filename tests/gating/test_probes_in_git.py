@@ -28,7 +28,7 @@ def notes(report, section):
         ("probes: fail", 1, 0),
         ("probes: warn", 0, 1),
         ("probes: off", 0, 0),
-        ("takeovers: off", 0, 0),
+        ("takeovers: off", 1, 0),
         ("allow: {weakened: 1}", 0, 0),
     ],
 )
@@ -107,9 +107,9 @@ def test_a_secret_notes_words_stay_on_the_authors_screen(goldless, cli, monkeypa
         for step in ("clean", "smudge"):
             goldless.git("config", f"filter.crypt.{step}", "cat")
         goldless.write({".gitattributes": f"{OVEN} filter=crypt\n"})
-    goldless.commit({CONFIG: "gate: {takeovers: fail}"})
+    goldless.commit()
     goldless.write({**CUT, "bar/knowledge/x.md": "# Preheat\n\n**Search for:** `preheat`\n"})
-    words = ("circuit breaker", "luvas", "preheat", "mitts")
+    words = ("circuit breaker", "luvas", "mitts")
     assert all(word in cli("gate", "--all", cwd=goldless).out for word in words)
     shared = [cli("gate", "--all", "--format", form).out for form in FORMATS[1:]]
     monkeypatch.setenv("CI", "true")

@@ -132,10 +132,13 @@ def test_the_config_gives_the_gate_its_gold_allowance_and_metrics(cli, shop):
     }
 
 
-def test_the_config_makes_a_takeover_fail(cli, shop):
+def test_a_config_and_a_record_that_name_takeovers_open_with_a_notice(cli, shop):
     take_over_a_key(shop)
+    record = "version: 1\nreason: meant\ncontrol: abc\nregressions: [{kind: takeover, key: deposit}]\n"
+    shop.write({".kbcheck-accepted/old.yaml": record})
     run = cli("gate", "--format=json")
-    assert (run.code, set(kinds(run, "regressions"))) == (1, {"takeover"})
+    assert (run.code, "takeovers" in run.json) == (0, False)
+    assert len([notice for notice in run.json["notices"] if "takeover" in notice]) == 2
 
 
 @pytest.mark.parametrize("setting", ["overlap-tolerance", "demoted", "misrouted", "baited", "overlap"])

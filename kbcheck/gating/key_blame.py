@@ -1,0 +1,277 @@
+"""Find the file and the key behind a regression, by undoing each suspect in a what-if index."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import chain, islice
+from typing import NamedTuple
+
+from kbcheck.ask.grading import Outcome
+from kbcheck.fleet.aliases import Alias
+from kbcheck.fleet.layout import base_of
+from kbcheck.gating.causes import Causes, changed_reading
+from kbcheck.gating.changes import Changes, NoteChange
+from kbcheck.gating.comparison import paired_overlap
+from kbcheck.gating.note_losses import NoteFindings
+from kbcheck.gating.result import Cause, Change, Drift, Kind, NoteLoss, QuestionLoss, ScoreOverlap, ScoreSheet
+from kbcheck.note.model import Note
+from kbcheck.note.words import words
+from kbcheck.search.keywords import KeywordIndex, Words, best_first, explain, fold_agents
+
+# These bound the work for one question, however large the change.
+_MOST_TRIALS = 8
+_MOST_CAUSES = 5
+_MOST_MOVERS = 30
+_KEPT_INDEXES = 200  # each holds copies of the postings that it has read
+
+
+class _Case(NamedTuple):
+    kind: Kind
+    after: Outcome
+    answer: str | None  # the note that should have stayed ahead, by its id in the candidate
+    rival: str | None
+
+
+class _Undoing(NamedTuple):
+    gain: float  # how far the undoing helps the right answer
+    causes: Sequence[Cause]
+
+
+class _Moved(NamedTuple):
+    kind: Kind
+    before: Outcome
+    after: Outcome
+    drift: Drift | None = None
+
+
+class KeyBlame:
+    def __init__(
+        self, changes: Changes, control: KeywordIndex, candidate: KeywordIndex, notes: NoteFindings
+    ) -> None:
+        self._notes = notes
+        self.changes = changes
+        self._control = control
+        self._candidate = candidate
+        self.named = Causes(changes)
+        self._undone: dict[object, KeywordIndex] = {}
+
+    def of_note(self, loss: NoteLoss) -> NoteLoss:
+        return self._notes.blame(loss)
+
+    def of_question(self, loss: QuestionLoss) -> QuestionLoss:
+        """Return the loss of one question with its causes and scores."""
+        if loss.before is None or loss.after is None:
+            return loss
+        moved = _Moved(loss.kind, loss.before, loss.after, loss.drift)
+        return loss._replace(causes=self._causes(moved), sheets=self._sheets(moved))
+
+    def of_overlap(
+        self, loss: QuestionLoss, before: Sequence[Outcome], after: Sequence[Outcome]
+    ) -> QuestionLoss:
+        """Return the rise in overlap with its causes, and with the question that shows it best."""
+        causes, example = self._of_overlap(before, after, paired_overlap(before, after))
+        if example is None:
+            return loss._replace(causes=causes)
+        return loss._replace(
+            causes=causes, before=example.before, after=example.after, sheets=self._sheets(example)
+        )
+
+    def _causes(self, shift: _Moved) -> list[Cause]:
+        if shift.drift == Drift.FLEET_SIZE:
+            return self._resized
+        case = self._case(shift)
+        trials = [] if shift.drift == Drift.TIE else self._trials(case, shift.before)
+        causes = [cause for trial in trials for cause in trial.causes]
+        causes += self._reading
+        if shift.kind == Kind.MISROUTED:
+            bases = {shift.before.routing.agent, shift.after.routing.agent}
+            causes[:0] = [cause for cause in self.named.of_agents() if cause.text in bases]
+        return list(dict.fromkeys(causes or self._moves(shift) or self._resized))[:_MOST_CAUSES]
+
+    def _sheets(self, shift: _Moved) -> list[ScoreSheet]:
+        case = self._case(shift)
+        rival = case.rival or (shift.after.routing.runner_up if shift.after.is_right else None)
+        return [
+            ScoreSheet(
+                note_id,
+                note_id == case.answer,
+                explain(self._control, shift.before.asked, self.changes.old_ids.get(note_id, note_id)),
+                explain(self._candidate, shift.after.asked, note_id),
+            )
+            for note_id in dict.fromkeys((case.answer, rival))
+            if note_id is not None
+        ]
+
+    def _of_overlap(
+        self, before: Sequence[Outcome], after: Sequence[Outcome], overlap: ScoreOverlap
+    ) -> tuple[list[Cause], _Moved | None]:
+        """What moved the scores that put the most misses above hits, and the question that shows it best."""
+        hits, misses = overlap.after
+        movers = []
+        for old, new in zip(before, after, strict=True):
+            was, now = old.routing.score, new.routing.score
+            if old.is_right and new.is_right and now < was:
+                passed = bisect_left(misses, was) - bisect_left(misses, now)
+                movers.append((passed, was - now, _Moved(Kind.DEMOTED, old, new)))
+            elif new.row.answers and not old.is_right and not new.is_right and now > was:
+                passed = bisect_right(hits, now) - bisect_right(hits, was)
+                movers.append((passed, now - was, _Moved(Kind.BAITED, old, new)))
+        harm: Counter[Cause] = Counter()
+        examples: dict[Cause, _Moved] = {}
+        for passed, _, shift in sorted(movers, key=lambda mover: mover[:2], reverse=True)[:_MOST_MOVERS]:
+            for trial in self._trials(self._case(shift), shift.before)[:1]:
+                harm[trial.causes[0]] += passed + 1
+                examples.setdefault(trial.causes[0], shift)
+        causes = [cause for cause, _ in harm.most_common(_MOST_CAUSES)]
+        return (causes, examples[causes[0]]) if causes else (self.of_largest_changes(), None)
+
+    def of_largest_changes(self) -> list[Cause]:
+        """For a measure that fell with no question to show for it."""
+        changes, named = self.changes, self.named
+        causes = list(self._reading)
+        causes += [named.of_alias(alias, Change.ADDED) for alias in changes.added_aliases]
+        causes += [named.of_alias(alias, Change.REMOVED) for alias in changes.removed_aliases]
+        notes = sorted(changes.notes, key=lambda change: -len(change.terms))[:_MOST_CAUSES]
+        return [*causes, *chain(*map(named.of_note, notes))][:_MOST_CAUSES]
+
+    def _case(self, shift: _Moved) -> _Case:
+        kind, before, after, _ = shift
+        was_top = self.changes.renames.get(before.routing.top or "", before.routing.top)
+        answer = was_top if was_top in after.row.answers else next(iter(after.row.answers), None)
+        return _Case(kind, after, answer, None if after.is_right else after.routing.top)
+
+    def _trials(self, case: _Case, before: Outcome) -> list[_Undoing]:
+        """The undoings that help, most helpful first."""
+        if len(self._undone) > _KEPT_INDEXES:
+            self._undone.clear()
+        asked = case.after.asked
+        standing = self._standing(case, self._present, asked)
+        trials = []
+        for alias, change in self._suspect_aliases(case.after.row.question, before.asked, asked):
+            index = self._without_alias(alias, change)
+            gain = self._standing(case, index, index.expand(case.after.row.question)) - standing
+            trials.append(_Undoing(gain, [self.named.of_alias(alias, change)]))
+        read = self._terms_read(before.asked, asked)
+        for suspect in self._suspect_notes(case, read):
+            index = self._without_change(suspect)
+            if (gain := self._standing(case, index, asked) - standing) > 0:
+                trials.append(_Undoing(gain, self._culprits(case, suspect, index, read)))
+        trials = sorted((trial for trial in trials if trial.gain > 0 and trial.causes), key=lambda t: -t.gain)
+        # A change that only nudged an idf is not worth naming beside one that did the harm.
+        return [trial for trial in trials if 4 * trial.gain >= trials[0].gain]
+
+    def _standing(self, case: _Case, index: KeywordIndex, asked: Words) -> float:
+        """How well the right answer stands against what beat it."""
+        scores = index.scores(asked)
+        if case.kind == Kind.MISROUTED:
+            right, chosen = set(map(base_of, case.after.row.answers)), case.after.routing.agent
+            totals = fold_agents(best_first(scores), index.agents | self._control.agents)
+            ours = max((total.score for total in totals if total.agent in right), default=0.0)
+            return ours - sum(total.score for total in totals if total.agent == chosen)
+        ours, theirs = (
+            max(scores.get(note_id, 0.0), scores.get(self.changes.old_ids.get(note_id, note_id), 0.0))
+            for note_id in (case.answer or "", case.rival or "")
+        )
+        return {Kind.LOST: ours - theirs, Kind.DEMOTED: ours}.get(case.kind, -theirs)
+
+    def _culprits(
+        self, case: _Case, change: NoteChange, undone: KeywordIndex, read: list[str]
+    ) -> list[Cause]:
+        """Of the note's changed terms that the question reads, those that cost the most."""
+        asked, terms = case.after.asked, [term for term in read if term in change.terms]
+        harm = dict.fromkeys(terms, 0.0)
+        if case.kind == Kind.MISROUTED:
+            is_ours = base_of(change.ids[-1]) in map(base_of, case.after.row.answers)
+        else:
+            is_ours = case.answer in change.ids
+        for index, note_id, sign in ((undone, change.old_id, 1), (self._present, change.new_id, -1)):
+            for scored in explain(index, asked, note_id or ""):
+                if scored.term in harm:
+                    harm[scored.term] += scored.points * (sign if is_ours else -sign)
+        harmful = sorted((term for term in terms if harm[term] > 0), key=lambda term: -harm[term])
+        return [cause for term in harmful or terms for cause in self.named.of_term(change, term)]
+
+    def _terms_read(self, *askings: Words) -> list[str]:
+        indexes = (self._control, self._present)
+        phrases = {
+            phrase for asked in set(askings) for index in indexes for _, phrase in index.phrases_in(asked)
+        }
+        return sorted({*chain(*askings), *phrases, *chain(*map(str.split, phrases))})
+
+    def _suspect_notes(self, case: _Case, read: list[str]) -> list[NoteChange]:
+        """The two notes at issue, then those that moved the rarest of the words."""
+        at_issue = (self._by_id.get(note_id or "") for note_id in (case.answer, case.rival))
+        holders = sorted((self._by_term.get(term, ()) for term in read), key=len)
+        suspects = islice(chain(filter(None, at_issue), *holders), _MOST_TRIALS)
+        return list({change[:2]: change for change in suspects}.values())
+
+    def _suspect_aliases(self, question: str, before: Words, after: Words) -> Iterator[tuple[Alias, Change]]:
+        if before != after:
+            for index, changed, change in (
+                (self._candidate, self._added_aliases, Change.ADDED),
+                (self._control, self._removed_aliases, Change.REMOVED),
+            ):
+                matching = index.aliases.matching(words(question, index.stopwords))
+                yield from islice(((alias, change) for alias in matching if alias in changed), _MOST_TRIALS)
+
+    def _without_alias(self, alias: Alias, change: Change) -> KeywordIndex:
+        if (alias, change) not in self._undone:
+            aliases = [other for other in self._present.aliases.aliases if other[:2] != alias[:2]]
+            aliases += [alias] if change == Change.REMOVED else []
+            self._undone[alias, change] = self._present.what_if(aliases=aliases, size=self._present.size)
+        return self._undone[alias, change]
+
+    def _without_change(self, change: NoteChange) -> KeywordIndex:
+        if change[:2] not in self._undone:
+            notes: dict[str, Note | None] = dict.fromkeys(change.ids)
+            notes[change.ids[0]] = change.old
+            self._undone[change[:2]] = self._present.what_if(notes, size=self._present.size)
+        return self._undone[change[:2]]
+
+    def _moves(self, shift: _Moved) -> list[Cause]:
+        tops = (shift.before.routing.top, shift.after.routing.top)
+        scored = self._candidate.scores(shift.after.asked) if shift.kind == Kind.MISROUTED else {}
+        moved = [note_id for note_id, _ in best_first(scored) if note_id in self.changes.old_ids]
+        changed = (self._by_id.get(note_id or "") for note_id in (*tops, *moved[:_MOST_CAUSES]))
+        return [cause for change in changed if change for cause in self.named.of_note(change)]
+
+    @cached_property
+    def _reading(self) -> list[Cause]:
+        changes = self.changes
+        cause = None if changes.is_read_alike else changed_reading(changes.control, changes.candidate)
+        return [cause] if cause else []
+
+    @cached_property
+    def _present(self) -> KeywordIndex:
+        """The candidate at the control's N, so that drift hides no cause."""
+        size = self._control.size
+        return self._candidate if self._candidate.size == size else self._candidate.what_if(size=size)
+
+    @cached_property
+    def _resized(self) -> list[Cause]:
+        """The notes that became entries or stopped being ones."""
+        changes = (c for c in self.changes.notes if bool(c.old and c.old.keys) != bool(c.new and c.new.keys))
+        return [cause for change in islice(changes, _MOST_CAUSES) for cause in self.named.of_note(change)]
+
+    @cached_property
+    def _by_id(self) -> dict[str, NoteChange]:
+        return {note_id: change for change in self.changes.notes for note_id in change.ids}
+
+    @cached_property
+    def _by_term(self) -> dict[str, list[NoteChange]]:
+        by_term: dict[str, list[NoteChange]] = {}
+        for change in self.changes.notes:
+            for term in change.terms:
+                by_term.setdefault(term, []).append(change)
+        return by_term
+
+    @cached_property
+    def _added_aliases(self) -> frozenset[Alias]:
+        return frozenset(self.changes.added_aliases)
+
+    @cached_property
+    def _removed_aliases(self) -> frozenset[Alias]:
+        return frozenset(self.changes.removed_aliases)
