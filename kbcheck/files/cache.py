@@ -47,13 +47,25 @@ class CacheDirectory:
         self.path = path or default_directory()
         self._generation = (FORMAT, __version__, sys.version_info[:2], _code_stamp())
 
-    def file(self, kind: str, *identity: object) -> str:
-        """The file for one kind of data about one thing. Other code or settings get another file."""
-        digest = sha1(ascii((self._generation, identity)).encode()).hexdigest()[:16]
-        return os.path.join(self.path, f"{kind}-{digest}{_SUFFIX}")
+    def file(self, kind: str, place: str, *identity: object) -> str:
+        """Return the file for one kind of data about a place. Other code or settings get another file."""
+        name = f"{kind}-{_digest(place)}-{_digest((self._generation, identity))}{_SUFFIX}"
+        return os.path.join(self.path, name)
+
+    def forget(self, place: str, keep: str | None) -> None:
+        """Delete every file about the place but one, whatever code or settings wrote it."""
+        with suppress(OSError):
+            for name in os.listdir(self.path):
+                path = os.path.join(self.path, name)
+                if f"-{_digest(place)}-" in name and name.endswith(_SUFFIX) and path != keep:
+                    discard(path)
 
     def is_writable(self) -> bool:
         return os.path.isdir(self.path) and os.access(self.path, os.W_OK)
+
+
+def _digest(value: object) -> str:
+    return sha1(ascii(value).encode(), usedforsecurity=False).hexdigest()[:16]
 
 
 def connect(path: str, schema: str) -> sqlite3.Connection | None:

@@ -21,8 +21,8 @@ class ChangedWhileReadError(KbcheckError):
     """A file was saved between being identified and being read."""
 
 
-class Stamps(Protocol):
-    """Somewhere to remember, between runs, which content id a file was found to have."""
+class Memo(Protocol):
+    """Somewhere to remember, between runs, what was slow to work out. `JsonCache` is one."""
 
     def get(self, key: str) -> Any: ...
     def put(self, key: str, value: Any) -> None: ...
@@ -53,7 +53,7 @@ class DiskSnapshot(Snapshot):
     def __init__(
         self,
         root: str,
-        stamps: Stamps | None = None,
+        stamps: Memo | None = None,
         ignored: Collection[str] | None = None,
         named: Collection[str] = (),
     ) -> None:

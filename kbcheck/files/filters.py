@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import IO, cast
 
 from kbcheck.errors import GitError
 from kbcheck.files.git import TEXT_SUFFIXES, Repository, split_records
-from kbcheck.files.paths import join
+from kbcheck.files.paths import join, parent, upwards
 from kbcheck.files.snapshot import Snapshot, content_id
 from kbcheck.limits import MAX_FILE_BYTES, MAX_NOTE_BYTES
 
@@ -20,33 +21,52 @@ _FILTER_KINDS = ("clean", "smudge", "process")
 
 
 def attributes_on_disk(repository: Repository, directories: Iterable[str]) -> dict[str, bytes]:
-    """The attribute files that these directories have in the working tree, by path."""
-    paths = (join(directory, ATTRIBUTES) for directory in directories)
-    return {path: data for path in paths if (data := _read(f"{repository.root}/{path}"))}
+    """Return the attribute files that these directories have in the working tree, by path."""
+    known: dict[str, bytes] = repository.once("attributes on disk", dict)
+    paths = [join(directory, ATTRIBUTES) for directory in directories]
+    known.update((path, _read(f"{repository.root}/{path}")) for path in paths if path not in known)
+    return {path: known[path] for path in paths if known[path]}
 
 
 def may_convert(repository: Repository, in_tree: Iterable[bytes]) -> bool:
-    """Whether these attribute files, or those outside the tree, so much as mention a conversion."""
-    texts = [*in_tree, *repository.once("attributes", lambda: [*map(_read, _outside_tree(repository))])]
-    return any(name.encode() in text for text in texts for name in CONVERTING)
+    """Tell whether these attribute files, or those outside the tree, so much as mention a conversion."""
+    return _mentions_conversion(in_tree) or repository.once(
+        "attributes outside the tree", lambda: _mentions_conversion(map(_read, _outside_tree(repository)))
+    )
 
 
-def require_filters(repository: Repository | None, files: Snapshot, paths: Iterable[str]) -> None:
+def filters_on_disk(repository: Repository, paths: Collection[str]) -> dict[str, str]:
+    """Return the filter that the working tree's attributes give to each of these files that has one."""
+    folders = filter(_is_inside, set(map(parent, paths)))
+    in_tree = attributes_on_disk(repository, {above for folder in folders for above in upwards(folder)})
+    try:
+        if not may_convert(repository, in_tree.values()):
+            return {}
+        return repository.once("conversions on disk", lambda: Conversions(repository)).filters_of(paths)
+    except GitError:  # the lint runs without git, and must then take any file for an encrypted one
+        return dict.fromkeys(paths, "unknown") if _mentions_conversion(in_tree.values()) else {}
+
+
+def require_filters(repository: Repository | None, files: Snapshot, paths: Collection[str]) -> None:
     """Raise if a file is stored through a filter that this clone lacks, since it may then be ciphertext."""
-    for path in paths if repository and files.may_have_filters() else ():
-        name = None if path.startswith("../") or os.path.isabs(path) else files.filter_of(path)
-        if (
-            repository
-            and name
-            and not any(f"filter.{name}.{kind}" in repository.config for kind in _FILTER_KINDS)
-        ):
-            from shlex import quote
-
+    if repository is None:
+        return
+    for path, name in files.filters_of(paths).items():
+        if not any(f"filter.{name}.{kind}" in repository.config for kind in _FILTER_KINDS):
+            setting = shlex.quote(f"filter.{name}.smudge")
             raise GitError(
                 f"{path} is stored through the git filter `{name}`, which this clone has not set up, so the "
                 "gate cannot read it; set the filter up (as `git-crypt unlock` or `git lfs install` do), or, "
-                f"if it stores plain text, run `git config {quote(f'filter.{name}.smudge')} cat`"
+                f"if it stores plain text, run `git config {setting} cat`"
             )
+
+
+def _mentions_conversion(texts: Iterable[bytes]) -> bool:
+    return any(name.encode() in text for text in texts for name in CONVERTING)
+
+
+def _is_inside(path: str) -> bool:
+    return path.partition("/")[0] != ".." and not os.path.isabs(path)
 
 
 def _outside_tree(repository: Repository) -> list[str]:
@@ -123,6 +143,11 @@ class Conversions:
         self.look_up([path])
         return self._attributes[path].get("filter")
 
+    def filters_of(self, paths: Iterable[str]) -> dict[str, str]:
+        inside = list(filter(_is_inside, paths))
+        self.look_up(inside)
+        return {path: name for path in inside if (name := self._attributes[path].get("filter"))}
+
     def converts(self, path: str) -> bool:
         """False too for a filter that this clone does not run on checkout."""
         return bool(self._commands(self.filter_of(path)) or self._attributes[path].keys() - {"filter"})
@@ -153,6 +178,14 @@ class Conversions:
         return ids
 
     def read(self, path: str, blob: str, limit: int) -> bytes:
+        """Return the checked-out bytes. The filter is run only if the working tree does not have them."""
+        if known_id := self._ids.get((path, blob)):
+            on_disk = _read(os.path.join(self._repository.root, path))
+            if content_id(on_disk) == known_id:
+                return on_disk[: limit + 1]
+        return self._check_out(path, blob, limit)
+
+    def _check_out(self, path: str, blob: str, limit: int) -> bytes:
         name = self.filter_of(path)
         # Unless a filter is required, git answers its failure with the stored bytes.
         required = ("-c", f"filter.{name}.required=true") if self._commands(name) else ()

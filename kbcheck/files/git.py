@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from kbcheck.errors import GitError
-from kbcheck.files.disk import Stamps
+from kbcheck.files.disk import Memo
 
 _T = TypeVar("_T")
 
@@ -82,7 +82,7 @@ def failure(command: str, complaint: str) -> GitError:
 class Repository:
     """It serves one run: what it has read of the index and the config is not read again."""
 
-    def __init__(self, root: str, stamps: Stamps | None = None) -> None:
+    def __init__(self, root: str, stamps: Memo | None = None) -> None:
         self.root = root
         self.stamps = stamps
         self.environment = dict(os.environ, GIT_OPTIONAL_LOCKS="0", GIT_TERMINAL_PROMPT="0")

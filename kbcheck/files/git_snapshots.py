@@ -5,19 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 from kbcheck.errors import GitError
 from kbcheck.files.disk import DiskSnapshot
-from kbcheck.files.filters import ATTRIBUTES, attributes_on_disk, may_convert
+from kbcheck.files.filters import (
+    ATTRIBUTES,
+    Conversions,
+    attributes_on_disk,
+    conversions_of,
+    filters_on_disk,
+    may_convert,
+)
 from kbcheck.files.git import Repository, split_records
 from kbcheck.files.paths import join, name_of, parent, upwards
 from kbcheck.files.snapshot import NOTHING, Listing, Snapshot
 from kbcheck.limits import MAX_FILE_BYTES
-
-if TYPE_CHECKING:
-    from kbcheck.files.filters import Conversions
-
 
 LIST_INDEX = ("ls-files", "--stage", "-z")
 
@@ -88,11 +90,8 @@ class GitSnapshot(Snapshot):
     def is_unversioned(self, directory: str) -> bool:
         return directory in self._submodules
 
-    def may_have_filters(self) -> bool:
-        return self._conversions is not None
-
-    def filter_of(self, path: str) -> str | None:
-        return None if self._conversions is None else self._conversions.filter_of(path)
+    def filters_of(self, paths: Collection[str]) -> dict[str, str]:
+        return {} if self._conversions is None else self._conversions.filters_of(paths)
 
     def _stored(self, path: str, blob: str, limit: int = MAX_FILE_BYTES) -> bytes:
         data = self._repository.read_blob(blob, limit)
@@ -112,8 +111,6 @@ class GitSnapshot(Snapshot):
         on_disk = attributes_on_disk(self._repository, {"", *self._blobs, *self._directories})
         if not may_convert(self._repository, [*own.values(), *on_disk.values()]):
             return None
-        from kbcheck.files.filters import conversions_of
-
         paths = (join(directory, name) for directory, blobs in self._blobs.items() for name in blobs)
         return conversions_of(self._repository, own, on_disk, paths)
 
@@ -196,19 +193,11 @@ class WorkingTree(DiskSnapshot):
             return self._skipped.read(path, limit)
         return super().read(path, limit)
 
-    def filter_of(self, path: str) -> str | None:
-        if self._skipped is not None and self._is_off_disk(path):
-            return self._skipped.filter_of(path)
-        repository = self._repository
-        if path.startswith("../") or os.path.isabs(path):
-            return None
-        if not may_convert(repository, attributes_on_disk(repository, upwards(parent(path))).values()):
-            return None
-        from kbcheck.files.filters import Conversions
-
-        conversions = repository.once("conversions on disk", lambda: Conversions(repository))
-        conversions.look_up(join(parent(path), name) for name in self.listing(parent(path)).files)
-        return conversions.filter_of(path)
+    def filters_of(self, paths: Collection[str]) -> dict[str, str]:
+        filters = filters_on_disk(self._repository, paths)
+        if self._skipped is not None:
+            filters.update(self._skipped.filters_of([*filter(self._is_off_disk, paths)]))
+        return filters
 
     def _is_off_disk(self, path: str) -> bool:
         is_skipped = self._skipped is not None and self._skipped.has(path)
@@ -259,8 +248,8 @@ class SnapshotWithIgnored(Snapshot):
     def require_readable(self, directory: str) -> None:
         self._disk.require_readable(directory)
 
-    def filter_of(self, path: str) -> str | None:
-        return None if path.startswith("../") else self._versioned.filter_of(path)
+    def filters_of(self, paths: Collection[str]) -> dict[str, str]:
+        return self._versioned.filters_of(paths)
 
     def _is_beyond(self, path: str) -> bool:
         return any(

@@ -16,6 +16,7 @@ from kbcheck.files.snapshot import Snapshot
 from kbcheck.limits import MAX_NOTE_BYTES
 
 _COMMIT_ID = r"[0-9a-f]{40}|[0-9a-f]{64}"
+_USUAL_BRANCHES = ("main", "master", "trunk")
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no")
 
 
@@ -76,10 +77,30 @@ def unpushed(repository: Repository, known: Iterable[str]) -> list[str]:
     return [name for name, commit in branches.items() if commit in ahead]
 
 
+def default_branches(repository: Repository) -> list[str]:
+    """Return the name of the default branch, or of each that may be it. Only a remote can state it."""
+    stated = _git(repository, "for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD").split()
+    if stated:
+        return list(dict.fromkeys(stated))
+    local = _git(repository, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/").split()
+    remote = _git(repository, "for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes/").split()
+    usual = dict.fromkeys([*_USUAL_BRANCHES, repository.config.get("init.defaultbranch", "")])
+    if present := [name for name in usual if name in local or name in remote]:
+        return present
+    first = [name for name in local if _has_first_commit(repository, name)]
+    return first or _git(repository, "branch", "--show-current").split()
+
+
+def _has_first_commit(repository: Repository, branch: str) -> bool:
+    """Tell whether the repository began on this branch. Any later one's log opens with `branch: Created`."""
+    entries = _git(repository, "reflog", "show", "--format=%gs", f"refs/heads/{branch}", "--").splitlines()
+    return bool(entries) and not entries[-1].startswith("branch:")
+
+
 def is_on_mainline(repository: Repository, commit: str) -> bool:
     """Whether the default branch has it, here or on a remote, or the current branch's remote copy does."""
     branch = _git(repository, "symbolic-ref", "--quiet", "--short", "HEAD", allow=(0, 1))
-    defaults = ["main", "master", *filter(None, [repository.config.get("init.defaultbranch")])]
+    defaults = default_branches(repository)
     refs = [f"refs/heads/{name}" for name in defaults]
     refs += [f"refs/remotes/*/{name}" for name in (*defaults, "HEAD", branch) if name]
     if branch:

@@ -47,13 +47,13 @@ class Snapshot:
     def require_readable(self, directory: str) -> None:
         """Raise if the directory's listing is empty only because it could not be read."""
 
-    def may_have_filters(self) -> bool:
-        """False only if `filter_of` would be None for every file."""
-        return True
+    def filters_of(self, paths: Collection[str]) -> dict[str, str]:
+        """Return the git filter of each of these files that is stored through one."""
+        return {}
 
     def filter_of(self, path: str) -> str | None:
-        """The git filter that the file is stored through. It may be encrypted, so its words are private."""
-        return None
+        """Return the file's git filter. Any filter may encrypt, so the words of such a file are private."""
+        return self.filters_of([path]).get(path)
 
     def has(self, path: str) -> bool:
         return name_of(path) in self.listing(parent(path)).files
@@ -117,5 +117,5 @@ class PatchedSnapshot(Snapshot):
     def require_readable(self, directory: str) -> None:
         self._under.require_readable(directory)
 
-    def filter_of(self, path: str) -> str | None:
-        return self._under.filter_of(path)
+    def filters_of(self, paths: Collection[str]) -> dict[str, str]:
+        return self._under.filters_of(paths)

@@ -12,31 +12,38 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from hashlib import sha1
 
 from kbcheck.errors import InputError
 from kbcheck.files.disk import read_file
+from kbcheck.limits import MAX_FILE_BYTES
 
-# `kb` takes turns at the miss log through a file `NAME.lock`, which it gives up on after this long.
+# A lock this old was left by a writer that died. `kb` judges the miss log's lock by the same age.
 STALE_SECONDS = 30
 PATIENCE_SECONDS = 20.0
 
 _POLL_SECONDS = 0.01
 _DRAFT = r"\.kbcheck-[0-9a-f]{12}\.tmp"
+_MARKER = rb"[0-9]*"  # a lock is empty, or starts with a process id
 _ABANDONED_SECONDS = 60  # a younger draft may be another process's
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class LockedFile:
-    """A file that no other kbcheck changes for now. Where it is a link, this is the file linked to."""
+    """A file that no other kbcheck changes for now."""
 
     def __init__(self, path: str, shown: str) -> None:
         self._path = path
         self._shown = shown
+        self._data: bytes | None = None
         self.exists = os.path.exists(path)
 
     def read(self) -> bytes:
         """Return its bytes, or none if it does not exist yet."""
-        return read_file(self._path, shown=self._shown) if self.exists else b""
+        self._data = self._on_disk()
+        if len(self._data) > MAX_FILE_BYTES:
+            raise InputError(self._shown, None, f"the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
+        return self._data
 
     def write(self, data: bytes) -> None:
         """Replace its bytes, and keep its mode and owner. Raises InputError where they cannot be kept."""
@@ -50,20 +57,26 @@ class LockedFile:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
+            # An editor takes no lock, and may have saved the file meanwhile.
+            if self._data not in (None, self._on_disk()):
+                raise InputError(self._shown, None, "changed since it was read, so it is left alone")
             os.replace(draft, self._path)
         except OSError as error:
             raise InputError(self._shown, None, f"cannot be written: {error.strerror}") from None
         finally:
             with suppress(OSError):
                 os.unlink(draft)
-        self.exists = True
+        self.exists, self._data = True, data
+
+    def _on_disk(self) -> bytes:
+        return read_file(self._path, shown=self._shown) if os.path.exists(self._path) else b""
 
     def _make_alike(self, draft: str) -> None:
         status, new = os.stat(self._path), os.stat(draft)
         # The mode is asked too, since root may write to anything.
         if not status.st_mode & stat.S_IWUSR or not os.access(self._path, os.W_OK):
             raise InputError(self._shown, None, "is read-only, so it is left alone")
-        if stat.S_ISREG(status.st_mode) and status.st_nlink > 1:
+        if status.st_nlink > 1:
             reason = "is a hard link, which a change would split from its other names, so it is left alone"
             raise InputError(self._shown, None, reason)
         if (status.st_uid, status.st_gid) != (new.st_uid, new.st_gid):
@@ -77,15 +90,25 @@ class LockedFile:
 
 
 @contextmanager
-def changing(path: str, shown: str | None = None) -> Iterator[LockedFile]:
-    """Hold a file's lock, so that what is read from it is still there when it is written."""
+def changing(
+    path: str, shown: str | None = None, *, follows_link: bool = False, shares_lock_with_kb: bool = False
+) -> Iterator[LockedFile]:
+    """Hold a file's lock, so that what is read from it is still there when it is written.
+
+    A symbolic link is refused unless `follows_link` is set, since neither git nor kbcheck reads through one.
+    """
     from filelock import SoftFileLock, Timeout
 
     target, shown = os.path.realpath(path), shown or path
+    if os.path.islink(path) and not follows_link:
+        raise InputError(shown, None, "is a symbolic link, which would not be read; put a real file there")
+    if os.path.exists(target) and not os.path.isfile(target):
+        raise InputError(shown, None, "cannot be written: it is not a regular file")
+    marker = _lock_of_kb(target) if shares_lock_with_kb else _own_lock(target)
     with warnings.catch_warnings():
         # filelock warns that a holder may outlive its lock. Ours hold it for moments.
         warnings.simplefilter("ignore")
-        lock = SoftFileLock(f"{target}.lock", timeout=PATIENCE_SECONDS, lifetime=STALE_SECONDS)
+        lock = SoftFileLock(marker, timeout=PATIENCE_SECONDS, lifetime=STALE_SECONDS)
     try:
         lock.acquire(poll_interval=_POLL_SECONDS)
     except Timeout:
@@ -102,13 +125,29 @@ def changing(path: str, shown: str | None = None) -> Iterator[LockedFile]:
 
 def write_file(path: str, data: bytes, shown: str | None = None) -> None:
     """Write a file whose new bytes do not depend on its old ones, such as a report."""
-    with changing(path, shown) as file:
+    with changing(path, shown, follows_link=True) as file:
         file.write(data)
+
+
+def _own_lock(target: str) -> str:
+    """Return a name that no user's file has, since a lock is deleted when it is released or stale."""
+    directory, name = os.path.split(target)
+    digest = sha1(os.fsencode(name.casefold()), usedforsecurity=False).hexdigest()[:12]
+    return os.path.join(directory, f".kbcheck-{digest}.lock")
+
+
+def _lock_of_kb(target: str) -> str:
+    """Return `NAME.lock`, through which `kb` takes turns at the miss log. Raises if it is a user's file."""
+    marker = f"{target}.lock"
+    with suppress(OSError), open(marker, "rb") as file:
+        if not re.fullmatch(_MARKER, file.readline(100).strip()):
+            raise InputError(marker, None, "stands where the log's lock belongs, and is no lock; move it")
+    return marker
 
 
 @lru_cache(maxsize=1024)  # once for a directory, however many of its notes are written
 def _remove_abandoned_drafts(directory: str) -> None:
-    """Those that a power cut left, or a kill that cannot be put off."""
+    """Delete the drafts that a power cut left, or a kill that cannot be put off."""
     with suppress(OSError), os.scandir(directory) as entries:
         for entry in entries:
             if re.fullmatch(_DRAFT, entry.name) and entry.stat().st_mtime < time.time() - _ABANDONED_SECONDS:

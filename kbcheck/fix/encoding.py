@@ -9,14 +9,13 @@ from contextlib import ExitStack
 
 from kbcheck.errors import InputError, UsageError
 from kbcheck.files.decoding import (
-    ENCODINGS,
     BinaryError,
     NotUtf8FileError,
     UndecodableError,
     convert,
-    decode_as,
+    detect_encoding,
     encoding_name,
-    likely_encoding,
+    is_utf8,
 )
 from kbcheck.files.disk import read_file
 from kbcheck.files.git import find_repository_root
@@ -84,12 +83,12 @@ class Converter:
 
     def _change(self, path: str, absolute: str, is_named: bool) -> FileChange | None:
         data, name = read_file(path), encoding_name(self._encoding)
-        if len(data) > MAX_FILE_BYTES or _is_utf8(data):
+        if len(data) > MAX_FILE_BYTES or is_utf8(data):
             return None
         if os.path.islink(path):
             raise InputError(path, None, "is a link, so it is left alone; name the file that it leads to")
-        likely = likely_encoding(data)
-        if self._is_unlikely(likely, is_named):
+        likely = detect_encoding(data)
+        if self._is_unlikely(data, likely, is_named):
             reason = f"looks like {encoding_name(likely)}, not {name}, so it is left alone"
             raise InputError(path, None, f"{reason}; run `kbcheck` on it to see how it reads")
         try:
@@ -103,21 +102,13 @@ class Converter:
         patch_path = os.path.relpath(os.path.realpath(path), root).replace(os.sep, "/")
         return FileChange(path, patch_path, absolute, data, text.encode(), [(UNREADABLE, step)])
 
-    def _is_unlikely(self, likely: str, is_named: bool) -> bool:
+    def _is_unlikely(self, data: bytes, likely: str, is_named: bool) -> bool:
         """Nearly any bytes decode without an error, and a wrong conversion would pass every check."""
         is_wide, looks_wide = (name.startswith(("utf-16", "utf-32")) for name in (self._encoding, likely))
         if is_named or is_wide or looks_wide:
             return is_wide != looks_wide and likely != "utf-8"
         # One directory can hold files from several machines.
-        return self._encoding in ENCODINGS and likely not in (self._encoding, "utf-8")
-
-
-def _is_utf8(data: bytes) -> bool:
-    try:
-        decode_as(data, "utf-8")
-    except UndecodableError:
-        return False
-    return True
+        return likely != "utf-8" and data.decode(likely, "replace") != data.decode(self._encoding, "replace")
 
 
 def _is_inside(path: str, directories: Sequence[str]) -> bool:

@@ -10,7 +10,8 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kbcheck.errors import ConfigError
-from kbcheck.files.decoding import EncodingCache, UndecodableError, decode, split_lines
+from kbcheck.files.decoding import UndecodableError, decode, split_lines
+from kbcheck.files.disk import Memo
 from kbcheck.files.yaml import MAPPING, SCALAR, SEQUENCE, YamlError, YamlLimitError, YamlNode, read_documents
 from kbcheck.limits import MAX_SETTINGS_BYTES
 from kbcheck.spelling import nearest
@@ -42,7 +43,7 @@ class YamlDocument(NamedTuple):
         return ConfigError(self.path, self.lines.get(place, 1), reason)
 
 
-def load_yaml(data: bytes, path: str, cache: EncodingCache | None = None) -> YamlDocument:
+def load_yaml(data: bytes, path: str, cache: Memo | None = None) -> YamlDocument:
     """Raises only ConfigError."""
     if len(data) > MAX_SETTINGS_BYTES:
         raise ConfigError(path, None, f"the file is over the limit of {MAX_SETTINGS_BYTES >> 20} MiB")

@@ -92,7 +92,26 @@ class Fleet:
         for map_id in self._map_ids & found.keys():
             found[map_id] += ":map"
         self.note_cache.live = found.values()
+        _ = self.filtered_paths  # git is asked about all notes at once, before the first is parsed
         return found
+
+    @cached_property
+    def filtered_paths(self) -> frozenset[str]:
+        """The paths of the notes that git stores through a filter, and so perhaps encrypted."""
+        return self.workspace.filtered(self.snapshot, self.paths.values())
+
+    def is_secret(self, path: str) -> bool:
+        """Tell whether the file's words must stay on this machine: it is private, or may be encrypted."""
+        note_id = self.id_at(path) or ""
+        if self.paths.get(note_id) == path:
+            return self.is_private(note_id) or path in self.filtered_paths
+        return self.is_private(note_id) or bool(self.workspace.filtered(self.snapshot, [path]))
+
+    def cache_file(self, kind: str) -> str | None:
+        """Return the file for an index of this fleet's words, or None if it must be kept in memory."""
+        if self.filtered_paths:
+            return None
+        return self.workspace.cache_file(kind, self.root, self.settings.reading)
 
     @cached_property
     def alias_paths(self) -> list[str]:

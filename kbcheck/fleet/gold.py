@@ -59,6 +59,7 @@ def find_gold_paths(fleet: Fleet) -> list[str]:
     """The config's gold files, even missing ones, or else every one in the fleet that has the usual name."""
     settings = fleet.settings
     if settings.gold is None:
+        fleet.workspace.notice_link(join(fleet.root, GOLD_NAME))
         return [
             path for path in _files_of(fleet, fleet.root, ".tsv") if is_gold_name(path.rpartition("/")[2])
         ]
@@ -103,6 +104,7 @@ def read_gold(fleet: Fleet, path: str, data: bytes | None = None) -> Gold:
             raise GoldError(fleet.workspace.shown(path), None, "no such gold file", as_typed=True)
         data = fleet.snapshot.read(path)
     written_rows, faults = parse_gold(data, fleet.workspace.json_cache)
+    fleet.workspace.notice_encoding(data, path)
     answers = _Answers(fleet)
     rows, skipped, unknown = [], [], []
     for written in written_rows:

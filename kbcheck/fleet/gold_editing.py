@@ -160,7 +160,7 @@ def name_in_config(fleet: Fleet) -> None:
     """Add the `gold` setting if the file at `first_gold_path` would not be found without it."""
     workspace, config = fleet.workspace, fleet.settings.path
     if config and _config_with_gold(fleet):
-        with changing(workspace.absolute(config), workspace.shown(config)) as file:
+        with changing(workspace.absolute(config), workspace.shown(config), follows_link=True) as file:
             # Another run may have added the setting while this one waited for the lock.
             if edited := _config_with_gold(fleet):
                 file.write(edited)

@@ -7,7 +7,8 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
-from kbcheck.files.decoding import EncodingCache, UndecodableError, decode, split_lines
+from kbcheck.files.decoding import UndecodableError, decode, split_lines
+from kbcheck.files.disk import Memo
 from kbcheck.files.paths import tidy_path
 from kbcheck.fleet.gold_table import (
     DECLINES,
@@ -49,7 +50,7 @@ class GoldFile(NamedTuple):
 
 
 @lru_cache(maxsize=1)  # the linter, the gate and the fixer each ask for the same file
-def parse_gold(data: bytes, cache: EncodingCache | None = None) -> GoldFile:
+def parse_gold(data: bytes, cache: Memo | None = None) -> GoldFile:
     """Never raises. A file with no row at all has a fault that says so."""
     if len(data) > MAX_FILE_BYTES:
         return _refused("too-large", f"the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from kbcheck.errors import GitError, InputError
-from kbcheck.files.decoding import UndecodableError, convert, likely_encoding, split_lines
+from kbcheck.files.decoding import UndecodableError, convert, detect_encoding, split_lines
 from kbcheck.files.disk import read_file
 from kbcheck.files.git import Repository, find_repository_root
 from kbcheck.files.paths import composed, join
@@ -188,7 +188,7 @@ def drop_misses(path: str, questions: Iterable[str]) -> None:
 
 def _rewrite(path: str, change: Callable[[list[str]], list[str]]) -> None:
     _require_regular(path)
-    with changing(path) as file:
+    with changing(path, shares_lock_with_kb=True) as file:
         text = read_log_text(path)
         line_end = "\r\n" if "\r\n" in text else "\n"
         # Always UTF-8: `kb` starts a log in any other encoding afresh.
@@ -215,7 +215,7 @@ def read_log_text(path: str) -> str:
     if len(data) > MAX_FILE_BYTES:
         raise InputError(path, None, f"is over the limit of {MAX_FILE_BYTES >> 20} MiB; move it away")
     try:
-        return convert(data, likely_encoding(data))[0]
+        return convert(data, detect_encoding(data))[0]
     except UndecodableError as error:
         raise InputError(path, error.line, f"{error.reason}; save it as UTF-8 or move it away") from None
 
@@ -249,7 +249,7 @@ def _keep_out_of_git(path: str) -> str | None:
 def _add_pattern(exclude: str, relative: str) -> bool:
     escaped = re.sub(r"[\\*?\[ ]", r"\\\g<0>", relative)
     patterns = [os.fsencode(f"/{escaped}{suffix}") for suffix in ("", ".lock*")]
-    with changing(exclude) as file:
+    with changing(exclude, follows_link=True) as file:
         present = file.read()
         if patterns[0] in present.splitlines():
             return False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import marshal
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 from kbcheck.errors import InputError
@@ -47,7 +47,14 @@ _HELD_NOTES = 2500
 
 
 class NoteCache:
-    def __init__(self, reading: ParseOptions, json_cache: JsonCache) -> None:
+    def __init__(
+        self,
+        reading: ParseOptions,
+        json_cache: JsonCache,
+        filtered: Callable[[Snapshot, Collection[str]], Collection[str]],
+    ) -> None:
+        """`filtered` picks the files that may be encrypted, which are held in memory alone."""
+        self._filtered = filtered
         self.reading = reading
         self.live: Collection[str] = ()  # the content ids that must not be evicted
         self._json_cache = json_cache
@@ -75,7 +82,8 @@ class NoteCache:
                 note = parse_note(snapshot.read(path, MAX_NOTE_BYTES), self.reading)
             except InputError as error:
                 return unreadable_note(UNDECODABLE, f"the file {error.reason}")
-            self._json_cache.put_bytes(content_id, note_to_bytes(note))
+            if not self._filtered(snapshot, [path]):
+                self._json_cache.put_bytes(content_id, note_to_bytes(note))
         if len(self._held) >= _HELD_NOTES:
             self._held.popitem()
         self._held[content_id] = note

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import sqlite3
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import Any
 
 from kbcheck.errors import ConfigError, GitError, InputError, UsageError
 from kbcheck.files.cache import CacheDirectory, JsonCache
+from kbcheck.files.decoding import first_reading
 from kbcheck.files.disk import DiskSnapshot, read_file
+from kbcheck.files.filters import filters_on_disk
 from kbcheck.files.git import Repository, find_repository_root, working_directory
 from kbcheck.files.git_snapshots import WorkingTree, commit_snapshot, staged_snapshot
 from kbcheck.files.paths import is_within, join, parent, upwards
@@ -51,6 +54,8 @@ class Workspace:
         self.readers: list[sqlite3.Connection] = []  # each holds a cache file still, in one transaction
         self._cwd = working_directory()
         self._note_caches: dict[tuple[str, ParseOptions], NoteCache] = {}
+        self._other_repositories: dict[str, Repository] = {}
+        self._forgotten: set[str] = set()  # filtered files whose words the cache is known to lack
         self._closers: list[Callable[[], object]] = []
 
     def __enter__(self) -> Workspace:
@@ -156,23 +161,72 @@ class Workspace:
                 return self._read_settings(snapshot.read(path, MAX_SETTINGS_BYTES), path, above)
             if snapshot.has(misnamed := join(above, CONFIG_NAME.replace("yaml", "yml"))):
                 raise ConfigError(misnamed, None, f"this file is not read; rename it to {CONFIG_NAME}")
-            if os.path.islink(self.absolute(path)):
-                self.notice(f"{self.shown(path)} is a symbolic link, so it is not read; put a copy there")
+            self.notice_link(path)
         return Settings(directory="" if self.repository else directory)
+
+    def notice_encoding(self, data: bytes, path: str) -> None:
+        """Show how a file that is not UTF-8 was read, since its encoding is a guess."""
+        is_marked = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
+        if is_marked or (reading := first_reading(data, self.json_cache)) is None:
+            return
+        words = "" if self.filtered(Snapshot(), [path]) else f', and this line as "{reading.words}"'
+        self.notice(
+            f"{self.shown(path)}:{reading.line}: the file is not UTF-8, so it was read as "
+            f"{reading.encoding}{words}; if that is wrong, save it as UTF-8"
+        )
+
+    def notice_link(self, path: str) -> None:
+        if os.path.islink(self.absolute(path)):
+            self.notice(f"{self.shown(path)} is a symbolic link, so it is not read; put a copy there")
+
+    def filtered(self, snapshot: Snapshot, paths: Collection[str]) -> frozenset[str]:
+        """Return the files that git stores through a filter, and so perhaps encrypted.
+
+        The working tree's attributes count too: a note that is secret now was no less so in an old commit.
+        """
+        filtered = set(snapshot.filters_of(paths))
+        if self.repository is not None:
+            filtered.update(filters_on_disk(self.repository, paths))
+        if self.repository is None or self.include_private:
+            filtered.update(self._filtered_in_other_repositories(paths))
+        if filtered:
+            self._forget_words_of(filtered)
+        return frozenset(filtered)
 
     def note_cache(self, root: str, reading: ParseOptions) -> NoteCache:
         if (root, reading) not in self._note_caches:
-            note_cache = self._note_caches[root, reading] = NoteCache(
-                reading, JsonCache(self.cache_file("notes", root, reading))
-            )
+            note_cache = NoteCache(reading, JsonCache(self.cache_file("notes", root, reading)), self.filtered)
+            self._note_caches[root, reading] = note_cache
             self.on_close(note_cache.close)
         return self._note_caches[root, reading]
 
     def cache_file(self, kind: str, root: str = "", reading: ParseOptions | None = None) -> str | None:
+        """Return None if there is no cache. Whatever stores notes' words asks `Fleet.cache_file` instead."""
         if self.cache is None:
             return None
         how = reading and [sorted(part) if isinstance(part, frozenset) else part for part in reading]
         return self.cache.file(kind, self.root, root, how, self.include_private)
+
+    def _filtered_in_other_repositories(self, paths: Collection[str]) -> Iterator[str]:
+        by_root: dict[str, dict[str, str]] = {}
+        roots = {folder: find_repository_root(self.absolute(folder)) for folder in set(map(parent, paths))}
+        for path in paths:
+            if (root := roots[parent(path)]) and root != self.root:
+                inner = os.path.relpath(self.absolute(path), root).replace(os.sep, "/")
+                by_root.setdefault(root, {})[inner] = path
+        for root, outer in by_root.items():
+            if root not in self._other_repositories:
+                self._other_repositories[root] = Repository(root)
+            yield from (outer[inner] for inner in filters_on_disk(self._other_repositories[root], outer))
+
+    def _forget_words_of(self, filtered: set[str]) -> None:
+        """Empty the cache when a file gets a filter, since its words were stored while it had none."""
+        if self.cache is not None and not filtered <= self._forgotten:
+            self._forgotten.update(self.json_cache.get("filtered") or [])
+            if not filtered <= self._forgotten:
+                self._forgotten.update(filtered)
+                self.cache.forget(self.root, keep=self.cache_file("workspace"))
+                self.json_cache.put("filtered", sorted(self._forgotten))
 
     def _read_settings(self, data: bytes, path: str, directory: str) -> Settings:
         from kbcheck.fleet.config import build_settings, parse_config
@@ -182,6 +236,7 @@ class Workspace:
         if parsed is None:
             parsed = parse_config(data, path)
             self.json_cache.put(key, parsed)
+        self.notice_encoding(data, path)
         return build_settings(parsed, path, directory)
 
     @cached_property

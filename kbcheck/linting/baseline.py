@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from kbcheck.errors import ConfigError
-from kbcheck.files.decoding import EncodingCache, UndecodableError, decode
-from kbcheck.files.disk import read_file
+from kbcheck.files.decoding import UndecodableError, decode
+from kbcheck.files.disk import Memo, read_file
 from kbcheck.files.paths import composed, name_of, parent, resolve
 from kbcheck.fleet.fleet import Fleet, baseline_path
 from kbcheck.limits import MAX_FILE_BYTES
@@ -40,7 +40,7 @@ class AcceptedInFile(NamedTuple):
     findings: tuple[Accepted, ...]
 
 
-def parse_baseline(data: bytes, path: str, cache: EncodingCache | None = None) -> dict[str, AcceptedInFile]:
+def parse_baseline(data: bytes, path: str, cache: Memo | None = None) -> dict[str, AcceptedInFile]:
     """The records by their path in the snapshot. Raises only ConfigError."""
     document = _load_json(data, path, cache)
     version = document.get("version") if isinstance(document, dict) else None
@@ -89,7 +89,7 @@ def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _load_json(data: bytes, path: str, cache: EncodingCache | None) -> Any:
+def _load_json(data: bytes, path: str, cache: Memo | None) -> Any:
     if len(data) > MAX_FILE_BYTES:
         raise ConfigError(path, None, f"the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
     try:
@@ -237,5 +237,7 @@ def load_baseline(fleet: Fleet) -> Baseline | None:
     elif os.path.isfile(full) and not os.path.islink(full):
         data = read_file(full, shown=path)
     else:
+        fleet.workspace.notice_link(path)
         return None
+    fleet.workspace.notice_encoding(data, path)
     return Baseline(parse_baseline(data, path, fleet.workspace.json_cache))

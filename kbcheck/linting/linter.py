@@ -186,6 +186,7 @@ class Linter:
                 source_line=lines[problem.span.line - 1] if problem.span.line <= len(lines) else "",
                 subject=problem.subject,
                 measure=problem.measure,
+                can_be_baselined=problem.can_be_baselined,
             )
             for active, problem in found
         ]

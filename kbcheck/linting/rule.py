@@ -58,6 +58,7 @@ class LintFinding(NamedTuple):
     subject: str = ""  # what it is about, in a form that survives moves and reformatting
     measure: int | None = None  # where lower is worse
     fix: Fix | None = None
+    can_be_baselined: bool = True
 
     @property
     def identity(self) -> tuple[str, str]:
@@ -105,6 +106,7 @@ class Problem(NamedTuple):
     explains: tuple[Key, ...] = ()  # keys that are only symptoms of this, and get no finding of their own
     overrides: bool = True  # False for a lesser case, which leaves the rules in `Rule.overrides` their say
     is_info: bool = False  # a harmless case of a rule that otherwise fails the run
+    can_be_baselined: bool = True
 
 
 class LintContext:

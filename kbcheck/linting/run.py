@@ -125,8 +125,9 @@ def _revise(run: Checked, records: dict[str, AcceptedInFile], sifted: Sifted, ad
         worse = {finding.identity for finding in fresh if finding.measure is not None}
         kept = [*_unjudged(run, path, old), *(item for item in old if item.identity in worse and not adds)]
         dropped += len(old) - len(kept) - len(accepted)
-        added += len(fresh) * adds
-        current = accepted + fresh if adds else accepted
+        taken = [finding for finding in fresh if adds and finding.can_be_baselined]
+        added += len(taken)
+        current = accepted + taken
         if current or kept:
             _store(records, path, record_of(run.target.fleet, path, current), kept)
     return added, dropped
@@ -171,6 +172,7 @@ def lint_paths(request: LintRequest, track: Track = untracked) -> LintResult:
         runs, notices = _check(stack, request, track)
         for run in runs:
             fresh = _unaccepted(run, request, notices)
+            notices += [notice for notice in run.target.fleet.workspace.notices if notice not in notices]
             baselined += sum(map(len, run.found.values())) - len(fresh)
             passed &= not fails(fresh, request.fail_on or run.target.fleet.settings.fail_on)
             findings += fresh
@@ -188,6 +190,12 @@ def revise_baseline(
                 repository.require_merged()
         if adds and any(map(_has_private_findings, runs)):
             notices.append("the baseline now names private notes and quotes their keys; keep it out of git")
+        findings = (finding for run in runs for in_file in run.found.values() for finding in in_file)
+        if adds and (refused := {finding.path for finding in findings if not finding.can_be_baselined}):
+            notices.append(
+                "a baseline does not accept private files that are not committed yet, so keep those in "
+                f"{', '.join(sorted(refused))} out of git"
+            )
         return update_baselines(runs, adds), notices
 
 

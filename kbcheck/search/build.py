@@ -25,7 +25,7 @@ def open_index(fleet: Fleet, overlay_limit: int = OVERLAY_LIMIT) -> KeywordIndex
         return fleet.note(note_id) if note_id in fleet.paths else None
 
     postings: Postings
-    if (path := fleet.workspace.cache_file("postings", fleet.root, fleet.settings.reading)) is None:
+    if (path := fleet.cache_file("postings")) is None:
         postings = MemoryPostings(post(list(fleet.paths)))
     else:
         postings = cached = CachedPostings(path, fleet.content_ids, post, overlay_limit)

@@ -99,7 +99,7 @@ class DenseIndex:
             for ordinal, chunk in enumerate(text.chunks(note_id)):
                 key = keys[note_id, ordinal] = hashlib.sha256(ascii(tuple(chunk)).encode()).hexdigest()
                 chunks[key] = chunk
-        json_cache = JsonCache(fleet.workspace.cache_file(f"vectors-{embedder.fingerprint}", fleet.root))
+        json_cache = JsonCache(fleet.cache_file(f"vectors-{embedder.fingerprint}"))
         vectors = _vectors_of(chunks, embedder, json_cache, models)
         self._places = [place for place, key in keys.items() if key in vectors]
         self.coverage = EmbeddedShare(len(self._places), len(keys))

@@ -59,9 +59,7 @@ def _bundles(fleet: Fleet) -> Iterator[_StoredKeys]:
     members: dict[str, dict[str, str]] = {}
     for note_id, content in fleet.content_ids.items():
         members.setdefault(str(zlib.crc32(note_id.encode()) % _BUNDLES), {})[note_id] = content
-    with closing(
-        JsonCache(fleet.workspace.cache_file("keys", fleet.root, fleet.settings.reading))
-    ) as json_cache:
+    with closing(JsonCache(fleet.cache_file("keys"))) as json_cache:
         for name, contents in members.items():
             stored = json_cache.get(name)
             if stored is None or stored[0] != contents:

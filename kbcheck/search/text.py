@@ -162,7 +162,7 @@ class TextIndex:
         self._fleet = fleet
         self._one_table = one_table
         kind = "text-whole" if one_table else "text"
-        self._path = fleet.workspace.cache_file(kind, fleet.root, fleet.settings.reading)
+        self._path = fleet.cache_file(kind)
         self._common: dict[tuple[str, str], bool] = {}
         connection = None if self._path is None else connect(self._path, SCHEMA)
         if connection is None:

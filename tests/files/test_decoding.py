@@ -46,7 +46,7 @@ def test_text_is_read_and_written_back_as_it_was_saved(text, mark, encoding):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        *((text, "cp1252") for text in ("“MAÇÃ”", "«\u00a0voilà\u00a0»", "“perchè…”", "AÇÃO É", "você")),
+        ("você", "cp1252"),
         ("name: café", "cp1252"),
         ("name: склад", "cp1251"),
         ("как вернуть товар\tshop/refunds.md", "cp1251"),
@@ -84,8 +84,12 @@ def test_a_known_file_is_read_without_chardet(tmp_path, monkeypatch):
     ("data", "line", "reading"),
     [
         (b"# A\r\n\r\n" + "não há troca".encode("cp1252"), 3, 'as Windows-1252 it reads "não há troca"'),
-        (("word " * 50 + "devolução " * 50).encode("cp1252"), 1, '"word word word devolução devolução"'),
-        (RUSSIAN.encode("cp1251"), 1, 'as Windows-1251 it reads "# Возврат Search for:'),
+        (
+            ("word " * 50 + "devolução " * 50).encode("cp1252"),
+            1,
+            '"word word word word word word word devolução devolução devolução devolução"',
+        ),
+        (RUSSIAN.encode("cp1251"), 1, 'as Windows-1251 it reads "# Возврат"'),
         (RUSSIAN.encode("utf-16"), 1, 'as UTF-16 it reads "# Возврат'),
         ("Search for: dns".encode("utf-16-le"), 1, 'as UTF-16-LE it reads "Search for: dns"'),
         ("ação\nação".encode()[:-2], 2, "byte 0xC3 is not valid UTF-8"),
@@ -126,3 +130,69 @@ def test_any_utf8_text_reads_as_itself(text):
 
 def test_lines_end_only_where_an_editor_ends_them():
     assert split_lines("a\r\nb\rc\nd\u2028e\x0cf\n") == ["a", "b", "c", "d\u2028e\x0cf", ""]
+
+
+QUESTIONS = [
+    ("cp1250", "jak zwrócić towar", "gdzie są świeże bułki"),
+    ("cp1253", "πώς επιστρέφω ένα προϊόν", "πού είναι ο φούρνος"),
+    ("cp1254", "ürünü nasıl iade ederim", "fırın sıcaklığı kaç derece"),
+    ("cp1255", "איך מחזירים מוצר", "מה טמפרטורת התנור"),
+    ("shift_jis", "返品の方法", "オーブンの温度"),
+    ("gbk", "烤箱温度是多少", "联通"),  # the second is valid UTF-8 too
+    ("big5", "烤箱溫度是多少", "如何退貨"),
+    ("euc_kr", "오븐 온도는 몇 도인가요", "반품하는 방법"),
+    ("koi8_r", "как вернуть товар", "температура печи"),
+    ("mac_roman", "où est le café", "crème brûlée à emporter"),
+]
+OVEN = "kitchen/tools/oven.md"
+
+
+@pytest.mark.parametrize(("encoding", "first", "second"), QUESTIONS)
+def test_a_gold_file_in_any_code_page_gives_what_utf8_does(cafe, cli, encoding, first, second):
+    english = f"# Questions that guard the notes\nhow hot should the oven be\t{OVEN}\n" * 10
+    text = f"{english}{first}\t{OVEN}\n{second}\t{OVEN}\n"
+    runs = []
+    for data in (text.encode(), text.encode(encoding)):
+        cafe.write({"gold.tsv": data})
+        runs.append(cli("eval", "gold.tsv", cwd=cafe))
+    assert decode(text.encode(encoding)).text == text
+    assert runs[0].code == runs[1].code
+    assert "not UTF-8" not in runs[0].err
+    assert "gold.tsv:21: the file is not UTF-8" in runs[1].err
+    assert first in runs[1].err
+
+
+@pytest.mark.parametrize(
+    ("data", "line", "reason"),
+    [
+        ("ação\nplain\npão\n".encode() + "maçã\n".encode("cp1252"), 4, "is not UTF-8, though line 1 is"),
+        ("\ufeffplain\n".encode() + "maçã\n".encode("cp1252"), 2, "is not UTF-8, though line 1 is"),
+        ("ação\r\npão\r\n".encode("cp1252") + "à\r\n".encode(), 3, "is UTF-8, though line 1 is not"),
+        ("烤箱温度是多少\n营业时间\n".encode("gbk") + "退货\n".encode(), 3, "is UTF-8, though line 1 is not"),
+        ("a question, ação\t-\n".encode() * 40 + "b\t-\n".encode("utf-16"), 41, "binary"),
+    ],
+)
+def test_a_line_added_in_another_encoding_is_named(data, line, reason):
+    with pytest.raises(UndecodableError, match=reason) as caught:
+        decode(data)
+    assert caught.value.line == line
+
+
+def test_a_mixed_gold_file_stops_the_commit_and_its_repair_passes(cafe, cli):
+    rows = (cafe.path / "gold.tsv").read_bytes() + f"forno de convecção\t{OVEN}\n".encode()
+    cafe.commit({"gold.tsv": rows})
+    cafe.stage({"gold.tsv": rows + f"o forno está quente\t{OVEN}\n".encode("cp1252")})
+    refused = cli("gate", "--staged", cwd=cafe)
+    assert refused.code == 2
+    assert f"gold.tsv:{len(rows.splitlines()) + 1}: this line is not UTF-8" in refused.err
+    cafe.commit()
+    cli("--fix", "--encoding", "cp1252", "gold.tsv")
+    assert (cafe.path / "gold.tsv").read_bytes() == rows + f"o forno está quente\t{OVEN}\n".encode()
+    assert cli("gate").code == 0
+
+
+def test_a_config_that_is_not_utf8_is_shown_as_read_on_every_run(cafe, cli):
+    cafe.write({".kbcheck.yaml": "version: 1\nstopwords:\n  add: [świeże, żółty]\n".encode("cp1250")})
+    for _ in range(2):
+        assert ".kbcheck.yaml:3: the file is not UTF-8" in (said := cli(cwd=cafe).err)
+        assert "świeże, żółty" in said

@@ -73,7 +73,7 @@ def test_any_way_of_ignoring_counts(lint, ignores):
 def test_a_tracked_private_file_is_reported_though_a_pattern_matches(lint, context):
     context.commit({"shop/profile/me.md": "# Me\n"})
     (found,) = lint({".gitignore": "profile/\n"})
-    assert "git tracks it" in found["message"]
+    assert "git tracks `me.md` in it" in found["message"]
 
 
 def test_a_pattern_that_misses_some_private_files_is_not_enough(lint):

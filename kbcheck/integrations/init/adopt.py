@@ -110,7 +110,7 @@ def adopt(adoption: InitRun, accepts: Offer, track: Track) -> Iterator[InitStep]
             yield from add_agent_settings(workspace, fleets)
         if workspace.repository is not None:
             yield from _ignores(workspace, workspace.repository, fleets, accepts)
-            yield _workflow(workspace, adoption.origin, accepts)
+            yield _workflow(workspace, workspace.repository, adoption.origin, accepts)
         baselines = [baseline_path(fleet) for fleet in fleets]
         kept = [path for path in baselines if os.path.lexists(workspace.absolute(path))]
     if kept:
@@ -131,22 +131,24 @@ def _hooks(workspace: Workspace, adoption: InitRun) -> Iterator[InitStep]:
 def _ignores(
     workspace: Workspace, repository: Repository, fleets: list[Fleet], accepts: Offer
 ) -> Iterator[InitStep]:
-    if patterns := missing_ignores(workspace, repository, fleets):
+    if patterns := missing_ignores(repository, fleets):
         listed = ", ".join(patterns)
         if accepts("gitignore", f"Keep what is private out of git, by ignoring {listed}?"):
-            yield add_ignores(workspace, patterns)
+            yield add_ignores(workspace, repository, fleets)
         else:
             yield InitStep(SKIPPED, workspace.shown(GITIGNORE), f"to ignore {listed}, add --gitignore")
 
 
-def _workflow(workspace: Workspace, origin: Origin | None, accepts: Offer) -> InitStep:
+def _workflow(
+    workspace: Workspace, repository: Repository, origin: Origin | None, accepts: Offer
+) -> InitStep:
     shown = workspace.shown(WORKFLOW)
     if os.path.lexists(workspace.absolute(WORKFLOW)):
         return InitStep(KEPT, shown, "it is already there")
     if origin is None or origin.action is None:
         return InitStep(SKIPPED, shown, NEEDS_GITHUB)
     if accepts("workflow", "Add a GitHub workflow that lints and gates pull requests?"):
-        return write_workflow(workspace, origin.action)
+        return write_workflow(workspace, repository, origin.action)
     return InitStep(SKIPPED, shown, "to lint and gate pull requests, add --workflow")
 
 
@@ -158,9 +160,14 @@ def _baseline(directory: str, shown: str, accepts: Offer, track: Track) -> Itera
     count = len(result.findings)
     findings = "1 finding" if count == 1 else f"{count:,} findings"
     if accepts("baseline", f"Accept today's {findings} in a baseline, so that only new ones fail?"):
-        for update in revise_baseline(request, adds=True, track=track)[0]:
+        updates, _ = revise_baseline(request, adds=True, track=track)
+        for update in updates:
             detail = f"accepts today's findings ({update.entries:,}), so that only new ones fail"
             yield InitStep(WROTE, update.path, detail)
+        for place in dict.fromkeys(left.path for left in result.findings if not left.can_be_baselined):
+            yield InitStep(
+                SKIPPED, place, "a baseline accepts no new private file; `kbcheck` says what to do"
+            )
     else:
         yield InitStep(
             SKIPPED, shown, f"the lint fails today, with {findings}; to accept that for now, add --baseline"

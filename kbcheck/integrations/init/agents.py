@@ -71,7 +71,7 @@ def _member(holder: _Json, name: str, empty: Any) -> Any:
 
 def _edit(workspace: Workspace, path: str, add: Callable[[_Json], None], about: str) -> InitStep:
     shown = workspace.shown(path)
-    with changing(workspace.absolute(path), shown) as file:
+    with changing(workspace.absolute(path), shown, follows_link=True) as file:
         return _edit_locked(file, shown, add, about)
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from kbcheck.errors import ConfigError, UsageError
+from kbcheck.errors import ConfigError, InputError, UsageError
 from kbcheck.files.disk import read_file
 from kbcheck.files.git import GITIGNORE, Repository, split_records
+from kbcheck.files.history import default_branches
 from kbcheck.files.paths import join, name_of, shipped_path
 from kbcheck.files.writing import LockedFile, changing
 from kbcheck.fleet.config import parse_config
@@ -94,6 +95,7 @@ WROTE, UPDATED, KEPT, SKIPPED, FOUND = "wrote", "updated", "kept", "skipped", "f
 WORKFLOW = ".github/workflows/kbcheck.yml"
 
 _ACTION_PLACEHOLDER = "OWNER/kbcheck@REV"
+_TEMPLATE_BRANCHES = ("main", "master")
 
 
 class InitStep(NamedTuple):
@@ -116,7 +118,7 @@ def write_config(workspace: Workspace, survey: Survey) -> InitStep:
 
 def add_hooks(workspace: Workspace, repository: Repository, origin: Origin | None) -> InitStep:
     shown = workspace.shown(PRE_COMMIT_CONFIG)
-    with changing(workspace.absolute(PRE_COMMIT_CONFIG), shown) as file:
+    with changing(workspace.absolute(PRE_COMMIT_CONFIG), shown, follows_link=True) as file:
         return _add_hooks_to(file, shown, repository, origin)
 
 
@@ -160,53 +162,74 @@ def write_gold(fleets: list[Fleet]) -> Iterator[InitStep]:
             name_in_config(fleet)
 
 
-def write_workflow(workspace: Workspace, action: str) -> InitStep:
-    template = read_file(shipped_path("workflow.yml", "examples/workflow.yml")).decode()
-    template = re.sub(r"\A# Save as .*\n", "", template)
-    return _create(
-        workspace, WORKFLOW, template.replace(_ACTION_PLACEHOLDER, action), "lints and gates pull requests"
-    )
+def write_workflow(workspace: Workspace, repository: Repository, action: str) -> InitStep:
+    text = read_file(shipped_path("workflow.yml", "examples/workflow.yml")).decode()
+    text = re.sub(r"\A# Save as .*\n", "", text).replace(_ACTION_PLACEHOLDER, action)
+    if not set(branches := default_branches(repository)) <= set(_TEMPLATE_BRANCHES):
+        # GitHub reads a branch's name as a pattern.
+        patterns = (re.sub(r"[+!]", r"\\\g<0>", branch) for branch in branches)
+        text = text.replace(flow(_TEMPLATE_BRANCHES), flow(patterns))
+    return _create(workspace, WORKFLOW, text, "lints and gates pull requests")
 
 
-def missing_ignores(workspace: Workspace, repository: Repository, fleets: list[Fleet]) -> list[str]:
-    """The patterns that would keep the logs of people's questions and the private folders out of git."""
+def missing_ignores(repository: Repository, fleets: list[Fleet]) -> list[str]:
+    """Return the patterns that would keep logs of people's questions and private folders out of git."""
     # kbcheck writes only the miss log. The others are `kb`'s, which serves agents.
     logs = LOG_NAMES if any(fleet.agents for fleet in fleets) else (LOG_NAME,)
-    asked = "".join(f"{join(fleet.root, name)}\0" for fleet in fleets for name in logs)
-    answer = repository.run(
-        "check-ignore", "-vz", "--no-index", "--stdin", stdin=os.fsencode(asked), allow=(0, 1)
-    )
+    places = {join(fleet.root, name): f"{name}*" for fleet in fleets for name in logs}
+    ignored = _ignored_in_every_clone(repository, places)
+    patterns = [pattern for place, pattern in places.items() if place not in ignored]
+    for fleet in fleets:
+        for place, exposure in exposed_places(fleet).items():
+            # A committed `projects/` may be ordinary pages, and ignoring it would hide new ones from git.
+            if name_of(place) not in LOG_NAMES and not exposure.tracked:
+                literal = re.sub(r"[\\*?\[]| $", r"\\\g<0>", place)
+                patterns.append(f"/{literal}/" if is_folder(fleet, place) else f"/{literal}")
+    return list(dict.fromkeys(patterns))
+
+
+def _ignored_in_every_clone(repository: Repository, paths: Iterable[str]) -> set[str]:
+    asked = os.fsencode("".join(f"{path}\0" for path in paths))
+    answer = repository.run("check-ignore", "-vz", "--no-index", "--stdin", stdin=asked, allow=(0, 1))
     fields = split_records(answer)
     # A pattern in .git/info/exclude, or in the user's own file, does not reach other clones.
-    ignored = {
-        name_of(path)
+    return {
+        path
         for source, pattern, path in zip(fields[::4], fields[2::4], fields[3::4], strict=True)
         if name_of(source) == GITIGNORE and not os.path.isabs(source) and not pattern.startswith("!")
     }
-    patterns = [f"{name}*" for name in logs if name not in ignored]
-    for fleet in fleets:
-        for place, is_tracked in exposed_places(fleet).items():
-            # A committed `projects/` may be ordinary pages, and ignoring it would hide new ones from git.
-            if name_of(place) not in LOG_NAMES and not is_tracked:
-                literal = re.sub(r"[\\*?\[]| $", r"\\\g<0>", place)
-                patterns.append(f"/{literal}{'/' * is_folder(fleet, place)}")
-    present = _gitignore(workspace).decode("utf-8", "replace").splitlines()
-    return [pattern for pattern in patterns if pattern not in present]
 
 
-def add_ignores(workspace: Workspace, patterns: list[str]) -> InitStep:
-    with changing(workspace.absolute(GITIGNORE), workspace.shown(GITIGNORE)) as file:
-        old = file.read()
-        line_end = b"\r\n" if b"\r\n" in old else b"\n"
-        added = b"".join(os.fsencode(pattern) + line_end for pattern in patterns)
-        gap = line_end if old and not old.endswith(b"\n") else b""
-        file.write(old + gap + added)
-    detail = f"keeps private files out of git ({', '.join(patterns)})"
-    return InitStep(UPDATED if old else WROTE, workspace.shown(GITIGNORE), detail)
+def add_ignores(workspace: Workspace, repository: Repository, fleets: list[Fleet]) -> InitStep:
+    """Add the missing patterns, then ask git whether they work."""
+    shown, patterns = workspace.shown(GITIGNORE), missing_ignores(repository, fleets)
+    try:
+        with changing(workspace.absolute(GITIGNORE), shown) as file:
+            old = file.read()
+            if (new := _with_patterns(old, patterns)) != old:
+                file.write(new)
+    except InputError as error:
+        return InitStep(
+            SKIPPED, shown, f"the file {error.reason}. Private files need these lines:", (*patterns,)
+        )
+    if left := missing_ignores(repository, fleets):
+        detail = (
+            "git still does not ignore all that is private. Save the file as UTF-8, and remove any line "
+            "that starts with `!`, here or in a .gitignore further down, and undoes one of these:"
+        )
+        return InitStep(SKIPPED, shown, detail, (*left,))
+    return InitStep(
+        UPDATED if old else WROTE, shown, f"keeps private files out of git ({', '.join(patterns)})"
+    )
 
 
-def _gitignore(workspace: Workspace) -> bytes:
-    return read_file(workspace.absolute(GITIGNORE), shown=GITIGNORE) if _exists(workspace, GITIGNORE) else b""
+def _with_patterns(old: bytes, patterns: list[str]) -> bytes:
+    if b"\0" in old:  # git cannot read UTF-16, and added bytes would only garble it
+        return old
+    line_end = b"\r\n" if b"\r\n" in old else b"\n"
+    added = [line + line_end for line in map(os.fsencode, patterns) if line not in old.splitlines()]
+    gap = line_end if added and old and not old.endswith(b"\n") else b""
+    return b"".join([old, gap, *added])
 
 
 def _exists(workspace: Workspace, path: str) -> bool:
@@ -214,7 +237,7 @@ def _exists(workspace: Workspace, path: str) -> bool:
 
 
 def _create(workspace: Workspace, path: str, text: str, detail: str) -> InitStep:
-    with changing(workspace.absolute(path), workspace.shown(path)) as file:
+    with changing(workspace.absolute(path), workspace.shown(path), follows_link=True) as file:
         if _exists(workspace, path):
             return InitStep(KEPT, workspace.shown(path), "it is already there")
         file.write(text.encode("utf-8", "backslashreplace"))

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from kbcheck.files.git import GITIGNORE, split_records
-from kbcheck.files.paths import is_within, join, name_of, upwards
+from kbcheck.files.git_snapshots import GitSnapshot, commit_snapshot
+from kbcheck.files.paths import is_within, join, name_of, relative_to, upwards
 from kbcheck.fleet.aliases import values_of
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import AGENT_CARD, Base, is_note_name, read_pairs
@@ -59,8 +61,15 @@ def is_private_by_name_alone(fleet: Fleet, place: str) -> bool:
     return base is not None and fleet.settings.private is None and not _declares_private(fleet, base)
 
 
-def exposed_places(fleet: Fleet) -> dict[str, bool]:
-    """Each private place that git would commit, with whether git already tracks it."""
+class Exposure(NamedTuple):
+    """The files in a private place that git would commit. It may have none yet."""
+
+    tracked: set[str]
+    untracked: set[str]
+
+
+def exposed_places(fleet: Fleet) -> dict[str, Exposure]:
+    """Return each private place that git tracks or does not ignore."""
     workspace = fleet.workspace
     # A base that keeps its own .gitignore must cover what it declares, before any file is written there.
     declared = {
@@ -72,7 +81,7 @@ def exposed_places(fleet: Fleet) -> dict[str, bool]:
     places = [
         place
         for place in private_places(fleet)
-        if (place in declared or os.path.exists(workspace.absolute(place)))
+        if (place in declared or os.path.exists(workspace.absolute(place)) or _held_under(fleet, place))
         and _is_in_this_repository(fleet, place)
     ]
     if workspace.repository is None or not places:
@@ -83,17 +92,27 @@ def exposed_places(fleet: Fleet) -> dict[str, bool]:
         "check-ignore", "--no-index", "-z", "--stdin", stdin=asked, allow=(0, 1)
     )
     ignored = {probe.removeprefix("./") for probe in split_records(answer)}
-    exposed = {place: False for probe, place in probes.items() if probe not in ignored}
-    listed = ("ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard", "--")
-    for record in split_records(
-        workspace.repository.run(*listed, *(f":(literal){place}" for place in places))
-    ):
-        tag, path = record[0], record[2:]
-        if name_of(path).lower() not in _PLACEHOLDERS:
-            for place in places:
-                if is_within(path, place):
-                    exposed[place] = exposed.get(place) or tag != "?"
+    exposed = {place: Exposure(set(), set()) for probe, place in probes.items() if probe not in ignored}
+    command = ("ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard", "--")
+    listed = workspace.repository.run(*command, *(f":(literal){place}" for place in places))
+    is_tracked = {record[2:]: record[0] != "?" for record in split_records(listed)}
+    is_tracked.update((path, True) for place in places for path in _held_under(fleet, place))
+    for path in is_tracked:
+        for place in places:
+            if is_within(path, place) and name_of(path).lower() not in _PLACEHOLDERS:
+                exposure = exposed.setdefault(place, Exposure(set(), set()))
+                (exposure.tracked if is_tracked[path] else exposure.untracked).add(path)
     return exposed
+
+
+def _held_under(fleet: Fleet, place: str) -> list[str]:
+    """Return the files that a commit has there. One that is being pushed need not be checked out."""
+    snapshot = fleet.snapshot
+    if not isinstance(snapshot, GitSnapshot):
+        return []
+    if snapshot.has(place):
+        return [place]
+    return [join(folder, name) for folder, names in snapshot.walk(place, lambda _: True) for name in names]
 
 
 def _declares_private(fleet: Fleet, base: Base) -> bool:
@@ -111,36 +130,59 @@ def _is_in_this_repository(fleet: Fleet, place: str) -> bool:
 
 def private_not_ignored(view: FileView, options: Options) -> Iterator[Problem]:
     """W08: a private folder, or a log of people's questions, that git would commit."""
-    is_tracked = view.fleet_view.shared(_exposed).get(view.path)
-    if is_tracked is None:
+    exposure = view.fleet_view.shared(_exposed).get(view.path)
+    if exposure is None:
         return
-    fleet = view.fleet_view.fleet
-    slash = "/" * is_folder(fleet, view.path)
-    advice = f"add `/{view.path}{slash}` to the repository's .gitignore"
-    if is_tracked:
-        advice += ", and take it out of git with `git rm -r --cached`"
-    if view.path in log_places(fleet):
-        what = "this log holds people's questions"
+    fleet, place = view.fleet_view.fleet, view.path
+    is_a_folder = is_folder(fleet, place)
+    ignoring = f"add `/{place}{'/' if is_a_folder else ''}` to the repository's .gitignore"
+    base = fleet.base_holding(place)
+    what = f"this {'folder' if is_a_folder else 'file'} is private"
+    if place in log_places(fleet):
+        what, otherwise = "this log holds people's questions", ""
+    elif base and base.agent:
+        otherwise = "; if it is not private, list what is with `private =` in agent.txt"
+    elif _has_ordinary_pages(view, exposure):
+        fleet.workspace.notice(
+            f"{fleet.workspace.shown(place)} is not checked: a folder of that name is private "
+            "by default; if it holds ordinary pages, put `private: []` in .kbcheck.yaml"
+        )
+        return
     else:
-        what = f"this {'folder' if slash else 'file'} is private"
-        base = fleet.base_holding(view.path)
-        if base and base.agent:
-            advice += "; if it is not private, list what is with `private =` in agent.txt"
-        elif is_tracked and is_private_by_name_alone(fleet, view.path) and _is_site(view.fleet_view):
-            fleet.workspace.notice(
-                f"{fleet.workspace.shown(view.path)} is not checked: a folder of that name is private "
-                "by default; if it holds ordinary pages, put `private: []` in .kbcheck.yaml"
-            )
-            return
-        else:
-            advice += "; if it is not private, list what is under `private:` in .kbcheck.yaml"
-    state = "tracks" if is_tracked else "does not ignore"
-    yield Problem(FILE_START, f"{what}, and git {state} it", advice)
+        otherwise = "; if it is not private, list what is under `private:` in .kbcheck.yaml"
+    # Each tracked file has a finding of its own, so that a baseline excuses that file and no later one.
+    for path in sorted(exposure.tracked):
+        named = "it" if path == place else f"`{relative_to(path, place)}` in it"
+        yield Problem(
+            FILE_START,
+            f"{what}, and git tracks {named}",
+            f"{ignoring}, and take it out of git with `git rm -r --cached`{otherwise}",
+            subject=path,
+            can_be_baselined=_is_committed(fleet, path),
+        )
+    if exposure.untracked or not exposure.tracked:
+        yield Problem(
+            FILE_START,
+            f"{what}, and git does not ignore it",
+            ignoring + otherwise,
+            subject="untracked files" if exposure.untracked else "",
+            can_be_baselined=not exposure.untracked,
+        )
+
+
+def _has_ordinary_pages(view: FileView, exposure: Exposure) -> bool:
+    is_undeclared = is_private_by_name_alone(view.fleet_view.fleet, view.path)
+    return bool(exposure.tracked) and is_undeclared and _is_site(view.fleet_view)
+
+
+def _is_committed(fleet: Fleet, path: str) -> bool:
+    repository = fleet.workspace.repository
+    return bool(repository and repository.head and commit_snapshot(repository, repository.head).has(path))
 
 
 def _is_site(fleet_view: LintContext) -> bool:
     return not fleet_view.fleet.is_read_by_kb or not fleet_view.index.size
 
 
-def _exposed(fleet_view: LintContext) -> dict[str, bool]:
+def _exposed(fleet_view: LintContext) -> dict[str, Exposure]:
     return exposed_places(fleet_view.fleet)
