@@ -11,6 +11,7 @@ from kbcheck.files.decoding import UndecodableError
 from kbcheck.fix.edit import EditableText, Splice, suppression_splice
 from kbcheck.fix.key_edits import HouseStyle, house_style, splices_for
 from kbcheck.fix.result import Comment, Move, with_moves
+from kbcheck.fix.safe import Version, keeps_page
 from kbcheck.fix.unread import shield, wraps_prose
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.note.model import Note
@@ -78,12 +79,12 @@ class Renderer:
     def _keys(self, path: str, moves: Sequence[Move]) -> Rendered | None:
         fleet, document = self._fleet, self.document(path)
         note = fleet.note(moves[0].note_id)
-        splices, are_separable = splices_for(
-            document, note, moves, HouseStyle() if note.keys else self._style
-        )
+        splices, are_separable = splices_for(document, note, moves, self._style)
         data = document.spliced(splice for own in splices for splice in own)
         after = parse_note(data, fleet.settings.reading)
         if _facts(after, fleet) != _facts(with_moves(note, moves, fleet.stopwords), fleet):
+            return None
+        if not keeps_page(fleet, path, Version(document, note), Version(EditableText(data), after)):
             return None
         if len(data) > len(document.data) and wraps_prose(fleet.snapshot, path):
             longer = EditableText(data)

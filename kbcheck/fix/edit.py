@@ -58,6 +58,13 @@ class EditableText:
     def end_of_words(self, line: int) -> int:
         return self.offset(line) + len(self.lines[line - 1].rstrip())
 
+    @property
+    def metadata_end(self) -> int:
+        """The last of the `Title: ...` lines that MkDocs reads at the very top of a page, or 0."""
+        if not re.match(r"[\w-]+:", self.lines[0]):
+            return 0
+        return next((number for number, line in enumerate(self.lines) if not line.strip()), len(self.lines))
+
     def position(self, offset: int) -> tuple[int, int]:
         line = max(bisect_right(self._starts, offset), 1)
         return line, offset - self._starts[line - 1] + 1
@@ -146,7 +153,7 @@ def suppression_splice(
         start = document.offset(block.start + 1)  # a comment in front matter is never published
         return Splice(start, start, f"# {text}{newline}")
     written = comment(text, path)
-    above = max(label_line or note.title_line, note.front_matter_end)
+    above = max(label_line or note.title_line, note.front_matter_end or document.metadata_end)
     if not above:
         return Splice(document.offset(1), document.offset(1), f"{written}{newline}{newline}")
     # Past the end of the paragraph, so that keys wrapped onto the next line stay beside theirs.

@@ -13,6 +13,7 @@ from kbcheck.fix.edit import EditableText, Splice
 from kbcheck.fix.front_matter import BLOCK_LIST, FLOW_LIST, STRING, new_field, spelled
 from kbcheck.fix.result import Move
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.linting.sites import is_published, site_of
 from kbcheck.note.front_matter import YAML, find_block
 from kbcheck.note.model import ALIAS_FIELDS, SEARCH_FOR, TAG_FIELDS, Key, Note, last_name
 
@@ -28,21 +29,26 @@ class HouseStyle(NamedTuple):
     wrapper: str = "`"
     form: str = STRING  # of a front-matter field
     syntax: str = YAML  # of the front matter given to a note that has none
+    published: frozenset[str] = frozenset()  # the sources, in lower case, that a site shows; they gain no key
 
 
 def house_style(fleet: Fleet) -> HouseStyle:
     entries = (note_id for note_id in fleet.paths if fleet.note(note_id).keys)
     styles = Counter(_style_of(fleet, note_id) for note_id in islice(entries, _NOTES_READ))
     sources = fleet.settings.reading.keys_from
-    source = next((name for name in sources if last_name(name) not in TAG_FIELDS), sources[0])
+    sites = {site_of(fleet.snapshot, path) for path in fleet.paths.values()}
+    published = frozenset(name.lower() for name in sources if any(is_published(name, site) for site in sites))
+    source = min(sources, key=lambda name: (name.lower() in published, last_name(name) in TAG_FIELDS))
     for style, _ in styles.most_common():
-        if style.source == source or last_name(style.source) not in TAG_FIELDS:
-            return style
+        is_for_tags = last_name(style.source) in TAG_FIELDS or style.source.lower() in published
+        if style.source == source or not is_for_tags:
+            return style._replace(published=published)
     # Every generator takes a list. Docusaurus refuses a text of keywords, and Hugo splits one at its spaces.
     form = BLOCK_LIST if last_name(source) in _ALWAYS_LISTS else FLOW_LIST
     pages = (fleet.lines(path) for path in islice(fleet.paths.values(), _NOTES_READ))
     syntaxes = Counter(block.syntax for block in map(find_block, pages) if block.end)
-    return HouseStyle(source, form=form, syntax=max(syntaxes, key=syntaxes.__getitem__, default=YAML))
+    syntax = max(syntaxes, key=syntaxes.__getitem__, default=YAML)
+    return HouseStyle(source, form=form, syntax=syntax, published=published)
 
 
 def _style_of(fleet: Fleet, note_id: str) -> HouseStyle:
@@ -83,16 +89,16 @@ def _labelled_field(note: Note, style: HouseStyle) -> str:
     label = note.label
     from_label = [field for field in note.fields if label and (field.line, field.column) >= label[:2]]
     field = min(from_label, key=lambda one: one[2:], default=None)
-    if not field or (last_name(field.name) in TAG_FIELDS and style.source != SEARCH_FOR):
+    if not field or field.name.lower() in style.published:
         return style.source
-    return field.name
+    return style.source if last_name(field.name) in TAG_FIELDS and style.source != SEARCH_FOR else field.name
 
 
 def under_title(document: EditableText, note: Note, line: str) -> Splice:
     """Insert a paragraph at the top of the header."""
     lines, newline = document.lines, document.newline
     is_first = not any(text.lstrip().startswith(("##", "```", "~~~")) for text in lines[: note.title_line])
-    above = max(note.title_line if is_first else 0, note.front_matter_end)
+    above = max(note.title_line if is_first else 0, note.front_matter_end or document.metadata_end)
     opening = next((at for at in range(above, len(lines) - 1) if lines[at].strip()), None)
     if not note.title_line and opening is not None and re.fullmatch(r"=+\s*", lines[opening + 1]):
         above = opening + 2  # a title that is underlined
@@ -192,14 +198,15 @@ def splices_for(
     """The splices of each move, and whether any of the moves can be applied without the rest."""
     splices: list[list[Splice]] = [[] for _ in moves]
     added = [at for at, move in enumerate(moves) if not move.old]
-    if not note.keys:
-        splices[0] = [new_keys(document, note, [move.new or "" for move in moves], style)]
-        return splices, False
     changed = {move.old: at for at, move in enumerate(moves) if move.old}
     lists = written_lists(document, note)
+    unpublished = [keys for keys in lists if keys[0].key.source.lower() not in style.published]
     # A tag cannot hold a space, so new keys go anywhere else first.
-    receiving = min(lists, key=lambda keys: last_name(keys[0].key.source) in TAG_FIELDS)
+    receiving = min(unpublished, key=lambda keys: last_name(keys[0].key.source) in TAG_FIELDS, default=None)
     are_separable = True
+    if added and receiving is None:
+        splices[added[0]] = [new_keys(document, note, [moves[at].new or "" for at in added], style)]
+        are_separable = False
     for keys in lists:
         texts: dict[Key, str | None] = {old: moves[at].new for old, at in changed.items()}
         staying = [at for at, written in enumerate(keys) if texts.get(written.key, written.key.text)]
@@ -256,11 +263,20 @@ def _removal(document: EditableText, keys: list[Written], at: int, anchor: int) 
         return [Splice(written.start, written.end, "")]
     start, end = (written.end, keys[at + 1].start) if at < anchor else (keys[at - 1].end, written.start)
     gap = text[start:end]
+    if "`" in gap and (shared := _gap_within_backticks(text, keys, at)):
+        return [Splice(min(shared[0], written.start), max(shared[1], written.end), "")]
     if not gap.strip(",; \t\r\n"):
         return [Splice(min(start, written.start), max(end, written.end), "")]
     comma = re.search("[,;]", gap)
     separator = [Splice(start + comma.start(), start + comma.end(), "")] if comma else []
     return [*separator, Splice(written.start, written.end, "")]
+
+
+def _gap_within_backticks(text: str, keys: list[Written], at: int) -> tuple[int, int] | None:
+    """Return the gap to the neighbour that shares this key's backticks, if there is one."""
+    pairs = pairwise(keys[max(at - 1, 0) : at + 2])
+    gaps = [(left.end, right.start) for left, right in pairs if not (left.opening or right.opening)]
+    return next((gap for gap in gaps if "`" not in text[slice(*gap)]), None)
 
 
 def _trailing_comma_removal(document: EditableText, keys: list[Written]) -> list[Splice]:
@@ -291,4 +307,7 @@ def _addition(document: EditableText, keys: list[Written], text: str) -> Splice:
     gap = max(dict.fromkeys(plain), key=plain.count, default=usual)
     if last.key.source == SEARCH_FOR and not gap.strip():
         gap = ", "
+    if last.key.source == SEARCH_FOR and not last.opening and document.text.startswith("`", last.end):
+        # The last key shares its backticks with those before it, as in `Fees, dues and rent`.
+        return Splice(last.end + 1, last.end + 1, f", `{text}`")
     return Splice(last.end, last.end, gap + last.spell(text))

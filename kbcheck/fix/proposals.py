@@ -30,7 +30,7 @@ from kbcheck.fix.result import (
     refusals_in,
     with_moves,
 )
-from kbcheck.fix.safe import REPEATED, UNREAD, repeated_key
+from kbcheck.fix.safe import REPEATED, UNREAD, repeated_key, why_no_new_keys
 from kbcheck.fix.trials import MoveTrials, found_by, is_answered
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.result import Change, Loss, NoteLoss, Part
@@ -72,7 +72,8 @@ def editable_notes(
         note, rules = fleet.note(note_id), selection.for_file(fleet.paths[note_id], NOTE).rules
         wants_keys = (note_id, KEYLESS) in found or (note_id in given_keys and fleet.can_have_keys(note_id))
         is_entry = bool(note.keys) or (wants_keys and not note.unread)
-        if rules and is_entry and not note.faults and (note_id, UNREAD) not in found:
+        is_read = not note.faults and (note_id, UNREAD) not in found
+        if rules and is_entry and is_read and not why_no_new_keys(fleet, note_id):
             limits = next((active.options for active in rules if active.rule.code == THIN), None)
             if limits is None or fleet.is_exempt(note_id):
                 editable[note_id] = KeyCountRange(0, thin.options["target"] if thin else 0)

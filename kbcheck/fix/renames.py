@@ -12,7 +12,7 @@ from kbcheck.files.decoding import UndecodableError, decode, split_lines
 from kbcheck.files.history import Renames
 from kbcheck.files.paths import composed, is_within, parent, relative_to, resolve, tidy_path, upwards
 from kbcheck.fix.edit import EditableText, Splice
-from kbcheck.fix.safe import Mended
+from kbcheck.fix.safe import Mended, Version, is_safe
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import as_written, find_gold_paths, read_gold
 from kbcheck.fleet.gold_editing import answer_text
@@ -79,6 +79,11 @@ def _edited(fleet: Fleet, path: str, retargets: list[_Retarget]) -> Mended | Non
     except (UndecodableError, UnicodeEncodeError):
         return None
     if _shape(fleet, path, data) != _shape(fleet, path, old):
+        return None
+    relinked = {retarget.line for retarget in retargets}
+    if is_note_name(path) and not is_safe(
+        fleet, path, Version.of(fleet, old), Version.of(fleet, data), relinked
+    ):
         return None
     steps = [
         (one.code, f"`{document.text[start:end]}` is now `{text}`")

@@ -1,11 +1,11 @@
-"""The fixes that need no judgement, and the check that each passes before it is written or offered."""
+"""The fixes that need no judgement, and the check that each edit passes before it is written or offered."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from kbcheck.files.paths import name_of
 from kbcheck.fix.edit import EditableText, Splice
 from kbcheck.fix.key_edits import HouseStyle, splices_for
 from kbcheck.fix.result import Move, must_stay
@@ -23,67 +23,93 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.rule import LintContext, LintFinding
 from kbcheck.linting.rules.unread import SPACED_TAGS
+from kbcheck.linting.sites import Site, included_names, is_published, is_site, site_of
 from kbcheck.linting.targets import LintRequest
 from kbcheck.note import unread
-from kbcheck.note.header import SEARCH_LABELS, label_of
-from kbcheck.note.key_lists import is_surely_keys, is_terse_list
-from kbcheck.note.meaning import is_true_repeat
-from kbcheck.note.model import DEAD, SEARCH_FOR, Key, Note, ParseIssue
+from kbcheck.note.meaning import is_true_repeat, is_written_alike
+from kbcheck.note.model import DEAD, SEARCH_FOR, Key, Note
 from kbcheck.note.parse import parse_note
 
-_LABELLED = (unread.SECOND_LABEL, unread.BELOW_SECTION, unread.MISSPELT_LABEL)
+
+class Version(NamedTuple):
+    """A note before or after an edit."""
+
+    text: EditableText
+    note: Note
+
+    @property
+    def front_matter(self) -> list[str]:
+        return self.text.lines[: self.note.front_matter_end]
+
+    @classmethod
+    def of(cls, fleet: Fleet, data: bytes) -> Version:
+        return cls(EditableText(data), parse_note(data, fleet.settings.reading))
 
 
-def is_safe(before_text: EditableText, before: Note, after_text: EditableText, after: Note) -> bool:
-    """Whether the note can still be read, keeps each line of its body, and is found by all that found it."""
-    if after.faults:
+def is_safe(fleet: Fleet, path: str, before: Version, after: Version, relinked: Collection[int] = ()) -> bool:
+    """Whether an edit keeps the page, and every key that found it. `relinked` lines may have other links."""
+    terms = {key.term for key in after.note.keys if key.kind != DEAD}
+    lost = {key.term for key in _working_keys(before)} - terms
+    is_still_found = all(any(f" {term} " in f" {asked} " for term in terms) for asked in lost)
+    return is_still_found and keeps_page(fleet, path, before, after, relinked)
+
+
+def keeps_page(
+    fleet: Fleet, path: str, before: Version, after: Version, relinked: Collection[int] = ()
+) -> bool:
+    """Whether an edit keeps the note readable, each line of its body, and all that its site publishes."""
+    site = site_of(fleet.snapshot, path)
+    if len(after.note.faults) > len(before.note.faults):
         return False
-    remaining = iter(after_text.lines)
-    keeps_body = all(line in remaining for line in _body_lines(before_text, before))
-    return keeps_body and all(_still_finds(key, after) for key in _working_keys(before_text, before))
+    changes_front_matter = is_site(site) and after.front_matter != before.front_matter
+    if changes_front_matter and (not before.front_matter or name_of(path) in included_names(fleet)):
+        return False
+    if _vocabulary(before.note, site) != _vocabulary(after.note, site):
+        return False
+    may_change = {*relinked, *unread.lines_of_keys(before.text.lines, before.note)}
+    body = enumerate(before.text.lines[before.note.front_matter_end :], before.note.front_matter_end + 1)
+    # A key line that comes to read like a line of the body does not stand in for it.
+    label = after.note.label if before.note.label and before.note.label.line in may_change else None
+    remaining = (line for number, line in enumerate(after.text.lines, 1) if not label or number != label.line)
+    return all(line in remaining for number, line in body if line.strip() and number not in may_change)
 
 
-def _body_lines(text: EditableText, note: Note) -> list[str]:
-    """Return the filled lines that are not front matter and do not, beyond doubt, hold keys."""
-    header = {issue.line for issue in note.unread if _holds_keys(text.lines[issue.line - 1], issue, note)}
-    if note.label:
-        header.add(note.label.line)
-    below = enumerate(text.lines[note.front_matter_end :], note.front_matter_end + 1)
-    return [line for number, line in below if number not in header and _says_something(line)]
+def why_no_new_keys(fleet: Fleet, note_id: str) -> str:
+    """Return why no key may be added to this note, or nothing if one may."""
+    path, note = fleet.paths[note_id], fleet.note(note_id)
+    site, sources = site_of(fleet.snapshot, path), fleet.settings.reading.keys_from
+    if all(is_published(source, site) for source in sources):
+        own_field = "extra.keywords" if sources[0].startswith("taxonomies.") else "keywords"
+        example = "" if own_field in sources else f", such as `{own_field}`,"
+        return f"the site publishes `{sources[0]}`; add a field that it does not{example} to keys-from"
+    if not is_site(site) or fleet.is_read_by_kb:
+        return ""
+    if not note.front_matter_end and not note.label:
+        return "the page has no front matter, and adding some could change how the site shows it"
+    if name_of(path) in included_names(fleet):
+        return "another page includes this one, and would show its front matter as text"
+    return ""
 
 
-def _says_something(line: str) -> bool:
-    """False for an empty line, and for a label whose keys are listed under it."""
-    is_label = ":" in line and label_of(line) in SEARCH_LABELS
-    return bool(line.partition(":")[2].strip("*_ \t") if is_label else line.strip())
+def _vocabulary(note: Note, site: Site | None) -> set[tuple[str, str]]:
+    """Return each tag, category and redirect that the site takes from the note, with its field."""
+    published = {source for source in {key.source for key in note.keys} if is_published(source, site)}
+    spaced = site.spaced_fields if site else ()
+    return {
+        (key.source, text)
+        for key in note.keys
+        if key.source in published
+        for text in (key.text.split() if key.source.lower() in spaced else [key.text])
+    }
 
 
-def _holds_keys(line: str, issue: ParseIssue, note: Note) -> bool:
-    keys = line[issue.column - 1 : issue.end_column - 1]
-    if issue.cause == unread.WRAPPED:
-        return is_surely_keys(keys) or is_surely_keys(f"`{keys}")
-    if issue.cause == unread.BULLET_LIST:
-        is_numbered = line.lstrip()[0].isdigit()
-        return is_surely_keys(keys) and ("`" in keys or not is_numbered)
-    if issue.cause in _LABELLED and issue.column > 1:
-        # A sentence may open with "Search for:", but not in bold.
-        is_vouched_for = bool(re.match(r"\s*(?:[-*+] +)?[*_]\S", line)) or not note.keys
-        return is_surely_keys(keys) and (is_vouched_for or "`" in keys or is_terse_list(keys))
-    return True
-
-
-def _working_keys(text: EditableText, note: Note) -> list[Key]:
+def _working_keys(version: Version) -> list[Key]:
     """Return the indexed keys, less the first half of one whose backticks close on the next line."""
-    keys = [key for key in note.keys if key.kind != DEAD]
-    on_line = [key for key in note.keys if key.source == SEARCH_FOR]
-    if on_line and text.lines[on_line[-1].line - 1].count("`") % 2 == 1:
+    keys = [key for key in version.note.keys if key.kind != DEAD]
+    on_line = [key for key in version.note.keys if key.source == SEARCH_FOR]
+    if on_line and version.text.lines[on_line[-1].line - 1].count("`") % 2 == 1:
         return [key for key in keys if key != on_line[-1]]
     return keys
-
-
-def _still_finds(key: Key, note: Note) -> bool:
-    """Whether the key, asked as a question, matches one of the note's keys."""
-    return any(other.kind != DEAD and f" {other.term} " in f" {key.term} " for other in note.keys)
 
 
 REPEATED, UNREAD = "K01", "K03"
@@ -107,98 +133,106 @@ def mend_notes(
     codes: Collection[str],
     is_bold: bool = False,
 ) -> dict[str, Mended]:
-    """By note id. `is_bold` adds the mends that someone should look at first."""
+    """Return the mended notes by id. `is_bold` adds the mends that someone should look at first."""
     mended: dict[str, Mended] = {}
     current = fleet
     for _ in range(_MOST_ROUNDS):
         by_note: dict[str, list[LintFinding]] = {}
         for finding in findings:
-            if finding.code in codes and finding.note_id in fleet.paths:
-                by_note.setdefault(finding.note_id or "", []).append(finding)
+            if finding.code in codes and finding.note_id and finding.note_id in fleet.paths:
+                by_note.setdefault(finding.note_id, []).append(finding)
         changed = []
-        for note_id, found in by_note.items():
-            if step := _mend_once(current, note_id, found, is_bold):
+        for note_id, own in by_note.items():
+            if step := _mend_once(current, note_id, own, is_bold):
                 earlier = mended[note_id].steps if note_id in mended else []
                 mended[note_id] = Mended(step.data, list(dict.fromkeys(earlier + step.steps)))
                 changed.append(fleet.paths[note_id])
         if not changed:
             break
-        current = fleet.patched({fleet.paths[note_id]: one.data for note_id, one in mended.items()})
+        current = fleet.patched({fleet.paths[note_id]: step.data for note_id, step in mended.items()})
         findings = lint_files(LintContext(current), changed, request)
     return mended
 
 
 def repeated_key(note: Note, key: Key, stopwords: frozenset[str]) -> Key | None:
-    """The earlier key that makes it needless. `4-bit mode` is indexed as `8-bit mode`, yet is no repeat."""
-    alike = (one for one in note.keys if one.term == key.term and one.span < key.span)
-    repeated = (one for one in alike if _repeats(key, one, stopwords))
-    return None if must_stay(key, note.keys) else next(repeated, None)
+    """Return the earlier key that makes this one needless, if there is no doubt about it."""
+    if must_stay(key, note.keys):
+        return None
+    alike = (other for other in note.keys if other.term == key.term and other.span < key.span)
+    return next((other for other in alike if _repeats(key, other, stopwords)), None)
 
 
 def _repeats(key: Key, earlier: Key, stopwords: frozenset[str]) -> bool:
     if (key.source, key.kind) != (earlier.source, earlier.kind):
         return False
     if key.kind == DEAD:  # too little is left of it to compare
-        return key.text.casefold() == earlier.text.casefold()
-    return is_true_repeat(key.text, earlier.text, stopwords)
+        return key.text.lower() == earlier.text.lower()
+    texts = key.text, earlier.text
+    return is_true_repeat(*texts, stopwords) and is_written_alike(*texts, stopwords)
 
 
 def _mend_once(fleet: Fleet, note_id: str, findings: list[LintFinding], is_bold: bool) -> Mended | None:
+    """Return the first mend that passes the check."""
     path, note = fleet.paths[note_id], fleet.note(note_id)
     if note.faults:
         return None
-    document = EditableText(fleet.snapshot.read(path))
-    for cause, summary, splices in _unread_mends(document, note, findings, is_bold):
-        data = document.spliced(splices)
-        after = parse_note(data, fleet.settings.reading)
-        if data != document.data and is_safe(document, note, EditableText(data), after):
-            mended = Mended(data, [(UNREAD, summary)])
-            return _tidied(fleet, path, mended, note, after) if cause in _MERGING else mended
+    before = Version(EditableText(fleet.snapshot.read(path)), note)
+    for mended in _mends(fleet, path, before, findings, is_bold):
+        if mended.data != before.text.data and is_safe(fleet, path, before, Version.of(fleet, mended.data)):
+            return mended
+    return None
+
+
+def _mends(
+    fleet: Fleet, path: str, before: Version, findings: list[LintFinding], is_bold: bool
+) -> Iterator[Mended]:
+    for cause, summary, splices in _unread_mends(*before, findings, is_bold):
+        if splices:
+            mended = Mended(before.text.spliced(splices), [(UNREAD, summary)])
+            yield _tidied(fleet, path, mended, before.note) if cause in _MERGING else mended
     places = {(finding.line, finding.column) for finding in findings if finding.code == REPEATED}
-    return _without_repeats(fleet, document, note, [key for key in note.keys if key.span[:2] in places])
+    yield _without_repeats(fleet, before, [key for key in before.note.keys if key.span[:2] in places])
 
 
 def _unread_mends(
     document: EditableText, note: Note, findings: list[LintFinding], is_bold: bool
 ) -> Iterator[tuple[str, str, list[Splice]]]:
-    """Each cause with its summary and its mend, in the order to try them."""
+    """Yield each cause with its summary and its mend, in the order to try them."""
     places = {
         (finding.line, finding.column): finding.subject for finding in findings if finding.code == UNREAD
     }
-    issues = [one for one in note.unread if (one.line, one.column) in places]
+    issues = [issue for issue in note.unread if (issue.line, issue.column) in places]
     for summaries, mender in ((SUMMARIES, mend), (FIELD_SUMMARIES, mend_field)):
         for cause, summary in summaries.items():
-            if is_bold or cause not in NEEDS_JUDGEMENT:
-                yield from (
-                    (cause, summary, mender(document, note, one)) for one in issues if one.cause == cause
-                )
+            for issue in issues:
+                if issue.cause == cause and (is_bold or cause not in NEEDS_JUDGEMENT):
+                    yield cause, summary, mender(document, note, issue)
     for place, cause in places.items():
         if cause == SPACED_TAGS:
             yield cause, "write the tags as a list", listed_tags(document, note, *place)
 
 
-def _tidied(fleet: Fleet, path: str, merged: Mended, before: Note, after: Note) -> Mended:
-    """Without the repeats that merging two lines made, and safe from being wrapped again."""
+def _tidied(fleet: Fleet, path: str, merged: Mended, before: Note) -> Mended:
+    """Drop the repeats that merging two lines made, and keep a formatter from wrapping the line again."""
+    after = Version.of(fleet, merged.data)
     had = sum(key.source == SEARCH_FOR for key in before.keys)
-    gained = [key for key in after.keys if key.source == SEARCH_FOR][had:]
-    if shorter := _without_repeats(fleet, EditableText(merged.data), after, gained):
-        merged = Mended(shorter.data, merged.steps + shorter.steps)
-    document = EditableText(merged.data)
-    if wraps_prose(fleet.snapshot, path) and (splices := shield(document, after, path)):
-        step = UNREAD, f"add {splices[0].replacement.strip()}"
-        return Mended(document.spliced(splices), [*merged.steps, step])
-    return merged
+    shorter = _without_repeats(
+        fleet, after, [key for key in after.note.keys if key.source == SEARCH_FOR][had:]
+    )
+    document, steps = EditableText(shorter.data), merged.steps + shorter.steps
+    if wraps_prose(fleet.snapshot, path) and (splices := shield(document, after.note, path)):
+        return Mended(document.spliced(splices), [*steps, (UNREAD, f"add {splices[0].replacement.strip()}")])
+    return Mended(shorter.data, steps)
 
 
-def _without_repeats(fleet: Fleet, document: EditableText, note: Note, suspects: list[Key]) -> Mended | None:
-    repeats = [key for key in suspects if repeated_key(note, key, fleet.stopwords)]
-    if not repeats:
-        return None
-    moves = [Move("", key, None, REPEATED, "") for key in repeats]
-    removals = [splice for one in splices_for(document, note, moves, HouseStyle())[0] for splice in one]
-    data, gone = document.spliced(removals), set(repeats)
-    after = parse_note(data, fleet.settings.reading)
-    kept = [key.text for key in note.keys if key not in gone]
-    if [key.text for key in after.keys] != kept or not is_safe(document, note, EditableText(data), after):
-        return None
-    return Mended(data, [(REPEATED, f"drop the repeated `{key.text}`") for key in repeats])
+def _without_repeats(fleet: Fleet, version: Version, suspects: list[Key]) -> Mended:
+    """Return the note without those of the suspects that are repeats, or else as it is."""
+    document, note = version
+    if repeats := [key for key in suspects if repeated_key(note, key, fleet.stopwords)]:
+        moves = [Move("", key, None, REPEATED, "") for key in repeats]
+        removals, _ = splices_for(document, note, moves, HouseStyle())
+        data, gone = document.spliced(splice for own in removals for splice in own), set(repeats)
+        kept = [key.text for key in note.keys if key not in gone]
+        if [key.text for key in parse_note(data, fleet.settings.reading).keys] == kept:
+            return Mended(data, [(REPEATED, f"drop the repeated `{key.text}`") for key in repeats])
+    return Mended(document.data, [])

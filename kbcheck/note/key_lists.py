@@ -46,17 +46,15 @@ def is_key_list(text: str) -> bool:
 
 
 def is_surely_keys(text: str) -> bool:
-    """Keys that a fix may move: each is in backticks, or is too short for a clause and ends no sentence."""
+    """Whether each piece is in backticks, or is too short for a clause and is not written as a sentence."""
     plain = [piece for piece in pieces_of(text) if not is_only_code(piece)]
     if is_only_code(text) or not plain:
         return True
+    first, *rest = plain[0].split()
+    opens_sentence = first.istitle() and any(map(str.islower, rest))
+    ends_sentence = text.endswith((".", "?")) or plain[-1].startswith((*_CONJUNCTIONS, "then "))
     is_short = all(len(piece.split()) < _WORDS_IN_A_CLAUSE for piece in plain)
-    return (
-        is_short
-        and could_be_keys(text)
-        and not text.endswith(".")
-        and not plain[-1].startswith(_CONJUNCTIONS)
-    )
+    return is_short and could_be_keys(text) and not opens_sentence and not ends_sentence
 
 
 def is_terse_list(text: str) -> bool:

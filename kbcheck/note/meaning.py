@@ -36,6 +36,16 @@ def is_true_repeat(text: str, other: str, stopwords: frozenset[str]) -> bool:
     return own == others
 
 
+def is_written_alike(text: str, other: str, stopwords: frozenset[str]) -> bool:
+    """Whether two keys differ only in case, hyphens and dropped words. `año` is not `ano`."""
+    return _written_words(text, stopwords) == _written_words(other, stopwords)
+
+
+def _written_words(text: str, stopwords: frozenset[str]) -> list[str]:
+    spaced = re.sub(r"(?<=\w)-(?=\w)", " ", unicodedata.normalize("NFC", text).lower().strip("¿?!"))
+    return [word for word in spaced.split() if words(word, stopwords)]
+
+
 def _accented_words(text: str) -> set[str]:
     written = re.findall(r"\w+", unicodedata.normalize("NFC", text).casefold())
     return {word for word in written if fold(word) != word}

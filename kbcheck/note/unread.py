@@ -19,10 +19,11 @@ from kbcheck.note.key_lists import (
     find_separators,
     is_key_list,
     is_only_code,
+    is_surely_keys,
     is_terse_list,
 )
 from kbcheck.note.markdown import MarkdownSpans
-from kbcheck.note.model import ParseIssue
+from kbcheck.note.model import SEARCH_FOR, Note, ParseIssue
 
 WRAPPED = "wrapped"  # one remark for each continuation line
 BULLET_LIST = "bullet-list"  # one remark for each item
@@ -140,13 +141,16 @@ class _Finder:
             yield from self._wrapped_keys(first, previous, in_code_span=keys_on_line.count("`") % 2 == 1)
 
     def _listed_keys(self, index: int, is_promised: bool) -> Iterator[ParseIssue]:
-        marker = _list_marker(self._readable(index))
+        marker, gaps = _list_marker(self._readable(index)), []
         while (bullet := re.match(_BULLET, self._readable(index))) and _list_marker(bullet[0]) == marker:
             item = self._remark(BULLET_LIST, index, bullet.end())
             if not (_is_listed_key(item.detail) if is_promised else is_only_code(item.detail)):
                 return
             yield item
-            index = self._next_filled(index)
+            gaps.append(self._next_filled(index) - index)
+            if gaps[-1] > gaps[0]:  # a blank line after close-set items starts another list
+                return
+            index += gaps[-1]
 
     def _wrapped_keys(self, index: int, previous: str, in_code_span: bool) -> Iterator[ParseIssue]:
         while line := self._readable(index).rstrip():
@@ -219,8 +223,9 @@ class _Finder:
 
 
 def _list_marker(item: str) -> str:
-    """Return the bullet, or the mark after the number. Another one starts another list."""
-    return item.lstrip().lstrip("0123456789")[:1]
+    """Return the indentation and the bullet, or the mark after the number. Another starts another list."""
+    text = item.lstrip()
+    return item.removesuffix(text) + text.lstrip("0123456789")[:1]
 
 
 def _is_bare_label(line: str, keys: str) -> bool:
@@ -229,3 +234,57 @@ def _is_bare_label(line: str, keys: str) -> bool:
 
 def _is_listed_key(text: str) -> bool:
     return could_be_keys(text) and not re.match(_OTHER_BLOCK, text)
+
+
+def lines_of_keys(lines: list[str], note: Note) -> set[int]:
+    """Return the numbers of the lines that hold keys beyond doubt. A fix may change no other line."""
+    key_line = next((lines[key.line - 1] for key in note.keys if key.source == SEARCH_FOR), "")
+    doubtful = {issue.line for issue in note.unread if not _is_beyond_doubt(issue, lines, key_line)}
+    numbers = {issue.line for issue in note.unread} - doubtful
+    if note.label and not _is_sentence(key_line):
+        numbers.add(note.label.line)
+    return numbers
+
+
+def _is_sentence(key_line: str) -> bool:
+    """Whether the line that `kb` takes the keys from is prose that happens to open with "Search for:"."""
+    text = key_line.partition(":")[2].strip()
+    is_marked = _is_emphasised(key_line) or "`" in text
+    return not is_marked and text.endswith(".") and not is_surely_keys(text.removesuffix("."))
+
+
+def _is_beyond_doubt(issue: ParseIssue, lines: list[str], key_line: str) -> bool:
+    """Whether the text is written as keys, in the manner of the note's own line, and something says it is."""
+    line = lines[issue.line - 1]
+    before, keys = line[: issue.column - 1], line[issue.column - 1 : issue.end_column - 1]
+    above = lines[issue.line - 2].rstrip()
+    is_in_style = not key_line or ("`" in keys) == ("`" in key_line)
+    if issue.cause == WRAPPED:
+        rest = line[issue.end_column - 1 :].strip(" \t,;")
+        is_promised = above.endswith((",", ";", ":", ":**")) or before.strip() != "" or "`" in keys
+        is_whole = not rest or bool(re.match(_JOINED_PURPOSE, rest))
+        closes_key = "`" in keys and is_only_code(f"`{keys}")
+        return is_whole and is_promised and is_in_style and (closes_key or is_surely_keys(keys))
+    if issue.cause == BULLET_LIST:
+        is_apart = not above and any(
+            re.match(_BULLET, text) for text in lines[issue.line - 3 : issue.line - 2]
+        )
+        is_step = before.lstrip()[0].isdigit()
+        return is_in_style and is_surely_keys(keys) and ("`" in keys or not (is_step or is_apart))
+    if issue.cause == MISSPELT_LABEL and not before:  # a heading or a label, with its keys below it
+        below = next((text for text in lines[issue.line :] if text.strip()), "")
+        return is_only_code(re.sub(f"^{_BULLET}", "", below)) or (
+            bool(re.match(r"\s*[-*+] ", below)) and is_surely_keys(below.strip()[2:])
+        )
+    if issue.cause == JOINED_LABEL and not re.match(_JOINED_PURPOSE, issue.detail):
+        before, keys = issue.detail, keys.removeprefix(issue.detail).strip()
+    elif issue.cause not in (SECOND_LABEL, BELOW_SECTION, MISSPELT_LABEL):
+        return True
+    # A sentence may open with "Search for:", so the label must look like the one that is read.
+    is_label = _is_emphasised(before) == _is_emphasised(key_line) if key_line else True
+    is_list = "`" in keys or is_terse_list(keys) or (_is_emphasised(before) and is_key_list(keys))
+    return is_label and is_list and is_in_style and is_surely_keys(keys) and not re.match(_BULLET, line)
+
+
+def _is_emphasised(label: str) -> bool:
+    return bool(re.match(r"\s*(?:[*_]\S|<b>|<strong>)", label))

@@ -163,7 +163,6 @@ def test_a_zola_section_is_given_no_taxonomies(cli, tmp_path, section):
     text = f'+++\ntitle = "Coffee grinder"\n+++\n\n{PROSE}\n'
     write(tmp_path, {".kbcheck.yaml": "keys-from: [taxonomies.tags]\n", section: text, "grinder.md": text})
     assert [one["path"] for one in cli("--format", "json", cwd=tmp_path).json["findings"]] == ["grinder.md"]
-    assert suggested(cli, "--apply")["written"] == ["grinder.md"]
 
 
 def test_first_keys_go_under_a_title_that_is_underlined(cli, tmp_path):

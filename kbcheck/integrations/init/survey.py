@@ -22,19 +22,21 @@ from kbcheck.integrations.init.sites import (
     ALIASES,
     ENOUGH_PAGES,
     KEY_SOURCES,
-    OBSIDIAN,
     KeyHabits,
     LinkHabits,
     Pages,
-    Site,
     aliases_are_redirects,
     find_sites,
+    folders_without_pages,
     key_habits,
     key_sources,
     link_habits,
     links_like_a_vault,
+    usual_fields,
+    with_room_for_keys,
 )
 from kbcheck.limits import MAX_NOTE_BYTES
+from kbcheck.linting.sites import Generator, Site
 from kbcheck.note.model import SEARCH_FOR, ParseOptions
 from kbcheck.note.parse import parse_note
 from kbcheck.progress import Track
@@ -134,17 +136,19 @@ def _page_tree(
     """The roots, the key sources and the rest."""
     roots = tuple(root for site in sites for root in site.roots)
     generators = list(dict.fromkeys(site.generator for site in sites))
-    is_vault = generators == [OBSIDIAN] or links_like_a_vault(_under(every, roots or [top]))
+    is_vault = generators == [Generator.OBSIDIAN] or links_like_a_vault(_under(every, roots or [top]))
     roots = roots or (top if is_whole else _home_of(top, every, KEY_SOURCES, is_vault),)
-    excluded = _not_pages(_under(every, roots), sites, is_vault)
+    disk = DiskSnapshot(workspace.root, workspace.json_cache)
+    unpaged = [folder for site in sites for folder in folders_without_pages(disk, site)]
+    excluded = _not_pages(_under(every, roots), unpaged, is_vault)
     pages = {path: note for path, note in _under(every, roots).items() if not _is_in(path, excluded)}
-    is_hugo_like = not {"Hugo", "Zola"}.isdisjoint(generators)
+    is_hugo_like = not {Generator.HUGO, Generator.ZOLA}.isdisjoint(generators)
     has_redirects = not keys_from and (is_hugo_like or (not is_vault and aliases_are_redirects(pages)))
-    native = [field for site in sites for field in site.key_fields] or ["keywords", "tags"]
+    native = [field for site in sites for field in usual_fields(site)] or ["keywords", "tags"]
     native += [ALIASES] * (is_vault and not has_redirects)
     if not sites and not any(note.front_matter_end for note in pages.values()):
         native.append(SEARCH_FOR)
-    sources = keys_from or key_sources(pages, native, has_redirects, is_vault)
+    sources = keys_from or with_room_for_keys(key_sources(pages, native, has_redirects, is_vault), sites)
     ordinary = {path: note for path, note in pages.items() if not re.match(_PROJECT_FILE, name_of(path))}
     spaced = tuple(source for source in sources if any(source in site.spaced_fields for site in sites))
     private = _private_folders(workspace, roots)
@@ -163,7 +167,7 @@ def _page_tree(
 
 
 def _kind(generators: Sequence[str], is_vault: bool) -> str:
-    if generators == [OBSIDIAN]:
+    if generators == [Generator.OBSIDIAN]:
         return "an Obsidian vault"
     if generators:
         return f"a {' and '.join(generators)} site"
@@ -183,10 +187,10 @@ def _home_of(top: str, pages: Pages, sources: Sequence[str], is_vault: bool) -> 
     return top
 
 
-def _not_pages(pages: Pages, sites: Sequence[Site], is_vault: bool) -> tuple[str, ...]:
+def _not_pages(pages: Pages, unpaged: Sequence[str], is_vault: bool) -> tuple[str, ...]:
     """Templates, built pages, and the repository's own files among pages that start at its root."""
     folders = {folder for path in pages for folder in upwards(parent(path))}
-    found = {folder for site in sites for folder in site.not_pages if folder in folders}
+    found = folders.intersection(unpaged)
     # On a site, `templates/` may be pages about templates.
     found.update(folder for folder in folders if is_vault and name_of(folder).lower() in _TEMPLATE_FOLDERS)
     found.update(

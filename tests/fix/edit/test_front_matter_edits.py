@@ -156,7 +156,7 @@ FIXES = [
 
 @pytest.mark.parametrize(("before", "after"), FIXES)
 def test_fix_mends_front_matter(cli, tmp_path, before, after):
-    write(tmp_path, {**CONFIG, "_config.yml": "", "_posts/a.md": before})
+    write(tmp_path, {**CONFIG, ".obsidian/app.json": "{}", "_posts/a.md": before})
     assert cli("--fix", *FIXABLE, cwd=tmp_path).code == 0
     assert (tmp_path / "_posts/a.md").read_text(encoding="utf-8") == after
 

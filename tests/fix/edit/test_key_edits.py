@@ -72,3 +72,16 @@ def test_any_mix_of_edits_reads_back_as_meant(text, fates, added, newline):
 )
 def test_a_first_line_of_keys_goes_where_it_is_read(before, style, after):
     assert edited(before, [(None, "aa"), (None, "bb")], style) == after
+
+
+@pytest.mark.parametrize(
+    ("change", "after"),
+    [
+        ((None, "rent"), "`aa`, `Fees, dues`, `rent`"),
+        (("Fees", None), "`aa`, `dues`"),
+        (("dues", None), "`aa`, `Fees`"),
+        (("aa", None), "`Fees, dues`"),
+    ],
+)
+def test_keys_that_share_their_backticks(change, after):
+    assert edited("Search for: `aa`, `Fees, dues`\n", [change]) == f"Search for: {after}\n"

@@ -14,7 +14,6 @@ from kbcheck.note.parse import parse_note
 from tests.support import PROJECT, note, write
 
 FIXABLE = ("--select", "K01,K03")
-LONG = "**Search for:** rollback, deploy, canary release, who approves a"
 
 
 @pytest.mark.parametrize(
@@ -23,8 +22,9 @@ LONG = "**Search for:** rollback, deploy, canary release, who approves a"
         ("**Search for:** `aa`, `bb`, `AA`, `cc`, `bb`", "**Search for:** `aa`, `bb`, `cc`"),
         ("Search for: aa; bb; aa.", "Search for: aa; bb."),
         ("**Search for:** `aa`,\n`bb`, `cc\ndd`, `aa`", "**Search for:** `aa`, `bb`, `cc dd`"),
-        (f"{LONG}\nrelease, freeze", f"{LONG} release, freeze"),
-        ("**Search for:** aa, bb\ncc, dd, ee", "**Search for:** aa, bb, cc, dd, ee"),
+        ("**Search for:** aa, bb,\ncc, dd, ee", "**Search for:** aa, bb, cc, dd, ee"),
+        ("**Search for:** aa, bb\n, cc", "**Search for:** aa, bb, cc"),
+        ("**Exists to:** Help **Search for:** aa, bb", "**Exists to:** Help\n\n**Search for:** aa, bb"),
         ("**Search for:**\n\n- `aa`\n- `bb cc`", "**Search for:** `aa`, `bb cc`"),
         ("**Search for:** `aa` `bb` `cc`", "**Search for:** `aa`, `bb`, `cc`"),
         ("**Search for:** aa | bb | cc", "**Search for:** aa, bb, cc"),

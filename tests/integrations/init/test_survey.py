@@ -77,7 +77,7 @@ def test_notes_written_for_kb_keep_the_defaults(config_for, files, expected):
     ("files", "sources"),
     [
         ({f"docs/{n}.md": page(f"keywords: a1\naliases: [/old/{n}/]") for n in "ab"}, ["keywords"]),
-        ({"hugo.toml": "", "content/a.md": page("tags: [x1]\naliases: [old]")}, ["tags"]),
+        ({"hugo.toml": "", "content/a.md": page("tags: [x1]\naliases: [old]")}, ["keywords", "tags"]),
         ({".obsidian/app.json": "", "a.md": page("aliases: [TCP/IP]")}, ["aliases", "tags"]),
         ({"a.md": "[[b]]", "b.md": page("aliases: [a/b]", "[[a]]")}, ["keywords", "aliases", "tags"]),
         ({"content/a.md": '+++\n[taxonomies]\ntags = ["x1"]\n+++\n'}, ["taxonomies.tags"]),
