@@ -267,7 +267,7 @@ def _removal(document: EditableText, keys: list[Written], at: int, anchor: int) 
         return [Splice(min(shared[0], written.start), max(shared[1], written.end), "")]
     if not gap.strip(",; \t\r\n"):
         return [Splice(min(start, written.start), max(end, written.end), "")]
-    comma = re.search("[,;]", gap)
+    comma = re.search("[,;] *(?=`)|[,;]", gap)
     separator = [Splice(start + comma.start(), start + comma.end(), "")] if comma else []
     return [*separator, Splice(written.start, written.end, "")]
 
