@@ -24,6 +24,11 @@ def configure_gate(parser: argparse.ArgumentParser) -> None:
     add("root", metavar="ROOT", nargs="?", help="the directory that holds the notes (default: here)")
     add("--base", metavar="REF", help="judge everything since your branch left REF (default: HEAD)")
     add("--head", metavar="REF", help="judge this commit, not the working tree")
+    add(
+        "--replaces",
+        metavar="REF",
+        help="also keep what worked in REF, the commit that a force push replaces",
+    )
     add("--staged", action="store_true", help="judge what is staged, not the working tree")
     add(
         "--gold",
@@ -48,6 +53,7 @@ def gate_command(arguments: argparse.Namespace) -> int:
         root=arguments.root,
         base=arguments.base,
         head=arguments.head,
+        replaces=arguments.replaces,
         staged=arguments.staged,
         gold=tuple(arguments.gold),
         strict=arguments.strict,
@@ -82,8 +88,10 @@ def hook_requests(workspace: Workspace, request: GateRequest, remote: str | None
     if not ranges:
         show_notices([*notices, "git listed no commit to push, so the gate compared nothing"])
     return [
-        request._replace(base=base, head=head, staged=False, is_first_push=base is None, pushed_ref=name)
-        for name, base, head in ranges
+        request._replace(
+            base=base, head=head, staged=False, is_first_push=base is None, replaces=replaced, pushed_ref=name
+        )
+        for name, base, head, replaced in ranges
     ]
 
 

@@ -93,12 +93,13 @@ class PushedRange(NamedTuple):
     name: str
     base: str | None  # None if the remote has none of its history
     head: str
+    replaced: str | None = None  # the commit that a force push throws away
 
 
 def pushed_ranges(repository: Repository, push: Push) -> tuple[list[PushedRange], list[str]]:
     """Each range once, and notices of what could not be judged."""
     remote = _Remote(repository, push.remote)
-    ranges: dict[tuple[str | None, str], PushedRange] = {}
+    ranges: dict[tuple[str | None, str, str | None], PushedRange] = {}
     refs = push.refs
     if push.gap and not refs:
         refs = [PushedRef("HEAD", "HEAD")]
@@ -106,14 +107,16 @@ def pushed_ranges(repository: Repository, push: Push) -> tuple[list[PushedRange]
     for ref in refs:
         # A ref that is being deleted names no commit, and a tag may name a file.
         if (head := repository.resolve_commit(ref.pushed)) is not None:
-            base = remote.base_of(ref, head)
             name = ref.name.removeprefix("refs/heads/")
-            ranges.setdefault((base, head), PushedRange(name, base, head))
-            if base is None:
+            pushed = remote.range_of(name, head, ref.replaced)
+            ranges.setdefault(pushed[1:], pushed)
+            if pushed.base is None and pushed.replaced is None:
                 remote.notices.append(f"`{name}` was not judged: the remote has no earlier commit of it")
         elif ref.pushed.strip("0") and not history.is_commit_id(ref.pushed):
             history.require_commit(repository, ref.pushed)
-    if push.gap and (others := history.unpushed(repository, [*remote.tips(), *(head for _, head in ranges)])):
+    if push.gap and (
+        others := history.unpushed(repository, [*remote.tips(), *(head for _, head, _ in ranges)])
+    ):
         more = f" and {len(others) - _MOST_NAMED} more" if len(others) > _MOST_NAMED else ""
         why = f"; {push.gap}" if push.refs else ""
         names = ", ".join(others[:_MOST_NAMED])
@@ -127,17 +130,22 @@ class _Remote:
         self._name = name
         self.notices: list[str] = []
 
-    def base_of(self, ref: PushedRef, head: str) -> str | None:
+    def range_of(self, name: str, head: str, on_remote: str) -> PushedRange:
         repository = self._repository
-        replaced = repository.resolve_commit(ref.replaced) if ref.replaced.strip("0") else None
+        replaced = None
+        if on_remote.strip("0") and not (replaced := repository.resolve_commit(on_remote)):
+            self.notices.append(
+                f"`{name}` was not compared with {on_remote[:7]}, which it replaces and this clone lacks; "
+                "run `git fetch` first"
+            )
         if replaced and history.merge_base(repository, replaced, head) == replaced:
-            return replaced
+            return PushedRange(name, replaced, head)
         # A new or rewritten branch starts at the latest of its commits that the remote has. If that has
         # none, as a new fork has not, what any other remote has is no part of this work either.
         known = [*self.tips(), *filter(None, [replaced])]
-        return history.latest_known(repository, head, known) or history.latest_known(
-            repository, head, self._tracked("")
-        )
+        base = history.latest_known(repository, head, known)
+        base = base or history.latest_known(repository, head, self._tracked(""))
+        return PushedRange(name, base, head, replaced)
 
     def tips(self) -> list[str]:
         return self._repository.once(("remote tips", self._name), self._find_tips)

@@ -6,6 +6,7 @@ neither composer bounds what aliases expand to, and both would turn `no` and `1.
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from itertools import accumulate
@@ -16,6 +17,8 @@ from kbcheck.limits import MAX_YAML_DEPTH, MAX_YAML_NODES
 SCALAR, SEQUENCE, MAPPING = "ScalarEvent", "SequenceStartEvent", "MappingStartEvent"
 
 _CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+_BARE = r"(?:[^\W\d_]|/\w)(?:[\w '’./+@-]|:(?=//))*(?<! )"
+_NOT_TEXT = frozenset({"true", "false", "yes", "no", "on", "off", "null", "y", "n"})
 _CHARS_PER_NODE = 32  # what a long text weighs when an alias repeats it
 _MOST_CHARS_FOR_PURE_PARSER = 50_000
 
@@ -140,3 +143,19 @@ class _TreeBuilder:
     def _offset_of(self, mark: Any) -> int:
         start = self._line_starts[min(mark.line, len(self._line_starts) - 1)]
         return min(start + int(mark.column), self._length)
+
+
+def is_bare(text: str) -> bool:
+    """Return whether every version of YAML reads the text as itself, in a block or between brackets."""
+    return re.fullmatch(_BARE, text) is not None and text.lower() not in _NOT_TEXT
+
+
+def scalar(text: str) -> str:
+    """Return the text as one YAML value, in quotes only if it needs them."""
+    return text if is_bare(text) else quoted(text)
+
+
+def quoted(text: str) -> str:
+    """Return the text in double quotes. JSON's string is YAML's, once what cannot be printed is escaped."""
+    in_json = json.dumps(text.encode("utf-8", "backslashreplace").decode(), ensure_ascii=False)
+    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in in_json)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Sequence
 
+from kbcheck.files.yaml import is_bare, quoted
 from kbcheck.fix.edit import EditableText, Splice
 from kbcheck.note.front_matter import JSON, TOML, YAML, Block, FrontMatterText, find_block, parse_fields
 from kbcheck.note.front_matter_syntax import FrontMatterError, WrittenField, by_dotted_name
@@ -16,19 +16,13 @@ STRING, FLOW_LIST, BLOCK_LIST = "string", "flow", "block"
 
 _NO_EDIT = Splice(0, 0, "")
 _INDENT = "  "
-_BARE_IN_YAML = r"[^\W\d_][\w '’./+-]*"
-_NOT_TEXT_IN_YAML = frozenset({"true", "false", "yes", "no", "on", "off", "null", "y", "n"})
 _EMPTY_VALUE = r"""(?P<sign>\s*[:=])(?:(?P<gap>[ \t]*)(?P<value>\[\s*\]|""|''|~|null\b))?"""
 _OPENING_BRACE = r"\s*[:=]\s*\{"
 
 
-def is_bare_in_yaml(text: str) -> bool:
-    return bool(re.fullmatch(_BARE_IN_YAML, text)) and text.lower() not in _NOT_TEXT_IN_YAML
-
-
 def spelled(text: str, syntax: str, quote: str = "") -> str:
     """A text as one value: within `quote` if it can stand there, and bare if none is given or needed."""
-    if syntax == YAML and not quote and is_bare_in_yaml(text):
+    if syntax == YAML and not quote and is_bare(text):
         return text
     if quote == "'" and (syntax == YAML or "'" not in text):
         return "'" + text.replace("'", "''") + "'"
@@ -36,7 +30,7 @@ def spelled(text: str, syntax: str, quote: str = "") -> str:
         import tomlkit
 
         return tomlkit.string(text).as_string()
-    return json.dumps(text, ensure_ascii=False)
+    return quoted(text)
 
 
 def flow_list(keys: Sequence[str], syntax: str) -> str:
@@ -170,7 +164,7 @@ class _BlockEditor:
 
 def _string(keys: Sequence[str]) -> str:
     joined = ", ".join(keys)
-    return joined if is_bare_in_yaml(joined.replace(",", "")) else spelled(joined, YAML)
+    return joined if is_bare(joined.replace(",", "")) else spelled(joined, YAML)
 
 
 def _yaml_lines(names: list[str], keys: Sequence[str], form: str) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from kbcheck.files.paths import name_of
+from kbcheck.files.paths import name_of, pair_off
 from kbcheck.files.snapshot import content_id
 from kbcheck.fleet.aliases import Alias
 from kbcheck.fleet.fleet import Fleet
@@ -196,8 +196,4 @@ def _similar(
                 for one in alike
                 if -one[0] >= _RENAME_LIKENESS or (title and title == candidate.note(one[2]).title_words)
             ]
-    taken: set[str] = set()
-    for _, old_id, new_id in sorted(likeness):
-        if taken.isdisjoint((old_id, new_id)):
-            taken.update((old_id, new_id))
-            yield old_id, new_id
+    yield from pair_off((old_id, new_id) for _, old_id, new_id in sorted(likeness)).items()

@@ -27,8 +27,8 @@ from kbcheck.fleet.gold import (
 )
 from kbcheck.fleet.gold_file import parse_gold
 from kbcheck.fleet.locate import Locator
+from kbcheck.fleet.records import record_paths
 from kbcheck.gating.comparison import regression_kind
-from kbcheck.gating.records import record_paths
 from kbcheck.gating.result import Kind, Source
 from kbcheck.gating.sides import Sides
 
@@ -39,7 +39,6 @@ class RowMatch(NamedTuple):
     followed: list[GoldRow]  # each with the control's answers under their new names, at its present line
     removed: set[int]
     retargeted: dict[int, GoldRow]
-    new: list[GoldRow]
 
 
 def question_key(question: str) -> str:
@@ -54,7 +53,7 @@ def follow(row: GoldRow, renames: Mapping[str, str]) -> GoldRow:
 
 def match_rows(old: Sequence[GoldRow], new: Sequence[GoldRow], renames: Mapping[str, str]) -> RowMatch:
     """A question is the same in any gold file of the fleet. Reworded, it is one removed and one new."""
-    match = RowMatch([follow(row, renames) for row in old], set(), {}, [])
+    match = RowMatch([follow(row, renames) for row in old], set(), {})
     if old == new:
         return match
     by_question: dict[str, dict[frozenset[str], GoldRow]] = {}
@@ -69,8 +68,6 @@ def match_rows(old: Sequence[GoldRow], new: Sequence[GoldRow], renames: Mapping[
             match.followed[at] = row._replace(path=kept.path, line=kept.line)
         else:
             match.retargeted[at] = next(iter(alike.values()))
-    asked = {question_key(row.question) for row in old}
-    match.new.extend(follow(row, renames) for row in new if question_key(row.question) not in asked)
     return match
 
 
@@ -159,6 +156,10 @@ class SideGold(NamedTuple):
     files: Mapping[str, Gold]
     contents: Mapping[str, bytes]
     notices: Sequence[str]
+
+    @property
+    def rows(self) -> list[GoldRow]:
+        return [row for file in self.files.values() for row in file.rows]
 
     @property
     def is_empty(self) -> bool:

@@ -53,10 +53,7 @@ _TAKEOVERS = (
 
 
 class Judge:
-    """Grades the control once, so that each of many candidates costs only what its change can reach.
-
-    In a merge the candidate's new rows are asked of the control too, since the other parent wrote them.
-    """
+    """Grades the control once, so that each of many candidates costs only what its change can reach."""
 
     def __init__(
         self,
@@ -64,14 +61,12 @@ class Judge:
         gold: GoldSources,
         *,
         strict: bool = False,
-        is_merge: bool = False,
         index: Callable[[], KeywordIndex] | None = None,
     ) -> None:
         """`index` gives the control's, for a caller that holds it open already."""
         self._open_index = index or partial(open_index, control)
         self._control = control
         self._sources = gold
-        self._is_merge = is_merge
         self._thresholds = control.settings.gate._replace(strict=strict or control.settings.gate.strict)
         self._gold = read_control_gold(control, gold)
         self._graded: tuple[list[GoldRow], Grading] | None = None
@@ -80,15 +75,15 @@ class Judge:
         """Return the verdict, with allowances applied and records not. `blame` adds the causes."""
         gold = read_candidate_gold(candidate, self._sources, self._control, self._gold)
         changes = Changes(self._control, candidate)
-        new_rows = [row for file in gold.files.values() for row in (*file.rows, *file.skipped)]
-        rows = self._control_rows(changes, new_rows)
+        present_rows = [row for file in gold.files.values() for row in (*file.rows, *file.skipped)]
+        rows = self._control_rows(changes) + self._new_rows_to_ask(changes, gold)
         result = self._begin(changes, gold, len(rows))
         if changes.is_empty and gold_ids(self._gold.contents) == gold_ids(gold.contents):
             return result._replace(uncompared=result.uncompared or NO_CHANGE)
 
         index = derive_index(self._index, self._control, candidate)
         notes = NoteFindings(changes, self._index, index, self._probe(changes, index, track))
-        match = match_rows(rows, new_rows, changes.renames)
+        match = match_rows(rows, present_rows, changes.renames)
         before = self._grade(rows)
         after = before.after(index, match.followed)
         retargeted, others = _judge_retargeted(match, before, after)
@@ -107,7 +102,6 @@ class Judge:
         )
 
         removed = {match.followed[at] for at in match.removed}
-        skipped = {row for file in gold.files.values() for row in file.skipped}
         is_compared = notes.is_probed or (notes.effects and self._control.paths)
         root = candidate.root
         return result._replace(
@@ -124,8 +118,8 @@ class Judge:
             metrics=metrics,
             effects=notes.effects,
             probes=notes.probes,
-            uncovered=_uncovered(changes, new_rows),
-            new_rows=grade(index, [row for row in match.new if row not in skipped]).outcomes,
+            uncovered=_uncovered(changes, present_rows),
+            new_rows=grade(index, [follow(row, changes.renames) for row in self._new_rows(gold)]).outcomes,
             retargeted_rows=retargeted,
             removed_rows=[rows[at] for at in sorted(match.removed)],
             tracer=KeyBlame(changes, self._index, index, notes),
@@ -156,7 +150,7 @@ class Judge:
         )
 
     def _why_nothing_is_asked(self, gold: SideGold) -> str:
-        if any(file.rows for file in gold.files.values()):
+        if gold.rows:
             reason = "every gold row is new"
         elif gold.files:
             reason = "the gold has no row to ask"
@@ -177,16 +171,29 @@ class Judge:
             Kind.NO_GOLD, causes=causes, detail="no gold is left, so nothing would be gated again"
         )
 
-    def _control_rows(self, changes: Changes, new_rows: Sequence[GoldRow]) -> list[GoldRow]:
-        rows = [row for file in self._gold.files.values() for row in file.rows]
-        if self._is_merge:
-            asked = {question_key(row.question) for row in rows}
-            rows += [row for row in new_rows if question_key(row.question) not in asked]
-        elif not _has_unknown(self._gold):
-            return rows if self._control.paths else []
-        # Rows written for the candidate know a renamed note by its new name, and may name new notes.
+    def _control_rows(self, changes: Changes) -> list[GoldRow]:
+        if not self._control.paths:
+            return []
+        has_unknown = any(file.unknown for file in self._gold.files.values())
+        return self._traced(self._gold.rows, changes) if has_unknown else self._gold.rows
+
+    def _new_rows(self, gold: SideGold) -> list[GoldRow]:
+        if gold.contents == self._gold.contents:
+            return []
+        known = {question_key(row.question) for row in self._gold.rows}
+        return [row for row in gold.rows if question_key(row.question) not in known]
+
+    def _new_rows_to_ask(self, changes: Changes, gold: SideGold) -> list[GoldRow]:
+        """Return the new rows that the control gets right. The others record a miss, and cannot fail."""
+        rows = self._traced(self._new_rows(gold), changes)
+        if not rows or not self._control.paths:
+            return []
+        return [outcome.row for outcome in grade(self._index, rows).outcomes if outcome.is_good]
+
+    def _traced(self, rows: Sequence[GoldRow], changes: Changes) -> list[GoldRow]:
+        """Return rows that were written for the candidate, with the control's ids. A new note has none."""
         known = self._control.paths
-        traced = (follow(row, changes.old_ids) for row in rows if known)
+        traced = (follow(row, changes.old_ids) for row in rows)
         return [row for row in traced if not row.answers or any(answer in known for answer in row.answers)]
 
     def _grade(self, rows: list[GoldRow]) -> Grading:
@@ -223,7 +230,7 @@ def _metric_loss(shift: MetricShift) -> QuestionLoss:
         f"the metric {shift.name} went from {shift.before:.4f} to {shift.after:.4f}, "
         f"past its tolerance of {shift.tolerance:g}"
     )
-    return QuestionLoss(Kind.METRIC, shift.name, detail=detail)
+    return QuestionLoss(Kind.METRIC, shift.name, loss=abs(shift.after - shift.before), detail=detail)
 
 
 def _with_removal(loss: Loss, removed: Collection[GoldRow]) -> Loss:
@@ -234,10 +241,6 @@ def _with_removal(loss: Loss, removed: Collection[GoldRow]) -> Loss:
 
 def gold_ids(gold: Mapping[str, bytes]) -> list[str]:
     return sorted(map(content_id, gold.values()))
-
-
-def _has_unknown(gold: SideGold) -> bool:
-    return any(file.unknown for file in gold.files.values())
 
 
 def _uncovered(changes: Changes, rows: Sequence[GoldRow]) -> list[str]:

@@ -1,4 +1,7 @@
-"""A merge is judged against each parent, and does not answer for losses that were already settled."""
+"""A merge is judged against each parent, and does not answer for losses that were already settled.
+
+A force push is judged in the same way, with the commit that it replaces as its second parent.
+"""
 
 from __future__ import annotations
 
@@ -38,6 +41,9 @@ def judge_merge(
         if (one_sided or warned) and parent.fork is not None:
             at_fork = judge(sides._replace(control_files=parent.fork, merged=()), track)
             since_fork = _subjects(at_fork) | _subjects(at_fork, is_lesser=True)
+            since_fork -= {
+                (fleet.root, question_key(new.row.question)) for fleet in at_fork for new in fleet.new_rows
+            }
             # A measure of the whole set moves with the work of both parents, so the fork says nothing of it.
             whole = {
                 _subject(f, found) for f in (*ours, *theirs) for found in f.losses if found.kind in _WHOLE
@@ -49,7 +55,9 @@ def judge_merge(
         for fleet in theirs:
             mine = fleets.get(fleet.root, fleet._replace(losses=(), warnings=()))
             known = inherited | _subjects([mine])
-            dropped = [_dropped(f, parent.commit) for f in fleet.losses if _subject(fleet, f) not in known]
+            dropped = [
+                _dropped(f, parent.commit, sides) for f in fleet.losses if _subject(fleet, f) not in known
+            ]
             if dropped:
                 fleets[fleet.root] = mine._replace(losses=[*mine.losses, *dropped], uncompared=None)
     return [
@@ -64,8 +72,11 @@ def judge_merge(
     ]
 
 
-def _dropped(found: Loss, commit: str) -> Loss:
-    detail = f"this worked in {commit[:7]}, which is being merged in, and the merge loses it"
+def _dropped(found: Loss, commit: str, sides: Sides) -> Loss:
+    if sides.request.replaces:
+        detail = f"this worked in {commit[:7]}, which the push replaces"
+    else:
+        detail = f"this worked in {commit[:7]}, which is being merged in, and the merge loses it"
     return found._replace(detail=f"{found.detail}; {detail}" if found.detail else detail)
 
 

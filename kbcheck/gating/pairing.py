@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kbcheck.errors import ConfigError, GitError, InputError, UsageError
 from kbcheck.files.decoding import NotUtf8FileError
 from kbcheck.files.filters import require_filters
-from kbcheck.files.paths import is_within, join
+from kbcheck.files.paths import is_within, join, pair_off
 from kbcheck.files.snapshot import PatchedSnapshot, Snapshot
 from kbcheck.fleet.config import build_settings, parse_config
 from kbcheck.fleet.fleet import Fleet
@@ -137,11 +137,7 @@ def _moved_fleets(files: Snapshot, gone: Sequence[str], arrivals: Sequence[Fleet
     for root in gone if arrivals else ():
         old = _marks(_open_control(files, root, arrivals[0], quietly=True))
         likeness += [(len(old & _marks(fleet)), fleet.root, root) for fleet in arrivals]
-    partners: dict[str, str] = {}
-    for shared, new_root, old_root in sorted(likeness, reverse=True):
-        if shared and new_root not in partners and old_root not in partners.values():
-            partners[new_root] = old_root
-    return partners
+    return pair_off((new, old) for shared, new, old in sorted(likeness, reverse=True) if shared)
 
 
 def _marks(fleet: Fleet) -> set[str]:

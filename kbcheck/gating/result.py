@@ -33,6 +33,7 @@ class GateRequest(NamedTuple):
     use_cache: bool = True
     config: str | None = None
     is_first_push: bool = False  # `head` is all new to the remote, so there is no control
+    replaces: str | None = None  # the commit that a force push of `head` throws away
     pushed_ref: str = ""  # the branch or tag that `head` is being pushed as
 
     def open_workspace(self) -> Workspace:
@@ -184,6 +185,7 @@ class QuestionLoss(NamedTuple):
     before: Outcome | None = None  # of an overlap, the question that moved most
     after: Outcome | None = None
     drift: Drift | None = None
+    loss: float = 0.0  # how far a measure moved
     detail: str = ""
     fleet: str = ""
     excuse: Excuse | None = None

@@ -13,23 +13,24 @@ from kbcheck.files.disk import DiskSnapshot
 from kbcheck.files.paths import is_within
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.locate import notice_left_out
+from kbcheck.fleet.records import (
+    RECORDS_FOLDER,
+    Acceptance,
+    make_records,
+    new_records,
+    path_for,
+    record_paths,
+    record_text,
+)
 from kbcheck.fleet.workspace import Workspace
+from kbcheck.gating.acceptance import excuse, trades_to_accept
 from kbcheck.gating.blame import blame
 from kbcheck.gating.gold import GoldSources, question_key
 from kbcheck.gating.judge import Judge
 from kbcheck.gating.merges import judge_merge
 from kbcheck.gating.pairing import open_pairs
-from kbcheck.gating.records import (
-    RECORDS_FOLDER,
-    Acceptance,
-    make_records,
-    new_records,
-    record_paths,
-    record_text,
-)
 from kbcheck.gating.result import FleetResult, GateRequest, GateResult, NoteLoss, Source
 from kbcheck.gating.sides import Sides, open_sides
-from kbcheck.gating.verdict import excuse
 from kbcheck.limits import MAX_QUESTION_CHARS
 from kbcheck.progress import Track, untracked
 from kbcheck.search.build import derive_index
@@ -68,13 +69,13 @@ def run_gate_in(workspace: Workspace, request: GateRequest, track: Track = untra
         _notice_unstaged_records(workspace, sides)
     written = []
     if request.accept is not None:
-        failing = [found for fleet in fleets for found in fleet.regressions]
-        made = make_records(failing, request.accept.strip(), sides.control.commit or "")
-        written = [_write(workspace, record.path, record_text(record)) for record in made]
+        trades = [trade for fleet in fleets for trade in trades_to_accept(fleet, records)]
+        made = make_records(trades, request.accept.strip(), sides.control.commit or "")
+        written = [_write(workspace, path_for(record, records), record_text(record)) for record in made]
         fleets = [excuse(fleet, [*records, *made]) for fleet in judged]
     if workspace.ignored_fleet and not request.include_private:
         workspace.notice(_IGNORED_FLEET)
-    if sides.control.source == Source.ABSENT:
+    if sides.control.source == Source.ABSENT and not sides.merged:
         fleets = [fleet._replace(uncompared=_NO_HISTORY) for fleet in fleets]
     notices = [*workspace.notices, *(notice for fleet in fleets for notice in fleet.notices)]
     if has_failed and request.pushed_ref:
@@ -98,7 +99,7 @@ def _judge(workspace: Workspace, sides: Sides, track: Track) -> list[FleetResult
         notice_left_out(pair.candidate)
     results = []
     for control, candidate, gold in pairs:
-        judge = Judge(control, gold, strict=sides.request.strict, is_merge=bool(sides.merged))
+        judge = Judge(control, gold, strict=sides.request.strict)
         results.append(blame(judge.judge(candidate, track), track))
     return results
 
@@ -110,7 +111,7 @@ def _notice_unstaged_records(workspace: Workspace, sides: Sides) -> None:
 
 
 def _write(workspace: Workspace, path: str, text: str) -> str:
-    from kbcheck.files.writing import write_file
+    from kbcheck.files.writing import write_file  # It loads filelock, which a hook does not need.
 
     folder = workspace.absolute(RECORDS_FOLDER)
     if os.path.islink(folder) or os.path.islink(workspace.absolute(path)):
@@ -140,9 +141,9 @@ class OpenGate(NamedTuple):
         return result._replace(losses=[loss for loss in result.losses if isinstance(loss, NoteLoss)])
 
     def accepted_questions(self, fleet: Fleet) -> frozenset[str]:
-        """Those in a record of `gate --accept` that is not committed yet, by `question_key`."""
+        """Return the questions, by `question_key`, in the records that are not committed yet."""
         trades = (trade for record in self.records for trade in record.trades if trade.fleet == fleet.root)
-        return frozenset(question_key(trade.subject) for trade in trades if trade.subject)
+        return frozenset(question_key(trade.question) for trade in trades if trade.question)
 
 
 def gate_from(fleet: Fleet, index: KeywordIndex, gold_paths: Sequence[str]) -> OpenGate:
@@ -166,5 +167,5 @@ def gate_from_head(fleet: Fleet, index: KeywordIndex) -> OpenGate | None:
     if pair is None:
         return None
     control_index = partial(derive_index, index, fleet, pair.control)
-    judge = Judge(pair.control, pair.gold, is_merge=bool(sides.merged), index=control_index)
+    judge = Judge(pair.control, pair.gold, index=control_index)
     return OpenGate(pair.control, judge, new_records(sides.candidate_files, [sides.control_files]))

@@ -25,7 +25,7 @@ NO_FILES = _NoFiles()
 
 
 class MergedParent(NamedTuple):
-    """What a merge in progress is bringing in."""
+    """What a merge in progress is bringing in, or what a force push replaces."""
 
     commit: str
     files: Snapshot
@@ -64,12 +64,20 @@ def open_sides(workspace: Workspace, request: GateRequest) -> Sides:
         if request.is_first_push
         else _find_control(repository, request, candidate, merging)
     )
+    merged = []
+    if request.replaces is not None:
+        # What only the replaced commit had is this author's to keep, even on the default branch.
+        replaced = history.require_commit(repository, request.replaces)
+        merged.append(_merged_parent(workspace, repository, replaced, control.commit, is_mainline=False))
     if control.commit is None:
-        return Sides(request, control, candidate, NO_FILES, files)
-    if request.base is None and request.head is None:
-        merged = tuple(_merged_parent(workspace, repository, commit, control.commit) for commit in merging)
-        return Sides(request, control, candidate, workspace.commit(control.commit), files, merged)
-    return Sides(request, control, candidate, _commit_files(workspace, repository, control.commit), files)
+        return Sides(request, control, candidate, NO_FILES, files, tuple(merged))
+    if request.base is not None or request.head is not None:
+        control_files = _commit_files(workspace, repository, control.commit)
+        return Sides(request, control, candidate, control_files, files, tuple(merged))
+    for commit in merging:
+        is_mainline = history.is_on_mainline(repository, commit)
+        merged.append(_merged_parent(workspace, repository, commit, control.commit, is_mainline))
+    return Sides(request, control, candidate, workspace.commit(control.commit), files, tuple(merged))
 
 
 def _working_tree(workspace: Workspace, repository: Repository) -> Snapshot:
@@ -96,11 +104,13 @@ def _find_control(repository: Repository, request: GateRequest, candidate: Side,
     raise GitError(f"`{ref}` shares no history with `{request.head or _HEAD}`; name another --base")
 
 
-def _merged_parent(workspace: Workspace, repository: Repository, commit: str, head: str) -> MergedParent:
-    fork = history.merge_base(repository, commit, head)
+def _merged_parent(
+    workspace: Workspace, repository: Repository, commit: str, head: str | None, is_mainline: bool
+) -> MergedParent:
+    fork = None if head is None else history.merge_base(repository, commit, head)
     files = _commit_files(workspace, repository, commit)
     at_fork = None if fork is None else _commit_files(workspace, repository, fork)
-    return MergedParent(commit, files, at_fork, history.is_on_mainline(repository, commit))
+    return MergedParent(commit, files, at_fork, is_mainline)
 
 
 def _commit_files(workspace: Workspace, repository: Repository, commit: str) -> Snapshot:

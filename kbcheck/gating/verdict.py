@@ -1,4 +1,4 @@
-"""What fails the gate, and the three reasons that a loss may pass."""
+"""What fails the gate, from the outcomes on each side of a change."""
 
 from __future__ import annotations
 
@@ -11,12 +11,9 @@ from kbcheck.ask.grading import Grading
 from kbcheck.ask.summary import OVERLAPS, SEPARATES
 from kbcheck.fleet.settings import GateSettings
 from kbcheck.gating.comparison import DriftJudge, improvement_kind, paired_overlap, regression_kind
-from kbcheck.gating.gold import question_key
-from kbcheck.gating.records import Acceptance, names_in_records
 from kbcheck.gating.result import (
     Drift,
     Excuse,
-    FleetResult,
     Improvement,
     Kind,
     Loss,
@@ -73,7 +70,10 @@ def verdict(
         is_drift = not drift_judge.overlap_at_control_size().is_worse(settings.overlap_tolerance)
         worse.append(
             QuestionLoss(
-                Kind.OVERLAP, detail=_describe(overlap), drift=Drift.FLEET_SIZE if is_drift else None
+                Kind.OVERLAP,
+                loss=overlap.rise,
+                detail=_describe(overlap),
+                drift=Drift.FLEET_SIZE if is_drift else None,
             )
         )
 
@@ -86,7 +86,7 @@ def verdict(
         else:
             losses.append(loss)
     drift = [loss for loss in worse if loss.drift]
-    return Verdict(_with_allowances(losses, settings), warnings, drift, better, overlap)
+    return Verdict(with_allowances(losses, settings), warnings, drift, better, overlap)
 
 
 def _answers(changes: Sequence[Improvement | QuestionLoss]) -> set[str]:
@@ -108,7 +108,7 @@ def _describe(overlap: ScoreOverlap) -> str:
     return f"more misses now score as high as hits: the inverted share went from {shares}"
 
 
-def _with_allowances(losses: Sequence[Loss], settings: GateSettings) -> list[Loss]:
+def with_allowances(losses: Sequence[Loss], settings: GateSettings) -> list[Loss]:
     """Return the losses, with those excused of which there are no more than `gate.allow` lets pass."""
     counts = Counter(loss.kind for loss in losses if loss.excuse is None)
     allowed = {kind for kind, count in counts.items() if count <= settings.allow.get(kind, 0)}
@@ -116,23 +116,3 @@ def _with_allowances(losses: Sequence[Loss], settings: GateSettings) -> list[Los
         loss._replace(excuse=Excuse.ALLOWED) if loss.excuse is None and loss.kind in allowed else loss
         for loss in losses
     ]
-
-
-def excuse(result: FleetResult, records: Sequence[Acceptance]) -> FleetResult:
-    """Return the result with the records applied first, and the allowances to what they leave."""
-    reasons = {
-        (trade.kind, question_key(trade.subject)): record.reason
-        for record in records
-        for trade in record.trades
-        if trade.fleet in (result.root, result.control_root)
-    }
-
-    def with_record(loss: Loss) -> Loss:
-        if loss.excuse == Excuse.INHERITED:
-            return loss
-        for name in names_in_records(loss):
-            if reason := reasons.get((loss.kind, question_key(name))):
-                return loss._replace(excuse=Excuse.ACCEPTED, reason=reason)
-        return loss._replace(excuse=None)
-
-    return result._replace(losses=_with_allowances([*map(with_record, result.losses)], result.thresholds))

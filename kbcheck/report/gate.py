@@ -431,7 +431,12 @@ def accept_command(result: GateResult) -> str:
     # `commit -a` and `commit PATH` stage the working tree into an index that is gone once they are refused.
     is_index_temporary = os.environ.get("GIT_INDEX_FILE", "").endswith(".lock")
     arguments = ["--staged"] if request.staged and not is_index_temporary else []
-    for flag, value in (("--base", request.base), ("--head", request.head), ("--config", request.config)):
+    for flag, value in (
+        ("--base", request.base),
+        ("--head", request.head),
+        ("--replaces", request.replaces),
+        ("--config", request.config),
+    ):
         arguments += [] if value is None else [flag, value]
     arguments += [word for path in request.gold for word in ("--gold", path)]
     arguments += ["--strict"] * request.strict + ["--all"] * request.include_private

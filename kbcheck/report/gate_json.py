@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from kbcheck.ask.grading import Outcome
 from kbcheck.fleet.gold import GoldRow
+from kbcheck.fleet.records import digest
 from kbcheck.gating.judge import gold_ids
-from kbcheck.gating.records import digest
 from kbcheck.gating.result import (
     Cause,
     Compared,

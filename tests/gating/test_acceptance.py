@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbcheck.gating.records import make_records, read_record, record_text
-from kbcheck.gating.result import Kind, QuestionLoss
+from kbcheck.fleet.records import AcceptedLoss, make_records, read_record, record_text
 from tests.gating.edits import (
     ALLERGENS,
     GLUTEN,
     MB_WAY,
+    OVEN,
     add_keys,
     add_prose,
     demote_gluten,
@@ -17,6 +17,7 @@ from tests.gating.edits import (
     lose_gluten,
     steal_mb_way,
 )
+from tests.gating.test_probes import keys_of, with_keys
 
 
 @pytest.fixture
@@ -94,6 +95,49 @@ def test_a_record_excuses_only_its_own_kind(cafe, gate):
     assert found(gate(cafe)) == [("lost", GLUTEN)]
 
 
+def keep_keys(repo, count):
+    repo.write({OVEN: with_keys(OVEN, keys_of(OVEN)[:count])})
+
+
+def test_a_record_excuses_no_greater_loss_than_was_accepted(cafe, gate):
+    cafe.git("checkout", "-qb", "work")
+    keep_keys(cafe, 12)
+    assert gate(cafe, "--accept", "--reason", "meant")["records"]
+    cafe.commit()
+    assert gate(cafe, "--base", "main")["passed"]
+    cafe.write({OVEN: with_keys(OVEN, [f"filler{number}" for number in range(12)])})
+    report = gate(cafe, "--base", "main")
+    assert (report["passed"], any("smaller loss" in notice for notice in report["notices"])) == (False, True)
+    assert gate(cafe, "--base", "main", "--accept", "--reason", "meant")["records"]
+    assert gate(cafe, "--base", "main")["passed"]
+
+
+def test_losses_that_were_accepted_commit_by_commit_pass_together(cafe, gate):
+    cafe.git("checkout", "-qb", "work")
+    for count in (12, 2):
+        keep_keys(cafe, count)
+        assert gate(cafe, "--accept", "--reason", "meant")["records"]
+        cafe.commit()
+    assert gate(cafe, "--base", "main")["passed"]
+
+
+def test_a_record_of_a_fallen_metric_excuses_no_further_fall(cafe, gate):
+    cafe.commit({".kbcheck.yaml": "gate: {metrics: mrr, allow: {lost: 9}}"})
+    lose_gluten(cafe)
+    gate(cafe, "--accept", "--reason", "meant")
+    assert gate(cafe)["passed"]
+    steal_mb_way(cafe)
+    assert ("metric", None) in found(gate(cafe))
+
+
+def test_a_record_of_version_2_has_no_size_and_still_excuses_its_note(cafe, gate):
+    keep_keys(cafe, 2)
+    assert not gate(cafe)["passed"]
+    record = f'version: 2\nreason: "x"\ncontrol: "y"\nregressions:\n  - kind: weakened\n    note: "{OVEN}"\n'
+    cafe.write({".kbcheck-accepted/old.yaml": record})
+    assert gate(cafe)["passed"]
+
+
 REPLAYS = {
     "left alone": lambda path, text: {},
     "edited": lambda path, text: {path: text.replace("own sheet", "own page")},
@@ -123,6 +167,7 @@ def test_the_same_trade_can_be_made_again(traded, gate):
         (f"version: 1\ncontrol: y\nregressions: [{{kind: lost, question: {GLUTEN}}}]", 2),
         ("version: 1\nreason: x\ncontrol: y\nregressions: [lost]", 2),
         ("version: 2", 2),
+        ("version: 3\nreason: x\ncontrol: y\nregressions: [{kind: overlap, size: nan}]", 2),
         ("", 2),
     ],
 )
@@ -134,13 +179,13 @@ def test_a_record_without_its_question_and_reason_excuses_nothing(cafe, cli, tex
 
 @given(st.text(min_size=1).filter(str.strip), st.text(min_size=1).filter(str.strip))
 def test_any_text_is_read_back_as_it_was_written(question, reason):
-    (record,) = make_records([QuestionLoss(Kind.LOST, question, fleet="kb")], reason, "0" * 40)
-    assert read_record(record_text(record).encode(), record.path) == record
+    (record,) = make_records([AcceptedLoss("kb", "lost", question, 0.25)], reason, "0" * 40)
+    assert read_record(record_text(record).encode(), "record.yaml") == record
 
 
 def test_a_trade_too_large_for_one_file_is_split():
     records = make_records(
-        [QuestionLoss(Kind.LOST, f"{n} " + "x" * 9000) for n in range(150)], "why", "0" * 40
+        [AcceptedLoss("", "lost", f"{n} " + "x" * 9000) for n in range(150)], "why", "0" * 40
     )
-    read = [read_record(record_text(record).encode(), record.path) for record in records]
+    read = [read_record(record_text(record).encode(), "record.yaml") for record in records]
     assert (len(read), sum(len(record.trades) for record in read)) == (2, 150)

@@ -64,11 +64,30 @@ def test_an_unreadable_alias_file_can_be_repaired(cafe, gate):
     assert noticed(gate(cafe), "kb-aliases.txt")
 
 
-def test_a_new_row_is_reported_and_cannot_fail(cafe, gate):
+def test_a_new_row_that_was_wrong_before_is_reported_and_cannot_fail(cafe, gate):
     append(cafe, GOLD, f"is there a zither\t{OVEN}\n")
     report = gate(cafe)
     assert report["passed"]
     assert [row["question"] for row in report["new_rows"]] == ["is there a zither"]
+
+
+@pytest.mark.parametrize("path", [GOLD, "more.gold.tsv", "named.tsv"])
+def test_a_new_row_that_was_right_before_fails(cafe, gate, path):
+    cafe.git("checkout", "-qb", "work")
+    rows = (cafe.path / GOLD).read_text(encoding="utf-8")
+    cafe.commit({path: f"{rows}any sesame\t{ALLERGENS}\n", CONFIG: None})
+    cafe.replace(ALLERGENS, "`sesame`, ", "")
+    cafe.commit()
+    report = gate(cafe, "--base", "main", *(["--gold", path] if path == "named.tsv" else []))
+    assert found(report) == [("lost", "any sesame")]
+    assert report["regressions"][0]["causes"][0]["text"] == "sesame"
+    assert report["new_rows"][-1]["question"] == "any sesame"
+
+
+def test_a_new_row_to_decline_fails_if_the_change_baits_it(cafe, gate):
+    append(cafe, GOLD, "is there a zither\t-\n")
+    add_keys(cafe, OVEN, "zither")
+    assert found(gate(cafe)) == [("baited", "is there a zither")]
 
 
 @pytest.mark.parametrize("updates_gold", [True, False])

@@ -16,7 +16,7 @@ from kbcheck.files.disk import DiskSnapshot
 from kbcheck.files.git import Repository, find_repository_root
 from kbcheck.fleet.aliases import ALIAS_FILE
 from kbcheck.fleet.gold import find_gold_paths
-from kbcheck.gating.records import record_paths
+from kbcheck.fleet.records import record_paths
 from kbcheck.integrations.unsaved import Draft, closest_existing, fleets_of_file, may_be_ours
 from kbcheck.linting.targets import Source
 from kbcheck.note.model import Span

@@ -1,10 +1,12 @@
 """Every ref of a push is judged, or named as not judged."""
 
+import shlex
 import sys
 
 import pytest
 
-from tests.gating.edits import GLUTEN, OVEN, add_keys, add_prose, lose_gluten
+from tests.gating.edits import ALLERGENS, GLUTEN, OVEN, add_keys, add_prose, lose_gluten
+from tests.gating.git.test_merges import SOYA, add_mustard, add_soya, conflict
 from tests.precommit import HookedRepo
 from tests.support import spawn
 
@@ -74,6 +76,44 @@ def test_a_rebased_branch_is_not_blamed_for_what_the_remote_had(cafe, origin, ho
     cafe.git("rebase", "-q", "work", "fine")
     done = hook("pre-push").try_git("push", "--force", origin, "fine")
     assert (done.code, "Gate passed: 42 questions" in done.out) == (0, True), done.out
+
+
+@pytest.fixture
+def rebased(cafe, origin):
+    """`fine` was pushed with a key and its gold row, and then lost the key in a rebase on `main`."""
+    for branch, edit in (("main", add_mustard), ("fine", add_soya)):
+        cafe.git("checkout", "-q", branch)
+        edit(cafe)
+        cafe.commit()
+    cafe.git("push", "-q", origin, "main", "fine")
+    conflict(cafe, "rebase", "main")
+    cafe.git("checkout", "--ours", ALLERGENS)
+    cafe.stage()
+    cafe.git("-c", "core.editor=true", "rebase", "--continue")
+
+
+def test_a_force_push_is_compared_with_the_commit_that_it_replaces(cafe, rebased, hook, cli):
+    repo = hook("pre-push")
+    done = repo.try_git("push", "--force", "origin", "fine")
+    assert (done.code, SOYA in done.out, "the push replaces" in done.out) == (1, True, True), done.out
+    command = next(line for line in done.out.splitlines() if "--accept" in line)
+    assert cli(*shlex.split(command)[1:], cwd=cafe).code == 0
+    cafe.commit()
+    assert repo.try_git("push", "--force", "origin", "fine").code == 0
+
+
+def test_pre_commit_compares_a_force_push_too(rebased, framework):
+    done = framework.try_git("push", "--force", "origin", "fine")
+    assert (done.code, SOYA in done.out) == (1, True), done.out
+
+
+def test_a_force_push_that_only_takes_commits_away_is_judged(cafe, origin, hook):
+    cafe.git("checkout", "-q", "main")
+    add_soya(cafe)
+    cafe.commit()
+    cafe.git("push", "-q", origin, "main")
+    done = hook("pre-push").try_git("push", "--force", origin, "main~1:refs/heads/main")
+    assert (done.code, SOYA in done.out) == (1, True), done.out
 
 
 def test_the_pushed_commit_is_linted_and_not_the_checkout(cafe, origin, hook):

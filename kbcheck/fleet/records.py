@@ -2,30 +2,22 @@
 
 from __future__ import annotations
 
-import json
+import hashlib
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from kbcheck.errors import ConfigError
 from kbcheck.files.paths import join
 from kbcheck.files.snapshot import Snapshot
-from kbcheck.gating.result import Loss, NoteLoss
+from kbcheck.files.yaml import quoted
+from kbcheck.fleet.config_errors import YamlDocument, load_yaml
 from kbcheck.limits import MAX_SETTINGS_BYTES
 from kbcheck.note.words import tokens
 
-if TYPE_CHECKING:
-    from kbcheck.fleet.config_errors import YamlDocument
-
-
-def digest(*parts: object) -> str:
-    import hashlib
-
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()
-
-
 RECORDS_FOLDER = ".kbcheck-accepted"
-RECORD_VERSION = 2  # 1 lacks the kinds about notes
+RECORD_VERSION = 3  # 2 lacks the size of a loss, and 1 the kinds about notes as well
 
 # The field that names what was lost, by the kind of loss.
 _SUBJECT_FIELDS = {
@@ -37,13 +29,18 @@ _SUBJECT_FIELDS = {
     "takeover": "key",  # Earlier releases wrote it. It excuses nothing now.
 }
 _NAME_CHARS = 40
-_TRADES_PER_RECORD = 5000  # keeps a record under the limit on YAML nodes
+_TRADES_PER_RECORD = 4000  # keeps a record under the limit on YAML nodes
 
 
 class AcceptedLoss(NamedTuple):
     fleet: str
     kind: str
     subject: str
+    size: float | None = None  # for a note or a measure; None in an older record, which excuses any size
+
+    @property
+    def question(self) -> str | None:
+        return self.subject if _SUBJECT_FIELDS[self.kind] == "question" else None
 
 
 class Acceptance(NamedTuple):
@@ -51,19 +48,28 @@ class Acceptance(NamedTuple):
     control: str  # the commit it was first judged against, which tells it from a later, equal trade
     trades: tuple[AcceptedLoss, ...]
 
-    @property
-    def path(self) -> str:
-        name = "-".join(filter(str.isascii, tokens(self.reason)))[:_NAME_CHARS].strip("-")
-        return join(RECORDS_FOLDER, f"{name or 'trade'}-{digest(self.control, self.trades)[:8]}.yaml")
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
-def make_records(regressions: Iterable[Loss], reason: str, control: str) -> list[Acceptance]:
-    """One record, unless that would be too large to read back."""
+def sealed(name: str) -> str:
+    """Return what stands in a record for the name of a private or encrypted note."""
+    return f"hidden-{digest(name)[:16]}"
+
+
+def path_for(record: Acceptance, earlier: Sequence[Acceptance]) -> str:
+    """Return a path that no other branch will use, nor one of this change's `earlier` records."""
+    name = "-".join(filter(str.isascii, tokens(record.reason)))[:_NAME_CHARS].strip("-")
+    mark = digest(record.control, record.trades, len(earlier))[:8]
+    return join(RECORDS_FOLDER, f"{name or 'trade'}-{mark}.yaml")
+
+
+def make_records(trades: Iterable[AcceptedLoss], reason: str, control: str) -> list[Acceptance]:
+    """Return one record, or several if one would be too large to read back."""
     batches: list[list[AcceptedLoss]] = []
     room = 0
-    for trade in sorted(
-        {AcceptedLoss(found.fleet, str(found.kind), _recorded_subject(found)) for found in regressions}
-    ):
+    for trade in sorted(dict.fromkeys(trades), key=lambda trade: trade[:3]):
         size = len(_trade_text(trade).encode())
         if size > room or len(batches[-1]) >= _TRADES_PER_RECORD:
             batches.append([])
@@ -73,53 +79,38 @@ def make_records(regressions: Iterable[Loss], reason: str, control: str) -> list
     return [Acceptance(reason, control, tuple(batch)) for batch in batches]
 
 
-def names_in_records(found: Loss) -> list[str]:
-    """How a record may name the finding. A note may be renamed earlier or later in a branch."""
-    names = [found.subject, *([found.note] if isinstance(found, NoteLoss) else [])]
-    return [*names, *map(_sealed, names)]
-
-
-def _recorded_subject(found: Loss) -> str:
-    is_from_a_note = isinstance(found, NoteLoss)
-    return _sealed(found.subject) if found.is_secret and is_from_a_note else found.subject
-
-
-def _sealed(name: str) -> str:
-    return f"hidden-{digest(name)[:16]}"
-
-
 def record_text(record: Acceptance) -> str:
     return (
         "# Written by `kbcheck gate --accept`. It excuses these only in the change that adds this file.\n"
-        f"version: {RECORD_VERSION}\nreason: {_quoted(record.reason)}\ncontrol: {_quoted(record.control)}\n"
+        f"version: {RECORD_VERSION}\nreason: {quoted(record.reason)}\ncontrol: {quoted(record.control)}\n"
         "regressions:\n" + "".join(map(_trade_text, record.trades))
     )
 
 
 def new_records(candidate: Snapshot, controls: Sequence[Snapshot]) -> list[Acceptance]:
-    """Those that no control has, less any trade copied from one that it does. Raises on a faulty one."""
+    """Return the records that no control has, less any trade copied from an old one. A faulty one raises."""
     paths = [path for path in record_paths(candidate) if not any(control.has(path) for control in controls)]
     records = [read_record(candidate.read(path, MAX_SETTINGS_BYTES), path) for path in paths]
+    if not records:
+        return []
     commits = {record.control for record in records}
-    old = (record for control in controls if records for record in _records_of(control, commits))
-    spent = {(record.control, trade) for record in old for trade in record.trades}
+    old = (record for control in controls for record in _records_of(control, commits))
+    spent = {(record.control, trade[:3]) for record in old for trade in record.trades}
     return [
         record._replace(
-            trades=tuple(trade for trade in record.trades if (record.control, trade) not in spent)
+            trades=tuple(trade for trade in record.trades if (record.control, trade[:3]) not in spent)
         )
         for record in records
     ]
 
 
 def read_record(data: bytes, path: str) -> Acceptance:
-    from kbcheck.fleet.config_errors import load_yaml
-
     document = load_yaml(data, path)
     fields = document.data if isinstance(document.data, dict) else {}
     version = fields.get("version")
     if isinstance(version, int) and version > RECORD_VERSION:
         raise document.error(("version",), f"the record is version {version}; upgrade kbcheck")
-    if version not in (1, RECORD_VERSION):
+    if version not in (1, 2, RECORD_VERSION):
         raise _fault(document, ("version",), f"`version: {RECORD_VERSION}`")
     if not isinstance(fields.get("regressions"), list):
         raise _fault(document, ("regressions",), "a list of `regressions`")
@@ -133,7 +124,19 @@ def _read_trade(document: YamlDocument, at: int) -> AcceptedLoss:
         raise _fault(document, ("regressions", at, "kind"), f"a `kind` among {', '.join(_SUBJECT_FIELDS)}")
     field = _SUBJECT_FIELDS[kind]
     subject = _text(document, "regressions", at, field) if field else ""
-    return AcceptedLoss(document.written.get(("regressions", at, "fleet"), ""), kind, subject)
+    return AcceptedLoss(
+        document.written.get(("regressions", at, "fleet"), ""), kind, subject, _size(document, at)
+    )
+
+
+def _size(document: YamlDocument, at: int) -> float | None:
+    place = ("regressions", at, "size")
+    if place not in document.written:
+        return None
+    with suppress(ValueError):
+        if 0 <= (size := float(document.written[place])) < math.inf:
+            return size
+    raise _fault(document, place, "a `size` that is a number")
 
 
 def _text(document: YamlDocument, *place: str | int) -> str:
@@ -154,8 +157,15 @@ def record_paths(snapshot: Snapshot) -> list[str]:
     return [join(RECORDS_FOLDER, name) for name in names if name.endswith(".yaml")]
 
 
+def every_record(snapshot: Snapshot) -> Iterator[Acceptance]:
+    """Yield the sound records, old and new. A faulty one is for the gate to report."""
+    for path in record_paths(snapshot):
+        with suppress(ConfigError):
+            yield read_record(snapshot.read(path, MAX_SETTINGS_BYTES), path)
+
+
 def _records_of(control: Snapshot, commits: set[str]) -> Iterator[Acceptance]:
-    """The control's records that name one of these commits. Years of others are not worth parsing."""
+    """Yield the control's records that name one of these commits. Years of others are not worth parsing."""
     for path in record_paths(control):
         data = control.read(path, MAX_SETTINGS_BYTES)
         if any(commit.encode() in data.replace(b"\0", b"") for commit in commits):
@@ -166,12 +176,10 @@ def _records_of(control: Snapshot, commits: set[str]) -> Iterator[Acceptance]:
 def _trade_text(trade: AcceptedLoss) -> str:
     field = _SUBJECT_FIELDS[trade.kind]
     lines = [f"  - kind: {trade.kind}\n"]
-    lines += [f"    {field}: {_quoted(trade.subject)}\n"] if field else []
-    lines += [f"    fleet: {_quoted(trade.fleet)}\n"] if trade.fleet else []
+    if field:
+        lines.append(f"    {field}: {quoted(trade.subject)}\n")
+    if trade.size is not None:
+        lines.append(f"    size: {trade.size:.4f}\n")
+    if trade.fleet:
+        lines.append(f"    fleet: {quoted(trade.fleet)}\n")
     return "".join(lines)
-
-
-def _quoted(text: str) -> str:
-    """A JSON string is a YAML one, once what YAML forbids or takes for a line break is escaped."""
-    quoted = json.dumps(text.encode("utf-8", "backslashreplace").decode(), ensure_ascii=False)
-    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in quoted)

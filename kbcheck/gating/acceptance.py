@@ -1,0 +1,87 @@
+"""Which losses the records of a change excuse, and what a new record must hold to excuse the rest."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from kbcheck.fleet.records import Acceptance, AcceptedLoss, sealed
+from kbcheck.gating.gold import question_key
+from kbcheck.gating.result import Excuse, FleetResult, Kind, Loss, NoteLoss
+from kbcheck.gating.verdict import with_allowances
+
+# A rebase or a later edit nearby moves a note's loss by about this much, and must not void its record.
+_NOTE_SLACK = 0.05
+
+
+def excuse(result: FleetResult, records: Sequence[Acceptance]) -> FleetResult:
+    """Return the result with the records applied first, and the allowances to what they leave."""
+    accepted = _Accepted(result, records)
+    losses: list[Loss] = []
+    notices = list(result.notices)
+    for loss in result.losses:
+        if loss.excuse == Excuse.INHERITED:
+            losses.append(loss)
+        elif reason := accepted.reason_for(loss):
+            losses.append(loss._replace(excuse=Excuse.ACCEPTED, reason=reason))
+        else:
+            losses.append(loss._replace(excuse=None))
+            if accepted.size_of(loss):
+                subject = loss.subject or "the gold"
+                notices.append(
+                    f"a record accepts a smaller loss for {subject} than this one, so it still fails"
+                )
+    return result._replace(losses=with_allowances(losses, result.thresholds), notices=notices)
+
+
+def trades_to_accept(result: FleetResult, records: Sequence[Acceptance]) -> list[AcceptedLoss]:
+    """Return an entry for each loss that fails, with the size that the records do not cover yet."""
+    accepted = _Accepted(result, records)
+    trades = []
+    for loss in result.regressions:
+        subject = sealed(loss.subject) if isinstance(loss, NoteLoss) and loss.is_secret else loss.subject
+        has_size = isinstance(loss, NoteLoss) or loss.kind in (Kind.OVERLAP, Kind.METRIC)
+        # Rounding up keeps the record from falling short of the very loss that it was written for.
+        size = math.ceil(max(loss.loss - accepted.size_of(loss), 0) * 10_000) / 10_000 if has_size else None
+        trades.append(AcceptedLoss(loss.fleet, loss.kind.value, subject, size))
+    return trades
+
+
+class _Accepted:
+    """The entries of the records that concern one fleet."""
+
+    def __init__(self, result: FleetResult, records: Sequence[Acceptance]) -> None:
+        self._settings = result.thresholds
+        self._entries: dict[tuple[str, str], list[tuple[float, str]]] = {}
+        for record in records:
+            for trade in record.trades:
+                if trade.fleet in (result.root, result.control_root):
+                    name = question_key(trade.question) if trade.question else trade.subject
+                    size = math.inf if trade.size is None else trade.size
+                    self._entries.setdefault((trade.kind, name), []).append((size, record.reason))
+
+    def size_of(self, loss: Loss) -> float:
+        """Return how much of this loss is accepted. A branch may have accepted it in several steps."""
+        return sum(size for size, _ in self._entries_for(loss))
+
+    def reason_for(self, loss: Loss) -> str | None:
+        """Return the reason given for the loss, unless it has grown past what was accepted."""
+        entries = self._entries_for(loss)
+        if entries and loss.loss <= self.size_of(loss) + self._slack(loss):
+            return entries[-1][1]
+        return None
+
+    def _entries_for(self, loss: Loss) -> list[tuple[float, str]]:
+        if isinstance(loss, NoteLoss):
+            # The note may be renamed earlier or later in the branch.
+            names = {loss.subject, loss.note, sealed(loss.subject), sealed(loss.note)}
+        else:
+            names = {loss.subject, question_key(loss.subject)}
+        return [entry for name in sorted(names) for entry in self._entries.get((loss.kind, name), ())]
+
+    def _slack(self, loss: Loss) -> float:
+        if isinstance(loss, NoteLoss):
+            return _NOTE_SLACK
+        if loss.kind == Kind.METRIC:
+            return self._settings.metrics[loss.subject]
+        return self._settings.overlap_tolerance
