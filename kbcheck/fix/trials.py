@@ -10,9 +10,8 @@ from typing import NamedTuple
 from kbcheck.ask.grading import AffectedQuestions, Grading, Outcome, grade
 from kbcheck.fix.result import EditImpact, Move, must_stay, with_moves
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.gold import GoldRow, find_gold_paths, read_gold
+from kbcheck.fleet.gold import GoldRow, find_gold_paths, question_key, read_gold
 from kbcheck.gating.comparison import narrows_lead, regression_kind
-from kbcheck.gating.gold import question_key
 from kbcheck.gating.questions import KEY, probes_of
 from kbcheck.gating.result import QuestionLoss
 from kbcheck.gating.verdict import verdict

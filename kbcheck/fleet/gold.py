@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from functools import cached_property
 from typing import NamedTuple
 
@@ -49,6 +50,11 @@ class Gold(NamedTuple):
     skipped: tuple[GoldRow, ...]  # answered only in the private layer or outside the repository
     unknown: tuple[UnknownAnswer, ...]
     faults: tuple[ParseIssue, ...]
+
+
+def question_key(question: str) -> str:
+    """Return what two spellings of the same question share, whatever their case, spacing and end marks."""
+    return " ".join(unicodedata.normalize("NFC", question).casefold().split()).strip("¿?¡!. ") or question
 
 
 def is_gold_name(name: str) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from kbcheck.errors import ConfigError
@@ -255,3 +255,14 @@ def _from_anchor(absolute: str, anchor: RootLocation) -> str:
         if absolute == above or absolute.startswith(above + "/"):
             return resolve("", "../" * steps + absolute[len(above) + 1 :])
     return absolute
+
+
+def pair_off(likeliest_first: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Return the pairs of old and new names in which no name was already taken by a likelier pair."""
+    pairs: dict[str, str] = {}
+    taken: set[str] = set()
+    for first, second in likeliest_first:
+        if first not in pairs and second not in taken:
+            pairs[first] = second
+            taken.add(second)
+    return pairs

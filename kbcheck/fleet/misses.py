@@ -16,6 +16,7 @@ from kbcheck.files.git import Repository, find_repository_root
 from kbcheck.files.paths import composed, join
 from kbcheck.files.writing import changing
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import question_key
 from kbcheck.limits import MAX_FILE_BYTES
 
 LOG_NAME = "kb-misses.txt"
@@ -138,7 +139,7 @@ def _looked_like(below: list[str]) -> tuple[str, ...]:
 
 
 def _identity(question: str) -> str:
-    return one_line(question).casefold()
+    return question_key(one_line(question))
 
 
 def _priority(miss: Miss) -> tuple[int, str]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from kbcheck.fleet.gold import question_key
 from kbcheck.fleet.records import Acceptance, AcceptedLoss, sealed
-from kbcheck.gating.gold import question_key
 from kbcheck.gating.result import Excuse, FleetResult, Kind, Loss, NoteLoss
 from kbcheck.gating.verdict import with_allowances
 
@@ -39,12 +39,21 @@ def trades_to_accept(result: FleetResult, records: Sequence[Acceptance]) -> list
     accepted = _Accepted(result, records)
     trades = []
     for loss in result.regressions:
-        subject = sealed(loss.subject) if isinstance(loss, NoteLoss) and loss.is_secret else loss.subject
+        subject = _name_in_record(loss, result)
         has_size = isinstance(loss, NoteLoss) or loss.kind in (Kind.OVERLAP, Kind.METRIC)
         # Rounding up keeps the record from falling short of the very loss that it was written for.
         size = math.ceil(max(loss.loss - accepted.size_of(loss), 0) * 10_000) / 10_000 if has_size else None
         trades.append(AcceptedLoss(loss.fleet, loss.kind.value, subject, size))
     return trades
+
+
+def _name_in_record(loss: Loss, result: FleetResult) -> str:
+    """A record is committed as plain text, so it does not name a private or encrypted note."""
+    if isinstance(loss, NoteLoss):
+        for fleet, note_id in ((result.control.fleet, loss.note), (result.candidate.fleet, loss.subject)):
+            if note_id in fleet.paths and fleet.is_secret(fleet.paths[note_id]):
+                return sealed(loss.subject)
+    return loss.subject
 
 
 class _Accepted:

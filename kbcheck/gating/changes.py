@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from kbcheck.files.paths import name_of, pair_off
+from kbcheck.files.paths import name_of
 from kbcheck.files.snapshot import content_id
 from kbcheck.fleet.aliases import Alias
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.layout import pair_off
 from kbcheck.limits import MAX_NOTE_BYTES
 from kbcheck.note.model import PHRASE, Note
 from kbcheck.search.terms import LINK_PREFIX, terms_of

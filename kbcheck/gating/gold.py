@@ -22,6 +22,7 @@ from kbcheck.fleet.gold import (
     as_written,
     find_gold_paths,
     is_gold_name,
+    question_key,
     read_gold,
     require_sound,
 )
@@ -39,10 +40,6 @@ class RowMatch(NamedTuple):
     followed: list[GoldRow]  # each with the control's answers under their new names, at its present line
     removed: set[int]
     retargeted: dict[int, GoldRow]
-
-
-def question_key(question: str) -> str:
-    return " ".join(question.casefold().split())
 
 
 def follow(row: GoldRow, renames: Mapping[str, str]) -> GoldRow:

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from kbcheck.ask.grading import Grading, grade
 from kbcheck.files.snapshot import content_id
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.gold import GoldRow
+from kbcheck.fleet.gold import GoldRow, question_key
 from kbcheck.gating.causes import Causes
 from kbcheck.gating.changes import Changes
 from kbcheck.gating.comparison import regression_kind
@@ -18,7 +18,6 @@ from kbcheck.gating.gold import (
     SideGold,
     follow,
     match_rows,
-    question_key,
     read_candidate_gold,
     read_control_gold,
     retargeted_kind,

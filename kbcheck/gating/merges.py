@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from kbcheck.gating.gold import question_key
+from kbcheck.fleet.gold import question_key
 from kbcheck.gating.result import Excuse, FleetResult, Kind, Loss
 from kbcheck.gating.sides import Sides
 from kbcheck.progress import Track

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from kbcheck.errors import ConfigError, GitError, InputError, UsageError
 from kbcheck.files.decoding import NotUtf8FileError
 from kbcheck.files.filters import require_filters
-from kbcheck.files.paths import is_within, join, pair_off
+from kbcheck.files.paths import is_within, join
 from kbcheck.files.snapshot import PatchedSnapshot, Snapshot
 from kbcheck.fleet.config import build_settings, parse_config
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import find_gold_paths
-from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
+from kbcheck.fleet.layout import AGENT_CARD, MANIFEST, pair_off
 from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.settings import GateSettings, Settings
 from kbcheck.fleet.workspace import Workspace

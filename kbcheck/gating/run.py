@@ -12,6 +12,7 @@ from kbcheck.errors import UsageError
 from kbcheck.files.disk import DiskSnapshot
 from kbcheck.files.paths import is_within
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import question_key
 from kbcheck.fleet.locate import notice_left_out
 from kbcheck.fleet.records import (
     RECORDS_FOLDER,
@@ -25,7 +26,7 @@ from kbcheck.fleet.records import (
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.acceptance import excuse, trades_to_accept
 from kbcheck.gating.blame import blame
-from kbcheck.gating.gold import GoldSources, question_key
+from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
 from kbcheck.gating.merges import judge_merge
 from kbcheck.gating.pairing import open_pairs

@@ -15,6 +15,7 @@ from kbcheck.files.decoding import UndecodableError, decode
 from kbcheck.files.disk import Memo, read_file
 from kbcheck.files.paths import composed, name_of, parent, resolve
 from kbcheck.fleet.fleet import Fleet, baseline_path
+from kbcheck.fleet.layout import pair_off
 from kbcheck.limits import MAX_FILE_BYTES
 from kbcheck.linting.rule import FindingsByFile, LintFinding, plain_subject
 
@@ -174,10 +175,7 @@ class Baseline:
             for old in {old for paths in telling if len(paths) <= _MOST_SUSPECTS for old in paths}:
                 if _is_same_file(record, self.records[old]):
                     likely.append((-len(own & clues[old]), path, old))
-        for _, path, old in sorted(likely):
-            if taken.isdisjoint((path, old)):
-                taken.update((path, old))
-                yield path, old
+        yield from pair_off((path, old) for _, path, old in sorted(likely)).items()
 
 
 def record_of(fleet: Fleet, path: str, findings: list[LintFinding]) -> AcceptedInFile:

@@ -4,35 +4,28 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 
-from kbcheck.errors import ConfigError
-from kbcheck.files.paths import join
 from kbcheck.fleet.aliases import Pair, read_alias_pairs
-from kbcheck.fleet.config_errors import load_yaml
-from kbcheck.fleet.gold import Gold, GoldRow, advise_on_unknown, as_written, find_gold_paths, read_gold
+from kbcheck.fleet.gold import (
+    Gold,
+    GoldRow,
+    advise_on_unknown,
+    as_written,
+    find_gold_paths,
+    question_key,
+    read_gold,
+)
 from kbcheck.fleet.gold_file import parse_gold
-from kbcheck.limits import MAX_SETTINGS_BYTES
-from kbcheck.linting.rule import IF_RENAMED, FileView, LintContext, NoteView, Options, Problem, plain_subject
+from kbcheck.fleet.records import every_record
+from kbcheck.linting.rule import IF_RENAMED, FileView, LintContext, NoteView, Options, Problem
 from kbcheck.note.model import DEAD, PHRASE, Span
-from kbcheck.note.words import fold, tokens, words
-
-_RECORDS_FOLDER = ".kbcheck-accepted"
+from kbcheck.note.words import tokens, words
 
 
 def accepted_questions(fleet_view: LintContext) -> set[str]:
-    """Each as `plain_subject` has it. A faulty record is for the gate to report."""
-    snapshot = fleet_view.fleet.snapshot
-    questions: set[str] = set()
-    for name in snapshot.listing(_RECORDS_FOLDER).files:
-        if name.endswith(".yaml"):
-            path = join(_RECORDS_FOLDER, name)
-            with suppress(ConfigError):
-                written = load_yaml(snapshot.read(path, MAX_SETTINGS_BYTES), path).written
-                questions.update(
-                    plain_subject(text) for at, text in written.items() if at[-1:] == ("question",)
-                )
-    return questions
+    """Return the questions of every record, by `question_key`."""
+    trades = (trade for record in every_record(fleet_view.fleet.snapshot) for trade in record.trades)
+    return {question_key(trade.question) for trade in trades if trade.question}
 
 
 def gold_paths(fleet_view: LintContext) -> list[str]:
@@ -73,7 +66,7 @@ def bad_gold_row(view: FileView, options: Options) -> Iterator[Problem]:
 
 def _is_accepted(fleet_view: LintContext, row: GoldRow) -> bool:
     """The commit that deletes a note with the gate's consent must not fail here, nor the next one."""
-    return plain_subject(row.question) in fleet_view.shared(accepted_questions)
+    return question_key(row.question) in fleet_view.shared(accepted_questions)
 
 
 def _advice(fleet_view: LintContext, note_id: str) -> str | None:
@@ -116,7 +109,7 @@ def _contradicting_rows(fleet_view: LintContext) -> list[tuple[GoldRow, GoldRow]
         faulty = {unknown.row for unknown in gold.unknown}
         for row in gold.rows:
             if row not in faulty:
-                first = firsts.setdefault(" ".join(fold(row.question).strip("¿?!. ").split()), row)
+                first = firsts.setdefault(question_key(row.question), row)
                 if first.answers != row.answers and set(first.answers).isdisjoint(row.answers):
                     pairs.append((first, row))
     return pairs
