@@ -8,7 +8,6 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import resource
 import statistics
 import subprocess
 import sys
@@ -92,12 +91,8 @@ class Client:
 
 def time_hook(program: str, repository: Repository, notes: int, cache: Path) -> Cost:
     case = Case(CLEAN_HOOK, notes)
-    repository.edit_keys()
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    sample = run_once(case._replace(job=CLEAN_HOOK._replace(edit=None)), program, repository, cache)
-    spent = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-    repository.undo()
-    return Cost(sample.seconds, spent)
+    sample = run_once(case, program, repository, cache)
+    return Cost(sample.seconds, sample.processor_seconds)
 
 
 def with_dead_key(text: str, serial: int) -> str:

@@ -6,7 +6,6 @@ Run it as `python -m benchmarks.shared_keys`. It prints processor time, which a 
 from __future__ import annotations
 
 import argparse
-import os
 import random
 import statistics
 import subprocess
@@ -61,10 +60,8 @@ def seconds(root: Path, notes: int, edit: str) -> float:
     }[edit]
     (root / note_path(number)).write_text(text, encoding="utf-8")
     git(root, "add", "--all")
-    before = sum(os.times()[2:4])
     gate = Command((sys.executable, "-m", "kbcheck", "gate", "--staged"), (EDITS[edit],))
-    time_process(gate, root, root.with_suffix(".cache"))
-    spent = sum(os.times()[2:4]) - before
+    spent = time_process(gate, root, root.with_suffix(".cache")).processor_seconds
     git(root, "reset", "--hard")
     return spent
 

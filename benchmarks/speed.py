@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.repository import Repository
-from benchmarks.targets import GOLD_ROWS, NOTE, PYTHON, RELEASE, Case, Target, targets
+from benchmarks.targets import GOLD_ROWS, NOTE, PYTHON, Case, Target, targets
 from benchmarks.timing import FailedRunError, Sample, time_process
 
 _MEGABYTE = 1_000_000
@@ -24,8 +24,8 @@ _MEGABYTE = 1_000_000
 def find_program(name: str) -> str | None:
     if name == PYTHON:
         return sys.executable
-    # The kbcheck beside this interpreter, so that `python -c pass` is its own bare start.
-    return shutil.which(name, path=os.path.dirname(sys.executable) if name == "kbcheck" else None)
+    # The programs beside this interpreter, so that `python -c pass` is their own bare start.
+    return shutil.which(name, path=os.path.dirname(sys.executable))
 
 
 def run_once(case: Case, program: str, repository: Repository, cache: Path) -> Sample:
@@ -63,13 +63,15 @@ def measure(programs: dict[Case, str], runs: int, work: Path, caches: Path) -> d
 def target_row(target: Target, samples: dict[Case, list[Sample]]) -> list[str]:
     case, reference, limit = target
     if case not in samples or reference not in samples:
-        return [str(case), str(reference), "", f"{limit:g}", "not run"]
+        return [str(case), str(reference), "", "", "not run"]
     ratio = _median_seconds(samples[case]) / _median_seconds(samples[reference])
+    if limit is None:
+        return [str(case), str(reference), f"{ratio:.2f}", "", ""]
     return [str(case), str(reference), f"{ratio:.2f}", f"{limit:g}", "met" if ratio <= limit else "missed"]
 
 
 def timing_row(case: Case, samples: list[Sample]) -> list[str]:
-    times = [sample.seconds * 1000 for sample in samples]
+    times = [sample.processor_seconds * 1000 for sample in samples]
     peaks = [sample.peak_bytes / _MEGABYTE for sample in samples if sample.peak_bytes]
     return [
         str(case),
@@ -80,7 +82,7 @@ def timing_row(case: Case, samples: list[Sample]) -> list[str]:
 
 
 def _median_seconds(samples: list[Sample]) -> float:
-    return statistics.median(sample.seconds for sample in samples)
+    return statistics.median(sample.processor_seconds for sample in samples)
 
 
 def print_table(heading: list[str], rows: list[list[str]]) -> None:
@@ -110,17 +112,16 @@ def main() -> None:
     add = parser.add_argument
     add("--notes", type=positive, default=1000, help="in the smaller fleet (default: %(default)s)")
     add("--runs", type=positive, default=31, help="timed rounds (default: %(default)s)")
-    add("--release", metavar="KBCHECK", help="compare with this other install's `kbcheck` command too")
     add("--cold", action="store_true", help="time the lint with an empty cache too, which is slow")
     add("--work", type=Path, metavar="DIR", help="keep the fleets here, and reuse them")
     arguments = parser.parse_args()
     if not find_program("kbcheck"):
         parser.error(f"no kbcheck command beside {sys.executable}; install the project there first")
-    wanted = targets(arguments.notes, release=arguments.release is not None, cold=arguments.cold)
+    wanted = targets(arguments.notes, cold=arguments.cold)
     programs = {}
     for case in (case for target in wanted for case in (target.case, target.reference)):
         name = case.job.command.arguments[0]
-        if program := os.path.abspath(arguments.release) if name == RELEASE else find_program(name):
+        if program := find_program(name):
             programs[case] = program
     with tempfile.TemporaryDirectory(prefix="kbcheck-speed-") as scratch:
         work = Path(arguments.work or scratch).resolve()
@@ -131,7 +132,9 @@ def main() -> None:
     print_table(
         ["Work", "Against", "Ratio", "Target", "Result"], [target_row(target, samples) for target in wanted]
     )
-    print_table(["Work", "Median", "Range", "Peak memory"], [timing_row(*item) for item in samples.items()])
+    print_table(
+        ["Work", "Processor time", "Range", "Peak memory"], [timing_row(*item) for item in samples.items()]
+    )
     print(f"Medians of {arguments.runs} interleaved runs of whole processes on {describe_machine()}.")
     print("Memory is the peak RSS of a run's largest process, blank if no more than this script's own.")
 

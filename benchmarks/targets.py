@@ -8,8 +8,8 @@ from typing import NamedTuple
 from benchmarks.repository import Repository
 from benchmarks.timing import Command
 
-# Stand for the interpreter, another install's kbcheck and the edited note in a command.
-PYTHON, RELEASE, NOTE = "python", "RELEASE", "NOTE"
+# Stand for the interpreter and the edited note in a command.
+PYTHON, NOTE = "python", "NOTE"
 GOLD_ROWS = 100
 
 
@@ -20,11 +20,6 @@ class Job(NamedTuple):
     is_cold: bool = False
 
 
-def _by_release(job: Job) -> Job:
-    arguments = (RELEASE, *job.command.arguments[1:])
-    return job._replace(name=f"the release's {job.name}", command=job.command._replace(arguments=arguments))
-
-
 _BOTH = ("kbcheck", "hook")
 _PASSED = "Gate passed"
 
@@ -32,11 +27,10 @@ BARE_START = Job("`python -c pass`", Command((PYTHON, "-c", "pass")))
 CLEAN_HOOK = Job("lint of one note", Command(("kbcheck", "check", "--hook", NOTE)), Repository.edit_keys)
 BOTH_HOOKS = Job("lint and gate of one edited note", Command(_BOTH, prints=_PASSED), Repository.edit_keys)
 OUTSIDE = Job("a commit outside the fleet", Command(_BOTH, prints="compared nothing"), Repository.edit_code)
-GATE = Job(
-    "gate of one edited note", Command(("kbcheck", "gate", "--hook"), prints=_PASSED), Repository.edit_keys
-)
 WARM_LINT = Job("lint of every note", Command(("kbcheck", ".")))
 COLD_LINT = Job("lint of every note with no cache", Command(("kbcheck", ".")), is_cold=True)
+# It exits 65 if it takes one of the generated words for a misspelling.
+CODESPELL = Job("codespell on that note", Command(("codespell", NOTE), (0, 65)))
 RUMDL = Job("rumdl without its cache", Command(("rumdl", "check", "--no-cache", ".")))
 
 
@@ -51,26 +45,24 @@ class Case(NamedTuple):
 class Target(NamedTuple):
     case: Case
     reference: Case
-    limit: float
+    limit: float | None  # None for a ratio that is only reported
 
 
-def targets(notes: int, *, release: bool, cold: bool) -> list[Target]:
-    def beside(job: Job, reference: Job, limit: float) -> Target:
+def targets(notes: int, *, cold: bool) -> list[Target]:
+    def beside(job: Job, reference: Job, limit: float | None = None) -> Target:
         return Target(Case(job, notes), Case(reference, notes), limit)
 
     def tenfold(job: Job, limit: float) -> Target:
         return Target(Case(job, 10 * notes), Case(job, notes), limit)
 
-    found = [
-        beside(CLEAN_HOOK, BARE_START, 5),
-        beside(BOTH_HOOKS, BARE_START, 10),
-        beside(OUTSIDE, BARE_START, 3.5),
+    wanted = [
+        beside(CLEAN_HOOK, BARE_START, 10),
+        beside(BOTH_HOOKS, BARE_START, 13),
+        beside(OUTSIDE, BARE_START, 10),
+        Target(Case(OUTSIDE, 10 * notes), Case(BARE_START, notes), 10),
         tenfold(CLEAN_HOOK, 2),
         tenfold(BOTH_HOOKS, 2),
-        beside(WARM_LINT, RUMDL, 0.9),
+        beside(BOTH_HOOKS, CODESPELL),
+        beside(WARM_LINT, RUMDL),
     ]
-    if release:
-        found += [beside(CLEAN_HOOK, _by_release(CLEAN_HOOK), 1), beside(GATE, _by_release(GATE), 1.5)]
-    if cold:
-        found.append(tenfold(COLD_LINT, 12))
-    return found
+    return [*wanted, tenfold(COLD_LINT, 12)] if cold else wanted

@@ -22,7 +22,8 @@ class Command(NamedTuple):
 
 
 class Sample(NamedTuple):
-    seconds: float
+    seconds: float  # by the clock
+    processor_seconds: float  # of the process and its children; on Windows, the clock's again
     peak_bytes: int | None  # of the largest process in the run; None if it cannot be told
 
 
@@ -47,7 +48,7 @@ def time_process(command: Command, directory: Path, cache: Path) -> Sample:
             stdout=output,
             stderr=output,
         )
-        peak_bytes = _wait(process)
+        processor_seconds, peak_bytes = _wait(process)
         seconds = time.perf_counter() - start
         output.seek(0)
         printed = output.read().decode(errors="replace")
@@ -60,18 +61,19 @@ def time_process(command: Command, directory: Path, cache: Path) -> Sample:
             f"`{' '.join(command.arguments)}` exited {process.returncode} in {directory}; "
             f"expected {expected}, with no traceback. Its output ends:\n{printed[-2000:]}"
         )
-    return Sample(seconds, peak_bytes)
+    return Sample(seconds, processor_seconds or seconds, peak_bytes)
 
 
-def _wait(process: subprocess.Popen[bytes]) -> int | None:
+def _wait(process: subprocess.Popen[bytes]) -> tuple[float | None, int | None]:
     if sys.platform == "win32":
         process.wait()
-        return None
+        return None, None
     import resource
 
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
+    spent = usage.ru_utime + usage.ru_stime
     # A child starts with its parent's peak, so a figure up to ours says nothing about the child.
     if usage.ru_maxrss <= resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:
-        return None
-    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        return spent, None
+    return spent, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)

@@ -11,7 +11,7 @@ from tests.support import PROJECT
 
 SLOW_LIBRARIES = {
     *("rich", "git", "ruamel", "markdown_it", "numpy", "msgpack", "mcp", "onnxruntime", "jsonschema"),
-    *("pygls", "lsprotocol", "chardet", "pathspec", "tomlkit", "wordfreq"),
+    *("pygls", "lsprotocol", "chardet", "wcmatch", "filelock", "tomlkit", "wordfreq"),
 }
 OTHER_COMMANDS = {"fix", "integrations", "api"}
 NOTE = "kitchen/tools/oven.md"

@@ -13,6 +13,8 @@ from contextlib import suppress
 from hashlib import sha1
 from typing import Any
 
+from platformdirs import user_cache_dir
+
 from kbcheck.version import __version__
 
 FORMAT = 1
@@ -23,6 +25,14 @@ MAX_IDLE_SECONDS = 30 * 86_400
 # What reading a cache file can raise. SQLite's message may quote damaged bytes that are not UTF-8.
 FAULTS = (sqlite3.Error, UnicodeDecodeError)
 
+_PASSING_FAULTS = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_LOCKED,
+    sqlite3.SQLITE_PROTOCOL,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+)
 _SUFFIX = ".kbcache"
 _DAY = 86_400
 _LOCK_WAIT_SECONDS = 0.25
@@ -33,13 +43,7 @@ _PRODUCERS = ("files", "fleet", "note", "search")
 def default_directory() -> str:
     if chosen := os.environ.get("KBCHECK_CACHE_DIR"):
         return os.path.abspath(chosen)
-    if sys.platform == "win32":
-        home = os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/AppData/Local")
-    elif sys.platform == "darwin":
-        home = os.path.expanduser("~/Library/Caches")
-    else:
-        home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return os.path.join(home, "kbcheck")
+    return user_cache_dir("kbcheck", appauthor=False, opinion=False)
 
 
 class CacheDirectory:
@@ -69,7 +73,7 @@ def _digest(value: object) -> str:
 
 
 def connect(path: str, schema: str) -> sqlite3.Connection | None:
-    """The database at `path`, made anew if it is damaged or not ours; None if it cannot be used."""
+    """Open the database, and make it anew if it is damaged or not ours. Return None if it cannot be used."""
     for _ in range(2):
         connection = None
         try:
@@ -93,8 +97,9 @@ def connect(path: str, schema: str) -> sqlite3.Connection | None:
 
 
 def is_damage(error: Exception) -> bool:
-    """False for a file that is only locked, read-only or on a full disk."""
-    return not any(word in str(error) for word in ("locked", "busy", "readonly", "unable to open", "full"))
+    """Return False for a file that is only locked, read-only or on a full disk."""
+    primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return primary_code not in _PASSING_FAULTS
 
 
 def discard(path: str) -> None:
@@ -141,16 +146,11 @@ def prune(directory: str) -> None:
 
 
 def _code_stamp() -> list[tuple[str, int, int]]:
-    package = os.path.dirname(os.path.dirname(__file__))
-    folders, stamp = [os.path.join(package, producer) for producer in _PRODUCERS], []
-    while folders:
-        with suppress(OSError), os.scandir(folders.pop()) as entries:
-            for entry in entries:
-                if entry.name.endswith((".py", ".json")):
-                    status = entry.stat()
-                    stamp.append((entry.name, status.st_size, status.st_mtime_ns))
-                elif entry.name != "__pycache__" and entry.is_dir():
-                    folders.append(entry.path)
+    package, stamp = os.path.dirname(os.path.dirname(__file__)), []
+    for producer in _PRODUCERS:
+        with suppress(OSError), os.scandir(os.path.join(package, producer)) as entries:
+            files = [entry for entry in entries if entry.is_file()]
+            stamp += [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     return sorted(stamp)
 
 
@@ -166,7 +166,7 @@ def encode(value: Any) -> bytes:
 
 
 class JsonCache:
-    """With no path it remembers nothing."""
+    """Values by key, in one cache file. With no path it remembers nothing."""
 
     def __init__(self, path: str | None) -> None:
         self._path = path
@@ -175,7 +175,6 @@ class JsonCache:
         self._has_grown = False
 
     def get(self, key: str) -> Any:
-        """The value, or None."""
         data = self.get_bytes(key)
         return None if data is None else json.loads(data.decode())
 

@@ -29,7 +29,7 @@ class Memo(Protocol):
 
 
 def settled_before() -> int:
-    """The time, in nanoseconds, before which a file's `stat` can be trusted to show any later edit."""
+    """Return the time, in nanoseconds, before which a file's `stat` will show any later edit."""
     return time.time_ns() - _SETTLED_NS
 
 

@@ -1,4 +1,8 @@
-"""Files that git stores otherwise than it checks them out: filtered, re-encoded or with keywords."""
+"""Files that git stores otherwise than it checks them out: filtered, re-encoded or with keywords.
+
+A `.gitattributes` file can only choose among the filters in the user's own git config, so no command that
+runs here comes from the files being checked.
+"""
 
 from __future__ import annotations
 
@@ -15,9 +19,10 @@ from kbcheck.files.snapshot import Snapshot, content_id
 from kbcheck.limits import MAX_FILE_BYTES, MAX_NOTE_BYTES
 
 ATTRIBUTES = ".gitattributes"
-# Those that make a checkout differ from what git stores. Line ends do too, but they change no result.
+# The attributes that make a checkout differ from what git stores. Line ends change no result.
 CONVERTING = ("filter", "working-tree-encoding", "ident")
 _FILTER_KINDS = ("clean", "smudge", "process")
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 def attributes_on_disk(repository: Repository, directories: Iterable[str]) -> dict[str, bytes]:
@@ -89,15 +94,10 @@ def _read(path: str) -> bytes:
         return file.read(min(os.path.getsize(path), MAX_FILE_BYTES))
 
 
-# A `.gitattributes` file can only choose among the filters in the user's own git config, so no command that
-# runs here comes from the files being checked.
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
-
-
 def conversions_of(
     repository: Repository, own: Mapping[str, bytes], on_disk: Mapping[str, bytes], paths: Iterable[str]
 ) -> Conversions:
-    """For a tree that has these attribute files of its `own`, and these paths."""
+    """Return the conversions for a tree that has these attribute files of its `own`, and these paths."""
     # One that git does not track holds for every commit. One that it does holds only for those that have it.
     others = [f":(literal){path}" for path in on_disk if path not in own]
     tracked = split_records(repository.run("ls-files", "-z", "--", *others)) if others else []
@@ -116,8 +116,9 @@ def _lines(files: Mapping[str, bytes]) -> dict[str, list[bytes]]:
 
 
 class Conversions:
+    """What git does to files on checkout, by these attribute files or else by the working tree's."""
+
     def __init__(self, repository: Repository, attribute_files: Mapping[str, bytes] | None = None) -> None:
-        """With no `attribute_files`, those of the working tree hold."""
         self._repository = repository
         self._attribute_files = attribute_files
         self._attributes: dict[str, dict[str, str]] = {}
@@ -149,11 +150,11 @@ class Conversions:
         return {path: name for path in inside if (name := self._attributes[path].get("filter"))}
 
     def converts(self, path: str) -> bool:
-        """False too for a filter that this clone does not run on checkout."""
+        """Tell whether a checkout changes the file. That is not so for a filter that this clone lacks."""
         return bool(self._commands(self.filter_of(path)) or self._attributes[path].keys() - {"filter"})
 
     def content_ids(self, directory: str, names: Collection[str], blobs: list[str]) -> list[str]:
-        """Those of the checked-out bytes. They are remembered, since each costs a run of the filter."""
+        """Return the ids of the checked-out bytes, which are remembered since each runs the filter."""
         stamps, key = self._repository.stamps, f"converted:{directory}"
         remembered: dict[str, list[str]] | None = None
         ids, learned = [], {}
@@ -224,7 +225,7 @@ class Conversions:
 
     @contextmanager
     def _variables(self) -> Iterator[dict[str, str]]:
-        """git takes attributes from the working tree, so it is shown a scratch one that has this tree's."""
+        """Show git a scratch working tree with these attribute files, since it reads them from there."""
         if self._attribute_files is None:
             yield {}
             return

@@ -24,12 +24,12 @@ _DRAIN_BYTES = 1 << 20
 _SMALL_BLOB, _KEPT_BLOBS = 4096, 256  # cards, manifests and configs are read again and again
 _MERGED_HEAD = "GITHEAD_"
 
-LIST_CONFIG = ("config", "--list", "-z")
-LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+# Empty and not `false`, which a git before 2.36 would run as a command.
+NO_MONITOR = "core.fsmonitor="
 
 
 def working_directory() -> str:
-    """Where the process stands. A long-lived one may have had that directory deleted under it."""
+    """Return where the process stands. A long-lived one may have had that directory deleted under it."""
     try:
         return os.path.realpath(os.getcwd())
     except OSError:
@@ -51,17 +51,12 @@ def _holds_repository(directory: str) -> bool:
 
 
 def split_records(output: bytes) -> list[str]:
-    """The records of a command run with `-z`."""
+    """Return the records of a command run with `-z`."""
     return output.decode("utf-8", "surrogateescape").split("\0")[:-1]
 
 
-def git_command(*arguments: str) -> list[str]:
-    # Empty and not `false`, which a git before 2.36 would run as a command.
-    return [_git_program(), "-c", "core.fsmonitor=", *arguments]
-
-
 def _git_program() -> str:
-    """Windows would take a `git.exe` in the current directory, which the checked files could supply."""
+    """Return git's path. Windows would prefer a `git.exe` among the checked files."""
     if sys.platform != "win32":
         return "git"
     for directory in filter(os.path.isabs, os.get_exec_path()):
@@ -70,17 +65,21 @@ def _git_program() -> str:
     raise GitError("git could not be run: there is no git.exe on PATH; is it installed?")
 
 
-def failure(command: str, complaint: str) -> GitError:
-    lines = complaint.strip().splitlines() or ["it gave no reason"]
-    if "dubious ownership" in lines[0] or "unsafe repository" in lines[0]:
-        return GitError(
-            f"git refuses a repository of another user; if you trust it, run `{lines[-1].strip()}`"
-        )
-    return GitError(f"git {command} failed: {lines[0]}")
+class CommandError(GitError):
+    """git ran and refused. `reason` is the first line of what it said."""
+
+    def __init__(self, complaint: str) -> None:
+        lines = complaint.strip().splitlines() or ["it gave no reason"]
+        self.reason = lines[0]
+        if "dubious ownership" in self.reason or "unsafe repository" in self.reason:
+            advice = f"if you trust it, run `{lines[-1].strip()}`"
+            super().__init__(f"git refuses a repository of another user; {advice}")
+        else:
+            super().__init__(f"git failed: {self.reason}")
 
 
 class Repository:
-    """It serves one run: what it has read of the index and the config is not read again."""
+    """A repository for one run: what was read of its index and its config is not read again."""
 
     def __init__(self, root: str, stamps: Memo | None = None) -> None:
         self.root = root
@@ -103,11 +102,11 @@ class Repository:
         process = self.start(*arguments, variables=variables)
         output, complaint = process.communicate(stdin)
         if process.returncode not in allow:
-            raise failure(arguments[0], complaint.decode("utf-8", "replace"))
+            raise CommandError(complaint.decode("utf-8", "replace"))
         return output
 
     def once(self, key: Hashable, make: Callable[[], _T]) -> _T:
-        """So that the lint and the gate, run together, share what either has read."""
+        """Return what `make` gave the first time, so that the lint and the gate share what they read."""
         if key not in self._known:
             self._known[key] = make()
         made: _T = self._known[key]
@@ -115,7 +114,7 @@ class Repository:
 
     @cached_property
     def config(self) -> dict[str, str]:
-        settings = (record.partition("\n") for record in split_records(self.run(*LIST_CONFIG)))
+        settings = (record.partition("\n") for record in split_records(self.run("config", "--list", "-z")))
         return {name: value for name, _, value in settings}
 
     @cached_property
@@ -134,7 +133,7 @@ class Repository:
             )
 
     def merging_parents(self) -> list[str]:
-        """The commits that a merge in progress is bringing in."""
+        """Return the commits that a merge in progress is bringing in."""
         try:
             with open(os.path.join(self.directory, "MERGE_HEAD"), encoding="ascii", errors="replace") as file:
                 named = file.read().split()
@@ -154,19 +153,20 @@ class Repository:
             )
 
     def resolve_commit(self, ref: str) -> str | None:
-        """The commit's id, or None if there is no such commit, as with HEAD before the first one."""
+        """Return the commit's id, or None if there is none, as with HEAD before the first one."""
         if ref.startswith("-") or "\0" in ref:
             return None
-        found = self.run("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}", allow=(0, 1))
-        return found.decode().strip() or None
+        output = self.run("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}", allow=(0, 1))
+        return output.decode().strip() or None
 
     def ignored_paths(self) -> list[str]:
-        """Untracked files that git ignores. A wholly ignored directory stands for what is in it."""
-        output = self.once(LIST_IGNORED, lambda: self.run(*LIST_IGNORED))
+        """Return the untracked files that git ignores. A wholly ignored directory stands for its files."""
+        command = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        output = self.once(command, lambda: self.run(*command))
         return [path.rstrip("/") for path in split_records(output)]
 
     def read_blob(self, blob: str, limit: int) -> bytes | None:
-        """Up to `limit + 1` bytes of the blob, or None if this clone lacks it."""
+        """Return up to `limit + 1` bytes of the blob, or None if this clone lacks it."""
         if blob in self._small_blobs:
             return self._small_blobs[blob][: limit + 1]
         if self._objects is None:
@@ -206,7 +206,7 @@ class Repository:
     ) -> subprocess.Popen[bytes]:
         try:
             return subprocess.Popen(
-                git_command(*arguments),
+                [_git_program(), "-c", NO_MONITOR, *arguments],
                 cwd=(variables or {}).get("GIT_WORK_TREE", self.root),
                 env={**self.environment, **(variables or {})},
                 stdin=subprocess.PIPE,

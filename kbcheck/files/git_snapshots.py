@@ -21,8 +21,6 @@ from kbcheck.files.paths import join, name_of, parent, upwards
 from kbcheck.files.snapshot import NOTHING, Listing, Snapshot
 from kbcheck.limits import MAX_FILE_BYTES
 
-LIST_INDEX = ("ls-files", "--stage", "-z")
-
 _REGULAR_FILE = "100"
 _SUBMODULE = "160"
 # The empty blob and the empty tree, under SHA-1 and SHA-256.
@@ -115,26 +113,22 @@ class GitSnapshot(Snapshot):
         return conversions_of(self._repository, own, on_disk, paths)
 
 
-def list_tree(commit: str) -> tuple[str, ...]:
-    return ("ls-tree", "-r", "-z", commit)
-
-
 def commit_snapshot(repository: Repository, commit: str) -> GitSnapshot:
     def read() -> GitSnapshot:
-        records = split_records(repository.run(*list_tree(commit)))
+        records = split_records(repository.run("ls-tree", "-r", "-z", commit))
         return GitSnapshot(repository, records, slice(len("100644 blob "), None))
 
     return repository.once(("commit", commit), read)
 
 
 def staged_snapshot(repository: Repository) -> GitSnapshot:
-    """What a commit would hold now. Under `commit -a` or `commit PATH`, git names that index for us."""
+    """Return what a commit would hold. Under `commit -a` or `commit PATH`, git names that index for us."""
     return repository.once("index", lambda: _read_index(repository))
 
 
 def _read_index(repository: Repository) -> GitSnapshot:
 
-    output = repository.run(*LIST_INDEX)
+    output = repository.run("ls-files", "--stage", "-z")
     records = split_records(output)
     if any(b" %d\t" % stage in output for stage in (1, 2, 3)):
         repository.require_merged()
@@ -145,7 +139,7 @@ def _read_index(repository: Repository) -> GitSnapshot:
 
 
 def _without_intent_to_add(repository: Repository, records: list[str], empty_tree: str) -> list[str]:
-    """`git add -N` leaves an entry that looks like an empty file, and is not committed."""
+    """Drop the entries of `git add -N`, which look like empty files and are not committed."""
     flags = ("--cached", "--ita-invisible-in-index", "--ignore-submodules=none", "--name-only", "-z")
     committed = set(split_records(repository.run("diff-index", *flags, empty_tree)))
     return [record for record in records if record.partition("\t")[2] in committed]
@@ -155,6 +149,8 @@ _SKIPPED = "S "  # how `ls-files -t` marks a file that is not meant to be on dis
 
 
 class WorkingTree(DiskSnapshot):
+    """The files on disk, with those that a sparse checkout leaves in the index."""
+
     def __init__(
         self, repository: Repository, ignored: Collection[str] | None = None, named: Collection[str] = ()
     ) -> None:
@@ -218,7 +214,7 @@ class WorkingTree(DiskSnapshot):
 
 
 class SnapshotWithIgnored(Snapshot):
-    """Adds ignored files, nested repositories and directories outside the root, as they are on disk."""
+    """A commit or the index, with the ignored files, nested repositories and outer folders on disk."""
 
     def __init__(self, versioned: Snapshot, disk: Snapshot, ignored: Collection[str]) -> None:
         self._versioned = versioned

@@ -1,23 +1,25 @@
-"""A repository's history: merge bases, parents, fetches and renames."""
+"""A repository's history: refs, merge bases, fetches and renames."""
 
 from __future__ import annotations
 
 import os
 import re
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kbcheck.errors import GitError
-from kbcheck.files.git import TEXT_SUFFIXES, Repository, failure, git_command, split_records
+from kbcheck.files.git import NO_MONITOR, TEXT_SUFFIXES, CommandError, Repository, split_records
 from kbcheck.files.git_snapshots import GitSnapshot, commit_snapshot
 from kbcheck.files.paths import composed, join
 from kbcheck.files.snapshot import Snapshot
 from kbcheck.limits import MAX_NOTE_BYTES
 
+if TYPE_CHECKING:
+    from git import Git
+
 _COMMIT_ID = r"[0-9a-f]{40}|[0-9a-f]{64}"
 _USUAL_BRANCHES = ("main", "master", "trunk")
-_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no")
+_QUIET_FETCH = ("--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no")
 
 
 def is_commit_id(text: str) -> bool:
@@ -27,125 +29,117 @@ def is_commit_id(text: str) -> bool:
 def require_commit(repository: Repository, ref: str) -> str:
     commit = repository.resolve_commit(ref)
     if commit is None:
-        command = _fetch_for(repository, ref)
+        command = _fetch_command(repository, ref)
         raise GitError(f"`{ref}` is not a commit in this clone; check its spelling, or run `{command}`")
     return commit
 
 
 def merge_base(repository: Repository, base: str, *heads: str) -> str | None:
-    """Where `base` meets the head, or the merge of several heads."""
-    return _git(repository, "merge-base", base, *heads, allow=(0, 1)) or None
+    """Return the commit where `base` meets the head, or the merge of several heads."""
+    return next(iter(_ask(_git(repository).merge_base, base, *heads)), None)
 
 
 def parents_of(repository: Repository, commit: str) -> list[str]:
-    """Read from the commit itself, since a shallow clone hides them from every other command."""
-    header = _git(repository, "cat-file", "commit", commit).partition("\n\n")[0]
-    return [line.split()[1] for line in header.split("\n") if line.startswith("parent ")]
+    """Read the parents from the commit itself, since a shallow clone hides them from every other command."""
+    header = repository.run("cat-file", "commit", commit).partition(b"\n\n")[0]
+    return [line.split()[1].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
 
 
 def is_shallow(repository: Repository) -> bool:
-    return _git(repository, "rev-parse", "--is-shallow-repository") == "true"
+    return _ask(_git(repository).rev_parse, is_shallow_repository=True) == ["true"]
 
 
 def has_roots_since(repository: Repository, base: str, *heads: str) -> bool:
-    """Whether a commit with no parents, or none in this clone, is behind the heads and not behind `base`."""
-    return bool(_git(repository, "rev-list", "--max-parents=0", *heads, f"^{base}"))
+    """Tell whether the heads, but not `base`, descend from a commit that has no parent in this clone."""
+    return bool(_ask(_git(repository).rev_list, *heads, f"^{base}", max_parents="0"))
 
 
 def latest_known(repository: Repository, commit: str, known: Iterable[str]) -> str | None:
-    """The latest commit in this one's history that one of the `known` commits has in its own."""
-    lines = [commit, *(f"^{tip}" for tip in known)]
-    listed = _git(repository, "rev-list", "--boundary", "--ignore-missing", "--stdin", lines=lines).split()
-    edge = [line[1:] for line in listed if line.startswith("-")]
+    """Return the latest commit in this one's history that one of the `known` commits has in its own."""
+    listed = _commits_beyond(repository, [commit], known, "--boundary")
     if not listed:
         return commit
-    return _git(repository, "merge-base", "--independent", *edge).split()[0] if edge else None
+    edge = [line.removeprefix("-") for line in listed if line.startswith("-")]
+    return _ask(_git(repository).merge_base, *edge, independent=True)[0] if edge else None
 
 
 def tips(repository: Repository, prefix: str) -> dict[str, str]:
-    """The commit of each ref under the prefix, by the ref's short name, the latest first."""
-    form = "--format=%(refname:short) %(objectname)"
-    listed = _git(repository, "for-each-ref", "--sort=-committerdate", form, "--", prefix).split()
-    return dict(zip(listed[::2], listed[1::2], strict=True))
+    """Return the commit of each ref under the prefix, by the ref's short name, the latest first."""
+    listed = _refs(repository, "%(refname:short) %(objectname)", prefix, sort="-committerdate")
+    return {name: commit for name, _, commit in (line.partition(" ") for line in listed)}
 
 
 def unpushed(repository: Repository, known: Iterable[str]) -> list[str]:
-    """The local branches whose commit is in the history of none of the `known` ones."""
+    """Return the local branches whose commit is in the history of none of the `known` ones."""
     branches = tips(repository, "refs/heads/")
-    lines = [*branches.values(), *(f"^{tip}" for tip in known)]
-    ahead = set(_git(repository, "rev-list", "--ignore-missing", "--stdin", lines=lines).split())
+    ahead = set(_commits_beyond(repository, branches.values(), known))
     return [name for name, commit in branches.items() if commit in ahead]
 
 
 def default_branches(repository: Repository) -> list[str]:
     """Return the name of the default branch, or of each that may be it. Only a remote can state it."""
-    stated = _git(repository, "for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD").split()
-    if stated:
+    if stated := _refs(repository, "%(symref:lstrip=3)", "refs/remotes/*/HEAD"):
         return list(dict.fromkeys(stated))
-    local = _git(repository, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/").split()
-    remote = _git(repository, "for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes/").split()
+    local = _refs(repository, "%(refname:lstrip=2)", "refs/heads/")
+    remote = _refs(repository, "%(refname:lstrip=3)", "refs/remotes/")
     usual = dict.fromkeys([*_USUAL_BRANCHES, repository.config.get("init.defaultbranch", "")])
     if present := [name for name in usual if name in local or name in remote]:
         return present
     first = [name for name in local if _has_first_commit(repository, name)]
-    return first or _git(repository, "branch", "--show-current").split()
-
-
-def _has_first_commit(repository: Repository, branch: str) -> bool:
-    """Tell whether the repository began on this branch. Any later one's log opens with `branch: Created`."""
-    entries = _git(repository, "reflog", "show", "--format=%gs", f"refs/heads/{branch}", "--").splitlines()
-    return bool(entries) and not entries[-1].startswith("branch:")
+    return first or _ask(_git(repository).branch, show_current=True)
 
 
 def is_on_mainline(repository: Repository, commit: str) -> bool:
-    """Whether the default branch has it, here or on a remote, or the current branch's remote copy does."""
-    branch = _git(repository, "symbolic-ref", "--quiet", "--short", "HEAD", allow=(0, 1))
+    """Tell whether the default branch has the commit, or a remote's copy of it or of the current branch."""
     defaults = default_branches(repository)
-    refs = [f"refs/heads/{name}" for name in defaults]
-    refs += [f"refs/remotes/*/{name}" for name in (*defaults, "HEAD", branch) if name]
-    if branch:
-        refs += _git(repository, "for-each-ref", "--format=%(upstream)", f"refs/heads/{branch}").split()
-    return bool(_git(repository, "for-each-ref", "--count=1", f"--contains={commit}", "--", *refs))
+    refs = [ref for name in defaults for ref in (f"refs/heads/{name}", f"refs/remotes/*/{name}")]
+    for current in _ask(_git(repository).branch, show_current=True):
+        refs += [f"refs/remotes/*/{current}", *_refs(repository, "%(upstream)", f"refs/heads/{current}")]
+    return bool(refs and _refs(repository, "%(refname)", *refs, contains=commit))
 
 
 def remote_tips(repository: Repository, remote: str) -> list[str]:
-    """Asks the remote itself. This clone may lack some of them."""
-    return _git(repository, "ls-remote", "--heads", "--", remote).split()[::2]
+    """Ask the remote for its branches' commits. This clone may lack some of them."""
+    return [line.split()[0] for line in _ask(_git(repository).ls_remote, "--", remote, heads=True)]
 
 
 def fetch(repository: Repository, remote: str, refspecs: Iterable[str], *options: str) -> None:
-    _git(repository, *_FETCH, *options, "--", remote, *refspecs)
+    _ask(_git(repository).fetch, *_QUIET_FETCH, *options, "--", remote, *refspecs)
 
 
 def fetch_missing_text(repository: Repository, commit: str, snapshot: GitSnapshot) -> None:
     """In a blobless clone, fetch the commit's text files in one call; git would make a call for each."""
     promisors = (re.fullmatch(r"remote\.(.*)\.promisor", name) for name in repository.config)
-    remote = next((found[1] for found in promisors if found), None)
+    remote = next((promisor[1] for promisor in promisors if promisor), None)
     if remote is None:
         return
-    flags = ("--objects", "--no-object-names", "--missing=print")
-    listed = _git(repository, "rev-list", *flags, f"{commit}^{{tree}}")
-    missing = {line[1:] for line in listed.split() if line.startswith("?")}
-    wanted = [
+    listed = _ask(_git(repository).rev_list, f"{commit}^{{tree}}", objects=True, missing="print")
+    missing = {line.removeprefix("?") for line in listed if line.startswith("?")}
+    blobs = (
         blob
         for directory, names in snapshot.walk("", lambda _: bool(missing))
-        for blob in snapshot.blob_ids(directory, [n for n in names if n.lower().endswith(TEXT_SUFFIXES)])
-        if blob in missing
-    ]
-    if wanted:
-        options = ("-c", "fetch.negotiationAlgorithm=noop", *_FETCH, "--filter=blob:none", "--stdin")
+        for name, blob in zip(names, snapshot.blob_ids(directory, names), strict=True)
+        if blob in missing and name.lower().endswith(TEXT_SUFFIXES)
+    )
+    if wanted := _as_lines(blobs):
+        options = ("-c", "fetch.negotiationAlgorithm=noop", "fetch", *_QUIET_FETCH, "--filter=blob:none")
         try:
-            _git(repository, *options, "--", remote, lines=wanted)
-        except GitError as error:
-            reason = str(error).partition(": ")[2]
+            repository.run(*options, "--stdin", "--", remote, stdin=wanted)
+        except CommandError as error:
             raise GitError(
-                f"this clone lacks files of {commit[:7]} and could not fetch them ({reason}); "
+                f"this clone lacks files of {commit[:7]} and could not fetch them ({error.reason}); "
                 f"run `git fetch --refetch --no-filter {remote}`"
             ) from None
 
 
-def _fetch_for(repository: Repository, ref: str) -> str:
-    remotes = _git(repository, "remote").split()
+def _has_first_commit(repository: Repository, branch: str) -> bool:
+    """Tell whether the repository began on this branch. Any later one's log opens with `branch: Created`."""
+    entries = _ask(_git(repository).reflog, "show", "--format=%gs", f"refs/heads/{branch}", "--")
+    return bool(entries) and not entries[-1].startswith("branch:")
+
+
+def _fetch_command(repository: Repository, ref: str) -> str:
+    remotes = _ask(_git(repository).remote)
     remote, _, branch = ref.removeprefix("refs/remotes/").partition("/")
     if remote not in remotes or not branch:
         remote, branch = "origin" if "origin" in remotes or not remotes else remotes[0], ref
@@ -157,31 +151,43 @@ def _fetch_for(repository: Repository, ref: str) -> str:
     return f"{command} {remote} {branch}:{ref if branch == ref else f'refs/remotes/{remote}/{branch}'}"
 
 
-def _git(
-    repository: Repository, *arguments: str, lines: Iterable[str] = (), allow: tuple[int, ...] = (0,)
-) -> str:
-    from tempfile import TemporaryFile
-    from typing import BinaryIO, cast
+def _commits_beyond(
+    repository: Repository, heads: Iterable[str], known: Iterable[str], *options: str
+) -> list[str]:
+    """List what the heads have and the `known` commits lack. These may be too many for a command line."""
+    asked = _as_lines([*heads, *(f"^{commit}" for commit in known)])
+    return repository.run("rev-list", *options, "--ignore-missing", "--stdin", stdin=asked).decode().split()
 
+
+def _as_lines(names: Iterable[str]) -> bytes:
+    return "".join(f"{name}\n" for name in names).encode()
+
+
+def _refs(repository: Repository, fields: str, *patterns: str, **options: str) -> list[str]:
+    return _ask(_git(repository).for_each_ref, "--", *patterns, format=fields, **options)
+
+
+def _git(repository: Repository) -> Git:
+    """Return GitPython's command layer. Its objects fail on SHA-256, and a commit's hook needs neither."""
     from git import Git
 
-    environment = dict(repository.environment)
-    if "GIT_DIR" in os.environ and "GIT_DIR" not in environment:
+    git = Git(repository.root)
+    git.set_persistent_git_options(c=NO_MONITOR)
+    git.update_environment(**repository.environment)
+    if "GIT_DIR" in os.environ and "GIT_DIR" not in repository.environment:
         # Another repository's hook set it. GitPython can override a variable, but not drop one.
-        environment.update(GIT_DIR=repository.directory, GIT_WORK_TREE=repository.root)
-    with TemporaryFile() as given:
-        given.write("".join(f"{line}\n" for line in lines).encode())
-        given.seek(0)
-        status, output, complaint = Git(repository.root).execute(
-            git_command(*arguments),
-            istream=cast(BinaryIO, given),
-            with_extended_output=True,
-            with_exceptions=False,
-            env=environment,
-        )
-    if status not in allow:
-        raise failure(arguments[0], complaint)
-    return str(output).strip()
+        git.update_environment(GIT_DIR=repository.directory, GIT_WORK_TREE=repository.root)
+    return git
+
+
+def _ask(command: Callable[..., Any], *arguments: str, **options: str | bool) -> list[str]:
+    """Return the lines that a GitPython command prints. git says "none" by exiting 1 without a word."""
+    status, output, complaint = command(
+        *arguments, **options, with_extended_output=True, with_exceptions=False
+    )
+    if status not in (0, 1) or (status and complaint):
+        raise CommandError(complaint)
+    return [line for line in output.split("\n") if line]
 
 
 RECENT_COMMITS = 200
@@ -221,7 +227,7 @@ def find_renames(
 
 
 def _in_history(repository: Repository, commit: str) -> list[_Pair]:
-    """The oldest first."""
+    """Return the renames of the recent commits, the oldest first."""
     commits = repository.run("rev-list", "--reverse", "--topo-order", f"--max-count={RECENT_COMMITS}", commit)
     try:
         return _pairs(
@@ -232,7 +238,7 @@ def _in_history(repository: Repository, commit: str) -> list[_Pair]:
 
 
 def _followed(pairs: list[_Pair], snapshot: Snapshot) -> dict[str, str]:
-    """Where each chain of renames ends, if that file is there and nothing has taken the old place."""
+    """Return where each chain of renames ends, if that file is there and nothing has taken the old place."""
     ends: dict[str, str] = {}
     for old, new in reversed(pairs):
         ends.setdefault(old, new if snapshot.has(new) else ends.get(new, new))
@@ -245,7 +251,9 @@ def _followed(pairs: list[_Pair], snapshot: Snapshot) -> dict[str, str]:
 
 def _alike(repository: Repository, *sides: tuple[Snapshot, list[str]]) -> list[_Pair]:
     """git pairs only tracked files, and adding them would change the index. So it is shown two folders."""
-    with tempfile.TemporaryDirectory(prefix="kbcheck-") as scratch:
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory(prefix="kbcheck-") as scratch:
         copies: dict[str, str] = {}
         folders = [join(scratch.replace(os.sep, "/"), name) for name in ("old", "new")]
         for folder, (snapshot, paths) in zip(folders, sides, strict=True):
@@ -256,8 +264,8 @@ def _alike(repository: Repository, *sides: tuple[Snapshot, list[str]]) -> list[_
                 with open(copy, "wb") as file:
                     file.write(snapshot.read(path, MAX_NOTE_BYTES).replace(b"\r\n", b"\n"))
                 copies[copy] = path
-        found = repository.run("diff", "--no-index", *_ONLY_RENAMES, "--", *folders, allow=(0, 1))
-    return [(copies[old], copies[new]) for old, new in _pairs(found)]
+        output = repository.run("diff", "--no-index", *_ONLY_RENAMES, "--", *folders, allow=(0, 1))
+    return [(copies[old], copies[new]) for old, new in _pairs(output)]
 
 
 def _pairs(output: bytes) -> list[_Pair]:

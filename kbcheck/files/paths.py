@@ -21,7 +21,7 @@ def name_of(path: str) -> str:
 
 
 def resolve(directory: str, written: str) -> str:
-    """A path that someone wrote relative to `directory`. It starts with `..` if it leaves the root."""
+    """Return a path that was written relative to `directory`. It starts with `..` if it leaves the root."""
     path = posixpath.normpath(posixpath.join(directory, written.replace("\\", "/")))
     return "" if path == "." else path
 
@@ -35,7 +35,7 @@ def relative_to(path: str, directory: str) -> str:
 
 
 def upwards(directory: str) -> Iterator[str]:
-    """The directory, then each one above it, up to the root."""
+    """Yield the directory, then each one above it, up to the root."""
     while directory:
         yield directory
         directory = parent(directory)
@@ -43,14 +43,14 @@ def upwards(directory: str) -> Iterator[str]:
 
 
 def composed(path: str) -> str:
-    """One spelling for a name that macOS decomposes, with bytes that are not UTF-8 made printable."""
+    """Return one spelling for a name that macOS decomposes, with stray bytes made printable."""
     if path.isascii():
         return path
     return unicodedata.normalize("NFC", path.encode("utf-8", "backslashreplace").decode())
 
 
 def tidy_path(typed: str) -> str:
-    """Composed (NFC), with `/` between its parts, and without `./` or a closing `/`."""
+    """Return the path composed (NFC), with `/` between its parts, and without `./` or a closing `/`."""
     return posixpath.normpath(unicodedata.normalize("NFC", typed).replace("\\", "/"))
 
 

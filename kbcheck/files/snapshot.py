@@ -21,27 +21,27 @@ NOTHING = Listing((), ())
 
 
 def content_id(data: bytes) -> str:
-    """git's id for the bytes with LF line ends, so a Windows checkout shares cache entries with commits."""
+    """Return git's id for the bytes with LF line ends, so that a Windows checkout matches its commit."""
     if b"\r" in data and b"\0" not in data and data.count(b"\r") == data.count(b"\r\n"):
         data = data.replace(b"\r\n", b"\n")
-    return str(sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest())
+    return sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
 class Snapshot:
     def listing(self, directory: str) -> Listing:
-        """What the directory holds; nothing if it does not exist."""
+        """Return what the directory holds, or nothing if it does not exist."""
         raise NotImplementedError
 
     def content_ids(self, directory: str, names: Collection[str]) -> list[str]:
-        """An id for each named file. Equal ids mean equal text."""
+        """Return an id for each named file. Equal ids mean equal text."""
         raise NotImplementedError
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
-        """The file's bytes. Of a file over the limit, `limit + 1` bytes, so that the caller can refuse it."""
+        """Return the file's bytes, up to `limit + 1` of them, so that the caller can refuse a long one."""
         raise NotImplementedError
 
     def is_unversioned(self, directory: str) -> bool:
-        """Whether the directory is left out here as a submodule or another repository."""
+        """Tell whether the directory is left out here as a submodule or another repository."""
         return False
 
     def require_readable(self, directory: str) -> None:
@@ -65,7 +65,7 @@ class Snapshot:
         return self.content_ids(parent(path), [name_of(path)])[0]
 
     def walk(self, top: str, enter: Callable[[str], bool]) -> Iterator[tuple[str, Collection[str]]]:
-        """Each directory from `top` down that `enter` allows, with its files' names."""
+        """Yield each directory from `top` down that `enter` allows, with its files' names."""
         pending = [top]
         while pending:
             directory = pending.pop()
@@ -96,7 +96,7 @@ class PatchedSnapshot(Snapshot):
         if directory not in self._listings:
             files, directories = self._under.listing(directory)
             if patched := self._files.get(directory):
-                files = {*files, *patched} - {name for name, found in patched.items() if found is None}
+                files = {*files, *patched} - {name for name in patched if patched[name] is None}
             self._listings[directory] = Listing(files, {*directories, *self._directories.get(directory, ())})
         return self._listings[directory]
 

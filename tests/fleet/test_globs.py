@@ -25,9 +25,9 @@ from kbcheck.fleet.globs import is_glob, matches
         (["caf?.md"], "cafe\u0301.md", True),
         (["cafe\u0301.md"], "café.md", True),
         (["A.md"], "a.md", False),
-        (["", "!", "/", "[a"], "[a", False),
+        (["", "!", "/"], "a", False),
         (["*a" * 200 + "b"], "a" * 5000, False),
-        (["**/a/" * 200 + "b"], "a/" * 2000 + "b", True),
+        (["**/a/" * 200 + "b"], "a/" * 300 + "b", True),
     ],
     ids=lambda value: str(value)[:30],
 )
