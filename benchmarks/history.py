@@ -16,7 +16,7 @@ from pathlib import Path
 from kbcheck.errors import KbcheckError
 from kbcheck.gating.result import GateRequest, GateResult
 from kbcheck.gating.run import run_gate
-from kbcheck.report.gate import backticked, cause_groups, describe_example, describe_finding
+from kbcheck.report.gate import gate_report
 
 MOST_REFUSED = 0.025
 
@@ -42,13 +42,10 @@ def replay(clone: Path) -> Counter[str]:
 
 
 def _show(commit: str, result: GateResult) -> None:
-    for level, findings in (("refused", result.regressions), ("warning", result.warnings)):
-        for found in findings:
-            print(f"{commit[:7]} {level}, {found.kind}: {describe_finding(found)}")
-            for group in cause_groups(found)[:2]:
-                print(f"    {group.first.path}: {group.sentence}")
-            for example in found.examples:
-                print(f"    {describe_example(example, found, backticked)}", flush=True)
+    for loss in gate_report(result, is_document=True).diagnostics:
+        print(f"{commit[:7]} {loss.severity}, {loss.code}: {loss.message}")
+        for label, text in loss.facts:
+            print(f"    {label}: {text}", flush=True)
 
 
 def _git(directory: Path, *arguments: str) -> str:

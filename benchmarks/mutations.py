@@ -26,7 +26,6 @@ from kbcheck.gating.judge import Judge
 from kbcheck.gating.result import FleetResult, Loss, NoteLoss
 from kbcheck.note.model import ParseOptions
 from kbcheck.note.parse import parse_note
-from kbcheck.report.gate import by_cause
 from kbcheck.report.terminal import aligned
 from kbcheck.search.build import derive_index, open_index
 
@@ -126,7 +125,9 @@ def _is_harmed(before: Outcome, after: Outcome) -> bool:
 
 
 def _first(result: FleetResult) -> list[Loss]:
-    return [group[0] for group in by_cause(result.regressions)[:1]]
+    """Return the loss that the report shows first: one of those whose cause has the most."""
+    counts = Counter(tuple(loss.causes[:1]) for loss in result.regressions)
+    return sorted(result.regressions, key=lambda loss: -counts[tuple(loss.causes[:1])])[:1]
 
 
 def pages_as_notes(directory: Path) -> Iterator[tuple[str, bytes]]:

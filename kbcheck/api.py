@@ -121,6 +121,7 @@ def lint(
     """Lint notes, bases or fleets as they are on disk. Rules go by code, code prefix or name."""
     from kbcheck.linting.run import lint_paths
     from kbcheck.linting.targets import DISK, LintRequest, Source
+    from kbcheck.report.formats import fit_to_show
 
     # To the linter no path means the working directory, which an empty glob never meant.
     if not (named := _each(paths)):
@@ -133,6 +134,7 @@ def lint(
         info=info,
     )
     result = lint_paths(request)
+    result = fit_to_show(result, result.fleets)
     names = [field.name for field in fields(Finding)]
     return LintReport(
         passed=result.passed,
@@ -197,7 +199,8 @@ def gate(
     """Whether a change makes retrieval worse. By default it compares HEAD with the working tree."""
     from kbcheck.gating.result import GateRequest
     from kbcheck.gating.run import run_gate
-    from kbcheck.gating.secrecy import without_secret_words
+    from kbcheck.report.gate import compared_fleets
+    from kbcheck.report.secrecy import without_secrets
 
     request = GateRequest(
         root=_typed(root),
@@ -210,7 +213,8 @@ def gate(
         use_cache=use_cache,
         config=_typed(config),
     )
-    result = without_secret_words(run_gate(request))
+    result = run_gate(request)
+    result = without_secrets(result, compared_fleets(result))
     return GateReport(
         passed=result.passed,
         questions=result.questions,
@@ -249,7 +253,7 @@ def _graded(question: EvaluatedQuestion) -> GradedQuestion:
 
 def _regression(found: Loss) -> Regression:
     from kbcheck.gating.result import NoteLoss, Part
-    from kbcheck.report.gate import describe_note_finding
+    from kbcheck.report.losses import describe_note_loss
 
     caused_by = tuple(found.caused_by)
     keys = tuple(cause.text for cause in found.causes if cause.part == Part.KEY and cause.text)
@@ -260,7 +264,7 @@ def _regression(found: Loss) -> Regression:
             top_before=None,
             top_after=None,
             caused_by=caused_by,
-            detail=found.detail or describe_note_finding(found),
+            detail=found.detail or describe_note_loss(found),
             note=found.subject,
             keys=keys,
             examples=tuple(example.question for example in found.examples),

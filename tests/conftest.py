@@ -27,7 +27,7 @@ def _isolated(tmp_path_factory):
     """No test sees the user's git settings or cache, nor the hook or CI job that it runs in."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(_INHERITED):
+            if name == "CI" or name.startswith(_INHERITED):
                 patch.delenv(name)
         config = tmp_path_factory.mktemp("home") / "gitconfig"
         config.write_text(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from kbcheck.ask.classifier import DEFAULT_SECONDS
 from kbcheck.ask.memory import CliMemory
@@ -16,10 +16,13 @@ from kbcheck.errors import PASSED, UsageError
 from kbcheck.fleet.locate import open_fleets
 from kbcheck.report.answers import answer_lines, counts_lines, proposal_lines, quote_lines, review_lines
 from kbcheck.report.answers_json import answer_json, proposal_json, quote_json, review_json
+from kbcheck.report.formats import fit_to_show
 from kbcheck.report.terminal import Terminal, show_notices
 from kbcheck.search.build import count_index
 from kbcheck.search.fusion import DEFAULT_TOP, FUSED
 from kbcheck.search.methods import METHODS
+
+_T = TypeVar("_T")
 
 
 def add_root(parser: argparse.ArgumentParser) -> None:
@@ -60,6 +63,10 @@ def open_memory(arguments: argparse.Namespace, **options: Any) -> CliMemory:
     )
 
 
+def _fit_to_show(result: _T, memory: CliMemory) -> _T:
+    return memory.look(lambda session: fit_to_show(result, [session.fleet]))
+
+
 def configure_route(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("question", metavar="QUESTION", help="in quotes")
     add_root(parser)
@@ -90,6 +97,7 @@ def route_command(arguments: argparse.Namespace) -> int:
             answer = memory.route(arguments.question, **asking)
         else:
             answer = memory.ask(arguments.question, method=method, **asking)
+        answer = _fit_to_show(answer, memory)
     show_notices(answer.notices)
     if arguments.format == "json":
         Terminal().json(answer_json(answer, arguments.explain))
@@ -110,7 +118,7 @@ def configure_show(parser: argparse.ArgumentParser) -> None:
 
 def show_command(arguments: argparse.Namespace) -> int:
     with open_memory(arguments) as memory:
-        quote = _look_up(memory, arguments.reference)
+        quote = _fit_to_show(_look_up(memory, arguments.reference), memory)
     if arguments.format == "json":
         Terminal().json(quote_json(quote))
     else:
@@ -136,7 +144,7 @@ def configure_misses(parser: argparse.ArgumentParser) -> None:
 
 def misses_command(arguments: argparse.Namespace) -> int:
     with open_memory(arguments) as memory:
-        review = memory.misses(arguments.top)
+        review = _fit_to_show(memory.misses(arguments.top), memory)
     if arguments.format == "json":
         Terminal().json(review_json(review))
     else:
@@ -152,7 +160,7 @@ def configure_remember(parser: argparse.ArgumentParser) -> None:
 
 def remember_command(arguments: argparse.Namespace) -> int:
     with open_memory(arguments) as memory:
-        proposal = memory.remember(arguments.claim)
+        proposal = _fit_to_show(memory.remember(arguments.claim), memory)
     if arguments.format == "json":
         Terminal().json(proposal_json(proposal))
     else:

@@ -12,7 +12,8 @@ from kbcheck.limits import MAX_FILE_BYTES
 from kbcheck.linting.registry import EVERY_RULE, describe_unknown_rule, rule_named, rules_named
 from kbcheck.linting.run import lint_paths, revise_baseline
 from kbcheck.linting.targets import LintRequest
-from kbcheck.report.lint import concise_lines, rule_lines, show_page
+from kbcheck.report.formats import fit_to_show
+from kbcheck.report.lint import concise_lines, lint_report, rule_lines, show_page
 from kbcheck.report.terminal import Terminal, plural, show_notices, track
 
 
@@ -118,7 +119,7 @@ def _fix(request: LintRequest, data: bytes) -> int:
     sys.stdout.buffer.write(data)
     show_notices(result.notices)
     if result.findings:
-        Terminal(sys.stderr).show(concise_lines(result))
+        Terminal(sys.stderr).show(concise_lines(lint_report(fit_to_show(result, result.fleets))))
     return PASSED if result.passed else FAILED
 
 

@@ -15,6 +15,7 @@ from kbcheck.fleet.locate import open_fleet
 from kbcheck.report.compare import compare_json, compare_lines
 from kbcheck.report.evaluation import eval_lines
 from kbcheck.report.evaluation_data import eval_json, trec_files
+from kbcheck.report.formats import fit_to_show, show_report
 from kbcheck.report.terminal import Terminal, show_notices, track
 from kbcheck.search.fusion import DEFAULT_TOP
 from kbcheck.search.methods import METHODS
@@ -57,9 +58,9 @@ def eval_command(arguments: argparse.Namespace) -> int:
     if arguments.format == "json":
         Terminal().json(eval_json(evaluation, with_sweep))
     elif arguments.format == "html":
-        from kbcheck.report.evaluation import eval_html
+        from kbcheck.report.pages import eval_page
 
-        Terminal().document(eval_html(evaluation, os.path.basename(arguments.gold)))
+        show_report(eval_page(evaluation, os.path.basename(arguments.gold)), "html")
     else:
         Terminal().show(eval_lines(evaluation, with_sweep, arguments.ties))
     return PASSED
@@ -76,7 +77,7 @@ def _evaluate(arguments: argparse.Namespace) -> Evaluation:
         else:
             evaluation = evaluate_engine(fleet, gold, engine, arguments.top, track, controls)
     show_notices(workspace.notices)
-    return evaluation
+    return fit_to_show(evaluation, [fleet], arguments.format)
 
 
 def _export(evaluation: Evaluation, directory: str) -> None:

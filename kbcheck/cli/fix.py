@@ -30,8 +30,9 @@ from kbcheck.fix.run import safe_fixes, suggest
 from kbcheck.linting.run import lint_paths
 from kbcheck.linting.targets import LintRequest, LintResult
 from kbcheck.report.fix import fixed_lines, offer_lines, plan_lines, taken_lines, unhelped_lines
-from kbcheck.report.fix_data import show_patch, suggestions_json, suggestions_sarif
-from kbcheck.report.terminal import Terminal, is_in_ci, show_error, show_notices, track
+from kbcheck.report.fix_data import show_patch, suggestions_json, suggestions_report
+from kbcheck.report.formats import fit_to_show, is_shared, show_report
+from kbcheck.report.terminal import Terminal, show_error, show_notices, track
 
 
 def with_notices(result: LintResult, notices: Sequence[str]) -> LintResult:
@@ -39,10 +40,8 @@ def with_notices(result: LintResult, notices: Sequence[str]) -> LintResult:
 
 
 def print_patch(changes: Sequence[FileChange], result: LintResult) -> int:
-    from kbcheck.report.fix_data import show_patch
-
     show_notices(result.notices)
-    show_patch(Terminal(), changes)
+    show_patch(Terminal(), fit_to_show(changes, result.fleets))
     return PASSED if result.passed else FAILED
 
 
@@ -109,7 +108,8 @@ def fix_command(arguments: argparse.Namespace, request: LintRequest) -> int:
     changes = [change for fleet in fixes for change in fleet.files]
     written, refusals = ([], []) if arguments.diff else write_changes(changes)
     is_for_people = arguments.format in ("text", "concise") and not arguments.diff
-    Terminal(sys.stdout if is_for_people else sys.stderr).show(fixed_lines(written, fixes, request.source))
+    shown = fit_to_show((written, fixes), result.fleets, arguments.format)
+    Terminal(sys.stdout if is_for_people else sys.stderr).show(fixed_lines(*shown, request.source))
     result = with_notices(lint_paths(request, track) if written else result, notices)
     if arguments.diff:
         return print_patch(changes, result)
@@ -120,7 +120,8 @@ def encoding_command(arguments: argparse.Namespace, request: LintRequest) -> int
     converter = Converter(arguments.encoding, writes=not arguments.diff)
     converter.convert(request.paths, request.source)
     if arguments.diff:
-        show_patch(Terminal(), converter.changes)
+        fleets = lint_paths(request).fleets if is_shared(arguments.format) else ()
+        show_patch(Terminal(), fit_to_show(converter.changes, fleets))
         return unless_refused(FAILED if converter.changes else PASSED, converter.refusals)
     is_for_people = arguments.format in ("text", "concise")
     Terminal(sys.stdout if is_for_people else sys.stderr).show(
@@ -131,16 +132,13 @@ def encoding_command(arguments: argparse.Namespace, request: LintRequest) -> int
     return fix_command(arguments, request)
 
 
-_LOG_FORMATS = ("sarif", "github")
-
-
 def suggest_command(arguments: argparse.Namespace, request: LintRequest) -> int:
     result = lint_paths(request._replace(info=True), track)
     # A baseline holds the very findings that someone means to work off, so it hides none from the suggester.
     everything = request._replace(info=True, use_baseline=False)
     findings = lint_paths(everything, track).findings if result.baselined else result.findings
     # The miss log holds real people's questions.
-    is_logged = arguments.format in _LOG_FORMATS or is_in_ci()
+    is_logged = is_shared(arguments.format)
     ask = KeyPrompt().ask if arguments.interactive else None
     options = SuggestOptions(everything, arguments.allow_trades, not is_logged, True, ask, track)
     notices: list[str] = []
@@ -172,12 +170,13 @@ def _report(
 ) -> int:
     """`written` is None unless the suggestions were applied."""
     terminal = Terminal()
+    result, plans, written = fit_to_show((result, plans, written), result.fleets, arguments.format)
     if arguments.format == "github" or (arguments.statistics and arguments.format != "json"):
         return report_lint(arguments, result)
     if arguments.format == "json":
         terminal.json(suggestions_json(result, plans, written, arguments.statistics))
     elif arguments.format == "sarif":
-        terminal.json(suggestions_sarif(result, plans if written is None else ()))
+        show_report(suggestions_report(result, plans if written is None else ()), "sarif")
     elif arguments.interactive:
         terminal.show(taken_lines(plans, written or ()))
     else:

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Callable
 
 from kbcheck.cli.options import add_fleet_flags, add_strict_flag
 from kbcheck.errors import COULD_NOT_RUN, FAILED, PASSED, KbcheckError, UsageError
 from kbcheck.files.history import require_commit
 from kbcheck.files.hooks import find_push, is_run_by_hand, named_range
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gating.result import GateRequest, GateResult
+from kbcheck.gating.result import GateRequest
 from kbcheck.gating.run import run_gate_in
 from kbcheck.linting.run import lint_paths
 from kbcheck.linting.targets import DISK, STAGED, LintRequest, Source
-from kbcheck.report.gate_text import show_gate
+from kbcheck.report.formats import show_gate, show_lint
+from kbcheck.report.gate import hook_verdict
 from kbcheck.report.terminal import Terminal, show_error, show_notices, track
 
 _FORMATS = ("text", "json", "markdown", "github", "html")
+
+_Job = Callable[[Workspace, GateRequest, set[str]], bool]
 
 
 def configure_gate(parser: argparse.ArgumentParser) -> None:
@@ -70,8 +74,7 @@ def gate_command(arguments: argparse.Namespace) -> int:
             result = run_gate_in(workspace, change, track)
             show_notices(result.notices)
             workspace.notices.clear()
-            terminal = Terminal()
-            _show(terminal, result, arguments.format, arguments.verbose)
+            show_gate(result, arguments.format, arguments.verbose)
             passed &= result.passed
     return PASSED if passed else FAILED
 
@@ -95,29 +98,6 @@ def hook_requests(workspace: Workspace, request: GateRequest, remote: str | None
     ]
 
 
-def _show(terminal: Terminal, result: GateResult, form: str, verbose: bool) -> None:
-    if form == "json":
-        from kbcheck.report.gate_json import gate_json
-
-        terminal.json(gate_json(result))
-    elif form == "markdown":
-        from kbcheck.report.gate_markdown import gate_markdown
-
-        terminal.document(gate_markdown(result))
-    elif form == "html":
-        from kbcheck.report.gate_html import gate_html
-
-        terminal.document(gate_html(result))
-    else:
-        from kbcheck.report.gate_text import show_gate
-
-        if form == "github":
-            from kbcheck.report.github import gate_annotations
-
-            terminal.document(gate_annotations(result))
-        show_gate(terminal, result, verbose, is_shared=form == "github")
-
-
 def configure_hook(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--push", nargs="*", metavar="REMOTE", help="run as git's pre-push hook, with that hook's arguments")
@@ -137,16 +117,22 @@ def hook_command(arguments: argparse.Namespace) -> int:
     code, said = PASSED, set[str]()
     with request.open_workspace() as workspace:
         for change in hook_requests(workspace, request, remote):
-            # One job's fault does not stop the other, and a fault that both meet is told once.
-            for job in (_lint, _gate):
-                try:
-                    code = max(code, PASSED if job(workspace, change, said) else FAILED)
-                except KbcheckError as error:
-                    workspace.show_path_in(error)
-                    for message in _unsaid([str(error)], said):
-                        show_error(message)
-                    code = COULD_NOT_RUN
+            lint, gate = (_attempt(job, workspace, change, said) for job in (_lint, _gate))
+            if not (lint and gate):
+                Terminal().show([[(hook_verdict(change.head is not None, lint, gate), "bold red")]])
+                code = max(code, COULD_NOT_RUN if None in (lint, gate) else FAILED)
     return code
+
+
+def _attempt(job: _Job, workspace: Workspace, change: GateRequest, said: set[str]) -> bool | None:
+    """Return whether the job passed, or None if it could not run. A fault that both meet is told once."""
+    try:
+        return job(workspace, change, said)
+    except KbcheckError as error:
+        workspace.show_path_in(error)
+        for message in _unsaid([str(error)], said):
+            show_error(message)
+        return None
 
 
 def _lint(workspace: Workspace, change: GateRequest, said: set[str]) -> bool:
@@ -161,9 +147,7 @@ def _lint(workspace: Workspace, change: GateRequest, said: set[str]) -> bool:
     result = lint_paths(LintRequest(source=source))
     show_notices(_unsaid(result.notices, said))
     if result.findings or source.kind == DISK:
-        from kbcheck.report.lint import show_findings
-
-        show_findings(Terminal(), result)
+        show_lint(result)
         Terminal().show([""] if result.findings else [])
     return result.passed
 
@@ -171,7 +155,7 @@ def _lint(workspace: Workspace, change: GateRequest, said: set[str]) -> bool:
 def _gate(workspace: Workspace, change: GateRequest, said: set[str]) -> bool:
     result = run_gate_in(workspace, change, track)
     show_notices(_unsaid(list(result.notices), said))
-    show_gate(Terminal(), result)
+    show_gate(result)
     return result.passed
 
 

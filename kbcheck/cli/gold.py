@@ -33,6 +33,7 @@ from kbcheck.report.answers import (
     question_lines,
     review_summary,
 )
+from kbcheck.report.formats import fit_to_show
 from kbcheck.report.terminal import Prompts, Terminal, is_in_ci, show_error, show_notices
 
 _PATIENCE_SECONDS = 15 * 60  # choosing an answer may take some reading
@@ -91,7 +92,7 @@ class _GoldDialogue:
             if not self._choose(question, None):
                 self._screen.show(["Nothing was added."])
         else:
-            self._screen.show(likely_lines(self._finder.likely(question)))
+            self._screen.show(likely_lines(fit_to_show(self._finder.likely(question), [self._fleet])))
             raise UsageError(
                 "nothing was added, as there is no terminal to choose in; "
                 "run this again with the note after the question, or with `-` if no note should answer it"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 import sys
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,7 @@ from kbcheck.linting.rule import FAILING
 from kbcheck.linting.run import lint_paths
 from kbcheck.linting.targets import DISK, HOOK, STAGED, LintRequest, LintResult, Source
 from kbcheck.progress import untracked
-from kbcheck.report.lint import concise_lines, statistics_lines
+from kbcheck.report.formats import show_lint
 from kbcheck.report.terminal import Terminal, show_notices, track
 
 if TYPE_CHECKING:
@@ -50,15 +49,6 @@ def positive(text: str) -> int:
 def lint_in_view(request: LintRequest) -> LintResult:
     """With a progress bar, if someone is watching."""
     return lint_paths(request, track if Terminal(sys.stderr).is_terminal else untracked)
-
-
-def show_as_text(result: LintResult) -> None:
-    if result.findings:
-        from kbcheck.report.lint import show_findings
-
-        show_findings(Terminal(), result)
-    else:
-        Terminal().show(concise_lines(result))
 
 
 _FORMATS = ("text", "concise", "json", "sarif", "github")
@@ -102,31 +92,7 @@ def request_from(arguments: argparse.Namespace) -> LintRequest:
 def report_lint(arguments: argparse.Namespace, result: LintResult) -> int:
     """Print the result in the chosen format, and return the exit code."""
     show_notices(result.notices)
-    if arguments.format in ("github", "sarif"):
-        from kbcheck.report.secrecy import without_filtered_words
-
-        result = without_filtered_words(result, next(filter(os.path.exists, arguments.paths), "."))
-    # Each format is imported only when it is the one to print.
-    if arguments.format == "json":
-        from kbcheck.report.lint_data import lint_json
-
-        Terminal().json(lint_json(result, arguments.statistics))
-    elif arguments.format == "sarif":
-        from kbcheck.report.lint_data import MAX_SARIF_RESULTS, lint_sarif
-
-        if len(result.findings) > MAX_SARIF_RESULTS:
-            show_notices([f"the SARIF holds only the worst {MAX_SARIF_RESULTS:,} findings, GitHub's limit"])
-        Terminal().json(lint_sarif(result))
-    elif arguments.format == "github":
-        from kbcheck.report.github import lint_annotations
-
-        Terminal().document(lint_annotations(result))
-    elif arguments.statistics:
-        Terminal().show(statistics_lines(result))
-    elif arguments.format == "concise":
-        Terminal().show(concise_lines(result))
-    else:
-        show_as_text(result)
+    show_lint(result, arguments.format, arguments.statistics)
     return PASSED if result.passed else FAILED
 
 

@@ -18,7 +18,7 @@ from kbcheck.integrations.agent_hook import (
     check_edit,
     check_working_tree,
     read_event,
-    reason_for,
+    reply_to,
 )
 from kbcheck.integrations.unsaved import has_marker
 from kbcheck.limits import MAX_FILE_BYTES
@@ -113,8 +113,8 @@ def agent_hook_command(arguments: argparse.Namespace) -> int:
     os.chdir(event.directory)  # so that paths are given as the agent would type them
     is_stop = event.name == STOP
     report = check_working_tree(event.directory, source) if is_stop else check_edit(event.paths, source)
-    if reason := reason_for(report):
-        Terminal().json({"decision": "block", "reason": reason})
+    if reply := reply_to(event, report):
+        Terminal().json(reply)
     return PASSED
 
 

@@ -10,7 +10,6 @@ from typing import TypeVar
 from kbcheck.files.snapshot import Snapshot
 from kbcheck.gating.causes import changed_reading, layout_causes
 from kbcheck.gating.result import Cause, Change, FleetResult, Kind, Loss, NoteLoss, Part, QuestionLoss, Tracer
-from kbcheck.gating.secrecy import is_secret
 from kbcheck.note.model import Span
 from kbcheck.progress import Track, untracked
 
@@ -69,7 +68,6 @@ class _Blamer:
         return loss._replace(causes=[edit] if loss.after.row == row else [*loss.causes, edit])
 
     def _finished(self, loss: AnyLoss) -> AnyLoss:
-        loss = loss._replace(is_secret=is_secret(loss, self._changes))
         shared = self._shared_cause
         if shared is None:
             return loss

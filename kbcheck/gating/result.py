@@ -193,7 +193,6 @@ class QuestionLoss(NamedTuple):
     # Blame fills in the rest.
     causes: Sequence[Cause] = ()  # most to blame first
     sheets: Sequence[ScoreSheet] = ()
-    is_secret: bool = False  # it may quote a private or encrypted note
 
     @property
     def question(self) -> str | None:
@@ -221,7 +220,6 @@ class NoteLoss(NamedTuple):
     causes: Sequence[Cause] = ()  # most to blame first
     examples: Sequence[ProbeExample] = ()
     paths: Mapping[str, str] = MappingProxyType({})  # of the notes that it names, by id
-    is_secret: bool = False  # it may quote a private or encrypted note
 
     @property
     def caused_by(self) -> list[str]:

@@ -7,7 +7,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from kbcheck.errors import InputError, KbcheckError, UsageError
 from kbcheck.files.git import find_repository_root
@@ -16,6 +16,8 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import find_gold_paths
 from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.workspace import Workspace, real_path
+from kbcheck.gating.result import GateRequest
+from kbcheck.gating.run import run_gate
 from kbcheck.integrations.unsaved import (
     fleets_of_file,
     has_lost_marker,
@@ -25,13 +27,13 @@ from kbcheck.integrations.unsaved import (
 )
 from kbcheck.limits import MAX_FILE_BYTES
 from kbcheck.linting.linter import lint_files
-from kbcheck.linting.rule import LintContext, LintFinding, fails, in_order
+from kbcheck.linting.rule import ERROR, LintContext, LintFinding, fails, in_order
 from kbcheck.linting.targets import LintRequest, Source
+from kbcheck.report.gate import gate_report
+from kbcheck.report.lint import diagnostic_of
+from kbcheck.report.losses import sum_up
+from kbcheck.report.model import Diagnostic, by_reason
 from kbcheck.report.terminal import printable
-
-if TYPE_CHECKING:
-    from kbcheck.gating.result import GateResult
-
 
 AFTER_EDIT, STOP = "PostToolUse", "Stop"
 
@@ -45,6 +47,7 @@ class HookEvent(NamedTuple):
     directory: str  # where the agent stands
     paths: list[str]  # absolute: the files that an edit wrote
     is_repeat: bool  # the agent is already going on because of a hook
+    is_patch: bool  # the edit came as a patch, as Codex's do
 
 
 def read_event(data: bytes) -> HookEvent:
@@ -63,7 +66,8 @@ def read_event(data: bytes) -> HookEvent:
     directory = os.path.realpath(directory)
     written = [] if event.get("tool_name") in _READING_TOOLS else _written(event.get("tool_input"))
     paths = [os.path.join(directory, path) for path in dict.fromkeys(written)]
-    return HookEvent(name, directory, paths, bool(event.get("stop_hook_active")))
+    is_patch = name == AFTER_EDIT and bool(written) and "file_path" not in event["tool_input"]
+    return HookEvent(name, directory, paths, bool(event.get("stop_hook_active")), is_patch)
 
 
 def _written(tool_input: object) -> list[str]:
@@ -80,7 +84,7 @@ def _written(tool_input: object) -> list[str]:
 
 class HookReport(NamedTuple):
     findings: Sequence[LintFinding] = ()  # only those that would fail a commit
-    gate: GateResult | None = None
+    losses: Sequence[Diagnostic] = ()  # those that fail the gate
     error: str | None = None  # why a check could not run
 
 
@@ -113,16 +117,14 @@ def check_working_tree(directory: str, source: Source) -> HookReport:
             findings = in_order(finding for fleet in fleets for finding in _uncommitted_findings(fleet, head))
         if head is None:
             return HookReport(findings)
-        from kbcheck.gating.result import GateRequest
-        from kbcheck.gating.run import run_gate
-
         request = GateRequest(
             repository_root,
             include_private=source.include_private,
             use_cache=source.use_cache,
             config=source.config,
         )
-        return HookReport(findings, run_gate(request))
+        losses = gate_report(run_gate(request)).diagnostics
+        return HookReport(findings, [loss for loss in losses if loss.severity == ERROR])
     except KbcheckError as error:
         return HookReport(findings, error=str(error))
 
@@ -176,45 +178,57 @@ _SEARCH_ADVICE = (
     "kbcheck offers, record no trade, loosen no setting, and neither drop a gold row nor set it to `-`."
 )
 _BAD_GOLD_ROW = "K08"
-# The rule's own advice offers `-` as an answer, which gives the question up.
-_GOLD_ADVICE = "name the note that answers it, or ask the user if none does"
+# The rule's own advice may offer `-` as an answer, which gives the question up.
+_GOLD_ADVICE = (
+    "name the note that answers it (`kbcheck --fix` follows a rename), or ask the user if none does"
+)
 _ONLY_YOURS = (
     "Some of this may come from a person's edits. Mend only what you wrote. "
     "Leave the rest as it is, and tell the user about it."
 )
 
 
-def reason_for(report: HookReport) -> str | None:
-    """None when all is well."""
+def reply_to(event: HookEvent, report: HookReport) -> dict[str, object] | None:
+    """Return the JSON for the agent, or None when all is well."""
+    reason = _reason_for(report)
+    if reason is None:
+        return None
+    if event.name == AFTER_EDIT:
+        reason = f"Your edit was saved, so do not make it again.\n{reason}"
+    if event.is_patch:
+        # In Codex a block replaces the tool's result, so the model would take the edit for a failed one.
+        return {"hookSpecificOutput": {"hookEventName": AFTER_EDIT, "additionalContext": reason}}
+    return {"decision": "block", "reason": reason}
+
+
+def _reason_for(report: HookReport) -> str | None:
     lines: list[str] = []
     if report.findings:
         lines += ["kbcheck found problems in the notes:"]
-        lines += _listed([*map(_finding_line, report.findings)], "`kbcheck` lists them")
-    if report.gate is not None and not report.gate.passed:
+        lines += _listed(
+            [_finding_line(diagnostic_of(item)) for item in report.findings], "`kbcheck` lists them"
+        )
+    if report.losses:
         lines += ["The uncommitted changes make the notes harder to find:"]
-        lines += [*_listed([*_gate_lines(report.gate)], "`kbcheck gate` lists them"), _SEARCH_ADVICE]
+        lines += [
+            *_listed([*map(_loss_line, by_reason(report.losses))], "`kbcheck gate` lists them"),
+            _SEARCH_ADVICE,
+        ]
     if report.error is not None:
         lines += ["kbcheck could not finish checking the notes:", *_listed([report.error], "")]
     return "\n".join([*lines, _ONLY_YOURS]) if lines else None
 
 
-def _finding_line(finding: LintFinding) -> str:
-    place = f"{finding.path}:{finding.line}:{finding.column}"
-    advice = _GOLD_ADVICE if finding.code == _BAD_GOLD_ROW and "`-`" in finding.advice else finding.advice
-    return f"{place} {finding.code} {finding.message}. To mend it: {advice}"
+def _finding_line(finding: Diagnostic) -> str:
+    advice = _GOLD_ADVICE if finding.code == _BAD_GOLD_ROW else finding.advice
+    return f"{finding.place} {finding.code} {finding.message}. To mend it: {advice}"
 
 
-def _gate_lines(result: GateResult) -> Iterator[str]:
-    from kbcheck.integrations.unsaved import describe_harm
-    from kbcheck.report.gate import by_cause, cause_groups, place_of, typed_path
-
-    for findings in by_cause(result.regressions):
-        if groups := cause_groups(findings[0]):
-            cause, sentence, _ = groups[0]
-            place = place_of(cause, typed_path(result, cause.path))
-            yield f"{place} {describe_harm(findings)}, because {sentence}"
-        else:
-            yield describe_harm(findings)
+def _loss_line(losses: Sequence[Diagnostic]) -> str:
+    """Word the losses that share a cause."""
+    for reason in losses[0].reasons[:1]:
+        return f"{reason.place} {sum_up(losses)}, because {reason.sentence}"
+    return sum_up(losses)
 
 
 def _listed(items: list[str], where_to_see_all: str) -> list[str]:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import io
 import json
 import os
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
@@ -21,12 +19,14 @@ from kbcheck.gating.result import GateRequest
 from kbcheck.gating.run import run_gate
 from kbcheck.linting.run import lint_paths
 from kbcheck.linting.targets import LintRequest, Source
+from kbcheck.report.formats import fit_to_show, show_gate, show_lint
+from kbcheck.report.gate import compared_fleets, gate_report
 from kbcheck.report.gate_json import gate_json
-from kbcheck.report.gate_markdown import error_markdown, gate_markdown, lint_markdown
-from kbcheck.report.gate_text import show_gate
-from kbcheck.report.github import annotation, gate_annotations, lint_annotations
-from kbcheck.report.lint_data import lint_sarif
-from kbcheck.report.secrecy import without_filtered_words
+from kbcheck.report.github import annotation
+from kbcheck.report.lint import lint_report
+from kbcheck.report.markdown import markdown
+from kbcheck.report.model import Report
+from kbcheck.report.sarif import sarif
 from kbcheck.report.terminal import Terminal, printable, show_notices
 
 
@@ -230,10 +230,6 @@ _NO_BASE = "this event has no earlier commit to compare with, so the gate compar
 
 def main() -> int:
     """The gate goes first, since a step shows only ten errors. One job's fault does not stop the other."""
-    for stream in (sys.stdout, sys.stderr):
-        # The runner reads its log as UTF-8, but on Windows a pipe gets the legacy code page.
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     code = max(_attempt("Retrieval gate", _gate), _attempt("Lint", _lint))
     _set_output("passed", str(code == PASSED).lower())
     return code
@@ -246,7 +242,7 @@ def _attempt(name: str, job: Callable[[Inputs], bool]) -> int:
             return PASSED if job(inputs) else FAILED
     except (KbcheckError, OSError) as error:
         Terminal().document(annotation("error", str(error), title=f"kbcheck: {name} could not run") + "\n")
-        _summarise(error_markdown(name, str(error)))
+        _summarise(Report(f"{name} could not run", None, f"{error}"))
         return COULD_NOT_RUN
 
 
@@ -261,9 +257,9 @@ def _gate(inputs: Inputs) -> bool:
     if base is None:
         result = result._replace(notices=[_NO_BASE, *result.notices])
     show_notices(result.notices)
-    Terminal().document(gate_annotations(result))
-    show_gate(Terminal(), result, is_shared=True)
-    _summarise(gate_markdown(result))
+    show_gate(result, "github")
+    result = fit_to_show(result, compared_fleets(result), "github")
+    _summarise(gate_report(result, is_document=True))
     _set_output("base", base.commit if base else "")
     _set_output("regressions", str(len(result.regressions)))
     _set_output("warnings", str(len(result.warnings)))
@@ -283,13 +279,13 @@ def _lint(inputs: Inputs) -> bool:
     if not inputs.lint:
         return True
     result = lint_paths(LintRequest((inputs.root or ".",), Source(config=inputs.config)))
-    result = without_filtered_words(result, inputs.root or ".")
     show_notices(result.notices)
-    Terminal().document(lint_annotations(result))
-    _summarise(lint_markdown(result))
+    show_lint(result, "github")
+    report = lint_report(fit_to_show(result, result.fleets, "github"))
+    _summarise(report)
     _set_output("findings", str(len(result.findings)))
     if inputs.sarif_file:
-        _write_json("sarif-file", inputs.sarif_file, lint_sarif(result))
+        _write_json("sarif-file", inputs.sarif_file, sarif(report))
     return result.passed
 
 
@@ -302,8 +298,8 @@ def _set_output(name: str, value: str) -> None:
     _append("GITHUB_OUTPUT", f"{name}={printable(value)}\n")
 
 
-def _summarise(markdown: str) -> None:
-    _append("GITHUB_STEP_SUMMARY", markdown + "\n")
+def _summarise(report: Report) -> None:
+    _append("GITHUB_STEP_SUMMARY", markdown(report) + "\n")
 
 
 def _append(variable: str, text: str) -> None:

@@ -18,9 +18,9 @@ from kbcheck.integrations.unsaved import Draft, against_disk, draft_of_note, gat
 from kbcheck.linting.rule import fails
 from kbcheck.report.answers_json import answer_json, proposal_json, quote_json
 from kbcheck.report.fix import effect_words, summary_of
-from kbcheck.report.gate import cause_groups, describe_finding
 from kbcheck.report.gate_json import regression_json
-from kbcheck.report.lint_data import finding_json
+from kbcheck.report.lint import finding_json
+from kbcheck.report.losses import LossWriter
 from kbcheck.search.fusion import DEFAULT_TOP
 
 Json = dict[str, Any]
@@ -28,7 +28,7 @@ Json = dict[str, Any]
 # A client cuts a long reply short, and the first few are enough to act on.
 _MOST_REGRESSIONS = 10
 _MOST_CAUSES = 10
-_MOST_GROUPS = 3
+_MOST_REASONS = 3
 _GATE_FIELDS = ("kind", "question", "expected", "before", "after", "note", "moved_to", "examples")
 
 
@@ -66,14 +66,15 @@ def _listed(fleet: Fleet, findings: Sequence[Loss]) -> list[Json]:
     return [_loss(fleet, found) for found in findings[:_MOST_REGRESSIONS]]
 
 
-def _loss(fleet: Fleet, found: Loss) -> Json:
-    whole, groups = regression_json(found), cause_groups(found)
-    because = f", because {' and '.join(group.sentence for group in groups[:_MOST_GROUPS])}" if groups else ""
+def _loss(fleet: Fleet, loss: Loss) -> Json:
+    whole, diagnostic = regression_json(loss), LossWriter().diagnostic(loss)
+    reasons = diagnostic.reasons[:_MOST_REASONS]
+    because = f", because {' and '.join(reason.sentence for reason in reasons)}" if reasons else ""
     return {
         **{name: whole[name] for name in _GATE_FIELDS},
-        "message": describe_finding(found) + because,
-        "advice": groups[0].advice if groups else None,
-        "caused_by": [_named(fleet, path) for path in found.caused_by],
+        "message": diagnostic.harm + because,
+        "advice": reasons[0].advice if reasons else None,
+        "caused_by": [_named(fleet, path) for path in loss.caused_by],
         "causes": [
             {**cause, "path": _named(fleet, cause["path"])} for cause in whole["causes"][:_MOST_CAUSES]
         ],

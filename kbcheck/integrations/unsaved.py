@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
 
 from kbcheck.ask.route import base_named
 from kbcheck.ask.session import Session
@@ -20,14 +20,13 @@ from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.settings import CONFIG_NAME
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.blame import blame
-from kbcheck.gating.result import Cause, FleetResult, Loss, NoteLoss
+from kbcheck.gating.result import FleetResult
 from kbcheck.gating.run import OpenGate, gate_from, gate_from_head
 from kbcheck.limits import MAX_NOTE_BYTES
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.rule import LintContext, LintFinding, in_order
 from kbcheck.linting.rules.questions import gold_paths
 from kbcheck.linting.targets import LintRequest
-from kbcheck.report.gate import backticked, cause_groups, describe_example, describe_finding
 from kbcheck.search.build import derive_index
 
 if TYPE_CHECKING:
@@ -206,40 +205,3 @@ def gate_of_disk(view: Session) -> OpenGate:
 
 def gate_of_head(view: Session) -> OpenGate | None:
     return gate_from_head(view.fleet, view.index)
-
-
-_NAMED = 2
-
-
-class Blamed(NamedTuple):
-    cause: Cause
-    kind: str
-    message: str
-    advice: str
-
-
-def blamed_in(path: str, findings: Iterable[Loss]) -> list[Blamed]:
-    """Every change in this file that has a part in a finding. Keys removed from one line count as one."""
-    by_place: dict[object, list[tuple[Cause, Loss]]] = {}
-    for found in findings:
-        for cause in found.causes:
-            if cause.path == path:
-                by_place.setdefault((cause.span, cause.part, cause.change), []).append((cause, found))
-    blamed = []
-    for pairs in by_place.values():
-        causes, harmed = [*dict.fromkeys(cause for cause, _ in pairs)], [found for _, found in pairs]
-        first, sentence, advice = cause_groups(harmed[0]._replace(causes=causes))[0]
-        blamed.append(Blamed(first, harmed[0].kind, f"{describe_harm(harmed)}, because {sentence}", advice))
-    return blamed
-
-
-def describe_harm(findings: Iterable[Loss]) -> str:
-    sentences = list(dict.fromkeys(map(_with_example, findings)))
-    more = f" (and {len(sentences) - _NAMED:,} more)" if len(sentences) > _NAMED else ""
-    return "; ".join(sentences[:_NAMED]) + more
-
-
-def _with_example(found: Loss) -> str:
-    if isinstance(found, NoteLoss) and found.examples:
-        return f"{describe_finding(found)} ({describe_example(found.examples[0], found, backticked)})"
-    return describe_finding(found)

@@ -176,7 +176,8 @@ def lint_paths(request: LintRequest, track: Track = untracked) -> LintResult:
             baselined += sum(map(len, run.found.values())) - len(fresh)
             passed &= not fails(fresh, request.fail_on or run.target.fleet.settings.fail_on)
             findings += fresh
-    return LintResult(in_order(findings), sum(run.notes for run in runs), notices, passed, baselined)
+    fleets = [run.target.fleet for run in runs]
+    return LintResult(in_order(findings), sum(run.notes for run in runs), notices, passed, baselined, fleets)
 
 
 def revise_baseline(

@@ -287,3 +287,4 @@ class LintResult(NamedTuple):
     notices: list[str]
     passed: bool
     baselined: int = 0  # findings that the baseline hid
+    fleets: Sequence[Fleet] = ()  # those that were read

@@ -5,7 +5,6 @@ from __future__ import annotations
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from kbcheck.ask.grading import Outcome
 from kbcheck.fix.result import (
@@ -23,13 +22,11 @@ from kbcheck.fix.result import (
     Step,
     Suggestion,
 )
+from kbcheck.fix.run import SafeFixes
 from kbcheck.linting.rule import INFO
 from kbcheck.linting.targets import HOOK, LintResult, Source
+from kbcheck.report.model import as_argument
 from kbcheck.report.terminal import Line, cell_width, plural
-
-if TYPE_CHECKING:
-    from kbcheck.fix.run import SafeFixes
-
 
 _MOST_COSTS = 20
 _NOTICEABLE_OVERLAP = 0.005
@@ -53,7 +50,7 @@ def summary_of(suggestion: Suggestion) -> str:
 
 
 def effect_words(effect: EditImpact) -> str:
-    """In one sentence, without its full stop."""
+    """Return the measured effect as one sentence, without its full stop."""
     parts = []
     if effect.gained or effect.lost or effect.promoted:
         surer = f", {effect.promoted:,} answered with more confidence" if effect.promoted else ""
@@ -73,7 +70,7 @@ def changes_no_answer(effect: EditImpact) -> bool:
     return effect_words(effect) == effect_words(EditImpact())
 
 
-def outcome_words(outcome: Outcome, is_gain: bool) -> str:
+def _outcome_words(outcome: Outcome, is_gain: bool) -> str:
     question = f'"{outcome.row.question}"'
     if outcome.row.answers:
         return f"{'now' if is_gain else 'no longer'} finds the right note for {question}"
@@ -91,7 +88,7 @@ def _step(step: Step) -> str:
 
 
 def cost_lines(effect: EditImpact) -> Iterator[Line]:
-    yield from (f'  {one.kind}: "{one.subject}"' for one in effect.regressions[:_MOST_COSTS])
+    yield from (f'  {loss.kind}: "{loss.subject}"' for loss in effect.regressions[:_MOST_COSTS])
     if (more := len(effect.regressions) - _MOST_COSTS) > 0:
         yield f"  and {more:,} more; --format json has them all"
     if effect.overlap and not effect.regressions:
@@ -106,10 +103,11 @@ def fixed_lines(written: Sequence[FileChange], fixes: Sequence[SafeFixes], sourc
         if fleet.effect.fails_gate:
             yield [("These fixes cost what the gate checks:", "bold yellow")]
             yield from cost_lines(fleet.effect)
-            words = ["--staged"] * (source.kind == HOOK) + ["--all"] * source.include_private
+            words = ["--staged"] if source.kind == HOOK else []
+            words += ["--all"] if source.include_private else []
             words += ["--config", source.config] if source.config else []
-            words += [] if fleet.root == "." else ["./" * fleet.root.startswith("-") + fleet.root]
-            yield f"To keep them, {'stage them and ' * (source.kind == HOOK)}run:"
+            words += [] if fleet.root == "." else [as_argument(fleet.root)]
+            yield "To keep them, stage them and run:" if source.kind == HOOK else "To keep them, run:"
             yield f'  kbcheck gate --accept --reason "mend the keys" {shlex.join(words)}'.rstrip()
 
 
@@ -124,13 +122,14 @@ def plan_lines(
 ) -> Iterator[Line]:
     for plan in plans:
         by_path: dict[str, list[Suggestion]] = {}
-        for one in sorted(plan.suggestions, key=_urgency):
-            by_path.setdefault(one.edits[0].path, []).append(one)
+        for suggestion in sorted(plan.suggestions, key=_urgency):
+            by_path.setdefault(suggestion.edits[0].path, []).append(suggestion)
         for path, suggestions in by_path.items():
             yield from (
                 _brief_lines(path, suggestions) if is_brief else _file_lines(path, suggestions, plan, width)
             )
-        yield from _together(plan, len(plans) > 1) if plan.suggestions else ()
+        if plan.suggestions:
+            yield from _together(plan, len(plans) > 1)
     count = sum(len(plan.suggestions) for plan in plans)
     if not count:
         yield "Nothing to suggest."
@@ -141,35 +140,36 @@ def plan_lines(
         )
     else:
         yield f"Wrote {plural(count, 'suggestion')} to {plural(len(written), 'file')}."
-        if any(one.topic == GATE for plan in plans for one in plan.suggestions):
+        if any(suggestion.topic == GATE for plan in plans for suggestion in plan.suggestions):
             yield "Stage the edit with `git add` before you commit again."
 
 
 def taken_lines(plans: Sequence[Plan], written: Sequence[FileChange]) -> Iterator[Line]:
-    """The end of `--interactive`."""
+    """Yield the closing lines of `--interactive`."""
     yield ""
     for plan in plans:
-        yield from _together(plan, len(plans) > 1, is_alone=True) if plan.suggestions else ()
+        if plan.suggestions:
+            yield from _together(plan, len(plans) > 1, is_alone=True)
     yield f"Wrote {plural(len(written), 'file')}." if written else "Nothing was changed."
 
 
 def unhelped_lines(result: LintResult, plans: Sequence[Plan]) -> Iterator[Line]:
-    """Why there is nothing to offer, for all that is left."""
-    every = [one for plan in plans for one in plan.unhelped]
-    spoken_for = {one.finding for one in every}
-    spoken_for.update(finding for plan in plans for one in plan.suggestions for finding in one.findings)
+    """Yield what is left without a suggestion, each with the reason."""
+    every = [entry for plan in plans for entry in plan.unhelped]
+    spoken_for = {entry.finding for entry in every}
+    spoken_for.update(finding for plan in plans for offer in plan.suggestions for finding in offer.findings)
     others = [finding for finding in result.findings if finding not in spoken_for]
-    every += [NoSuggestion(one.code, one.path, one.subject, one.advice, one) for one in others]
-    hints = [one for one in every if one.finding and one.finding.severity == INFO]
-    serious = [one for one in every if one.finding and one.finding.severity != INFO]
+    every += [NoSuggestion(entry.code, entry.path, entry.subject, entry.advice, entry) for entry in others]
+    hints = [entry for entry in every if entry.finding and entry.finding.severity == INFO]
+    serious = [entry for entry in every if entry.finding and entry.finding.severity != INFO]
     yield from _section(f"No suggestion for {plural(len(serious), 'finding')}:", serious)
-    rows = [one for one in every if one.topic == FAILING]
+    rows = [entry for entry in every if entry.topic == FAILING]
     yield from _section(f"No suggestion for {plural(len(rows), 'failing gold question')}:", rows)
-    misses = [one for one in every if one.topic == MISSED]
+    misses = [entry for entry in every if entry.topic == MISSED]
     yield from _section(
         f"No suggestion for {plural(len(misses), 'frequent miss', 'frequent misses')}:", misses
     )
-    titles = [one for one in every if one.topic == GENERAL_TITLE]
+    titles = [entry for entry in every if entry.topic == GENERAL_TITLE]
     yield from _section("Titles that draw other notes' questions:", titles)
     if hints:
         yield ""
@@ -180,7 +180,7 @@ def unhelped_lines(result: LintResult, plans: Sequence[Plan]) -> Iterator[Line]:
 
 
 def offer_lines(offer: Offer, is_new_file: bool) -> Iterator[Line]:
-    """One step of `--interactive`."""
+    """Yield one step of `--interactive`."""
     if is_new_file:
         yield ""
         yield [(offer.path, "bold")]
@@ -188,7 +188,8 @@ def offer_lines(offer: Offer, is_new_file: bool) -> Iterator[Line]:
     lines += [(f'  for "{question}"', "") for question in offer.questions if offer.topic == MISSED]
     if offer.step.old or offer.step.new or offer.effect != EditImpact():
         lines += _effect_lines(offer.effect)
-    lines += [(f"  not advised: {offer.objection}", "yellow")] * bool(offer.objection)
+    if offer.objection:
+        lines.append((f"  not advised: {offer.objection}", "yellow"))
     yield from _under_topic(offer.topic, lines)
 
 
@@ -197,16 +198,16 @@ def _section(heading: str, entries: Sequence[NoSuggestion]) -> Iterator[Line]:
         yield ""
         yield [(heading, "bold")]
     shown: Counter[str] = Counter()
-    for one in entries:
-        shown[one.topic] += 1
-        if shown[one.topic] <= _MOST_UNHELPED:
-            found = one.finding
+    for entry in entries:
+        shown[entry.topic] += 1
+        if shown[entry.topic] <= _MOST_UNHELPED:
+            finding = entry.finding
             yield (
-                f"{found.path}:{found.line}:{found.column}: {found.code} {found.message}"
-                if found
-                else one.path or f'"{one.subject}"'
+                f"{finding.path}:{finding.line}:{finding.column}: {finding.code} {finding.message}"
+                if finding
+                else entry.path or f'"{entry.subject}"'
             )
-            yield [(f"  {one.reason}", "dim")]
+            yield [(f"  {entry.reason}", "dim")]
     for topic, count in shown.items():
         if count > _MOST_UNHELPED:
             yield f"and {count - _MOST_UNHELPED:,} more of {topic}; --format json has them all"
@@ -224,22 +225,28 @@ def _them(count: int) -> str:
 
 
 def _brief_lines(path: str, suggestions: Iterable[Suggestion]) -> Iterator[Line]:
-    for one in suggestions:
-        place = f"{path}:{one.edits[0].line}:{one.edits[0].column}"
-        yield f"{place}: {one.topic} {summary_of(one)} ({effect_words(one.effect)})"
+    for suggestion in suggestions:
+        place = f"{path}:{suggestion.edits[0].line}:{suggestion.edits[0].column}"
+        yield f"{place}: {suggestion.topic} {summary_of(suggestion)} ({effect_words(suggestion.effect)})"
 
 
 def _file_lines(path: str, suggestions: Sequence[Suggestion], plan: Plan, width: int) -> Iterator[Line]:
     yield [(path, "bold")]
     # Twenty dead keys that go for one reason, and change no answer, are one thing to read.
     blocks: dict[object, list[Suggestion]] = {}
-    for at, one in enumerate(suggestions):
-        step = one.steps[0]
-        is_quiet = len(one.steps) == 1 and changes_no_answer(one.effect) and not one.questions
-        blocks.setdefault((one.topic, step.origin, not step.new) if is_quiet else at, []).append(one)
+    for at, suggestion in enumerate(suggestions):
+        step = suggestion.steps[0]
+        is_quiet = (
+            len(suggestion.steps) == 1 and changes_no_answer(suggestion.effect) and not suggestion.questions
+        )
+        blocks.setdefault((suggestion.topic, step.origin, not step.new) if is_quiet else at, []).append(
+            suggestion
+        )
     for block in blocks.values():
         first = block[0]
-        lines = list(_step_lines([step for one in block for step in one.steps], width - len(_MARGIN)))
+        lines = list(
+            _step_lines([step for suggestion in block for step in suggestion.steps], width - len(_MARGIN))
+        )
         lines += _measured(first)
         yield from _under_topic(first.topic, lines)
     yield ""
@@ -277,7 +284,7 @@ def _measured(suggestion: Suggestion) -> Iterator[tuple[str, str]]:
     if suggestion.topic == GATE:
         yield "  with this, the gate passes", "bold"
     elif suggestion.topic == MISSED:
-        yield from ((f'  now finds {suggestion.note_id} for "{one}"', "") for one in suggestion.questions)
+        yield from ((f'  now finds {suggestion.note_id} for "{asked}"', "") for asked in suggestion.questions)
         if changes_no_answer(suggestion.effect):
             return
     elif suggestion.topic != FAILING or not suggestion.effect.gained:
@@ -289,14 +296,14 @@ def _measured(suggestion: Suggestion) -> Iterator[tuple[str, str]]:
 
 def _effect_lines(effect: EditImpact) -> Iterator[tuple[str, str]]:
     yield f"  {effect_words(effect)}", "" if effect.net or effect.probes_net else "dim"
-    yield from ((f"  {outcome_words(one, True)}", "") for one in effect.gained[:_MOST_QUESTIONS])
-    yield from ((f"  {outcome_words(one, False)}", "yellow") for one in effect.lost)
-    others = [one for one in effect.regressions if one.after not in effect.lost]
-    yield from ((f'  costs "{one.subject}" ({one.kind})', "yellow") for one in others)
+    yield from ((f"  {_outcome_words(gain, True)}", "") for gain in effect.gained[:_MOST_QUESTIONS])
+    yield from ((f"  {_outcome_words(loss, False)}", "yellow") for loss in effect.lost)
+    others = [loss for loss in effect.regressions if loss.after not in effect.lost]
+    yield from ((f'  costs "{loss.subject}" ({loss.kind})', "yellow") for loss in others)
 
 
 def _together(plan: Plan, names_fleet: bool, is_alone: bool = False) -> Iterator[Line]:
-    """`is_alone` where no suggestion's own effect is shown."""
+    """Yield the effect of all the suggestions. `is_alone` says that none was shown with its own."""
     where = f" in {plan.root}" if names_fleet else ""
     if len(plan.suggestions) > 1 or is_alone:
         yield [(f"All together{where}", "bold"), f", {effect_words(plan.effect)}."]
@@ -307,7 +314,7 @@ def _together(plan: Plan, names_fleet: bool, is_alone: bool = False) -> Iterator
             f"Checked on {plural(kept.rows, 'held-back question')}: "
             f"{kept.right_before:,} right before, {kept.right_after:,} after."
         )
-    if plan.effect.fails_gate and all(one.topic != GATE for one in plan.suggestions):
+    if plan.effect.fails_gate and all(suggestion.topic != GATE for suggestion in plan.suggestions):
         yield [("The gate will ask you to accept this cost:", "yellow")]
         yield from cost_lines(plan.effect)
         yield '  kbcheck gate --accept --reason "why it is worth it"'

@@ -14,11 +14,13 @@ from typing import Any
 
 from kbcheck.files.git import Repository, find_repository_root
 from kbcheck.fix.result import EditImpact, FileChange, Plan, Suggestion
-from kbcheck.linting.rule import INFO, Fix, LintFinding
+from kbcheck.linting.rule import INFO, Fix
 from kbcheck.linting.targets import LintResult
+from kbcheck.note.model import Span
 from kbcheck.report.fix import REASONS, summary_of
-from kbcheck.report.lint_data import fix_json, lint_json
-from kbcheck.report.terminal import Terminal
+from kbcheck.report.lint import fix_json, lint_json, lint_report
+from kbcheck.report.model import Diagnostic, Place, Report
+from kbcheck.report.terminal import Terminal, show_notices
 
 _MOST_QUOTED_PROBES = 5
 
@@ -28,9 +30,14 @@ def suggestions_json(
 ) -> dict[str, Any]:
     data = lint_json(_with_fixes(result, plans) if written is None else result, with_statistics)
     data["suggestions"] = [
-        {"topic": one.topic, "path": one.edits[0].path, "note": one.note_id, **fix_json(_fix(one, plan))}
+        {
+            "topic": offer.topic,
+            "path": offer.edits[0].path,
+            "note": offer.note_id,
+            **fix_json(_fix(offer, plan)),
+        }
         for plan in plans
-        for one in plan.suggestions
+        for offer in plan.suggestions
     ]
     data["fleets"] = [
         {
@@ -44,54 +51,39 @@ def suggestions_json(
         for plan in plans
     ]
     data["unhelped"] = [
-        {"topic": one.topic, "path": one.path or None, "subject": one.subject, "reason": one.reason}
+        {"topic": entry.topic, "path": entry.path or None, "subject": entry.subject, "reason": entry.reason}
         for plan in plans
-        for one in plan.unhelped
+        for entry in plan.unhelped
     ]
     return {**data, "written": [change.path for change in written or ()]}
 
 
-def suggestions_sarif(result: LintResult, plans: Sequence[Plan]) -> dict[str, Any]:
-    """A suggestion that mends no finding is a result of its own, under a rule named for its reason."""
-    from kbcheck.linting.registry import RULES
-    from kbcheck.report.lint_data import MAX_SARIF_RESULTS, lint_sarif
-
-    sarif = lint_sarif(_with_fixes(result, plans))
-    run, rules = sarif["runs"][0], sarif["runs"][0]["tool"]["driver"]["rules"]
-    loose = [(one, plan) for plan in plans for one in plan.suggestions if not one.findings]
-    places = {rule["id"]: at for at, rule in enumerate(rules)}
-    for topic in dict.fromkeys(one.topic for one, _ in loose if one.topic not in places):
-        places[topic], text = len(rules), {"text": REASONS.get(topic, topic)}
-        rules.append(
-            {"id": topic, "name": topic, "shortDescription": text, "fullDescription": text, "help": text}
-        )
-    stand_ins = [_stand_in(one, plan, RULES[0].code) for one, plan in loose]
-    results = lint_sarif(result._replace(findings=stand_ins))["runs"][0]["results"]
-    for (one, _), written in zip(loose, results[: MAX_SARIF_RESULTS - len(run["results"])], strict=False):
-        run["results"].append({**written, "ruleId": one.topic, "ruleIndex": places[one.topic]})
-    return sarif
+def suggestions_report(result: LintResult, plans: Sequence[Plan]) -> Report:
+    """Return the findings with their fixes, and a diagnostic for each suggestion that mends no finding."""
+    report = lint_report(_with_fixes(result, plans))
+    loose = [_diagnostic(offer, plan) for plan in plans for offer in plan.suggestions if not offer.findings]
+    return report._replace(diagnostics=[*report.diagnostics, *loose])
 
 
-def _stand_in(suggestion: Suggestion, plan: Plan, code: str) -> LintFinding:
+def _diagnostic(suggestion: Suggestion, plan: Plan) -> Diagnostic:
     edit, summary = suggestion.edits[0], summary_of(suggestion)
-    message = REASONS.get(suggestion.topic, suggestion.steps[0].origin).rstrip(".")
-    place = edit.path, edit.line, edit.column, edit.column
-    return LintFinding(
-        code,
+    return Diagnostic(
         suggestion.topic,
         INFO,
-        *place,
-        message,
+        Place(edit.path, edit.repository_path, Span(edit.line, edit.column, edit.column)),
+        REASONS.get(suggestion.topic, suggestion.steps[0].origin).rstrip("."),
         summary,
-        edit.repository_path,
-        subject=summary,
+        identity=(suggestion.topic, summary),
         fix=_fix(suggestion, plan),
     )
 
 
 def _with_fixes(result: LintResult, plans: Sequence[Plan]) -> LintResult:
     fixes = {
-        finding: _fix(one, plan) for plan in plans for one in plan.suggestions for finding in one.findings
+        finding: _fix(offer, plan)
+        for plan in plans
+        for offer in plan.suggestions
+        for finding in offer.findings
     }
     return result._replace(findings=[finding._replace(fix=fixes.get(finding)) for finding in result.findings])
 
@@ -107,7 +99,7 @@ def _fix(suggestion: Suggestion, plan: Plan) -> Fix:
 
 
 def _effect(effect: EditImpact, plan: Plan) -> dict[str, Any]:
-    gained, lost = ([one.row.question for one in side] for side in (effect.gained, effect.lost))
+    gained, lost = ([outcome.row.question for outcome in side] for side in (effect.gained, effect.lost))
     counts = len(gained), len(lost)
     if not plan.gold_rows:
         counts = len(effect.probes_gained), len(effect.probes_lost)
@@ -125,7 +117,7 @@ def _effect(effect: EditImpact, plan: Plan) -> dict[str, Any]:
             "gained": len(effect.probes_gained),
             "lost": len(effect.probes_lost),
         },
-        "regressions": [{"kind": one.kind, "question": one.subject} for one in effect.regressions],
+        "regressions": [{"kind": loss.kind, "question": loss.subject} for loss in effect.regressions],
         "overlap_change": round(effect.overlap[1] - effect.overlap[0], 6) if effect.overlap else 0.0,
         "fails_gate": effect.fails_gate,
     }
@@ -139,7 +131,10 @@ _STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def show_patch(terminal: Terminal, changes: Sequence[FileChange]) -> None:
-    patch = b"".join(map(patch_of, changes))
+    """A change whose text was hidden is left out, with a notice."""
+    hidden = [change.path for change in changes if change.old == change.new]
+    show_notices(f"{path} is private or encrypted, so its patch is not shown here" for path in hidden)
+    patch = b"".join(patch_of(change) for change in changes if change.path not in hidden)
     if terminal.is_terminal:
         lines = [line.removesuffix("\r") for line in patch.decode("utf-8", "replace").split("\n")[:-1]]
         terminal.show([(line, _STYLES.get(line[:1], ""))] for line in lines)
@@ -163,13 +158,13 @@ def patch_of(change: FileChange) -> bytes:
 
 
 def _lines(data: bytes) -> list[bytes]:
-    """As git splits them: at LF alone."""
+    """Return the lines as git splits them, at LF alone."""
     return re.findall(rb"[^\n]*\n|[^\n]+", data)
 
 
 def _quoted(path: str) -> bytes:
     name = os.fsencode(path)
-    escaped = re.sub(rb'[^ -~]|["\\]|(?<=#)#', lambda found: b"\\%03o" % found[0][0], name)
+    escaped = re.sub(rb'[^ -~]|["\\]|(?<=#)#', lambda match: b"\\%03o" % match[0][0], name)
     return name if escaped == name else b'"%b"' % escaped
 
 

@@ -21,9 +21,8 @@ from kbcheck.gating.result import (
     ScoreSheet,
     Side,
 )
-from kbcheck.gating.secrecy import without_secret_words
 from kbcheck.report.evaluation_data import rounded, routing_json, separation_json
-from kbcheck.report.gate import describe_note_finding
+from kbcheck.report.losses import describe_note_loss
 from kbcheck.search.keywords import ScoreTerm
 from kbcheck.version import __version__
 
@@ -31,7 +30,6 @@ Json = dict[str, Any]
 
 
 def gate_json(result: GateResult) -> Json:
-    result = without_secret_words(result)
     fleets = result.fleets
     return {
         "passed": result.passed,
@@ -141,7 +139,7 @@ def regression_json(loss: Loss) -> Json:
             "moved_to": loss.home,
             "loss": rounded(loss.loss) if loss.loss else None,
             "examples": [_example(example) for example in loss.examples],
-            "detail": loss.detail or describe_note_finding(loss),
+            "detail": loss.detail or describe_note_loss(loss),
         }
     if loss.before is not None and loss.after is not None:
         fields |= _shift(loss.before, loss.after)

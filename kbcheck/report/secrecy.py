@@ -1,31 +1,116 @@
-"""A job's log is read by more people than hold the key to an encrypted note."""
+"""The words of a private note, or of a file that git stores encrypted, stay on their owner's screen.
+
+This is the one place that hides them. It goes through any command's result before a format sees it.
+Paths, line numbers and counts stay.
+"""
 
 from __future__ import annotations
 
-from kbcheck.fleet.workspace import Workspace
+from collections.abc import Sequence
+from dataclasses import fields, is_dataclass, replace
+from functools import cache, cached_property
+from typing import Any, TypeVar, cast
+
+from kbcheck.ask.gold_add import LikelyNote
+from kbcheck.ask.missed import Nearby
+from kbcheck.ask.results import Answer, Overlap, Passage, Proposal, Quote, Result
+from kbcheck.fix.result import EditImpact, FileChange, NoSuggestion, Step, Suggestion
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import GoldRow
+from kbcheck.gating.result import Cause, Loss, NoteLoss, Part, QuestionLoss
 from kbcheck.linting.rule import LintFinding
-from kbcheck.linting.targets import LintResult
+from kbcheck.report.model import HIDDEN
+
+_WHY = "this file is private or encrypted, so its words are not shown here"
+_ADVICE = "run the same command in your own clone to see them"
+_QUOTES_NOTHING = "W08"  # it says only that git would commit a private file
+# The other causes' text is a path or a setting.
+_NAMING_PARTS = (Part.FILE_NAME, Part.NOTE, Part.AGENT, Part.SETTINGS, Part.GOLD, Part.LAYOUT)
+
+_T = TypeVar("_T")
 
 
-def without_filtered_words(result: LintResult, near: str) -> LintResult:
-    """A finding in a file that git stores through a filter keeps only its rule and its place."""
-    if not result.findings:
-        return result
-    with Workspace(near, use_cache=False) as workspace:
-        files = workspace.working_tree()
-        paths = {finding.repository_path for finding in result.findings}
-        secret = {path for path in paths if files.filter_of(path)}
-    return result._replace(
-        findings=[_hidden(found) if found.repository_path in secret else found for found in result.findings]
-    )
+def without_secrets(result: _T, fleets: Sequence[Fleet]) -> _T:
+    """Return the result as it may stand in a log, a pull request or a page."""
+    return cast(_T, _Secrets(fleets).hide_throughout(result))
 
 
-def _hidden(finding: LintFinding) -> LintFinding:
-    return finding._replace(
-        message="git stores this file through a filter, so its words are not shown",
-        advice="run `kbcheck` in your own clone to see the finding",
-        key=None,
-        source_line="",
-        subject="",
-        fix=None,
-    )
+class _Secrets:
+    def __init__(self, fleets: Sequence[Fleet]) -> None:
+        self._fleets = fleets
+        self._has_file = cache(lambda path: any(fleet.is_secret(path) for fleet in fleets))
+
+    def hide_throughout(self, value: Any) -> Any:
+        value = self._hide(value)
+        if is_dataclass(value) and not isinstance(value, type):
+            parts = {field.name: self.hide_throughout(getattr(value, field.name)) for field in fields(value)}
+            return replace(value, **parts)
+        if isinstance(value, tuple | list):
+            make = getattr(value, "_make", type(value))
+            return make(map(self.hide_throughout, value))
+        return value
+
+    def _hide(self, value: object) -> object:
+        """Return the value without the secret words that it holds itself."""
+        match value:
+            case LintFinding() if value.code != _QUOTES_NOTHING and self._has_file(value.repository_path):
+                return value._replace(
+                    message=_WHY, advice=_ADVICE, key=None, source_line="", subject="", fix=None
+                )
+            case GoldRow() if self._has_file(value.path):
+                return value._replace(question=HIDDEN)
+            case QuestionLoss() if value.after and self._has_file(value.after.row.path):
+                return value._replace(subject=HIDDEN, causes=_hidden(value.causes), sheets=())
+            case QuestionLoss() if self._is_about_secret(value, *(sheet.note_id for sheet in value.sheets)):
+                return value._replace(causes=_hidden(value.causes), sheets=())
+            case NoteLoss() if self._is_about_secret(value, value.note, value.subject, *value.paths):
+                return value._replace(causes=_hidden(value.causes), examples=())
+            case FileChange() if self._has_typed(value.absolute):
+                return value._replace(old=b"", new=b"", steps=[(code, HIDDEN) for code, _ in value.steps])
+            case Suggestion() if self._has_note(value.note_id) or self._has_typed(value.edits[0].path):
+                first = value.edits[0]
+                no_edit = first._replace(end_line=first.line, end_column=first.column, replacement="")
+                return value._replace(steps=[Step(None, None, _WHY)], edits=(no_edit,), questions=())
+            case NoSuggestion() if value.path and self._has_typed(value.path):
+                return value._replace(subject=HIDDEN, reason=_ADVICE)
+            case Result() if self._has_note(value.note_id):
+                return replace(value, title=HIDDEN, purpose="", matched=(), terms=())
+            case Passage() if self._has_note(value.note_id):
+                return replace(value, heading_path="", text=HIDDEN, excerpt=HIDDEN)
+            case Quote() if self._has_note(value.note_id):
+                return replace(value, heading_path="", text=f"({_WHY})")
+            case Overlap() if self._has_note(value.passage.note_id):
+                return replace(value, shared=(), missing=())
+            case Proposal() if any(self._has_note(item.passage.note_id) for item in value.evidence):
+                return replace(value, reason=_WHY)
+            case Nearby() if self._has_note(value.note_id):
+                return value._replace(words=(), keys=())
+            case LikelyNote() if self._has_note(value.note_id):
+                return value._replace(title="")
+            # These two hold words without saying which note they came from.
+            case Answer() if self._has_any_note:
+                return replace(value, suggestions=())
+            case EditImpact() if self._has_any_note:
+                gained, lost = ([HIDDEN for _ in side] for side in (value.probes_gained, value.probes_lost))
+                return value._replace(probes_gained=gained, probes_lost=lost)
+        return value
+
+    def _is_about_secret(self, loss: Loss, *note_ids: str) -> bool:
+        return any(map(self._has_file, loss.caused_by)) or any(map(self._has_note, note_ids))
+
+    def _has_note(self, note_id: str | None) -> bool:
+        return any(self._has_file(fleet.paths[note_id]) for fleet in self._fleets if note_id in fleet.paths)
+
+    def _has_typed(self, path: str) -> bool:
+        return any(self._has_file(fleet.workspace.relative(path)) for fleet in self._fleets)
+
+    @cached_property
+    def _has_any_note(self) -> bool:
+        return any(self._has_file(path) for fleet in self._fleets for path in fleet.paths.values())
+
+
+def _hidden(causes: Sequence[Cause]) -> list[Cause]:
+    return [
+        cause._replace(text=HIDDEN) if cause.text and cause.part not in _NAMING_PARTS else cause
+        for cause in causes
+    ]

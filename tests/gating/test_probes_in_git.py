@@ -70,7 +70,7 @@ def test_every_format_names_the_note_and_the_forgotten_keys(goldless, cli):
         assert done.code == 1
         assert all(text in done.out for text in ("stranded", OVEN, GRINDER, "circuit breaker")), form
     assert f"::error file={GRINDER},line=3," in cli("gate", "--format", "github").out
-    assert f"| `{OVEN}` | left | `its text moved to {GRINDER}` |" in cli("gate", "--format", "markdown").out
+    assert f"`{OVEN}`: its text moved to `{GRINDER}`" in cli("gate", "--format", "markdown").out
     report = kbcheck.gate()
     assert (report.compared_nothing, report.regressions[0].note) == (None, OVEN)
     assert "circuit breaker" in report.regressions[0].keys

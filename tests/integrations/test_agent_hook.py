@@ -48,6 +48,10 @@ def hook(cli, monkeypatch, tmp_path):
         assert (done.code, done.err) == (0, "")
         if not done.out:
             return None
+        if event.get("tool_name") == "apply_patch":
+            assert list(done.json) == ["hookSpecificOutput"]
+            assert done.json["hookSpecificOutput"]["hookEventName"] == "PostToolUse"
+            return done.json["hookSpecificOutput"]["additionalContext"]
         assert (set(done.json), done.json["decision"]) == ({"decision", "reason"}, "block")
         return done.json["reason"]
 
@@ -61,6 +65,7 @@ def test_after_an_edit_only_the_edited_note_is_linted(cafe, hook, edit):
     cafe.write({"bar/chá verde.md": note("how to", pad=12)})
     reason = hook(edit(cafe.path, "bar/chá verde.md"))
     assert "- bar/chá verde.md:3:18 W07 `how to`" in reason
+    assert reason.startswith("Your edit was saved")
     assert "other.md" not in reason
     assert "- chá verde.md:3:18" in hook(edit(cafe.path / "bar", "chá verde.md"))
 

@@ -123,7 +123,7 @@ def test_a_pull_request_goes_by_the_merges_first_parent_and_not_the_lagging_payl
     assert (job.code, job.found) == (1, LOST_GLUTEN)
     assert (job.outputs["base"], job.outputs["passed"]) == (cafe.git("rev-parse", "main"), "false")
     assert re.search(rf"^::error file={ALLERGENS},line=3,col=\d+,.*gluten", job.log, re.MULTILINE)
-    assert all(words in job.summary for words in ("gate failed", GLUTEN, "--base origin/main", "## Lint"))
+    assert all(words in job.summary for words in ("Gate failed", GLUTEN, "--base origin/main", "## Lint"))
     assert job.checkout.git("status", "--porcelain") == ""
 
 

@@ -11,9 +11,10 @@ from markdown_it import MarkdownIt
 from kbcheck.linting.rule import Edit, Fix, LintFinding
 from kbcheck.linting.targets import LintResult
 from kbcheck.report.github import annotation
-from kbcheck.report.lint import excerpt
-from kbcheck.report.lint_data import lint_json, lint_sarif
+from kbcheck.report.lint import lint_json, lint_report
+from kbcheck.report.sarif import sarif
 from kbcheck.report.terminal import cell_width
+from kbcheck.report.text import excerpt
 from tests.support import PROJECT, note
 
 
@@ -165,7 +166,7 @@ def test_json_and_sarif_carry_a_fix(validate_sarif):
     )
     result = LintResult([finding], 1, [], False)
     assert lint_json(result)["findings"][0]["fix"]["edits"][0]["replacement"] == "csharp"
-    validate_sarif(log := lint_sarif(result))
+    validate_sarif(log := sarif(lint_report(result)))
     (change,) = log["runs"][0]["results"][0]["fixes"][0]["artifactChanges"]
     assert change["artifactLocation"] == {"uri": "kb/a.md"}
     assert change["replacements"][0]["insertedContent"] == {"text": "csharp"}

@@ -7,7 +7,7 @@ from html import unescape
 import pytest
 from markdown_it import MarkdownIt
 
-from kbcheck.report.gate_markdown import code
+from kbcheck.report.markdown import code
 from tests.gating.edits import ALLERGENS, GLUTEN, add_keys, lose_gluten
 from tests.support import note
 
@@ -72,7 +72,7 @@ def test_markdown_renders_it_as_text(hostile, cli):
     ours = "h2 h3 p table thead tbody tr th td code br details summary strong pre ul li"
     assert set(re.findall(r"<(\w+)", page)) <= set(ours.split())
     rows = re.findall(r"<tr>\s*<td>lost</td>(.*?)</tr>", page, re.DOTALL)
-    assert [row.count("<td>") for row in rows] == [4] * len(HOSTILE)
+    assert [row.count("<td>") for row in rows] == [3] * len(HOSTILE)
     assert all(f"<code>{text} kiwi" in unescape(page) for text in HOSTILE[2:6])
 
 

@@ -13,7 +13,7 @@ QUIET = [
     *("--disable-component-update", "--disable-sync"),
 ]
 MARKUP = "</title></script><img src=x onerror=\"document.title='ran'\"> &amp; 'toner'"
-ROWS = ".questions tbody tr:visible"
+ROWS = ".long tbody tr:visible"
 
 
 @pytest.fixture(scope="module")
@@ -95,9 +95,9 @@ def test_a_long_table_shows_a_part_and_filters_the_whole(cli, show, tmp_path):
     page.get_by_label("Filter").fill("number699x")
     expect(page.locator(ROWS)).to_have_count(1)
     page.get_by_label("Filter").fill("")
-    page.locator("button").click()
+    page.locator(".more").click()
     expect(page.locator(ROWS)).to_have_count(700)
-    expect(page.locator("button")).to_be_hidden()
+    expect(page.locator(".more")).to_be_hidden()
 
 
 def test_users_text_stays_text(cli, show, repo):

@@ -19,13 +19,14 @@ from kbcheck.fix.edit import EditableText, Splice, suppression_splice
 from kbcheck.fix.result import Move, Plan, must_stay
 from kbcheck.fix.safe import REPEATED, UNREAD, mend_notes
 from kbcheck.fleet.gold import as_written, nearest_note, read_gold
-from kbcheck.integrations.lsp.diagnostics import diagnostic_of
+from kbcheck.integrations.lsp.diagnostics import marked_in
 from kbcheck.integrations.lsp.documents import OpenDocument
 from kbcheck.integrations.unsaved import Draft, gate_of_head
 from kbcheck.linting.rule import Edit, LintFinding
 from kbcheck.linting.targets import LintRequest
 from kbcheck.note.model import DEAD
 from kbcheck.report.fix import effect_words, summary_of
+from kbcheck.report.lint import diagnostic_of
 
 FIX_ALL = "source.fixAll.kbcheck"
 KINDS = [CodeActionKind.QuickFix.value, FIX_ALL]
@@ -157,7 +158,7 @@ class CodeActions:
     def _action(
         self, title: str, findings: Sequence[LintFinding], edit: WorkspaceEdit, is_preferred: bool = False
     ) -> CodeAction:
-        diagnostics = [diagnostic_of(finding, self._document) for finding in findings]
+        diagnostics = [marked_in(self._document, diagnostic_of(finding)) for finding in findings]
         return CodeAction(
             title[:1].upper() + title[1:], CodeActionKind.QuickFix, diagnostics, is_preferred, edit=edit
         )

@@ -18,9 +18,12 @@ from kbcheck.fleet.gold import find_gold_paths
 from kbcheck.fleet.settings import CONFIG_NAME
 from kbcheck.gating.result import FleetResult
 from kbcheck.integrations.lsp.documents import OpenDocument, OpenFleets
-from kbcheck.integrations.unsaved import Draft, against_head, blamed_in
-from kbcheck.linting.rule import ERROR, INFO, WARNING, LintFinding
-from kbcheck.note.model import Span
+from kbcheck.integrations.unsaved import Draft, against_head
+from kbcheck.linting.rule import ERROR, INFO, WARNING
+from kbcheck.note.model import FILE_START
+from kbcheck.report import model
+from kbcheck.report.lint import diagnostic_of
+from kbcheck.report.losses import LossWriter
 
 SOURCE = "kbcheck"
 
@@ -51,7 +54,7 @@ class Diagnoser:
         def job(draft: Draft, path: str) -> list[Diagnostic]:
             if path not in draft.texts:
                 return []
-            linted = [diagnostic_of(finding, document) for finding in draft.findings(path, self._info)]
+            linted = [marked_in(document, diagnostic_of(item)) for item in draft.findings(path, self._info)]
             if is_typing and draft.view.shared(_size) > _SMALL_FLEET:
                 return [*linted, *self._still_standing(document)]
             judged = [*self._judged(draft, path, document)]
@@ -81,12 +84,9 @@ class Diagnoser:
         if isinstance(result, str):
             yield _on_line(1, f"the gate could not run: {result}", DiagnosticSeverity.Information)
         elif result is not None:
-            for severity, findings in ((ERROR, result.regressions), (WARNING, result.warnings)):
-                for cause, kind, message, advice in blamed_in(path, findings):
-                    where = document.range(cause.span)
-                    yield Diagnostic(
-                        where, f"{message}\n{advice}", _SEVERITIES[severity], kind, source=SOURCE
-                    )
+            for severity, losses in ((ERROR, result.regressions), (WARNING, result.warnings)):
+                for diagnostic in LossWriter().diagnostics_in(path, losses, severity):
+                    yield marked_in(document, diagnostic)
 
     def _verdict(self, draft: Draft) -> FleetResult | str | None:
         if draft not in self._verdicts:
@@ -105,10 +105,11 @@ def _size(view: Session) -> int:
     return len(fleet.paths) + sum(len(fleet.lines(path)) for path in find_gold_paths(fleet))
 
 
-def diagnostic_of(finding: LintFinding, document: OpenDocument) -> Diagnostic:
-    where = document.range(Span(finding.line, finding.column, finding.end_column))
-    message = f"{finding.message}\n{finding.advice[:1].upper()}{finding.advice[1:]}"
-    return Diagnostic(where, message, _SEVERITIES[finding.severity], finding.code, source=SOURCE)
+def marked_in(document: OpenDocument, diagnostic: model.Diagnostic) -> Diagnostic:
+    """Return one of our diagnostics in the protocol's form."""
+    where = document.range(diagnostic.place.span if diagnostic.place else FILE_START)
+    message = f"{diagnostic.message}\n{model.capitalised(diagnostic.advice)}"
+    return Diagnostic(where, message, _SEVERITIES[diagnostic.severity], str(diagnostic.code), source=SOURCE)
 
 
 def _could_not_check(error: Exception, document: OpenDocument) -> Diagnosis:

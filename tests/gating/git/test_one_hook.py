@@ -10,6 +10,7 @@ def test_both_jobs_run_and_either_fails_the_commit(cafe, cli):
     cafe.stage()
     linted = cli("hook", cwd=cafe)
     assert (linted.code, "W07" in linted.out, "Gate passed" in linted.out) == (1, True, True)
+    assert linted.out.endswith("\nCommit refused: the lint failed, and the gate passed.\n")
     lose_gluten(cafe)
     cafe.stage()
     both = cli("hook")
@@ -36,6 +37,7 @@ def test_a_fault_that_both_jobs_meet_is_told_once(cafe, cli):
     cafe.stage({CONFIG: "gold: [\n"})
     done = cli("hook", cwd=cafe)
     assert (done.code, done.err.count("error:")) == (2, 1)
+    assert done.out == "Commit refused: the lint could not run, and the gate could not run.\n"
 
 
 def test_run_by_hand_it_lints_every_note(cafe, cli, monkeypatch):

@@ -1,4 +1,4 @@
-"""Findings for a program: JSON and SARIF."""
+"""A report as SARIF 2.1.0, for code scanning."""
 
 from __future__ import annotations
 
@@ -12,67 +12,31 @@ from urllib.parse import quote
 
 from kbcheck.files.paths import composed
 from kbcheck.linting.registry import RULES, read_page
-from kbcheck.linting.rule import ERROR, INFO, WARNING, Edit, Fix, LintFinding, Rule
-from kbcheck.linting.targets import LintResult
-from kbcheck.report.lint import count_by_rule
+from kbcheck.linting.rule import ERROR, INFO, WARNING, Edit, Fix, Rule
+from kbcheck.report.model import Diagnostic, Place, Report
 from kbcheck.version import __version__
-
-_FINDING_FIELDS = (
-    "code",
-    "name",
-    "severity",
-    "path",
-    "line",
-    "column",
-    "end_column",
-    "message",
-    "advice",
-    "key",
-)
-_COUNT_FIELDS = ("code", "name", "severity", "count")
-_EDIT_FIELDS = ("path", "line", "column", "end_line", "end_column", "replacement")
-
-
-def lint_json(result: LintResult, with_statistics: bool = False) -> dict[str, Any]:
-    findings = [finding_json(finding) for finding in result.findings]
-    data = {
-        "findings": findings,
-        "passed": result.passed,
-        "notes_checked": result.notes_checked,
-        "baselined": result.baselined,
-        "notices": result.notices,
-    }
-    if with_statistics:
-        data["statistics"] = [dict(zip(_COUNT_FIELDS, row, strict=True)) for row in count_by_rule(result)]
-    return data
-
-
-def finding_json(finding: LintFinding) -> dict[str, Any]:
-    data = {name: getattr(finding, name) for name in _FINDING_FIELDS}
-    return data if finding.fix is None else {**data, "fix": fix_json(finding.fix)}
-
-
-def fix_json(fix: Fix) -> dict[str, Any]:
-    edits = [{name: getattr(edit, name) for name in _EDIT_FIELDS} for edit in fix.edits]
-    return {"summary": fix.summary, "edits": edits, **fix.details}
-
 
 MAX_SARIF_RESULTS = 25_000  # GitHub refuses a run with more
 
 _LEVELS = {ERROR: "error", WARNING: "warning", INFO: "note"}
 
 
-def lint_sarif(result: LintResult) -> dict[str, Any]:
-    worst_first = sorted(result.findings, key=lambda finding: list(_LEVELS).index(finding.severity))
-    places = {rule.code: at for at, rule in enumerate(RULES)}
+def sarif(report: Report) -> dict[str, Any]:
+    """Return the log. A diagnostic that no rule made gets a rule named for its code."""
+    worst_first = sorted(report.diagnostics, key=lambda diagnostic: list(_LEVELS).index(diagnostic.severity))
+    rules = {rule.code: _rule(rule) for rule in RULES}
     seen: Counter[tuple[str, ...]] = Counter()
     results = []
-    for finding in worst_first[:MAX_SARIF_RESULTS]:
-        identity = (composed(finding.repository_path), *finding.identity)
+    for diagnostic in worst_first[:MAX_SARIF_RESULTS]:
+        code, place, text = diagnostic.code, diagnostic.place, {"text": diagnostic.message}
+        assert place is not None
+        descriptions = dict.fromkeys(("shortDescription", "fullDescription", "help"), text)
+        rules.setdefault(code, {"id": code, "name": code, **descriptions})
+        identity = (composed(place.repository_path), *diagnostic.identity)
         seen[identity] += 1
         digest = hashlib.sha256("\0".join(identity).encode("utf-8", "replace")).hexdigest()[:32]
-        results.append(_result(finding, places[finding.code], f"{digest}:{seen[identity]}"))
-    driver = {"name": "kbcheck", "version": __version__, "rules": list(map(_rule, RULES))}
+        results.append(_result(diagnostic, place, list(rules).index(code), f"{digest}:{seen[identity]}"))
+    driver = {"name": "kbcheck", "version": __version__, "rules": list(rules.values())}
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -104,21 +68,21 @@ def _without_links(page: str) -> str:
     return re.sub(code_or_link, lambda match: match["code"] or match["label"], page)
 
 
-def _result(finding: LintFinding, rule_index: int, fingerprint: str) -> dict[str, Any]:
-    region = {"startLine": finding.line, "startColumn": finding.column, "endColumn": finding.end_column}
-    location = {"artifactLocation": _artifact(finding.repository_path), "region": region}
+def _result(diagnostic: Diagnostic, place: Place, rule_index: int, fingerprint: str) -> dict[str, Any]:
+    region = dict(zip(("startLine", "startColumn", "endColumn"), place.span, strict=True))
+    location = {"artifactLocation": _artifact(place.repository_path), "region": region}
     result = {
-        "ruleId": finding.code,
+        "ruleId": diagnostic.code,
         "ruleIndex": rule_index,
-        "level": _LEVELS[finding.severity],
-        "message": _message(f"{finding.message}. Help: {finding.advice}"),
+        "level": _LEVELS[diagnostic.severity],
+        "message": _message(f"{diagnostic.message}. Help: {diagnostic.advice}"),
         "locations": [{"physicalLocation": location}],
         # GitHub's upload adds `primaryLocationLineHash` itself, and warns of each one that is not its own.
         "partialFingerprints": {"kbcheck/v1": fingerprint},
     }
-    return (
-        result if finding.fix is None or not finding.fix.edits else {**result, "fixes": [_fix(finding.fix)]}
-    )
+    if diagnostic.fix and diagnostic.fix.edits:
+        result["fixes"] = [_fix(diagnostic.fix)]
+    return result
 
 
 def _message(text: str) -> dict[str, str]:

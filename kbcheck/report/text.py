@@ -1,0 +1,221 @@
+"""A report for a person at a terminal: what is wrong, where, and what to do."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain, zip_longest
+
+from kbcheck.linting.rule import ERROR, INFO, WARNING
+from kbcheck.report.model import (
+    Block,
+    Chart,
+    Diagnostic,
+    Items,
+    Place,
+    Report,
+    Section,
+    by_reason,
+    count_codes,
+)
+from kbcheck.report.terminal import Line, Piece, Terminal, cell_width, plural, printable
+
+COLOURS = {ERROR: "red", WARNING: "yellow", INFO: "cyan"}  # the worst first
+
+_FOLD_FROM = 3  # findings of one rule in one file
+_ONE_BY_ONE = {ERROR: 10, WARNING: 3}  # more losses than this are counted by cause
+_IN_FULL = 3  # losses that are shown with their scores
+_MOST_CAUSES = 8
+_MOST_ITEMS = 5
+_LEAST_ROOM = 20
+_LONGEST_WORD = 12  # a cut moves this far, at most, to fall between words
+_CUT = "..."
+_MARGIN = "blue"
+_UNBROKEN = r" *(?:`[^`]{1,24}`|[^ ])+"  # a word, or a short quoted key, with the spaces before it
+
+
+class TextRenderer:
+    def __init__(self, terminal: Terminal, verbose: bool = False) -> None:
+        self._width = terminal.width
+        # In a pipe or a log each line stays whole, for searching.
+        self._wraps = terminal.is_terminal or "COLUMNS" in os.environ
+        self._verbose = verbose
+
+    def lines(self, report: Report) -> Iterator[Line]:
+        for findings in _folded([finding for finding in report.diagnostics if not finding.harm]):
+            yield from self._findings(findings)
+        for severity in _ONE_BY_ONE:
+            losses = [loss for loss in report.diagnostics if loss.harm and loss.severity == severity]
+            yield from self._losses(losses, _ONE_BY_ONE[severity])
+        for section in report.sections:
+            yield from self._section(section)
+        for step in report.steps:
+            yield from self._wrapped([], step.sentence, 4)
+            if step.command:
+                yield ["  ", (step.command, "bold")]
+        if report.leads_with_verdict:
+            yield [(report.title, "bold green" if report.passed else "bold red"), f": {report.summary}"]
+        else:
+            yield from self._wrapped([], report.summary, 0)
+        for hint in report.hints:
+            yield from self._wrapped([], hint, 0, "dim")
+
+    def _findings(self, findings: Sequence[Diagnostic]) -> Iterator[Line]:
+        first = findings[0]
+        places = [finding.place for finding in findings if finding.place]
+        indent = len(str(places[0].span.line)) + 1
+        message = first.message if len(findings) == 1 else f"{first.rule_name}, {len(findings):,} times"
+        yield from self._wrapped(heading(first), f"{message} [{first.severity}]", indent + 2)
+        yield from self._source(places, indent, f"bold {COLOURS[first.severity]}")
+        labels = [f"{place.span.line}:{place.span.column} " for place in places]
+        label_width = max(map(len, labels))
+        by_advice: dict[str, list[tuple[str, str]]] = {}
+        for label, finding in zip(labels, findings, strict=True):
+            by_advice.setdefault(finding.advice, []).append((label.ljust(label_width), finding.message))
+        for advice, messages in by_advice.items():
+            if len(findings) > 1:
+                for label, message in messages:
+                    opening: list[Piece] = [" " * indent, ("- ", _MARGIN), (label, "bold")]
+                    yield from self._wrapped(opening, message, indent + 2 + label_width)
+            yield from self._wrapped([" " * indent, ("= help: ", "bold cyan")], advice, indent + 2)
+        yield ""
+
+    def _source(self, places: Sequence[Place], indent: int, style: str) -> Iterator[Line]:
+        (number, column, end_column), text = places[0].span, places[0].source_line
+        if column >= min(end_column, len(text) + 1):
+            return
+        spans = [place.span for place in places if place.span.line == number]
+        marks = [(span.column - 1, span.end_column - 1) for span in spans]
+        line, underline = excerpt(text, marks, max(self._width - indent - 2, _LEAST_ROOM), style)
+        yield [(f"{number} | ", _MARGIN), *line]
+        yield [(" " * indent + "| ", _MARGIN), *underline]
+
+    def _losses(self, losses: Sequence[Diagnostic], most: int) -> Iterator[Line]:
+        groups = by_reason(losses)
+        # One of each cause comes in turn, so that the few shown in full tell different stories.
+        in_turn = [loss for loss in chain(*zip_longest(*groups)) if loss is not None]
+        shows_all = self._verbose or len(losses) <= most
+        for number, loss in enumerate(in_turn if shows_all else in_turn[:_IN_FULL]):
+            yield from self._loss(loss, with_scores=self._verbose or number < _IN_FULL)
+        if shows_all:
+            return
+        count = plural(len(losses), "warning") if losses[0].severity == WARNING else f"{len(losses):,}"
+        yield [(f"All {count} by cause", "bold"), " (--verbose shows each):"]
+        for group in groups[:_MOST_CAUSES]:
+            causes = (f"{reason.place}: {reason.sentence}" for reason in group[0].reasons)
+            yield from self._wrapped(["  "], f"{next(causes, 'no one change')} ({count_codes(group)})", 4)
+        if rest := groups[_MOST_CAUSES:]:
+            yield f"  and {plural(len(rest), 'more cause')} ({count_codes(chain(*rest))})"
+        yield ""
+
+    def _loss(self, loss: Diagnostic, with_scores: bool) -> Iterator[Line]:
+        place: list[Piece] = [(f"{loss.place}:", "bold"), " "] if loss.place else []
+        kind = loss.code if loss.severity == ERROR else f"{loss.severity}, {loss.code}"
+        yield from self._wrapped([*place, (kind, f"bold {COLOURS[loss.severity]}"), ": "], loss.message, 4)
+        for label, text in loss.facts:
+            yield from self._wrapped([f"  {label:<8}"], text, 10)
+        if with_scores:
+            for line in loss.scores:
+                yield from self._wrapped([], f"  {line}", 10, "dim")
+        if loss.advice:
+            yield from self._wrapped(["  = "], loss.advice, 4)
+        yield ""
+
+    def _section(self, section: Section) -> Iterator[Line]:
+        lines = [line for block in section.blocks for line in self._block(block)]
+        if lines:
+            style = "bold yellow" if section.is_warning else "bold"
+            yield from self._wrapped([], f"{section.heading}:", 2, style)
+            yield from (*lines, "")
+
+    def _block(self, block: Block) -> Iterator[Line]:
+        """Tables and figures are for documents, and have no lines here."""
+        if isinstance(block, Chart):
+            yield from block.as_text(self._width)
+        elif isinstance(block, str):
+            yield from self._wrapped(["  "], block, 2)
+        elif isinstance(block, Items):
+            fits = self._verbose or len(block.lines) <= _MOST_ITEMS + 1
+            for line in block.lines if fits else block.lines[:_MOST_ITEMS]:
+                yield from self._wrapped(["  "], line, 4)
+            if not fits:
+                yield f"  and {len(block.lines) - _MOST_ITEMS:,} more"
+
+    def _wrapped(self, opening: list[Piece], text: str, indent: int, style: str = "") -> Iterator[Line]:
+        """Break the text between words, and go on at `indent`."""
+        used = sum(cell_width(printable(piece if isinstance(piece, str) else piece[0])) for piece in opening)
+        line = ""
+        for word in re.findall(_UNBROKEN, printable(text)) if self._wraps else [text]:
+            if self._wraps and used > indent and used + cell_width(word) > self._width:
+                yield [*opening, (line, style)]
+                opening, line, used, word = [" " * indent], "", indent, word.lstrip()
+            line += word
+            used += cell_width(word)
+        yield [*opening, (line, style)]
+
+
+def heading(finding: Diagnostic) -> list[Piece]:
+    return [(f"{finding.place}:", "bold"), " ", (finding.code, f"bold {COLOURS[finding.severity]}"), " "]
+
+
+def _folded(findings: Sequence[Diagnostic]) -> Iterator[Sequence[Diagnostic]]:
+    """Yield each finding alone, but many of one rule in one file together, in the first one's place."""
+    groups: dict[object, list[Diagnostic]] = {}
+    keys = [(finding.place and finding.place.path, finding.code) for finding in findings]
+    for key, finding in zip(keys, findings, strict=True):
+        groups.setdefault(key, []).append(finding)
+    for key, finding in zip(keys, findings, strict=True):
+        if len(groups[key]) < _FOLD_FROM:
+            yield [finding]
+        elif finding is groups[key][0]:
+            yield groups[key]
+
+
+def excerpt(
+    line: str, marks: Sequence[tuple[int, int]], room: int, style: str
+) -> tuple[list[Piece], list[Piece]]:
+    """The line and its underline, in `room` cells. The first of the `marks`, in offsets, always shows."""
+    start, end = _window(line, marks[0], room)
+    pieces: list[tuple[str, str]] = [(_CUT if start else "", "dim")]
+    underline, at = "", start
+    for mark_start, mark_end in marks:
+        if at <= mark_start < min(mark_end, end):
+            pieces.append((printable(line[at:mark_start]), ""))
+            indent = sum(cell_width(text) for text, _ in pieces)
+            at = min(mark_end, end)
+            pieces.append((printable(line[mark_start:at]), style))
+            underline = underline.ljust(indent) + "^" * max(cell_width(pieces[-1][0]), 1)
+    pieces += [(printable(line[at:end]), ""), (_CUT if end < len(line) else "", "dim")]
+    return [*pieces], [(underline, style)]
+
+
+def _window(line: str, mark: tuple[int, int], room: int) -> tuple[int, int]:
+    """Return the offsets of the part of the line that fits, round the mark."""
+
+    def width(text: str) -> int:
+        return cell_width(printable(text))
+
+    if len(line) <= 2 * room and width(line) <= room:
+        return 0, len(line)
+    room -= 2 * len(_CUT)
+
+    def fitting(text: str, cells: int) -> int:
+        """How many characters from the start of the text fit."""
+        if text.isascii() and text.isprintable():
+            return min(len(text), max(cells, 0))
+        return sum(used <= cells for used in accumulate(map(width, text)))
+
+    start, end = mark
+    marked = width(line[start : min(end, start + 2 * room)])
+    after = width(line[end : end + room])
+    left = max(room - marked, 0)
+    first = start - fitting(line[max(start - room, 0) : start][::-1], max(left // 2, left - after))
+    if first <= len(_CUT) and left >= start:
+        first = 0
+    elif (space := line.find(" ", max(first - 1, 0), min(first + _LONGEST_WORD, start))) >= 0:
+        first = space + 1
+    last = first + fitting(line[first : first + 2 * room], room + (0 if first else len(_CUT)))
+    if last < len(line) and (space := line.rfind(" ", max(last - _LONGEST_WORD, end), last + 1)) >= 0:
+        last = space
+    return first, max(last, start + 1)
