@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Collection
 from contextlib import suppress
 from hashlib import sha1
+from pathlib import Path
 from typing import Any
 
 from platformdirs import user_cache_dir
@@ -58,11 +59,9 @@ class CacheDirectory:
 
     def forget(self, place: str, keep: str | None) -> None:
         """Delete every file about the place but one, whatever code or settings wrote it."""
-        with suppress(OSError):
-            for name in os.listdir(self.path):
-                path = os.path.join(self.path, name)
-                if f"-{_digest(place)}-" in name and name.endswith(_SUFFIX) and path != keep:
-                    discard(path)
+        for file in Path(self.path).glob(f"*-{_digest(place)}-*{_SUFFIX}"):
+            if keep is None or file != Path(keep):
+                discard(str(file))
 
     def is_writable(self) -> bool:
         return os.path.isdir(self.path) and os.access(self.path, os.W_OK)
@@ -133,16 +132,14 @@ def _prepare(path: str) -> None:
 def prune(directory: str) -> None:
     """Keep the most recently used files that fit the bounds."""
     files = []
-    for name in os.listdir(directory):
-        if name.endswith(_SUFFIX):
-            with suppress(OSError):
-                status = os.stat(os.path.join(directory, name))
-                files.append((status.st_mtime, status.st_size, name))
+    for file in Path(directory).glob(f"*{_SUFFIX}"):
+        with suppress(OSError):  # another run may delete it first
+            files.append((file.stat().st_mtime, file.stat().st_size, str(file)))
     total, oldest = 0, time.time() - MAX_IDLE_SECONDS
-    for count, (used, size, name) in enumerate(sorted(files, reverse=True), 1):
+    for count, (used, size, path) in enumerate(sorted(files, reverse=True), 1):
         total += size
         if count >= MAX_FILES or total > MAX_TOTAL_BYTES or used < oldest:
-            discard(os.path.join(directory, name))
+            discard(path)
 
 
 def _code_stamp() -> list[tuple[str, int, int]]:

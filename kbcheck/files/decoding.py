@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
+import shlex
 from typing import NamedTuple
 
 from kbcheck.errors import ConfigError
@@ -140,8 +141,6 @@ def convert(data: bytes, encoding: str) -> tuple[str, int]:
 
 def conversion_advice(data: bytes, shown_path: str) -> str:
     """Say what to do about a file that `decode_utf8` refused."""
-    import shlex
-
     path = shlex.quote(f"./{shown_path}" if shown_path.startswith("-") else shown_path)
     if first_reading(data) is None:
         return f"to save it as UTF-8, run `kbcheck --fix --encoding NAME {path}` with its encoding as NAME"

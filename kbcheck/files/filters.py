@@ -10,6 +10,8 @@ import os
 import shlex
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, cast
 
 from kbcheck.errors import GitError
@@ -191,8 +193,6 @@ class Conversions:
         # Unless a filter is required, git answers its failure with the stored bytes.
         required = ("-c", f"filter.{name}.required=true") if self._commands(name) else ()
         command = (*required, "cat-file", "--filters", f"--path={path}", blob)
-        from tempfile import TemporaryFile
-
         with (
             TemporaryFile() as errors,
             self._variables() as variables,
@@ -229,18 +229,15 @@ class Conversions:
         if self._attribute_files is None:
             yield {}
             return
-        from tempfile import TemporaryDirectory
-
         with TemporaryDirectory(prefix="kbcheck-") as scratch:
-            tree = os.path.join(scratch, "tree")
-            os.mkdir(tree)
+            tree = Path(scratch, "tree").resolve()
+            tree.mkdir()
             for path, data in self._attribute_files.items():
-                if (full := os.path.normpath(os.path.join(tree, path))).startswith(tree + os.sep):
-                    os.makedirs(os.path.dirname(full), exist_ok=True)
-                    with open(full, "wb") as file:
-                        file.write(data)
+                if (copy := (tree / path).resolve()).is_relative_to(tree):
+                    copy.parent.mkdir(parents=True, exist_ok=True)
+                    copy.write_bytes(data)
             yield {
                 "GIT_DIR": self._repository.directory,
-                "GIT_WORK_TREE": tree,
+                "GIT_WORK_TREE": str(tree),
                 "GIT_INDEX_FILE": os.path.join(scratch, "index"),
             }

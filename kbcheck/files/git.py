@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 from kbcheck.errors import GitError
@@ -127,16 +128,17 @@ class Repository:
         named = os.path.join(self.root, self.environment.get("GIT_DIR", ".git"))
         if not os.path.isfile(named):
             return named
-        with open(named, "rb") as file:  # a linked worktree or a submodule
-            return os.path.join(
-                self.root, os.fsdecode(file.readline().rstrip(b"\r\n").removeprefix(b"gitdir: "))
-            )
+        link = os.fsdecode(Path(named).read_bytes())  # of a linked worktree or a submodule
+        return os.path.join(self.root, link.rstrip("\r\n").removeprefix("gitdir: "))
+
+    def own_file(self, name: str) -> Path:
+        """Return where git keeps one of its own files or folders, such as `hooks`."""
+        return Path(self.root, os.fsdecode(self.run("rev-parse", "--git-path", name)).rstrip("\r\n"))
 
     def merging_parents(self) -> list[str]:
         """Return the commits that a merge in progress is bringing in."""
         try:
-            with open(os.path.join(self.directory, "MERGE_HEAD"), encoding="ascii", errors="replace") as file:
-                named = file.read().split()
+            named = Path(self.directory, "MERGE_HEAD").read_text("ascii", "replace").split()
         except FileNotFoundError:
             # git runs the pre-merge-commit hook before it writes MERGE_HEAD, and names the commits only here.
             variables = (name for name in sorted(self.environment) if name.startswith(_MERGED_HEAD))

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from functools import cache
+from select import select
 from typing import NamedTuple
 
 from kbcheck.errors import GitError
@@ -31,23 +32,23 @@ class Push(NamedTuple):
 
 
 def is_committing() -> bool:
-    """git names the index to the hooks of a commit or a merge, and to no others."""
+    """Tell whether a commit or a merge runs this hook. git names the index to those and no others."""
     return "GIT_INDEX_FILE" in os.environ
 
 
 def is_run_by_hand() -> bool:
-    """As with `pre-commit run --all-files`."""
+    """Tell whether someone started pre-commit themselves, as with `pre-commit run --all-files`."""
     return bool(os.environ.get("PRE_COMMIT")) and not is_committing()
 
 
 def named_range() -> tuple[str, str] | None:
-    """What pre-commit was asked about. It checks nothing out."""
+    """Return the range that pre-commit was asked about. It checks nothing out."""
     start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
     return (start, end) if start and end else None
 
 
 def find_push(remote: str | None = None) -> Push | None:
-    """The push that this hook runs for, if any. A `remote` says that git's own list of refs is on stdin."""
+    """Return the push that this hook runs for. A `remote` says that git's list of refs is on stdin."""
     variables = os.environ
     if name := variables.get("PRE_COMMIT_LOCAL_BRANCH"):
         start, end = named_range() or ("", name)
@@ -66,13 +67,11 @@ def find_push(remote: str | None = None) -> Push | None:
 
 @cache
 def _waiting_input(is_expected: bool) -> str:
-    """Never waits long: stdin may be a terminal, or a pipe that nobody will write to or close."""
+    """Read stdin, but never wait long: it may be a terminal, or a pipe that nobody will close."""
     if sys.platform == "win32":
         if not is_expected or sys.stdin is None or sys.stdin.isatty():
             return ""
         return sys.stdin.buffer.read().decode("utf-8", "replace")
-    from select import select
-
     chunks: list[bytes] = []
     try:
         while not os.isatty(0) and select([0], [], [], _PATIENCE_SECONDS * bool(is_expected or chunks))[0]:
@@ -97,7 +96,7 @@ class PushedRange(NamedTuple):
 
 
 def pushed_ranges(repository: Repository, push: Push) -> tuple[list[PushedRange], list[str]]:
-    """Each range once, and notices of what could not be judged."""
+    """Return each range once, and notices of what could not be judged."""
     remote = _Remote(repository, push.remote)
     ranges: dict[tuple[str | None, str, str | None], PushedRange] = {}
     refs = push.refs

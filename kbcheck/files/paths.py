@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import posixpath
 import unicodedata
 from collections.abc import Iterator
+from pathlib import Path
 
 
 def join(directory: str, name: str) -> str:
@@ -54,9 +54,7 @@ def tidy_path(typed: str) -> str:
     return posixpath.normpath(unicodedata.normalize("NFC", typed).replace("\\", "/"))
 
 
-_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-
-
 def shipped_path(in_package: str, in_checkout: str) -> str:
-    installed = os.path.join(_PACKAGE, in_package)
-    return installed if os.path.exists(installed) else os.path.join(os.path.dirname(_PACKAGE), in_checkout)
+    """Return where a file that ships with kbcheck is: in the installed package, or else in a checkout."""
+    package = Path(__file__).absolute().parents[1]
+    return str(package / in_package if (package / in_package).exists() else package.parent / in_checkout)

@@ -32,7 +32,7 @@ class Finished(NamedTuple):
 
 
 def split_command(command: str) -> list[str]:
-    """Words and quotes as a shell has them, and nothing more. Raises ValueError on an open quote."""
+    """Split the command at spaces and quotes, as a shell would. Raises ValueError on an open quote."""
     lexer = shlex.shlex(command, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     if sys.platform == "win32":
@@ -48,7 +48,7 @@ def run_child(
     directory: str | None = None,
     environment: Mapping[str, str] | None = None,
 ) -> Finished:
-    """Raises OSError if the program cannot be started."""
+    """Run the program within its bounds. Raises OSError if it cannot be started."""
     # Files, not pipes: a server that the program leaves running would hold a pipe open for ever.
     with (
         tempfile.TemporaryFile() as given,

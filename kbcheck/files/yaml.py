@@ -53,7 +53,7 @@ class YamlLimitError(YamlError):
 
 
 def read_documents(text: str) -> list[YamlNode]:
-    """The root of each document in a text with LF line ends. Raises only YamlError."""
+    """Return the root of each document in a text with LF line ends. Raises only YamlError."""
     from ruamel.yaml import YAML
 
     # YAML breaks lines at some of these and editors do not; the others no parser takes.
@@ -91,7 +91,7 @@ class _TreeBuilder:
         return roots
 
     def _node(self, kind: str, event: Any, depth: int) -> tuple[YamlNode, int]:
-        """The node, and how many collections deep it is."""
+        """Return the node, and how many collections deep it is."""
         line, start, weight_before = event.start_mark.line + 1, self._offset, self._weight
         if kind == "AliasEvent":
             if event.anchor not in self._anchors:

@@ -43,7 +43,7 @@ class Converter:
         self.refusals: list[str] = []
 
     def convert(self, paths: Sequence[str], source: Source) -> None:
-        """A named file is taken as it is. Of a directory, only the files that `kb` would read."""
+        """Convert each named file, and in each named directory the files that `kb` would read."""
         for path in paths:
             if not os.path.lexists(path):
                 raise UsageError(f"{path}: no such file or directory")
@@ -52,7 +52,7 @@ class Converter:
         directories = [path for path in paths or ["."] if os.path.isdir(path)]
         while directories:
             try:
-                found = list(_read_by_kb(directories, source._replace(kind=DISK)))
+                files = list(_read_by_kb(directories, source._replace(kind=DISK)))
             except NotUtf8FileError as error:
                 is_mended = _is_inside(error.path, directories) and self._convert(error.path, is_named=False)
                 if is_mended and self._writes:
@@ -60,7 +60,7 @@ class Converter:
                 if not self.changes:
                     raise
                 return
-            for path in found:
+            for path in files:
                 self._convert(path, is_named=False)
             return
 
@@ -103,7 +103,7 @@ class Converter:
         return FileChange(path, patch_path, absolute, data, text.encode(), [(UNREADABLE, step)])
 
     def _is_unlikely(self, data: bytes, likely: str, is_named: bool) -> bool:
-        """Nearly any bytes decode without an error, and a wrong conversion would pass every check."""
+        """Tell whether the named encoding seems wrong. Nearly any bytes decode without an error."""
         is_wide, looks_wide = (name.startswith(("utf-16", "utf-32")) for name in (self._encoding, likely))
         if is_named or is_wide or looks_wide:
             return is_wide != looks_wide and likely != "utf-8"
@@ -117,7 +117,7 @@ def _is_inside(path: str, directories: Sequence[str]) -> bool:
 
 
 def _read_by_kb(directories: Sequence[str], source: Source) -> Iterator[str]:
-    """The notes and alias files there, as the user would type them."""
+    """Yield the notes and alias files there, as the user would type them."""
     with ExitStack() as stack:
         for workspace, targets in open_targets(stack, directories, source):
             for target in targets:

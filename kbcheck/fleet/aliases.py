@@ -37,7 +37,7 @@ def parse_pairs(data: bytes, path: str) -> list[Pair]:
 def read_alias_pairs(
     snapshot: Snapshot, path: str, notice: Callable[[str], None] | None = None
 ) -> list[Pair]:
-    """None from a file that is not UTF-8: `kb` skips it, and K11 reports it."""
+    """Return the file's lines, or none if it is not UTF-8: `kb` then skips it, and K11 reports it."""
     try:
         return parse_pairs(snapshot.read(path), path)
     except NotUtf8FileError:
@@ -81,11 +81,11 @@ class AliasTable:
                 self._longer.append((" ".join(alias.trigger), at))
 
     def matching(self, asked: Sequence[str]) -> list[Alias]:
-        """The aliases that the question's own words set off, in file order. They do not chain."""
+        """Return the aliases that the question's own words set off, in file order. They do not chain."""
         joined = " ".join(asked)
-        found = {at for word in asked for at in self._by_word.get(word, ())}
-        found.update(at for trigger, at in self._longer if trigger in joined)
-        return [self.aliases[at] for at in sorted(found)]
+        places = {at for word in asked for at in self._by_word.get(word, ())}
+        places.update(at for trigger, at in self._longer if trigger in joined)
+        return [self.aliases[at] for at in sorted(places)]
 
     def expand(self, asked: tuple[str, ...]) -> tuple[str, ...]:
         if not self.aliases:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kbcheck.errors import ConfigError
@@ -44,7 +44,7 @@ class YamlDocument(NamedTuple):
 
 
 def load_yaml(data: bytes, path: str, cache: Memo | None = None) -> YamlDocument:
-    """Raises only ConfigError."""
+    """Read a settings file's one document. Raises only ConfigError."""
     if len(data) > MAX_SETTINGS_BYTES:
         raise ConfigError(path, None, f"the file is over the limit of {MAX_SETTINGS_BYTES >> 20} MiB")
     try:
@@ -63,18 +63,18 @@ def load_yaml(data: bytes, path: str, cache: Memo | None = None) -> YamlDocument
 
 
 def shown(text: str) -> str:
-    """Text from the file, cut short and made safe for a message."""
+    """Return text from the file, cut short and made safe for a message."""
     cut = text if len(text) <= _SHOWN_CHARS else text[:_SHOWN_CHARS] + "..."
     return "`" + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in cut) + "`"
 
 
 def _mend_spaces(line: str) -> str:
-    """YAML refuses a tab on an empty line, and misreads the no-break spaces that a web page indents with."""
+    """Return the line without the odd spaces, pasted from a web page, that YAML refuses or misreads."""
     if not line.strip():
         return ""
     if "\xa0" not in line:
         return line
-    return re.sub(_BEFORE_VALUE, lambda found: found[0].replace("\xa0", " "), line, count=1)
+    return re.sub(_BEFORE_VALUE, lambda indent: indent[0].replace("\xa0", " "), line, count=1)
 
 
 def _is_empty(node: YamlNode) -> bool:
@@ -94,7 +94,7 @@ def _expand(node: YamlNode, place: Place, document: YamlDocument) -> Any:
 
 
 def _pairs(node: YamlNode, path: str) -> dict[str, YamlNode]:
-    """Each value has its key's line."""
+    """Return a mapping's values by key, each with its key's line."""
     pairs: dict[str, YamlNode] = {}
     merged: dict[str, YamlNode] = {}
     for key, value in node.pairs:
@@ -123,7 +123,7 @@ def _refuse_tag(node: YamlNode, path: str) -> None:
 
 
 def plain_value(text: str) -> Any:
-    """What the text means when it has no quotes."""
+    """Return what the text means when it has no quotes."""
     if re.fullmatch(_INTEGER, text):
         return int(text)
     if re.fullmatch(_DECIMAL, text):
@@ -132,7 +132,7 @@ def plain_value(text: str) -> Any:
 
 
 def _explain_yaml_error(error: YamlError, lines: list[str]) -> tuple[int, str]:
-    """The line of a syntax error, and its cause in terms of what was typed."""
+    """Return the line of a syntax error, and its cause in terms of what was typed."""
     for number, line in enumerate(lines, 1):
         if line.startswith("<<<<<<< "):
             return number, "the file has merge conflict markers; resolve the conflict"
@@ -165,13 +165,12 @@ _TYPE_NAMES = {
 
 @cache
 def load_schema() -> Schema:
-    with open(os.path.join(os.path.dirname(__file__), "schema.json"), encoding="utf-8") as file:
-        schema: Schema = json.load(file)
+    schema: Schema = json.loads(Path(__file__).with_name("schema.json").read_bytes())
     return schema
 
 
 def validate(document: YamlDocument) -> None:
-    """A key with no value passes, since its items may all be commented out. Raises ConfigError."""
+    """Raise ConfigError for the first fault. An empty key passes, as its items may be commented out."""
     from jsonschema import Draft202012Validator
 
     errors = Draft202012Validator(load_schema()).iter_errors({} if document.data is None else document.data)
@@ -190,7 +189,7 @@ def label(place: Place) -> str:
 
 
 def _causes(errors: Iterable[ValidationError]) -> Iterator[ValidationError]:
-    """Where a value may take several forms, the faults of the form that has its type."""
+    """Yield the faults. Where a value may take several forms, only the form of its type counts."""
     for error in errors:
         inner = error.context or []
         ruled_out = {fault.schema_path[0] for fault in inner if _is_of_another_type(fault)}
@@ -218,11 +217,11 @@ def _explain_schema_error(error: ValidationError, document: YamlDocument) -> Con
     if "propertyNames" in error.absolute_schema_path:
         reason = _reason(error, schema, shown(value))
         return document.error((*place, value), f"a key of {label(place)} {reason}")
-    found = _found(value, document.written.get(place))
-    return document.error(place, f"{label(place)} {_reason(error, schema, found)}")
+    given = _describe(value, document.written.get(place))
+    return document.error(place, f"{label(place)} {_reason(error, schema, given)}")
 
 
-def _reason(error: ValidationError, schema: Schema, found: str) -> str:
+def _reason(error: ValidationError, schema: Schema, given: str) -> str:
     value: Any = error.instance
     match error.validator:
         case "required":
@@ -232,15 +231,15 @@ def _reason(error: ValidationError, schema: Schema, found: str) -> str:
         case "maxLength":
             return f"must be at most {schema['maxLength']} characters long"
         case "minimum":
-            return f"must be at least {schema['minimum']}, not {found}"
+            return f"must be at least {schema['minimum']}, not {given}"
         case "maximum":
-            return f"must be at most {schema['maximum']}, not {found}"
+            return f"must be at most {schema['maximum']}, not {given}"
     choices = [str(choice).lower() for choice in schema.get("enum", ())]
     if error.validator == "pattern":
         number = re.search(r"[1-9][0-9]{0,3}", value)
         choices = [re.sub(r"\d+", number[0], name) if number else name for name in schema["examples"]]
     hint = _suggestion(value, choices) if isinstance(value, str) else ""
-    return f"must be {_wanted(schema)}, not {found}{hint}"
+    return f"must be {_wanted(schema)}, not {given}{hint}"
 
 
 def _unknown_key(key: str, schema: Schema, place: Place) -> str:
@@ -260,8 +259,10 @@ def _suggestion(word: str, choices: list[str]) -> str:
 
 
 def _resolve(schema: Any) -> Schema:
-    found: Schema = load_schema()["$defs"][schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
-    return found
+    resolved: Schema = (
+        load_schema()["$defs"][schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
+    )
+    return resolved
 
 
 def _wanted(schema: Schema) -> str:
@@ -274,8 +275,10 @@ def _wanted(schema: Schema) -> str:
     return str(schema["title"]) if "pattern" in schema else _TYPE_NAMES[first]
 
 
-def _found(value: Any, written: str | None) -> str:
+def _describe(value: Any, written: str | None) -> str:
     if written is None:
         return _TYPE_NAMES["array" if isinstance(value, list) else "object"]
     is_quoted = isinstance(value, str) and not isinstance(plain_value(value), str)
-    return shown(written) + " in quotes" * is_quoted if written else "empty"
+    if not written:
+        return "empty"
+    return f"{shown(written)} in quotes" if is_quoted else shown(written)

@@ -51,7 +51,7 @@ class Fleet:
     def open(
         cls, workspace: Workspace, snapshot: Snapshot, root: str, settings: Settings | None = None
     ) -> Fleet:
-        """With no `settings`, those of the config that the snapshot has for that root."""
+        """Return the fleet at that root, by default with the config that the snapshot has for it."""
 
         def make() -> Fleet:
             return cls(workspace, snapshot, root, settings or workspace.settings(snapshot, root))
@@ -85,15 +85,15 @@ class Fleet:
     @cached_property
     def content_ids(self) -> dict[str, str]:
         """Every note's content id, by id."""
-        found: dict[str, str] = {}
+        content_ids: dict[str, str] = {}
         for directory, names, ids in self._folders:
-            found.update(zip(ids, self.snapshot.content_ids(directory, names), strict=True))
+            content_ids.update(zip(ids, self.snapshot.content_ids(directory, names), strict=True))
         # The same bytes are another note to the index once a file becomes its base's map.
-        for map_id in self._map_ids & found.keys():
-            found[map_id] += ":map"
-        self.note_cache.live = found.values()
+        for map_id in self._map_ids & content_ids.keys():
+            content_ids[map_id] += ":map"
+        self.note_cache.live = content_ids.values()
         _ = self.filtered_paths  # git is asked about all notes at once, before the first is parsed
-        return found
+        return content_ids
 
     @cached_property
     def filtered_paths(self) -> frozenset[str]:
@@ -136,14 +136,14 @@ class Fleet:
         ]
 
     def note(self, note_id: str) -> Note:
-        """The note as the index has it: the `Search for` line of an orientation file is not read."""
+        """Return the note as the index has it. An orientation file's `Search for` line is not read."""
         note = self.note_cache.note(self.snapshot, self.paths[note_id], self.content_ids[note_id])
         if note.keys and self.is_orientation(note_id):
             return note._replace(keys=tuple(key for key in note.keys if key.source != SEARCH_FOR))
         return note
 
     def is_note(self, path: str) -> bool:
-        """Whether the name is that of a note in this fleet, wherever the file is."""
+        """Tell whether the name is that of a note in this fleet, wherever the file is."""
         return path.lower().endswith(self._suffixes)
 
     @cached_property
@@ -162,7 +162,7 @@ class Fleet:
         return max(holders, key=lambda base: len(base.directory), default=None)
 
     def id_at(self, path: str) -> str | None:
-        """The id that a note at this path has, or would have; None outside every base."""
+        """Return the id that a note at this path has or would have, or None outside every base."""
         base = self.base_holding(path)
         return None if base is None else composed(f"{base.name}/{relative_to(path, base.directory)}")
 
@@ -170,7 +170,7 @@ class Fleet:
         return note_id in self._map_ids
 
     def is_orientation(self, note_id: str) -> bool:
-        """Whether it is a README, a map or the like, which `kb` never takes for an entry."""
+        """Tell whether it is a README, a map or the like, which `kb` never takes for an entry."""
         return stem_of(note_id).lower() in ORIENTATION_NAMES or note_id in self._map_ids
 
     def can_have_keys(self, note_id: str) -> bool:
@@ -181,7 +181,7 @@ class Fleet:
         return not (is_section or self.is_orientation(note_id))
 
     def is_exempt(self, note_id: str) -> bool:
-        """Whether the note may go without keys."""
+        """Tell whether the note may go without keys."""
         return not (self.can_have_keys(note_id) and _EXEMPT_FOLDERS.isdisjoint(note_id.split("/")[1:-1]))
 
     def is_private(self, note_id: str) -> bool:
@@ -189,7 +189,7 @@ class Fleet:
         return base is not None and base.is_private(path_in_base(note_id))
 
     def lines(self, path: str) -> list[str]:
-        """The file's lines; a single empty one if it cannot be read as text."""
+        """Return the file's lines, or a single empty one if it cannot be read as text."""
         limit = MAX_NOTE_BYTES if is_note_name(path) else MAX_FILE_BYTES
         try:
             data = self.snapshot.read(path, limit)
@@ -202,11 +202,11 @@ class Fleet:
             return [""]
 
     def patched(self, patches: Mapping[str, bytes | None]) -> Fleet:
-        """The fleet as it would be with these files written or (where None) removed."""
+        """Return the fleet as it would be with these files written or (where None) removed."""
         return Fleet(self.workspace, PatchedSnapshot(self.snapshot, patches), self.root, self.settings)
 
     def walk(self, base: Base) -> Iterable[tuple[str, Collection[str]]]:
-        """The base's directories with their files, less skipped folders and the private layer."""
+        """Return the base's directories with their files, less skipped folders and the private layer."""
         hidden = () if self.workspace.include_private else base.private
 
         def enter(directory: str) -> bool:

@@ -28,7 +28,7 @@ def row_to_follow(
     answer: str | None,
     committed: Collection[str],
 ) -> WrittenRow:
-    """The row that the new one goes under. `committed` has the questions of the last commit.
+    """Return the row that the new one goes under. `committed` has the questions of the last commit.
 
     A hash of the question picks it, where appending would pick the same place on every branch.
     Rows that are added for one commit stay together, so that they take up only one place.
@@ -41,7 +41,7 @@ def row_to_follow(
 
 
 def _section_for(lines: Sequence[str], rows: Sequence[WrittenRow], answer: str | None) -> list[WrittenRow]:
-    """Comments divide a file into sections. This is the one with the most answers like the new one."""
+    """Return the section, between two comments, that has the most answers like the new one."""
     numbers = list(accumulate(line.lstrip(' \t"').startswith("#") for line in lines))
     votes = Counter(numbers[row.span.line - 1] for row in _most_alike(rows, answer))
     chosen = votes.most_common(1)[0][0]
@@ -72,7 +72,7 @@ def empty_gold(path: str) -> bytes:
 
 
 def sound_rows(data: bytes, shown: str) -> tuple[WrittenRow, ...]:
-    """Raises GoldError on a faulty file, whose columns cannot be trusted. Having no rows yet is no fault."""
+    """Return the rows, of which there may be none yet. Raises GoldError if the file is faulty."""
     rows, faults = parse_gold(data)
     if faults and faults[0].cause != "empty":
         raise GoldError(shown, faults[0].line, faults[0].detail, as_typed=True)
@@ -82,20 +82,20 @@ def sound_rows(data: bytes, shown: str) -> tuple[WrittenRow, ...]:
 def with_row(
     data: bytes, question: str, answers: Sequence[str], committed: Collection[str], shown: str
 ) -> tuple[bytes, int]:
-    """The new bytes, and the row's line. No answers make a row to decline. Raises GoldError."""
+    """Return the new bytes, and the row's line. No answers make a row to decline. Raises GoldError."""
     rows = sound_rows(data, shown)
     decoded = decode(data)
     lines = split_lines(decoded.text)
-    separator, found = read_rows(lines)
-    table = list(found)
+    separator, table_rows = read_rows(lines)
+    table = list(table_rows)
     columns, _ = find_columns([row.cells for row in table[:SAMPLED_ROWS]])
     model = table[-1] if table else None
-    above = len(lines) - (not lines[-1])
+    above = len(lines) if lines[-1] else len(lines) - 1
     if rows:
         line = row_to_follow(lines, rows, question, next(iter(answers), None), committed).span.line
         model = next(row for row in table if row.last_line >= line)
         above = model.last_line
-    text = "'" * question.startswith((*_FORMULA_MARKS, _COMMENT_MARK)) + question
+    text = f"'{question}" if question.startswith((*_FORMULA_MARKS, _COMMENT_MARK)) else question
     row = _row_like(model, columns, separator, text, "|".join(map(answer_text, answers)) or "-")
     try:
         edited = decoded.encode(_with_line(decoded.text, above, row))
@@ -112,7 +112,7 @@ def with_row(
 
 
 def answer_text(path: str) -> str:
-    return "./" * path.startswith(_FORMULA_MARKS) + path
+    return f"./{path}" if path.startswith(_FORMULA_MARKS) else path
 
 
 def _meaning(row: WrittenRow) -> tuple[str, tuple[str, ...]]:
@@ -120,7 +120,7 @@ def _meaning(row: WrittenRow) -> tuple[str, tuple[str, ...]]:
 
 
 def _row_like(model: TableRow | None, columns: Columns, separator: str, question: str, answer: str) -> str:
-    """As wide as the model, and quoted where the model is quoted throughout."""
+    """Return a row as wide as the model, and quoted if the model is quoted throughout."""
     like = model.cells if model else []
     always_quotes = bool(like) and all(cell.is_quoted for cell in like if cell.written)
     cells = [""] * max(len(like), columns.header_width, columns.question + 1, columns.answer + 1)
@@ -132,7 +132,7 @@ def _row_like(model: TableRow | None, columns: Columns, separator: str, question
 
 
 def _with_line(text: str, above: int, line: str) -> str:
-    """The text with the line put under its first `above` lines."""
+    """Return the text with the line put under its first `above` lines."""
     breaks = list(re.finditer(r"\r\n?|\n", text))
     if above > len(breaks):
         return text + (breaks[-1][0] if breaks else "\n") + line
@@ -149,7 +149,7 @@ gold: [{GOLD_NAME}]
 
 
 def first_gold_path(fleet: Fleet) -> str:
-    """In the fleet's root, unless that holds a site's pages: then beside the config."""
+    """Return where a fleet's first gold file goes: in its root, or beside the config of a site."""
     if fleet.settings.gold is not None:
         reason = "`gold` names no file of this fleet; add a file's name to it, or remove the setting"
         raise ConfigError(fleet.settings.path or "", fleet.settings.lines.get("gold"), reason)
@@ -168,7 +168,7 @@ def name_in_config(fleet: Fleet) -> None:
 
 
 def _config_with_gold(fleet: Fleet) -> bytes | None:
-    """None where the setting is not needed, or cannot be appended."""
+    """Return the config with the setting appended, or None where it is needless or would not parse."""
     settings = fleet.settings
     is_site = SEARCH_FOR not in settings.reading.keys_from and fleet.root != settings.directory
     if settings.path is None or not is_site or len(settings.roots) != 1 or settings.gold is not None:
@@ -176,7 +176,7 @@ def _config_with_gold(fleet: Fleet) -> bytes | None:
     data = read_file(fleet.workspace.absolute(settings.path))
     decoded = decode(data)
     line_end = "\r\n" if "\r\n" in decoded.text else "\n"
-    added = "\n" * (not decoded.text.endswith("\n")) + _SETTING
+    added = _SETTING if decoded.text.endswith("\n") else f"\n{_SETTING}"
     edited = decoded.encode(decoded.text + added.replace("\n", line_end))
     try:
         parse_config(edited, settings.path)

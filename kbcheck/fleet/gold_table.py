@@ -43,7 +43,7 @@ def trim(written: str) -> str:
 
 
 def make_cell(written: str, line: int, column: int, is_quoted: bool = False) -> Cell:
-    """The cell for text that starts at this line and column, less its padding."""
+    """Return the cell for text that starts at this line and column, less its padding."""
     text = trim(written)
     if not text:
         return Cell("", line, column)
@@ -54,18 +54,18 @@ def make_cell(written: str, line: int, column: int, is_quoted: bool = False) -> 
 
 
 def is_answer(text: str) -> bool:
-    """Whether it has the look of an answer. Only the layout is told by this; any text may be one."""
+    """Tell whether the text looks like an answer. This only tells the layout: any text may be one."""
     return text in DECLINES or is_note_name(text.rstrip("| "))
 
 
 def ends_with_spaced_answer(text: str) -> bool:
-    """Whether this is a whole row, typed with spaces in place of its separator."""
+    """Tell whether this is a whole row, typed with spaces in place of its separator."""
     parts = text.rsplit(None, 1)
     return len(parts) == 2 and is_answer(parts[1])
 
 
 def read_rows(lines: list[str]) -> tuple[str, Iterator[TableRow]]:
-    """The separator, and the rows that are neither empty nor comments."""
+    """Return the separator, and the rows that are neither empty nor comments."""
     declared = re.match(r'"?sep=([^\w"])"?[\t,; ]*$', lines[0], re.IGNORECASE)
     if declared:
         return declared[1], _Splitter(["", *lines[1:]]).rows(declared[1])
@@ -75,7 +75,7 @@ def read_rows(lines: list[str]) -> tuple[str, Iterator[TableRow]]:
 
 
 def _fit(splitter: _Splitter, separator: str) -> tuple[int, int]:
-    """How well the separator sets answers apart; for a tie, how many rows it splits at all."""
+    """Score how well the separator sets answers apart and, for a tie, how many rows it splits."""
     points = split_rows = 0
     for cells, _, _ in islice(splitter.rows(separator), SAMPLED_ROWS):
         split_rows += len(cells) > 1
@@ -85,7 +85,7 @@ def _fit(splitter: _Splitter, separator: str) -> tuple[int, int]:
             points += 2 if separator == TAB or any(map(_has_no_separator, answers)) else 1
         elif separator == TAB and ends_with_spaced_answer(cells[0].written):
             # Lost tabs must not make the commas in the questions pass for separators.
-            points += 2 * _has_no_separator(cells[0].written.rsplit(None, 1)[1])
+            points += 2 if _has_no_separator(cells[0].written.rsplit(None, 1)[1]) else 0
     return points, split_rows
 
 
@@ -113,7 +113,7 @@ class _Splitter:
                 yield TableRow(cells, number, last_read)
 
     def _cells(self, at: int, number: int, separator: str) -> tuple[list[Cell], int]:
-        """The cells of the row that starts at this offset, and the number of its last line."""
+        """Return the cells of the row that starts at this offset, and the number of its last line."""
         text, cells, line_start = self._text, [], at
         while True:
             quoted = self._quoted.match(text, at)
@@ -134,7 +134,7 @@ class _Splitter:
 
 
 def _hides_a_row(quoted: str, separator: str) -> bool:
-    """Whether two stray quote marks, on different rows, only look like one quoted cell."""
+    """Tell whether two stray quote marks, on different rows, only look like one quoted cell."""
     if "\n" not in quoted:
         return False
     lines = quoted.split("\n")
@@ -160,20 +160,20 @@ class Columns(NamedTuple):
 
 
 def find_columns(rows: list[list[Cell]]) -> tuple[Columns, int]:
-    """From the first rows: the columns, and how many of those rows are the header and titles above it."""
+    """Return the columns, and how many of these first rows are the header and titles above it."""
     answers = _answer_columns(rows)
-    found = None
+    header = None
     for count, cells in enumerate(rows, 1):
         if any(is_answer(cell.written) for cell in cells):
             break
         columns = _header_columns(cells, answers)
         if columns:
-            found = columns, count
-    return found or (_unnamed_columns(rows, answers), 0)
+            header = columns, count
+    return header or (_unnamed_columns(rows, answers), 0)
 
 
 def repeats_header(cells: list[Cell], columns: Columns) -> bool:
-    """Whether this is the header again, as where two files were joined."""
+    """Tell whether this is the header again, as where two files were joined."""
     return bool(columns.names) and _names(cells) == columns.names
 
 
@@ -182,7 +182,7 @@ def _names(cells: list[Cell]) -> tuple[str, ...]:
 
 
 def _header_columns(cells: list[Cell], answers: list[int]) -> Columns | None:
-    """The columns that this row names, if it is a header. `answers` are those seen to hold answers."""
+    """Return the columns that this row names, if it is a header. `answers` seem to hold answers."""
     if sum(bool(cell.written) for cell in cells) < 2:
         return None
     names = [_name_words(cell.written) for cell in cells]
@@ -201,26 +201,26 @@ def _header_columns(cells: list[Cell], answers: list[int]) -> Columns | None:
 
 
 def _name_words(text: str) -> list[str]:
-    """Less any remark in brackets. A question or a path names no column, whatever its words."""
+    """Return the words of a column's name, less any remark in brackets. A question or path has none."""
     name = text[:_NAME_CHARS].partition("(")[0]
     return [] if any(mark in name for mark in "?/\\") else tokens(name)
 
 
 def _named(names: list[list[str]], known: str) -> list[int]:
-    """The columns with one of these names, the plainest first: `Question` before `Question ID`."""
+    """Return the columns that have one of these names, the plainest first: `Note` before `Note path`."""
     wanted = set(known.split())
-    found = [
+    columns = [
         index
         for index, words in enumerate(names)
         if len(words) <= _MAX_NAME_WORDS
         and any(word in wanted and (len(word) > 1 or len(words) == 1) for word in words)
         and not {"id", "no", "number", "type"}.intersection(words)
     ]
-    return sorted(found, key=lambda index: len(names[index]))
+    return sorted(columns, key=lambda index: len(names[index]))
 
 
 def _answer_columns(rows: list[list[Cell]]) -> list[int]:
-    """The columns that hold answers, the likeliest first."""
+    """Return the columns that hold answers, the likeliest first."""
     votes: Counter[int] = Counter()
     for cells in rows:
         for index, cell in enumerate(cells):
@@ -230,14 +230,14 @@ def _answer_columns(rows: list[list[Cell]]) -> list[int]:
 
 
 def _weight(answer: str) -> int:
-    """A path says more than a dash, and a dash more than words that end in a file's name."""
+    """Return how surely this marks a column of answers: a path, then a dash, then words with a name."""
     if answer in DECLINES:
         return 2
     return 3 if " " not in answer.partition("/")[0] else 1
 
 
 def _unnamed_columns(rows: list[list[Cell]], answers: list[int]) -> Columns:
-    """With no header the question is the first column of text, past empty columns and row numbers."""
+    """Return the columns of a file with no header. The question is the first column that has words."""
     worded = {
         index
         for cells in rows

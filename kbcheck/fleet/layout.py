@@ -24,7 +24,7 @@ NOTE_SUFFIXES = (KB_SUFFIX, ".mdx", ".markdown")
 
 
 def is_note_name(name: str) -> bool:
-    """Whether a file so named is a note in some fleet. `Fleet.is_note` says whether it is in that one."""
+    """Tell whether such a file is a note in some fleet. `Fleet.is_note` answers for a given one."""
     return name.lower().endswith(NOTE_SUFFIXES)
 
 
@@ -45,7 +45,7 @@ def stem_of(note_id: str) -> str:
 
 
 def first_folder(note_id: str) -> str:
-    """The folder of the base that the note is under, or "" at the base's top."""
+    """Return the folder of the base that the note is under, or "" at the base's top."""
     parts = note_id.split("/", 2)
     return parts[1] if len(parts) == 3 else ""
 
@@ -55,7 +55,7 @@ def species_of(note_id: str) -> str:
 
 
 def tie_order(note_id: str) -> tuple[str, str]:
-    """Equal scores go by path within the base, then by base."""
+    """Return the key that orders equal scores: by path within the base, then by base."""
     base, _, path = note_id.partition("/")
     return path, base
 
@@ -120,7 +120,7 @@ def children(snapshot: Snapshot, directory: str) -> list[str]:
 
 
 def own_bases(snapshot: Snapshot, root: str) -> list[str]:
-    """The directories that are bases by convention, before `fleet.txt` has its say."""
+    """Return the directories that are bases by convention, before `fleet.txt` has its say."""
     if is_base(snapshot, root):
         return [root]
     if AGENTS_FOLDER in snapshot.listing(root).directories:
@@ -129,24 +129,26 @@ def own_bases(snapshot: Snapshot, root: str) -> list[str]:
 
 
 def is_deliberate(snapshot: Snapshot, root: str, bases: Sequence[str]) -> bool:
-    """False for what only a map or a folder's name makes a fleet: any `docs/INDEX.md` does that."""
+    """Tell whether a `fleet.txt` or `agent.txt` marks the fleet. A map may be any `docs/INDEX.md`."""
     return any(map(snapshot.has, (join(root, MANIFEST), *(join(base, AGENT_CARD) for base in bases))))
 
 
 def notes_beside(snapshot: Snapshot, top: str, bases: Collection[str]) -> Iterator[str]:
-    """The Markdown files under `top` that are in no base, less READMEs and the like."""
+    """Yield the Markdown files under `top` that are in no base, less READMEs and the like."""
 
     def enter(directory: str) -> bool:
         return is_walked(directory) and directory not in bases and not is_base(snapshot, directory)
 
-    for directory, files in () if top in bases else snapshot.walk(top, enter):
+    if top in bases:
+        return
+    for directory, files in snapshot.walk(top, enter):
         for name in sorted(filter(is_note_name, files)):
             if without_suffix(name).lower() not in ORIENTATION_NAMES:
                 yield join(directory, name)
 
 
 def is_one_site(snapshot: Snapshot, top: str, bases: Sequence[str], settings: Settings) -> bool:
-    """Whether these only look like bases, in a site or a vault that has pages outside them."""
+    """Tell whether these only look like bases, in a site or a vault that has pages outside them."""
     return (
         settings.reading.keys_from != (SEARCH_FOR,)
         and not is_deliberate(snapshot, top, bases)
@@ -178,7 +180,7 @@ def read_layout(snapshot: Snapshot, root: str, anchor: RootLocation, settings: S
     absent = set()
     for directory, pair in attached_bases(manifest, root, anchor):
         if snapshot.has_directory(directory):
-            directories += [] if directory in directories else [directory]
+            directories.append(directory)
         elif anchor.is_repository:
             absent.add(name_of(directory))
         else:
@@ -186,7 +188,7 @@ def read_layout(snapshot: Snapshot, root: str, anchor: RootLocation, settings: S
     disabled = frozenset(name.lower() for name in values_of(manifest, "disable") if name)
     in_vain = set(disabled).difference(map(str.lower, absent))
     bases: dict[str, Base] = {}
-    for directory in directories or [root]:
+    for directory in dict.fromkeys(directories or [root]):
         base = _read_base(snapshot, directory, anchor, settings)
         if base.name in bases:
             reason = f"two bases are named `{base.name}`: {bases[base.name].directory} and {directory}"
@@ -219,7 +221,7 @@ def _read_base(snapshot: Snapshot, directory: str, anchor: RootLocation, setting
 
 
 def _private_places(snapshot: Snapshot, base: str, declared: Sequence[str]) -> tuple[str, ...]:
-    """As they were meant: a comment, quotes, a closing `/*` or another letter case must not expose one."""
+    """Return the places as they were meant, since a comment, quotes or `/*` must not expose one."""
     places = []
     for value in declared:
         listed = value.replace("\t", " ").partition(" #")[0].replace("\\", "/")
@@ -229,8 +231,9 @@ def _private_places(snapshot: Snapshot, base: str, declared: Sequence[str]) -> t
                     places.append(place)
                     break
             else:
-                # Most clones lack it, and gold rows and W08 still go by its name.
-                places += [_place(typed.strip(_DECORATION))] if typed.strip(_DECORATION) else []
+                if bare := typed.strip(_DECORATION):
+                    # Most clones lack it, and gold rows and W08 still go by its name.
+                    places.append(_place(bare))
     return tuple(places)
 
 
@@ -239,15 +242,15 @@ def _place(typed: str) -> str:
 
 
 def _as_spelt_in(snapshot: Snapshot, directory: str, place: str) -> str | None:
-    """The place in the letter case that it has under the directory; None if it is not there."""
-    found = ""
+    """Return the place in the letter case that it has on disk, or None if it is not there."""
+    spelt = ""
     for part in filter(None, place.split("/")):
-        files, directories = snapshot.listing(join(directory, found))
+        files, directories = snapshot.listing(join(directory, spelt))
         alike = [name for name in (*directories, *files) if composed(name).lower() == part.lower()]
         if not alike:
             return None
-        found = join(found, part if part in alike else min(alike))
-    return composed(found)
+        spelt = join(spelt, part if part in alike else min(alike))
+    return composed(spelt)
 
 
 def _from_anchor(absolute: str, anchor: RootLocation) -> str:

@@ -42,7 +42,7 @@ class Locator:
         self._near: dict[tuple[str, bool], list[str]] = {}
 
     def roots_near(self, path: str, is_directory: bool) -> list[str]:
-        """The fleets that hold the path or lie under it. Empty for Markdown that is none of our business."""
+        """Return the fleets that hold the path or lie under it. Other Markdown is in none."""
         directory = path if is_directory else parent(path)
         if (directory, is_directory) not in self._near:
             find = self._in_repository if self._workspace.repository else self._outside_repository
@@ -50,7 +50,7 @@ class Locator:
         return self._near[directory, is_directory]
 
     def roots_under(self, top: str) -> list[str]:
-        """The fleets at or under the directory. Empty for a plain tree with no config."""
+        """Return the fleets at or under the directory. Empty for a plain tree with no config."""
         roots, configured, sites, pending = [], [], [], [top]
         while pending:
             directory = pending.pop()
@@ -58,7 +58,8 @@ class Locator:
             if (directory == top or is_configured) and (declared := self._declared_roots(directory, top)):
                 roots += declared
                 continue
-            sites += [directory] if is_configured or directory == top else []
+            if is_configured or directory == top:
+                sites.append(directory)
             bases = self._bases_if_root(directory, directory == top)
             if bases is not None:
                 roots.append(directory)
@@ -83,7 +84,7 @@ class Locator:
         )
 
     def roots_meant(self, path: str, is_directory: bool) -> list[str]:
-        """As `roots_near`, but one may stand beside a fleet, or keep its gold there."""
+        """Return the fleets that a user means from this path, which may be beside them or hold gold."""
         around = (self.roots_near(above, True) for above in upwards(parent(path)))
         roots = self.roots_near(path, is_directory) or next(filter(None, around), [])
         if not is_directory or any(is_within(path, base) for root in roots for base in self._bases(root)):
@@ -95,7 +96,7 @@ class Locator:
         return is_deliberate(self._snapshot, root, self._bases(root))
 
     def _is_one_site(self, top: str, roots: list[str]) -> bool:
-        """Whether the fleets that were found under the directory are only folders of one site or vault."""
+        """Tell whether the fleets under the directory are only folders of one site or vault."""
         if any(self._is_deliberate(root) or (root != top and self._marks_root(root)) for root in roots):
             return False
         try:
@@ -133,8 +134,8 @@ class Locator:
             holder = parent(base)
             is_agents_folder = name_of(holder) == AGENTS_FOLDER and not self._marks_root(holder)
             return [parent(holder) if is_agents_folder else holder]
-        if is_directory and (found := self.roots_under(directory)):
-            return found
+        if is_directory and (roots := self.roots_under(directory)):
+            return roots
         for above in upwards(directory):
             if self._marks_root(above):
                 return [
@@ -145,16 +146,16 @@ class Locator:
         return [directory]
 
     def _enclosing_base(self, directory: str) -> str | None:
-        """The nearest agent, else the outermost map: a base's own folders may have an `INDEX.md`."""
-        found = None
+        """Return the nearest agent, else the outermost map, since a base's folders may have `INDEX.md`."""
+        outermost = None
         for above in upwards(directory):
             if self._snapshot.has(join(above, AGENT_CARD)):
                 return above
             if is_base(self._snapshot, above):
-                found = above
+                outermost = above
             if self._marks_root(above):
                 break
-        return found
+        return outermost
 
     def _marks_root(self, directory: str) -> bool:
         files = self._snapshot.listing(directory).files
@@ -198,7 +199,7 @@ class Locator:
         return roots
 
     def _bases_if_root(self, directory: str, is_top: bool) -> list[str] | None:
-        """The directory's bases if it is a fleet's root, else None."""
+        """Return the directory's bases if it is a fleet's root, else None."""
         snapshot = self._snapshot
         has_manifest = snapshot.has(join(directory, MANIFEST))
         bases = own_bases(snapshot, directory)
@@ -220,7 +221,7 @@ class Locator:
 
 
 def open_fleet(workspace: Workspace, root: str | None, near: str = ".") -> Fleet:
-    """The one fleet on disk that a question or an eval is about.
+    """Return the one fleet on disk that a question or an eval is about.
 
     A given `root` is taken as `kb` takes it, so a base stands alone. With none, it is the fleet at `near`.
     """
@@ -231,10 +232,10 @@ def open_fleet(workspace: Workspace, root: str | None, near: str = ".") -> Fleet
     locator = Locator(workspace, snapshot)
     if root is None:
         roots = locator.roots_meant(path, os.path.isdir(near))
-        holding = [found for found in roots if is_within(path, found)]
+        holding = [outer for outer in roots if is_within(path, outer)]
         roots = [max(holding, key=len)] if holding else roots
     else:
-        roots = [found for found in locator.roots_under(path) if is_within(found, path)]
+        roots = [inner for inner in locator.roots_under(path) if is_within(inner, path)]
         roots = [path] if path in roots or not roots else roots
     if not roots:
         raise UsageError(f"{workspace.shown(path)} is in no fleet; name the fleet's directory")
@@ -245,7 +246,7 @@ def open_fleet(workspace: Workspace, root: str | None, near: str = ".") -> Fleet
 
 
 def open_fleets(workspace: Workspace, near: str) -> list[Fleet]:
-    """Every fleet on disk that holds the path or lies under it."""
+    """Return every fleet on disk that holds the path or lies under it."""
     path = workspace.relative(near)
     snapshot = workspace.working_tree([path])
     roots = Locator(workspace, snapshot).roots_near(path, os.path.isdir(near))
@@ -268,7 +269,7 @@ _ABSENT = "it is attached, but is missing or is not held by this repository"
 
 
 def bases_left_out(fleet: Fleet) -> dict[str, str]:
-    """Why, by the base's name."""
+    """Return why each base that the run does not read is left out, by its name."""
     is_all = fleet.workspace.include_private
     reasons = dict.fromkeys(fleet.layout.absent, _ABSENT + ("" if is_all else "; see --all"))
     if not is_base(fleet.snapshot, fleet.root):
@@ -298,7 +299,7 @@ def notice_left_out(fleet: Fleet) -> None:
 
 
 def _notice_notes_beside(fleet: Fleet) -> None:
-    """A stray `INDEX.md` makes its folder a base, and so takes every other note out of the fleet."""
+    """Say so if a stray `INDEX.md` makes its folder a base, and every other note no part of the fleet."""
     snapshot, shown = fleet.snapshot, fleet.workspace.shown
     bases = [base.directory for base in fleet.bases.values()]
     if not bases or fleet.settings.roots or is_deliberate(snapshot, fleet.root, bases):

@@ -24,7 +24,7 @@ PATH_VARIABLE = "KB_MISSES_PATH"
 
 
 def log_path(fleet: Fleet) -> str:
-    """An absolute path, whether or not the log exists."""
+    """Return the log's absolute path, whether or not it exists."""
     if chosen := os.environ.get(PATH_VARIABLE, "").strip():
         return os.path.realpath(chosen)
     return fleet.workspace.absolute(join(fleet.root, LOG_NAME))
@@ -64,7 +64,7 @@ def one_line(text: str) -> str:
 
 
 def misses_in(lines: Sequence[str]) -> list[Miss]:
-    """Each question once, whatever its case, the most frequent first."""
+    """Return each question once, whatever its case, the most frequent first."""
     merged: dict[str, Miss] = {}
     for record in _split(lines)[1]:
         miss = record.miss._replace(looked_like=_looked_like(record.below))
@@ -76,7 +76,7 @@ def misses_in(lines: Sequence[str]) -> list[Miss]:
 
 
 def with_miss(lines: Sequence[str], question: str, looked_like: Sequence[str], today: str) -> list[str]:
-    """The log's lines with the question counted once more."""
+    """Return the log's lines with the question counted once more."""
     header, records, footer = _split(lines)
     identity = _identity(question)
     matches = (at for at, record in enumerate(records) if _identity(record.miss.question) == identity)
@@ -96,25 +96,26 @@ def with_miss(lines: Sequence[str], question: str, looked_like: Sequence[str], t
 
 
 def without_misses(lines: Sequence[str], questions: Iterable[str]) -> list[str]:
-    """The log's lines less those questions'. Comments above one stay."""
+    """Return the log's lines less those questions'. Comments above one stay."""
     header, records, footer = _split(lines)
     dropped, written = set(map(_identity, questions)), header
     for miss, above, line, below in records:
         kept = above if _identity(miss.question) in dropped else [*above, line, *below]
-        written += ["", *kept] if kept else []
+        if kept:
+            written += ["", *kept]
     return [*written, "", *footer] if footer else written
 
 
 def _split(lines: Sequence[str]) -> tuple[list[str], list[_Record], list[str]]:
-    """The lines above the first question, the questions, and the lines set apart below the last."""
+    """Return the lines above the first question, the questions, and the lines set apart below the last."""
     header: list[str] = []
     records: list[_Record] = []
     loose: list[str] = []
     for line in lines:
-        if found := re.match(_LINE, line):
+        if fields := re.match(_LINE, line):
             if not records:
                 header, loose = loose, []
-            miss = Miss(found[4].rstrip(), int(found[1]), found[2], found[3])
+            miss = Miss(fields[4].rstrip(), int(fields[1]), fields[2], fields[3])
             records.append(_Record(miss, _trimmed(loose), line, []))
             loose = []
         elif records and (_is_looked_like(line) or (line.strip() and not loose)):
@@ -153,7 +154,7 @@ class Logged(NamedTuple):
 
 
 def read_misses(fleet: Fleet) -> list[Miss]:
-    """The most frequent first; none where there is no log. Raises InputError if it cannot be read."""
+    """Return the logged questions, the most frequent first. Raises InputError if the log is unreadable."""
     return read_log(log_path(fleet))
 
 
@@ -180,7 +181,7 @@ def log_miss(path: str, question: str, looked_like: Sequence[str], today: str | 
 
 
 def drop_misses(path: str, questions: Iterable[str]) -> None:
-    """Raises InputError."""
+    """Take these questions out of the log. Raises InputError."""
     try:
         _rewrite(path, lambda lines: without_misses(lines, questions))
     except OSError as error:
@@ -201,7 +202,7 @@ def _is_null(path: str) -> bool:
 
 
 def _require_regular(path: str) -> bool:
-    """Whether the log exists. A link that came with a clone could lead anywhere, so it is refused."""
+    """Tell whether the log exists. A link is refused, since one that came with a clone may lead anywhere."""
     try:
         mode = os.lstat(path).st_mode
     except (FileNotFoundError, NotADirectoryError):
@@ -238,13 +239,14 @@ def _keep_out_of_git(path: str) -> str | None:
         if repository.run("ls-files", "-z", "--", f":(literal){relative}"):
             reason = f"git tracks it, so questions would be committed; run `git rm --cached {relative}`"
             raise InputError(path, None, reason)
-        found = os.fsdecode(repository.run("rev-parse", "--git-path", "info/exclude")).rstrip("\r\n")
-        is_new = _add_pattern(os.path.join(root, found), relative)
+        exclude = repository.own_file("info/exclude")
+        is_new = _add_pattern(str(exclude), relative)
         if not is_ignored():
             raise InputError(path, None, "a `!` line in .gitignore keeps git from ignoring it; remove that")
     except GitError as error:
         return f"make sure that git ignores {relative}, which could not be checked: {error}"
-    return f"added {relative} to {found}, so that git ignores the questions in it" if is_new else None
+    shown = os.path.relpath(exclude, root).replace(os.sep, "/")
+    return f"added {relative} to {shown}, so that git ignores the questions in it" if is_new else None
 
 
 def _add_pattern(exclude: str, relative: str) -> bool:

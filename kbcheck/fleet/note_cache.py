@@ -10,7 +10,12 @@ from kbcheck.errors import InputError
 from kbcheck.files.cache import JsonCache
 from kbcheck.files.snapshot import Snapshot
 from kbcheck.limits import MAX_NOTE_BYTES
+from kbcheck.note.header import UNDECODABLE
 from kbcheck.note.model import Field, FileLink, Key, Link, Note, ParseIssue, ParseOptions, Span, Suppression
+from kbcheck.note.parse import parse_note, unreadable_note
+
+# Beyond this many, notes are loaded again when needed, so that memory does not follow the fleet.
+_HELD_NOTES = 2500
 
 # marshal trusts what it reads. The cache checks each value, and has other files for another Python.
 _ITEM_TYPES: dict[str, Any] = {
@@ -42,51 +47,38 @@ def note_from_bytes(data: bytes) -> Note:
     return Note(*values)
 
 
-# Beyond this many, notes are loaded again when needed, so that memory does not follow the fleet.
-_HELD_NOTES = 2500
-
-
 class NoteCache:
+    """`filtered` picks the files that may be encrypted, which are held in memory and never stored."""
+
     def __init__(
         self,
         reading: ParseOptions,
         json_cache: JsonCache,
         filtered: Callable[[Snapshot, Collection[str]], Collection[str]],
     ) -> None:
-        """`filtered` picks the files that may be encrypted, which are held in memory alone."""
         self._filtered = filtered
         self.reading = reading
         self.live: Collection[str] = ()  # the content ids that must not be evicted
         self._json_cache = json_cache
         self._held: dict[str, Note] = {}
-        self._loaded: set[str] = set()
-        self._passing = ""  # held only until the next note comes from the cache
 
     def note(self, snapshot: Snapshot, path: str, content_id: str) -> Note:
-        return self._held.get(content_id) or self._load(snapshot, path, content_id)
+        if content_id not in self._held:
+            try:
+                note = self._load(snapshot, path, content_id)
+            except InputError as error:
+                return unreadable_note(UNDECODABLE, f"the file {error.reason}")
+            if len(self._held) >= _HELD_NOTES:
+                self._held.popitem()
+            self._held[content_id] = note
+        return self._held[content_id]
 
     def _load(self, snapshot: Snapshot, path: str, content_id: str) -> Note:
         if (stored := self._json_cache.get_bytes(content_id)) is not None:
-            note = note_from_bytes(stored)
-            # Most runs go through the notes once, and are faster if each one's memory is free for the next.
-            if content_id not in self._loaded:
-                self._loaded.add(content_id)
-                self._held.pop(self._passing, None)
-                self._held[content_id], self._passing = note, content_id
-                return note
-        else:
-            from kbcheck.note.header import UNDECODABLE
-            from kbcheck.note.parse import parse_note, unreadable_note
-
-            try:
-                note = parse_note(snapshot.read(path, MAX_NOTE_BYTES), self.reading)
-            except InputError as error:
-                return unreadable_note(UNDECODABLE, f"the file {error.reason}")
-            if not self._filtered(snapshot, [path]):
-                self._json_cache.put_bytes(content_id, note_to_bytes(note))
-        if len(self._held) >= _HELD_NOTES:
-            self._held.popitem()
-        self._held[content_id] = note
+            return note_from_bytes(stored)
+        note = parse_note(snapshot.read(path, MAX_NOTE_BYTES), self.reading)
+        if not self._filtered(snapshot, [path]):
+            self._json_cache.put_bytes(content_id, note_to_bytes(note))
         return note
 
     def close(self) -> None:

@@ -15,7 +15,7 @@ from kbcheck.files.decoding import first_reading
 from kbcheck.files.disk import DiskSnapshot, read_file
 from kbcheck.files.filters import filters_on_disk
 from kbcheck.files.git import Repository, find_repository_root, working_directory
-from kbcheck.files.git_snapshots import WorkingTree, commit_snapshot, staged_snapshot
+from kbcheck.files.git_snapshots import SnapshotWithIgnored, WorkingTree, commit_snapshot, staged_snapshot
 from kbcheck.files.paths import is_within, join, parent, upwards
 from kbcheck.files.snapshot import Snapshot, content_id
 from kbcheck.fleet.layout import AGENTS_FOLDER, MANIFEST, RootLocation, children, is_base
@@ -26,7 +26,7 @@ from kbcheck.note.model import ParseOptions
 
 
 def real_path(path: str) -> str:
-    """An absolute path with links resolved, except a link to a file, which stays what it is."""
+    """Return an absolute path with links resolved, except a link to a file, which stays what it is."""
     if os.path.isdir(path):
         return os.path.realpath(path)
     directory, name = os.path.split(os.path.abspath(path))
@@ -89,7 +89,7 @@ class Workspace:
             self.notices.append(message)
 
     def relative(self, path: str) -> str:
-        """A path from the command line as a path in the snapshots. It starts with `..` if outside."""
+        """Return a typed path as a path in the snapshots. It starts with `..` if it is outside."""
         try:
             relative = os.path.relpath(real_path(path), self.root).replace(os.sep, "/")
         except ValueError:  # on another drive
@@ -100,7 +100,7 @@ class Workspace:
         return os.path.normpath(os.path.join(self.root, path))
 
     def shown(self, path: str) -> str:
-        """A snapshot's path as the user would type it from where they stand."""
+        """Return a snapshot's path as the user would type it from where they stand."""
         if self._cwd == self.root and self.repository is not None and not os.path.isabs(path):
             return path or "."
         full = self.absolute(path)
@@ -115,7 +115,7 @@ class Workspace:
         return self.repository
 
     def working_tree(self, named: Collection[str] = ()) -> Snapshot:
-        """The files on disk, less what git ignores. `named` paths are kept even so."""
+        """Return the files on disk, less what git ignores. `named` paths are kept even so."""
         if self.repository is None:
             return DiskSnapshot(self.root, self.json_cache, named=named)
         if self.include_private:
@@ -143,12 +143,10 @@ class Workspace:
     def widen(self, snapshot: Snapshot) -> Snapshot:
         if not self.include_private:
             return snapshot
-        from kbcheck.files.git_snapshots import SnapshotWithIgnored
-
         return SnapshotWithIgnored(snapshot, DiskSnapshot(self.root, self.json_cache), self._ignored)
 
     def settings(self, snapshot: Snapshot, directory: str) -> Settings:
-        """From `--config`, else the nearest config file at or above the directory, else the defaults."""
+        """Read `--config`, else the nearest config at or above the directory, else take the defaults."""
         if self.config is not None:
             path = self.relative(self.config)
             if not os.path.exists(self.config):

@@ -17,13 +17,9 @@ from kbcheck.fleet.workspace import Workspace
 from kbcheck.integrations.init.agents import add_agent_settings
 from kbcheck.integrations.init.pre_commit import PRE_COMMIT_CONFIG, Origin
 from kbcheck.integrations.init.steps import (
-    FOUND,
-    KEPT,
-    SKIPPED,
-    UPDATED,
     WORKFLOW,
-    WROTE,
     InitStep,
+    Outcome,
     add_hooks,
     add_ignores,
     missing_ignores,
@@ -51,7 +47,7 @@ def coverage_steps(
         detail = f"{notes}, {keyed:,} with keys (from {', '.join(sources)})"
         if 0 < keyed < len(fleet.paths) and _KEYLESS in fleet.settings.choice.ignore:
             detail += f"; `kbcheck --fix-suggest --extend-select {_KEYLESS}` proposes keys for the others"
-        yield InitStep(FOUND, f"{workspace.shown(fleet.root)}/", detail)
+        yield InitStep(Outcome.FOUND, f"{workspace.shown(fleet.root)}/", detail)
     read = {path for fleet in fleets for path in fleet.paths.values()}
     read_in = {folder for path in read for folder in upwards(parent(path))} | set(upwards(top))
     # Each file is named by the outermost folder above it in which nothing is read.
@@ -65,7 +61,9 @@ def coverage_steps(
             workspace.shown(place) + ("" if snapshot.has(place) else f"/ ({count:,})")
             for place, count in places.items()
         ]
-        yield InitStep(SKIPPED, ", ".join(names), "this Markdown is not read as notes, so it is not checked")
+        yield InitStep(
+            Outcome.SKIPPED, ", ".join(names), "this Markdown is not read as notes, so it is not checked"
+        )
 
 
 EXTRAS = {
@@ -88,13 +86,13 @@ class InitRun(NamedTuple):
 
 
 def adopt(adoption: InitRun, accepts: Offer, track: Track) -> Iterator[InitStep]:
-    """Each step is done by the time it is yielded."""
+    """Yield the steps of a run, each when it has been done."""
     if not os.path.isdir(adoption.directory):
         raise UsageError(f"{adoption.directory}: not a directory")
     with Workspace(adoption.directory) as workspace:
         top = workspace.relative(adoption.directory)
         if (config := workspace.settings(workspace.working_tree([top]), top).path) is not None:
-            yield InitStep(KEPT, workspace.shown(config), "it is already there")
+            yield InitStep(Outcome.KEPT, workspace.shown(config), "it is already there")
         else:
             yield write_config(workspace, survey_tree(workspace, top, adoption.keys_from, track))
         snapshot = workspace.working_tree([top])
@@ -114,7 +112,9 @@ def adopt(adoption: InitRun, accepts: Offer, track: Track) -> Iterator[InitStep]
         baselines = [baseline_path(fleet) for fleet in fleets]
         kept = [path for path in baselines if os.path.lexists(workspace.absolute(path))]
     if kept:
-        yield InitStep(KEPT, workspace.shown(kept[0]), "`kbcheck --write-baseline` brings it up to date")
+        yield InitStep(
+            Outcome.KEPT, workspace.shown(kept[0]), "`kbcheck --write-baseline` brings it up to date"
+        )
     elif baselines:
         yield from _baseline(adoption.directory, workspace.shown(baselines[0]), accepts, track)
 
@@ -124,7 +124,7 @@ def _hooks(workspace: Workspace, adoption: InitRun) -> Iterator[InitStep]:
         yield add_hooks(workspace, workspace.repository, adoption.origin)
     elif adoption.with_hooks:
         yield InitStep(
-            SKIPPED, PRE_COMMIT_CONFIG, "hooks need a git repository; run `git init`, then this again"
+            Outcome.SKIPPED, PRE_COMMIT_CONFIG, "hooks need a git repository; run `git init`, then this again"
         )
 
 
@@ -136,7 +136,9 @@ def _ignores(
         if accepts("gitignore", f"Keep what is private out of git, by ignoring {listed}?"):
             yield add_ignores(workspace, repository, fleets)
         else:
-            yield InitStep(SKIPPED, workspace.shown(GITIGNORE), f"to ignore {listed}, add --gitignore")
+            yield InitStep(
+                Outcome.SKIPPED, workspace.shown(GITIGNORE), f"to ignore {listed}, add --gitignore"
+            )
 
 
 def _workflow(
@@ -144,12 +146,12 @@ def _workflow(
 ) -> InitStep:
     shown = workspace.shown(WORKFLOW)
     if os.path.lexists(workspace.absolute(WORKFLOW)):
-        return InitStep(KEPT, shown, "it is already there")
+        return InitStep(Outcome.KEPT, shown, "it is already there")
     if origin is None or origin.action is None:
-        return InitStep(SKIPPED, shown, NEEDS_GITHUB)
+        return InitStep(Outcome.SKIPPED, shown, NEEDS_GITHUB)
     if accepts("workflow", "Add a GitHub workflow that lints and gates pull requests?"):
         return write_workflow(workspace, repository, origin.action)
-    return InitStep(SKIPPED, shown, "to lint and gate pull requests, add --workflow")
+    return InitStep(Outcome.SKIPPED, shown, "to lint and gate pull requests, add --workflow")
 
 
 def _baseline(directory: str, shown: str, accepts: Offer, track: Track) -> Iterator[InitStep]:
@@ -163,18 +165,20 @@ def _baseline(directory: str, shown: str, accepts: Offer, track: Track) -> Itera
         updates, _ = revise_baseline(request, adds=True, track=track)
         for update in updates:
             detail = f"accepts today's findings ({update.entries:,}), so that only new ones fail"
-            yield InitStep(WROTE, update.path, detail)
+            yield InitStep(Outcome.WROTE, update.path, detail)
         for place in dict.fromkeys(left.path for left in result.findings if not left.can_be_baselined):
             yield InitStep(
-                SKIPPED, place, "a baseline accepts no new private file; `kbcheck` says what to do"
+                Outcome.SKIPPED, place, "a baseline accepts no new private file; `kbcheck` says what to do"
             )
     else:
         yield InitStep(
-            SKIPPED, shown, f"the lint fails today, with {findings}; to accept that for now, add --baseline"
+            Outcome.SKIPPED,
+            shown,
+            f"the lint fails today, with {findings}; to accept that for now, add --baseline",
         )
 
 
-_STYLES = {KEPT: "dim", SKIPPED: "yellow", FOUND: "cyan"}
+_STYLES = {Outcome.KEPT: "dim", Outcome.SKIPPED: "yellow", Outcome.FOUND: "cyan"}
 
 
 def step_lines(step: InitStep) -> Iterator[Line]:
@@ -187,7 +191,7 @@ def step_lines(step: InitStep) -> Iterator[Line]:
 
 
 def next_lines(steps: Sequence[InitStep]) -> Iterator[Line]:
-    written = [step.path for step in steps if step.outcome in (WROTE, UPDATED)]
+    written = [step.path for step in steps if step.outcome in (Outcome.WROTE, Outcome.UPDATED)]
     commands = {
         "kbcheck --fix-suggest": "proposes keys that would make the notes easier to find",
         'kbcheck gold add "QUESTION"': "records a question that must keep finding its note",

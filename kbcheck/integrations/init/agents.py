@@ -12,7 +12,7 @@ from kbcheck.files.paths import join, relative_to
 from kbcheck.files.writing import LockedFile, changing
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.integrations.init.steps import KEPT, SKIPPED, UPDATED, WROTE, InitStep
+from kbcheck.integrations.init.steps import InitStep, Outcome
 from kbcheck.limits import MAX_SETTINGS_BYTES
 
 # Each agent's settings, with the tools that it edits files by.
@@ -54,11 +54,12 @@ def _add_servers(roots: list[str], settings: _Json) -> None:
         while name in servers:
             name += "-notes"
         # With one fleet the server finds it from wherever in the project the agent was started.
-        servers[name] = {"command": _COMMAND, "args": ["serve", *[f"./{root}"] * (len(roots) > 1)]}
+        arguments = ["serve", f"./{root}"] if len(roots) > 1 else ["serve"]
+        servers[name] = {"command": _COMMAND, "args": arguments}
 
 
 def _runs(settings: object, subcommand: str) -> bool:
-    """However it is started: by its path, through `uvx`, or as a module."""
+    """Tell whether the settings run that command: by kbcheck's path, through `uvx`, or as a module."""
     text = json.dumps(settings)
     return _COMMAND in text and re.search(rf'[" ]{subcommand}[" ]', text) is not None
 
@@ -84,14 +85,14 @@ def _edit_locked(file: LockedFile, shown: str, add: Callable[[_Json], None], abo
         wanted: _Json = {}
         add(wanted)
         by_hand = tuple(json.dumps(wanted, indent=2).splitlines())
-        return InitStep(SKIPPED, shown, f"{error}. Add this yourself:", by_hand)
+        return InitStep(Outcome.SKIPPED, shown, f"{error}. Add this yourself:", by_hand)
     if settings == _parsed(old):
-        return InitStep(KEPT, shown, "it already runs kbcheck")
+        return InitStep(Outcome.KEPT, shown, "it already runs kbcheck")
     indent = re.search(rb'\n([ \t]+)"', old)
     text = json.dumps(settings, indent=indent[1].decode() if indent else 2, ensure_ascii=False) + "\n"
     data = text.encode("utf-8", "backslashreplace")
     file.write(data.replace(b"\n", b"\r\n") if b"\r\n" in old else data)
-    return InitStep(UPDATED if existed else WROTE, shown, about)
+    return InitStep(Outcome.UPDATED if existed else Outcome.WROTE, shown, about)
 
 
 def _parsed(data: bytes) -> _Json:
@@ -109,7 +110,7 @@ def _parsed(data: bytes) -> _Json:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> _Json:
-    """Writing the file back would drop all but the last of a repeated name."""
+    """Return an object's members. A repeated name is refused, since a rewrite would drop one."""
     members: _Json = {}
     for name, value in pairs:
         if name in members:

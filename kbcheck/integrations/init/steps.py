@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
+from enum import StrEnum
 from typing import NamedTuple
 
 from kbcheck.errors import ConfigError, InputError, UsageError
@@ -42,64 +43,26 @@ from kbcheck.search.build import open_index
 from kbcheck.search.keywords import KeywordIndex
 from kbcheck.search.terms import HIT
 
+WORKFLOW = ".github/workflows/kbcheck.yml"
+
+_ACTION_PLACEHOLDER = "OWNER/kbcheck@REV"
+_TEMPLATE_BRANCHES = ("main", "master")
 _ROWS = 20
 _TRIED_NOTES = 10 * _ROWS
 _OFF_TOPIC = ("who painted the ceiling of the sistine chapel", "how far away is the andromeda galaxy")
 _HEADER = f"{HEADER}# These rows were made from titles, so they are easy. Replace them with real questions.\n"
 
 
-def starter_gold(fleet: Fleet) -> str | None:
-    """None if no entry has a title or a name that would do."""
-    index = open_index(fleet)
-    entries = [note_id for note_id in sorted(fleet.paths) if index.postings.is_entry(note_id)]
-    right: dict[str, str] = {}
-    others: dict[str, str] = {}
-    for note_id in _spread(entries, _TRIED_NOTES):
-        for question in _questions(fleet, note_id):
-            if index.route(index.expand(question)).top == note_id:
-                right.setdefault(question, note_id)
-                break
-            others.setdefault(question, note_id)
-    rows = [f"{question}\t{note_id}\n" for question, note_id in (right or others).items()]
-    rows = _spread([row for row in rows if _reads_back(fleet, row)], _ROWS)
-    return _HEADER + "".join([*rows, *_declines(index)]) if rows else None
-
-
-def _questions(fleet: Fleet, note_id: str) -> Iterator[str]:
-    """Only letters, digits and spaces, so that no spreadsheet takes one for a formula."""
-    note = fleet.note(note_id)
-    keys = [tokens(key.text) for key in note.keys]
-    for text in (note.title, note.purpose, stem_of(note_id)):
-        said = " ".join(tokens(text))
-        # One word, such as `configure`, names a topic: several notes could rightly answer it.
-        if len(set(words(said, fleet.stopwords))) > 1 and tokens(said) not in keys:
-            yield said
-
-
-def _reads_back(fleet: Fleet, row: str) -> bool:
-    gold = read_gold(fleet, "", row.encode())
-    return len(gold.rows) == 1 and not gold.faults and not gold.unknown
-
-
-def _declines(index: KeywordIndex) -> list[str]:
-    return [
-        f"{question}\t-\n" for question in _OFF_TOPIC if index.route(index.expand(question)).verdict != HIT
-    ]
-
-
-def _spread(items: list[str], count: int) -> list[str]:
-    return items if len(items) <= count else [items[at * len(items) // count] for at in range(count)]
-
-
-WROTE, UPDATED, KEPT, SKIPPED, FOUND = "wrote", "updated", "kept", "skipped", "found"
-WORKFLOW = ".github/workflows/kbcheck.yml"
-
-_ACTION_PLACEHOLDER = "OWNER/kbcheck@REV"
-_TEMPLATE_BRANCHES = ("main", "master")
+class Outcome(StrEnum):
+    WROTE = "wrote"
+    UPDATED = "updated"
+    KEPT = "kept"
+    SKIPPED = "skipped"
+    FOUND = "found"
 
 
 class InitStep(NamedTuple):
-    outcome: str
+    outcome: Outcome
     path: str  # as the user would type it
     detail: str
     by_hand: tuple[str, ...] = ()  # lines for the user to add
@@ -112,8 +75,9 @@ def write_config(workspace: Workspace, survey: Survey) -> InitStep:
     except ConfigError as error:  # a misspelt --keys-from
         raise UsageError(error.reason) from None
     kind = survey.pages.kind if survey.pages else "notes with Search for lines"
-    where = f" in {', '.join(f'{workspace.shown(root)}/' for root in survey.roots)}" * bool(survey.roots)
-    return _create(workspace, join(survey.directory, CONFIG_NAME), text, f"for {kind}{where}")
+    roots = ", ".join(f"{workspace.shown(root)}/" for root in survey.roots)
+    detail = f"for {kind} in {roots}" if roots else f"for {kind}"
+    return _create(workspace, join(survey.directory, CONFIG_NAME), text, detail)
 
 
 def add_hooks(workspace: Workspace, repository: Repository, origin: Origin | None) -> InitStep:
@@ -135,13 +99,13 @@ def _add_hooks_to(file: LockedFile, shown: str, repository: Repository, origin: 
     except ConfigError as error:
         detail = f"line {error.line or 1}: {error.reason}. Make sure that the file has these lines:"
         lines = [f"{name}: {flow(items)}" for name, items in missing_settings({}, ()).items()]
-        return InitStep(SKIPPED, shown, detail, (*lines, "repos:", *entry_lines(entry)))
+        return InitStep(Outcome.SKIPPED, shown, detail, (*lines, "repos:", *entry_lines(entry)))
     if edited == data:
-        return InitStep(KEPT, shown, "it already runs kbcheck")
+        return InitStep(Outcome.KEPT, shown, "it already runs kbcheck")
     file.write(edited)
     source = f"from {origin.repo}" if origin else "running the kbcheck that is installed here"
     detail = "its hooks now guard merges and pushes too" if present else f"the lint and the gate, {source}"
-    return InitStep(UPDATED if existed else WROTE, shown, detail)
+    return InitStep(Outcome.UPDATED if existed else Outcome.WROTE, shown, detail)
 
 
 def write_gold(fleets: list[Fleet]) -> Iterator[InitStep]:
@@ -149,12 +113,12 @@ def write_gold(fleets: list[Fleet]) -> Iterator[InitStep]:
         workspace, named = fleet.workspace, find_gold_paths(fleet)
         path = next((path for path in named if _exists(workspace, path)), None)
         if path is not None:
-            yield InitStep(KEPT, workspace.shown(path), "it is already there")
+            yield InitStep(Outcome.KEPT, workspace.shown(path), "it is already there")
             continue
         path = named[0] if named else first_gold_path(fleet)
         if (text := starter_gold(fleet)) is None:
             yield InitStep(
-                SKIPPED, workspace.shown(path), "no note with keys has a title of two or more words"
+                Outcome.SKIPPED, workspace.shown(path), "no note with keys has a title of two or more words"
             )
             continue
         yield _create(workspace, path, text, "questions made from titles; replace them with real ones")
@@ -210,16 +174,18 @@ def add_ignores(workspace: Workspace, repository: Repository, fleets: list[Fleet
                 file.write(new)
     except InputError as error:
         return InitStep(
-            SKIPPED, shown, f"the file {error.reason}. Private files need these lines:", (*patterns,)
+            Outcome.SKIPPED, shown, f"the file {error.reason}. Private files need these lines:", (*patterns,)
         )
     if left := missing_ignores(repository, fleets):
         detail = (
             "git still does not ignore all that is private. Save the file as UTF-8, and remove any line "
             "that starts with `!`, here or in a .gitignore further down, and undoes one of these:"
         )
-        return InitStep(SKIPPED, shown, detail, (*left,))
+        return InitStep(Outcome.SKIPPED, shown, detail, (*left,))
     return InitStep(
-        UPDATED if old else WROTE, shown, f"keeps private files out of git ({', '.join(patterns)})"
+        Outcome.UPDATED if old else Outcome.WROTE,
+        shown,
+        f"keeps private files out of git ({', '.join(patterns)})",
     )
 
 
@@ -239,6 +205,49 @@ def _exists(workspace: Workspace, path: str) -> bool:
 def _create(workspace: Workspace, path: str, text: str, detail: str) -> InitStep:
     with changing(workspace.absolute(path), workspace.shown(path), follows_link=True) as file:
         if _exists(workspace, path):
-            return InitStep(KEPT, workspace.shown(path), "it is already there")
+            return InitStep(Outcome.KEPT, workspace.shown(path), "it is already there")
         file.write(text.encode("utf-8", "backslashreplace"))
-    return InitStep(WROTE, workspace.shown(path), detail)
+    return InitStep(Outcome.WROTE, workspace.shown(path), detail)
+
+
+def starter_gold(fleet: Fleet) -> str | None:
+    """Return a gold file made from titles, or None if no note has a title or name that would do."""
+    index = open_index(fleet)
+    entries = [note_id for note_id in sorted(fleet.paths) if index.postings.is_entry(note_id)]
+    right: dict[str, str] = {}
+    others: dict[str, str] = {}
+    for note_id in _spread(entries, _TRIED_NOTES):
+        for question in _questions(fleet, note_id):
+            if index.route(index.expand(question)).top == note_id:
+                right.setdefault(question, note_id)
+                break
+            others.setdefault(question, note_id)
+    rows = [f"{question}\t{note_id}\n" for question, note_id in (right or others).items()]
+    rows = _spread([row for row in rows if _reads_back(fleet, row)], _ROWS)
+    return _HEADER + "".join([*rows, *_declines(index)]) if rows else None
+
+
+def _questions(fleet: Fleet, note_id: str) -> Iterator[str]:
+    """Yield questions of letters, digits and spaces alone, which no spreadsheet takes for formulas."""
+    note = fleet.note(note_id)
+    keys = [tokens(key.text) for key in note.keys]
+    for text in (note.title, note.purpose, stem_of(note_id)):
+        said = " ".join(tokens(text))
+        # One word, such as `configure`, names a topic: several notes could rightly answer it.
+        if len(set(words(said, fleet.stopwords))) > 1 and tokens(said) not in keys:
+            yield said
+
+
+def _reads_back(fleet: Fleet, row: str) -> bool:
+    gold = read_gold(fleet, "", row.encode())
+    return len(gold.rows) == 1 and not gold.faults and not gold.unknown
+
+
+def _declines(index: KeywordIndex) -> list[str]:
+    return [
+        f"{question}\t-\n" for question in _OFF_TOPIC if index.route(index.expand(question)).verdict != HIT
+    ]
+
+
+def _spread(items: list[str], count: int) -> list[str]:
+    return items if len(items) <= count else [items[at * len(items) // count] for at in range(count)]
