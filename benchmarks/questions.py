@@ -20,15 +20,15 @@ import bm25s
 
 from benchmarks.fleets import generate
 from benchmarks.speed import describe_machine, positive, print_table
-from kbcheck.ask.grading import grade
+from kbcheck.ask.grading import grade, grade_search
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow, find_gold_paths, read_gold
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.note.words import words
 from kbcheck.search.build import open_index
-from kbcheck.search.fusion import retrieve
-from kbcheck.search.text import TextIndex, any_of
+from kbcheck.search.fusion import DEFAULT_TOP
+from kbcheck.search.methods import Methods
 
 _TOP = 2  # a verdict and a margin need the best two
 _REFERENCE = "bm25s"
@@ -62,7 +62,7 @@ def fts5_engine(texts: list[str], questions: list[str]) -> Engine:
     database.executemany("INSERT INTO headers VALUES (?)", [(" ".join(words(text)),) for text in texts])
     query = f"SELECT rowid FROM headers WHERE headers MATCH ? ORDER BY rank LIMIT {_TOP}"
     return lambda: [
-        database.execute(query, (any_of(asked),)).fetchall() for asked in map(words, questions) if asked
+        database.execute(query, (" OR ".join(asked),)).fetchall() for asked in map(words, questions) if asked
     ]
 
 
@@ -76,10 +76,8 @@ def engines(fleet: Fleet, rows: list[GoldRow], with_fusion: bool) -> dict[str, E
         "bare FTS5": fts5_engine(texts, questions),
     }
     if with_fusion:
-        text = TextIndex(fleet)
-        found["kbcheck, fused with the text scorer"] = lambda: [
-            retrieve(loaded, text, loaded.expand(q)) for q in questions
-        ]
+        fused = Methods(fleet).fused(DEFAULT_TOP)
+        found["kbcheck, fused with the text scorer"] = lambda: grade_search(fused, rows, DEFAULT_TOP)
     return found
 
 

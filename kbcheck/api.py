@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Literal, cast
 
 from kbcheck.ask.results import StrPath, Verdict
 from kbcheck.errors import UsageError
-from kbcheck.search.fusion import DEFAULT_TOP
 
 if TYPE_CHECKING:
     from kbcheck.ask.evaluate import EvaluatedQuestion
@@ -147,24 +146,29 @@ def lint(
 
 
 def evaluate(
-    gold: StrPath,
+    gold: StrPath | None = None,
     root: StrPath | None = None,
     *,
+    method: str | None = None,
     include_private: bool = False,
     config: StrPath | None = None,
     use_cache: bool = True,
 ) -> EvalReport:
-    """Grade a fleet against a gold file. With no `root`, it is the fleet that the gold file is in."""
+    """Grade a fleet's search against a gold file, or with none against the gold that the gate uses.
+
+    With no `root`, it is the fleet that the gold file is in. `method` overrides the `search` setting.
+    """
     from kbcheck.ask.evaluate import evaluate_fleet, load_gold
     from kbcheck.fleet.locate import open_fleet
     from kbcheck.fleet.workspace import Workspace
+    from kbcheck.search.methods import SearchChoice
 
-    gold, root = os.fspath(gold), _typed(root)
+    gold, root = _typed(gold), _typed(root)
     with Workspace(
-        root or gold, include_private=include_private, use_cache=use_cache, config=_typed(config)
+        root or gold or ".", include_private=include_private, use_cache=use_cache, config=_typed(config)
     ) as workspace:
-        fleet = open_fleet(workspace, root, near=gold)
-        evaluation = evaluate_fleet(fleet, load_gold(fleet, gold), DEFAULT_TOP)
+        fleet = open_fleet(workspace, root, near=gold or ".")
+        evaluation = evaluate_fleet(fleet, load_gold(fleet, gold), choice=SearchChoice(method))
     summary = evaluation.summary
     return EvalReport(
         questions=tuple(map(_graded, evaluation.questions)),

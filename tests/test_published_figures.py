@@ -2,12 +2,13 @@
 
 import pytest
 
+from kbcheck.ask.grading import grade_search
 from kbcheck.fleet.gold import read_gold
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.search.build import open_index
-from kbcheck.search.fusion import retrieve
-from kbcheck.search.text import TextIndex
+from kbcheck.search.base import Query
+from kbcheck.search.fusion import agreement_of
+from kbcheck.search.methods import Methods
 
 
 def test_the_demo_table_and_blocks(cli, ulpia_demo):
@@ -34,18 +35,16 @@ def test_the_demo_table_and_blocks(cli, ulpia_demo):
 def test_the_demo_tie(ulpia_demo):
     with Workspace(str(ulpia_demo)) as workspace:
         fleet = open_fleet(workspace, str(ulpia_demo))
-        index = open_index(fleet)
-        found = retrieve(
-            index, TextIndex(fleet), index.expand(read_gold(fleet, f"{fleet.root}/gold.tsv").rows[0].question)
-        )
+        methods, query = Methods(fleet), Query(read_gold(fleet, f"{fleet.root}/gold.tsv").rows[0].question)
+        by_keys, fused = (methods.open(name).rank(query, 5) for name in ("keyword", "fused"))
     zed, steve = "zed/knowledge/deploy-checklist.md", "steve/knowledge/hooks-that-hold.md"
-    assert index.floor == pytest.approx(6.916209, rel=1e-6)
-    assert found.by_keyword == [
+    assert by_keys.floor == pytest.approx(6.916209, rel=1e-6)
+    assert [match[:2] for match in by_keys.matches] == [
         (zed, pytest.approx(33.69244, rel=1e-6)),
         (steve, pytest.approx(7.487209, rel=1e-6)),
     ]
-    assert [fused[:2] for fused in found.fused[:2]] == [(zed, 1 / 61 + 1 / 62), (steve, 1 / 61 + 1 / 62)]
-    assert found.agreement == 2
+    assert [match[:2] for match in fused.matches[:2]] == [(zed, 1 / 61 + 1 / 62), (steve, 1 / 61 + 1 / 62)]
+    assert agreement_of(fused.matches) == 2
 
 
 def test_the_demo_lints_clean(cli, ulpia_demo):
@@ -59,15 +58,13 @@ def test_clinc150_by_keyword_and_fused(cli, clinc150):
     assert [result["gate"][count] for count in ("demoted", "nothing", "answered")] == [3, 177, 46]
 
 
-@pytest.mark.parametrize(("one_table", "right"), [(False, 407), (True, 2357)])
-def test_clinc150_by_text_alone(clinc150, one_table, right):
+@pytest.mark.parametrize(("method", "right"), [("text", 407), ("bm25", 2357)])
+def test_clinc150_by_text_alone(clinc150, method, right):
     with Workspace(str(clinc150)) as workspace:
         fleet = open_fleet(workspace, str(clinc150))
-        index, text = open_index(fleet), TextIndex(fleet, one_table)
         rows = read_gold(fleet, f"{fleet.root}/gold.tsv").rows
         assert (
-            sum(m.note_id in row.answers for row in rows for m in text.search(index.expand(row.question), 1))
-            == right
+            sum(outcome.is_right for outcome in grade_search(Methods(fleet).open(method), rows, 1)) == right
         )
 
 

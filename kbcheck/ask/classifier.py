@@ -77,25 +77,25 @@ class ClassifierPrompt(NamedTuple):
     dossier: str
 
 
-def brief_for(view: Session, asking: Asking) -> ClassifierPrompt:
-    fleet = view.fleet
+def brief_for(session: Session, asking: Asking) -> ClassifierPrompt:
+    fleet = session.fleet
     only = None if asking.base is None else base_named(fleet, asking.base)
     roster = {
         base.name: base.agent for base in fleet.served_bases if base.agent and only in (None, base.name)
     }
-    by_keyword = answer(view, asking._replace(top=_EVIDENCE_LINES, method=None))
+    by_keyword = answer(session, asking._replace(top=_EVIDENCE_LINES, method=None))
     root = fleet.workspace.absolute(fleet.root)
     return ClassifierPrompt(fleet.layout.classifier, root, roster, _dossier(roster, by_keyword))
 
 
-def with_classification(found: Answer, brief: ClassifierPrompt, seconds: float) -> Answer:
+def with_classification(routed: Answer, brief: ClassifierPrompt, seconds: float) -> Answer:
     result = _classify(brief, seconds)
     return replace(
-        found, classification=result, owner=result.owner if result.status == "answered" else found.owner
+        routed, classification=result, owner=result.owner if result.status == "answered" else routed.owner
     )
 
 
-def _dossier(roster: dict[str, Agent], found: Answer) -> str:
+def _dossier(roster: dict[str, Agent], routed: Answer) -> str:
     agents = [
         f"{name} | name: {agent.name} | role: {agent.role} | ends: {agent.ends}"
         for name, agent in roster.items()
@@ -103,13 +103,13 @@ def _dossier(roster: dict[str, Agent], found: Answer) -> str:
     evidence = [
         f"{result.note_id} | score {result.keyword_score:.1f} | matched: {', '.join(result.matched)}"
         f" | exists to: {result.purpose}"
-        for result in found.results
+        for result in routed.results
     ]
     bests = [
         f"{agent.agent} | " + ", ".join(f"{species} {best:.1f}" for species, best in agent.by_species.items())
-        for agent in found.contenders
+        for agent in routed.contenders
     ]
-    sections = {"ROSTER": agents, "QUESTION": [found.question], "EVIDENCE": evidence, "BEST SCORES": bests}
+    sections = {"ROSTER": agents, "QUESTION": [routed.question], "EVIDENCE": evidence, "BEST SCORES": bests}
     listed = (
         f"{title}\n" + "".join(f"  {one_line(line)}\n" for line in lines or ["(none)"])
         for title, lines in sections.items()

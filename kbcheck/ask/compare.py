@@ -9,17 +9,18 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from kbcheck.ask.grading import query_for
 from kbcheck.ask.metrics import Placing, measure, placing_of
 from kbcheck.ask.summary import Separation
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import Gold, GoldRow
-from kbcheck.search.build import open_index
-from kbcheck.search.external import Engine, ask_engine
-from kbcheck.search.fusion import DEFAULT_TOP, ENGINE, KEYWORD
-from kbcheck.search.keywords import KeywordIndex
-from kbcheck.search.methods import METHODS, MODEL_METHODS, RERANKED, Method, Methods
+from kbcheck.progress import Track
+from kbcheck.search.base import Search
+from kbcheck.search.external import Engine, External
+from kbcheck.search.fusion import DEFAULT_TOP, DEPTH, ENGINE, KEYWORD
+from kbcheck.search.methods import METHODS, MODEL_METHODS, RERANKED, Methods
 from kbcheck.search.models import MethodUnavailableError, Models
-from kbcheck.search.terms import HIT, verdict_for
+from kbcheck.search.terms import HIT
 
 
 def mcnemar(wins: int, losses: int) -> float:
@@ -36,7 +37,7 @@ def mcnemar(wins: int, losses: int) -> float:
 class MethodAnswer(NamedTuple):
     placing: Placing
     score: float | None  # of its first note
-    is_hit: bool | None  # None from a scorer that has no floor
+    is_hit: bool | None  # None from a search that has no floor
     seconds: float
 
 
@@ -45,11 +46,11 @@ class MethodScore(NamedTuple):
     right_first: int
     metrics: dict[str, float | None]
     inverted_share: float | None  # None without both a right and a wrong first note
-    threshold: float | None  # None for a scorer with its own verdict, or one that serves nothing
+    threshold: float | None  # None for a search with its own verdict, or one that serves nothing
     served: int  # answerable rows
     declines_answered: int
     seconds_per_question: float
-    wins: int  # right first where the keyword scorer is not
+    wins: int  # right first where `keyword` is not
     losses: int
 
     @property
@@ -60,7 +61,7 @@ class MethodScore(NamedTuple):
 def method_score(
     method: str, answers: Sequence[MethodAnswer], by_keyword: Sequence[MethodAnswer], top: int
 ) -> MethodScore:
-    """Both hold the same questions in the same order."""
+    """Return the method's line of the table. Both lists hold the same questions in the same order."""
     threshold = None
     if all(answer.is_hit is not None for answer in answers):
         hits = [answer for answer in answers if answer.is_hit]
@@ -106,7 +107,7 @@ def _clears(answer: MethodAnswer, threshold: float | None) -> bool:
 
 
 def _scores(answers: Sequence[MethodAnswer]) -> list[float]:
-    """Of the answerable rows, rising."""
+    """Return the top scores of the answerable rows, rising."""
     return sorted(answer.score for answer in answers if answer.placing.answers and answer.score is not None)
 
 
@@ -117,7 +118,7 @@ _SAMPLE_SEED = 0
 
 
 class Table(NamedTuple):
-    """Scorers that all answered the same rows."""
+    """Searches that all answered the same rows."""
 
     answerable: int
     declines: int
@@ -142,23 +143,22 @@ def run_trial(
     engine: Engine | None = None,
     sample: int | None = None,
 ) -> MethodComparison:
-    """The keyword scorer always runs. `sample` limits the rows of the reranker and the engine."""
-    rows, index = gold.rows, open_index(fleet)
+    """Grade these methods, and always `keyword`. `sample` limits the rows of the reranker and the engine."""
+    rows = gold.rows
     chosen = rows if sample is None else sample_rows(rows, sample)
     # The engine goes first, so that a broken one stops the run before any long job.
-    outside = {} if engine is None else {ENGINE: _ask_outside(engine, fleet, chosen, models)}
-    scorers = Methods(fleet, index, models)
+    outside = {} if engine is None else {ENGINE: _ask(External(engine, fleet), chosen, models.track)}
+    searches = Methods(fleet, models)
     answers: dict[str, dict[GoldRow, MethodAnswer]] = {}
     not_run: dict[str, str] = {}
     for name in (name for name in METHODS if name == KEYWORD or name in methods):
         try:
-            scorer = scorers.open(name)
-            if scorer.shortfall:
-                raise MethodUnavailableError(scorer.shortfall)
+            search = searches.open(name)
+            if search.shortfall:
+                raise MethodUnavailableError(search.shortfall)
             if name == RERANKED and sample is None:
-                _require_quick(scorer, rows)
-            asked = chosen if name == RERANKED else rows
-            answers[name] = {row: _ask(scorer, index, row) for row in models.track(asked, f"Asking {name}")}
+                _require_quick(search, rows)
+            answers[name] = _ask(search, chosen if name == RERANKED else rows, models.track)
         except MethodUnavailableError as error:
             not_run[name] = str(error)
     answers.update(outside)
@@ -175,38 +175,29 @@ def run_trial(
 
 
 def sample_rows(rows: Sequence[GoldRow], size: int) -> Sequence[GoldRow]:
-    """The same on every run and every Python, and a larger sample holds a smaller one."""
+    """Return the same rows on every run and every Python. A larger sample holds a smaller one."""
     draw = random.Random(_SAMPLE_SEED).random
     return [rows[at] for at in sorted(sorted(range(len(rows)), key=lambda at: draw())[:size])]
 
 
-def _ask(scorer: Method, index: KeywordIndex, row: GoldRow) -> MethodAnswer:
-    started = time.process_time()
-    ranking = scorer.candidates(row.question, DEFAULT_TOP)
-    seconds = time.process_time() - started
-    score = ranking[0].score if ranking else None
-    is_hit = verdict_for(score or 0.0, index.floor, index.size) == HIT if scorer.name == KEYWORD else None
-    return MethodAnswer(placing_of([found.note_id for found in ranking], row.answers), score, is_hit, seconds)
-
-
-def _ask_outside(
-    engine: Engine, fleet: Fleet, rows: Sequence[GoldRow], models: Models
-) -> dict[GoldRow, MethodAnswer]:
-    replies = ask_engine(engine, fleet, [row.question for row in rows], models.track)
+def _ask(search: Search, rows: Sequence[GoldRow], track: Track) -> dict[GoldRow, MethodAnswer]:
+    started = search.clock()
+    rankings = search.search([query_for(row) for row in rows], DEPTH, track)
+    seconds = (search.clock() - started) / len(rows)
     return {
         row: MethodAnswer(
-            placing_of(reply.results, row.answers),
-            reply.first_score,
-            None if reply.verdict is None else reply.verdict == HIT,
-            reply.seconds,
+            placing=placing_of([match.note for match in ranking.matches], row.answers),
+            score=ranking.matches[0].score if ranking.matches else None,
+            is_hit=ranking.routing.verdict == HIT if ranking.has_verdict else None,
+            seconds=seconds,
         )
-        for row, reply in zip(rows, replies, strict=True)
+        for row, ranking in zip(rows, rankings, strict=True)
     }
 
 
-def _require_quick(scorer: Method, rows: Sequence[GoldRow]) -> None:
+def _require_quick(search: Search, rows: Sequence[GoldRow]) -> None:
     started = time.monotonic()
-    scorer.candidates(rows[0].question, DEFAULT_TOP)
+    search.search([query_for(rows[0])], DEFAULT_TOP)
     each = time.monotonic() - started
     if each * len(rows) > PATIENCE_SECONDS:
         raise MethodUnavailableError(

@@ -1,39 +1,30 @@
-"""The eval: every gold row and off-topic prompt, asked of the fleet or of an outside engine."""
+"""The eval: every gold row and off-topic prompt, asked of one search."""
 
 from __future__ import annotations
 
 import os
 import re
-import time
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kbcheck.ask.grading import Outcome, grade
+from kbcheck.ask.grading import Outcome, query_for
 from kbcheck.ask.metrics import Placing, measure, placing_of
 from kbcheck.ask.summary import Summary, Sweep, Tie, summarise, sweep_floors, ties_of
-from kbcheck.errors import GoldError, InputError
+from kbcheck.errors import GoldError, InputError, UsageError
 from kbcheck.files.decoding import UndecodableError, decode, split_lines
 from kbcheck.files.disk import read_file
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.gold import Gold, read_gold, require_sound
+from kbcheck.fleet.gold import Gold, find_gold_paths, read_gold, require_sound
 from kbcheck.fleet.layout import base_of
 from kbcheck.limits import MAX_FILE_BYTES, MAX_GOLD_ROWS, MAX_QUESTION_CHARS
 from kbcheck.progress import Track, untracked
+from kbcheck.search.base import Query, Ranking
 from kbcheck.search.build import open_index
-from kbcheck.search.external import Engine, Reply, ask_engine
-from kbcheck.search.fusion import (
-    DEFAULT_TOP,
-    ENGINE,
-    FUSED,
-    KEYWORD,
-    fused_ranking,
-    keyword_ranking,
-    retrieve,
-)
-from kbcheck.search.keywords import UNROUTED, Routing, fold_agents
-from kbcheck.search.terms import HIT, NOTHING
-from kbcheck.search.text import TextIndex
+from kbcheck.search.fusion import DEFAULT_TOP, DEPTH, FUSED, KEYWORD, agreement_of, fuse
+from kbcheck.search.keywords import Routing, fold_agents
+from kbcheck.search.methods import BY_CONFIG, Methods, SearchChoice, open_search
+from kbcheck.search.models import MethodUnavailableError
 
 _HEADINGS = ("prompt", "prompts", "question", "questions")
 _PADDING = " \t,;\xa0"  # what a spreadsheet leaves of empty cells
@@ -77,13 +68,17 @@ class EvaluatedQuestion(NamedTuple):
     fused: tuple[str, ...]  # the reading list
     agreement: int
     is_ownable: bool  # an agent owns one of its answers
-    rankings: dict[str, tuple[str, ...]]  # keyword and fused, or the engine's results alone
-    ties: dict[str, Tie]  # in the same lists; an engine's are not known
+    rankings: dict[str, tuple[str, ...]]  # keyword and fused, or another search's list alone
+    ties: dict[str, Tie]  # in the keyword and fused lists
     fused_agent: str | None = None  # chosen from the reading list
 
     @property
     def is_fused_right(self) -> bool:
         return bool(self.fused) and self.fused[0] in self.outcome.row.answers
+
+    @property
+    def has_right_fused_agent(self) -> bool:
+        return any(base_of(answer) == self.fused_agent for answer in self.outcome.row.answers)
 
     def placing(self, ranking: str) -> Placing:
         return placing_of(self.rankings[ranking], self.outcome.row.answers)
@@ -112,6 +107,8 @@ class Evaluation(NamedTuple):
     coverage: Coverage
     controls: list[tuple[str, Routing]]
     engine: str | None = None
+    method: str = KEYWORD
+    has_verdict: bool = True  # False for a search with no floor
 
     @property
     def fused_right(self) -> int:
@@ -119,11 +116,11 @@ class Evaluation(NamedTuple):
 
     @property
     def fused_agent_right(self) -> int:
-        return sum(one.fused_agent in {*map(base_of, one.outcome.row.answers)} for one in self.questions)
+        return sum(question.has_right_fused_agent for question in self.questions)
 
     @property
     def ranking_names(self) -> tuple[str, ...]:
-        return (KEYWORD, FUSED) if self.engine is None else (ENGINE,)
+        return (KEYWORD, FUSED) if self.method == KEYWORD else (self.method,)
 
     def metrics(self) -> dict[str, dict[str, float | None]]:
         return {
@@ -132,7 +129,7 @@ class Evaluation(NamedTuple):
         }
 
     def ties(self) -> dict[str, TieCount]:
-        names = self.ranking_names if self.engine is None else ()
+        names = self.ranking_names if self.method == KEYWORD else ()
         return {name: _count_ties(self.questions, name) for name in names}
 
     def sweep(self) -> Sweep:
@@ -164,115 +161,102 @@ def _count_ties(questions: Sequence[EvaluatedQuestion], ranking: str) -> TieCoun
     )
 
 
-def load_gold(fleet: Fleet, path: str) -> Gold:
-    """The gold file at a path from the command line. Raises unless every row can be graded."""
-    if not os.path.exists(path):
+def load_gold(fleet: Fleet, path: str | None) -> Gold:
+    """Return the gold file at a path from the command line or, with none, all the gold that the gate uses.
+
+    Raises unless every row can be graded.
+    """
+    if path is None:
+        files = [read_gold(fleet, gold_path) for gold_path in find_gold_paths(fleet)]
+    elif os.path.exists(path):
+        files = [read_gold(fleet, fleet.workspace.relative(path), read_file(path))]
+    else:
         raise GoldError(path, None, "no such gold file", as_typed=True)
-    gold = read_gold(fleet, fleet.workspace.relative(path), read_file(path))
-    require_sound(fleet, gold)
-    return gold
+    if not files:
+        raise UsageError(
+            'this fleet has no gold file; start one with `kbcheck gold add "QUESTION"`, or name one'
+        )
+    rows = tuple(row for gold in files for row in gold.rows)
+    for gold in files:
+        # A file whose rows are all skipped is at fault only if no other file has any.
+        require_sound(fleet, gold._replace(rows=rows))
+    return files[0]._replace(rows=rows, skipped=tuple(row for gold in files for row in gold.skipped))
 
 
 def evaluate_fleet(
-    fleet: Fleet, gold: Gold, top: int = DEFAULT_TOP, track: Track = untracked, controls: Sequence[str] = ()
+    fleet: Fleet,
+    gold: Gold,
+    top: int = DEFAULT_TOP,
+    track: Track = untracked,
+    controls: Sequence[str] = (),
+    choice: SearchChoice = BY_CONFIG,
 ) -> Evaluation:
-    index, text = open_index(fleet), TextIndex(fleet)
-    started = time.perf_counter()
-    outcomes = grade(index, gold.rows).outcomes
-    keyword_seconds, fused_seconds = time.perf_counter() - started, 0.0
-    questions = []
-    for outcome in track(outcomes, "Asking"):
-        started = time.perf_counter()
-        found = retrieve(index, text, outcome.asked, top)
-        fused_seconds += time.perf_counter() - started
-        lists = {KEYWORD: keyword_ranking(index, outcome.asked, top), FUSED: fused_ranking(found)}
-        rankings = {name: tuple(note_id for note_id, _ in ranking) for name, ranking in lists.items()}
-        ties = dict(zip(lists, ties_of(index.scores(outcome.asked), found, lists[FUSED], top), strict=True))
-        agent = next((best.agent for best in fold_agents(lists[FUSED][:top], index.agents)), None)
-        questions.append(
-            EvaluatedQuestion(
-                outcome,
-                rankings[FUSED][:top],
-                found.agreement,
-                is_ownable(fleet, outcome),
-                rankings,
-                ties,
-                agent,
-            )
-        )
+    """Grade the chosen search. The search by keys is graded with its fused reading list, as `kb` does."""
+    search = open_search(fleet, choice, top)
+    if search.shortfall:
+        raise MethodUnavailableError(search.shortfall)
+    started = search.clock()
+    rankings = search.search([*map(query_for, gold.rows), *map(Query, controls)], max(top, DEPTH), track)
+    seconds = (search.clock() - started) * len(gold.rows) / len(rankings)
+    to_gold, to_controls = rankings[: len(gold.rows)], rankings[len(gold.rows) :]
+    questions = [
+        _evaluated(fleet, Outcome(row, (), ranking.routing), ranking, search.name, top)
+        for row, ranking in zip(gold.rows, to_gold, strict=True)
+    ]
+    keyword_seconds = 0.0
+    if search.name == KEYWORD:
+        started = search.clock()
+        methods = Methods(fleet)
+        questions = [_with_reading_list(question, methods, top) for question in track(questions, "Fusing")]
+        keyword_seconds, seconds = seconds, search.clock() - started
+    has_verdict = any(ranking.has_verdict for ranking in rankings)
     return Evaluation(
-        entries=index.size,
-        agents=len(index.agents),
-        floor=index.floor,
+        entries=open_index(fleet).size if has_verdict else len(fleet.paths),
+        agents=len(fleet.agents),
+        floor=max(ranking.floor for ranking in rankings),
         questions=questions,
         skipped=len(gold.skipped),
-        summary=summarise(outcomes, index.agents),
+        summary=summarise([question.outcome for question in questions], fleet.agents),
         keyword_seconds=keyword_seconds,
-        fused_seconds=fused_seconds,
+        fused_seconds=seconds,
         top=top,
         coverage=coverage_of(fleet, gold),
-        controls=[(prompt, index.route(index.expand(prompt))) for prompt in controls],
+        controls=[(prompt, ranking.routing) for prompt, ranking in zip(controls, to_controls, strict=True)],
+        engine=None if choice.engine is None else choice.engine.command,
+        method=search.name,
+        has_verdict=has_verdict,
     )
 
 
-def is_ownable(fleet: Fleet, outcome: Outcome) -> bool:
-    return not fleet.agents.isdisjoint(map(base_of, outcome.row.answers))
+def _evaluated(fleet: Fleet, outcome: Outcome, ranking: Ranking, method: str, top: int) -> EvaluatedQuestion:
+    listed = tuple(match.note for match in ranking.matches)
+    return EvaluatedQuestion(
+        outcome,
+        fused=listed[:top],
+        agreement=ranking.agreement,
+        is_ownable=not fleet.agents.isdisjoint(map(base_of, outcome.row.answers)),
+        rankings={method: listed},
+        ties={},
+        fused_agent=ranking.routing.agent,
+    )
+
+
+def _with_reading_list(question: EvaluatedQuestion, methods: Methods, top: int) -> EvaluatedQuestion:
+    index, query = methods.keywords.index, Query(question.outcome.row.question)
+    by_keys, by_text = methods.fused(top).lists(query)
+    fused = fuse([by_keys, by_text])
+    listed = tuple(match.note for match in fused)
+    agents = fold_agents(((match.note, match.score) for match in fused[:top]), index.agents)
+    keyword_tie, fused_tie = ties_of(index.scores(index.expand(query.text)), by_keys, by_text)
+    return question._replace(
+        fused=listed[:top],
+        agreement=agreement_of(fused),
+        rankings={**question.rankings, FUSED: listed},
+        ties={KEYWORD: keyword_tie, FUSED: fused_tie},
+        fused_agent=agents[0].agent if agents else None,
+    )
 
 
 def coverage_of(fleet: Fleet, gold: Gold) -> Coverage:
     notes = {note_id for note_id in fleet.paths if not fleet.is_exempt(note_id) or fleet.note(note_id).keys}
     return Coverage(len(notes), sorted(notes.difference(*(row.answers for row in gold.rows))))
-
-
-_UNNAMED = "?"  # a reply gives the margin over the runner-up, but not its name
-
-
-def evaluate_engine(
-    fleet: Fleet, gold: Gold, engine: Engine, top: int, track: Track, controls: Sequence[str] = ()
-) -> Evaluation:
-    replies = ask_engine(engine, fleet, [*(row.question for row in gold.rows), *controls], track)
-    to_gold, to_controls = replies[: len(gold.rows)], replies[len(gold.rows) :]
-    questions = []
-    for row, reply in zip(gold.rows, to_gold, strict=True):
-        outcome = Outcome(row, (), _routing(reply, fleet.agents))
-        rankings = {ENGINE: reply.results}
-        questions.append(
-            EvaluatedQuestion(
-                outcome,
-                reply.results[:top],
-                reply.agreement,
-                is_ownable(fleet, outcome),
-                rankings,
-                {},
-                outcome.routing.agent,
-            )
-        )
-    return Evaluation(
-        entries=open_index(fleet).size,
-        agents=len(fleet.agents),
-        floor=next((reply.floor for reply in replies if reply.floor is not None), 0.0),
-        questions=questions,
-        skipped=len(gold.skipped),
-        summary=summarise([question.outcome for question in questions], fleet.agents),
-        keyword_seconds=0.0,
-        fused_seconds=sum(reply.seconds for reply in to_gold),
-        top=top,
-        coverage=coverage_of(fleet, gold),
-        controls=[
-            (prompt, _routing(reply, fleet.agents))
-            for prompt, reply in zip(controls, to_controls, strict=True)
-        ],
-        engine=engine.command,
-    )
-
-
-def _routing(reply: Reply, agents: frozenset[str]) -> Routing:
-    """An engine with no keyword ranking is judged by its first result, and one with no verdict is sure."""
-    top = reply.keyword_top or next(iter(reply.results), None)
-    if top is None or reply.verdict == NOTHING:
-        return UNROUTED
-    score = (reply.first_score or 0.0) if reply.keyword_score is None else reply.keyword_score
-    agent = reply.agent or (base_of(top) if base_of(top) in agents else None)
-    if score and reply.margin:
-        return Routing(top, score, _UNNAMED, score / reply.margin, reply.verdict or HIT, agent)
-    return Routing(top, score, None, 0.0, reply.verdict or HIT, agent)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
+from kbcheck.ask.grading import query_for
 from kbcheck.errors import GoldError, UsageError
 from kbcheck.files.decoding import split_lines
 from kbcheck.files.disk import read_file
@@ -29,12 +29,12 @@ from kbcheck.fleet.layout import base_of, stem_of
 from kbcheck.fleet.misses import log_path, one_line, read_log, read_log_text
 from kbcheck.limits import MAX_QUESTION_CHARS
 from kbcheck.note.words import fold, words
-from kbcheck.search.build import open_index
+from kbcheck.search.base import Match, Query
 from kbcheck.search.fusion import fuse
 from kbcheck.search.keywords import Routing
+from kbcheck.search.methods import Methods
 from kbcheck.search.similar import SimilarKeys
 from kbcheck.search.terms import HIT
-from kbcheck.search.text import TextIndex
 
 _OFFERED = 5
 _DEPTH = 30
@@ -50,33 +50,31 @@ class LikelyNote(NamedTuple):
 class AnswerFinder:
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
-        self._index = open_index(fleet)
+        self._methods = Methods(fleet)
 
-    def route(self, question: str) -> Routing:
-        return self._index.route(self._index.expand(question))
+    def route(self, question: str, answers: Sequence[str] = ()) -> Routing:
+        """Return what the fleet's own search makes of the question, asked as the gate will ask it."""
+        search = self._methods.open(self._fleet.settings.search)
+        return search.rank(query_for(GoldRow(question, tuple(answers))), 1).routing
 
     def likely(self, question: str, base: str | None = None) -> list[LikelyNote]:
-        """The best first. With `base`, that base's notes come before all others."""
-        fleet, asked = self._fleet, self._index.expand(question)
-        by_keys = [note_id for note_id, _ in self._index.rank(asked, _DEPTH)]
-        matches = self._text.search(asked, _DEPTH)
+        """Return the likeliest answers, best first. With `base`, that base's notes come before all others."""
+        fleet, query = self._fleet, Query(question)
+        by_keys = self._methods.keywords.entries(query, _DEPTH)
+        # With a table for each base, as `kb` has, the bases would take turns whatever their scores.
+        by_text = self._methods.bm25.entries(query, _DEPTH)[:_DEPTH]
         similar = [] if by_keys else SimilarKeys(fleet).of(words(question, fleet.stopwords))
-        by_spelling = [note_id for key in similar for note_id in key.note_ids]
-        fused = fuse([by_keys, [match.note_id for match in matches], by_spelling])
-        fused.sort(key=lambda found: base is not None and base_of(found.note_id).lower() != base.lower())
+        by_spelling = [Match(note_id, key.likeness) for key in similar for note_id in key.note_ids]
+        fused = fuse([by_keys, by_text, by_spelling])
+        fused.sort(key=lambda match: base is not None and base_of(match.note).lower() != base.lower())
         return [
             LikelyNote(
-                note_id,
-                fleet.note(note_id).title,
-                tuple(way for way, rank in zip(_WAYS, ranks, strict=True) if rank),
+                match.note,
+                fleet.note(match.note).title,
+                tuple(way for way, rank in zip(_WAYS, match.ranks, strict=True) if rank),
             )
-            for note_id, _, ranks in fused[:_OFFERED]
+            for match in fused[:_OFFERED]
         ]
-
-    @cached_property
-    def _text(self) -> TextIndex:
-        # With a table for each base, as `kb` has, the bases would take turns whatever their scores.
-        return TextIndex(self._fleet, one_table=True)
 
 
 def notes_named(fleet: Fleet, typed: str) -> tuple[str, ...]:
@@ -190,10 +188,13 @@ class GoldWriter:
         return path in find_gold_paths(self._fleet.patched({path: data}))
 
     def _spelt(self, answers: Sequence[str], data: bytes) -> list[str]:
-        """With or without the base's name, as the file has it. A repository's root has no lasting name."""
+        """Return the answers with or without the base's name, as the file has them. `kb` needs the name."""
         fleet = self._fleet
         written = [answer.path for row in parse_gold(data).rows for answer in row.answers]
-        is_short = not any(path in fleet.paths for path in written) if written else not fleet.root
+        if written:
+            is_short = all(as_written(fleet, resolve_answer(fleet, path)) == path for path in written)
+        else:
+            is_short = not fleet.root and not fleet.is_read_by_kb
         return [as_written(fleet, note_id) if is_short else note_id for note_id in answers]
 
     def _read(self, path: str) -> bytes:
@@ -249,23 +250,23 @@ def read_backlog(fleet: Fleet, finder: AnswerFinder, gold: GoldWriter) -> Backlo
         LoggedQuestion(miss.question, miss.times, miss.last, (miss.question,), None) for miss in read_log(log)
     ]
     merged: dict[str, LoggedQuestion] = {}
-    for one in (*misses, *_misroutes(fleet, os.path.join(os.path.dirname(log), MISROUTES_NAME))):
-        if (known := merged.get(identity := same_question(one.question))) is not None:
-            one = known._replace(
-                times=known.times + one.times,
-                last=max(known.last, one.last),
-                missed_as=known.missed_as + one.missed_as,
-                misroute=known.misroute or one.misroute,
+    for logged in (*misses, *_misroutes(fleet, os.path.join(os.path.dirname(log), MISROUTES_NAME))):
+        if (known := merged.get(identity := same_question(logged.question))) is not None:
+            logged = known._replace(
+                times=known.times + logged.times,
+                last=max(known.last, logged.last),
+                missed_as=known.missed_as + logged.missed_as,
+                misroute=known.misroute or logged.misroute,
             )
-        merged[identity] = one
+        merged[identity] = logged
     backlog = Backlog(log, [], [], [])
-    for one in sorted(merged.values(), key=lambda one: (-one.times, one.question)):
-        if gold.row_for(one.question):
-            backlog.in_gold.append(one)
-        elif len(one.question) < MAX_QUESTION_CHARS and any(map(str.isalnum, one.question)):
-            routing = finder.route(one.question)
-            one = one._replace(answer=routing.top if routing.verdict == HIT else None)
-            (backlog.answered if one.answer and not one.misroute else backlog.waiting).append(one)
+    for logged in sorted(merged.values(), key=lambda logged: (-logged.times, logged.question)):
+        if gold.row_for(logged.question):
+            backlog.in_gold.append(logged)
+        elif len(logged.question) < MAX_QUESTION_CHARS and any(map(str.isalnum, logged.question)):
+            routing = finder.route(logged.question)
+            logged = logged._replace(answer=routing.top if routing.verdict == HIT else None)
+            (backlog.answered if logged.answer and not logged.misroute else backlog.waiting).append(logged)
     return backlog
 
 
@@ -284,7 +285,7 @@ def _misroutes(fleet: Fleet, path: str) -> Iterator[LoggedQuestion]:
         yield LoggedQuestion(question, int(times[:18]), last, (), misroute)
     if faulty:
         shown = fleet.workspace.shown(fleet.workspace.relative(path))
-        more = f" and {len(faulty) - 1:,} more like it" * (len(faulty) > 1)
+        more = f" and {len(faulty) - 1:,} more like it" if len(faulty) > 1 else ""
         fleet.workspace.notice(
             f"{shown}:{faulty[0]}: skipped this line{more}; a row is a count, two dates, two agents "
             "and a question, with tabs between them"

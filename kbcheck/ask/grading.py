@@ -1,4 +1,4 @@
-"""Gold rows graded on a keyword index, and graded again only where a change can reach."""
+"""Grade gold rows on a search, and on a keyword index again only where a change can reach."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.fleet.layout import base_of
+from kbcheck.progress import Track, untracked
+from kbcheck.search.base import Match, Query, Search
 from kbcheck.search.keywords import KeywordIndex, Routing, Words
 from kbcheck.search.terms import HIT
 
@@ -26,11 +28,11 @@ class _QuestionText:
         self._ends = list(accumulate(map(len, lines)))
 
     def containing(self, term: str) -> Iterator[int]:
-        found = self._text.find(term)
-        while 0 <= found < len(self._text):
-            at = bisect_right(self._ends, found)
+        offset = self._text.find(term)
+        while 0 <= offset < len(self._text):
+            at = bisect_right(self._ends, offset)
             yield at
-            found = self._text.find(term, self._ends[at])
+            offset = self._text.find(term, self._ends[at])
 
 
 class AffectedQuestions:
@@ -68,8 +70,9 @@ class AffectedQuestions:
 
 class Outcome(NamedTuple):
     row: GoldRow
-    asked: Words
+    asked: Words  # empty unless it was graded on a keyword index
     routing: Routing
+    matches: Sequence[Match] = ()  # empty if it was graded on a keyword index
 
     @property
     def is_right(self) -> bool:
@@ -91,6 +94,22 @@ class Outcome(NamedTuple):
     @property
     def has_right_agent(self) -> bool:
         return any(base_of(answer) == self.routing.agent for answer in self.row.answers)
+
+
+def query_for(row: GoldRow) -> Query:
+    """Return the row's question, to be asked in the version and language that its answer is in."""
+    return Query(row.question, beside=row.answers[0] if row.answers else None)
+
+
+def grade_search(
+    search: Search, rows: Sequence[GoldRow], limit: int, track: Track = untracked
+) -> list[Outcome]:
+    """Return how each row fares, with the best `limit` notes."""
+    rankings = search.search([query_for(row) for row in rows], limit, track)
+    return [
+        Outcome(row, (), ranking.routing, ranking.matches)
+        for row, ranking in zip(rows, rankings, strict=True)
+    ]
 
 
 class Grading:

@@ -11,6 +11,10 @@ from kbcheck.files.paths import composed, is_within, join, resolve
 from kbcheck.fleet.aliases import values_of
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import MANIFEST, Agent, base_of, path_in_base, read_pairs, species_of
+from kbcheck.search.build import open_index
+from kbcheck.search.fusion import FUSED, KEYWORD
+from kbcheck.search.methods import TEXT, Methods
+from kbcheck.search.models import Models
 
 
 class Member(NamedTuple):
@@ -46,12 +50,12 @@ class Listed(NamedTuple):
     keys: int
 
 
-def roster_of(view: Session) -> Roster:
-    fleet = view.fleet
+def roster_of(session: Session) -> Roster:
+    fleet = session.fleet
     manifest = read_pairs(fleet.snapshot, join(fleet.root, MANIFEST))
     name, role = (next(iter(values_of(manifest, key)), None) for key in ("name", "role"))
     notes = Counter(map(base_of, fleet.paths))
-    entries = Counter(map(base_of, filter(view.index.postings.is_entry, fleet.paths)))
+    entries = Counter(map(base_of, filter(session.index.postings.is_entry, fleet.paths)))
     members = [
         Member(base.name, base.agent, notes[base.name], entries[base.name]) for base in fleet.served_bases
     ]
@@ -62,7 +66,7 @@ def notes_with(fleet: Fleet, facets: Facets) -> list[Listed]:
     base = base_named(fleet, facets.base) if facets.base else None
     folder = composed(resolve("", facets.folder or "")).strip("/")
     wanted = (facets.kind, facets.stage, facets.provenance)
-    found = []
+    listed = []
     for note_id in sorted(fleet.paths):
         if base in (None, base_of(note_id)) and is_within(path_in_base(note_id), folder):
             note = fleet.note(note_id)
@@ -70,7 +74,43 @@ def notes_with(fleet: Fleet, facets: Facets) -> list[Listed]:
             stage, provenance = front_matter_value(note, "stage"), front_matter_value(note, "provenance")
             pairs = zip(wanted, (kind, stage, provenance), strict=True)
             if all(not want or want.lower() == (value or "").lower() for want, value in pairs):
-                found.append(
+                listed.append(
                     Listed(note_id, note.title, note.purpose, kind, stage, provenance, len(note.keys))
                 )
-    return found
+    return listed
+
+
+class IndexCounts(NamedTuple):
+    root: str
+    bases: int
+    agents: int
+    entries: int
+    keyless: list[str]  # notes that should have keys and have none
+    exempt: list[str]  # notes that have none and need none
+    aliases: int
+    chunks: int
+    floor: float
+
+
+def count_index(fleet: Fleet, models: Models) -> IndexCounts:
+    """Bring the cache up to date for the fleet's search, and return what it holds."""
+    methods = Methods(fleet, models)
+    if shortfall := methods.open(fleet.settings.search).shortfall:
+        fleet.workspace.notice(shortfall)
+    text = methods.text if fleet.settings.search in (KEYWORD, TEXT, FUSED) else methods.bm25
+    index = open_index(fleet, overlay_limit=0)
+    without_keys = sorted(note_id for note_id in fleet.paths if not index.postings.is_entry(note_id))
+    needs_keys = {
+        note_id: fleet.settings.reads_keys and not fleet.is_exempt(note_id) for note_id in without_keys
+    }
+    return IndexCounts(
+        root=fleet.workspace.shown(fleet.root),
+        bases=len(fleet.served_bases),
+        agents=len(fleet.agents),
+        entries=index.size,
+        keyless=[note_id for note_id in without_keys if needs_keys[note_id]],
+        exempt=[note_id for note_id in without_keys if not needs_keys[note_id]],
+        aliases=len(fleet.aliases),
+        chunks=text.index.table().size,
+        floor=index.floor,
+    )

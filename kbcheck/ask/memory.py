@@ -17,8 +17,8 @@ from kbcheck.ask.session import LiveFleet, Place, Session
 from kbcheck.errors import UsageError
 from kbcheck.fleet.misses import log_path, one_line
 from kbcheck.limits import MAX_QUESTION_CHARS
-from kbcheck.search.fusion import DEFAULT_TOP, FUSED
-from kbcheck.search.methods import METHODS
+from kbcheck.search.fusion import DEFAULT_TOP, FUSED, KEYWORD
+from kbcheck.search.methods import require_method
 from kbcheck.search.models import Models
 
 _MOST_RESULTS = 1_000_000
@@ -54,7 +54,7 @@ class Memory:
         models = self._models(model, reranker)
         self._live = LiveFleet(Place(path, root is not None, include_private, use_cache, settings, models))
         weakref.finalize(self, self._live.close)
-        self._log = self._live.use(lambda view: log_path(view.fleet))
+        self._log = self._live.use(lambda session: log_path(session.fleet))
         self._log_misses = log_misses
         self._classifier_timeout = classifier_timeout
 
@@ -71,11 +71,11 @@ class Memory:
     def route(
         self, question: str, *, top: int = DEFAULT_TOP, base: str | None = None, classify: bool = False
     ) -> Answer:
-        """The verdict, the owner and the best notes, by keywords alone. It holds no passages."""
+        """Return the verdict, the owner and the best notes. A search by keys gives no passages."""
         return self._answer(Asking(question, top, base, None), classify)
 
     def retrieve(
-        self, question: str, *, top: int = DEFAULT_TOP, base: str | None = None, method: str = FUSED
+        self, question: str, *, top: int = DEFAULT_TOP, base: str | None = None, method: str | None = None
     ) -> tuple[Result, ...]:
         """The reading list alone: `ask(...).results`."""
         return self.ask(question, top=top, base=base, method=method).results
@@ -86,45 +86,50 @@ class Memory:
         *,
         top: int = DEFAULT_TOP,
         base: str | None = None,
-        method: str = FUSED,
+        method: str | None = None,
         classify: bool = False,
     ) -> Answer:
-        """The verdict and owner of `route`, with a reading list that `method` ranks."""
-        if method not in METHODS:
-            raise UsageError(f"there is no method `{method}`; choose from {', '.join(METHODS)}")
+        """Return the verdict and owner of `route`, with a reading list that `method` ranks.
+
+        With no method, that is the `search` setting, or `fused` where the setting is `keyword`.
+        """
+        if method is None:
+            search = self._live.use(lambda session: session.fleet.settings.search)
+            method = FUSED if search == KEYWORD else search
+        require_method(method)
         return self._answer(Asking(question, top, base, method), classify)
 
     def remember(self, claim: str) -> Proposal:
         """Whether the notes already say this. It writes nothing."""
         _require_text(claim, "claim")
-        return self._live.use(lambda view: weigh(view, claim))
+        return self._live.use(lambda session: weigh(session, claim))
 
     def show(self, reference: StrPath) -> Quote:
         """The passage with this handle or unique prefix of one, or the note with this id or path."""
         _require_text(os.fspath(reference), "reference")
-        return self._live.use(lambda view: quote(view.fleet, os.fspath(reference)))
+        return self._live.use(lambda session: quote(session.fleet, os.fspath(reference)))
 
     def _answer(self, asking: Asking, classify: bool) -> Answer:
         _require_text(asking.question, "question")
         if not isinstance(asking.top, int) or not 0 < asking.top <= _MOST_RESULTS:
             raise UsageError(f"top must be a whole number from 1 to {_MOST_RESULTS}, not {asking.top!r}")
 
-        def prepare(view: Session) -> Callable[[], Answer]:
-            found = answer(view, asking)
-            is_missed = not found.served and is_loss(view, asking.question)
-            keys = keys_to_log(view, asking.question) if is_missed else None
-            brief = brief_for(view, asking) if classify else None
-            return lambda: self._finish(found, keys, brief)
+        def prepare(session: Session) -> Callable[[], Answer]:
+            reply = answer(session, asking)
+            is_missed = not reply.served and is_loss(session, asking.question)
+            keys = keys_to_log(session, asking.question) if is_missed else None
+            brief = brief_for(session, asking) if classify else None
+            return lambda: self._finish(reply, keys, brief)
 
         # Logging and classifying happen once, and while other threads have the fleet.
         return self._live.use(prepare)()
 
-    def _finish(self, found: Answer, keys: list[str] | None, brief: ClassifierPrompt | None) -> Answer:
+    def _finish(self, reply: Answer, keys: list[str] | None, brief: ClassifierPrompt | None) -> Answer:
         if keys is not None:
-            found = with_loss(found, self._log, keys, self._log_misses)
+            reply = with_loss(reply, self._log, keys, self._log_misses)
         if brief is not None:
-            found = with_classification(found, brief, self._classifier_timeout)
-        return found
+            reply = with_classification(reply, brief, self._classifier_timeout)
+        return reply
 
     def _models(self, model: StrPath | None, reranker: StrPath | None) -> Models:
         usual = Models()
@@ -161,7 +166,7 @@ class CliMemory(Memory):
         return self._log_misses
 
     def misses(self, most: int | None) -> Review:
-        return self.look(lambda view: review(view, self._log, most))
+        return self.look(lambda session: review(session, self._log, most))
 
     def _models(self, model: StrPath | None, reranker: StrPath | None) -> Models:
         return self._given_models

@@ -11,8 +11,10 @@ from kbcheck.ask.route import best_of_each_base, neighbours_of
 from kbcheck.ask.session import Session
 from kbcheck.fleet.misses import Logged, Miss, log_miss, read_log
 from kbcheck.note.words import words
-from kbcheck.search.fusion import TEXT_CHUNKS_PER_RESULT
+from kbcheck.search.base import Query
+from kbcheck.search.fusion import KEYWORD, TEXT_CHUNKS_PER_RESULT
 from kbcheck.search.keywords import Routing
+from kbcheck.search.text import passages_in
 
 NEAREST_NOTES = 3
 
@@ -36,15 +38,16 @@ class Review(NamedTuple):
     misses: list[Reviewed]
 
 
-def is_loss(view: Session, question: str) -> bool:
-    """No entry of the whole fleet scores, and it has entries. A `guess` is no loss."""
-    return view.index.size > 0 and not view.index.scores(view.index.expand(question))
+def is_loss(session: Session, question: str) -> bool:
+    """Return whether nothing scores in the whole fleet, though something could. A `guess` is no loss."""
+    is_searchable = session.index.size > 0 if session.search.name == KEYWORD else bool(session.fleet.paths)
+    return is_searchable and not session.search.rank(Query(question), 1).matches
 
 
-def keys_to_log(view: Session, question: str) -> list[str]:
+def keys_to_log(session: Session, question: str) -> list[str]:
     """The spelling neighbours, less the private layer's: the log is read without `--all` too."""
-    neighbours = neighbours_of(view, question)
-    return [found.key for found in neighbours if not all(map(view.fleet.is_private, found.note_ids))]
+    neighbours = neighbours_of(session, question)
+    return [similar.key for similar in neighbours if not all(map(session.fleet.is_private, similar.note_ids))]
 
 
 def with_loss(answer: Answer, log: str, keys: list[str], should_log: bool) -> Answer:
@@ -55,27 +58,28 @@ def with_loss(answer: Answer, log: str, keys: list[str], should_log: bool) -> An
     return replace(answer, loss=loss, notices=(*answer.notices, *said))
 
 
-def review(view: Session, log: str, most: int | None) -> Review:
+def review(session: Session, log: str, most: int | None) -> Review:
     misses = read_log(log)
     reviewed = []
     for miss in misses[:most]:
-        routing = view.index.route(view.index.expand(miss.question))
-        nearest = [] if routing.top else _nearest(view, miss.question)
+        routing = session.search.rank(Query(miss.question), 1).routing
+        nearest = [] if routing.top else _nearest(session, miss.question)
         reviewed.append(Reviewed(miss, routing, routing.top is not None, nearest))
     return Review(log.replace("\\", "/"), len(misses), reviewed)
 
 
-def _nearest(view: Session, question: str) -> list[Nearby]:
+def _nearest(session: Session, question: str) -> list[Nearby]:
     """Notes by how many of the question's words they come near: in a passage, or by a key's spelling."""
-    asked = view.index.expand(question)
+    asked = session.index.expand(question)
     in_text: dict[str, tuple[str, ...]] = {}
-    for match in best_of_each_base(view, asked, TEXT_CHUNKS_PER_RESULT):
-        if match.note_id not in in_text:
-            held = set(words(" ".join(view.text.chunks(match.note_id)[match.ordinal]), view.fleet.stopwords))
-            in_text[match.note_id] = tuple(word for word in dict.fromkeys(asked) if word in held)
+    for match in best_of_each_base(session, asked, TEXT_CHUNKS_PER_RESULT):
+        if match.note not in in_text:
+            passage = passages_in(session.fleet, match.note)[match.passages[0]]
+            held = set(words(" ".join(passage), session.fleet.stopwords))
+            in_text[match.note] = tuple(word for word in dict.fromkeys(asked) if word in held)
     keys: dict[str, list[str]] = {}
-    reached = {note_id: set(found) for note_id, found in in_text.items()}
-    for neighbour in neighbours_of(view, question):
+    reached = {note_id: set(shared) for note_id, shared in in_text.items()}
+    for neighbour in neighbours_of(session, question):
         for note_id in neighbour.note_ids:
             keys.setdefault(note_id, []).append(neighbour.key)
             reached.setdefault(note_id, set()).add(neighbour.asked_word)

@@ -84,7 +84,7 @@ class Loss:
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
-    """The verdict, `keyword_top` and `contenders` come from keywords, whichever method made `results`."""
+    """The verdict, `keyword_top` and `contenders` come from `search`, whichever method made `results`."""
 
     question: str
     words: tuple[str, ...]  # what the scorers saw: no stopwords, aliases added
@@ -107,6 +107,7 @@ class Answer:
     aliases: int
     skipped: tuple[str, ...]  # bases that were left out; `notices` says why
     notices: tuple[str, ...]
+    search: str = "keyword"  # the `search` setting; any other has no floor, so what it finds first is a hit
 
     @property
     def served(self) -> bool:

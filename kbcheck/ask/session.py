@@ -23,12 +23,11 @@ from kbcheck.fleet.locate import bases_left_out, open_fleet
 from kbcheck.fleet.misses import LOG_NAME
 from kbcheck.fleet.settings import CONFIG_NAME
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.search.build import open_index
+from kbcheck.search.base import BuiltInSearch
 from kbcheck.search.keywords import KeywordIndex
 from kbcheck.search.methods import Methods
 from kbcheck.search.models import Models
 from kbcheck.search.similar import SimilarKeys
-from kbcheck.search.text import TextIndex
 
 _SETTINGS_FILES = (MANIFEST, AGENT_CARD, ALIAS_FILE, CONFIG_NAME, GITIGNORE)
 
@@ -105,10 +104,10 @@ def _stamp(path: str) -> _Stamp:
 
 _ATTEMPTS = 5
 # An index remembers every word that it is asked, so a server's memory would grow for ever.
-_USES_PER_VIEW = 20_000
-_DRAFTS_PER_VIEW = 100
-# A closed view is full of cycles, which the command line seldom collects. Collecting takes a moment.
-_VIEWS_PER_COLLECTION = 4
+_USES_PER_SESSION = 20_000
+_DRAFTS_PER_SESSION = 100
+# A closed session is full of cycles, which the command line seldom collects. Collecting takes a moment.
+_SESSIONS_PER_COLLECTION = 4
 
 _T = TypeVar("_T")
 
@@ -129,7 +128,7 @@ class Session:
         self._settled = settled_before()
         self._models = place.models
         self.fleet = open_fleet(workspace, place.path if place.is_root else None, near=place.path)
-        self.uses_left = _USES_PER_VIEW
+        self._uses_left = _USES_PER_SESSION
         self._versions: dict[sqlite3.Connection, int] = {}
         self._shared: dict[object, Any] = {}
 
@@ -141,20 +140,21 @@ class Session:
         return built
 
     @cached_property
-    def index(self) -> KeywordIndex:
-        return open_index(self.fleet)
+    def methods(self) -> Methods:
+        return Methods(self.fleet, self._models)
 
     @cached_property
-    def text(self) -> TextIndex:
-        return TextIndex(self.fleet)
+    def search(self) -> BuiltInSearch:
+        """The search that the config names. It decides each question's verdict and owner."""
+        return self.methods.open(self.fleet.settings.search)
+
+    @property
+    def index(self) -> KeywordIndex:
+        return self.methods.keywords.index
 
     @cached_property
     def neighbours(self) -> SimilarKeys:
         return SimilarKeys(self.fleet)
-
-    @cached_property
-    def scorers(self) -> Methods:
-        return Methods(self.fleet, self.index, self._models)
 
     @cached_property
     def left_out(self) -> tuple[str, ...]:
@@ -164,17 +164,21 @@ class Session:
     def _watch(self) -> Watch:
         return Watch(self.fleet, self._settled)
 
+    def invalidate(self) -> None:
+        """Have the next job open the fleet afresh."""
+        self._uses_left = 0
+
     def count_draft(self) -> None:
-        """Each draft leaves a parsed note behind, so a view serves far fewer drafts than questions."""
-        self.uses_left -= _USES_PER_VIEW // _DRAFTS_PER_VIEW
+        """Each draft leaves a parsed note behind, so a session serves far fewer drafts than questions."""
+        self._uses_left -= _USES_PER_SESSION // _DRAFTS_PER_SESSION
 
     def close(self) -> None:
-        self._shared.clear()  # it refers back to the view, and is most of its size
+        self._shared.clear()  # it refers back to the session, and is most of its size
         self.fleet.workspace.close()
 
     def rest(self) -> None:
         """End the read transactions, which would keep other processes from tidying the cache."""
-        self.uses_left -= 1
+        self._uses_left -= 1
         self._versions = {}
         for connection in self.fleet.workspace.readers:
             with suppress(sqlite3.ProgrammingError):  # closed: that index is in memory
@@ -183,7 +187,7 @@ class Session:
 
     def resume(self) -> bool:
         """Whether the files and the cache are still as they were."""
-        if self.uses_left <= 0 or not self._watch.is_unchanged():
+        if self._uses_left <= 0 or not self._watch.is_unchanged():
             return False
         for connection, version in self._versions.items():
             connection.execute("BEGIN")
@@ -204,7 +208,7 @@ class LiveFleet:
     def __init__(self, place: Place) -> None:
         self.place = place
         self._lock = threading.RLock()
-        self._view: Session | None = None
+        self._session: Session | None = None
         self._opened = 0
 
     def use(self, job: Callable[[Session], _T]) -> _T:
@@ -217,40 +221,40 @@ class LiveFleet:
 
     def close(self) -> None:
         with self._lock:
-            view, self._view = self._view, None
-            if view is not None:
-                view.close()
+            session, self._session = self._session, None
+            if session is not None:
+                session.close()
 
     def _attempt(self, job: Callable[[Session], _T]) -> _T:
-        view = self._current()
+        session = self._current()
         try:
-            return job(view)
+            return job(session)
         except (ChangedWhileReadError, InputError) as error:
-            view.uses_left = 0
-            view.fleet.workspace.show_path_in(error)
+            session.invalidate()
+            session.fleet.workspace.show_path_in(error)
             raise
         finally:
             try:
-                view.rest()
+                session.rest()
             except sqlite3.Error:
                 self.close()
 
     def _current(self) -> Session:
         with suppress(sqlite3.Error, InputError):
-            if self._view is not None and self._view.resume():
-                return self._view
+            if self._session is not None and self._session.resume():
+                return self._session
         self.close()
         self._opened += 1
-        if not self._opened % _VIEWS_PER_COLLECTION:
+        if not self._opened % _SESSIONS_PER_COLLECTION:
             gc.collect()
         place = self.place
         workspace = Workspace(
             place.path, include_private=place.include_private, use_cache=place.use_cache, config=place.config
         )
         try:
-            self._view = Session(workspace, place)
+            self._session = Session(workspace, place)
         except BaseException as error:
             workspace.show_path_in(error)
             workspace.close()
             raise
-        return self._view
+        return self._session

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from kbcheck.ask.grading import Outcome
 from kbcheck.fleet.layout import base_of, tie_order
-from kbcheck.search.fusion import KEYWORD_FILES_PER_RESULT, Retrieval, fuse
+from kbcheck.search.base import Match
+from kbcheck.search.fusion import fuse
 from kbcheck.search.keywords import Routing
 from kbcheck.search.terms import GUESS, HIT, NOTHING
-from kbcheck.search.text import TextMatch
 
 SEPARATES, OVERLAPS = "SEPARATES", "OVERLAPS"
 
@@ -40,9 +40,9 @@ class Separation(NamedTuple):
 def separation_of(outcomes: Iterable[Outcome]) -> Separation:
     hits: list[float] = []
     misses: list[float] = []
-    for row, _, routing in outcomes:
-        if row.answers:
-            (hits if routing.top in row.answers else misses).append(routing.score)
+    for outcome in outcomes:
+        if outcome.row.answers:
+            (hits if outcome.is_right else misses).append(outcome.routing.score)
     return Separation(sorted(hits), sorted(misses))
 
 
@@ -163,32 +163,27 @@ class Tie(NamedTuple):
     reversed_top: str | None  # the first note when every tie breaks the other way
 
 
-def ties_of(
-    scores: dict[str, float], found: Retrieval, fused: Sequence[tuple[str, float]], top: int
-) -> tuple[Tie, Tie]:
-    """In the keyword list, of which `scores` is the whole, and in the fused one."""
-    depth = KEYWORD_FILES_PER_RESULT * top
-    lowest = found.by_keyword[-1][1] if found.by_keyword else 0.0
-    by_keyword = _reversed_order(scored for scored in scores.items() if scored[1] >= lowest)[:depth]
-    again = _reversed_order(
-        (note_id, score) for note_id, score, _ in fuse([by_keyword, _reversed_text(found.by_text)])
-    )
-    return _tie(found.by_keyword, by_keyword), _tie(fused, again)
+def ties_of(scores: dict[str, float], by_keys: Sequence[Match], by_text: Sequence[Match]) -> tuple[Tie, Tie]:
+    """Return the tie of the keyword list, of which `scores` is the whole, and that of the fused list."""
+    lowest = by_keys[-1].score if by_keys else 0.0
+    contenders = (Match(note_id, score) for note_id, score in scores.items() if score >= lowest)
+    keys_reversed = _ties_reversed(contenders)[: len(by_keys)]
+    fused_reversed = _ties_reversed(fuse([keys_reversed, _text_ties_reversed(by_text)]))
+    return _tie(by_keys, keys_reversed), _tie(fuse([by_keys, by_text]), fused_reversed)
 
 
-def _tie(ranking: Sequence[tuple[str, float]], reversed_ranking: list[str]) -> Tie:
-    return Tie(len(ranking) > 1 and ranking[0][1] == ranking[1][1], next(iter(reversed_ranking), None))
+def _tie(matches: Sequence[Match], reversed_matches: Sequence[Match]) -> Tie:
+    is_tied = len(matches) > 1 and matches[0].score == matches[1].score
+    return Tie(is_tied, reversed_matches[0].note if reversed_matches else None)
 
 
-def _reversed_order(scored: Iterable[tuple[str, float]]) -> list[str]:
-    return [
-        note_id for note_id, _ in sorted(scored, key=lambda note: (note[1], tie_order(note[0])), reverse=True)
-    ]
+def _ties_reversed(matches: Iterable[Match]) -> list[Match]:
+    return sorted(matches, key=lambda match: (match.score, tie_order(match.note)), reverse=True)
 
 
-def _reversed_text(matches: Sequence[TextMatch]) -> list[str]:
-    """Chunks of one base with one score trade places. Scores of different bases are never compared."""
-    tied: dict[tuple[str, float], list[str]] = {}
+def _text_ties_reversed(matches: Sequence[Match]) -> list[Match]:
+    """Let passages of one base with one score trade places. Scores of different bases are never compared."""
+    tied: dict[tuple[str, float], list[Match]] = {}
     for match in matches:
-        tied.setdefault((base_of(match.note_id), match.score), []).append(match.note_id)
-    return [tied[base_of(match.note_id), match.score].pop() for match in matches]
+        tied.setdefault((base_of(match.note), match.score), []).append(match)
+    return [tied[base_of(match.note), match.score].pop() for match in matches]

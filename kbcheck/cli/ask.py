@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from kbcheck.ask.classifier import DEFAULT_SECONDS
+from kbcheck.ask.inventory import count_index
 from kbcheck.ask.memory import CliMemory
 from kbcheck.ask.results import Quote
 from kbcheck.cli.options import add_fleet_flags, open_workspace, positive
@@ -18,7 +19,6 @@ from kbcheck.report.answers import answer_lines, counts_lines, proposal_lines, q
 from kbcheck.report.answers_json import answer_json, proposal_json, quote_json, review_json
 from kbcheck.report.formats import fit_to_show
 from kbcheck.report.terminal import Terminal, show_notices
-from kbcheck.search.build import count_index
 from kbcheck.search.fusion import DEFAULT_TOP, FUSED
 from kbcheck.search.methods import METHODS
 
@@ -90,13 +90,13 @@ def configure_route(parser: argparse.ArgumentParser) -> None:
 
 
 def route_command(arguments: argparse.Namespace) -> int:
-    method = arguments.method or (FUSED if arguments.format == "json" else None)
     asking = {"top": arguments.top, "base": arguments.base, "classify": arguments.classify}
-    with open_memory(arguments, models=models_from(arguments), **question_options(arguments)) as memory:
-        if method is None:
+    models = models_from(arguments, may_download=arguments.method is not None)
+    with open_memory(arguments, models=models, **question_options(arguments)) as memory:
+        if arguments.method is None and arguments.format == "text":
             answer = memory.route(arguments.question, **asking)
         else:
-            answer = memory.ask(arguments.question, method=method, **asking)
+            answer = memory.ask(arguments.question, method=arguments.method, **asking)
         answer = _fit_to_show(answer, memory)
     show_notices(answer.notices)
     if arguments.format == "json":
@@ -172,11 +172,14 @@ def configure_index(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("root", metavar="ROOT", nargs="?", default=".", help="the fleet (default: here)")
     parser.add_argument("--format", choices=("text", "json"), default="text")
     add_fleet_flags(parser)
+    add_model_flags(parser)
 
 
 def index_command(arguments: argparse.Namespace) -> int:
     with open_workspace(arguments.root, arguments) as workspace:
-        fleets = [count_index(fleet) for fleet in open_fleets(workspace, arguments.root)]
+        fleets = [
+            count_index(fleet, models_from(arguments)) for fleet in open_fleets(workspace, arguments.root)
+        ]
     cache = workspace.cache.path if workspace.cache else None
     if workspace.cache and not workspace.cache.is_writable():
         workspace.notice(f"the cache at {cache} cannot be written; set KBCHECK_CACHE_DIR to a place that can")

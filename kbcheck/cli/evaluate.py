@@ -4,13 +4,24 @@ from __future__ import annotations
 
 import argparse
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from kbcheck.ask.compare import run_trial
-from kbcheck.ask.evaluate import Evaluation, evaluate_engine, evaluate_fleet, load_controls, load_gold
+from kbcheck.ask.evaluate import Evaluation, evaluate_fleet, load_controls, load_gold
 from kbcheck.cli.options import add_fleet_flags, open_workspace, positive
-from kbcheck.cli.search_options import add_engine_flags, add_model_flags, engine_from, models_from
+from kbcheck.cli.search_options import (
+    add_engine_flags,
+    add_model_flags,
+    add_search_flags,
+    engine_from,
+    models_from,
+    search_from,
+)
 from kbcheck.errors import COULD_NOT_RUN, PASSED
 from kbcheck.files.writing import write_file
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import Gold
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.report.compare import compare_json, compare_lines
 from kbcheck.report.evaluation import eval_lines
@@ -22,10 +33,23 @@ from kbcheck.search.methods import METHODS
 
 
 def add_gold_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("gold", metavar="GOLD", help="the file of questions and their answers")
+    parser.add_argument(
+        "gold", metavar="GOLD", nargs="?", help="the file of questions (default: the gold that the gate uses)"
+    )
     parser.add_argument(
         "root", metavar="ROOT", nargs="?", help="the fleet (default: the gold file's, else here)"
     )
+
+
+@contextmanager
+def _fleet_and_gold(arguments: argparse.Namespace) -> Iterator[tuple[Fleet, Gold]]:
+    gold, root = arguments.gold, arguments.root
+    if root is None and gold is not None and os.path.isdir(gold):
+        gold, root = None, gold
+    with open_workspace(root or gold or ".", arguments) as workspace:
+        fleet = open_fleet(workspace, root, near=gold or ".")
+        yield fleet, load_gold(fleet, gold)
+    show_notices(workspace.notices)
 
 
 def configure_eval(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +71,7 @@ def configure_eval(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--ties", action="store_true", help="list every answer that a tie in score decided")
     parser.add_argument("--trec", metavar="DIR", help="write TREC qrels and run files there")
     add_fleet_flags(parser)
-    add_engine_flags(parser)
+    add_search_flags(parser)
 
 
 def eval_command(arguments: argparse.Namespace) -> int:
@@ -60,7 +84,8 @@ def eval_command(arguments: argparse.Namespace) -> int:
     elif arguments.format == "html":
         from kbcheck.report.pages import eval_page
 
-        show_report(eval_page(evaluation, os.path.basename(arguments.gold)), "html")
+        gold_names = {os.path.basename(question.outcome.row.path) for question in evaluation.questions}
+        show_report(eval_page(evaluation, ", ".join(sorted(gold_names))), "html")
     else:
         Terminal().show(eval_lines(evaluation, with_sweep, arguments.ties))
     return PASSED
@@ -68,16 +93,10 @@ def eval_command(arguments: argparse.Namespace) -> int:
 
 def _evaluate(arguments: argparse.Namespace) -> Evaluation:
     controls = [] if arguments.control is None else load_controls(arguments.control)
-    engine = engine_from(arguments)
-    with open_workspace(arguments.root or arguments.gold, arguments) as workspace:
-        fleet = open_fleet(workspace, arguments.root, near=arguments.gold)
-        gold = load_gold(fleet, arguments.gold)
-        if engine is None:
-            evaluation = evaluate_fleet(fleet, gold, arguments.top, track, controls)
-        else:
-            evaluation = evaluate_engine(fleet, gold, engine, arguments.top, track, controls)
-    show_notices(workspace.notices)
-    return fit_to_show(evaluation, [fleet], arguments.format)
+    choice = search_from(arguments, may_read_in_place=True)
+    with _fleet_and_gold(arguments) as (fleet, gold):
+        evaluation = evaluate_fleet(fleet, gold, arguments.top, track, controls, choice)
+        return fit_to_show(evaluation, [fleet], arguments.format)
 
 
 def _export(evaluation: Evaluation, directory: str) -> None:
@@ -101,25 +120,16 @@ def configure_compare(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="ask the reranker and the engine only N rows, the same each run",
     )
-    parser.add_argument("--download", action="store_true", help="fetch the models that are not here yet")
     add_fleet_flags(parser)
     add_model_flags(parser)
     add_engine_flags(parser)
 
 
 def compare_command(arguments: argparse.Namespace) -> int:
-    models = models_from(arguments)
-    if not arguments.download and not arguments.methods:
-        # To name a model or a method is to ask for the download.
-        unnamed = {models.embedder, models.reranker} - {arguments.model, arguments.reranker}
-        models = models._replace(withheld=frozenset(unnamed))
-    with open_workspace(arguments.root or arguments.gold, arguments) as workspace:
-        fleet = open_fleet(workspace, arguments.root, near=arguments.gold)
-        gold = load_gold(fleet, arguments.gold)
-        trial = run_trial(
-            fleet, gold, arguments.methods or METHODS, models, engine_from(arguments), arguments.sample
-        )
-    show_notices(workspace.notices)
+    models = models_from(arguments, may_download=bool(arguments.methods))
+    engine = engine_from(arguments, may_read_in_place=True)
+    with _fleet_and_gold(arguments) as (fleet, gold):
+        trial = run_trial(fleet, gold, arguments.methods or METHODS, models, engine, arguments.sample)
     if arguments.format == "json":
         Terminal().json(compare_json(trial))
     else:

@@ -110,7 +110,7 @@ class _GoldDialogue:
             is_logged = is_in_ci()
             Terminal().show(backlog_lines(backlog, shows_questions=not is_logged))
             return
-        waiting = sorted([*backlog.waiting, *backlog.answered], key=lambda one: -one.times)
+        waiting = sorted([*backlog.waiting, *backlog.answered], key=lambda logged: -logged.times)
         self._screen.show([PRIVACY, CHOICES] if waiting else [])
         added = 0
         for number, logged in enumerate(waiting, 1):
@@ -166,10 +166,11 @@ class _GoldDialogue:
 
     def _write(self, question: str, answers: tuple[str, ...]) -> None:
         row = self._gold.add(tidy_question(question), answers)
-        Terminal().show(added_lines(row, self._finder.route(question)))
+        today = self._finder.route(question, answers)
+        Terminal().show(added_lines(row, today, self._fleet.settings.search))
 
 
 def _drop(backlog: Backlog, done: Sequence[LoggedQuestion]) -> int:
-    if missed := [question for one in done for question in one.missed_as]:
+    if missed := [question for logged in done for question in logged.missed_as]:
         drop_misses(backlog.log, missed)
     return len(missed)

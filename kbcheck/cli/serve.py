@@ -24,7 +24,6 @@ from kbcheck.integrations.unsaved import has_marker
 from kbcheck.limits import MAX_FILE_BYTES
 from kbcheck.linting.targets import DISK, Source
 from kbcheck.report.terminal import Terminal, show_error, show_notices
-from kbcheck.search.fusion import FUSED
 from kbcheck.search.methods import METHODS
 
 
@@ -33,9 +32,9 @@ def configure_serve(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--method",
         choices=METHODS,
-        default=FUSED,
         metavar="NAME",
-        help=f"rank kb_retrieve's reading list by {', '.join(METHODS)} (default: %(default)s)",
+        help=f"rank kb_retrieve's reading list by {', '.join(METHODS)} "
+        "(default: the config's `search`, or `fused`)",
     )
     add_question_flags(parser)
     add_model_flags(parser)
@@ -46,7 +45,8 @@ def serve_command(arguments: argparse.Namespace) -> int:
         from kbcheck.integrations.mcp import build_server
     except ImportError as error:
         raise UsageError(f"serve needs the extra `mcp` ({error}); run {install_hint('mcp')}") from None
-    with open_memory(arguments, models=models_from(arguments), **question_options(arguments)) as memory:
+    models = models_from(arguments, may_download=arguments.method is not None)
+    with open_memory(arguments, models=models, **question_options(arguments)) as memory:
 
         def require_fleet() -> None:
             # A directory that was named may be a fleet whose first note is still to be written.

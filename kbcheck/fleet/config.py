@@ -200,7 +200,9 @@ def build_settings(parsed: dict[str, Any], path: str, directory: str) -> Setting
             Override(tuple(item["paths"]), _choice(item)) for item in parsed.get("overrides", ())
         ),
         gate=GateSettings(**_fields(parsed.get("gate", {}), GateSettings._fields)),
-        **_fields(parsed, ("name", "roots", "gold", "exclude", "fail_on", "baseline", "lines", "private")),
+        **_fields(
+            parsed, ("name", "roots", "gold", "exclude", "fail_on", "baseline", "lines", "private", "search")
+        ),
     )
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kbcheck.errors import GoldError
-from kbcheck.files.paths import is_within, join, relative_to, resolve
+from kbcheck.files.paths import composed, is_within, join, name_of, relative_to, resolve
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.globs import is_glob, matches
 from kbcheck.fleet.gold_file import parse_gold
@@ -212,6 +212,8 @@ class _Answers:
             prefixed := self._fleet.id_at(join(self._fleet.root, written))
         ):
             spellings.insert(0 if base is None and not self._is_absent(written) else 1, prefixed)
+            if base is None and self._is_named_by_clone:
+                spellings.append(self._fleet.id_at(path_in_base(written)) or written)
         exact = (spelling for spelling in spellings if spelling in self._fleet.paths)
         loose = (self._by_lower_case.get(spelling.lower()) for spelling in spellings)
         return next(exact, None) or next(filter(None, loose), spellings[0])
@@ -236,6 +238,13 @@ class _Answers:
         else:
             places = [join(fleet.root, base), join(fleet.root, f"{AGENTS_FOLDER}/{base}")] if base else []
         return any(map(fleet.snapshot.is_unversioned, places))
+
+    @cached_property
+    def _is_named_by_clone(self) -> bool:
+        """Whether the base has the name of the repository's directory, which another clone may not share."""
+        fleet = self._fleet
+        clone = composed(name_of(fleet.workspace.anchor.path))
+        return not fleet.root and fleet.is_read_by_kb and fleet.settings.name is None and clone in fleet.bases
 
     @cached_property
     def _by_lower_case(self) -> dict[str, str | None]:

@@ -53,3 +53,8 @@ class Settings(NamedTuple):
     # "select.0", "rules.W06.minimum", "overrides.1.ignore.0".
     lines: Mapping[str, int] = _NOTHING
     private: tuple[str, ...] | None = None  # relative to each base; None keeps the usual three folders
+    search: str = "keyword"  # the method that the fleet's readers search by
+
+    @property
+    def reads_keys(self) -> bool:
+        return self.search in ("keyword", "fused", "keyword-bm25")

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
 
-from kbcheck.ask.grading import Grading, Outcome
+from kbcheck.ask.grading import Grading, Outcome, grade_search
 from kbcheck.ask.metrics import FUSED_PREFIX, ZERO_HIT_RATE, Placing, metric_named, placing_of
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.result import MetricShift
-from kbcheck.search.fusion import DEFAULT_TOP, fused_ranking, keyword_ranking, retrieve
+from kbcheck.search.build import Keywords
+from kbcheck.search.fusion import DEFAULT_TOP, DEPTH
 from kbcheck.search.keywords import KeywordIndex
-from kbcheck.search.text import TextIndex
+from kbcheck.search.methods import Methods
 
 # A loss of exactly the tolerance passes, however the subtraction rounds.
 _ROUNDING = 1e-12
@@ -54,20 +54,9 @@ def _values(
         metric = metric_named(name)
         is_fused, top = which = name.startswith(FUSED_PREFIX), metric.cutoff or DEFAULT_TOP
         if which not in placings:
+            search = Methods(fleet).fused(top) if is_fused else Keywords(fleet, index)
             placings[which] = [
-                placing_of([note_id for note_id, _ in ranking], outcome.row.answers)
-                for ranking, outcome in zip(
-                    _rankings(fleet, index, outcomes, is_fused, top), outcomes, strict=True
-                )
+                placing_of([match.note for match in outcome.matches], outcome.row.answers)
+                for outcome in grade_search(search, [outcome.row for outcome in outcomes], max(top, DEPTH))
             ]
         yield metric.mean(placings[which]) or 0.0
-
-
-def _rankings(
-    fleet: Fleet, index: KeywordIndex, outcomes: Sequence[Outcome], is_fused: bool, top: int
-) -> Iterator[list[tuple[str, float]]]:
-    if is_fused:
-        with closing(TextIndex(fleet)) as text:
-            yield from (fused_ranking(retrieve(index, text, outcome.asked, top)) for outcome in outcomes)
-    else:
-        yield from (keyword_ranking(index, outcome.asked, top) for outcome in outcomes)

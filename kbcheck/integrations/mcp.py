@@ -25,7 +25,7 @@ _INSTRUCTIONS = (
 
 
 def build_server(
-    memory: CliMemory, classify: bool, method: str, require_fleet: Callable[[], None]
+    memory: CliMemory, classify: bool, method: str | None, require_fleet: Callable[[], None]
 ) -> MCPServer:
     """`require_fleet` runs before each call, and raises while there is nothing to serve."""
     server = MCPServer("kbcheck", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")

@@ -149,18 +149,19 @@ DraftText = Annotated[str, Field(description="The whole note, in Markdown.")]
 
 
 class Tools:
-    def __init__(self, memory: CliMemory, classify: bool, method: str) -> None:
+    def __init__(self, memory: CliMemory, classify: bool, method: str | None) -> None:
         self._memory = memory
         self._classify = classify
         self._method = method
 
     def kb_route(self, question: Question, top: Top = DEFAULT_TOP, base: BaseName = None) -> dict[str, Any]:
-        """Which notes to open for a question, ranked by their keys, and which agent owns it. No note text.
+        """Which notes to open for a question, best first, and which agent owns it. No note text.
 
         The verdict is `hit` (trust the first note), `guess` (weak; say so) or `nothing`. On `nothing`,
         `suggestions` has keys that are spelt like the question's words: ask again with one that fits.
         """
-        answer = self._memory.ask(question, top=top, base=base, method="keyword", classify=self._classify)
+        search = self._memory.look(lambda session: session.fleet.settings.search)
+        answer = self._memory.ask(question, top=top, base=base, method=search, classify=self._classify)
         return answer_json(answer, passages=False)
 
     def kb_retrieve(

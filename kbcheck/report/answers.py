@@ -5,21 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from kbcheck.ask.gold_add import AddedRow, Backlog, LikelyNote, LoggedQuestion
+from kbcheck.ask.inventory import IndexCounts
 from kbcheck.ask.missed import Nearby, Review, Reviewed
 from kbcheck.ask.results import Answer, Classification, Passage, Proposal, Quote, Result, Term
 from kbcheck.report.terminal import Line, plural
-from kbcheck.search.build import IndexCounts
+from kbcheck.search.fusion import KEYWORD
 from kbcheck.search.keywords import Routing
 from kbcheck.search.terms import HIT
 
 _VERDICT_STYLES = {"hit": "bold green", "guess": "bold yellow", "nothing": "bold red"}
 _INDENT = " " * 4
+_ONLY_STOPWORDS = "the question has only stopwords and single characters"
+_WITHOUT_KEYS = (
+    "To search the text, add `--method bm25`, or put `search: bm25` in .kbcheck.yaml.",
+    "To give the notes keys instead, run `kbcheck --fix-suggest`.",
+)
 
 
 def answer_lines(answer: Answer, explain: bool, base: str | None) -> Iterator[Line]:
     yield _row("verdict", (answer.verdict, _VERDICT_STYLES[answer.verdict]), f": {_grounds(answer, base)}")
     if answer.served and answer.keyword_top not in [result.note_id for result in answer.results[:1]]:
-        yield _row("top", f"{answer.keyword_top}, by keywords; the verdict is about this note")
+        yield _row("top", f"{answer.keyword_top}, by {_decider(answer)}; the verdict is about this note")
     if answer.served or answer.classification:
         yield _row("owner", (answer.owner or "none", "bold"), _chosen_by(answer))
     if answer.classification and answer.classification.status == "answered":
@@ -27,6 +33,8 @@ def answer_lines(answer: Answer, explain: bool, base: str | None) -> Iterator[Li
     yield _row("methods", ", ".join(answer.methods))
     if explain:
         yield _row("words", " ".join(answer.words) or "none")
+    if answer.search == KEYWORD and not answer.entries:
+        yield from ("", *_WITHOUT_KEYS)
     if answer.suggestions:
         yield from ("", "Keys spelt like your words (spelling, not meaning):")
         yield from (f"{_INDENT}{key}" for key in answer.suggestions)
@@ -48,15 +56,23 @@ def _row(label: str, *pieces: str | tuple[str, str]) -> Line:
     return [(f"{label:<9}", "dim"), *pieces]
 
 
+def _decider(answer: Answer) -> str:
+    return "keywords" if answer.search == KEYWORD else answer.search
+
+
 def _grounds(answer: Answer, base: str | None) -> str:
+    if answer.search != KEYWORD:
+        if answer.served:
+            return f"score {answer.score:.2f}, margin {answer.margin:.2f}; {answer.search} has no floor"
+        return "no passage has any of its words" if answer.words else _ONLY_STOPWORDS
     if answer.served:
         grounds = f"score {answer.score:.2f}, floor {answer.floor:.2f}, margin {answer.margin:.2f}"
         is_alone = answer.verdict == "guess" and answer.score >= answer.floor
         return f"{grounds}; a fleet of one entry has no hits" if is_alone else grounds
     if not answer.entries:
-        return "no note has keys yet; run `kbcheck` to see what each one needs"
+        return "no note has keys, and the search reads only keys"
     if not answer.words:
-        return "the question has only stopwords and single characters"
+        return _ONLY_STOPWORDS
     if base is not None:
         return f"no key of {base} matched" + ("" if answer.loss else "; another base has one")
     return f"no key matched, in a fleet of {plural(answer.entries, 'entry', 'entries')}"
@@ -202,10 +218,10 @@ def likely_lines(likely: Sequence[LikelyNote]) -> Iterator[Line]:
         ]
 
 
-def added_lines(row: AddedRow, today: Routing) -> Iterator[Line]:
+def added_lines(row: AddedRow, today: Routing, search: str) -> Iterator[Line]:
     outcome = ("Added to ", "green") if row.is_new else "Already in "
     yield [outcome, f"{row.path}:{row.line}: {row.question} -> {'|'.join(row.answers) or '-'}"]
-    yield f"  {_fate(row.answers, today)}"
+    yield f"  {_fate(row.answers, today, search)}"
 
 
 def question_lines(logged: LoggedQuestion, number: int, total: int) -> Iterator[Line]:
@@ -241,8 +257,12 @@ def review_summary(added: int, left: int) -> str:
     return f"Added {plural(added, 'row')}; {plural(left, 'question is', 'questions are')} left to review."
 
 
-def _fate(answers: Sequence[str], today: Routing) -> str:
+def _fate(answers: Sequence[str], today: Routing, search: str) -> str:
     is_hit = today.verdict == HIT
+    if search != KEYWORD and not answers:
+        return f"`{search}` has no floor to decline a question by, so the gate does not judge this row."
+    if search != KEYWORD and today.top not in answers:
+        return f"Today it finds {today.top or 'no note'}. Use the question's words in the note to mend that."
     if not answers:
         if is_hit:
             return f"Today {today.top} answers it with confidence; look for a key there that is too broad."

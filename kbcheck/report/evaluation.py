@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from kbcheck.ask.evaluate import Coverage, EvaluatedQuestion, Evaluation
 from kbcheck.ask.summary import SEPARATES, Served, Summary, Sweep
 from kbcheck.report.terminal import Line, Piece, aligned, figure, plural, share
+from kbcheck.search.fusion import FUSED, KEYWORD
 
 INDENT = " " * 7
 
@@ -113,29 +114,25 @@ def eval_lines(
     if evaluation.skipped:
         skipped = plural(evaluation.skipped, "row")
         yield f"skipped:  {skipped} answered only in the private layer or outside the repository (see --all)"
-    entries, agents = plural(evaluation.entries, "entry", "entries"), plural(evaluation.agents, "agent")
-    yield f"indexed:  {entries} across {agents}, floor {evaluation.floor:.2f}"
+    if evaluation.has_verdict:
+        entries, agents = plural(evaluation.entries, "entry", "entries"), plural(evaluation.agents, "agent")
+        yield f"indexed:  {entries} across {agents}, floor {evaluation.floor:.2f}"
+    else:
+        yield f"indexed:  {plural(evaluation.entries, 'note')}; {evaluation.method} has no floor"
     if evaluation.engine is not None:
         yield f"engine:   {evaluation.engine}"
     yield ""
     yield [("  file agent kw    score  marg verdict question", "bold")]
     yield from map(_row, evaluation.questions)
     yield ""
-    yield f"FILE   fused   {share(evaluation.fused_right, summary.answerable)}"
-    yield f"{INDENT}keyword {share(summary.keyword_right, summary.answerable)}"
-    yield from _agent_block(summary, evaluation.fused_agent_right)
-    yield ""
-    yield from _gate_block(summary, evaluation.floor)
-    yield ""
-    fused, keyword = (
-        1e6 * seconds / summary.questions
-        for seconds in (evaluation.fused_seconds, evaluation.keyword_seconds)
-    )
-    if evaluation.engine is None:
-        yield f"SPEED  {fused:.0f} us per question fused, {keyword:.0f} us keyword only"
-    else:
-        yield f"SPEED  {fused / 1000:.0f} ms per question, starting the engine included"
-    yield ""
+    yield from _titled("FILE", [f"{name:<7} {right}" for name, right in right_first(evaluation)])
+    if evaluation.has_verdict:
+        yield from _agent_block(summary, evaluation.fused_agent_right)
+        yield ""
+        yield from _gate_block(summary, evaluation.floor)
+    elif summary.ownable:
+        yield f"AGENT  {evaluation.method:<7} {share(summary.agent_right, summary.ownable)}"
+    yield from ("", f"SPEED  {_speed(evaluation)}", "")
     yield from rank_block(evaluation)
     yield ""
     yield from ties_block(evaluation, with_all_ties)
@@ -143,6 +140,27 @@ def eval_lines(
     if with_sweep:
         yield ""
         yield from sweep_block(evaluation.sweep())
+
+
+def right_first(evaluation: Evaluation) -> list[tuple[str, str]]:
+    """Return each list's name, with the share of answerable rows that it has right first."""
+    summary = evaluation.summary
+    counts = {evaluation.method: evaluation.fused_right}
+    if evaluation.has_verdict:
+        counts = {FUSED: evaluation.fused_right, KEYWORD: summary.keyword_right}
+    return [(name, share(count, summary.answerable)) for name, count in counts.items()]
+
+
+def _speed(evaluation: Evaluation) -> str:
+    listing, by_keys = (
+        1e6 * seconds / evaluation.summary.questions
+        for seconds in (evaluation.fused_seconds, evaluation.keyword_seconds)
+    )
+    if evaluation.method == KEYWORD:
+        return f"{listing:.0f} us per question fused, {by_keys:.0f} us keyword only"
+    if evaluation.engine is None:
+        return f"{listing:.0f} us per question"
+    return f"{listing / 1000:.0f} ms per question, starting the engine included"
 
 
 def _row(question: EvaluatedQuestion) -> Line:

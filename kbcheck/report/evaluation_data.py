@@ -55,6 +55,7 @@ def eval_json(evaluation: Evaluation, with_sweep: bool = False) -> dict[str, Any
             **separation_json(summary.separation),
         },
         "top": evaluation.top,
+        "method": evaluation.method,
         "engine": evaluation.engine,
         "metrics": {name: metrics_json(values) for name, values in evaluation.metrics().items()},
         "ties": {name: _ties(count, name) for name, count in evaluation.ties().items()},
@@ -92,6 +93,7 @@ def _question(question: EvaluatedQuestion) -> dict[str, Any]:
     return {
         "question": row.question,
         "expected": list(row.answers),
+        "gold": row.path,
         "line": row.line,
         **routing_json(question.outcome.routing),
         "fused_top": question.fused[0] if question.fused else None,
@@ -148,17 +150,20 @@ def trec_files(evaluation: Evaluation) -> Iterator[tuple[str, Iterator[str]]]:
     """Each file's name and lines. Rows to decline have no relevant note, so they are left out."""
     answerable = [question for question in evaluation.questions if question.outcome.row.answers]
     rows = [question.outcome.row for question in answerable]
-    yield QRELS, (f"{row.line} 0 {_field(answer)} 1\n" for row in rows for answer in row.answers)
+    has_one_file = len({row.path for row in rows}) == 1
+    ids = [str(row.line) if has_one_file else _field(f"{row.path}:{row.line}") for row in rows]
+    pairs = zip(ids, rows, strict=True)
+    yield QRELS, (f"{query} 0 {_field(answer)} 1\n" for query, row in pairs for answer in row.answers)
     for name in evaluation.ranking_names:
-        yield f"{name}.run", _run(answerable, name)
+        yield f"{name}.run", _run(ids, answerable, name)
 
 
-def _run(questions: list[EvaluatedQuestion], name: str) -> Iterator[str]:
-    for question in questions:
+def _run(ids: list[str], questions: list[EvaluatedQuestion], name: str) -> Iterator[str]:
+    for query, question in zip(ids, questions, strict=True):
         ranking = question.rankings[name]
         # trec_eval sorts by score and breaks ties its own way, so the score is the rank counted backwards.
         for at, note_id in enumerate(ranking):
-            yield f"{question.outcome.row.line} Q0 {_field(note_id)} {at + 1} {len(ranking) - at} {name}\n"
+            yield f"{query} Q0 {_field(note_id)} {at + 1} {len(ranking) - at} {name}\n"
 
 
 def _field(note_id: str) -> str:

@@ -13,6 +13,7 @@ from kbcheck.report.charts import CONTROLS, Lane, ScorePlot, SweepPlot, lanes_of
 from kbcheck.report.evaluation import (
     coverage_sentence,
     metric_cells,
+    right_first,
     sweep_advice,
     sweep_cells,
     tie_sentences,
@@ -20,7 +21,7 @@ from kbcheck.report.evaluation import (
 from kbcheck.report.gate import gate_report
 from kbcheck.report.model import Cell, Figures, Items, Report, Row, Section, Table, capitalised
 from kbcheck.report.terminal import figure, plural, share
-from kbcheck.search.fusion import FUSED, KEYWORD
+from kbcheck.search.fusion import KEYWORD
 from kbcheck.search.terms import GUESS, HIT, NOTHING
 
 _DECLINED = {
@@ -70,8 +71,7 @@ def _eval_facts(evaluation: Evaluation) -> Iterator[str]:
 def _eval_figures(evaluation: Evaluation) -> Figures:
     summary, separation = evaluation.summary, evaluation.summary.separation
     labelled = [
-        (f"Right first, {KEYWORD}", share(summary.keyword_right, summary.answerable)),
-        (f"Right first, {FUSED}", share(evaluation.fused_right, summary.answerable)),
+        *((f"Right first, {name}", right) for name, right in reversed(right_first(evaluation))),
         ("Right agent", share(summary.agent_right, summary.ownable)),
         ("Declines answered", share(summary.answered, summary.questions - summary.answerable)),
         ("Inverted share", figure(separation.inverted_share if separation.status else None, ".1%")),

@@ -1,17 +1,19 @@
-"""From a fleet to its keyword index."""
+"""From a fleet to its keyword index, and to the search that stands on it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from kbcheck.fleet.aliases import AliasTable
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.layout import base_of
 from kbcheck.note.model import Note
-from kbcheck.search.keywords import KeywordIndex
-from kbcheck.search.postings import MemoryPostings, Posted, Postings, posted
-from kbcheck.search.store import OVERLAY_LIMIT, CachedPostings
-from kbcheck.search.text import TextIndex
+from kbcheck.search.base import BuiltInSearch, Match, Query, Ranking, routing_of
+from kbcheck.search.fusion import KEYWORD
+from kbcheck.search.keywords import KeywordIndex, best_first
+from kbcheck.search.postings import Posted, posted
+from kbcheck.search.store import OVERLAY_LIMIT, open_postings
+from kbcheck.search.terms import is_anchor, verdict_for
 
 
 def open_index(fleet: Fleet, overlay_limit: int = OVERLAY_LIMIT) -> KeywordIndex:
@@ -24,14 +26,7 @@ def open_index(fleet: Fleet, overlay_limit: int = OVERLAY_LIMIT) -> KeywordIndex
     def note(note_id: str) -> Note | None:
         return fleet.note(note_id) if note_id in fleet.paths else None
 
-    postings: Postings
-    if (path := fleet.cache_file("postings")) is None:
-        postings = MemoryPostings(post(list(fleet.paths)))
-    else:
-        postings = cached = CachedPostings(path, fleet.content_ids, post, overlay_limit)
-        fleet.workspace.on_close(cached.close)
-        if cached.connection is not None:
-            fleet.workspace.readers.append(cached.connection)
+    postings = open_postings(fleet, "postings", post, is_anchor, overlay_limit)
     return KeywordIndex(postings, note, AliasTable(fleet.aliases), fleet.stopwords, fleet.agents)
 
 
@@ -51,29 +46,36 @@ def derive_index(index: KeywordIndex, before: Fleet, after: Fleet) -> KeywordInd
     return index.what_if(changed_notes(before, after), aliases=aliases, agents=after.agents)
 
 
-class IndexCounts(NamedTuple):
-    root: str
-    bases: int
-    agents: int
-    entries: int
-    keyless: list[str]  # notes that should have keys and have none
-    exempt: list[str]  # notes that have none and need none
-    aliases: int
-    chunks: int
-    floor: float
+class Keywords(BuiltInSearch):
+    """The search by keys. As in `kb`, the versions and languages of a site are searched together."""
 
+    is_scored_by_words = True
 
-def count_index(fleet: Fleet) -> IndexCounts:
-    index = open_index(fleet, overlay_limit=0)
-    without_keys = sorted(note_id for note_id in fleet.paths if not index.postings.is_entry(note_id))
-    return IndexCounts(
-        root=fleet.workspace.shown(fleet.root),
-        bases=len(fleet.served_bases),
-        agents=len(fleet.agents),
-        entries=index.size,
-        keyless=[note_id for note_id in without_keys if not fleet.is_exempt(note_id)],
-        exempt=[note_id for note_id in without_keys if fleet.is_exempt(note_id)],
-        aliases=len(fleet.aliases),
-        chunks=TextIndex(fleet).chunk_count,
-        floor=index.floor,
-    )
+    def __init__(self, fleet: Fleet, index: KeywordIndex) -> None:
+        super().__init__(KEYWORD, fleet)
+        self.index = index
+
+    def entries(self, query: Query, notes: int) -> list[Match]:
+        """Return the best notes. Within one base the scores are still those of the whole fleet."""
+        scores = self.index.scores(self.index.expand(query.text))
+        if query.base is not None:
+            scores = {note_id: score for note_id, score in scores.items() if base_of(note_id) == query.base}
+        return [Match(note_id, score) for note_id, score in best_first(scores, notes)]
+
+    def rank(self, query: Query, limit: int) -> Ranking:
+        index = self.index
+        if query.base is not None:
+            matches = self.entries(query, max(limit, 2))
+            routing = routing_of(matches, index.agents)
+            routing = routing._replace(verdict=verdict_for(routing.score, index.floor, index.size))
+        else:
+            routing = index.route(index.expand(query.text))
+            # The routing knows the best two without a step for each note that has a common word.
+            best_two = (routing.top, routing.score), (routing.runner_up, routing.runner_up_score)
+            matches = [Match(note_id, score) for note_id, score in best_two if note_id is not None]
+            if limit > len(matches) == 2:
+                matches = self.entries(query, limit)
+        return Ranking(matches[:limit], routing, has_verdict=True, floor=index.floor)
+
+    def after(self, fleet: Fleet) -> Keywords:
+        return Keywords(fleet, derive_index(self.index, self.fleet, fleet))

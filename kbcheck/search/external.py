@@ -1,4 +1,4 @@
-"""An outside search engine: a command that prints `route --json`."""
+"""An outside search engine: a command that prints `route --json` for each question."""
 
 from __future__ import annotations
 
@@ -8,74 +8,248 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Collection
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from kbcheck.errors import KbcheckError
-from kbcheck.files.paths import composed
-from kbcheck.files.process import Bounds, Finished, run_child, split_command
+from kbcheck.files.paths import composed, is_within, join, name_of, relative_to
+from kbcheck.files.process import Bounds, run_child, split_command
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
 from kbcheck.progress import Track, untracked
+from kbcheck.search.base import Match, Query, Ranking, Search, by_note, routing_of
+from kbcheck.search.editions import Editions
+from kbcheck.search.fusion import ENGINE
+from kbcheck.search.keywords import UNROUTED
 from kbcheck.search.terms import GUESS, HIT, NOTHING
 
+SECONDS_PER_QUESTION, SECONDS_PER_BATCH = 30, 300
+_BYTES_PER_QUESTION, _BYTES_PER_BATCH = 16 << 20, 256 << 20
+
+_QUESTION, _QUESTIONS, _ROOT = "{question}", "{questions}", "{root}"
+_QUOTED_CHARS = 200
 _LARGEST_NUMBER = 1e30
+_UNNAMED = "?"  # a reply gives the margin over the runner-up, but not its name
 
 
-class Reply(NamedTuple):
-    results: tuple[str, ...]  # note ids, each once, in the engine's order
-    first_score: float | None
-    verdict: str | None
-    keyword_top: str | None
-    keyword_score: float | None
-    margin: float | None
-    agreement: int
-    agent: str | None
-    floor: float | None
-    seconds: float
+class Engine(NamedTuple):
+    command: str
+    timeout: float | None = None  # for each run of the command
+    # An engine that starts for each question may keep its index in the fleet, as `kb` does.
+    may_read_in_place: bool = False
+
+    @property
+    def is_batch(self) -> bool:
+        return _QUESTIONS in self.command
 
 
-def read_reply(printed: bytes, seconds: float) -> Reply:
-    """Raises ValueError, with the reason."""
+class EngineError(KbcheckError):
+    def __init__(self, engine: Engine, trouble: str) -> None:
+        super().__init__(f"the engine `{engine.command}` {trouble}")
+
+
+class External(Search):
+    """It raises EngineError at the first fault, since a broken engine would pass for a poor one."""
+
+    is_scored_by_words = True  # as most engines are; one that is not still has its first places compared
+
+    def __init__(self, engine: Engine, fleet: Fleet) -> None:
+        super().__init__(ENGINE, fleet)
+        self.engine = engine
+        self._template = _template(engine)
+        self._editions = Editions(fleet.paths)
+        self._ids = {composed(self._from_root(path)): note_id for note_id, path in fleet.paths.items()}
+
+    def search(self, queries: Sequence[Query], limit: int, track: Track = untracked) -> list[Ranking]:
+        if not queries:
+            return []
+        questions = [query.text for query in queries]
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            scratch = Path(folder)
+            root = self._root_in(scratch)
+            command = [word.replace(_ROOT, root) for word in self._template]
+            if self.engine.is_batch:
+                replies = self._ask_all(command, questions, scratch)
+            else:
+                replies = [
+                    self._ask(command, text, scratch) for text in track(questions, "Asking the engine")
+                ]
+        rankings = [self._read(reply, query) for reply, query in zip(replies, queries, strict=True)]
+        self._require_same_fleet(rankings)
+        return [ranking._replace(matches=ranking.matches[:limit]) for ranking in rankings]
+
+    def after(self, fleet: Fleet) -> External:
+        return External(self.engine, fleet)
+
+    def clock(self) -> float:
+        return time.perf_counter()
+
+    def _root_in(self, scratch: Path) -> str:
+        """Return the directory that the engine reads: a copy, since an engine may rewrite what it indexes."""
+        fleet = self.fleet
+        if self.engine.may_read_in_place and not self.engine.is_batch:
+            return fleet.workspace.absolute(fleet.root)
+        # A base is known by the name of its directory.
+        own_names = [base.name for base in fleet.bases.values() if base.directory == fleet.root]
+        root = scratch / "notes" / (own_names[0] if own_names else name_of(fleet.root) or "fleet")
+        root.mkdir(parents=True)
+        for path in _files_of(fleet):
+            copy = root / self._from_root(path)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(fleet.snapshot.read(path))
+        return str(root)
+
+    def _from_root(self, path: str) -> str:
+        """Return a file's path in the copy. A base that is attached from elsewhere goes under its name."""
+        fleet = self.fleet
+        is_inside = is_within(path, fleet.root) and ".." not in path.split("/") and not os.path.isabs(path)
+        return relative_to(path, fleet.root) if is_inside else fleet.id_at(path) or name_of(path)
+
+    def _ask(self, command: list[str], question: str, scratch: Path) -> bytes:
+        # A space keeps it from being read as an option or a file of arguments. Not every parser knows `--`.
+        as_data = f" {question}" if question.startswith(("-", "@")) else question
+        arguments = [word.replace(_QUESTION, as_data) for word in command]
+        return self._run(arguments, scratch, SECONDS_PER_QUESTION, _BYTES_PER_QUESTION, _when_asked(question))
+
+    def _ask_all(self, command: list[str], questions: list[str], scratch: Path) -> list[bytes]:
+        listed = scratch / "questions.txt"
+        listed.write_bytes(
+            "".join(" ".join(text.split()) + "\n" for text in questions).encode(errors="replace")
+        )
+        arguments = [word.replace(_QUESTIONS, str(listed)) for word in command]
+        printed = self._run(arguments, scratch, SECONDS_PER_BATCH, _BYTES_PER_BATCH)
+        lines = [line for line in printed.split(b"\n") if line.strip()]
+        if len(lines) != len(questions):
+            raise EngineError(
+                self.engine,
+                f"must print one line of JSON for each question, but printed {len(lines):,} "
+                f"for {len(questions):,} ({_excerpt(printed)})",
+            )
+        return lines
+
+    def _run(self, arguments: list[str], scratch: Path, seconds: float, size: int, when: str = "") -> bytes:
+        bounds = Bounds(self.engine.timeout or seconds, size, "--engine-timeout")
+        # These questions are not real people's, so they stay out of the fleet's log of misses.
+        environment = {**os.environ, "KB_MISSES_PATH": str(scratch / "kb-misses.txt")}
+        try:
+            finished = run_child(arguments, bounds, environment=environment)
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise EngineError(self.engine, f"could not be started: {reason}") from None
+        if finished.overrun:
+            raise EngineError(self.engine, finished.overrun + when)
+        if finished.code:
+            last_words = (finished.errors.strip() or finished.output.strip())[-_QUOTED_CHARS:]
+            raise EngineError(self.engine, f"exited with code {finished.code} ({_excerpt(last_words)}){when}")
+        return finished.output
+
+    def _read(self, printed: bytes, query: Query) -> Ranking:
+        try:
+            return self._ranking(_parsed(printed), query)
+        except ValueError as error:
+            trouble = f"did not print `route --json`: {error} ({_excerpt(printed)}){_when_asked(query.text)}"
+            raise EngineError(self.engine, trouble) from None
+
+    def _ranking(self, reply: Any, query: Query) -> Ranking:
+        results = _field(reply, "results", list)
+        if results is None:
+            raise ValueError("it has no `results`")
+        verdict = _field(reply, "verdict", str)
+        if verdict not in (None, HIT, GUESS, NOTHING):
+            raise ValueError(f"`verdict` is not {HIT}, {GUESS} or {NOTHING}")
+        matches = by_note(Match(self._note_id(result), _number(result, "score") or 0.0) for result in results)
+        if results and _number(results[0], "score") is None:
+            raise ValueError("its first result has no `score`")
+        if (edition := self._editions.beside(query.beside)) is not None:
+            matches = [
+                match for match in matches if match.note in edition or match.note not in self.fleet.paths
+            ]
+        routing = routing_of(self._deciding(reply) or matches, self.fleet.agents)
+        if verdict == NOTHING or routing.top is None:
+            routing = UNROUTED
+        else:
+            agent = _field(reply, "agent.name", str) or routing.agent
+            routing = routing._replace(verdict=verdict or HIT, agent=agent)
+        floor, agreement = _number(reply, "gate.floor"), _number(reply, "confidence.agreement")
+        return Ranking(matches, routing, verdict is not None, floor or 0.0, int(agreement or 0))
+
+    def _deciding(self, reply: Any) -> list[Match]:
+        """Return the first two notes of the engine's keyword ranking, if it reports one as `kb` does."""
+        top = _field(reply, "keyword_top", (str, dict))
+        if not top:
+            return []
+        score, margin = _number(reply, "confidence.keyword_score"), _number(reply, "confidence.margin")
+        if score is None and reply["results"]:
+            score = _number(reply["results"][0], "score")
+        first = Match(self._note_id(top) if isinstance(top, dict) else _tidy(top), score or 0.0)
+        return [first, Match(_UNNAMED, score / margin)] if score and margin else [first]
+
+    def _note_id(self, result: Any) -> str:
+        """Return the note that a result names: by `base` and `path`, or by a `path` from the root."""
+        base, path = _field(result, "base", str), _field(result, "path", str)
+        if not path:
+            raise ValueError("a result lacks its `path`")
+        path = _tidy(path).removeprefix("./")
+        return _tidy(f"{base}/{path}") if base else self._ids.get(path, path)
+
+    def _require_same_fleet(self, rankings: list[Ranking]) -> None:
+        named = {match.note for ranking in rankings for match in ranking.matches}
+        unknown = sorted(named - self.fleet.paths.keys())
+        notice = self.fleet.workspace.notice
+        if not named:
+            notice("the engine found no note for any question; is it reading this fleet?")
+        elif len(unknown) == len(named):
+            raise EngineError(self.engine, f"named no note of this fleet, only others such as {unknown[0]}")
+        elif unknown:
+            notice(f"the engine named notes that this fleet lacks, such as {unknown[0]}; they count as wrong")
+
+
+def _files_of(fleet: Fleet) -> Iterator[str]:
+    """Yield the notes, and the files that say how they make a fleet."""
+    cards = [join(base.directory, AGENT_CARD) for base in fleet.served_bases]
+    yield from filter(fleet.snapshot.has, (join(fleet.root, MANIFEST), *cards))
+    yield from fleet.alias_paths
+    yield from fleet.paths.values()
+
+
+def _template(engine: Engine) -> list[str]:
+    """Return the command's words, with a placeholder for each thing that it is given."""
     try:
-        reply = json.loads(printed)
+        words = split_command(engine.command)
+    except ValueError as error:
+        raise EngineError(engine, f"cannot be split into arguments: {str(error).lower()}") from None
+    program = shutil.which(os.path.expanduser(words[0])) if words else None
+    if program is None:
+        raise EngineError(engine, "names no program that can be run")
+    arguments = words[1:]
+    asking = [word for word in arguments if _QUESTION in word]
+    has_root = any(_ROOT in word for word in arguments)
+    if engine.is_batch:
+        if asking or not has_root:
+            raise EngineError(
+                engine, f"has {_QUESTIONS}, so it needs {_ROOT} too and cannot have {_QUESTION}"
+            )
+        return [program, *arguments]
+    if sys.platform == "win32" and program.lower().endswith((".bat", ".cmd")):
+        raise EngineError(engine, "is a batch file, whose shell would run a question as a command")
+    if not all(re.fullmatch(rf"(-[\w-]+=)?{re.escape(_QUESTION)}", word) for word in asking):
+        raise EngineError(
+            engine, f"must have {_QUESTION} as an argument of its own, or as --option={_QUESTION}"
+        )
+    if not asking:
+        arguments += [_QUESTION] if has_root else [_QUESTION, _ROOT]
+    elif not has_root and not engine.may_read_in_place:
+        raise EngineError(engine, f"needs {_ROOT}, or it would search the same notes before and after")
+    return [program, *arguments]
+
+
+def _parsed(printed: bytes) -> Any:
+    try:
+        return json.loads(printed)
     except (ValueError, RecursionError):
         raise ValueError("it is not JSON") from None
-    results = _field(reply, "results", list)
-    if results is None:
-        raise ValueError("it has no `results`")
-    verdict = _field(reply, "verdict", str)
-    if verdict not in (None, HIT, GUESS, NOTHING):
-        raise ValueError(f"`verdict` is not {HIT}, {GUESS} or {NOTHING}")
-    ids = tuple(dict.fromkeys(map(_note_id, results)))
-    first_score = _number(results[0], "score") if results else None
-    if results and first_score is None:
-        raise ValueError("its first result has no `score`")
-    keyword_top = _field(reply, "keyword_top", (str, dict))
-    return Reply(
-        results=ids,
-        first_score=first_score,
-        verdict=verdict,
-        keyword_top=_note_id(keyword_top)
-        if isinstance(keyword_top, dict)
-        else keyword_top and _tidy(keyword_top),
-        keyword_score=_number(reply, "confidence.keyword_score"),
-        margin=_number(reply, "confidence.margin"),
-        agreement=int(_number(reply, "confidence.agreement") or 0),
-        agent=_field(reply, "agent.name", str),
-        floor=_number(reply, "gate.floor"),
-        seconds=seconds,
-    )
-
-
-def _note_id(result: Any) -> str:
-    base, path = _field(result, "base", str), _field(result, "path", str)
-    if not base or not path:
-        raise ValueError("a result lacks its `base` or its `path`")
-    return _tidy(f"{base}/{path}")
-
-
-def _tidy(note_id: str) -> str:
-    return composed(note_id.replace("\\", "/"))
 
 
 def _number(holder: Any, name: str) -> float | None:
@@ -86,7 +260,7 @@ def _number(holder: Any, name: str) -> float | None:
 
 
 def _field(holder: Any, name: str, kind: type | tuple[type, ...]) -> Any:
-    """The value at a dotted name, or None."""
+    """Return the value at a dotted name, or None."""
     for key in name.split("."):
         if not isinstance(holder, dict):
             raise ValueError(f"what should hold `{name}` is not an object")
@@ -97,97 +271,14 @@ def _field(holder: Any, name: str, kind: type | tuple[type, ...]) -> Any:
     return holder
 
 
-DEFAULT_TIMEOUT_SECONDS = 30
-MAX_OUTPUT_BYTES = 16 << 20
-
-_QUESTION, _ROOT = "{question}", "{root}"
-_QUOTED_CHARS = 200
+def _tidy(path: str) -> str:
+    return composed(path.replace("\\", "/"))
 
 
-class Engine(NamedTuple):
-    command: str
-    timeout: float = DEFAULT_TIMEOUT_SECONDS
-
-
-class EngineError(KbcheckError):
-    def __init__(self, engine: Engine, trouble: str) -> None:
-        super().__init__(f"the engine `{engine.command}` {trouble}")
-
-
-def ask_engine(
-    engine: Engine, fleet: Fleet, questions: Collection[str], track: Track = untracked
-) -> list[Reply]:
-    """Raises on the first fault: a score from an engine that did not work would be read as a poor engine."""
-    template = _template(engine, fleet.workspace.absolute(fleet.root))
-    bounds = Bounds(engine.timeout, MAX_OUTPUT_BYTES, "--engine-timeout")
-    replies = []
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        # Gold questions are not real people's, so they stay out of the fleet's log of misses.
-        environment = {**os.environ, "KB_MISSES_PATH": os.path.join(scratch, "kb-misses.txt")}
-        for question in track(questions, "Asking the engine"):
-            try:
-                finished = run_child(_filled(template, question), bounds, environment=environment)
-                replies.append(_reply(finished))
-            except OSError as error:
-                raise EngineError(engine, f"could not be started: {error.strerror}") from None
-            except ValueError as error:
-                raise EngineError(engine, f'{error}, when asked "{question[:_QUOTED_CHARS]}"') from None
-    _require_same_fleet(engine, fleet, replies)
-    return replies
-
-
-def _template(engine: Engine, root: str) -> list[str]:
-    try:
-        words = split_command(engine.command)
-    except ValueError as error:
-        raise EngineError(engine, f"cannot be split into arguments: {str(error).lower()}") from None
-    program = shutil.which(os.path.expanduser(words[0])) if words else None
-    if program is None:
-        raise EngineError(engine, "names no program that can be run")
-    if sys.platform == "win32" and program.lower().endswith((".bat", ".cmd")):
-        raise EngineError(engine, "is a batch file, whose shell would run a question as a command")
-    arguments = words[1:]
-    asking = [word for word in arguments if _QUESTION in word]
-    if not all(re.fullmatch(rf"(-[\w-]+=)?{re.escape(_QUESTION)}", word) for word in asking):
-        raise EngineError(
-            engine, f"must have {_QUESTION} as an argument of its own, or as --option={_QUESTION}"
-        )
-    if not asking:
-        arguments += [_QUESTION] if any(_ROOT in word for word in arguments) else [_QUESTION, _ROOT]
-    return [program, *(word.replace(_ROOT, root) for word in arguments)]
-
-
-def _filled(template: list[str], question: str) -> list[str]:
-    # A space keeps it from being read as an option or a file of arguments. Not every parser knows `--`.
-    as_data = f" {question}" if question.startswith(("-", "@")) else question
-    return [word.replace(_QUESTION, as_data) for word in template]
-
-
-def _reply(finished: Finished) -> Reply:
-    if finished.overrun:
-        raise ValueError(finished.overrun)
-    if finished.code:
-        last_words = _excerpt((finished.errors.strip() or finished.output.strip()).rpartition(b"\n")[2])
-        raise ValueError(f"exited with code {finished.code} ({last_words})")
-    try:
-        return read_reply(finished.output, finished.seconds)
-    except ValueError as error:
-        raise ValueError(f"did not print `route --json`: {error} ({_excerpt(finished.output)})") from None
+def _when_asked(question: str) -> str:
+    return f', when asked "{question[:_QUOTED_CHARS]}"'
 
 
 def _excerpt(printed: bytes) -> str:
     text = " ".join(printed[:_QUOTED_CHARS].decode("utf-8", "replace").split())
     return f"it printed: {text}" if text else "it printed nothing"
-
-
-def _require_same_fleet(engine: Engine, fleet: Fleet, replies: list[Reply]) -> None:
-    named = {note_id for reply in replies for note_id in reply.results}
-    unknown = sorted(named - fleet.paths.keys())
-    if not named:
-        fleet.workspace.notice("the engine found no note for any question; is it reading this fleet?")
-    elif len(unknown) == len(named):
-        raise EngineError(engine, f"named no note of this fleet, only others such as {unknown[0]}")
-    elif unknown:
-        fleet.workspace.notice(
-            f"the engine named notes that this fleet lacks, such as {unknown[0]}; they count as wrong"
-        )

@@ -32,20 +32,8 @@ class Models(NamedTuple):
     track: Track = untracked
 
 
-class EmbeddedShare(NamedTuple):
-    embedded: int
-    passages: int
-
-    @property
-    def shortfall(self) -> str | None:
-        if self.embedded == self.passages:
-            return None
-        percent = 100 * self.embedded // self.passages
-        return (
-            f"only {percent}% of the fleet is embedded ({self.embedded:,} of {self.passages:,} passages); "
-            "run again to go on, or raise --embed-seconds"
-        )
-
+# A config file can choose a method, but only the user can start a download.
+DOWNLOADED_MODELS = Models(withheld=frozenset({DEFAULT_EMBEDDER, DEFAULT_RERANKER}))
 
 TOKENIZER = "tokenizer.json"
 POOLING = "1_Pooling/config.json"
@@ -108,7 +96,10 @@ def find_model(model: str, models: Models) -> ModelFiles:
         if downloaded := _downloaded(model):
             return downloaded
         if model in models.withheld:
-            raise MethodUnavailableError(f"the model {model} is not downloaded; --download fetches it")
+            raise MethodUnavailableError(
+                f"the model {model} is not downloaded; --download fetches it, "
+                "and `kbcheck index --download` fetches what the `search` setting needs"
+            )
         with blaming(model, "is not a folder, and could not be downloaded"):
             folder = _download(model, models)
     if files := _files_in(folder):

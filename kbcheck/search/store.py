@@ -11,8 +11,8 @@ from itertools import islice
 from typing import Any
 
 from kbcheck.files.cache import FAULTS, connect, discard, encode, is_damage
+from kbcheck.fleet.fleet import Fleet
 from kbcheck.search.postings import NO_NOTES, MemoryPostings, OverlayPostings, Posted, Posting, Postings
-from kbcheck.search.terms import is_anchor
 
 # Every shard exists, so a missing or altered one is known for damage and never read as "no such term".
 # A shard is lines of `term<TAB>doc<TAB>value<TAB>doc<TAB>value…`, and a term may have several lines.
@@ -26,12 +26,16 @@ _NOTES_PER_BATCH = 2000
 # Start over once the docs, dead ones too, are this many times the notes or what the shards were cut for.
 _SLACK = 1.5
 
+Post = Callable[[list[str]], Iterator[tuple[str, Posted]]]  # what each of these notes posts
+HoldsText = Callable[[str], bool]  # whether a term's values are text, and not whole numbers
+
 
 class StoredPostings:
     """Reads inside one transaction, so another process's update cannot show half-way through a run."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, holds_text: HoldsText) -> None:
         self._connection = connection
+        self._holds_text = holds_text
         if not connection.in_transaction:
             connection.execute("BEGIN")
         is_new = connection.execute("SELECT 1 FROM shards LIMIT 1").fetchone() is None
@@ -114,7 +118,7 @@ class StoredPostings:
             return NO_NOTES
         cells = b"\t".join([rest.partition(b"\n")[0] for rest in shard.split(opening)[1:]])
         parts = cells.decode().replace("|", "\n").split("\t")
-        values: Iterable[Any] = parts[1::2] if is_anchor(term) else map(int, parts[1::2])
+        values: Iterable[Any] = parts[1::2] if self._holds_text(term) else map(int, parts[1::2])
         posting = dict(zip(map(self._ids.__getitem__, map(int, parts[::2])), values, strict=True))
         posting.pop("", None)
         return posting
@@ -136,13 +140,28 @@ def _checksum(number: int, lines: bytes | bytearray) -> int:
 # overlay of the notes that differ; the file catches up only when the overlay grows large.
 OVERLAY_LIMIT = 24
 
-Post = Callable[[list[str]], Iterator[tuple[str, Posted]]]
+
+def open_postings(
+    fleet: Fleet, kind: str, post: Post, holds_text: HoldsText, overlay_limit: int = OVERLAY_LIMIT
+) -> Postings:
+    """Return the fleet's postings of one kind, from the cache where there is one."""
+    path = fleet.cache_file(kind)
+    if path is None:
+        return MemoryPostings(post(list(fleet.paths)))
+    postings = CachedPostings(path, fleet.content_ids, post, holds_text, overlay_limit)
+    fleet.workspace.on_close(postings.close)
+    if postings.connection is not None:
+        fleet.workspace.readers.append(postings.connection)
+    return postings
 
 
 class CachedPostings:
     """The postings of the notes in `content_ids`. On any fault in the file it builds them in memory."""
 
-    def __init__(self, path: str, content_ids: Mapping[str, str], post: Post, overlay_limit: int) -> None:
+    def __init__(
+        self, path: str, content_ids: Mapping[str, str], post: Post, holds_text: HoldsText, overlay_limit: int
+    ) -> None:
+        self._holds_text = holds_text
         self._path = path
         self._content_ids = content_ids
         self._post = post
@@ -172,16 +191,16 @@ class CachedPostings:
     def _open(self, overlay_limit: int) -> Postings:
         if self.connection is None:
             return MemoryPostings(self._post(list(self._content_ids)))
-        stored = StoredPostings(self.connection)
+        stored = StoredPostings(self.connection, self._holds_text)
         differing = stored.differing(self._content_ids)
         if len(differing) > overlay_limit or (differing and not stored.content_ids):
             self.connection.execute("COMMIT")
             try:
-                _catch_up(self.connection, self._content_ids, self._post)
+                self._catch_up(self.connection)
             except sqlite3.OperationalError as error:
                 if is_damage(error):
                     raise
-            stored = StoredPostings(self.connection)
+            stored = StoredPostings(self.connection, self._holds_text)
             differing = stored.differing(self._content_ids)
         if not differing:
             return stored
@@ -196,13 +215,12 @@ class CachedPostings:
         self._postings = MemoryPostings(self._post(list(self._content_ids)))
         return self._postings
 
-
-def _catch_up(connection: sqlite3.Connection, content_ids: Mapping[str, str], post: Post) -> None:
-    connection.execute("BEGIN IMMEDIATE")
-    try:
-        stored = StoredPostings(connection)
-        stored.add(post(stored.make_room(content_ids)), content_ids)
-        connection.execute("COMMIT")
-    finally:
-        with suppress(*FAULTS):
-            connection.rollback()
+    def _catch_up(self, connection: sqlite3.Connection) -> None:
+        connection.execute("BEGIN IMMEDIATE")
+        try:
+            stored = StoredPostings(connection, self._holds_text)
+            stored.add(self._post(stored.make_room(self._content_ids)), self._content_ids)
+            connection.execute("COMMIT")
+        finally:
+            with suppress(*FAULTS):
+                connection.rollback()

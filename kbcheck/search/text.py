@@ -1,283 +1,377 @@
-"""The search by text: BM25 over passages, in SQLite's FTS5."""
+"""The search by text: BM25 over passages, with the scores that SQLite's FTS5 gives in `kb`.
+
+FTS5 cannot score a change without writing it. These postings can, since a change is laid over them.
+"""
 
 from __future__ import annotations
 
+import math
 import sqlite3
-import zlib
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, KeysView, Sequence
+from contextlib import closing
+from functools import cached_property, lru_cache, partial
 from itertools import zip_longest
-from typing import NamedTuple, TypeVar
 
 from kbcheck.errors import KbcheckError
-from kbcheck.files.cache import FAULTS, connect, discard, is_damage
+from kbcheck.fleet.aliases import AliasTable
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.layout import base_of, path_in_base
+from kbcheck.fleet.layout import base_of, tie_order
 from kbcheck.note.passages import Chunk, chunk_lines
-from kbcheck.note.words import fold
+from kbcheck.note.words import fold, tokens, words
+from kbcheck.search.base import BuiltInSearch, Match, Query
+from kbcheck.search.editions import Editions
+from kbcheck.search.keywords import Words
+from kbcheck.search.postings import OverlayPostings, Posted, Posting, Postings
+from kbcheck.search.store import open_postings
 
-SCHEMA = """
-CREATE TABLE IF NOT EXISTS notes (id TEXT PRIMARY KEY, content TEXT);
-CREATE TABLE IF NOT EXISTS chunks (
-    id INTEGER PRIMARY KEY, note TEXT, path TEXT, ordinal INTEGER, checksum INTEGER, heading TEXT, text TEXT
-);
-CREATE TABLE IF NOT EXISTS seal (digest INTEGER);
-CREATE INDEX IF NOT EXISTS chunks_of_note ON chunks (note, ordinal)
-"""
-_TOKENIZER = "unicode61 remove_diacritics 2"
-
-
-class TextTables:
-    def __init__(self, connection: sqlite3.Connection, fleet: Fleet, one_table: bool) -> None:
-        self.connection = connection
-        self._fleet = fleet
-        self._one_table = one_table
-        self._wanted = {
-            note_id: content for note_id, content in fleet.content_ids.items() if not fleet.is_map(note_id)
-        }
-        self.sizes: dict[str, int] = {}  # chunks in each table, in the order of the bases' names
-        self.updated_notes = 0
-
-    def table_of(self, note_id: str) -> str:
-        # In hex, any base's name is a safe identifier, and names that differ only in case stay apart.
-        return "words" if self._one_table else f"words_{base_of(note_id).encode().hex()}"
-
-    def catch_up(self) -> bool:
-        """Update the tables and hold them still for reading. False if they changed again in between."""
-        self.connection.execute("BEGIN")
-        sealed = self.connection.execute("SELECT digest FROM seal").fetchall()
-        if sealed != [(self._digest(),)] and (sealed or self._stored()):
-            raise sqlite3.DatabaseError("the text index is damaged")
-        if self._differing():
-            self.connection.execute("COMMIT")
-            self.connection.execute("BEGIN IMMEDIATE")
-            self._update(self._differing())
-            # FTS5 holds its last rows back until a savepoint or the commit.
-            self.connection.execute("SAVEPOINT written")
-            self.connection.execute("REPLACE INTO seal (rowid, digest) VALUES (1, ?)", (self._digest(),))
-            self.connection.execute("COMMIT")
-            self.connection.execute("BEGIN")
-            if self._differing():
-                return False
-        counts = self.connection.execute("SELECT note, count(*) FROM chunks GROUP BY note").fetchall()
-        for note_id, count in sorted(counts, key=lambda row: base_of(row[0])):
-            self.sizes[self.table_of(note_id)] = self.sizes.get(self.table_of(note_id), 0) + count
-        return True
-
-    def chunks(self, note_id: str) -> list[tuple[int, Chunk]]:
-        """The note's chunks, each with its row."""
-        query = "SELECT id, checksum, heading, text FROM chunks WHERE note = ? ORDER BY ordinal"
-        found = []
-        for rowid, checksum, *parts in self.connection.execute(query, (note_id,)).fetchall():
-            if checksum != _checksum(Chunk(*parts)):
-                raise sqlite3.DatabaseError("a passage is damaged")
-            found.append((rowid, Chunk(*parts)))
-        return found
-
-    def _stored(self) -> set[tuple[str, str]]:
-        return set(self.connection.execute("SELECT id, content FROM notes"))
-
-    def _differing(self) -> list[str]:
-        return sorted({note_id for note_id, _ in self._wanted.items() ^ self._stored()})
-
-    def _digest(self) -> int:
-        """A checksum of all that decides a ranking. SQLite notices broken structure, but not a wrong byte."""
-        queries = [
-            "SELECT group_concat(sql) FROM sqlite_master",
-            "SELECT group_concat(id || content) FROM notes",
-            "SELECT group_concat(id || note || path || ordinal) FROM chunks",
-            "SELECT group_concat(id || note || ordinal) FROM chunks INDEXED BY chunks_of_note",
-        ]
-        tables = self.connection.execute("SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL%'")
-        for (table,) in tables.fetchall():
-            queries += [
-                f"SELECT id || block FROM {table}_data",
-                f"SELECT group_concat(segid || hex(term) || pgno) FROM {table}_idx",
-                f"SELECT group_concat(id || hex(sz)) FROM {table}_docsize",
-            ]
-        digest = 0
-        self.connection.text_factory = bytes
-        try:
-            for query in queries:
-                for (value,) in self.connection.execute(query):
-                    digest = zlib.crc32(value or b"", digest)
-        finally:
-            self.connection.text_factory = str
-        return digest
-
-    def _update(self, differing: list[str]) -> None:
-        execute = self.connection.execute
-        for table in set(map(self.table_of, differing)):
-            execute(
-                f"CREATE VIRTUAL TABLE IF NOT EXISTS {table}"
-                f" USING fts5(heading, text, content=chunks, content_rowid=id, tokenize='{_TOKENIZER}')"
-            )
-        for note_id in differing:
-            table = self.table_of(note_id)
-            forget = f"INSERT INTO {table} ({table}, rowid, heading, text) VALUES ('delete', ?, ?, ?)"
-            self.connection.executemany(forget, self._indexed(note_id))
-            execute("DELETE FROM chunks WHERE note = ?", (note_id,))
-            execute("DELETE FROM notes WHERE id = ?", (note_id,))
-        for note_id in filter(self._wanted.__contains__, differing):
-            chunks = chunk_lines(self._fleet.lines(self._fleet.paths[note_id]), self._fleet.settings.reading)
-            rows = [
-                (note_id, path_in_base(note_id), at, _checksum(chunk), *chunk)
-                for at, chunk in enumerate(chunks)
-            ]
-            self.connection.executemany("INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?)", rows)
-            learn = f"INSERT INTO {self.table_of(note_id)} (rowid, heading, text) VALUES (?, ?, ?)"
-            self.connection.executemany(learn, self._indexed(note_id))
-            execute("INSERT INTO notes VALUES (?, ?)", (note_id, self._wanted[note_id]))
-        self.updated_notes = len(differing)
-
-    def _indexed(self, note_id: str) -> Iterable[tuple[int, str, str]]:
-        """The note's chunks, folded as questions are: FTS5 alone would keep `ß` and Greek accents."""
-        return [(rowid, fold(chunk.heading_path), fold(chunk.text)) for rowid, chunk in self.chunks(note_id)]
-
-
-def _checksum(chunk: Chunk) -> int:
-    return zlib.crc32(f"{chunk.heading_path}\n{chunk.text}".encode())
-
-
-HEADING_WEIGHT = 2.0
-TEXT_WEIGHT = 1.0
-SNIPPET_TOKENS = 14
-# In a table of this many chunks, a word found in more than this share of them is not searched for.
+# FTS5's constants, and `kb`'s weight for a word in a heading.
+K1, B, LEAST_IDF = 1.2, 0.75, 1e-6
+HEADING_WEIGHT = 2
+# Among this many passages, `kb` does not search for a word that is in more than this share of them.
 PRUNE_FROM_CHUNKS = 10_000
 PRUNE_SHARE = 0.25
+SNIPPET_TOKENS = 14
 
-_T = TypeVar("_T")
+# A word is posted with its count in each passage that has it, as in `0:1,3:2`. No word starts with `#`.
+_LENGTHS, _PASSAGE_COUNT, _TOKEN_COUNT = "#lengths", "#passages", "#tokens"
+
+Place = tuple[str, int]  # a note, and a passage's place in it
 
 
-class TextMatch(NamedTuple):
-    note_id: str
-    ordinal: int  # of the chunk, within its note
-    score: float  # higher is better; comparable only within one table
+def passages_in(fleet: Fleet, note_id: str) -> list[Chunk]:
+    """Return the note's passages as they are shown. A base's map has none."""
+    if fleet.is_map(note_id):
+        return []
+    return chunk_lines(fleet.lines(fleet.paths[note_id]), fleet.settings.reading)
+
+
+def titled_passages_in(fleet: Fleet, note_id: str) -> list[Chunk]:
+    """Return the passages with the `title` of the front matter among their headings, as a site shows it."""
+    fields = fleet.note(note_id).fields
+    title = next((field.value for field in fields if field.name.lower() == "title"), "")
+    title_tokens = set(tokens(title))
+    return [
+        passage
+        if title_tokens.issubset(tokens(passage.heading_path))
+        else passage._replace(heading_path=f"{title} > {passage.heading_path}".removesuffix(" > "))
+        for passage in passages_in(fleet, note_id)
+    ]
+
+
+def _post(fleet: Fleet, has_titles: bool, note_ids: Iterable[str]) -> Iterator[tuple[str, Posted]]:
+    read = titled_passages_in if has_titles else passages_in
+    for note_id in note_ids:
+        terms: dict[str, str] = {}
+        lengths = []
+        for at, passage in enumerate(read(fleet, note_id)):
+            heading, text = tokens(passage.heading_path), tokens(passage.text)
+            lengths.append(len(heading) + len(text))
+            for word, count in Counter(text + heading * HEADING_WEIGHT).items():
+                if word in terms:
+                    terms[word] += f",{at}:{count}"
+                elif word not in fleet.stopwords:
+                    terms[word] = f"{at}:{count}"
+        terms[_LENGTHS] = ",".join(map(str, lengths))
+        terms[_PASSAGE_COUNT], terms[_TOKEN_COUNT] = str(len(lengths)), str(sum(lengths))
+        yield note_id, Posted(True, terms if lengths else {})
+
+
+@lru_cache(maxsize=1 << 16)
+def _counts(posted: str) -> list[tuple[int, int]]:
+    """Return each passage's place with the word's count in it."""
+    pairs = (pair.partition(":") for pair in posted.split(","))
+    return [(int(at), int(count)) for at, _, count in pairs]
+
+
+class Table:
+    """Notes that are ranked together: only their passages count towards how rare a word is."""
+
+    def __init__(self, postings: Postings, notes: frozenset[str] | None) -> None:
+        self._postings = postings
+        self._notes = notes
+        self._own_postings: dict[str, Posting] = {}
+        self._passages_with: dict[str, int] = {}
+        self._points: dict[str, dict[Place, float]] = {}
+        self._dampings: dict[str, list[float]] = {}
+        self.size = sum(map(int, self.posting(_PASSAGE_COUNT).values()))
+        token_count = sum(map(int, self.posting(_TOKEN_COUNT).values()))
+        self._mean_length = token_count / self.size if token_count else 1.0
+
+    def posting(self, word: str) -> Posting:
+        if word not in self._own_postings:
+            posting = self._postings.get(word)
+            if self._notes is not None:
+                posting = {note_id: posting[note_id] for note_id in self._notes.intersection(posting)}
+            self._own_postings[word] = posting
+        return self._own_postings[word]
+
+    def passages_with(self, word: str) -> int:
+        if word not in self._passages_with:
+            self._passages_with[word] = "".join(self.posting(word).values()).count(":")
+        return self._passages_with[word]
+
+    def idf(self, word: str) -> float:
+        having = self.passages_with(word)
+        idf = math.log((self.size - having + 0.5) / (having + 0.5))
+        return idf if idf > 0 else LEAST_IDF
+
+    def points(self, word: str) -> dict[Place, float]:
+        """Return what the word is worth to each passage that has it. The caller must not change it."""
+        if word not in self._points:
+            self._points[word] = self._points_for(word, self.posting(word))
+        return self._points[word]
+
+    def best(self, asked: Words, notes: int) -> list[Match]:
+        """Return the best passages, down to the first of the last note that is wanted."""
+        times = Counter(self._searchable(asked))
+        ceilings = {word: times[word] * self.idf(word) * (K1 + 1) for word in times}
+        unread = sorted(times, key=ceilings.__getitem__)
+        scores: dict[Place, float] = {}
+        while unread:
+            still_to_gain = sum(map(ceilings.__getitem__, unread))
+            bar = _score_to_be_among(notes, scores) if max(scores.values(), default=0) > still_to_gain else 0
+            word = unread.pop()
+            if bar > still_to_gain:
+                # The rare words have decided who is in the race, so a common word costs only those notes.
+                scores = {place: score for place, score in scores.items() if score + still_to_gain >= bar}
+                racing = self._points_for(word, {note_id for note_id, _ in scores})
+                points = {place: racing[place] for place in racing.keys() & scores.keys()}
+            else:
+                points = self.points(word)
+            so_far, repeats = scores.get, times[word]
+            for place, worth in points.items():
+                scores[place] = so_far(place, 0.0) + repeats * worth
+        bar = _score_to_be_among(notes, scores)
+        return best_passages({place: score for place, score in scores.items() if score >= bar})
+
+    def explain(self, asked: Words, note_id: str) -> dict[str, float]:
+        """Return the points that each word gives to the note's best passage."""
+        passages: dict[Place, dict[str, float]] = {}
+        for word, times in Counter(self._searchable(asked)).items():
+            for place, worth in self._points_for(word, [note_id]).items():
+                passages.setdefault(place, {})[word] = times * worth
+        return max(passages.values(), key=lambda points: sum(points.values()), default={})
+
+    def _points_for(self, word: str, note_ids: Iterable[str]) -> dict[Place, float]:
+        posting, most = self.posting(word), self.idf(word) * (K1 + 1)
+        points = {}
+        for note_id in note_ids:
+            if note_id in posting:
+                dampings = self._dampings.get(note_id) or self._dampings_of(note_id)
+                for at, count in _counts(posting[note_id]):
+                    points[note_id, at] = most * count / (count + dampings[at])
+        return points
+
+    def _dampings_of(self, note_id: str) -> list[float]:
+        """Return, for each of the note's passages, the count at which a word earns half of its most."""
+        lengths = map(int, self.posting(_LENGTHS)[note_id].split(","))
+        self._dampings[note_id] = [K1 * (1 - B + B * length / self._mean_length) for length in lengths]
+        return self._dampings[note_id]
+
+    def _searchable(self, asked: Words) -> Sequence[str]:
+        if self.size < PRUNE_FROM_CHUNKS:
+            return asked
+        return [word for word in asked if self.passages_with(word) <= self.size * PRUNE_SHARE] or asked
+
+
+def _score_to_be_among(notes: int, scores: dict[Place, float]) -> float:
+    """Return the score of the last of the best so many notes, or 0 if fewer have one."""
+    seen: set[str] = set()
+    for place in sorted(scores, key=scores.__getitem__, reverse=True):
+        seen.add(place[0])
+        if len(seen) == notes:
+            return scores[place]
+    return 0.0
+
+
+def best_passages(scores: dict[Place, float]) -> list[Match]:
+    """Return the passages by score. Ties go by the note's path, and then by the order in the note."""
+    places = sorted(scores, key=lambda place: (-scores[place], tie_order(place[0]), place[1]))
+    return [Match(note_id, scores[note_id, at], (at,)) for note_id, at in places]
 
 
 class TextIndex:
-    """As `kb` has it, each base has its own table. With `one_table`, the whole fleet shares one."""
+    """The words of a fleet's passages. Make one with `open_text`."""
 
-    def __init__(self, fleet: Fleet, one_table: bool = False) -> None:
-        self._fleet = fleet
-        self._one_table = one_table
-        kind = "text-whole" if one_table else "text"
-        self._path = fleet.cache_file(kind)
-        self._common: dict[tuple[str, str], bool] = {}
-        connection = None if self._path is None else connect(self._path, SCHEMA)
-        if connection is None:
-            self._build_in_memory()
-        else:
-            fleet.workspace.readers.append(connection)
-            self._tables = TextTables(connection, fleet, one_table)
-            try:
-                is_current = self._tables.catch_up()
-            except FAULTS as error:
-                self._fall_back(error)
-            else:
-                if not is_current:  # another process moved it to another snapshot
-                    self.close()
-                    self._build_in_memory()
-        fleet.workspace.on_close(self.close)
+    def __init__(self, fleet: Fleet, postings: Postings, has_titles: bool) -> None:
+        self.fleet = fleet
+        self._postings = postings
+        self._has_titles = has_titles
+        self._aliases = AliasTable(fleet.aliases)
+        self._editions = Editions(fleet.paths)
+        self._tables: dict[frozenset[str] | None, Table] = {}
 
-    @property
-    def updated_notes(self) -> int:
-        """How many notes had to be indexed when this was opened."""
-        return self._tables.updated_notes
+    def after(self, fleet: Fleet) -> TextIndex:
+        """Return the index of another state of the fleet. Only the notes that differ are read."""
+        if fleet.settings.reading != self.fleet.settings.reading:
+            return open_text(fleet, as_kb=not self._has_titles)
+        differing = differing_notes(self.fleet, fleet)
+        changes: dict[str, Posted | None] = dict.fromkeys(differing)
+        changes.update(_post(fleet, self._has_titles, differing & fleet.paths.keys()))
+        return TextIndex(fleet, OverlayPostings(self._postings, changes), self._has_titles)
 
-    @property
-    def chunk_count(self) -> int:
-        return sum(self._tables.sizes.values())
+    def expand(self, question: str) -> Words:
+        """Return the question's words with those that aliases add."""
+        return self._aliases.expand(words(question, self.fleet.stopwords))
 
-    def search(self, asked: Sequence[str], limit: int) -> list[TextMatch]:
-        """The best chunks for any of the words, with the tables' lists merged round-robin by rank."""
-        return self._merged(lambda table: any_of(self._searchable(table, asked)), limit)
+    def table(self, beside: str | None = None) -> Table:
+        """Return the table of the whole fleet, or of this note's edition."""
+        return self._table_of(self._editions.beside(beside))
 
-    def search_expression(self, expression: str, limit: int) -> list[TextMatch]:
-        """The same for an FTS5 expression. Words must go into it through `quoted`."""
-        return self._merged(lambda table: expression, limit)
+    def tables_by_base(self, beside: str | None = None) -> dict[str, Table]:
+        """Return a table for each base, in the order of their names."""
+        edition = self._editions.beside(beside)
+        return {
+            base: self._table_of(notes if edition is None else notes & edition)
+            for base, notes in self._bases.items()
+        }
 
-    def chunks(self, note_id: str) -> list[Chunk]:
-        return [chunk for _, chunk in self._guarded(lambda: self._tables.chunks(note_id))]
+    def idf(self, word: str) -> float:
+        return self.table().idf(word)
 
-    def excerpt(self, match: TextMatch, asked: Sequence[str]) -> str:
-        """A few words of the chunk's text around what matched."""
+    def notes_with(self, word: str) -> KeysView[str]:
+        return self._postings.get(word).keys()
 
-        def snippet() -> str:
-            self._tables.chunks(match.note_id)  # raises if the text is damaged
-            table = self._tables.table_of(match.note_id)
-            query = (
-                f"SELECT snippet({table}, 1, '', '', '...', {SNIPPET_TOKENS}) FROM {table}"
-                f" WHERE {table} MATCH ? AND rowid = (SELECT id FROM chunks WHERE note = ? AND ordinal = ?)"
-            )
-            row = self._tables.connection.execute(
-                query, (any_of(asked), match.note_id, match.ordinal)
-            ).fetchone()
-            return " ".join(row[0].split()) if row else ""
+    def explain(self, asked: Words, note_id: str) -> dict[str, float]:
+        """Return the points that each word gives to the note's best passage. They add up to its score."""
+        return self.table(note_id).explain(asked, note_id)
 
-        return self._guarded(snippet) if asked else ""
+    def _table_of(self, notes: frozenset[str] | None) -> Table:
+        if notes not in self._tables:
+            is_whole = notes is None or len(notes) == len(self.fleet.paths)
+            self._tables[notes] = Table(self._postings, None if is_whole else notes)
+        return self._tables[notes]
 
-    def close(self) -> None:
-        self._tables.connection.close()
+    @cached_property
+    def _bases(self) -> dict[str, frozenset[str]]:
+        notes: dict[str, list[str]] = {}
+        for note_id in self.fleet.paths:
+            notes.setdefault(base_of(note_id), []).append(note_id)
+        return {base: frozenset(notes[base]) for base in sorted(notes)}
 
-    def _merged(self, expression_for: Callable[[str], str], limit: int) -> list[TextMatch]:
-        def lists() -> list[list[TextMatch]]:
-            return [self._best(table, expression_for(table), limit) for table in self._tables.sizes]
 
-        return [match for rank in zip_longest(*self._guarded(lists)) for match in rank if match][:limit]
+def open_text(fleet: Fleet, as_kb: bool = False) -> TextIndex:
+    """Return the fleet's text index, from the cache where there is one.
 
-    def _best(self, table: str, expression: str, limit: int) -> list[TextMatch]:
-        if not expression:
+    With `as_kb`, a fleet that `kb` reads is read as it does, without the titles in front matter.
+    """
+    has_titles = not (as_kb and fleet.is_read_by_kb)
+    kind, post = "text" if has_titles else "text-kb", partial(_post, fleet, has_titles)
+    return TextIndex(fleet, open_postings(fleet, kind, post, holds_text=lambda term: True), has_titles)
+
+
+def differing_notes(before: Fleet, after: Fleet) -> set[str]:
+    """Return the notes that were added, removed or edited."""
+    return {note_id for note_id, _ in before.content_ids.items() ^ after.content_ids.items()}
+
+
+# A changed note that scores under this share of an answer's score shares too few words to move it.
+_RIVAL_SHARE = 0.5
+
+
+class Text(BuiltInSearch):
+    """BM25 over one table for the whole fleet."""
+
+    is_scored_by_words = True
+
+    def __init__(self, name: str, index: TextIndex, before: TextIndex | None = None) -> None:
+        super().__init__(name, index.fleet)
+        self.index = index
+        self._before = before
+
+    def entries(self, query: Query, notes: int) -> list[Match]:
+        depth = notes if query.base is None else len(self.fleet.paths)
+        return in_base(self.index.table(query.beside).best(self.index.expand(query.text), depth), query)
+
+    def after(self, fleet: Fleet) -> Text:
+        return type(self)(self.name, self.index.after(fleet), self.index)
+
+    def is_reached(self, question: str, answers: Collection[str] = ()) -> bool:
+        if self._before is None or self._before.expand(question) != self.index.expand(question):
+            return True
+        if not self.is_scored_by_words or not self._changed.isdisjoint(answers):
+            return True
+        asked = self.index.expand(question)
+        return any(self._has_changed_rival(index, asked, answers) for index in (self._before, self.index))
+
+    def _has_changed_rival(self, index: TextIndex, asked: Words, answers: Collection[str]) -> bool:
+        rivals = {note_id for word in asked for note_id in index.notes_with(word) & self._changed}
+        if not rivals:
+            return False
+        to_beat = max((sum(index.explain(asked, note_id).values()) for note_id in answers), default=0.0)
+        return any(sum(index.explain(asked, rival).values()) >= _RIVAL_SHARE * to_beat for rival in rivals)
+
+    @cached_property
+    def _changed(self) -> set[str]:
+        return set() if self._before is None else differing_notes(self._before.fleet, self.fleet)
+
+
+class TextByBase(Text):
+    """BM25 as `kb` has it: each base is ranked by itself, and their lists take turns."""
+
+    is_scored_by_words = False  # the first two notes come from different tables
+
+    def entries(self, query: Query, notes: int) -> list[Match]:
+        asked = self.index.expand(query.text)
+        tables = self.index.tables_by_base(query.beside)
+        lists = [table.best(asked, notes) for base, table in tables.items() if query.base in (None, base)]
+        return [match for turn in zip_longest(*lists) for match in turn if match]
+
+
+_TIMES_THE_MEDIAN = 1.2
+
+
+class Cascade(Text):
+    """BM25 over the passages with all the question's words, else all but one, else the better half."""
+
+    is_scored_by_words = False  # a passage with a lower score can shut out one with a higher
+
+    def entries(self, query: Query, notes: int) -> list[Match]:
+        table = self.index.table(query.beside)
+        # Words that an alias adds score but are not required: a passage seldom uses both names for a thing.
+        required = set(words(query.text, self.fleet.stopwords))
+        scores: dict[Place, float] = {}
+        held: Counter[Place] = Counter()
+        for word, times in Counter(self.index.expand(query.text)).items():
+            for place, worth in table.points(word).items():
+                scores[place] = scores.get(place, 0.0) + times * worth
+                held[place] += word in required
+        if not scores:
             return []
-        query = (
-            f"SELECT note, ordinal, -bm25({table}, {HEADING_WEIGHT}, {TEXT_WEIGHT}) AS score"
-            f" FROM {table} JOIN chunks ON chunks.id = {table}.rowid WHERE {table} MATCH ?"
-            " ORDER BY score DESC, path, note, ordinal LIMIT ?"
-        )
-        return [TextMatch(*row) for row in self._tables.connection.execute(query, (expression, limit))]
+        most = max(held.values())
+        if most >= len(required) - 1:
+            kept = {place: score for place, score in scores.items() if held[place] == most}
+        else:
+            from statistics import median
 
-    def _searchable(self, table: str, asked: Sequence[str]) -> Sequence[str]:
-        size = self._tables.sizes[table]
-        if size < PRUNE_FROM_CHUNKS:
-            return asked
-        for word in asked:
-            if (table, word) not in self._common:
-                query = f"SELECT count(*) FROM {table} WHERE {table} MATCH ?"
-                (count,) = self._tables.connection.execute(query, (quoted(word),)).fetchone()
-                self._common[table, word] = count > size * PRUNE_SHARE
-        return [word for word in asked if not self._common[table, word]] or asked
+            bar = _TIMES_THE_MEDIAN * median(scores.values())
+            kept = {place: score for place, score in scores.items() if score >= bar}
+        return in_base(best_passages(kept), query)
 
-    def _guarded(self, read: Callable[[], _T]) -> _T:
+
+def in_base(matches: list[Match], query: Query) -> list[Match]:
+    return [match for match in matches if query.base in (None, base_of(match.note))]
+
+
+def excerpt(text: str, asked: Words) -> str:
+    """Return a few words of the text around the words that were asked, as `kb` has FTS5 choose them."""
+    if not asked:
+        return ""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        execute = connection.execute
+        execute("CREATE TABLE passage AS SELECT ? AS text", (text,))
         try:
-            return read()
-        except FAULTS as error:
-            if self._path is None:
-                raise
-            self._fall_back(error)
-            return read()
-
-    def _fall_back(self, error: Exception) -> None:
-        with suppress(*FAULTS):
-            self.close()
-        if self._path is not None and is_damage(error):
-            discard(self._path)
-        self._build_in_memory()
-
-    def _build_in_memory(self) -> None:
-        self._path = None
-        self._common = {}
-        connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
-        connection.executescript(SCHEMA)
-        self._tables = TextTables(connection, self._fleet, self._one_table)
-        try:
-            self._tables.catch_up()
+            execute(
+                "CREATE VIRTUAL TABLE words"
+                " USING fts5(text, content=passage, tokenize='unicode61 remove_diacritics 2')"
+            )
         except sqlite3.OperationalError as error:
-            raise KbcheckError(f"the text scorer needs a Python whose SQLite has FTS5: {error}") from None
-
-
-def quoted(word: str) -> str:
-    return '"' + word.replace('"', '""') + '"'
-
-
-def any_of(asked: Sequence[str]) -> str:
-    return " OR ".join(map(quoted, asked))
+            raise KbcheckError(f"excerpts need a Python whose SQLite has FTS5: {error}") from None
+        # The words are folded as questions are: FTS5 alone would keep `ß` and Greek accents.
+        execute("INSERT INTO words (rowid, text) VALUES (1, ?)", (fold(text),))
+        row = execute(
+            f"SELECT snippet(words, 0, '', '', '...', {SNIPPET_TOKENS}) FROM words WHERE words MATCH ?",
+            (" OR ".join(f'"{word}"' for word in asked),),
+        ).fetchone()
+    return " ".join(row[0].split()) if row else ""

@@ -17,7 +17,7 @@ def memory(tmp_path):
     return Memory(write(tmp_path, files))
 
 
-@pytest.mark.parametrize(("known", "action"), [(18, "NOOP"), (17, "UPDATE"), (11, "UPDATE"), (10, "ADD")])
+@pytest.mark.parametrize(("known", "action"), [(18, "UPDATE"), (17, "UPDATE"), (11, "UPDATE"), (10, "ADD")])
 def test_the_thresholds(memory, known, action):
     new = [f"new{n}" for n in range(20 - known)]
     proposal = memory.remember(" ".join([*TWENTY[:known], "the", *new, "word1"]))
@@ -37,8 +37,8 @@ def test_a_claim_that_meets_nothing_is_new_and_nothing_is_written(memory, tmp_pa
     ("claim", "lacking"),
     [("Adults swallow 4 tablets daily", "`4`"), ("Adults swallow large tablets", "`large`")],
 )
-def test_it_warns_of_a_difference_that_the_share_cannot_see(memory, claim, lacking):
-    assert memory.remember(claim).action == "NOOP"
+def test_it_names_a_difference_that_the_share_cannot_see(memory, claim, lacking):
+    assert memory.remember(claim).action == "UPDATE"
     assert lacking in memory.remember(claim).reason
     assert "lacks" not in memory.remember("Adults swallow 2 tablets daily").reason
 
@@ -79,3 +79,43 @@ def test_a_reversed_negation_is_an_update(tmp_path, written, claim, action):
     proposal = Memory(write(tmp_path, {"a/agent.txt": "", "a/n.md": note("k", body=written)})).remember(claim)
     assert proposal.action == action
     assert ("negated" in proposal.reason) == (action == "UPDATE")
+
+
+DOSE = "Adults take 2 tablets of the blue medicine with water every 8 hours after their meals."
+
+
+@pytest.mark.parametrize(
+    ("written", "claim"),
+    [
+        (DOSE, DOSE.replace("2 tablets", "8 tablets")),
+        (DOSE, DOSE.replace("2 tablets", "8 tablets").replace("8 hours", "2 hours")),
+        (DOSE, DOSE.replace("after", "before")),
+        (DOSE, DOSE.replace("blue", "green")),
+        (DOSE, DOSE.replace("Adults take", "Adults may take")),
+        (DOSE, DOSE + " Children too."),
+        ("Dogs are allowed in the yard. Smoking is forbidden.", "Dogs are forbidden in the yard"),
+        ("Cats are allowed, and dogs are forbidden.", "Cats are forbidden"),
+        ("Keep the freezer at -18 degrees.", "Keep the freezer at 18 degrees"),
+        ("A refill costs 2.50 euros.", "A refill costs 50.2 euros"),
+        ("Alert when disk use is > 90%.", "Alert when disk use is < 90%"),
+        ("Alice approves the expenses of Bob.", "Bob approves the expenses of Alice"),
+        ("Visitors need a badge or an escort.", "Visitors need a badge and an escort"),
+        ("Adultos tomam 2 comprimidos antes do almoço.", "Adultos tomam 3 comprimidos antes do almoço"),
+    ],
+)
+def test_a_claim_that_adds_anything_is_an_update(tmp_path, written, claim):
+    memory = Memory(write(tmp_path, {"a/agent.txt": "", "a/n.md": note("k", body=written)}))
+    assert (memory.remember(claim).action, memory.remember(written).action) == ("UPDATE", "NOOP")
+
+
+@pytest.mark.parametrize(
+    ("written", "claim"),
+    [
+        (DOSE, "adults take 2 tablets with water"),
+        ("On Fridays, we **close** the `kitchen` early.", "We close the kitchen early on Fridays"),
+        ("| Drink | Price |\n| Flat white | 3.50 |", "A flat white is 3.50"),
+    ],
+)
+def test_a_claim_that_only_repeats_is_a_noop(tmp_path, written, claim):
+    memory = Memory(write(tmp_path, {"a/agent.txt": "", "a/n.md": note("k", body=written)}))
+    assert memory.remember(claim).action == "NOOP"

@@ -47,7 +47,7 @@ def printing(reply):
         (printing([RESULT]), "is not an object"),
         (printing({"results": ["ops/dns.md"]}), "is not an object"),
         (printing({"results": "none"}), "`results` has the wrong type"),
-        (printing({"results": [{"path": "dns.md"}]}), "lacks its `base` or its `path`"),
+        (printing({"results": [{"base": "ops"}]}), "lacks its `path`"),
         (printing({"results": [{**RESULT, "score": None}]}), "has no `score`"),
         (printing({"results": [{**RESULT, "score": float("nan")}]}), "not a finite number"),
         (printing({"results": [], "verdict": "maybe"}), "`verdict` is not hit, guess or nothing"),

@@ -101,11 +101,13 @@ def test_what_adds_no_row(cafe, cli, arguments, code, said):
     assert cafe.git("status", "--porcelain") == ""
 
 
-def test_the_first_row_makes_a_file_that_works_in_any_clone(repo, cli):
+def test_the_first_row_names_the_base_as_kb_needs_and_works_in_any_clone(repo, cli, tmp_path):
     repo.commit({"dns.md": note("dns")})
     cli("gold", "add", "what is dns", "dns.md", cwd=repo.path)
-    assert text_of(repo).endswith("\nwhat is dns\tdns.md\n")
-    assert cli("eval", "gold.tsv").code == 0
+    assert text_of(repo).endswith(f"\nwhat is dns\t{repo.path.name}/dns.md\n")
+    repo.commit()
+    repo.git("clone", "-q", ".", str(tmp_path / "another name"))
+    assert cli("eval", "--format", "json", cwd=tmp_path / "another name").json["file"]["keyword"] == 1
 
 
 def test_a_sites_gold_is_kept_out_of_its_pages(repo, cli):

@@ -12,6 +12,7 @@ import kbcheck
 from kbcheck import Memory, UsageError
 from kbcheck.ask import session
 from kbcheck.ask.memory import CliMemory
+from kbcheck.search import methods
 from tests.support import note, write
 
 FLEET = {
@@ -185,22 +186,21 @@ def test_while_idle_it_leaves_the_cache_free_and_notices_other_writers(fleet, se
     expected = memory.ask("deploy tag").results
     (path,) = (tmp_path / "cache").glob("text-*.kbcache")
     other = sqlite3.connect(path, isolation_level=None, timeout=0)
-    other.execute("UPDATE notes SET content = 'another snapshot'")
-    other.execute("UPDATE chunks SET ordinal = ordinal + 7")
+    other.execute("DELETE FROM shards")
     assert other.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0] == 0
     other.close()
     assert memory.ask("deploy tag").results == expected
 
 
 def test_a_save_in_the_middle_of_a_question_is_retried(fleet, monkeypatch):
-    memory, real = Memory(fleet, use_cache=False), session.open_index
+    memory, real = Memory(fleet, use_cache=False), methods.open_index
 
     def save_first(opened):
         assert opened.content_ids
         write(fleet, {"pub/launch.md": note("zebra")})
         return real(opened)
 
-    monkeypatch.setattr(session, "open_index", save_first)
+    monkeypatch.setattr(methods, "open_index", save_first)
     assert memory.ask("zebra").keyword_top == "pub/launch.md"
 
 

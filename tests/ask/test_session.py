@@ -15,7 +15,7 @@ def test_a_server_lets_go_of_the_views_that_it_has_closed(tmp_path):
         draft = Draft(view, {path: note("tea").encode() for path in view.fleet.paths.values()})
         assert against_disk(draft).probes
         seen.append(weakref.ref(view.fleet))
-        view.uses_left = 0
+        view.invalidate()
 
     gc.disable()  # as good as what the command line sets
     try:

@@ -16,7 +16,7 @@ from kbcheck.files import disk
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.search.build import open_index
-from kbcheck.search.text import TextIndex
+from kbcheck.search.text import open_text
 from tests.search.generated import random_edit, random_fleet, random_note, text
 from tests.support import PROJECT, note, spawn, write
 
@@ -42,9 +42,9 @@ def large(repo):
 def answers(repo, use_cache=True, source=Workspace.working_tree, overlay_limit=3):
     with Workspace(str(repo.path), use_cache=use_cache) as workspace:
         fleet = Fleet.open(workspace, source(workspace), "")
-        index, passages = open_index(fleet, overlay_limit), TextIndex(fleet)
+        index, passages = open_index(fleet, overlay_limit), open_text(fleet)
         asked = [index.expand(question) for question in QUESTIONS]
-        ranked = [(index.rank(words), passages.search(words, 30)) for words in asked]
+        ranked = [(index.rank(words), passages.table().best(words, 30)) for words in asked]
         return index.size, ranked, {note_id: fleet.note(note_id) for note_id in fleet.paths}
 
 

@@ -10,7 +10,7 @@ import pytest
 from kbcheck.ask import compare
 from kbcheck.note.passages import Chunk
 from kbcheck.note.words import words
-from kbcheck.search.dense import Embedder, Reranker
+from kbcheck.search.base import Query
 from kbcheck.search.models import (
     DEFAULT_EMBEDDER,
     DEFAULT_RERANKER,
@@ -18,6 +18,7 @@ from kbcheck.search.models import (
     Models,
     find_model,
 )
+from kbcheck.search.network import CrossEncoder, Embedder
 from tests.support import note, write
 
 QUESTION = "my puppy keeps vomiting"
@@ -74,10 +75,10 @@ def variant(exported, tmp_path):
 @pytest.mark.parametrize("method", ["dense", "bm25-dense", "reranked"])
 def test_a_note_is_found_that_shares_no_word_with_its_question(scorer, embedder, reranker, method):
     assert not set(QUESTION.split()) & set(words(NOTES["vet.md"], frozenset()))
-    assert scorer("keyword-bm25", NOTES).rank(QUESTION, 5) == []
+    assert scorer("keyword-bm25", NOTES).rank(Query(QUESTION), 5).matches == []
     opened = scorer(method)
     assert opened.shortfall is None
-    assert opened.rank(QUESTION, 1)[0].note_id == "b/vet.md"
+    assert opened.rank(Query(QUESTION), 1).matches[0].note == "b/vet.md"
 
 
 def test_the_graph_built_from_safetensors_equals_an_export(exported, tmp_path):
@@ -91,7 +92,7 @@ def test_the_graph_built_from_safetensors_equals_an_export(exported, tmp_path):
 
 
 def test_the_reranker_gives_the_score_on_its_model_card(reranker):
-    score = Reranker(None, Models()).score
+    score = CrossEncoder(Models()).score
     assert score("How many people live in Berlin?", "Berlin is well known for its museums.") == pytest.approx(
         -4.320078, abs=1e-3
     )
@@ -146,15 +147,15 @@ def test_models_given_the_wrong_way_round_are_refused(scorer, embedder, reranker
 
 
 def test_vectors_are_kept_by_content_and_model(scorer, embedder, exported):
-    first = scorer("dense", NOTES).rank(QUESTION, 5)
-    assert scorer("dense", embed_seconds=0).rank(QUESTION, 5) == first
+    first = scorer("dense", NOTES).rank(Query(QUESTION), 5).matches
+    assert scorer("dense", embed_seconds=0).rank(Query(QUESTION), 5).matches == first
     changed = {"vet.md": None, "moved.md": NOTES["vet.md"], "tax.md": note("invoice", body="Other words.")}
     partial = scorer("dense", changed, embed_seconds=0)
     assert "only 75% of the fleet is embedded (3 of 4 passages)" in partial.shortfall
-    assert partial.rank(QUESTION, 1)[0] == first[0]._replace(note_id="b/moved.md")
+    assert partial.rank(Query(QUESTION), 1).matches[0] == first[0]._replace(note="b/moved.md")
     untouched = scorer("dense", embed_seconds=0, embedder=exported)
     assert "only 0%" in untouched.shortfall
-    assert untouched.rank(QUESTION, 5) == []
+    assert untouched.rank(Query(QUESTION), 5).matches == []
 
 
 def test_an_interrupted_run_keeps_what_it_embedded(scorer, embedder):

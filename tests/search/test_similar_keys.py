@@ -2,7 +2,6 @@ import random
 
 import pytest
 
-from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.note.words import words
@@ -47,15 +46,3 @@ def test_the_trigram_index_agrees_with_comparing_every_pair(tmp_path):
         scored = sorted((-max(dice(word, key) for word in asked), key) for key in keys)
         expected = [(key, -likeness) for likeness, key in scored if -likeness >= 0.65][:8]
         assert [(found.key, found.likeness) for found in neighbours.of(asked)] == expected
-
-
-def test_a_warm_cache_loads_only_what_an_edit_touched(tmp_path, monkeypatch):
-    write(tmp_path, {"a/agent.txt": "", **{f"a/{n}.md": note(f"walrus {n}0") for n in range(30)}})
-    neighbours_in(tmp_path)
-    write(tmp_path, {"a/7.md": note("narwhal"), "a/8.md": None})
-    loaded, real = [], Fleet.note
-    monkeypatch.setattr(Fleet, "note", lambda fleet, note_id: loaded.append(note_id) or real(fleet, note_id))
-    neighbours = neighbours_in(tmp_path)
-    assert loaded == ["a/7.md"]
-    assert [found.key for found in neighbours.of(["narwhals"])] == ["narwhal"]
-    assert len(neighbours.of(["walrus"], most=None)) == 28

@@ -1,0 +1,95 @@
+"""The batch form of an outside engine, and the adapters in `examples/engines` with the real engines."""
+
+import shutil
+import sys
+
+import pytest
+
+from tests.support import PROJECT, write
+
+ENGINES = PROJECT / "examples" / "engines"
+PAGES = {
+    "backups.md": "---\ntitle: Backups\n---\n\n## Restore\n\nRestore a snapshot to recover deleted rows.\n",
+    "travel.md": "# Travel\n\n## Hotels\n\nKeep the hotel receipt, and we reimburse it.\n",
+    "guides/leave.md": "# Leave\n\nAsk your manager before you book a holiday.\n",
+    "guides/oncall.md": "# On call\n\nThe pager rotates every Monday.\n",
+}
+GOLD = (
+    "restore snapshot\tdocs/backups.md\nhotel receipt\tdocs/travel.md\nbook holiday\tdocs/guides/leave.md\n"
+)
+BY_SHARED_WORDS = """
+import json, pathlib, sys
+root = pathlib.Path(sys.argv[1])
+for question in open(sys.argv[2], encoding="utf-8"):
+    texts = {str(path.relative_to(root)): path.read_text().lower() for path in root.rglob("*.md")}
+    scores = {path: sum(word in text for word in question.split()) for path, text in texts.items()}
+    best = sorted(filter(scores.get, scores), key=scores.get, reverse=True)
+    print(json.dumps({"results": [{"path": path, "score": scores[path]} for path in best]}))
+"""
+
+
+@pytest.fixture
+def site(repo):
+    config = "roots: [docs]\nkeys-from: [keywords]\nprivate: [drafts]\ngold: [gold.tsv]\n"
+    pages = {f"docs/{name}": text for name, text in PAGES.items()}
+    repo.commit({".kbcheck.yaml": config, "gold.tsv": GOLD, "docs/drafts/pay.md": "Salaries.\n", **pages})
+    return repo
+
+
+@pytest.fixture
+def script(tmp_path):
+    def command(source, arguments="{root} {questions}"):
+        write(tmp_path, {"engine.py": source})
+        return f'"{sys.executable}" -S "{tmp_path / "engine.py"}" {arguments}'
+
+    return command
+
+
+@pytest.fixture(params=["lunr", "pagefind"])
+def adapter(request):
+    if not shutil.which("node") or not (ENGINES / "node_modules").is_dir():
+        pytest.skip("needs node, and `npm install` in examples/engines")
+    return f'node "{ENGINES / request.param}.mjs" {{root}} {{questions}}'
+
+
+def test_a_batch_engine_runs_once_on_a_copy_of_the_public_notes(cli, site, script, tmp_path):
+    log = tmp_path / "log"
+    rewrite = f"""
+print(*sorted(p.relative_to(root).as_posix() for p in root.rglob("*.*")), file=open({str(log)!r}, "a"))
+for path in root.rglob("*.md"):
+    path.write_text("rewritten")
+"""
+    run = cli("eval", "--engine", script(BY_SHARED_WORDS + rewrite), "--format", "json", cwd=site.path)
+    assert (run.json["method"], run.json["metrics"]["engine"]["mrr"]) == ("engine", 1.0)
+    assert log.read_text() == " ".join(sorted(PAGES)) + "\n"
+    assert site.git("status", "--short") == ""
+
+
+@pytest.mark.parametrize("command", ["eval", "compare"])
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        ("print('{\"results\": []}')", "one line of JSON for each question, but printed 1 for 3"),
+        ("pass", "printed 0 for 3 (it printed nothing)"),
+        ("print('Indexing\\nDone\\nBye')", "it is not JSON (it printed: Indexing)"),
+        ("raise SystemExit('no index here')", "exited with code 1 (it printed: no index here)"),
+        ("import time; time.sleep(60)", "gave no answer in 1 s (see --engine-timeout)"),
+    ],
+)
+def test_a_faulty_batch_engine_is_exit_2_with_the_cause(cli, site, script, command, source, reason):
+    timeout = 1 if "sleep" in source else 60
+    run = cli(command, "--engine", script(source), "--engine-timeout", timeout, cwd=site.path)
+    assert (run.code, run.out) == (2, "")
+    assert reason in run.err
+
+
+@pytest.mark.parametrize("arguments", ["{questions}", "{root} {questions} {question}"])
+def test_a_batch_command_needs_the_root_and_no_single_question(cli, site, script, arguments):
+    run = cli("eval", "--engine", script("pass", arguments), cwd=site.path)
+    assert run.code == 2
+    assert "needs {root} too and cannot have {question}" in run.err
+
+
+def test_each_real_engine_finds_the_gold_answers(cli, site, adapter):
+    run = cli("eval", "--engine", adapter, "--format", "json", cwd=site.path)
+    assert run.json["metrics"]["engine"]["mrr"] == 1.0
