@@ -25,7 +25,6 @@ from kbcheck.gating.gold import (
 from kbcheck.gating.key_blame import KeyBlame
 from kbcheck.gating.metrics import compare_metrics
 from kbcheck.gating.note_losses import NoteFindings
-from kbcheck.gating.probes import NoteScoreChange, Prober
 from kbcheck.gating.result import (
     Cause,
     Change,
@@ -39,6 +38,7 @@ from kbcheck.gating.result import (
     Retargeted,
 )
 from kbcheck.gating.verdict import verdict
+from kbcheck.gating.weighing import Prober, Weighing
 from kbcheck.progress import Track, untracked
 from kbcheck.search.build import derive_index, open_index
 from kbcheck.search.keywords import KeywordIndex
@@ -124,9 +124,9 @@ class Judge:
             tracer=KeyBlame(changes, self._index, index, notes),
         )
 
-    def _probe(self, changes: Changes, index: KeywordIndex, track: Track) -> list[NoteScoreChange]:
+    def _probe(self, changes: Changes, index: KeywordIndex, track: Track) -> Weighing:
         if self._thresholds.probes == "off" or changes.is_empty or not self._index.size:
-            return []
+            return Weighing({}, [])
         return self._prober.after_change(changes, index, track)
 
     def _begin(self, changes: Changes, gold: SideGold, questions: int) -> FleetResult:

@@ -1,131 +1,118 @@
-"""Where a note's text lives after a change, and so which notes are a right answer to its probes."""
+"""Text that is in two places: where a note's text went in a change, and which notes copy each other."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from heapq import nsmallest
+from zlib import crc32
 
 from kbcheck.files.paths import parent
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import base_of
 from kbcheck.gating.changes import Changes, NoteChange
-from kbcheck.gating.questions import TEXT, Homes, NoteText, Probe, TextOf
-from kbcheck.search.keywords import Words
+from kbcheck.gating.probes import NoteText
 
-_MOVED_SHARE = 0.1  # of a note's text; less than that in another note is a quotation or a stock phrase
-_MOST_RECEIVERS = 10  # words that more notes were given come from a template
-_COPIED_SHARE = 0.9
-_MOST_READ = 500  # notes in which a copy is sought; those beside the deleted one come first
+COPIED_SHARE = 0.7  # of a text's word pairs; a copy with new figures and a new sentence keeps more
+_MOVED_SHARE = 0.1  # less than that in another note is a quotation or a stock phrase
+_MOST_HOLDERS = 10  # words that more notes have come from a template
+_SAMPLED_PAIRS = 32
+_MOST_READ = 500  # notes in which a deleted text is sought; those beside it come first
 _SHORTEST_LINE = 30
 
+TextOf = Callable[[str], NoteText]
 
-def moved_text(changes: Changes, old_text: TextOf, new_text: TextOf) -> dict[str, Homes]:
-    """By the id that the source has in the control. The note that got most of its text comes first."""
+
+def overlap(text: NoteText, other: NoteText) -> float:
+    """Return the share of the text's word pairs that the other has too."""
+    return len(text.pairs.keys() & other.pairs.keys()) / len(text.pairs) if text.pairs else 0.0
+
+
+def duplicates(texts: Iterable[tuple[str, NoteText]]) -> list[list[str]]:
+    """Return the groups of notes that say nearly the same, apart from what a template says.
+
+    Each text is kept only as the few word pairs with the lowest checksums, which copies have in common.
+    """
+    samples = {
+        note_id: nsmallest(_SAMPLED_PAIRS, (crc32(" ".join(pair).encode()) for pair in text.pairs))
+        for note_id, text in texts
+    }
+    holders: dict[int, list[str]] = {}
+    for note_id, sample in samples.items():
+        for pair in sample:
+            holders.setdefault(pair, []).append(note_id)
+    groups: dict[str, list[str]] = {}
+    for note_id, sample in samples.items():
+        shared = _count_holders(holders[pair] for pair in sample)
+        for other, count in shared.items():
+            if other != note_id and count >= COPIED_SHARE * max(len(sample), len(samples[other])):
+                group = sorted({*groups.get(note_id, [note_id]), *groups.get(other, [other])})
+                groups.update(dict.fromkeys(group, group))
+    return [group for note_id, group in sorted(groups.items()) if group[0] == note_id]
+
+
+def _count_holders(holders: Iterable[Sequence[str]]) -> Counter[str]:
+    return Counter(note_id for notes in holders if len(notes) <= _MOST_HOLDERS for note_id in notes)
+
+
+def moved_text(changes: Changes, old_text: TextOf, new_text: TextOf) -> dict[str, list[str]]:
+    """Return, by a note's old id, the other notes that now hold its text. The one with most comes first."""
     old_ids, new_ids = changes.control.content_ids, changes.candidate.content_ids
     rewritten = [
-        one for one in changes.notes if old_ids.get(one.old_id or "") != new_ids.get(one.new_id or "")
+        change
+        for change in changes.notes
+        if old_ids.get(change.old_id or "") != new_ids.get(change.new_id or "")
     ]
-    sources = [one for one in rewritten if one.old and one.old.keys]
-    moved = dict(_given_now(sources, rewritten, old_text, new_text)) if sources and rewritten[1:] else {}
+    moved = dict(_moved_now(rewritten, old_text, new_text)) if len(rewritten) > 1 else {}
     # A merge may be made in two commits: the text is copied in one, and the note deleted in the next.
     deleted = {
-        note_id: changes.control.lines(changes.control.paths[note_id])
-        for note_id in (one.ids[0] for one in sources if one.new_id is None)
-        if note_id not in moved
+        change.old_id: changes.control.lines(changes.control.paths[change.old_id])
+        for change in rewritten
+        if change.old_id and change.new_id is None and change.old_id not in moved
     }
-    for note_id, other in _likely_copies(changes.candidate, deleted).items() if deleted else ():
-        pairs = old_text(note_id).pairs
-        if pairs and len(pairs & new_text(other).pairs) >= _COPIED_SHARE * len(pairs):
-            moved[note_id] = {other: new_text(other)}
+    for note_id, other in _likely_copies(changes.candidate, deleted).items():
+        if overlap(old_text(note_id), new_text(other)) >= COPIED_SHARE:
+            moved[note_id] = [other]
     return moved
 
 
-def _given_now(
-    sources: Sequence[NoteChange], rewritten: Sequence[NoteChange], old_text: TextOf, new_text: TextOf
-) -> Iterator[tuple[str, Homes]]:
+def _moved_now(
+    rewritten: Sequence[NoteChange], old_text: TextOf, new_text: TextOf
+) -> Iterator[tuple[str, list[str]]]:
     given: dict[tuple[str, str], list[str]] = {}
-    for change in rewritten:
-        if change.new_id and not (change.old_id and new_text(change.new_id) is old_text(change.old_id)):
-            had = old_text(change.old_id).pairs if change.old_id else frozenset()
-            for pair in new_text(change.new_id).pairs - had:
-                given.setdefault(pair, []).append(change.new_id)
-    for change in sources if given else ():
-        pairs = old_text(change.ids[0]).pairs
-        holders = (given.get(pair, ()) for pair in pairs)
-        shared = Counter(one for notes in holders if len(notes) <= _MOST_RECEIVERS for one in notes)
-        receivers = {
-            one: new_text(one)
-            for one in sorted(shared, key=lambda one: (-shared[one], one))
-            if one != change.new_id and shared[one] >= _MOVED_SHARE * len(pairs)
-        }
-        if receivers:
-            yield change.ids[0], receivers
+    gone: dict[str, set[tuple[str, str]]] = {}
+    for old_id, new_id, *_ in rewritten:
+        if old_id and new_id and old_text(old_id).sentences == new_text(new_id).sentences:
+            continue
+        had = set(old_text(old_id).pairs if old_id else ())
+        has = set(new_text(new_id).pairs if new_id else ())
+        if old_id:
+            gone[old_id] = had - has
+        if new_id:
+            for pair in has - had:
+                given.setdefault(pair, []).append(new_id)
+    for old_id, pairs in gone.items():
+        shared = _count_holders(given.get(pair, ()) for pair in pairs)
+        least = _MOVED_SHARE * len(old_text(old_id).pairs)
+        if homes := [note_id for note_id, count in shared.items() if count >= least]:
+            yield old_id, sorted(homes, key=lambda note_id: (-shared[note_id], note_id))
 
 
 def _likely_copies(candidate: Fleet, deleted: Mapping[str, list[str]]) -> dict[str, str]:
-    """For each deleted note, given with its lines, the note that has most of them, if a third or more."""
+    """Return for each deleted note, given with its lines, the note that has most of those lines."""
     owners: dict[str, list[str]] = {}
-    sizes: Counter[str] = Counter()
     for note_id, lines in deleted.items():
         for line in {line.strip() for line in lines if len(line) >= _SHORTEST_LINE}:
             owners.setdefault(line, []).append(note_id)
-            sizes[note_id] += 1
+    if not owners:
+        return {}
     folders, bases = set(map(parent, deleted)), set(map(base_of, deleted))
-    nearest = sorted(candidate.paths, key=lambda one: (parent(one) not in folders, base_of(one) not in bases))
+    nearest = sorted(
+        candidate.paths, key=lambda other: (parent(other) not in folders, base_of(other) not in bases)
+    )
     best: dict[str, tuple[int, str]] = {}
-    for other in nearest[:_MOST_READ] if owners else ():
+    for other in nearest[:_MOST_READ]:
         known = owners.keys() & map(str.strip, candidate.lines(candidate.paths[other]))
         for note_id, count in Counter(note_id for line in known for note_id in owners[line]).items():
             best[note_id] = max(best.get(note_id, (0, "")), (count, other))
-    return {note_id: other for note_id, (count, other) in best.items() if 3 * count >= sizes[note_id]}
-
-
-_REWORDED_SHARE = 0.75  # of a sentence's words, which its note must still have
-_FULL_CLAIM = 0.5  # a note that uses a word half as often has as good a right to it
-
-
-class MovedText:
-    """One note's old text, and the notes of the candidate that hold it."""
-
-    def __init__(
-        self, old: NoteText, new_id: str | None, new: NoteText | None, receivers: Homes, keeps_title: bool
-    ) -> None:
-        """`new_id` is the note's own id in the candidate, and `new` its text there."""
-        self._old = old
-        self._new_id = new_id
-        self.homes = {**({new_id: new} if new_id and new else {}), **receivers}
-        self._homes_of = cache(self._find_homes)
-        total = sum(map(len, old.sentences))
-        kept = sum(len(sentence) for sentence in old.sentences if self._homes_of(sentence))
-        if new and keeps_title:
-            # Text that was replaced under the same title was reworded. Only what is missing was dropped.
-            kept = max(kept, min(total, sum(map(len, new.sentences))))
-        self.kept = kept / total if total else float(new_id is not None)
-
-    def answers(self, probe: Probe) -> tuple[tuple[str, ...], float]:
-        """The notes that rightly answer the probe now, and how far it still is a fair question."""
-        if probe.source == TEXT:
-            return self._homes_of(probe.sentence), 1.0
-        if self._old.has(probe.words):
-            holders = tuple(home for home, text in self.homes.items() if text.has(probe.words))
-            return holders, 1.0 if self._new_id in holders else self.kept
-        # Another name for the subject cannot be traced to a passage. It stands or falls with the whole.
-        return tuple(self.homes), self.kept**2
-
-    def claim_of(self, rival: NoteText, probe: Probe) -> float:
-        """From 0 to 1: how much right another note has to the probe, by its own text."""
-        uses = (rival.counts[word] / (self._old.counts[word] or 1) for word in probe.words)
-        return sum(min(ratio / _FULL_CLAIM, 1.0) for ratio in uses) / len(probe.words)
-
-    def _find_homes(self, sentence: Words) -> tuple[str, ...]:
-        return tuple(home for home, text in self.homes.items() if self._holds(home, text, sentence))
-
-    def _holds(self, home: str, text: NoteText, sentence: Words) -> bool:
-        if text is self._old:
-            return True
-        # In its own note a sentence may be reworded; elsewhere only its wording shows that it moved.
-        if home == self._new_id or len(sentence) == 1:
-            return text.share_of(sentence) >= _REWORDED_SHARE
-        return 2 * sum(pair in text.pairs for pair in pairwise(sentence)) >= len(sentence) - 1
+    return {note_id: other for note_id, (_, other) in best.items()}

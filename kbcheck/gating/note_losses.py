@@ -1,8 +1,8 @@
-"""From a note's probes to what the change did to it, and the keys behind a loss."""
+"""What the probes found, note by note, and the keys behind each loss."""
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -11,17 +11,197 @@ from kbcheck.files.paths import join, name_of, parent, relative_to, upwards
 from kbcheck.fleet.layout import base_of, is_note_name, is_walked
 from kbcheck.gating.causes import Causes
 from kbcheck.gating.changes import Changes, NoteChange
-from kbcheck.gating.probes import AskedProbe, NoteScoreChange
-from kbcheck.gating.questions import TEXT
+from kbcheck.gating.probes import Source, best_rival
 from kbcheck.gating.result import Cause, Change, Effect, Kind, NoteLoss, NoteOutcome, Part, ProbeExample
+from kbcheck.gating.weighing import AskedProbe, ProbedNote, Weighing
 from kbcheck.note.model import FILE_START, Note, Span
 from kbcheck.search.keywords import KeywordIndex
 
 _NEVER_SEARCHED = (".git", "node_modules")
 _MOST_FOLDERS = 5000  # the shallowest come first
+_FEWEST_IF_UNEDITED = 2  # probes; nearly any new key ties with a word of some neighbour
+_EXAMPLES = 3
+_MOST_CAUSES = 80
+
+_Fall = tuple[ProbedNote, AskedProbe]
 
 
-class Departures:
+class NoteFindings:
+    """The verdict reads `losses`, and blame is asked for afterwards."""
+
+    def __init__(
+        self, changes: Changes, control: KeywordIndex, candidate: KeywordIndex, weighing: Weighing
+    ) -> None:
+        self._changes = changes
+        self._control = control
+        self._candidate = candidate
+        self._notes = weighing.notes
+        self._named = Causes(changes)
+        self._by_id = {note_id: change for change in changes.notes for note_id in change.ids}
+        self.is_probed = bool(weighing.notes or weighing.losses)
+        self.probes = sum(len(note.asked) for note in weighing.notes.values())
+        self.effects = _effects(changes, weighing)
+        weighed = {loss.note for loss in weighing.losses}
+        # Deleting a note is plain to see. That a file is still there and no longer counts is not.
+        left = [
+            NoteLoss(
+                Kind.LEFT,
+                effect.note,
+                effect.note,
+                detail=effect.why,
+                causes=[Cause(effect.now_at, Part.NOTE, Change.REMOVED)],
+                paths={effect.note: effect.path},
+            )
+            for effect in self.effects
+            if effect.now_at and effect.note not in weighed
+        ]
+        self.losses = [*weighing.losses, *left]
+
+    def blame(self, loss: NoteLoss) -> NoteLoss:
+        """Return the loss with its causes, its examples and the paths of the notes that they name."""
+        if loss.kind == Kind.LEFT:
+            return loss
+        if loss.kind == Kind.STALE:
+            loss = loss._replace(causes=stale_causes(self._changes, loss))
+        else:
+            falls = self._falls(loss)
+            loss = loss._replace(causes=self._causes(loss, falls), examples=self._examples(falls))
+        named = {loss.subject, loss.note, loss.home, loss.taker, *loss.taken_from}
+        named.update(example.top for example in loss.examples)
+        fleets = self._changes.control, self._changes.candidate
+        paths = {name: fleet.paths[name] for fleet in fleets for name in named if name in fleet.paths}
+        return loss._replace(paths=paths)
+
+    def _falls(self, loss: NoteLoss) -> list[_Fall]:
+        """Return the probes that make up the loss, the greatest fall first."""
+        if loss.taker:
+            owners = [self._notes[note_id] for note_id in loss.taken_from]
+            falls = [(note, item) for note in owners for item in note.asked if loss.taker in item.takers]
+            return sorted(falls, key=lambda fall: -fall[1].fall)
+        note = self._notes[loss.note]
+        asked = [
+            item for item in note.asked if item.fall > 0 and item.answers[0] == (loss.home or note.new_id)
+        ]
+        return [
+            (note, item) for item in sorted(asked, key=lambda item: item.probe.question not in loss.words)
+        ]
+
+    def _causes(self, loss: NoteLoss, falls: Sequence[_Fall]) -> list[Cause]:
+        """Return the causes. The file that did most harm comes first, and in it the key that did."""
+        harm: dict[Cause, float] = defaultdict(float)
+        by_file: dict[str, float] = defaultdict(float)
+        for note, item in falls:
+            causes = list(self._causes_of(loss, note, item))
+            for cause in causes:
+                harm[cause] += item.fall / len(causes)
+                by_file[cause.path] += item.fall / len(causes)
+        ranked = sorted(
+            harm,
+            key=lambda cause: (-by_file[cause.path], cause.path, cause.text not in loss.words, -harm[cause]),
+        )
+        note = self._notes[loss.note]
+        if note.new_id is None and not loss.taker:
+            ranked[:0] = self._named.of_note(self._by_id[note.note_id])
+        if not self._changes.is_read_alike:
+            ranked[:0] = [self._named.of_settings("stopwords", "keys-from")]
+        edits = [self._by_id[note_id] for note_id in note.homes if note_id in self._by_id]
+        return ranked[:_MOST_CAUSES] or [cause for edit in edits for cause in self._named.of_note(edit)]
+
+    def _causes_of(self, loss: NoteLoss, note: ProbedNote, item: AskedProbe) -> Iterator[Cause]:
+        before, after = (index.expand(item.probe.question) for index in (self._control, self._candidate))
+        if loss.taker:
+            taker = self._by_id[loss.taker]
+            yield from self._terms(taker, taker.gained, after)
+            return
+        if before != after:
+            for index, changed, change in (
+                (self._candidate, self._changes.added_aliases, Change.ADDED),
+                (self._control, self._changes.removed_aliases, Change.REMOVED),
+            ):
+                matching = index.aliases.matching(item.probe.words)
+                yield from (self._named.of_alias(alias, change) for alias in matching if alias in changed)
+        if loss.home:
+            home = self._changes.candidate.note(loss.home)
+            has_key = " ".join(item.probe.words) in {key.term for key in home.keys}
+            if item.probe.source is not Source.TEXT and not has_key:
+                part = Part.KEY if item.probe.source is Source.KEY else Part.TITLE
+                path = self._changes.candidate.paths[loss.home]
+                yield Cause(path, part, Change.REMOVED, item.probe.question, _end_of_keys(home))
+        elif own := self._by_id.get(note.note_id):
+            yield from self._terms(own, own.lost, before)
+
+    def _terms(self, change: NoteChange, terms: Sequence[str], asked: Sequence[str]) -> Iterator[Cause]:
+        joined = " ".join(asked)
+        for term in terms:
+            if term in joined if " " in term else term in asked:
+                yield from self._named.of_term(change, term)
+
+    def _examples(self, falls: Sequence[_Fall]) -> list[ProbeExample]:
+        """A question that no longer finds the note says more than one that is only at risk."""
+        examples: dict[str, ProbeExample] = {}
+        for _, item in sorted(falls, key=lambda fall: fall[1].before.is_first <= fall[1].after.is_first):
+            question = item.probe.question
+            scores = self._candidate.scores(self._candidate.expand(question))
+            own = max(scores.get(answer, 0.0) for answer in item.answers)
+            top = item.answers[0] if item.after.is_first else best_rival(scores, item.answers)
+            is_tie = not item.after.is_first and scores.get(top or "") == own
+            examples.setdefault(question, ProbeExample(question, top, is_tie, item.before.score, own))
+            if len(examples) == _EXAMPLES:
+                break
+        return list(examples.values())
+
+
+def stale_causes(changes: Changes, loss: NoteLoss) -> list[Cause]:
+    """Return the keys that the text no longer bears out, each in its place."""
+    path = changes.candidate.paths[loss.subject]
+    spans = {key.text: key.span for key in changes.candidate.note(loss.subject).keys}
+    causes = [Cause(path, Part.KEY, Change.STALE, key, spans[key]) for key in loss.words[:_MOST_CAUSES]]
+    return causes or [Cause(path, Part.NOTE, Change.CHANGED)]
+
+
+def _end_of_keys(note: Note) -> Span:
+    if not note.keys:
+        return note.label or FILE_START
+    return Span(note.keys[-1].line, note.keys[-1].end_column, note.keys[-1].end_column)
+
+
+def _effects(changes: Changes, weighing: Weighing) -> list[NoteOutcome]:
+    weakened = {loss.note for loss in weighing.losses if loss.kind != Kind.STALE}
+    effects = [
+        effect
+        for note in weighing.notes.values()
+        for effect in _effect(changes, note, note.note_id in weakened)
+    ]
+    departures = _Departures(changes)
+    for change in changes.notes:
+        was_entry, is_entry = (bool(note and note.keys) for note in (change.old, change.new))
+        if is_entry and not was_entry:
+            effects.append(
+                NoteOutcome(change.ids[-1], changes.candidate.paths[change.ids[-1]], Effect.ARRIVED)
+            )
+        elif was_entry and not is_entry:
+            probed = weighing.notes.get(change.ids[0])
+            effects.append(departures.of(change, probed.homes if probed else ()))
+    return sorted(effects, key=lambda effect: (list(Effect).index(effect.change), -effect.size, effect.note))
+
+
+def _effect(changes: Changes, note: ProbedNote, is_weakened: bool) -> Iterator[NoteOutcome]:
+    """Yield whether the note is found first by more probes or by fewer, and by which."""
+    fleet, note_id = changes.candidate, note.new_id
+    if note_id is None or not fleet.note(note_id).keys:
+        return
+    # The keys that a weakened note was given did not make up for its loss, so they are not counted.
+    asked = [item for item in note.asked if note_id in item.answers and (item.fall >= 0 or not is_weakened)]
+    note = note._replace(asked=asked)
+    before, after = sum(item.before.is_first for item in asked), sum(item.after.is_first for item in asked)
+    if abs(after - before) >= (1 if is_weakened or note_id in changes.touched else _FEWEST_IF_UNEDITED):
+        change, words = (Effect.HARDER, note.lost) if after < before else (Effect.EASIER, note.gained[::-1])
+        yield NoteOutcome(note_id, fleet.paths[note_id], change, len(asked), before, after, words=words)
+
+
+class _Departures:
+    """Says why notes left the fleet."""
+
     def __init__(self, changes: Changes) -> None:
         self._control = changes.control
         self._fleet = changes.candidate
@@ -88,168 +268,3 @@ def _is_text_name(name: str) -> bool:
         or "." not in name
         or name.endswith(".txt")
     )
-
-
-_FEWEST_IF_UNEDITED = 2  # probes; nearly any edit turns a near tie of some neighbour
-
-
-def note_effects(changes: Changes, shifts: Sequence[NoteScoreChange]) -> list[NoteOutcome]:
-    effects = [effect for shift in shifts for effect in _of_shift(changes, shift)]
-    effects += [
-        NoteOutcome(change.ids[-1], changes.candidate.paths[change.ids[-1]], Effect.ARRIVED)
-        for change in changes.notes
-        if _is_entry_after(change) and not _is_entry_before(change)
-    ]
-    if left := [
-        change for change in changes.notes if _is_entry_before(change) and not _is_entry_after(change)
-    ]:
-        departures, homes = Departures(changes), {shift.note_id: shift.homes for shift in shifts}
-        effects += [departures.of(change, homes.get(change.ids[0], ())) for change in left]
-    return sorted(effects, key=lambda effect: (list(Effect).index(effect.change), -effect.size, effect.note))
-
-
-def _of_shift(changes: Changes, shift: NoteScoreChange) -> Iterator[NoteOutcome]:
-    fleet, note_id = changes.candidate, shift.new_id
-    if note_id is None or not fleet.note(note_id).keys:
-        return
-    _, asked, before, after = shift.tally
-    if shift.is_loss or abs(after - before) >= (1 if note_id in changes.touched else _FEWEST_IF_UNEDITED):
-        change = Effect.HARDER if shift.is_loss or after < before else Effect.EASIER
-        yield NoteOutcome(note_id, fleet.paths[note_id], change, asked, before, after)
-
-
-def _is_entry_before(change: NoteChange) -> bool:
-    return bool(change.old and change.old.keys)
-
-
-def _is_entry_after(change: NoteChange) -> bool:
-    return bool(change.new and change.new.keys)
-
-
-_EXAMPLES = 3
-_MOST_CAUSES = 80
-
-
-class NoteFindings:
-    """What the probes found. The verdict reads `losses`, and blame is asked for afterwards."""
-
-    def __init__(
-        self,
-        changes: Changes,
-        control: KeywordIndex,
-        candidate: KeywordIndex,
-        shifts: Sequence[NoteScoreChange],
-    ) -> None:
-        self._changes = changes
-        self._control = control
-        self._candidate = candidate
-        self._named = Causes(changes)
-        self._by_id = {note_id: change for change in changes.notes for note_id in change.ids}
-        self._shifts = {shift.note_id: shift for shift in shifts if shift.is_loss}
-        self.is_probed = bool(shifts)
-        self.probes = sum(shift.tally.made for shift in shifts)
-        self.effects = note_effects(changes, shifts)
-        self.losses = sorted(map(self._loss, self._shifts.values()), key=lambda loss: -loss.loss)
-        # Deleting a note is plain to see. That a file is still there and no longer counts is not.
-        self.losses += [
-            NoteLoss(
-                Kind.LEFT,
-                effect.note,
-                effect.note,
-                detail=effect.why,
-                causes=[Cause(effect.now_at, Part.NOTE, Change.REMOVED)],
-                paths={effect.note: effect.path},
-            )
-            for effect in self.effects
-            if effect.now_at and effect.note not in self._shifts
-        ]
-
-    def blame(self, loss: NoteLoss) -> NoteLoss:
-        """Return the loss with its causes, its examples and the paths of the notes that they name."""
-        if loss.kind == Kind.LEFT:
-            return loss
-        shift = self._shifts[loss.note]
-        fallen = self._fallen(shift)
-        examples = _examples(fallen)
-        named = {loss.subject, loss.note, loss.home, *(example.top for example in examples)}
-        fleets = self._changes.control, self._changes.candidate
-        paths = {one: fleet.paths[one] for fleet in fleets for one in named if one and one in fleet.paths}
-        return loss._replace(causes=self._causes(shift, fallen), examples=examples, paths=paths)
-
-    def _loss(self, shift: NoteScoreChange) -> NoteLoss:
-        homes = Counter(one.answers[0] for one in self._fallen(shift) if shift.new_id not in one.answers)
-        home = max(homes, key=homes.__getitem__, default=None) if shift.kind == Kind.STRANDED else None
-        return NoteLoss(
-            shift.kind, shift.new_id or shift.note_id, shift.note_id, shift.loss, shift.is_clear_loss, home
-        )
-
-    def _fallen(self, shift: NoteScoreChange) -> list[AskedProbe]:
-        floor = self._control.floor
-        return sorted((one for one in shift.asked if one.fall(floor) > 0), key=lambda one: -one.fall(floor))
-
-    def _causes(self, shift: NoteScoreChange, fallen: Sequence[AskedProbe]) -> list[Cause]:
-        """The file that did most harm comes first, and in it the key that did."""
-        harm: dict[Cause, float] = {}
-        by_file: dict[str, float] = {}
-        for one in fallen:
-            causes = list(self._causes_of(shift, one))
-            for cause in causes:
-                share = one.fall(self._control.floor) / len(causes)
-                harm[cause] = harm.get(cause, 0.0) + share
-                by_file[cause.path] = by_file.get(cause.path, 0.0) + share
-        ranked = sorted(harm, key=lambda cause: (-by_file[cause.path], cause.path, -harm[cause]))
-        if shift.new_id is None:
-            ranked[:0] = self._named.of_note(self._by_id[shift.note_id])
-        if not self._changes.is_read_alike:
-            ranked[:0] = [self._named.of_settings("stopwords", "keys-from")]
-        edits = (self._by_id.get(note_id) for note_id in shift.homes)
-        return ranked[:_MOST_CAUSES] or [c for edit in edits if edit for c in self._named.of_note(edit)]
-
-    def _causes_of(self, shift: NoteScoreChange, one: AskedProbe) -> Iterator[Cause]:
-        before, after = (index.expand(one.probe.question) for index in (self._control, self._candidate))
-        if before != after:
-            for index, changed, change in (
-                (self._candidate, self._changes.added_aliases, Change.ADDED),
-                (self._control, self._changes.removed_aliases, Change.REMOVED),
-            ):
-                matching = index.aliases.matching(one.probe.words)
-                yield from (self._named.of_alias(alias, change) for alias in matching if alias in changed)
-        if shift.new_id not in one.answers:
-            has = {key.term for key in self._changes.candidate.note(one.answers[0]).keys}
-            if one.probe.source != TEXT and " ".join(one.probe.words) not in has:
-                yield self._left_behind(one)
-            return
-        if own := self._by_id.get(shift.note_id):
-            yield from self._terms(own, before, is_gain=False)
-        if rival := self._by_id.get(one.after.rival or ""):
-            yield from self._terms(rival, after, is_gain=True)
-
-    def _terms(self, change: NoteChange, asked: Sequence[str], is_gain: bool) -> Iterator[Cause]:
-        joined = " ".join(asked)
-        for term in change.gained if is_gain else change.lost:
-            if term in joined if " " in term else term in asked:
-                yield from self._named.of_term(change, term)
-
-    def _left_behind(self, one: AskedProbe) -> Cause:
-        """The key or title, placed where it is wanted: after the keys of the note that now has the text."""
-        fleet, home = self._changes.candidate, one.answers[0]
-        part = Part.KEY if one.probe.source == Part.KEY else Part.TITLE
-        return Cause(
-            fleet.paths[home], part, Change.REMOVED, one.probe.question, _end_of_keys(fleet.note(home))
-        )
-
-
-def _end_of_keys(note: Note) -> Span:
-    if not note.keys:
-        return note.label or FILE_START
-    return Span(note.keys[-1].line, note.keys[-1].end_column, note.keys[-1].end_column)
-
-
-def _examples(fallen: Sequence[AskedProbe]) -> list[ProbeExample]:
-    """Keys and titles read best, and a question that is lost says more than one that is at risk."""
-    ranked = sorted(fallen, key=lambda one: (one.probe.source == TEXT, one.after.is_found))
-    examples: dict[tuple[str, ...], ProbeExample] = {}
-    for probe, answers, _, before, after in ranked:
-        top, is_tie = answers[0] if after.is_found else after.rival, after.score == after.rival_score > 0
-        examples.setdefault(probe.words, ProbeExample(probe.question, top, is_tie, before.score, after.score))
-    return list(examples.values())[:_EXAMPLES]

@@ -1,266 +1,258 @@
-"""Questions made from the notes themselves, which guard the notes that no gold row names."""
+"""Probes: what someone might type to find a note, and how likely each is. They come from the note alone."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cache, lru_cache, partial
+import sys
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from enum import Enum
+from functools import cached_property, lru_cache
+from itertools import chain, pairwise
 from typing import NamedTuple
+from zlib import crc32
 
-from kbcheck.fleet.aliases import Alias
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.gating.changes import Changes, NoteChange
-from kbcheck.gating.moved_text import MovedText, moved_text
-from kbcheck.gating.questions import (
-    KEY,
-    Homes,
-    NoteText,
-    Probe,
-    TextOf,
-    header_probes,
-    make_probes,
-    read_text,
-)
-from kbcheck.gating.result import Kind
-from kbcheck.progress import Track, untracked
-from kbcheck.search.keywords import KeywordIndex, best_first
+from kbcheck.fleet.layout import stem_of
+from kbcheck.note.model import DEAD, Note
+from kbcheck.note.prose import Block, BlockKind, read_blocks, split_sentences, visible
+from kbcheck.note.words import words
+from kbcheck.search.keywords import KeywordIndex, Words
 
-_NEIGHBOURS = 3  # of a changed note, and one more for each so many terms that it gained:
-_TERMS_PER_NEIGHBOUR = 8
-_FEWEST_TERMS = 2  # a note that meets a new rival on fewer loses too little to matter
-_MOST_HOLDERS = 20  # a term on more notes than this is what none of them is found by
+# The weights follow how often each sort of term occurs in the questions of the benchmarks' fleets.
+# Their unit is a key that a writer chose, expecting it to be asked.
+_COPIED_KEY = 0.2  # a key on a line that was only copied out of the text
+_WRITERS_WORDS = 0.3  # of the words on a writer's line, at least so many are not in the text
+_ONE_USE = 0.3  # a word that the text uses once; each further use, or a heading, adds more than the last
+_GROWTH = 1.5
+_MOST_USES = 4  # a long text repeats many words, and is not about all of them
+_NAME = 3.0  # a word of the title or the file name; half of that if the text never uses it
+_FURTHER_WORD = 0.3  # a phrase is seldom asked whole
 
-
-def exposed_notes(control: KeywordIndex, changes: Sequence[NoteChange], aliases: Iterable[Alias]) -> set[str]:
-    """Those that had most to themselves of what a note gained, or of the words of a changed alias."""
-    exposed: set[str] = set()
-    for change in changes:
-        exposed.update(_holders(control, change.gained, _FEWEST_TERMS, besides=change.old_id))
-    for alias in aliases:
-        exposed.update(_holders(control, [" ".join(alias.trigger), *alias.adds], 1))
-    return exposed
+_NOISE = 0.4  # of the floor: what some other note scores on the rest of a real question
+_ROOT_LETTERS = 5  # words that begin alike count as forms of one word, in any language
+_MOST_TEXT_WORDS = 40
+_RUN = 4  # words of a sentence in one probe
+_HELD_QUESTIONS = 2000
 
 
-def _holders(
-    control: KeywordIndex, terms: Sequence[str], fewest: int, besides: str | None = None
-) -> list[str]:
-    shares: dict[str, list[float]] = {}
-    for part in dict.fromkeys([*terms, *" ".join(terms).split()]):
-        holders = control.notes_with_phrase(part) if " " in part else control.postings.get(part)
-        for note_id in holders if len(holders) <= _MOST_HOLDERS else ():
-            shares.setdefault(note_id, []).append(1 / len(holders))
-    totals = {one: sum(had) for one, had in shares.items() if one != besides and len(had) >= fewest}
-    return [one for one, _ in best_first(totals, _NEIGHBOURS + len(terms) // _TERMS_PER_NEIGHBOUR)]
+def root_of(word: str) -> str:
+    return word[:_ROOT_LETTERS]
 
 
-# Chosen with benchmarks/probes.py, as are the weights below. Cutting half a note's keys comes to about 0.3.
-CLEAR_LOSS = 0.15
-LESSER_LOSS = 0.075
+class NoteText:
+    """The words of a note's body."""
 
-_KEYS_SHARE = 0.6  # of a note's loss; its title and text make up the rest
-_FREE_KEYS = 1.0  # one lost key means little
-_DOUBT = 2.0  # probes added to what a note had, so that a share of very few is never large
-_GAIN_WORTH = 0.5  # those who asked in the old words are not the ones whom new words help
+    def __init__(self, blocks: Iterable[Block], stopwords: frozenset[str]) -> None:
+        sentences: list[Words] = []
+        self.headings: set[str] = set()
+        self.code: list[str] = []
+        for kind, text in blocks:
+            if kind is BlockKind.CODE:
+                self.code += _shared_words(text, stopwords)
+                continue
+            sentences += [_shared_words(sentence, stopwords) for sentence in split_sentences(visible(text))]
+            if kind is BlockKind.HEADING:
+                self.headings.update(sentences[-1])
+        self.sentences = list(dict.fromkeys(filter(None, sentences)))  # headings too
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """How often each word is used, in code as well."""
+        return Counter(chain(self.code, *self.sentences))
+
+    @cached_property
+    def roots(self) -> Counter[str]:
+        return Counter(map(root_of, chain(self.code, *self.sentences)))
+
+    @cached_property
+    def pairs(self) -> Counter[tuple[str, str]]:
+        """Neighbouring words, by which a passage is known again after it was moved and touched up."""
+        return Counter(chain.from_iterable(map(pairwise, self.sentences)))
+
+    def uses(self, term: Words) -> int:
+        """Return how often the text has the word or the phrase."""
+        return min(self.pairs[pair] for pair in pairwise(term)) if term[1:] else self.counts[term[0]]
+
+    def mentions(self, word: str) -> int:
+        """Return how often the text has the word in any form, up to the number that still matters."""
+        return min(self.roots[root_of(word)], _MOST_USES)
 
 
-class ProbeScore(NamedTuple):
-    """How a right answer scores on a probe, beside the best of the other notes."""
+def _shared_words(text: str, stopwords: frozenset[str]) -> Words:
+    """A change to many notes holds all their text at once, so each word is stored once."""
+    return tuple(map(sys.intern, words(text, stopwords)))
+
+
+class Source(Enum):
+    KEY = "key"
+    TITLE = "title"  # or the file name
+    TEXT = "text"
+
+
+class Probe(NamedTuple):
+    """A question whose right answer is the note that it was made from."""
+
+    question: str
+    words: Words  # those that are scored, before aliases
+    weight: float  # how often it is asked, beside the note's other probes
+    source: Source
+    sentence: Words = ()  # where one of `sentence_probes` was taken from
+
+
+class Profile:
+    """What a note says that it is about. Its text is read when it is first needed."""
+
+    def __init__(self, fleet: Fleet, note_id: str, note: Note | None = None) -> None:
+        """`note` stands for a header that is not written yet."""
+        self._fleet = fleet
+        self.note_id = note_id
+        self.note = note or fleet.note(note_id)
+        self.keys = {tuple(key.words): key.text for key in self.note.keys if key.kind != DEAD}
+        self.name = {*self.note.title_words, *words(stem_of(note_id), fleet.stopwords)}
+
+    @cached_property
+    def text(self) -> NoteText:
+        fleet = self._fleet
+        if self.note_id not in fleet.paths:
+            return NoteText((), fleet.stopwords)
+        lines = fleet.lines(fleet.paths[self.note_id])
+        return NoteText(read_blocks(lines, fleet.note(self.note_id)), fleet.stopwords)
+
+    @cached_property
+    def terms(self) -> set[Words]:
+        """The words and phrases that the search by keys knows the note by."""
+        return {*self.keys, *((word,) for word in (*self.name, *self.note.purpose_words))}
+
+    @cached_property
+    def _key_weight(self) -> float:
+        return max(_COPIED_KEY, min((1 - key_support(self)) / _WRITERS_WORDS, 1.0))
+
+    def probe(self, term: Words) -> Probe:
+        """Return the term as a probe of this note. It weighs nothing if the note never has it."""
+        is_word = len(term) == 1
+        uses = self.text.uses(term) + (is_word and term[0] in self.text.headings)
+        weight, source = _ONE_USE * min(uses, _MOST_USES) ** _GROWTH, Source.TEXT
+        if is_word and term[0] in self.name:
+            weight, source = weight + (_NAME if self.text.mentions(term[0]) else _NAME / 2), Source.TITLE
+        if term in self.keys:
+            weight, source = weight + self._key_weight, Source.KEY
+        question = self.keys.get(term) or " ".join(term)
+        return Probe(question, term, weight * _FURTHER_WORD ** (len(term) - 1), source)
+
+
+def probes_of(profile: Profile) -> list[Probe]:
+    """Return the note's keys, the words of its name and those that its text uses most, as probes."""
+    most_used = [(word,) for word, _ in profile.text.counts.most_common(_MOST_TEXT_WORDS)]
+    return [probe for probe in map(profile.probe, sorted({*profile.terms, *most_used})) if probe.weight]
+
+
+def sentence_probes(profile: Profile) -> list[Probe]:
+    """Return a seeded sample of runs of words, for a search by text, where one word says too little."""
+    runs = {
+        sentence[at : at + _RUN]: sentence
+        for sentence in profile.text.sentences
+        for at in range(0, max(len(sentence) - _RUN // 2, 1), _RUN // 2)
+    }
+    title = profile.note.title_words
+    probes = []
+    for run in sorted(runs, key=_draw)[:_MOST_TEXT_WORDS]:
+        # People name the subject as well as the detail, so every other probe does too.
+        choice, is_plain = divmod(_draw(run), 2)
+        asked = run if is_plain or not title else tuple(dict.fromkeys((*run, title[choice % len(title)])))
+        probes.append(Probe(" ".join(asked), asked, 1.0, Source.TEXT, runs[run]))
+    return probes
+
+
+def _draw(run: Words) -> int:
+    return crc32(" ".join(run).encode())
+
+
+class Standing(NamedTuple):
+    """How the right answer does on a probe."""
 
     score: float
-    rival: str | None
-    rival_score: float
-
-    @property
-    def is_found(self) -> bool:
-        return self.score > self.rival_score
-
-    def safety(self, floor: float) -> float:
-        """From 0 to 1. A real question has more words, which overturn a low score or a narrow lead."""
-        own, rival = self.score**2, self.rival_score**2
-        return (own - rival) / (own + rival + (floor / 2) ** 2) if self.is_found else 0.0
+    share: float  # its chance of coming first in a real question that has the probe's words
+    room: float  # the chance that no other note would, if it scored nothing
+    is_first: bool  # alone, and not in a tie
 
 
-class AskedProbe(NamedTuple):
-    probe: Probe
-    answers: tuple[str, ...]  # in the candidate; none if the change dropped the probe's text
-    fairness: float  # from 0 to 1: how far it should still find them
-    before: ProbeScore
-    after: ProbeScore
+class Scorer:
+    """Asks probes of one index, and remembers the last ones."""
 
-    def fall(self, floor: float) -> float:
-        return (self.before.safety(floor) - self.after.safety(floor)) * self.fairness
-
-
-class Tally(NamedTuple):
-    """Of a note's probes, with those of the keys and the title that it was given."""
-
-    made: int
-    fair: int  # the change did not drop their text
-    found_before: int
-    found_after: int
-
-
-def tally_of(asked: Sequence[AskedProbe]) -> Tally:
-    fair = [one for one in asked if one.answers]
-    before, after = sum(one.before.is_found for one in fair), sum(one.after.is_found for one in fair)
-    return Tally(len(asked), len(fair), before, after)
-
-
-class NoteScoreChange(NamedTuple):
-    note_id: str  # in the control
-    new_id: str | None  # None for a note that left the fleet
-    kind: Kind  # what a loss would be called: Kind.WEAKENED or Kind.STRANDED
-    homes: tuple[str, ...]  # the notes of the candidate that have its text
-    loss: float  # the share that it lost of what it had, from 0 to 1
-    tally: Tally
-    asked: Sequence[AskedProbe]  # the control's probes; kept only to explain a loss
-
-    @property
-    def is_clear_loss(self) -> bool:
-        # To rename, merge or split a note is to give up words of its name. Bringing the keys along is enough.
-        is_rehoused = self.homes != (self.note_id,)
-        return self.loss >= CLEAR_LOSS and not (is_rehoused and self._keeps_its_keys)
-
-    @property
-    def _keeps_its_keys(self) -> bool:
-        keys = [one for one in self.asked if one.probe.source == KEY and one.before.is_found and one.answers]
-        return sum(not one.after.is_found for one in keys) <= CLEAR_LOSS * len(keys)
-
-    @property
-    def is_loss(self) -> bool:
-        return self.loss >= LESSER_LOSS
-
-
-def loss_of(asked: Sequence[AskedProbe], floor: float, has_keys: bool) -> float:
-    found = [one for one in asked if one.before.is_found]
-    is_silent = not has_keys and not any(one.after.score for one in asked if one.answers)
-    if is_silent and 2 * sum(one.fairness for one in found) > len(found):
-        return 1.0  # however little it had, it is out of the index and its text is not
-    keys = [one for one in asked if one.probe.source == KEY]
-    others = [one for one in asked if one.probe.source != KEY]
-    lost_keys = sum(max(one.fall(floor), 0.0) for one in keys) - _FREE_KEYS
-    lost_others = sum(max(fall := one.fall(floor), _GAIN_WORTH * fall) for one in others)
-    return _KEYS_SHARE * _share(lost_keys, keys, floor) + (1 - _KEYS_SHARE) * _share(
-        lost_others, others, floor
-    )
-
-
-def is_mostly_moved(asked: Sequence[AskedProbe], new_id: str | None, floor: float) -> bool:
-    """Whether most of what was lost was lost on text that is now in another note."""
-    return sum(max(one.fall(floor), 0.0) * (-1 if new_id in one.answers else 1) for one in asked) > 0
-
-
-def _share(lost: float, asked: Sequence[AskedProbe], floor: float) -> float:
-    return max(lost, 0.0) / (sum(one.before.safety(floor) for one in asked) + _DOUBT)
-
-
-# Notes on related subjects share synonyms that neither text uses, and a new note is there to be found.
-_NEWCOMERS_CLAIM = 0.5
-_HELD_NOTES, _HELD_PROBES = 300, 30_000
-
-
-class Prober:
-    """Keeps the control's probes and their scores, so that each of many candidates costs little."""
-
-    def __init__(self, control: Fleet, index: KeywordIndex) -> None:
-        self._control = control
+    def __init__(self, index: KeywordIndex) -> None:
         self.index = index
-        self.text: TextOf = cache(partial(read_text, control))
-        self.probes = lru_cache(_HELD_NOTES)(lambda one: make_probes(control.note(one), self.text(one)))
-        self.standing = lru_cache(_HELD_PROBES)(lambda one, probe: _standing(index, probe, (one,)))
+        self._noise = (_NOISE * index.floor) ** 2
+        self._ask = lru_cache(_HELD_QUESTIONS)(self._answer)
 
-    def after_change(
-        self, changes: Changes, candidate: KeywordIndex, track: Track = untracked
-    ) -> list[NoteScoreChange]:
-        """One shift for each note that the change reaches."""
-        aliases = [*changes.added_aliases, *changes.removed_aliases]
-        text = cache(partial(self._text_after, changes.candidate))
-        moved = moved_text(changes, self.text, text)
-        return _Asking(self, changes.notes, candidate, text).shifts(moved, aliases, track)
+    def scores(self, question: str) -> dict[str, float]:
+        """Return every note's score. The caller must not change the result."""
+        return self._ask(question)[0]
 
-    def _text_after(self, candidate: Fleet, note_id: str) -> NoteText:
-        """The control's own object where only the header changed, so that the text is held once."""
-        text = read_text(candidate, note_id, self._control.stopwords)
-        is_kept = note_id in self._control.paths and text.reads_as(self.text(note_id))
-        return self.text(note_id) if is_kept else text
+    def standing(self, question: str, answers: Collection[str]) -> Standing:
+        """Return the standing of the best of the answers, which are no rivals of each other.
 
+        Notes share a question by their squared scores. So a tie halves a note's share, and a rival
+        with half of its score takes a fifth.
+        """
+        scores, squares, best, leaders = self._ask(question)
+        own = [scores.get(answer, 0.0) for answer in answers]
+        score = max(own)
+        others = max(squares - sum(points**2 for points in own), 0.0) + self._noise
+        is_first = score > 0 and own.count(best) == leaders
+        return Standing(score, score**2 / (score**2 + others), self._noise / others, is_first)
 
-class _Asking:
-    """One candidate."""
+    def holders(self, question: str, least_share: float) -> list[str]:
+        """Return the notes that have at least that share of the question."""
+        scores, squares, best, _ = self._ask(question)
+        least = least_share * (squares + self._noise)
+        return [note_id for note_id, score in scores.items() if score**2 >= least] if best**2 >= least else []
 
-    def __init__(
-        self, prober: Prober, changes: Sequence[NoteChange], candidate: KeywordIndex, text: TextOf
-    ) -> None:
-        self._prober = prober
-        self._changes = changes
-        self._text = text
-        self._edited = {change.old_id: change for change in changes if change.old_id}
-        self._changed = {change.new_id for change in changes if change.terms}
-        # Any new entry moves every score, which is nobody's doing.
-        size = prober.index.size
-        self._candidate = candidate if candidate.size == size else candidate.what_if(size=size)
-
-    def shifts(
-        self,
-        receivers: Mapping[str, Homes],
-        aliases: Sequence[Alias],
-        track: Track,
-    ) -> list[NoteScoreChange]:
-        control = self._prober.index
-        at_risk = {*exposed_notes(control, self._changes, aliases), *receivers}
-        at_risk.update(note_id for note_id, change in self._edited.items() if change.lost)
-        reached = at_risk.union(note_id for note_id, change in self._edited.items() if change.terms)
-        shifts = []
-        for note_id in track(sorted(filter(control.postings.is_entry, reached)), "Asking probes"):
-            if shift := self._shift(note_id, receivers.get(note_id, {})):
-                shifts.append(shift if note_id in at_risk else shift._replace(loss=0.0))
-        return shifts
-
-    def _shift(self, note_id: str, receivers: Homes) -> NoteScoreChange | None:
-        change = self._edited.get(note_id)
-        new_id = change.new_id if change else note_id
-        old = self._prober.text(note_id)
-        new = old if change is None else self._text(new_id) if new_id else None
-        titles = {note.title_words for note in (change.old, change.new) if note} if change else set()
-        subject = MovedText(old, new_id, new, receivers, keeps_title=len(titles) <= 1)
-        if not subject.homes:
-            return None
-        probes = self._prober.probes(note_id)
-        before = partial(self._prober.standing, note_id)
-        asked = [self._ask(probe, before(probe), subject) for probe in probes]
-        known = {probe.words for probe in probes}
-        added = [
-            AskedProbe(probe, (new_id,), 1.0, before(probe), _standing(self._candidate, probe, (new_id,)))
-            for probe in (header_probes(change.new) if change and change.new else ())
-            if new_id and probe.words not in known
-        ]
-        floor = self._prober.index.floor
-        has_keys = new_id is not None and self._candidate.postings.is_entry(new_id)
-        kind = Kind.WEAKENED if has_keys and not is_mostly_moved(asked, new_id, floor) else Kind.STRANDED
-        loss = loss_of(asked, floor, has_keys)
-        shift = NoteScoreChange(
-            note_id, new_id, kind, tuple(subject.homes), loss, tally_of(asked + added), asked
-        )
-        return shift if shift.is_loss else shift._replace(asked=())
-
-    def _ask(self, probe: Probe, before: ProbeScore, subject: MovedText) -> AskedProbe:
-        answers, fairness = subject.answers(probe)
-        if not answers:
-            return AskedProbe(probe, answers, 0.0, before, before)
-        after = _standing(self._candidate, probe, answers, subject.homes)
-        has_risen = after.rival in self._changed and after.rival_score > before.rival_score
-        if has_risen and after.rival and after.rival not in subject.homes:
-            fairness *= 1 - subject.claim_of(self._text(after.rival), probe)
-            fairness *= 1 if self._prober.index.note(after.rival) else 1 - _NEWCOMERS_CLAIM
-        return AskedProbe(probe, answers, fairness, before, after)
+    def _answer(self, question: str) -> tuple[dict[str, float], float, float, int]:
+        """Return the scores, the sum of their squares, the best of them and how many notes have it."""
+        scores = self.index.scores(self.index.expand(question))
+        counts = Counter(scores.values())
+        best = max(counts, default=0.0)
+        return scores, sum(score**2 * count for score, count in sorted(counts.items())), best, counts[best]
 
 
-def _standing(
-    index: KeywordIndex, probe: Probe, answers: Sequence[str], homes: Collection[str] = ()
-) -> ProbeScore:
-    scores = index.scores(index.expand(probe.question))
-    own = max([scores.pop(answer, 0.0) for answer in answers])
-    # The parts of a note that was split are no rivals, unless the wrong part comes first.
-    for home in homes:
-        if scores.get(home, 0.0) <= own:
-            scores.pop(home, None)
-    return ProbeScore(own, *best_first(scores, 1)[0]) if scores else ProbeScore(own, None, 0.0)
+class Findability(NamedTuple):
+    share: float  # of the weight of a note's probes, the part that finds it first
+    lost: list[tuple[str, str | None]]  # each other probe, heaviest first, with the note that it finds
+
+
+def findability(scorer: Scorer, note_id: str, probes: Sequence[Probe]) -> Findability:
+    """Return how many of the note's probes find it first, and where the others lead."""
+    missed = [probe for probe in probes if not scorer.standing(probe.question, [note_id]).is_first]
+    total = sum(probe.weight for probe in probes)
+    lost = [
+        (probe.question, best_rival(scorer.scores(probe.question), [note_id]))
+        for probe in sorted(missed, key=lambda probe: -probe.weight)
+    ]
+    return Findability(1 - sum(probe.weight for probe in missed) / total if total else 0.0, lost)
+
+
+def best_rival(scores: dict[str, float], answers: Collection[str]) -> str | None:
+    rivals = ((-score, note_id) for note_id, score in scores.items() if note_id not in answers)
+    return min(rivals, default=(0.0, None))[1]
+
+
+def key_support(profile: Profile) -> float:
+    """Return the share of the words of the note's keys that its text uses in some form."""
+    key_words = set(chain(*profile.keys))
+    return sum(profile.text.mentions(word) > 0 for word in key_words) / len(key_words) if key_words else 1.0
+
+
+_STALE_DOUBT = 3  # mentions added to what the text had, so that a share of very few is never large
+
+
+def stale_keys(old: Profile, new: Profile, homes: Collection[NoteText]) -> tuple[float, list[str]]:
+    """Return the share of the kept keys' mentions that no text has any more, and the keys that lost them.
+
+    `homes` are the texts that hold the old one now. A rewording keeps the words that a text repeats.
+    """
+    kept = [term for term in new.keys if term in old.keys]
+    had = {root_of(word): old.text.mentions(word) for word in chain(*kept)}
+    gone = {root: count for root, count in had.items() if not any(root in text.roots for text in homes)}
+    weights = {term: min(gone.get(root_of(word), 0) for word in term) for term in kept}
+    keys = sorted(filter(weights.get, kept), key=lambda term: (len(term), -weights[term]))
+    return sum(gone.values()) / (sum(had.values()) + _STALE_DOUBT), [new.keys[term] for term in keys]

@@ -122,6 +122,7 @@ class Change(StrEnum):
     MADE_DEAD = "dead"
     UNREAD = "unread"
     MOVED = "moved"
+    STALE = "stale"  # a key stayed, and its words left the text
 
 
 class Effect(StrEnum):
@@ -171,6 +172,7 @@ class NoteOutcome(NamedTuple):
     found_after: int = 0
     why: str = ""  # it left
     now_at: str | None = None  # the file of a note that left and was not deleted
+    words: Sequence[str] = ()  # the probes that no longer put it first, or that now do
 
     @property
     def size(self) -> int:
@@ -212,6 +214,11 @@ class NoteLoss(NamedTuple):
     loss: float = 0.0  # the share of its probes' worth that is gone
     is_clear: bool = False  # the loss is large enough to fail; a lesser one only warns
     home: str | None = None  # the note that its text moved to
+    taker: str | None = None  # the changed note that took its questions
+    taken_from: Sequence[str] = ()  # every note that the taker took from, this one first
+    is_copy: bool = False  # the taker has nearly all of its text
+    words: Sequence[str] = ()  # removed keys that its text still uses; or, if stale, keys that it does not
+    misspelling: str = ""  # a new key that seems to be the first of those words, mistyped
     detail: str = ""
     fleet: str = ""
     excuse: Excuse | None = None

@@ -30,7 +30,7 @@ from kbcheck.gating.result import (
 )
 from kbcheck.linting.rule import ERROR, INFO, WARNING
 from kbcheck.report.losses import DRIFTS, LossWriter, describe_outcome
-from kbcheck.report.model import Items, Report, Section, Step, as_argument, quoted
+from kbcheck.report.model import Items, Report, Section, Step, as_argument, listed, quoted
 from kbcheck.report.terminal import plural
 
 _COMMAND = "kbcheck"
@@ -39,6 +39,7 @@ _EXCUSES = {
     Excuse.ALLOWED: "Within the allowance",
     Excuse.INHERITED: "Already so in what is being merged",
 }
+_MOST_WORDS = 4
 
 
 def gate_report(result: GateResult, verbose: bool = False, is_document: bool = False) -> Report:
@@ -96,13 +97,11 @@ def _typed_path(result: GateResult, path: str) -> str:
 
 
 def _effect(effect: NoteOutcome, locate: Callable[[str], str]) -> str:
-    """A count is given only where it moved the way that the word beside it says."""
-    before, after = effect.found_before, effect.found_after
-    counts = f"first for {after} of {effect.probes} questions made from it, was {before}"
+    words = listed([*map(quoted, effect.words)], _MOST_WORDS) if effect.words else "some of its words"
     if effect.change == Effect.HARDER:
-        detail = counts if after < before else "the likeliest questions find it less surely"
+        detail = f"no longer first for {words}"
     elif effect.change == Effect.EASIER:
-        detail = counts if after > before else "the likeliest questions find it more surely"
+        detail = f"now first for {words}"
     else:
         detail = effect.why
     line = f"{effect.change:<8}{locate(effect.path)}"

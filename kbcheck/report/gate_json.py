@@ -137,6 +137,10 @@ def regression_json(loss: Loss) -> Json:
         return fields | {
             "note": loss.subject,
             "moved_to": loss.home,
+            "taken_by": loss.taker,
+            "taken_from": list(loss.taken_from),
+            "is_copy": loss.is_copy,
+            "words": list(loss.words),
             "loss": rounded(loss.loss) if loss.loss else None,
             "examples": [_example(example) for example in loss.examples],
             "detail": loss.detail or describe_note_loss(loss),

@@ -56,6 +56,10 @@ _CAUSES = {
         "the key {} is no longer read",
         "Keep every key on the one `Search for:` line, parted by commas.",
     ),
+    (Part.KEY, Change.STALE): (
+        "the key {} stayed, and its words left the text",
+        "Restore the text, give the note keys for what it says now, or delete it.",
+    ),
     (Part.TITLE, Change.ADDED): (
         "the title now has {}",
         "Reword the title, or give the right note a phrase.",
@@ -124,6 +128,7 @@ _SEVERAL = {
     (Part.KEY, Change.ADDED): "the keys {} were added",
     (Part.KEY, Change.REMOVED): "the keys {} were removed",
     (Part.KEY, Change.UNREAD): "the keys {} are no longer read",
+    (Part.KEY, Change.STALE): "the keys {} stayed, and their words left the text",
     (Part.TITLE, Change.ADDED): "the title now has {}",
     (Part.TITLE, Change.REMOVED): "the title no longer has {}",
 }
@@ -137,6 +142,7 @@ _ADVICE = {
 }
 
 _MOST_KEYS = 30  # in one sentence
+_MOST_OWNERS = 5
 _MOST_REASONS = 3
 _MOST_TERMS = 5
 _MOST_HARMS = 2
@@ -213,7 +219,7 @@ class LossWriter:
             severity,
             reasons[0].place if reasons else None,
             message,
-            reasons[0].advice if reasons else "",
+            self._note_advice(loss) or (reasons[0].advice if reasons else ""),
             harm=f"{message} ({examples[0]})" if examples else message,
             reasons=reasons,
             facts=[
@@ -222,6 +228,17 @@ class LossWriter:
                 *(("asked", example) for example in examples),
             ],
         )
+
+    def _note_advice(self, loss: NoteLoss) -> str:
+        """Return the advice for a loss whose remedy does not follow from its first cause."""
+        if loss.is_copy:
+            original = self._name(loss, loss.subject)
+            return f"Keep one of the two, or link to {original} and keep only the text and keys that differ."
+        if loss.misspelling:
+            return f"Put {quoted(loss.words[0])} back. If people also type the other spelling, keep both."
+        if loss.words and loss.kind == Kind.WEAKENED:
+            return f"Put {listed([*map(quoted, loss.words)], _MOST_KEYS)} back among the keys."
+        return ""
 
     def _other_reasons(self, reasons: Sequence[Reason]) -> list[tuple[str, str]]:
         others = reasons[1:] if self._in_full else reasons[1:_MOST_REASONS]
@@ -265,6 +282,8 @@ class LossWriter:
             return f"{asked} now finds nothing"
         if example.is_tie:
             return f"{asked} now finds {self._name(loss, example.top)} just as well"
+        if loss.taker and example.top in loss.taken_from:
+            return f"{asked} now finds {self._name(loss, example.top)} only narrowly"
         if example.top not in (loss.subject, loss.home):
             return f"{asked} now finds {self._name(loss, example.top)}"
         if example.score_after < example.score_before:
@@ -296,6 +315,17 @@ def sum_up(losses: Iterable[Diagnostic]) -> str:
 
 
 def describe_note_loss(loss: NoteLoss, name: Callable[[str], str] = str) -> str:
+    if loss.taker and loss.is_copy:
+        return f"{name(loss.taker)} copies {name(loss.subject)}, and takes its questions"
+    if loss.taker:
+        owners = listed([*map(name, loss.taken_from)], _MOST_OWNERS)
+        return f"{name(loss.taker)} takes questions from {owners}"
+    if loss.misspelling:
+        typed, meant = quoted(loss.misspelling), quoted(loss.words[0])
+        return f"{typed} looks like a misspelling of {meant}, which no longer finds {name(loss.subject)}"
+    if loss.kind == Kind.WEAKENED and loss.words:
+        words = listed([*map(quoted, loss.words)], _MOST_KEYS)
+        return f"{name(loss.subject)} is no longer found by {words}, which its text still uses"
     if loss.kind == Kind.WEAKENED:
         return f"{name(loss.subject)} is harder to find"
     if loss.kind == Kind.STALE:

@@ -17,7 +17,7 @@ from kbcheck.ask.results import Answer, Overlap, Passage, Proposal, Quote, Resul
 from kbcheck.fix.result import EditImpact, FileChange, NoSuggestion, Step, Suggestion
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow
-from kbcheck.gating.result import Cause, Loss, NoteLoss, Part, QuestionLoss
+from kbcheck.gating.result import Cause, Loss, NoteLoss, NoteOutcome, Part, QuestionLoss
 from kbcheck.linting.rule import LintFinding
 from kbcheck.report.model import HIDDEN
 
@@ -64,7 +64,9 @@ class _Secrets:
             case QuestionLoss() if self._is_about_secret(value, *(sheet.note_id for sheet in value.sheets)):
                 return value._replace(causes=_hidden(value.causes), sheets=())
             case NoteLoss() if self._is_about_secret(value, value.note, value.subject, *value.paths):
-                return value._replace(causes=_hidden(value.causes), examples=())
+                return value._replace(causes=_hidden(value.causes), examples=(), words=(), misspelling="")
+            case NoteOutcome() if self._has_note(value.note):
+                return value._replace(words=())
             case FileChange() if self._has_typed(value.absolute):
                 return value._replace(old=b"", new=b"", steps=[(code, HIDDEN) for code, _ in value.steps])
             case Suggestion() if self._has_note(value.note_id) or self._has_typed(value.edits[0].path):

@@ -11,11 +11,15 @@ from kbcheck.ask.grading import grade
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
+from kbcheck.gating.changes import Changes
 from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
-from kbcheck.gating.questions import probes_of
+from kbcheck.gating.moved_text import duplicates
+from kbcheck.gating.probes import Profile, Scorer, findability, probes_of
 from kbcheck.gating.result import NoteLoss
 from kbcheck.gating.verdict import verdict
+from kbcheck.gating.weighing import Prober
+from kbcheck.report.losses import LossWriter
 from kbcheck.search.build import open_index
 from tests.gating.edits import ALLERGENS, CONFIG, GOLD, GRINDER, OVEN, SHIFTS, judge_fleets
 from tests.support import PROJECT, note
@@ -84,15 +88,17 @@ def test_cutting_half_the_keys_weakens_a_note_and_blames_just_those(judge):
 
 
 def test_a_lesser_loss_only_warns(judge):
-    result = judge({OVEN: with_keys(OVEN, keys_of(OVEN)[:2] + keys_of(OVEN)[7:])})
+    result = judge({OVEN: with_keys(OVEN, keys_of(OVEN)[:-5])})
     assert (result.passed, kinds(result.warnings)) == (True, [("weakened", OVEN)])
 
 
 @pytest.mark.parametrize("path", NOTES[::3])
-def test_one_key_less_and_a_few_more_pass_in_silence(judge, path):
+def test_one_key_less_and_a_few_more_pass(judge, path):
     keys = keys_of(path)
     keys.remove(Random(path).choice(keys))
-    assert is_clean(judge({path: with_keys(path, [*keys, "zebra", "okapi stripes"])}))
+    result = judge({path: with_keys(path, [*keys, "zebra", "okapi stripes"])})
+    assert result.passed
+    assert all(warning.words for warning in result.warnings)
 
 
 def test_a_note_that_takes_anothers_keys_is_blamed(judge):
@@ -153,21 +159,20 @@ def test_a_subject_may_be_deleted_split_or_moved_with_its_keys(judge):
     shortened = with_keys(OVEN, kept, start)
     assert is_clean(judge({OVEN: None}))
     assert is_clean(judge({OVEN: shortened}))
-    assert is_clean(
-        judge({OVEN: shortened, "kitchen/tools/cold.md": note(*moved, title="Cold oven", body=cold)})
-    )
+    split_off = note(*moved, "forno", title="Cold oven", body=cold)
+    assert is_clean(judge({OVEN: shortened, "kitchen/tools/cold.md": split_off}))
     assert is_clean(judge({OVEN: None, "kitchen/tools/the-oven.md": FILES[OVEN]}))
 
 
-def test_a_note_that_is_renamed_with_its_keys_at_most_warns(judge):
+def test_a_file_name_that_alone_had_the_subject_is_blamed(judge):
     old, body = (
         "bar/zebra-okapi-quagga.md",
         " ".join(f"The zebra okapi quagga eats plant{n}." for n in range(20)),
     )
     page = note("striped animals", title="Stripes", body=body)
     result = judge({old: None, "bar/page.md": page}, before={old: page})
-    assert (result.passed, kinds(result.warnings)) == (True, [("weakened", "bar/page.md")])
-    assert {cause.part for cause in result.warnings[0].causes} == {"file-name"}
+    assert kinds(result.regressions) == [("weakened", "bar/page.md")]
+    assert {cause.part for cause in result.regressions[0].causes} == {"file-name"}
 
 
 def test_a_telling_title_made_generic_is_blamed(judge):
@@ -178,7 +183,7 @@ def test_a_telling_title_made_generic_is_blamed(judge):
 
 
 def test_rewording_a_note_does_not_excuse_cutting_its_keys(judge):
-    reworded = FILES[OVEN].replace(body_of(OVEN), "".join(f"\nWarm appliance step{n}." for n in range(20)))
+    reworded = FILES[OVEN].replace("hotter", "warmer").replace(". ", ", and then ")
     assert kinds(judge({OVEN: with_keys(OVEN, keys_of(OVEN)[::2], reworded)}).regressions) == [
         ("weakened", OVEN)
     ]
@@ -267,10 +272,10 @@ def test_a_what_if_has_the_real_gates_verdict_on_gold(open_cafe, seed):
         assert on_gold.passed == all(isinstance(loss, NoteLoss) for loss in result.regressions)
 
 
-def test_probes_ignore_line_ends_key_order_code_and_comments(fleet_of):
-    noisy = with_keys(OVEN, keys_of(OVEN)[::-1]) + "\n<!-- the licence text -->\n\n```\nsome long code\n```\n"
+def test_probes_ignore_line_ends_key_order_and_comments(fleet_of):
+    noisy = with_keys(OVEN, keys_of(OVEN)[::-1]) + "\n<!-- the licence text -->\n"
     fleet = fleet_of({**FILES, "bar/oven.md": noisy.replace("\n", "\r\n").encode()})
-    assert probes_of(fleet, "bar/oven.md") == probes_of(fleet, OVEN)
+    assert probes_of(Profile(fleet, "bar/oven.md")) == probes_of(Profile(fleet, OVEN))
 
 
 def test_two_runs_agree_whatever_the_hash_seed(cafe):
@@ -286,3 +291,91 @@ def test_two_runs_agree_whatever_the_hash_seed(cafe):
     }
     assert len(reports) == 1
     assert b"stranded" in reports.pop()
+
+
+def message(loss):
+    return LossWriter().diagnostic(loss).message
+
+
+def test_a_copy_fails_and_the_original_is_named(judge):
+    copy = FILES[OVEN].replace("hotter", "warmer")
+    (loss,) = judge({"kitchen/tools/stove.md": copy}).regressions
+    assert (loss.subject, loss.caused_by) == (OVEN, ["kitchen/tools/stove.md"])
+    assert message(loss) == f"kitchen/tools/stove.md copies {OVEN}, and takes its questions"
+
+
+def test_deleting_a_copy_passes(judge):
+    assert is_clean(judge({"kitchen/tools/stove.md": None}, before={"kitchen/tools/stove.md": FILES[OVEN]}))
+
+
+def test_a_note_that_takes_a_little_from_many_is_one_loss(judge):
+    owners = [OVEN, GRINDER, ALLERGENS, SHIFTS]
+    keys = [key for path in owners for key in keys_of(path)[:3]]
+    (loss,) = judge({"office/faq.md": note(*keys, title="FAQ", body="Ask the manager.")}).regressions
+    assert (loss.taker, loss.is_copy, loss.caused_by) == ("office/faq.md", False, ["office/faq.md"])
+    assert set(loss.taken_from) >= set(owners)
+    assert {cause.text for cause in loss.causes} <= set(keys)
+    assert all(owner in message(loss) for owner in owners)
+
+
+def test_taking_stuffed_keys_off_again_passes(judge):
+    stuffed = with_keys(GRINDER, keys_of(GRINDER) + keys_of(OVEN))
+    assert judge({GRINDER: FILES[GRINDER]}, before={GRINDER: stuffed}).passed
+
+
+def test_a_text_that_no_longer_bears_out_its_keys_is_stale(judge):
+    plants = FILES[OVEN].replace(body_of(OVEN), "\nWater the office plants on Fridays.\n")
+    (loss,) = judge({OVEN: plants}).regressions
+    assert (loss.kind, loss.subject, loss.caused_by) == ("stale", OVEN, [OVEN])
+    assert "preheat" in loss.words
+    assert "luvas" not in loss.words  # the text never used it
+    assert judge({OVEN: with_keys(OVEN, ["plants", "water", "Fridays"], plants)}).passed
+
+
+def test_long_phrases_may_be_rewritten_as_words(judge):
+    phrases = ["procedure for raising the oven temperature", "safe removal of baking trays", "forno"]
+    assert is_clean(judge({OVEN: FILES[OVEN]}, before={OVEN: with_keys(OVEN, phrases)}))
+
+
+def test_a_new_line_of_jargon_does_not_make_up_for_the_old_keys(judge):
+    jargon = [f"thermal{number}" for number in range(len(keys_of(OVEN)))]
+    assert kinds(judge({OVEN: with_keys(OVEN, jargon)}).regressions) == [("weakened", OVEN)]
+
+
+@pytest.mark.parametrize(("typed", "passed"), [(None, True), ("preheating", True), ("preheet", False)])
+def test_a_dropped_word_that_the_text_uses_warns_and_a_misspelt_one_fails(judge, typed, passed):
+    keys = [typed if key == "preheat" else key for key in keys_of(OVEN)]
+    result = judge({OVEN: with_keys(OVEN, filter(None, keys))})
+    (loss,) = [*result.losses, *result.warnings]
+    assert (result.passed, loss.words, loss.causes[0].text) == (passed, ["preheat"], "preheat")
+    assert "`preheat`" in message(loss)
+    assert ("misspelling" in message(loss)) != passed
+
+
+def test_an_unwritten_header_is_weighed_as_the_gate_weighs_the_file(open_cafe):
+    control = open_cafe()
+    index = open_index(control)
+    candidate = control.patched({GRINDER: with_keys(GRINDER, keys_of(OVEN)).encode()})
+    changes, after = Changes(control, candidate), index.what_if({GRINDER: candidate.note(GRINDER)})
+    losses = Prober(control, index).weigh(changes.notes, after).losses
+    assert len(losses) == 2
+    assert losses == Prober(control, index).after_change(changes, after).losses
+
+
+def test_a_note_with_a_twin_is_less_findable_and_the_twin_is_named(open_cafe):
+    def measure(fleet):
+        return findability(Scorer(open_index(fleet)), OVEN, probes_of(Profile(fleet, OVEN)))
+
+    fleet = open_cafe()
+    alone, twinned = measure(fleet), measure(fleet.patched({"bar/oven.md": FILES[OVEN].encode()}))
+    assert alone.share > 0.5
+    assert twinned.share == 0
+    assert ("preheat", "bar/oven.md") in twinned.lost
+
+
+def test_duplicates_are_grouped_and_pages_of_one_template_are_not(open_cafe):
+    template = " ".join(f"Stock phrase number{number} stands here." for number in range(30))
+    pages = {f"bar/page{number}.md": note("page", body=f"{template} Own{number}.") for number in range(12)}
+    fleet = open_cafe({**pages, "bar/stove.md": FILES[OVEN].replace("hotter", "warmer")})
+    texts = ((note_id, Profile(fleet, note_id).text) for note_id in fleet.paths)
+    assert duplicates(texts) == [["bar/stove.md", OVEN]]

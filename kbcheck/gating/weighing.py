@@ -1,0 +1,357 @@
+"""Ask the probes before and after a change, and weigh what each note lost, and what each note took."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, lru_cache, partial
+from typing import NamedTuple
+
+from kbcheck.fleet.aliases import Alias
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.gating.changes import Changes, NoteChange
+from kbcheck.gating.moved_text import COPIED_SHARE, moved_text, overlap
+from kbcheck.gating.probes import Probe, Profile, Scorer, Source, Standing, stale_keys
+from kbcheck.gating.result import Kind, NoteLoss
+from kbcheck.progress import Track, untracked
+from kbcheck.search.keywords import KeywordIndex, Words
+from kbcheck.spelling import nearest
+
+# From these shares a loss fails, and from half of them it warns. docs/measurements.md has the margins.
+CLEAR_LOSS = 0.18  # of what a note had; pruning needless keys costs about half of that
+CLEAR_TAKING = 0.18  # of what a note gained, the part that other notes had more right to
+CLEAR_CROWDING = 0.3  # of what a note had, lost to one other whatever its right; a copy takes nearly half
+CLEAR_STRANDING = 0.4  # of what moved text had; its title is lost even where its keys come along
+CLEAR_STALENESS = 0.55  # a thorough rewording loses up to 0.45, so nothing less warns
+
+_DOUBT = 2.0  # weight added to what a note had, so that a share of very little is never large
+_TAKERS_DOUBT = 8.0  # likewise for what it gained, so that one contested key cannot fail
+_LEAST_SHARE = 0.2  # a note with less of a term loses next to nothing to one more rival
+_FOUND_SHARE = 0.5  # a note with more of a term is its likeliest answer
+_SYNONYM = 0.25  # the wrong in taking a word that neither text uses, which may well suit both notes
+_SMALL_EDIT = 4  # keys removed; the author of a larger edit has thought about the whole line
+_MISSPELT = 0.8  # how alike two spellings of one word are
+_HELD_PROFILES = 1000
+
+
+class AskedProbe(NamedTuple):
+    probe: Probe  # its weight is less where the change dropped the text that it came from
+    answers: tuple[str, ...]  # the notes of the candidate that have its text; the note itself comes first
+    before: Standing
+    after: Standing
+    takers: Mapping[str, float]  # the changed notes that it went to, each with its part of the fall
+
+    @property
+    def fall(self) -> float:
+        return self.probe.weight * (self.before.share - self.after.share)
+
+
+class ProbedNote(NamedTuple):
+    note_id: str  # in the control
+    new_id: str | None  # None for a note that left the fleet
+    homes: tuple[str, ...]  # the notes of the candidate that have its text
+    asked: Sequence[AskedProbe]  # the greatest fall first; it ends with the keys that the note was given
+
+    @property
+    def lost(self) -> list[str]:
+        """The questions that no longer find the note first."""
+        return [item.probe.question for item in self.asked if item.before.is_first > item.after.is_first]
+
+    @property
+    def gained(self) -> list[str]:
+        return [item.probe.question for item in self.asked if item.after.is_first > item.before.is_first]
+
+
+class Weighing(NamedTuple):
+    notes: Mapping[str, ProbedNote]  # by the id in the control
+    losses: Sequence[NoteLoss]  # the greatest first
+
+
+class _Taking(NamedTuple):
+    """What one note lost to one changed note."""
+
+    owner: ProbedNote
+    share: float  # of all that the owner had
+    wrongful: float  # the weight to which the owner's text gives it more right
+
+
+class Prober:
+    """Keeps the control's side, so that each of many candidates costs little."""
+
+    def __init__(self, control: Fleet, index: KeywordIndex) -> None:
+        self._control = control
+        self.scorer = Scorer(index)
+        self.profile = lru_cache(_HELD_PROFILES)(partial(Profile, control))
+
+    def after_change(self, changes: Changes, candidate: KeywordIndex, track: Track = untracked) -> Weighing:
+        old, new = cache(self.profile), cache(partial(Profile, changes.candidate))
+        moved = moved_text(changes, lambda note_id: old(note_id).text, lambda note_id: new(note_id).text)
+        aliases = [*changes.added_aliases, *changes.removed_aliases]
+        return _Scales(self.scorer, candidate, changes.notes, old, new, moved, aliases).weigh(track)
+
+    def weigh(self, changes: Sequence[NoteChange], candidate: KeywordIndex) -> Weighing:
+        """Weigh edits to headers that are not written yet. Every note keeps the control's text."""
+
+        def edited(note_id: str) -> Profile:
+            profile = Profile(self._control, note_id, candidate.note(note_id))
+            if note_id in self._control.paths:
+                profile.text = self.profile(note_id).text
+            return profile
+
+        return _Scales(self.scorer, candidate, changes, self.profile, cache(edited), {}, ()).weigh(untracked)
+
+
+class _Scales:
+    """One candidate beside its control."""
+
+    def __init__(
+        self,
+        before: Scorer,
+        candidate: KeywordIndex,
+        changes: Sequence[NoteChange],
+        old: Callable[[str], Profile],
+        new: Callable[[str], Profile],
+        moved: Mapping[str, Sequence[str]],
+        aliases: Sequence[Alias],
+    ) -> None:
+        # Any new entry moves every score, which is nobody's doing.
+        size = before.index.size
+        self._before = before
+        self._after = Scorer(candidate if candidate.size == size else candidate.what_if(size=size))
+        self._old = old
+        self._new = new
+        self._moved = moved
+        self._aliases = aliases
+        self._edited = {change.old_id: change for change in changes if change.old_id}
+        self._gainers = {change.new_id: change for change in changes if change.new_id and change.gained}
+
+    def weigh(self, track: Track) -> Weighing:
+        notes: dict[str, ProbedNote] = {}
+        losses = list(self._stale())
+        takings: dict[str, list[_Taking]] = {}
+        for note_id in track(self._reached(), "Asking probes"):
+            if (note := self._probe(note_id)) is None:
+                continue
+            notes[note_id] = note
+            losses += self._own_losses(note)
+            for taker, taking in self._takings(note):
+                takings.setdefault(taker, []).append(taking)
+        for taker, taken in takings.items():
+            losses += self._taker_losses(taker, taken)
+        return Weighing(notes, sorted(losses, key=lambda loss: -loss.loss))
+
+    def _reached(self) -> list[str]:
+        """Return the notes whose terms or text changed hands, and those that a new term competes with."""
+        reached = {*self._moved, *(note_id for note_id, change in self._edited.items() if change.terms)}
+        terms = {term for change in self._gainers.values() for term in change.gained}
+        terms.update(term for alias in self._aliases for term in (" ".join(alias.trigger), *alias.adds))
+        for term in terms:
+            reached.update(self._before.holders(term, _LEAST_SHARE))
+        return sorted(filter(self._before.index.postings.is_entry, reached))
+
+    def _probe(self, note_id: str) -> ProbedNote | None:
+        """Ask what the note was found by, and what its homes are found by now. None if its text is gone."""
+        change = self._edited.get(note_id)
+        new_id = change.new_id if change else note_id
+        homes = tuple(filter(None, [new_id, *self._moved.get(note_id, ())]))
+        if not homes:
+            return None
+        old = self._old(note_id)
+        profiles = [self._new(home) for home in homes] if change else [old]
+        kept = _kept_share(old, profiles)
+        asked = []
+        for term in sorted(old.terms.union(*(profile.terms for profile in profiles))):
+            probe, answers = _follow(old.probe(term), old, profiles, kept)
+            if probe.weight:
+                asked.append(self._ask(probe, note_id, answers, homes))
+        known = {item.probe.words for item in asked}
+        for alias in self._aliases:
+            if alias.trigger not in known:
+                probe = Probe(" ".join(alias.trigger), alias.trigger, 1.0, Source.TEXT)
+                asked.append(self._ask(probe, note_id, homes, homes))
+        for profile in profiles:
+            asked += [
+                self._ask(probe, note_id, (profile.note_id,), homes) for probe in self._offers(old, profile)
+            ]
+        return ProbedNote(note_id, new_id, homes, sorted(asked, key=lambda item: -item.fall))
+
+    def _offers(self, old: Profile, home: Profile) -> Iterator[Probe]:
+        """Yield the home's new keys that the old text lacks, and its new title words that the text has."""
+        change = self._gainers.get(home.note_id)
+        for term in (tuple(gained.split()) for gained in (change.gained if change else ())):
+            is_new_key = term in home.keys and not old.probe(term).weight
+            is_new_name = term[0] in home.name - old.name and not term[1:] and old.text.mentions(term[0])
+            if is_new_key or (is_new_name and change and change.old_id == old.note_id):
+                yield home.probe(term)
+
+    def _ask(self, probe: Probe, note_id: str, answers: tuple[str, ...], homes: Sequence[str]) -> AskedProbe:
+        question = probe.question
+        before, after = self._before.standing(question, [note_id]), self._after.standing(question, answers)
+        if homes[1:]:
+            # The parts of a note that was split are no rivals, unless the wrong part comes first.
+            scores = self._after.scores(question)
+            behind = [home for home in homes if home not in answers and scores.get(home, 0) <= after.score]
+            after = self._after.standing(question, [*answers, *behind])
+        rises: dict[str, float] = {}
+        if after.share < before.share:
+            old_scores, new_scores = self._before.scores(question), self._after.scores(question)
+            for rival in sorted((new_scores.keys() & self._gainers.keys()).difference(homes)):
+                rise = new_scores[rival] ** 2 - old_scores.get(self._gainers[rival].old_id or "", 0.0) ** 2
+                if rise > 0:
+                    rises[rival] = rise
+        total = sum(rises.values())
+        return AskedProbe(probe, answers, before, after, {rival: rises[rival] / total for rival in rises})
+
+    def _own_losses(self, note: ProbedNote) -> Iterator[NoteLoss]:
+        """Yield what the note lost by its own edit or by an alias, apart for each home of its text."""
+        subject = note.new_id or note.note_id
+        for home in note.homes:
+            asked = [item for item in note.asked if item.answers[0] == home]
+            lost = sum(item.fall * self._own_part(note, item) for item in asked if item.fall > 0)
+            share = _net(lost, asked) / _had(asked)
+            if not self._after.index.postings.is_entry(home) and lost:
+                share = 1.0  # however little the text had, it is out of the index now
+            if home != note.new_id or share == 1:
+                is_clear = share >= CLEAR_STRANDING
+                if share >= CLEAR_STRANDING / 2:
+                    moved_to = None if home == note.new_id else home
+                    yield NoteLoss(Kind.STRANDED, subject, note.note_id, share, is_clear, moved_to)
+                continue
+            dropped, misspelling = self._dropped_words(note)
+            if share >= CLEAR_LOSS / 2 or dropped:
+                is_clear = share >= CLEAR_LOSS or bool(misspelling)
+                loss = NoteLoss(Kind.WEAKENED, subject, note.note_id, share, is_clear)
+                yield loss._replace(words=dropped, misspelling=misspelling)
+
+    def _own_part(self, note: ProbedNote, item: AskedProbe) -> float:
+        """Return the part of a fall that counts against the note itself, and not against a taker."""
+        if not self._gave_up(note, item):
+            return 0.0 if item.takers else 1.0
+        # To take a stuffed key off again, or to hand a key over, leaves it with the note that covers it.
+        heirs = set(self._after.holders(item.probe.question, _FOUND_SHARE)).difference(note.homes)
+        return min((self._wrongness(note, heir, item) for heir in heirs), default=1.0)
+
+    def _gave_up(self, note: ProbedNote, item: AskedProbe) -> bool:
+        change = self._edited.get(note.note_id)
+        if change is None:
+            return False
+        return item.answers[0] != note.new_id or " ".join(item.probe.words) in change.lost
+
+    def _wrongness(self, owner: ProbedNote, taker: str, item: AskedProbe) -> float:
+        """Return, from 0 to 1, how much less the taker's text is about the probe than the owner's."""
+        own, other = (
+            min(map(profile.text.mentions, item.probe.words))
+            for profile in (self._old(owner.note_id), self._new(taker))
+        )
+        if own:
+            return max(1 - other / own, 0.0)
+        return 0.0 if other else _SYNONYM
+
+    def _dropped_words(self, note: ProbedNote) -> tuple[list[str], str]:
+        """Return the keys that a small edit cost although the text uses them, and a misspelling of one."""
+        if note.new_id is None or note.note_id not in self._edited:
+            return [], ""
+        old, new = self._old(note.note_id), self._new(note.new_id)
+        removed = old.keys.keys() - new.keys.keys()
+        if len(removed) > _SMALL_EDIT:
+            return [], ""
+        dropped = [
+            item.probe
+            for item in note.asked
+            if item.probe.words in removed and len(item.probe.words) == 1 and not item.takers
+            if new.text.uses(item.probe.words) and item.before.is_first and item.after.share < _FOUND_SHARE
+        ]
+        unknown = [term[0] for term in new.keys if term not in old.keys and not term[1:]]
+        unknown = [word for word in unknown if word not in new.text.counts]
+        for probe in dropped:
+            spelling = nearest(probe.words[0], unknown, _MISSPELT) if unknown else None
+            if spelling and not _is_other_form(spelling, probe.words[0]):
+                return [probe.question], new.keys[spelling,]
+        return [probe.question for probe in dropped], ""
+
+    def _takings(self, note: ProbedNote) -> Iterator[tuple[str, _Taking]]:
+        taken: dict[str, float] = defaultdict(float)
+        wrongful: dict[str, float] = defaultdict(float)
+        for item in note.asked:
+            if item.takers and not self._gave_up(note, item):
+                for taker, part in item.takers.items():
+                    taken[taker] += item.fall * part
+                    wrongful[taker] += item.fall * part * self._wrongness(note, taker, item)
+        lost = sum(item.fall for item in note.asked if item.fall > 0)
+        for taker in taken:
+            unmet = _net(lost, note.asked) / lost
+            yield taker, _Taking(note, unmet * taken[taker] / _had(note.asked), unmet * wrongful[taker])
+
+    def _taker_losses(self, taker: str, takings: Sequence[_Taking]) -> Iterator[NoteLoss]:
+        """Yield one loss for all that the taker took, in the name of the note that lost most."""
+        profile, old_id = self._new(taker), self._gainers[taker].old_id or ""
+        gained = 0.0
+        for term in self._gainers[taker].gained:
+            probe = profile.probe(tuple(term.split()))
+            rise = self._after.standing(term, [taker]).share - self._before.standing(term, [old_id]).share
+            gained += probe.weight * max(rise, 0.0)
+        stolen = sum(taking.wrongful for taking in takings) / (gained + _TAKERS_DOUBT)
+        crowded = max(takings, key=lambda taking: taking.share)
+        if crowded.share / CLEAR_CROWDING >= stolen / CLEAR_TAKING:
+            share, clear, owners = crowded.share, CLEAR_CROWDING, [crowded.owner]
+        else:
+            wronged = sorted((taking for taking in takings if taking.wrongful), key=lambda t: -t.wrongful)
+            share, clear, owners = min(stolen, 1.0), CLEAR_TAKING, [taking.owner for taking in wronged]
+        if share < clear / 2:
+            return
+        first = owners[0]
+        yield NoteLoss(
+            Kind.WEAKENED,
+            first.new_id or first.note_id,
+            first.note_id,
+            share,
+            share >= clear,
+            taker=taker,
+            taken_from=[owner.note_id for owner in owners],
+            is_copy=overlap(self._old(first.note_id).text, profile.text) >= COPIED_SHARE,
+        )
+
+    def _stale(self) -> Iterator[NoteLoss]:
+        for old_id, change in self._edited.items():
+            if change.new_id and change.old and change.old.keys:
+                homes = [self._new(home).text for home in (change.new_id, *self._moved.get(old_id, ()))]
+                share, keys = stale_keys(self._old(old_id), self._new(change.new_id), homes)
+                if share >= CLEAR_STALENESS:
+                    yield NoteLoss(Kind.STALE, change.new_id, old_id, share, True, words=keys)
+
+
+def _is_other_form(word: str, other: str) -> bool:
+    """Whether only the ending differs, as in a plural."""
+    stem = min(len(word), len(other)) - 1
+    return word[:stem] == other[:stem]
+
+
+def _kept_share(old: Profile, homes: Sequence[Profile]) -> float:
+    """Return the share of the old text's words that its homes still have."""
+    counts = old.text.counts
+    gone = set(counts).difference(*(home.text.counts for home in homes))
+    return 1 - sum(counts[word] for word in gone) / counts.total() if gone else 1.0
+
+
+def _follow(probe: Probe, old: Profile, homes: Sequence[Profile], kept: float) -> tuple[Probe, Words]:
+    """Return the probe as far as it is still a fair question, and the homes that rightly answer it."""
+    if not all(word in old.text.counts for word in probe.words):
+        # Another name for the subject cannot be traced to a passage. It stands or falls with the whole.
+        return probe._replace(weight=probe.weight * kept**2), tuple(home.note_id for home in homes)
+    uses = [min(home.text.counts[word] for word in probe.words) for home in homes]
+    answers = tuple(home.note_id for home, count in zip(homes, uses, strict=True) if count == max(uses))
+    return probe if max(uses) else probe._replace(weight=0.0), answers
+
+
+def _had(asked: Iterable[AskedProbe]) -> float:
+    return sum(item.probe.weight * item.before.share for item in asked) + _DOUBT
+
+
+def _net(lost: float, asked: Sequence[AskedProbe]) -> float:
+    """Return what is left of a loss once the gains among these probes are set against it.
+
+    A gain counts as far as no other note already answers to the word. A new key cannot be checked, so it
+    is trusted as far as the note kept what it had: a whole new line of jargon makes up for little.
+    """
+    gained = -sum(item.fall * item.after.room for item in asked if item.fall < 0)
+    return max(lost - gained * (1 - lost / _had(asked)), 0.0)
