@@ -45,9 +45,12 @@ def coverage_steps(
         notes = "1 note" if len(fleet.paths) == 1 else f"{len(fleet.paths):,} notes"
         sources = (_SOURCE_NAMES.get(name, name) for name in fleet.settings.reading.keys_from)
         detail = f"{notes}, {keyed:,} with keys (from {', '.join(sources)})"
-        if 0 < keyed < len(fleet.paths) and _KEYLESS in fleet.settings.choice.ignore:
+        if not fleet.settings.reads_keys:
+            detail = f"{notes}, searched by their text (`{fleet.settings.search}`)"
+        elif 0 < keyed < len(fleet.paths) and _KEYLESS in fleet.settings.choice.ignore:
             detail += f"; `kbcheck --fix-suggest --extend-select {_KEYLESS}` proposes keys for the others"
-        yield InitStep(Outcome.FOUND, f"{workspace.shown(fleet.root)}/", detail)
+        root = f"{workspace.shown(fleet.root)}/"
+        yield InitStep(Outcome.FOUND, root, detail, reads_keys=fleet.settings.reads_keys)
     read = {path for fleet in fleets for path in fleet.paths.values()}
     read_in = {folder for path in read for folder in upwards(parent(path))} | set(upwards(top))
     # Each file is named by the outermost folder above it in which nothing is read.
@@ -192,10 +195,10 @@ def step_lines(step: InitStep) -> Iterator[Line]:
 
 def next_lines(steps: Sequence[InitStep]) -> Iterator[Line]:
     written = [step.path for step in steps if step.outcome in (Outcome.WROTE, Outcome.UPDATED)]
-    commands = {
-        "kbcheck --fix-suggest": "proposes keys that would make the notes easier to find",
-        'kbcheck gold add "QUESTION"': "records a question that must keep finding its note",
-    }
+    commands = {}
+    if any(step.reads_keys for step in steps):
+        commands["kbcheck --fix-suggest"] = "proposes keys that would make the notes easier to find"
+    commands['kbcheck gold add "QUESTION"'] = "records a question that must keep finding its note"
     if any(path.endswith(PRE_COMMIT_CONFIG) for path in written):
         commands = {"pre-commit install": "turns the hooks on in this clone", **commands}
     yield ""

@@ -39,8 +39,9 @@ from kbcheck.integrations.init.pre_commit import (
 from kbcheck.integrations.init.survey import Survey, config_text, flow
 from kbcheck.linting.rules.private import LOG_NAMES, exposed_places, is_folder
 from kbcheck.note.words import tokens, words
-from kbcheck.search.build import open_index
-from kbcheck.search.keywords import KeywordIndex
+from kbcheck.search.base import Query, Search
+from kbcheck.search.fusion import KEYWORD
+from kbcheck.search.methods import MODEL_METHODS, Methods
 from kbcheck.search.terms import HIT
 
 WORKFLOW = ".github/workflows/kbcheck.yml"
@@ -66,6 +67,7 @@ class InitStep(NamedTuple):
     path: str  # as the user would type it
     detail: str
     by_hand: tuple[str, ...] = ()  # lines for the user to add
+    reads_keys: bool = False  # of a fleet that was found: whether its search does
 
 
 def write_config(workspace: Workspace, survey: Survey) -> InitStep:
@@ -77,6 +79,8 @@ def write_config(workspace: Workspace, survey: Survey) -> InitStep:
     kind = survey.pages.kind if survey.pages else "notes with Search for lines"
     roots = ", ".join(f"{workspace.shown(root)}/" for root in survey.roots)
     detail = f"for {kind} in {roots}" if roots else f"for {kind}"
+    if survey.pages and survey.pages.is_searched_by_text:
+        detail += ", with `search: bm25`, since most pages have no keys and are found by their text"
     return _create(workspace, join(survey.directory, CONFIG_NAME), text, detail)
 
 
@@ -212,19 +216,23 @@ def _create(workspace: Workspace, path: str, text: str, detail: str) -> InitStep
 
 def starter_gold(fleet: Fleet) -> str | None:
     """Return a gold file made from titles, or None if no note has a title or name that would do."""
-    index = open_index(fleet)
-    entries = [note_id for note_id in sorted(fleet.paths) if index.postings.is_entry(note_id)]
+    methods = Methods(fleet)
+    # The model may not have been downloaded yet, and `bm25` can tell which titles find their notes.
+    search = methods.bm25 if fleet.settings.search in MODEL_METHODS else methods.open(fleet.settings.search)
+    entries = sorted(fleet.paths)
+    if search.name == KEYWORD:
+        entries = list(filter(methods.keywords.index.postings.is_entry, entries))
     right: dict[str, str] = {}
     others: dict[str, str] = {}
     for note_id in _spread(entries, _TRIED_NOTES):
         for question in _questions(fleet, note_id):
-            if index.route(index.expand(question)).top == note_id:
+            if search.rank(Query(question, beside=note_id), 1).routing.top == note_id:
                 right.setdefault(question, note_id)
                 break
             others.setdefault(question, note_id)
     rows = [f"{question}\t{note_id}\n" for question, note_id in (right or others).items()]
     rows = _spread([row for row in rows if _reads_back(fleet, row)], _ROWS)
-    return _HEADER + "".join([*rows, *_declines(index)]) if rows else None
+    return _HEADER + "".join([*rows, *_declines(search)]) if rows else None
 
 
 def _questions(fleet: Fleet, note_id: str) -> Iterator[str]:
@@ -243,9 +251,12 @@ def _reads_back(fleet: Fleet, row: str) -> bool:
     return len(gold.rows) == 1 and not gold.faults and not gold.unknown
 
 
-def _declines(index: KeywordIndex) -> list[str]:
+def _declines(search: Search) -> list[str]:
+    rankings = search.search([Query(question) for question in _OFF_TOPIC], 1)
     return [
-        f"{question}\t-\n" for question in _OFF_TOPIC if index.route(index.expand(question)).verdict != HIT
+        f"{question}\t-\n"
+        for question, ranking in zip(_OFF_TOPIC, rankings, strict=True)
+        if ranking.has_verdict and ranking.routing.verdict != HIT
     ]
 
 

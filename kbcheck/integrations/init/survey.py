@@ -60,6 +60,7 @@ class PageTree(NamedTuple):
     excluded: tuple[str, ...]
     spaced_fields: tuple[str, ...]  # whose text is split at spaces
     links: LinkHabits
+    is_searched_by_text: bool  # most pages have no keys, so a search by keys would not find them
 
 
 class Survey(NamedTuple):
@@ -154,6 +155,7 @@ def _page_tree(
     private = _private_folders(workspace, roots)
     settings = Settings(reading=ParseOptions(sources, split_at_spaces=spaced), private=private)
     fleets = [Fleet.open(workspace, workspace.working_tree([top]), root, settings) for root in roots]
+    keyless = sum(not any(key.source in sources for key in note.keys) for note in ordinary.values())
     tree = PageTree(
         _kind(generators, is_vault),
         has_redirects and any(key.source == ALIASES for note in pages.values() for key in note.keys),
@@ -162,6 +164,7 @@ def _page_tree(
         excluded,
         spaced,
         link_habits(fleets),
+        is_searched_by_text=not keys_from and keyless > len(ordinary) / 2,
     )
     return roots, sources, tree
 
@@ -243,6 +246,11 @@ def config_text(survey: Survey) -> str:
     if survey.roots:
         roots = flow(relative_to(root, survey.directory) or "." for root in survey.roots)
         sections.append(_setting("Markdown outside these folders is not checked.", "roots", roots))
+    if survey.pages and survey.pages.is_searched_by_text:
+        about = (
+            "Most pages have no keys, so the gate judges a search of their text. `keyword` reads only keys."
+        )
+        sections.append(_setting(about, "search", "bm25"))
     sections.append(_setting(_about_keys(survey), "keys-from", flow(survey.keys_from)))
     sections += _page_sections(survey.pages, survey.directory) if survey.pages else [_EXAMPLES]
     return "\n".join(sections)

@@ -151,3 +151,25 @@ def test_the_advice_for_keyless_pages_leads_to_keys(repo, cli, config_for):
     )
     command = re.search("`kbcheck (.*?)`", said)[1]
     assert "quokka feeding" in cli(*command.split()).out.lower()
+
+
+@pytest.mark.parametrize(("with_keys", "search"), [(0, "bm25"), (2, "bm25"), (3, None)])
+def test_a_site_whose_pages_mostly_lack_keys_is_searched_by_text(config_for, with_keys, search):
+    files = {"mkdocs.yml": "", **keyed("docs", with_keys), **{f"docs/{name}.md": page() for name in "abc"}}
+    config, said = config_for(files)
+    assert config.get("search") == search
+    assert ("since most pages have no keys" in said) == ("--fix-suggest" not in said) == bool(search)
+
+
+def test_naming_the_fields_with_keys_chooses_the_search_by_keys(config_for):
+    assert "search" not in config_for({"mkdocs.yml": "", "docs/a.md": page()}, "--keys-from", "tags")[0]
+
+
+def test_the_starter_gold_of_a_site_with_no_keys_is_found_by_text(cli, config_for):
+    titles = ("Restoring backups", "Travel expenses", "Parental leave")
+    config_for(
+        {"mkdocs.yml": "", **{f"docs/{title}.md": page(f"title: {title}", "Ask.") for title in titles}},
+        "--gold",
+    )
+    graded = cli("eval", "--format", "json").json
+    assert (graded["method"], len(graded["questions"]), graded["file"]["fused"]) == ("bm25", 3, 3)
