@@ -161,6 +161,22 @@ def find_base(repository: Repository, event: Event, head: str, named: str = "") 
     return BaseCommit(clone.meet(clone.obtain(default)), f"{_REMOTE}/{default}")
 
 
+def find_replaced(
+    repository: Repository, event: Event, head: str, notice: Callable[[str], None]
+) -> str | None:
+    """Return the commit that a force push threw away, since what only it had can be lost too."""
+    before = event.text("before")
+    if event.name != "push" or not event.text("forced") or not before.strip("0"):
+        return None
+    clone = _Clone(repository, head)
+    try:
+        clone.meet(clone.obtain(before))
+    except GitError:
+        notice(f"this push replaced {before[:7]}, which is out of reach, so the two were not compared")
+        return None
+    return before
+
+
 def _of_pull_request(clone: _Clone, event: Event) -> BaseCommit:
     branch, tip = event.text("pull_request", "base", "ref"), event.text("pull_request", "head", "sha")
     name = f"{_REMOTE}/{branch}"
@@ -250,7 +266,15 @@ def _gate(inputs: Inputs) -> bool:
     if not inputs.gate:
         return True
     request = GateRequest(inputs.root, gold=inputs.gold, strict=inputs.strict, config=inputs.config)
-    head, base = _find_commits(request, inputs.base)
+    with request.open_workspace() as workspace:
+        repository, event = (
+            workspace.require_repository(request.root or os.getcwd(), "the gate"),
+            read_event(),
+        )
+        head = require_commit(repository, "HEAD")
+        base = find_base(repository, event, head, inputs.base)
+        request = request._replace(replaces=find_replaced(repository, event, head, workspace.notice))
+    show_notices(workspace.notices)
     result = run_gate(request._replace(base=base.commit if base else head, head=head))
     # The command to accept a trade is run on the branch, in its author's own clone.
     result = result._replace(request=request._replace(base=base.name if base else None))
@@ -266,13 +290,6 @@ def _gate(inputs: Inputs) -> bool:
     if scratch := os.environ.get("RUNNER_TEMP"):
         _write_json("report", os.path.join(scratch, f"kbcheck-gate-{os.getpid()}.json"), gate_json(result))
     return result.passed
-
-
-def _find_commits(request: GateRequest, named: str) -> tuple[str, BaseCommit | None]:
-    with request.open_workspace() as workspace:
-        repository = workspace.require_repository(request.root or os.getcwd(), "the gate")
-        head = require_commit(repository, "HEAD")
-        return head, find_base(repository, read_event(), head, named)
 
 
 def _lint(inputs: Inputs) -> bool:

@@ -182,6 +182,18 @@ def test_a_rebased_branch_is_not_blamed_for_mains_commits(cafe, fork, action):
     assert action("push", {"ref": "refs/heads/work", "before": before, "forced": True}).found == LOST_GLUTEN
 
 
+def test_a_force_push_is_compared_with_the_commit_that_it_replaces(cafe, action):
+    cafe.git("checkout", "-qb", "work")
+    add_keys(cafe, ALLERGENS, "quinoa")
+    cafe.commit({"more.gold.tsv": f"quinoa\t{ALLERGENS}\n"})
+    before = cafe.git("rev-parse", "HEAD")
+    cafe.git("tag", "kept")
+    cafe.git("checkout", "main", "--", ALLERGENS)
+    cafe.git("commit", "-qa", "--amend", "--no-edit")
+    job = action("push", {"ref": "refs/heads/work", "before": before, "forced": True})
+    assert (job.code, ("lost", "quinoa") in job.found) == (1, True)
+
+
 def test_the_first_push_says_that_it_compared_nothing(action):
     job = action("push", {"ref": "refs/heads/main", "before": ZEROS})
     assert (job.code, job.outputs["base"]) == (0, "")
