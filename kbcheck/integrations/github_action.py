@@ -267,11 +267,8 @@ def _gate(inputs: Inputs) -> bool:
         return True
     request = GateRequest(inputs.root, gold=inputs.gold, strict=inputs.strict, config=inputs.config)
     with request.open_workspace() as workspace:
-        repository, event = (
-            workspace.require_repository(request.root or os.getcwd(), "the gate"),
-            read_event(),
-        )
-        head = require_commit(repository, "HEAD")
+        repository = workspace.require_repository(request.root or os.getcwd(), "the gate")
+        event, head = read_event(), require_commit(repository, "HEAD")
         base = find_base(repository, event, head, inputs.base)
         request = request._replace(replaces=find_replaced(repository, event, head, workspace.notice))
     show_notices(workspace.notices)

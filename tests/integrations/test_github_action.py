@@ -185,13 +185,13 @@ def test_a_rebased_branch_is_not_blamed_for_mains_commits(cafe, fork, action):
 def test_a_force_push_is_compared_with_the_commit_that_it_replaces(cafe, action):
     cafe.git("checkout", "-qb", "work")
     add_keys(cafe, ALLERGENS, "quinoa")
-    cafe.commit({"more.gold.tsv": f"quinoa\t{ALLERGENS}\n"})
+    cafe.commit({"gold.tsv": (cafe.path / "gold.tsv").read_bytes() + f"quinoa\t{ALLERGENS}\n".encode()})
     before = cafe.git("rev-parse", "HEAD")
     cafe.git("tag", "kept")
     cafe.git("checkout", "main", "--", ALLERGENS)
     cafe.git("commit", "-qa", "--amend", "--no-edit")
     job = action("push", {"ref": "refs/heads/work", "before": before, "forced": True})
-    assert (job.code, ("lost", "quinoa") in job.found) == (1, True)
+    assert (job.code, ("lost", "quinoa") in job.found) == (1, True), job.log
 
 
 def test_the_first_push_says_that_it_compared_nothing(action):
