@@ -6,15 +6,59 @@ import argparse
 import os
 import sys
 
-from kbcheck.cli.options import add_lint_flags, lint_in_view, report_lint, request_from
+from kbcheck.cli.options import add_fleet_flags, report_lint
 from kbcheck.errors import FAILED, PASSED, UsageError
 from kbcheck.limits import MAX_FILE_BYTES
 from kbcheck.linting.registry import EVERY_RULE, describe_unknown_rule, rule_named, rules_named
+from kbcheck.linting.rule import FAILING
 from kbcheck.linting.run import lint_paths, revise_baseline
-from kbcheck.linting.targets import LintRequest
+from kbcheck.linting.targets import DISK, HOOK, STAGED, LintRequest, Source
+from kbcheck.progress import untracked
 from kbcheck.report.formats import fit_to_show
 from kbcheck.report.lint import concise_lines, lint_report, rule_lines, show_page
 from kbcheck.report.terminal import Terminal, plural, show_notices, track
+
+_FORMATS = ("text", "concise", "json", "sarif", "github")
+_NOT_WITH_STDIN = ("staged", "hook", "write_baseline", "prune_baseline", "fix_suggest", "apply", "diff")
+
+
+def add_lint_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="*", metavar="PATH", help="notes, bases or fleets (default: here)")
+    add("--select", action="append", metavar="RULES", help="run only these: codes, prefixes or names")
+    add("--extend-select", action="append", metavar="RULES", help="run these as well")
+    add("--ignore", action="append", metavar="RULES", help="do not run these")
+    add("--info", action="store_true", help="run the info rules too")
+    add("--fail-on", choices=tuple(FAILING), help="the lowest severity that fails (default: warning)")
+    add("--format", choices=_FORMATS, default="text", metavar="FORMAT", help=", ".join(_FORMATS))
+    add("--statistics", action="store_true", help="count the findings of each rule, in place of listing them")
+    add("--no-baseline", action="store_true", help="report what the baseline accepts, too")
+    add("--staged", action="store_true", help="check what is staged, not the working tree")
+    add("--hook", action="store_true", help="run as pre-commit's hook")
+    add_fleet_flags(parser)
+
+
+def request_from(arguments: argparse.Namespace) -> LintRequest:
+    kind = HOOK if arguments.hook else STAGED if arguments.staged else DISK
+    select = None if arguments.select is None else _names(arguments.select)
+    if select == ():
+        raise UsageError("--select names no rule; `kbcheck explain` lists them")
+    if arguments.statistics and arguments.format in ("sarif", "github"):
+        raise UsageError(f"--statistics has no {arguments.format} format; use text or json")
+    return LintRequest(
+        tuple(arguments.paths),
+        Source(kind, arguments.all, not arguments.no_cache, arguments.config),
+        select,
+        _names(arguments.extend_select),
+        _names(arguments.ignore),
+        arguments.info,
+        arguments.fail_on,
+        not arguments.no_baseline,
+    )
+
+
+def _names(values: list[str] | None) -> tuple[str, ...]:
+    return tuple(name for value in values or () for name in value.replace(",", " ").split())
 
 
 def add_fix_flags(parser: argparse.ArgumentParser) -> None:
@@ -64,7 +108,7 @@ def run_fixes(arguments: argparse.Namespace) -> int:
 
 
 def _for_suggestions(arguments: argparse.Namespace) -> list[str]:
-    """The flags given that mean something only with --fix-suggest."""
+    """Return the flags given that mean something only with --fix-suggest."""
     flags = ("apply", "allow_trades", "interactive")
     return [f"--{name.replace('_', '-')}" for name in flags if getattr(arguments, name)]
 
@@ -80,9 +124,6 @@ def _require_sense(arguments: argparse.Namespace) -> None:
         raise UsageError("--encoding goes with --fix")
     if arguments.staged:
         raise UsageError("fixes are made to the working tree, so they do not go with --staged")
-
-
-_NOT_WITH_STDIN = ("staged", "hook", "write_baseline", "prune_baseline", "fix_suggest", "apply", "diff")
 
 
 def check_stdin(arguments: argparse.Namespace) -> int:
@@ -141,7 +182,8 @@ def check_command(arguments: argparse.Namespace) -> int:
         return _revise_baseline(arguments)
     if wants_fixes(arguments):
         return run_fixes(arguments)
-    return report_lint(arguments, lint_in_view(request_from(arguments)))
+    is_watched = Terminal(sys.stderr).is_terminal
+    return report_lint(arguments, lint_paths(request_from(arguments), track if is_watched else untracked))
 
 
 def _revise_baseline(arguments: argparse.Namespace) -> int:

@@ -1,14 +1,14 @@
-"""`kbcheck gate`, and `kbcheck hook`, which runs the lint and the gate on one reading of the index."""
+"""`kbcheck gate`, alone or together with the lint in a git hook."""
 
 from __future__ import annotations
 
 import argparse
 from collections.abc import Callable
 
-from kbcheck.cli.options import add_fleet_flags, add_strict_flag
+from kbcheck.cli.options import add_fleet_flags, add_strict_flag, passes_unread
 from kbcheck.errors import COULD_NOT_RUN, FAILED, PASSED, KbcheckError, UsageError
 from kbcheck.files.history import require_commit
-from kbcheck.files.hooks import find_push, is_run_by_hand, named_range
+from kbcheck.files.hooks import find_push, is_run_by_hand, named_range, pushed_ranges
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.result import GateRequest
 from kbcheck.gating.run import run_gate_in
@@ -70,7 +70,11 @@ def gate_command(arguments: argparse.Namespace) -> int:
     passed = True
     with request.open_workspace() as workspace:
         is_told = not request.hook or request.base is not None or request.head is not None
-        for change in [request] if is_told else hook_requests(workspace, request):
+        wants_more = arguments.format != "text" or arguments.verbose or request.gold or request.root
+        if not (is_told or wants_more or request.accept or request.replaces) and passes_unread(workspace):
+            return PASSED
+        changes = [request] if is_told else hook_requests(workspace, request)
+        for change in changes:
             result = run_gate_in(workspace, change, track)
             show_notices(result.notices)
             workspace.notices.clear()
@@ -80,12 +84,10 @@ def gate_command(arguments: argparse.Namespace) -> int:
 
 
 def hook_requests(workspace: Workspace, request: GateRequest, remote: str | None = None) -> list[GateRequest]:
-    """What a hook has to judge: each ref of a push, the range that pre-commit names, or what is staged."""
+    """Return what a hook has to judge: each ref of a push, pre-commit's range, or what is staged."""
     if (push := find_push(remote)) is None:
         named = named_range()
         return [request if named is None else request._replace(base=named[0], head=named[1], staged=False)]
-    from kbcheck.files.hooks import pushed_ranges
-
     ranges, notices = pushed_ranges(workspace.require_repository(".", "the gate"), push)
     workspace.notices += notices
     if not ranges:
@@ -98,14 +100,8 @@ def hook_requests(workspace: Workspace, request: GateRequest, remote: str | None
     ]
 
 
-def configure_hook(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--push", nargs="*", metavar="REMOTE", help="run as git's pre-push hook, with that hook's arguments")
-    add_strict_flag(parser)
-    add_fleet_flags(parser)
-
-
-def hook_command(arguments: argparse.Namespace) -> int:
+def lint_and_gate(workspace: Workspace, arguments: argparse.Namespace, remote: str | None) -> int:
+    """Run both for each change that `kbcheck hook` has to judge, and return the exit code."""
     request = GateRequest(
         strict=arguments.strict,
         hook=True,
@@ -113,14 +109,12 @@ def hook_command(arguments: argparse.Namespace) -> int:
         use_cache=not arguments.no_cache,
         config=arguments.config,
     )
-    remote = None if arguments.push is None else next(iter(arguments.push), "")
     code, said = PASSED, set[str]()
-    with request.open_workspace() as workspace:
-        for change in hook_requests(workspace, request, remote):
-            lint, gate = (_attempt(job, workspace, change, said) for job in (_lint, _gate))
-            if not (lint and gate):
-                Terminal().show([[(hook_verdict(change.head is not None, lint, gate), "bold red")]])
-                code = max(code, COULD_NOT_RUN if None in (lint, gate) else FAILED)
+    for change in hook_requests(workspace, request, remote):
+        lint, gate = (_attempt(job, workspace, change, said) for job in (_lint, _gate))
+        if not (lint and gate):
+            Terminal().show([[(hook_verdict(change.head is not None, lint, gate), "bold red")]])
+            code = max(code, COULD_NOT_RUN if None in (lint, gate) else FAILED)
     return code
 
 

@@ -32,7 +32,7 @@ class Parser(argparse.ArgumentParser):
 COMMANDS = {
     "check": ("check", "lint notes, bases or a fleet (the default command)"),
     "gate": ("gate", "fail if a change makes notes harder to find"),
-    "hook": ("gate", "lint and gate a commit or a push, as a git hook"),
+    "hook": ("hook", "lint and gate a commit or a push, as a git hook"),
     "eval": ("evaluate", "grade the notes on a gold file of questions and answers"),
     "gold": ("gold", "add questions to the gold file, or review the logged ones"),
     "init": ("init", "set a repository up for kbcheck"),
@@ -73,7 +73,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def run() -> NoReturn:
-    """The entry point of the `kbcheck` command."""
+    """Run the `kbcheck` command, and exit with its code."""
     # Modules and an index are many small objects with little garbage among them, so collecting wastes time.
     gc.set_threshold(200_000, 50, 100)
     try:
@@ -93,7 +93,6 @@ def _dispatch(argv: list[str]) -> int:
     name = argv.pop(0) if argv and argv[0] in COMMANDS else None
     if name is None:
         _refuse_misspelt_command(argv)
-    if name is None:
         listing = "".join(f"\n  {command:<12}{summary}" for command, (_, summary) in COMMANDS.items())
         parser = Parser("kbcheck", _DESCRIPTION, f"commands:{listing}")
     else:

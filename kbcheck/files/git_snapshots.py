@@ -21,6 +21,8 @@ from kbcheck.files.paths import join, name_of, parent, upwards
 from kbcheck.files.snapshot import NOTHING, Listing, Snapshot
 from kbcheck.limits import MAX_FILE_BYTES
 
+RAW_DIFF = ("--raw", "-z", "-r", "--no-renames", "--no-abbrev")
+
 _REGULAR_FILE = "100"
 _SUBMODULE = "160"
 # The empty blob and the empty tree, under SHA-1 and SHA-256.
@@ -124,6 +126,17 @@ def commit_snapshot(repository: Repository, commit: str) -> GitSnapshot:
 def staged_snapshot(repository: Repository) -> GitSnapshot:
     """Return what a commit would hold. Under `commit -a` or `commit PATH`, git names that index for us."""
     return repository.once("index", lambda: _read_index(repository))
+
+
+def staged_diff(repository: Repository) -> bytes | None:
+    """Return git's raw diff from HEAD to the index, or None before the first commit."""
+    command = ("diff-index", "--cached", "--ita-invisible-in-index", *RAW_DIFF, "HEAD", "--")
+    try:
+        return repository.once(command, lambda: repository.run(*command))
+    except GitError:
+        if repository.head is None:
+            return None
+        raise
 
 
 def _read_index(repository: Repository) -> GitSnapshot:

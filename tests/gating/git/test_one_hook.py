@@ -1,6 +1,9 @@
 """`kbcheck hook`, and the quick exit for a commit that cannot matter."""
 
+import pytest
+
 from kbcheck.files.git import Repository
+from kbcheck.fleet.fleet import Fleet
 from tests.gating.edits import ALLERGENS, CONFIG, GLUTEN, OVEN, add_keys, add_prose, lose_gluten
 from tests.support import spawn
 
@@ -47,3 +50,51 @@ def test_run_by_hand_it_lints_every_note(cafe, cli, monkeypatch):
     monkeypatch.setenv("PRE_COMMIT", "1")
     done = spawn("hook", cwd=cafe)
     assert (done.code, "W07" in done.out) == (1, True)
+
+
+UNREAD = "as the commit changes no note"
+
+
+@pytest.mark.parametrize("command", [["hook"], ["gate", "--hook"], ["hook", "--strict"]])
+def test_a_commit_of_other_files_passes_without_reading_a_note(cafe, cli, monkeypatch, command):
+    cafe.commit({"old.py": "pass\n"})
+    others = ["main.py", "README.md", "requirements.txt", "kitchen/oven.png", ".github/workflows/ci.yml"]
+    cafe.stage({"old.py": None} | dict.fromkeys(others, "text\n"))
+    monkeypatch.delattr(Fleet, "paths")
+    done = cli(*command, cwd=cafe)
+    assert (done.code, UNREAD in done.out, done.err) == (0, True, "")
+
+
+ROWS = f"{GLUTEN}\t{ALLERGENS}\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "change"),
+    [
+        ({}, {"kitchen/profile/payslip.pdf": "private"}),
+        ({}, {"kb-misses.txt": "1 2026-01-01 2026-01-01 a question\n"}),
+        ({}, {"fleet/tools/build.py": "pass\n"}),
+        ({}, {"INDEX.md": "# Index\n"}),
+        ({}, {"kitchen/agent.txt": None}),
+        ({}, {".kbcheck-accepted/a.yaml": "version: [\n"}),
+        ({CONFIG: "gold: [asked.dat]\n", "asked.dat": ROWS}, {"asked.dat": "no answer\n"}),
+        ({CONFIG: "gold: ['eval/*.csv']\n", "eval/a.csv": ROWS}, {"eval/a.csv": None}),
+        ({CONFIG: "roots: [kitchen, docs]\n", "docs/logo.png": "image"}, {"docs/logo.png": None}),
+        ({CONFIG: "exlude: [drafts]\n"}, {"main.py": "pass\n"}),
+    ],
+)
+def test_any_file_that_a_fleet_depends_on_is_judged(cafe, cli, before, change):
+    cafe.commit(before)
+    cafe.stage(change)
+    done = cli("hook", cwd=cafe)
+    assert UNREAD not in done.out
+    assert done.code != 0
+
+
+def test_a_merge_that_keeps_nothing_of_the_other_branch_is_judged(cafe, cli):
+    cafe.git("switch", "-qc", "work")
+    add_keys(cafe, OVEN, "zither")
+    cafe.commit()
+    cafe.git("switch", "-q", "main")
+    cafe.git("merge", "-q", "--no-ff", "--no-commit", "-s", "ours", "work")
+    assert UNREAD not in cli("hook", cwd=cafe).out

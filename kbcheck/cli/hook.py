@@ -1,0 +1,27 @@
+"""`kbcheck hook`, which lints and gates a commit or a push on one reading of the repository."""
+
+from __future__ import annotations
+
+import argparse
+
+from kbcheck.cli.options import add_fleet_flags, add_strict_flag, open_workspace, passes_unread
+from kbcheck.errors import PASSED
+from kbcheck.files.hooks import is_run_by_hand
+
+
+def configure_hook(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--push", nargs="*", metavar="REMOTE", help="run as git's pre-push hook, with that hook's arguments")
+    add_strict_flag(parser)
+    add_fleet_flags(parser)
+
+
+def hook_command(arguments: argparse.Namespace) -> int:
+    remote = None if arguments.push is None else next(iter(arguments.push), "")
+    with open_workspace(".", arguments) as workspace:
+        if not is_run_by_hand() and passes_unread(workspace, remote):
+            return PASSED
+        # Most of a hook's time goes on loading the lint and the gate.
+        from kbcheck.cli.gate import lint_and_gate
+
+        return lint_and_gate(workspace, arguments, remote)
