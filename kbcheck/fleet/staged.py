@@ -6,8 +6,8 @@ import os
 
 from kbcheck.errors import KbcheckError
 from kbcheck.files.filters import ATTRIBUTES
-from kbcheck.files.git import GITIGNORE, split_records
-from kbcheck.files.git_snapshots import staged_diff
+from kbcheck.files.git import GITIGNORE
+from kbcheck.files.git_snapshots import staged_paths
 from kbcheck.files.paths import composed, name_of, relative_to
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.globs import is_glob, matches
@@ -29,9 +29,9 @@ def may_change_a_fleet(workspace: Workspace) -> bool:
     repository = workspace.repository
     try:
         # A merge that changes nothing may still drop what its other parent brought.
-        if repository is None or repository.merging_parents() or (diff := staged_diff(repository)) is None:
+        if repository is None or repository.merging_parents():
             return True
-        changed = split_records(diff)[1::2]
+        changed = staged_paths(repository)
         if any(map(_matters_anywhere, changed)):
             return True
         index = workspace.staged()

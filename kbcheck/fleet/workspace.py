@@ -16,7 +16,7 @@ from kbcheck.files.disk import DiskSnapshot, read_file
 from kbcheck.files.filters import filters_on_disk
 from kbcheck.files.git import Repository, find_repository_root, working_directory
 from kbcheck.files.git_snapshots import SnapshotWithIgnored, WorkingTree, commit_snapshot, staged_snapshot
-from kbcheck.files.paths import is_within, join, parent, upwards
+from kbcheck.files.paths import is_within, join, name_of, parent, upwards
 from kbcheck.files.snapshot import Snapshot, content_id
 from kbcheck.fleet.layout import AGENTS_FOLDER, MANIFEST, RootLocation, children, is_base
 from kbcheck.fleet.note_cache import NoteCache
@@ -120,7 +120,9 @@ class Workspace:
             return DiskSnapshot(self.root, self.json_cache, named=named)
         if self.include_private:
             return WorkingTree(self.repository, named=named)
-        return WorkingTree(self.repository, self._ignored, [*named, *self.ignored_fleet])
+        # A pattern such as `.*` must not turn the config off without a word.
+        ignored = [path for path in self._ignored if name_of(path) != CONFIG_NAME]
+        return WorkingTree(self.repository, ignored, [*named, *self.ignored_fleet])
 
     @cached_property
     def ignored_fleet(self) -> list[str]:

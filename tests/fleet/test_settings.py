@@ -37,3 +37,10 @@ def test_keys_can_come_from_a_nested_field():
 )
 def test_private_folders(text, private):
     assert settings_of(text).private == private
+
+
+def test_a_config_that_git_ignores_is_still_read(cafe, cli):
+    cafe.git("rm", "-q", "--cached", ".kbcheck.yaml")
+    cafe.write({".gitignore": ".*\n", ".kbcheck.yaml": "exlude: [drafts]\n"})
+    run = cli(cwd=cafe)
+    assert (run.code, "did you mean `exclude`" in run.err) == (2, True)

@@ -31,7 +31,7 @@ from kbcheck.integrations.init.survey import markdown_under, survey_tree
 from kbcheck.linting.run import lint_paths, revise_baseline
 from kbcheck.linting.targets import LintRequest
 from kbcheck.progress import Track
-from kbcheck.report.terminal import Line
+from kbcheck.report.terminal import Line, plural
 
 _KEYLESS = "E02"
 _SOURCE_NAMES = {"search-for": "Search for lines"}
@@ -42,7 +42,7 @@ def coverage_steps(
 ) -> Iterator[InitStep]:
     for fleet in fleets:
         keyed = sum(bool(fleet.note(note_id).keys) for note_id in track(fleet.paths, "Reading"))
-        notes = "1 note" if len(fleet.paths) == 1 else f"{len(fleet.paths):,} notes"
+        notes = plural(len(fleet.paths), "note")
         sources = (_SOURCE_NAMES.get(name, name) for name in fleet.settings.reading.keys_from)
         detail = f"{notes}, {keyed:,} with keys (from {', '.join(sources)})"
         if not fleet.settings.reads_keys:
@@ -162,23 +162,18 @@ def _baseline(directory: str, shown: str, accepts: Offer, track: Track) -> Itera
     result = lint_paths(request, track)
     if result.passed:
         return
-    count = len(result.findings)
-    findings = "1 finding" if count == 1 else f"{count:,} findings"
-    if accepts("baseline", f"Accept today's {findings} in a baseline, so that only new ones fail?"):
+    for place in dict.fromkeys(finding.path for finding in result.findings if not finding.can_be_baselined):
+        yield InitStep(Outcome.SKIPPED, place, "a baseline accepts no new private file; run `kbcheck` on it")
+    count = sum(finding.can_be_baselined for finding in result.findings)
+    findings = plural(count, "finding")
+    if count and accepts("baseline", f"Accept today's {findings} in a baseline, so that only new ones fail?"):
         updates, _ = revise_baseline(request, adds=True, track=track)
         for update in updates:
             detail = f"accepts today's findings ({update.entries:,}), so that only new ones fail"
             yield InitStep(Outcome.WROTE, update.path, detail)
-        for place in dict.fromkeys(left.path for left in result.findings if not left.can_be_baselined):
-            yield InitStep(
-                Outcome.SKIPPED, place, "a baseline accepts no new private file; `kbcheck` says what to do"
-            )
-    else:
-        yield InitStep(
-            Outcome.SKIPPED,
-            shown,
-            f"the lint fails today, with {findings}; to accept that for now, add --baseline",
-        )
+    elif count:
+        detail = f"the lint fails today, with {findings}; to accept that for now, add --baseline"
+        yield InitStep(Outcome.SKIPPED, shown, detail)
 
 
 _STYLES = {Outcome.KEPT: "dim", Outcome.SKIPPED: "yellow", Outcome.FOUND: "cyan"}
@@ -202,6 +197,9 @@ def next_lines(steps: Sequence[InitStep]) -> Iterator[Line]:
     if any(path.endswith(PRE_COMMIT_CONFIG) for path in written):
         commands = {"pre-commit install": "turns the hooks on in this clone", **commands}
     yield ""
-    yield "Next, commit these files. Then:" if written else "Next:"
+    if any(step.by_hand for step in steps):
+        yield "Next, make the changes above by hand, and run `kbcheck init` again. Then:"
+    else:
+        yield "Next, commit these files. Then:" if written else "Next:"
     for command, purpose in commands.items():
         yield [(f"  {command:<{max(map(len, commands))}}", "bold"), f"  {purpose}"]
