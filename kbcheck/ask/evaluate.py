@@ -17,6 +17,7 @@ from kbcheck.files.disk import read_file
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import Gold, find_gold_paths, read_gold, require_sound
 from kbcheck.fleet.layout import base_of
+from kbcheck.fleet.workspace import Workspace
 from kbcheck.limits import MAX_FILE_BYTES, MAX_GOLD_ROWS, MAX_QUESTION_CHARS
 from kbcheck.progress import Track, untracked
 from kbcheck.search.base import Query, Ranking
@@ -32,7 +33,8 @@ _DECLINED = re.compile(r"[\t,;] ?-$")
 _ANSWERED = re.compile(r"\t[^\t]*\.md$", re.IGNORECASE)
 
 
-def load_controls(path: str) -> list[str]:
+def load_controls(path: str, workspace: Workspace) -> list[str]:
+    """Return the off-topic prompts in a file, one on each line."""
     if not os.path.exists(path):
         raise InputError(path, None, "no such control file")
     data = read_file(path)
@@ -42,6 +44,7 @@ def load_controls(path: str) -> list[str]:
         lines = split_lines(decode(data).text)
     except UndecodableError as error:
         raise InputError(path, error.line, error.reason) from None
+    workspace.notice_encoding(data, workspace.relative(path))
     prompts: list[str] = []
     for number, line in enumerate(lines, 1):
         if len(line) > MAX_QUESTION_CHARS:
@@ -129,8 +132,7 @@ class Evaluation(NamedTuple):
         }
 
     def ties(self) -> dict[str, TieCount]:
-        names = self.ranking_names if self.method == KEYWORD else ()
-        return {name: _count_ties(self.questions, name) for name in names}
+        return {name: _count_ties(self.questions, name) for name in self.questions[0].ties}
 
     def sweep(self) -> Sweep:
         outcomes = [question.outcome for question in self.questions]

@@ -19,6 +19,7 @@ from kbcheck.fleet.gold import (
     as_written,
     describe_unknown,
     find_gold_paths,
+    question_key,
     read_gold,
     resolve_answer,
 )
@@ -28,7 +29,7 @@ from kbcheck.fleet.gold_table import DECLINES, TAB, trim
 from kbcheck.fleet.layout import base_of, stem_of
 from kbcheck.fleet.misses import log_path, one_line, read_log, read_log_text
 from kbcheck.limits import MAX_QUESTION_CHARS
-from kbcheck.note.words import fold, words
+from kbcheck.note.words import words
 from kbcheck.search.base import Match, Query
 from kbcheck.search.fusion import fuse
 from kbcheck.search.keywords import Routing
@@ -88,7 +89,7 @@ def notes_named(fleet: Fleet, typed: str) -> tuple[str, ...]:
 
 
 def _note_named(fleet: Fleet, typed: str) -> str:
-    """By its path from where the user stands, by its id, or by a file name that only it has."""
+    """Return the note with this path from where the user stands, this id, or this file name alone."""
     is_file = os.path.isfile(typed)
     note_id = fleet.id_at(fleet.workspace.relative(typed)) if is_file else None
     note_id = note_id or resolve_answer(fleet, tidy_path(typed))
@@ -118,7 +119,7 @@ class AddedRow(NamedTuple):
 
 
 def tidy_question(typed: str) -> str:
-    """On one line. Raises UsageError."""
+    """Return the question on one line. Raises UsageError if it is empty or too long."""
     question = " ".join(one_line(typed).split())
     if not any(map(str.isalnum, question)):
         raise UsageError("the question has no words")
@@ -127,13 +128,13 @@ def tidy_question(typed: str) -> str:
     return question
 
 
-def same_question(question: str) -> str:
-    """What two spellings of one question have in common."""
-    return " ".join(fold(question).strip("'¿?!. ").split())
+def _key_of(question: str) -> str:
+    """Return the question's key without the `'` that keeps a row from being a formula."""
+    return question_key(question.removeprefix("'"))
 
 
 class GoldWriter:
-    """`named` is the file to write to, as it was typed. Raises GoldError if a gold file is faulty."""
+    """Adds rows to the file that was `named`, or to the fleet's. Raises GoldError if a file is faulty."""
 
     def __init__(self, fleet: Fleet, named: str | None = None) -> None:
         self._fleet = fleet
@@ -145,10 +146,10 @@ class GoldWriter:
             self._learn(path, self._read(path))
 
     def row_for(self, question: str) -> GoldRow | None:
-        return self._known.get(same_question(question))
+        return self._known.get(_key_of(question))
 
     def add(self, question: str, answers: tuple[str, ...]) -> AddedRow:
-        """`answers` are note ids, or none for a question to decline."""
+        """Write the row and return it. `answers` are note ids, or none for a question to decline."""
         workspace, path = self._workspace, self._file_for(answers)
         shown, committed = workspace.shown(path), self._committed(path)
         with changing(workspace.absolute(path), shown) as file:
@@ -207,7 +208,7 @@ class GoldWriter:
     def _learn(self, path: str, data: bytes) -> None:
         sound_rows(data, self._workspace.shown(path))
         gold = read_gold(self._fleet, path, data)
-        self._known.update({same_question(row.question): row for row in (*gold.rows, *gold.skipped)})
+        self._known.update({_key_of(row.question): row for row in (*gold.rows, *gold.skipped)})
 
     def _committed(self, path: str) -> set[str]:
         """The questions that the file has in the last commit."""
@@ -236,7 +237,7 @@ class LoggedQuestion(NamedTuple):
 
 
 class Backlog(NamedTuple):
-    """Each list has the most frequent first."""
+    """The logged questions by what is left to do. Each list has the most frequent first."""
 
     log: str  # the miss log's absolute path
     waiting: list[LoggedQuestion]
@@ -251,7 +252,7 @@ def read_backlog(fleet: Fleet, finder: AnswerFinder, gold: GoldWriter) -> Backlo
     ]
     merged: dict[str, LoggedQuestion] = {}
     for logged in (*misses, *_misroutes(fleet, os.path.join(os.path.dirname(log), MISROUTES_NAME))):
-        if (known := merged.get(identity := same_question(logged.question))) is not None:
+        if (known := merged.get(identity := _key_of(logged.question))) is not None:
             logged = known._replace(
                 times=known.times + logged.times,
                 last=max(known.last, logged.last),
@@ -271,7 +272,7 @@ def read_backlog(fleet: Fleet, finder: AnswerFinder, gold: GoldWriter) -> Backlo
 
 
 def _misroutes(fleet: Fleet, path: str) -> Iterator[LoggedQuestion]:
-    """A row is: count, first day, last day, the agent chosen, the right agent, the question, and why."""
+    """Yield the rows. Each has a count, two days, the agent chosen, the right one, the question, and why."""
     faulty = []
     for number, line in enumerate(split_lines(read_log_text(path)), 1):
         cells = [trim(cell) for cell in line.split(TAB)]

@@ -31,7 +31,7 @@ class Roster(NamedTuple):
 
 
 class Facets(NamedTuple):
-    """None lets every value through."""
+    """What a listed note must have. None lets every value through."""
 
     base: str | None = None
     folder: str | None = None

@@ -36,7 +36,7 @@ class Metric(NamedTuple):
         return self.kind if self.cutoff is None else f"{self.kind}@{self.cutoff}"
 
     def mean(self, placings: Iterable[Placing]) -> float | None:
-        """Over the answerable questions; None if there is none."""
+        """Return the mean over the answerable questions, or None if there is none."""
         values = [self._of(placing) for placing in placings if placing.answers]
         return math.fsum(values) / len(values) if values else None
 
@@ -45,10 +45,10 @@ class Metric(NamedTuple):
             return float(not placing.listed)
         if self.cutoff is None:
             return 1 / placing.ranks[0] if placing.ranks else 0.0
-        found = [rank for rank in placing.ranks if rank <= self.cutoff]
+        ranks = [rank for rank in placing.ranks if rank <= self.cutoff]
         if self.kind == NDCG:
-            return _gain(found) / _gain(range(1, min(placing.answers, self.cutoff) + 1))
-        return len(found) / (placing.answers if self.kind == RECALL else self.cutoff)
+            return _gain(ranks) / _gain(range(1, min(placing.answers, self.cutoff) + 1))
+        return len(ranks) / (placing.answers if self.kind == RECALL else self.cutoff)
 
 
 def _gain(ranks: Iterable[int]) -> float:
@@ -56,7 +56,7 @@ def _gain(ranks: Iterable[int]) -> float:
 
 
 def metric_named(name: str) -> Metric:
-    """From a name that the config's schema allows."""
+    """Return the metric with a name that the config's schema allows."""
     kind, _, cutoff = name.removeprefix(FUSED_PREFIX).partition("@")
     return Metric(kind, int(cutoff) if cutoff else None)
 

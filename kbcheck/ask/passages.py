@@ -25,7 +25,7 @@ def handle_of(note_id: str, chunk: Chunk) -> str:
 
 
 def quote(fleet: Fleet, reference: str) -> Quote:
-    """Only what the fleet serves can come back: the reference is looked up, never opened."""
+    """Return a passage or a note. The reference is looked up and never opened, so nothing else can leak."""
     reference = reference.strip()
     prefix = reference.strip("[]").lower()
     if _PREFIX.fullmatch(prefix):
@@ -39,22 +39,22 @@ def quote(fleet: Fleet, reference: str) -> Quote:
 
 def _passage(fleet: Fleet, prefix: str) -> Quote:
     tag = prefix[_PASSAGE_DIGITS:]
-    found = {
+    quotes = {
         handle: Quote(note_id=note_id, handle=handle, heading_path=chunk.heading_path, text=chunk.text)
         for note_id, path in fleet.paths.items()
         if _note_tag(note_id).startswith(tag)
         for chunk in chunk_lines(fleet.lines(path), fleet.settings.reading)
         if (handle := handle_of(note_id, chunk)).startswith(prefix)
     }
-    if not found:
+    if not quotes:
         raise UsageError(
             f"no passage has the handle `{prefix}`; a handle changes with its text, so ask again"
         )
-    if len(found) > 1:
-        choices = [f"{handle} ({found[handle].note_id})" for handle in sorted(found)[:_CHOICES_SHOWN]]
-        listed = ", ".join(choices) + (", ..." if len(found) > _CHOICES_SHOWN else "")
-        raise UsageError(f"`{prefix}` is ambiguous, as it begins {len(found)} handles: {listed}")
-    return next(iter(found.values()))
+    if len(quotes) > 1:
+        choices = [f"{handle} ({quotes[handle].note_id})" for handle in sorted(quotes)[:_CHOICES_SHOWN]]
+        listed = ", ".join(choices) + (", ..." if len(quotes) > _CHOICES_SHOWN else "")
+        raise UsageError(f"`{prefix}` is ambiguous, as it begins {len(quotes)} handles: {listed}")
+    return next(iter(quotes.values()))
 
 
 def _note_named(fleet: Fleet, reference: str) -> str:

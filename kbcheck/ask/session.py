@@ -35,7 +35,7 @@ _Stamp = tuple[int, int, int, int] | None
 
 
 class Watch:
-    """It errs towards "changed": a file younger than `settled` may not be what was read."""
+    """Tells whether a fleet's files have changed. One younger than `settled` counts as changed."""
 
     def __init__(self, fleet: Fleet, settled: int) -> None:
         absolute = fleet.workspace.absolute
@@ -133,7 +133,7 @@ class Session:
         self._shared: dict[object, Any] = {}
 
     def shared(self, build: Callable[[Session], _T]) -> _T:
-        """`build(self)`, worked out once for as long as the files stay as they are."""
+        """Return `build(self)`, worked out once for as long as the files stay as they are."""
         if build not in self._shared:
             self._shared[build] = build(self)
         built: _T = self._shared[build]
@@ -212,7 +212,7 @@ class LiveFleet:
         self._opened = 0
 
     def use(self, job: Callable[[Session], _T]) -> _T:
-        """The job may be run again if a file is saved meanwhile, so it must change nothing."""
+        """Return the job's result. It runs again if a file is saved meanwhile, so it must change nothing."""
         with self._lock:
             for _ in range(_ATTEMPTS - 1):
                 with suppress(ChangedWhileReadError):

@@ -127,7 +127,7 @@ def show_command(arguments: argparse.Namespace) -> int:
 
 
 def _look_up(memory: CliMemory, reference: str) -> Quote:
-    """As the fleet names things, else as a path from where the user stands."""
+    """Return what the fleet knows by this name, or else the note at this path from where the user stands."""
     try:
         return memory.show(reference)
     except UsageError:

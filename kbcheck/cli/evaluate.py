@@ -92,9 +92,9 @@ def eval_command(arguments: argparse.Namespace) -> int:
 
 
 def _evaluate(arguments: argparse.Namespace) -> Evaluation:
-    controls = [] if arguments.control is None else load_controls(arguments.control)
     choice = search_from(arguments, may_read_in_place=True)
     with _fleet_and_gold(arguments) as (fleet, gold):
+        controls = [] if arguments.control is None else load_controls(arguments.control, fleet.workspace)
         evaluation = evaluate_fleet(fleet, gold, arguments.top, track, controls, choice)
         return fit_to_show(evaluation, [fleet], arguments.format)
 

@@ -129,7 +129,8 @@ class _GoldDialogue:
         if backlog.answered and not is_agreed:
             self._screen.show(answered_lines(backlog.answered))
             is_agreed = self._prompts.confirm("Drop these from the log? If not, they are reviewed too.")
-        if dropped := _drop(backlog, [*backlog.in_gold, *(backlog.answered if is_agreed else ())]):
+        done = [*backlog.in_gold, *backlog.answered] if is_agreed else backlog.in_gold
+        if dropped := _drop(backlog, done):
             Terminal().show([dropped_line(dropped)])
         return backlog._replace(answered=[]) if is_agreed else backlog
 

@@ -135,7 +135,7 @@ def read_event() -> Event:
 
 
 def find_base(repository: Repository, event: Event, head: str, named: str = "") -> BaseCommit | None:
-    """None if nothing came before, as on a repository's first push. Raises if the base is out of reach."""
+    """Return the base, or None on a repository's first push. Raises if the base is out of reach."""
     clone = _Clone(repository, head)
     default = event.text("repository", "default_branch")
     if named:
@@ -204,8 +204,9 @@ class _Clone(NamedTuple):
             wanted = wanted.removeprefix(f"{_REMOTE}/")
             local = f"refs/remotes/{_REMOTE}/{wanted}"
             refspec = f"+{wanted}:{local}"
+        depth = ["--depth=1"] if history.is_shallow(repository) else []
         try:
-            history.fetch(repository, _REMOTE, [refspec], *["--depth=1"] * history.is_shallow(repository))
+            history.fetch(repository, _REMOTE, [refspec], *depth)
         except GitError as error:
             # With `fetch-depth: 0` the branch is here already, even if the credentials are gone.
             if repository.resolve_commit(local) is None:
@@ -218,20 +219,20 @@ class _Clone(NamedTuple):
         if base in (self.head, *history.parents_of(repository, self.head)):
             return base
         for deeper in (*_DEEPER, None):
-            found = history.merge_base(repository, base, self.head)
-            if deeper is None or not history.is_shallow(repository) or (found and self._is_sure(base, found)):
+            fork = history.merge_base(repository, base, self.head)
+            if deeper is None or not history.is_shallow(repository) or (fork and self._is_sure(base, fork)):
                 break
             try:
                 history.fetch(repository, _REMOTE, [self.head, base], deeper)
             except GitError as error:
                 raise _out_of_reach(base, f"git fetch --unshallow {_REMOTE}", error) from None
-        if found is None:
+        if fork is None:
             raise GitError(f"{base[:7]} shares no history with the checkout; set the `base` input")
-        return found
+        return fork
 
-    def _is_sure(self, base: str, found: str) -> bool:
-        """A later merge base could hide behind any commit whose parents were cut off."""
-        return not history.has_roots_since(self.repository, found, self.head, base)
+    def _is_sure(self, base: str, fork: str) -> bool:
+        """Return whether no later merge base can hide behind a commit whose parents were cut off."""
+        return not history.has_roots_since(self.repository, fork, self.head, base)
 
 
 def _out_of_reach(wanted: str, command: str, error: GitError) -> GitError:

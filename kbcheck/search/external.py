@@ -51,7 +51,7 @@ class EngineError(KbcheckError):
 
 
 class External(Search):
-    """It raises EngineError at the first fault, since a broken engine would pass for a poor one."""
+    """An engine as a search. It raises at the first fault, or a broken engine would pass for a poor one."""
 
     is_scored_by_words = True  # as most engines are; one that is not still has its first places compared
 

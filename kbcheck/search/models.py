@@ -68,7 +68,7 @@ class ModelFiles(NamedTuple):
             return json.load(file)
 
     def fingerprint(self) -> str:
-        """Changes whenever a file that decides the model's output does."""
+        """Return a digest that changes whenever a file that decides the model's output does."""
         stamps = []
         for name in (self.weights, self.weights + _OUTSIDE_DATA, TOKENIZER, *_SETTINGS):
             if os.path.isfile(path := os.path.realpath(self.path(name))):
@@ -78,7 +78,7 @@ class ModelFiles(NamedTuple):
 
 @contextmanager
 def blaming(model: str, trouble: str) -> Iterator[None]:
-    """The runtime, the tokenizer and the hub's client share no error class narrower than Exception."""
+    """Turn any error into one that names the model. The libraries share no narrower class of error."""
     try:
         yield
     except MethodUnavailableError:

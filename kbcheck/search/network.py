@@ -60,7 +60,7 @@ class Network:
         self._inputs: list[str] = [wanted.name for wanted in self._session.get_inputs()]
 
     def run(self, output: str, ids: Sequence[int], type_ids: Sequence[int] | None = None) -> Floats:
-        """One text at a time: on a CPU a batch gains nothing, and pays for its padding."""
+        """Return the output for one text. On a CPU a batch gains nothing, and pays for its padding."""
         tokens = np.array([ids], np.int64)
         offered = {
             "input_ids": tokens,

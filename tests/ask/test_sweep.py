@@ -2,6 +2,7 @@ import pytest
 
 from kbcheck.ask.evaluate import load_controls
 from kbcheck.errors import InputError
+from kbcheck.fleet.workspace import Workspace
 from tests.support import PROJECT, note, write
 
 GOLD = PROJECT / "examples" / "cafe" / "gold.tsv"
@@ -48,7 +49,7 @@ def test_a_better_floor_is_named(cli, tmp_path):
     ],
 )
 def test_a_control_file_reads_the_same_however_it_was_saved(tmp_path, saved):
-    assert load_controls(str(write(tmp_path, {"c.txt": saved}) / "c.txt")) == PROMPTS
+    assert controls_in(tmp_path, saved) == PROMPTS
 
 
 @pytest.mark.parametrize(
@@ -63,10 +64,15 @@ def test_a_control_file_reads_the_same_however_it_was_saved(tmp_path, saved):
 )
 def test_a_faulty_control_file_is_refused(tmp_path, saved, reason):
     with pytest.raises(InputError, match=reason):
-        load_controls(str(write(tmp_path, {"c.txt": saved}) / "c.txt"))
+        controls_in(tmp_path, saved)
 
 
 def test_a_missing_control_file_stops_the_eval(cli):
     run = cli("eval", GOLD, "--control", "absent.txt")
     assert (run.code, run.out) == (2, "")
     assert "absent.txt: no such control file" in run.err
+
+
+def controls_in(folder, saved):
+    with Workspace(str(folder)) as workspace:
+        return load_controls(str(write(folder, {"c.txt": saved}) / "c.txt"), workspace)
