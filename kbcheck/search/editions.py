@@ -23,7 +23,7 @@ _FOLDER_PAGES = ("index", "_index", "readme")
 class Editions:
     """A folder such as `v2` or `pt-br`, or a suffix such as `.fr.md`, may mark an edition.
 
-    It does only if at least half of its pages have a namesake elsewhere, since `hr` and `it` are
+    It does only if more than half of its pages have a namesake elsewhere, since `hr` and `it` are
     departments too. All other pages make up the main edition.
     """
 
@@ -48,7 +48,7 @@ class Editions:
         twinned = {mark: {name for name in names[mark] if holders[name] > 1} for mark in marked}
         editions: dict[str, list[str]] = {}
         for mark, note_ids in marked.items():
-            is_edition = 2 * len(twinned[mark]) >= len(names[mark])
+            is_edition = 2 * len(twinned[mark]) > len(names[mark])
             editions.setdefault(mark if is_edition else "", []).extend(note_ids)
         return {mark: frozenset(note_ids) for mark, note_ids in editions.items()}
 

@@ -93,7 +93,7 @@ class External(Search):
             return fleet.workspace.absolute(fleet.root)
         # A base is known by the name of its directory.
         own_names = [base.name for base in fleet.bases.values() if base.directory == fleet.root]
-        root = scratch / "notes" / (own_names[0] if own_names else name_of(fleet.root) or "fleet")
+        root = scratch / "notes" / (Path(own_names[0] if own_names else fleet.root).name or "fleet")
         root.mkdir(parents=True)
         for path in _files_of(fleet):
             copy = root / self._from_root(path)
@@ -192,7 +192,8 @@ class External(Search):
         if not path:
             raise ValueError("a result lacks its `path`")
         path = _tidy(path).removeprefix("./")
-        return _tidy(f"{base}/{path}") if base else self._ids.get(path, path)
+        in_base = _tidy(f"{base}/{path}") if base else path
+        return in_base if base and in_base in self.fleet.paths else self._ids.get(path, in_base)
 
     def _require_same_fleet(self, rankings: list[Ranking]) -> None:
         named = {match.note for ranking in rankings for match in ranking.matches}

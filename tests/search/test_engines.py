@@ -1,5 +1,6 @@
 """The batch form of an outside engine, and the adapters in `examples/engines` with the real engines."""
 
+import json
 import shutil
 import sys
 
@@ -63,6 +64,25 @@ for path in root.rglob("*.md"):
     assert (run.json["method"], run.json["metrics"]["engine"]["mrr"]) == ("engine", 1.0)
     assert log.read_text() == " ".join(sorted(PAGES)) + "\n"
     assert site.git("status", "--short") == ""
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"path": "a/guides/tea.md"},
+        {"path": ".\\a\\guides\\tea.md"},
+        {"base": "a", "path": "guides/tea.md"},
+        {"base": "a", "path": "a/guides/tea.md"},
+    ],
+)
+def test_a_result_s_path_is_from_the_root_or_from_its_base(cli, repo, script, result):
+    repo.commit(
+        {"fleet.txt": "", "a/agent.txt": "", "a/guides/tea.md": "Tea.", "gold.tsv": "tea\ta/guides/tea.md"}
+    )
+    source = f"print({json.dumps({'results': [{**result, 'score': 1}]})!r})"
+    assert (
+        cli("eval", "--engine", script(source), "--format", "json", cwd=repo.path).json["file"]["fused"] == 1
+    )
 
 
 @pytest.mark.parametrize("command", ["eval", "compare"])
