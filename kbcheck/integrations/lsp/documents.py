@@ -20,7 +20,7 @@ from kbcheck.fleet.records import record_paths
 from kbcheck.integrations.unsaved import Draft, closest_existing, fleets_of_file, may_be_ours
 from kbcheck.linting.targets import Source
 from kbcheck.note.model import Span
-from kbcheck.search.models import Models
+from kbcheck.search.models import DOWNLOADED_MODELS
 
 # By position encoding: the codec that counts its units, and the bytes in one.
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
@@ -121,7 +121,9 @@ class OpenFleets:
         if root not in self._fleets:
             source = self._source
             self._histories[root] = _history(root)
-            place = Place(root, True, source.include_private, source.use_cache, source.config, Models())
+            place = Place(
+                root, True, source.include_private, source.use_cache, source.config, DOWNLOADED_MODELS
+            )
             self._fleets[root] = LiveFleet(place)
 
         def run(view: Session) -> _T:

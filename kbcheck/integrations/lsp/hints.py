@@ -16,19 +16,20 @@ from lsprotocol.types import (
     TextEdit,
 )
 
-from kbcheck.ask.grading import grade
+from kbcheck.ask.grading import query_for
 from kbcheck.fleet.gold import GoldRow, as_written, read_gold
 from kbcheck.integrations.lsp.documents import OpenDocument
 from kbcheck.integrations.unsaved import Draft
 from kbcheck.note.model import DEAD, PHRASE, Key, Span
 from kbcheck.note.words import fold
+from kbcheck.search.base import Query, Ranking
 from kbcheck.search.keywords import KeywordIndex, Routing
 from kbcheck.search.terms import HIT
 
 
 def hover(position: Position, document: OpenDocument, draft: Draft, path: str) -> Hover | None:
     line, column = document.place(position)
-    if note_id := draft.note_at(path):
+    if (note_id := draft.note_at(path)) and draft.fleet.settings.reads_keys:
         for key in draft.fleet.note(note_id).keys:
             if key.line == line and key.column <= column <= key.end_column:
                 return _shown(document, key.span, _about_key(draft.fleet_view.index, note_id, key))
@@ -36,7 +37,7 @@ def hover(position: Position, document: OpenDocument, draft: Draft, path: str) -
         for row in read_gold(draft.fleet, path).rows:
             if row.line == line:
                 whole_line = Span(line, 1, len(document.line(line)) + 1)
-                return _shown(document, whole_line, _about_row(draft.fleet_view.index, row))
+                return _shown(document, whole_line, _about_row(draft, row))
     return None
 
 
@@ -60,22 +61,29 @@ def _about_key(index: KeywordIndex, note_id: str, key: Key) -> Iterator[str]:
         yield f"{routing.top} wins it, with {routing.score:.1f}."
 
 
-def _about_row(index: KeywordIndex, row: GoldRow) -> Iterator[str]:
-    (outcome,) = grade(index, [row]).outcomes
-    routing = outcome.routing
+def _ranking(draft: Draft, query: Query) -> Ranking:
+    """Return every note that the fleet's own search finds, with the unsaved texts in place."""
+    return draft.view.search.after(draft.fleet).rank(query, len(draft.fleet.paths))
+
+
+def _about_row(draft: Draft, row: GoldRow) -> Iterator[str]:
+    matches, routing, has_verdict, floor, _ = _ranking(draft, query_for(row))
     if routing.top is None:
-        yield "The question finds nothing: no key matches its words."
+        yield "The question finds nothing: none of its words is matched."
     else:
         yield f"The question goes to {routing.top}{_runner_up(routing)}."
-        yield f"It is a {routing.verdict}: it scores {routing.score:.1f}, and the floor is {index.floor:.1f}."
-    if not row.answers:
-        yield f"The row expects no confident answer, so it {'fails' if routing.verdict == HIT else 'passes'}."
-    elif outcome.is_right:
+        if has_verdict:
+            yield f"It is a {routing.verdict}: it scores {routing.score:.1f}, and the floor is {floor:.1f}."
+    if routing.top in row.answers:
         yield "That is the note that the row expects."
-    else:
-        scores = index.scores(index.expand(row.question))
+    elif row.answers:
+        scores = {match.note: match.score for match in matches}
         best = max(row.answers, key=lambda answer: scores.get(answer, 0.0))
         yield f"The row expects {best}, which scores {scores.get(best, 0.0):.1f}."
+    elif has_verdict:
+        yield f"The row expects no confident answer, so it {'fails' if routing.verdict == HIT else 'passes'}."
+    else:
+        yield "This search has no floor to decline a question by, so the gate does not judge the row."
 
 
 def _runner_up(routing: Routing) -> str:
@@ -101,11 +109,11 @@ def complete(position: Position, document: OpenDocument, draft: Draft, path: str
     typed = re.split(_BETWEEN_ANSWERS, cells[-1])[-1].lstrip()
     rest = re.split(rf"{_BETWEEN_ANSWERS}|\s", line[column - 1 :])[0]
     where = document.range(Span(number, column - len(typed), column + len(rest)))
-    fleet, index = draft.fleet, draft.fleet_view.index
-    scores, wanted = index.scores(index.expand(cells[0])), fold(typed)
+    fleet, wanted = draft.fleet, fold(typed)
+    ranks = {match.note: rank for rank, match in enumerate(_ranking(draft, Query(cells[0])).matches)}
     matching = sorted(
         (note_id for note_id in fleet.paths if wanted in fold(note_id)),
-        key=lambda note_id: (-scores.get(note_id, 0.0), note_id),
+        key=lambda note_id: (ranks.get(note_id, len(ranks)), note_id),
     )
     items = [
         CompletionItem(

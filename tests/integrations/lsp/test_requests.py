@@ -125,3 +125,12 @@ def test_the_miss_log_never_reaches_a_suggestion(cafe, editor, cli, monkeypatch)
     editor.open(path)
     asked = editor.actions(path, "Search for", trigger_kind=types.CodeActionTriggerKind.Invoked)
     assert "collar" not in repr(asked)
+
+
+def test_hover_and_completion_follow_a_search_by_text(cafe, editor):
+    cafe.write({".kbcheck.yaml": "search: bm25\n"})
+    gold = cafe.path / "gold.tsv"
+    editor.open(gold, "samovar\tbar/new.md\nsamovar lid\t\n")
+    editor.open(cafe.path / "bar/new.md", "# Tea\n\nFill the samovar.\n")
+    assert "goes to bar/new.md" in editor.hover(gold, "samovar")
+    assert editor.complete(gold, "lid\t")[0].label == "bar/new.md"
