@@ -221,7 +221,7 @@ def _passage(fleet: Fleet, asked: Words, note_id: str, chunk: Chunk, handle: str
         note_id=note_id,
         heading_path=chunk.heading_path,
         text=chunk.text,
-        excerpt=excerpt(chunk.text, asked) or _opening(chunk.text),
+        excerpt=excerpt(chunk, asked) or _opening(chunk.text),
         provenance=front_matter_value(note, "provenance"),
         stage=front_matter_value(note, "stage"),
     )

@@ -354,24 +354,24 @@ def in_base(matches: list[Match], query: Query) -> list[Match]:
     return [match for match in matches if query.base in (None, base_of(match.note))]
 
 
-def excerpt(text: str, asked: Words) -> str:
+def excerpt(passage: Chunk, asked: Words) -> str:
     """Return a few words of the text around the words that were asked, as `kb` has FTS5 choose them."""
     if not asked:
         return ""
     with closing(sqlite3.connect(":memory:")) as connection:
         execute = connection.execute
-        execute("CREATE TABLE passage AS SELECT ? AS text", (text,))
+        execute("CREATE TABLE passage AS SELECT ? AS heading, ? AS text", passage)
         try:
             execute(
                 "CREATE VIRTUAL TABLE words"
-                " USING fts5(text, content=passage, tokenize='unicode61 remove_diacritics 2')"
+                " USING fts5(heading, text, content=passage, tokenize='unicode61 remove_diacritics 2')"
             )
         except sqlite3.OperationalError as error:
             raise KbcheckError(f"excerpts need a Python whose SQLite has FTS5: {error}") from None
         # The words are folded as questions are: FTS5 alone would keep `ß` and Greek accents.
-        execute("INSERT INTO words (rowid, text) VALUES (1, ?)", (fold(text),))
+        execute("INSERT INTO words (rowid, heading, text) VALUES (1, ?, ?)", [*map(fold, passage)])
         row = execute(
-            f"SELECT snippet(words, 0, '', '', '...', {SNIPPET_TOKENS}) FROM words WHERE words MATCH ?",
+            f"SELECT snippet(words, 1, '', '', '...', {SNIPPET_TOKENS}) FROM words WHERE words MATCH ?",
             (" OR ".join(f'"{word}"' for word in asked),),
         ).fetchone()
     return " ".join(row[0].split()) if row else ""

@@ -3,6 +3,7 @@ import sqlite3
 
 import pytest
 
+from kbcheck.note.passages import Chunk
 from kbcheck.note.words import fold, words
 from kbcheck.search import text as text_module
 from kbcheck.search.base import Match, Query
@@ -87,7 +88,7 @@ def test_keys_and_the_map_are_not_searched(fleet_of):
 def test_text_is_folded_as_questions_are(fleet_of, body, question):
     text = f"Before {body} after"
     assert listed(fleet_of(AGENTS | {"a/x.md": text}), question) == ["a/x.md"]
-    assert excerpt(text, words(question)) == text
+    assert excerpt(Chunk("", text), words(question)) == text
 
 
 def test_a_large_table_drops_common_words_unless_none_would_be_left(fleet_of, monkeypatch):
