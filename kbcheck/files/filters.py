@@ -16,7 +16,7 @@ from typing import IO, cast
 
 from kbcheck.errors import GitError
 from kbcheck.files.git import TEXT_SUFFIXES, Repository, split_records
-from kbcheck.files.paths import join, parent, upwards
+from kbcheck.files.paths import join, upwards
 from kbcheck.files.snapshot import Snapshot, content_id
 from kbcheck.limits import MAX_FILE_BYTES, MAX_NOTE_BYTES
 
@@ -44,7 +44,7 @@ def may_convert(repository: Repository, in_tree: Iterable[bytes]) -> bool:
 
 def filters_on_disk(repository: Repository, paths: Collection[str]) -> dict[str, str]:
     """Return the filter that the working tree's attributes give to each of these files that has one."""
-    folders = filter(_is_inside, set(map(parent, paths)))
+    folders = filter(_is_inside, {path.rpartition("/")[0] for path in paths})
     in_tree = attributes_on_disk(repository, {above for folder in folders for above in upwards(folder)})
     try:
         if not may_convert(repository, in_tree.values()):
