@@ -24,6 +24,8 @@ _Job = Callable[[Workspace, GateRequest, set[str]], bool]
 
 
 def configure_gate(parser: argparse.ArgumentParser) -> None:
+    from kbcheck.cli.search_options import add_search_flags
+
     add = parser.add_argument
     add("root", metavar="ROOT", nargs="?", help="the directory that holds the notes (default: here)")
     add("--base", metavar="REF", help="judge everything since your branch left REF (default: HEAD)")
@@ -47,10 +49,13 @@ def configure_gate(parser: argparse.ArgumentParser) -> None:
     add("--format", choices=_FORMATS, default="text", metavar="FORMAT", help=", ".join(_FORMATS))
     add("--verbose", action="store_true", help="list everything, with every score")
     add("--hook", action="store_true", help="run as a git hook: judge the commit or the push")
+    add_search_flags(parser)
     add_fleet_flags(parser)
 
 
 def gate_command(arguments: argparse.Namespace) -> int:
+    from kbcheck.cli.search_options import search_from
+
     if arguments.accept != (arguments.reason is not None):
         raise UsageError('--accept and --reason go together: --accept --reason "why the trade is worth it"')
     request = GateRequest(
@@ -63,6 +68,7 @@ def gate_command(arguments: argparse.Namespace) -> int:
         strict=arguments.strict,
         hook=arguments.hook,
         accept=arguments.reason,
+        search=search_from(arguments),
         include_private=arguments.all,
         use_cache=not arguments.no_cache,
         config=arguments.config,

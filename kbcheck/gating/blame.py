@@ -8,12 +8,10 @@ from functools import cached_property
 from typing import TypeVar
 
 from kbcheck.files.snapshot import Snapshot
-from kbcheck.gating.causes import changed_reading, layout_causes
+from kbcheck.gating.causes import MOST_CAUSES, changed_reading, layout_causes
 from kbcheck.gating.result import Cause, Change, FleetResult, Kind, Loss, NoteLoss, Part, QuestionLoss, Tracer
 from kbcheck.note.model import Span
 from kbcheck.progress import Track, untracked
-
-_MOST_CAUSES = 5
 
 AnyLoss = TypeVar("AnyLoss", QuestionLoss, NoteLoss)
 
@@ -53,7 +51,7 @@ class _Blamer:
             firsts = Counter(
                 other.causes[0] for other in earlier if other.causes and other.kind != Kind.METRIC
             )
-            causes = [cause for cause, _ in firsts.most_common(_MOST_CAUSES)]
+            causes = [cause for cause, _ in firsts.most_common(MOST_CAUSES)]
             loss = loss._replace(causes=causes or self._tracer.of_largest_changes())
         else:
             loss = self._with_row_edit(self._tracer.of_question(loss))

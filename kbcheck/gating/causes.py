@@ -17,6 +17,8 @@ from kbcheck.gating.result import Cause, Change, Part
 from kbcheck.note.model import DEAD, FILE_START, Key, Note, Span
 from kbcheck.search.terms import IN_KEYWORDS, IN_PURPOSE, IN_STEM, IN_TITLE
 
+MOST_CAUSES = 5  # of one gold question
+
 _FIELDS = ((IN_TITLE, Part.TITLE), (IN_STEM, Part.FILE_NAME), (IN_PURPOSE, Part.PURPOSE))
 
 
@@ -84,6 +86,17 @@ class Causes:
             )
             yield Cause(join(fleet.bases[name].directory, AGENT_CARD), Part.AGENT, change, name)
 
+    def of_largest_changes(self) -> list[Cause]:
+        """Return the likeliest causes for a measure that fell with no question to show for it."""
+        changes = self._changes
+        reading = None if changes.is_read_alike else changed_reading(self._control, self._candidate)
+        causes = [reading] if reading else []
+        causes += [self.of_alias(alias, Change.ADDED) for alias in changes.added_aliases]
+        causes += [self.of_alias(alias, Change.REMOVED) for alias in changes.removed_aliases]
+        for change in sorted(changes.notes, key=lambda change: -len(change.terms))[:MOST_CAUSES]:
+            causes += self.of_note(change)
+        return causes[:MOST_CAUSES]
+
     def of_settings(self, *names: str) -> Cause:
         return _setting(self._control, self._candidate, names)
 
@@ -136,7 +149,7 @@ class Causes:
 
 
 def changed_reading(control: Fleet, candidate: Fleet) -> Cause | None:
-    """The setting that has the same notes read differently, if there is one."""
+    """Return the setting that has the same notes read differently, if there is one."""
     old, new = control.settings, candidate.settings
     for name, differs in (
         ("keys-from", old.reading.keys_from != new.reading.keys_from),
@@ -180,12 +193,12 @@ def _unread_span(note: Note) -> Span | None:
 
 
 def _find_key(line: str, text: str) -> int:
-    """The key's column, or 0."""
+    """Return the key's column, or 0."""
     return line.find(f"`{text}`") + 2 if f"`{text}`" in line else line.find(text) + 1
 
 
 def _gap(old: Note, new: Note, lost: Key) -> Span:
-    """Where a removed key stood: at whatever now follows the keys that came before it."""
+    """Return where a removed key stood: at whatever now follows the keys that came before it."""
     at = old.keys.index(lost)
     earlier = {key.text for key in old.keys[:at]}
     successor = next((key for key in new.keys if key.text not in earlier), None)
@@ -206,8 +219,9 @@ def layout_causes(control: Fleet, candidate: Fleet) -> Iterator[Cause]:
     for base in control.bases.values():
         if base.directory in kept or not new.has_directory(base.directory):
             continue
-        for above in upwards(parent(base.directory)) if base.directory else ():
-            for marker in [] if _markers(old, above) else _markers(new, above):
+        enclosing = upwards(parent(base.directory)) if base.directory else ()
+        for above in (folder for folder in enclosing if not _markers(old, folder)):
+            for marker in _markers(new, above):
                 place = f"{shown(above)}/" if above else "the repository's root"
                 effect = f"{name_of(marker)} makes {place} one base, which takes in the bases under it"
                 yield Cause(marker, Part.LAYOUT, Change.ADDED, effect)
@@ -232,5 +246,5 @@ def layout_causes(control: Fleet, candidate: Fleet) -> Iterator[Cause]:
 
 
 def _markers(files: Snapshot, directory: str) -> list[str]:
-    """The files that make the directory a base."""
+    """Return the files that make the directory a base."""
     return [path for name in (AGENT_CARD, *MAP_NAMES) if files.has(path := join(directory, name))]

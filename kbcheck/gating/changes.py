@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from kbcheck.files.paths import name_of
@@ -14,12 +15,15 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import pair_off
 from kbcheck.limits import MAX_NOTE_BYTES
 from kbcheck.note.model import PHRASE, Note
+from kbcheck.note.words import words
 from kbcheck.search.terms import LINK_PREFIX, terms_of
+from kbcheck.search.text import passages_in
 
-_RENAME_LIKENESS = 0.5  # the share of keys in common; git asks the same of a file's text
-_COMMON_KEY = 20  # a key on more new notes than this tells none of them apart
+_RENAME_LIKENESS = 0.5  # the share of marks in common; git asks the same of a file's text
+_COMMON_MARK = 20  # a mark on more new notes than this tells none of them apart
 
 Weights = dict[str, int]
+Marks = Callable[[Fleet, str], frozenset[str]]  # what a note is known by after a rename
 
 
 class NoteChange(NamedTuple):
@@ -49,7 +53,9 @@ def _has_more(term: str, this: int, that: int) -> bool:
 
 
 class Changes:
-    def __init__(self, control: Fleet, candidate: Fleet) -> None:
+    def __init__(self, control: Fleet, candidate: Fleet, by_text: bool = False) -> None:
+        """With `by_text`, a note is known by its text and not by its keys."""
+        self.by_text = by_text
         self.control = control
         self.candidate = candidate
         old, new = control.content_ids, candidate.content_ids
@@ -60,7 +66,7 @@ class Changes:
             if (old.get(note_id, content) != content if self.is_read_alike else note_id in old)
         ]
         gone, arrived = sorted(old.keys() - new.keys()), sorted(new.keys() - old.keys())
-        self.renames = dict(_find_renames(control, candidate, gone, arrived))
+        self.renames = dict(_find_renames(control, candidate, gone, arrived, _wording if by_text else _keys))
         self.old_ids = {new_id: old_id for old_id, new_id in self.renames.items()}
         self._pairs: list[tuple[str | None, str | None]] = [
             *((note_id, note_id) for note_id in edited),
@@ -75,7 +81,16 @@ class Changes:
     @cached_property
     def touched(self) -> frozenset[str]:
         """The ids, on either side, of the notes that are scored differently. A mere move is not one."""
-        return frozenset(note_id for change in self.notes if change.terms for note_id in change.ids)
+        return frozenset(
+            note_id for change in self.notes if self._is_scored_anew(change) for note_id in change.ids
+        )
+
+    def _is_scored_anew(self, change: NoteChange) -> bool:
+        old, new = (
+            self.control.content_ids.get(change.old_id or ""),
+            self.candidate.content_ids.get(change.new_id or ""),
+        )
+        return bool(change.terms) or (self.by_text and old != new)
 
     @cached_property
     def added_aliases(self) -> list[Alias]:
@@ -136,65 +151,63 @@ def _only_in(these: Sequence[Alias], those: Sequence[Alias]) -> list[Alias]:
 
 
 def _find_renames(
-    control: Fleet, candidate: Fleet, gone: list[str], arrived: list[str]
+    control: Fleet, candidate: Fleet, gone: list[str], arrived: list[str], read_marks: Marks
 ) -> Iterator[tuple[str, str]]:
-    """git cannot say: it knows no untracked file, and it compares prose where only the keys count."""
+    """Yield old and new ids. git cannot say: it knows no untracked file, nor what a search reads."""
     if not gone or not arrived:
         return
+    marks = cache(read_marks)
+    signs: list[Callable[[Fleet, str], object]] = [
+        lambda fleet, note_id: fleet.paths[note_id],  # its base has another name
+        lambda fleet, note_id: (name_of(note_id), marks(fleet, note_id)),
+        lambda fleet, note_id: marks(fleet, note_id) and (fleet.note(note_id).title, marks(fleet, note_id)),
+    ]
     old, new = dict.fromkeys(gone), dict.fromkeys(arrived)
-    for mark in (_same_file, _same_keys_and_name, _same_keys_and_title):
+    for sign_of in signs:
         waiting: dict[object, list[str]] = {}
         for note_id in reversed(new):
-            waiting.setdefault(mark(candidate, note_id), []).append(note_id)
+            waiting.setdefault(sign_of(candidate, note_id), []).append(note_id)
         for old_id in list(old):
-            if (marked := mark(control, old_id)) and (alike := waiting.get(marked)):
+            if (sign := sign_of(control, old_id)) and (alike := waiting.get(sign)):
                 new_id = alike.pop()
                 del old[old_id], new[new_id]
                 yield old_id, new_id
-    yield from _similar(control, candidate, list(old), list(new))
+    yield from _similar(control, candidate, list(old), list(new), marks).items()
 
 
-def _same_file(fleet: Fleet, note_id: str) -> object:
-    return fleet.paths[note_id]  # its base has another name
-
-
-def _same_keys(fleet: Fleet, note_id: str) -> frozenset[str]:
+def _keys(fleet: Fleet, note_id: str) -> frozenset[str]:
     return frozenset(key.term for key in fleet.note(note_id).keys)
 
 
-def _same_keys_and_name(fleet: Fleet, note_id: str) -> object:
-    return name_of(note_id), _same_keys(fleet, note_id)
-
-
-def _same_keys_and_title(fleet: Fleet, note_id: str) -> object:
-    keys = _same_keys(fleet, note_id)
-    return keys and (fleet.note(note_id).title, keys)
+def _wording(fleet: Fleet, note_id: str) -> frozenset[str]:
+    """Return the pairs of neighbouring words in the note's text."""
+    text = " ".join(passage.text for passage in passages_in(fleet, note_id))
+    return frozenset(map(" ".join, pairwise(words(text))))
 
 
 def _similar(
-    control: Fleet, candidate: Fleet, gone: list[str], arrived: list[str]
-) -> Iterator[tuple[str, str]]:
-    keys = {note_id: _same_keys(candidate, note_id) for note_id in arrived}
+    control: Fleet, candidate: Fleet, gone: list[str], arrived: list[str], marks: Marks
+) -> dict[str, str]:
+    """Return the new id of each note that kept half of its marks, or its title and some of them."""
     holders: dict[str, list[str]] = {}
-    for note_id, terms in keys.items():
-        for term in terms:
-            holders.setdefault(term, []).append(note_id)
-    likeness = []
+    for new_id in arrived:
+        for mark in marks(candidate, new_id):
+            holders.setdefault(mark, []).append(new_id)
+    likely = []
     for old_id in gone:
-        terms = _same_keys(control, old_id)
-        telling = (found for term in terms if len(found := holders.get(term, [])) <= _COMMON_KEY)
-        shared = Counter(note_id for found in telling for note_id in found)
-        alike = sorted(
-            (-len(terms & keys[new_id]) / max(len(terms), len(keys[new_id])), old_id, new_id)
-            for new_id, count in shared.items()
-            if 2 * count >= _RENAME_LIKENESS * min(len(terms), len(keys[new_id]))
-        )
-        # Keys that suit several new notes equally are common to the site, and single out none of them.
-        if len(alike) < 2 or alike[0][0] != alike[1][0]:
-            title = control.note(old_id).title_words
-            likeness += [
-                one
-                for one in alike
-                if -one[0] >= _RENAME_LIKENESS or (title and title == candidate.note(one[2]).title_words)
-            ]
-    yield from pair_off((old_id, new_id) for _, old_id, new_id in sorted(likeness)).items()
+        old = marks(control, old_id)
+        telling = (notes for mark in old if len(notes := holders.get(mark, [])) <= _COMMON_MARK)
+        alike = []
+        for new_id, count in Counter(new_id for notes in telling for new_id in notes).items():
+            new = marks(candidate, new_id)
+            if 2 * count >= _RENAME_LIKENESS * min(len(old), len(new)):
+                alike.append((len(old & new) / max(len(old), len(new)), new_id))
+        alike.sort(reverse=True)
+        # Marks that suit several new notes equally are common to the site, and single out none of them.
+        if len(alike) > 1 and alike[0][0] == alike[1][0]:
+            continue
+        title = control.note(old_id).title_words
+        for likeness, new_id in alike:
+            if likeness >= _RENAME_LIKENESS or (title and title == candidate.note(new_id).title_words):
+                likely.append((-likeness, old_id, new_id))
+    return pair_off((old_id, new_id) for _, old_id, new_id in sorted(likely))

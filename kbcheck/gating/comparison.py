@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cached_property, partial
+from typing import NamedTuple
 
-from kbcheck.ask.grading import Grading, Outcome, grade
+from kbcheck.ask.grading import Grading, Outcome, grade, query_for
 from kbcheck.ask.summary import separation_of
+from kbcheck.errors import KbcheckError
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import GoldRow
 from kbcheck.gating.result import Drift, Gain, Kind, ScoreOverlap
+from kbcheck.progress import Track
+from kbcheck.search.base import Query, Ranking, Search
 from kbcheck.search.keywords import KeywordIndex
+from kbcheck.search.text import Text, TextIndex, open_text
 
-_REVERSED = {
+# Scores by text move a little with any edit, so a lead counts as changed only if it changed by a fifth.
+NEAR_TIE = 0.8
+
+REVERSED = {
     Kind.LOST: Gain.GAINED,
     Kind.DEMOTED: Gain.PROMOTED,
     Kind.MISROUTED: Gain.REROUTED,
@@ -33,7 +44,7 @@ def regression_kind(before: Outcome, after: Outcome) -> Kind | None:
 
 def improvement_kind(before: Outcome, after: Outcome) -> Gain | None:
     kind = regression_kind(after, before)
-    return None if kind is None else _REVERSED[kind]
+    return None if kind is None else REVERSED[kind]
 
 
 def narrows_lead(before: Outcome, after: Outcome) -> bool:
@@ -49,8 +60,10 @@ def paired_overlap(before: Sequence[Outcome], after: Sequence[Outcome]) -> Score
     return ScoreOverlap(separation_of(old for old, _ in pairs), separation_of(new for _, new in pairs))
 
 
-class DriftJudge:
-    """Tells the losses that a change brought about from those that any change would have."""
+class KeyRules:
+    """What counts as a loss in the search by keys, and which losses any change would have brought."""
+
+    kinds: Collection[Kind] = tuple(REVERSED)
 
     def __init__(
         self, control: Grading, candidate: Grading, touched: Collection[str], renames: Mapping[str, str]
@@ -63,17 +76,20 @@ class DriftJudge:
 
     @cached_property
     def _at_control_size(self) -> KeywordIndex:
-        """Any new entry moves every idf and the floor. This is the candidate without that effect."""
+        """The candidate without the effect that any new entry has on every idf and on the floor."""
         index, size = self._candidate.index, self._control.index.size
         return index if index.size == size else index.what_if(size=size)
 
-    def overlap_at_control_size(self) -> ScoreOverlap:
+    def overlap(self) -> ScoreOverlap:
+        return paired_overlap(self._control.outcomes, self._candidate.outcomes)
+
+    def is_overlap_drift(self, tolerance: float) -> bool:
         outcomes = self._candidate.outcomes
         if self._at_control_size is not self._candidate.index:
             outcomes = grade(self._at_control_size, [outcome.row for outcome in outcomes]).outcomes
-        return paired_overlap(self._control.outcomes, outcomes)
+        return not paired_overlap(self._control.outcomes, outcomes).is_worse(tolerance)
 
-    def reason(self, before: Outcome, after: Outcome) -> Drift | None:
+    def drift(self, before: Outcome, after: Outcome) -> Drift | None:
         after = after._replace(routing=self._at_control_size.route(after.asked))
         kind = regression_kind(before, after)
         if kind is None:
@@ -99,3 +115,111 @@ class DriftJudge:
         if kind == Kind.LOST and before.is_hit and new_scores.get(fallen, 0.0) < self._at_control_size.floor:
             return None  # it would be demoted even if nothing had overtaken it
         return None if any(note_id in self._touched for note_id in (old_top, new_top)) else Drift.SWAP
+
+
+class SearchSide:
+    """One side of a change in any other search. It remembers each answer, since asking may be slow."""
+
+    def __init__(self, search: Search, depth: int, text: Callable[[], TextIndex] | None = None) -> None:
+        """`depth` is how many notes to list for a question."""
+        if search.shortfall is not None:
+            raise KbcheckError(f"the gate cannot judge `{search.name}`: {search.shortfall}")
+        self.search = search
+        self.is_text_index = isinstance(search, Text) and search.is_scored_by_words
+        self._depth = depth
+        self._open_text = text or partial(open_text, search.fleet)
+        self._rankings: dict[Query, Ranking] = {}
+
+    @cached_property
+    def text(self) -> TextIndex:
+        """The words of the same notes, which explain a loss whatever the search is."""
+        return self.search.index if isinstance(self.search, Text) else self._open_text()
+
+    def after(self, fleet: Fleet) -> SearchSide:
+        return SearchSide(self.search.after(fleet), self._depth, lambda: self.text.after(fleet))
+
+    def ask(self, queries: Iterable[Query], track: Track) -> None:
+        """Ask all of these in one call. The other methods know only the questions that were asked."""
+        fresh = [query for query in dict.fromkeys(queries) if query not in self._rankings]
+        self._rankings.update(zip(fresh, self.search.search(fresh, self._depth, track), strict=True))
+
+    def ranking(self, query: Query) -> Ranking:
+        return self._rankings[query]
+
+    def grade(self, rows: Sequence[GoldRow]) -> Searched:
+        rankings = [self.ranking(query_for(row)) for row in rows]
+        outcomes = [
+            Outcome(row, (), ranking.routing, ranking.matches)
+            for row, ranking in zip(rows, rankings, strict=True)
+        ]
+        return Searched(self, outcomes)
+
+    def score(self, query: Query, note_id: str | None) -> float:
+        """Return the note's score, or 0 if it is too far down to be listed."""
+        return next((match.score for match in self.ranking(query).matches if match.note == note_id), 0.0)
+
+    def closeness(self, query: Query, note_id: str, rival: str | None) -> float:
+        """Return the rival's score as a share of the note's, or 0 if the rival is not listed.
+
+        Fused ranks and cosines are close together whatever the notes say, so there the words are compared.
+        """
+        if rival is None or all(match.note != rival for match in self.ranking(query).matches):
+            return 0.0
+        if not self.search.is_scored_by_words:
+            return self.closeness_by_words(query.text, note_id, rival)
+        return _ratio(self.score(query, rival), self.score(query, note_id))
+
+    def closeness_by_words(self, question: str, note_id: str, rival: str) -> float:
+        table, asked = self.text.table(note_id), self.text.expand(question)
+        theirs, own = (sum(table.explain(asked, which).values()) for which in (rival, note_id))
+        return _ratio(theirs, own)
+
+
+def _ratio(theirs: float, own: float) -> float:
+    return theirs / own if own > 0 else math.inf
+
+
+class Searched(NamedTuple):
+    """Gold rows as graded on a `SearchSide`."""
+
+    side: SearchSide
+    outcomes: Sequence[Outcome]
+
+
+class TextRules:
+    """What counts as a loss in any other search, and which losses any change would have brought."""
+
+    def __init__(
+        self, control: Searched, candidate: Searched, touched: Collection[str], renames: Mapping[str, str]
+    ) -> None:
+        self._control = control.side
+        self._candidate = candidate.side
+        self._touched = touched
+        self._renames = renames
+        self._old_ids = {new: old for old, new in renames.items()}
+        # With no floor a search is never unsure, so it can only put the wrong note first.
+        has_verdict = any(control.side.ranking(query_for(old.row)).has_verdict for old in control.outcomes)
+        self.kinds: Collection[Kind] = tuple(REVERSED) if has_verdict else (Kind.LOST,)
+
+    def overlap(self) -> ScoreOverlap:
+        """Return an overlap of no scores, since those of two questions cannot be compared."""
+        return paired_overlap((), ())
+
+    def is_overlap_drift(self, tolerance: float) -> bool:
+        return False
+
+    def drift(self, before: Outcome, after: Outcome) -> Drift | None:
+        old_top, new_top = before.routing.top, after.routing.top
+        if old_top is None or new_top is None:
+            return None
+        fallen, risen = self._renames.get(old_top, old_top), self._old_ids.get(new_top, new_top)
+        question = after.row.question
+        if fallen == new_top or self._control.text.expand(question) != self._candidate.text.expand(question):
+            return None
+        if fallen not in self._touched and new_top not in self._touched:
+            return Drift.SWAP
+        rival = before.routing.runner_up if self._control.search.is_scored_by_words else risen
+        was = self._control.closeness(query_for(before.row), old_top, rival)
+        now = self._candidate.closeness(query_for(after.row), fallen, new_top)
+        is_listed = any(match.note == fallen for match in after.matches)
+        return Drift.NEAR_TIE if is_listed and was > NEAR_TIE * now else None

@@ -69,7 +69,7 @@ def match_rows(old: Sequence[GoldRow], new: Sequence[GoldRow], renames: Mapping[
 
 
 def retargeted_kind(before: Outcome, unedited: Outcome, edited: Outcome) -> Kind | None:
-    """`unedited` and `edited` are the candidate's outcome with the old answers and with the new."""
+    """Return how a row with a new answer got worse, given its outcome with the old answers and the new."""
     if edited.is_right and edited.is_hit:
         return None
     if kind := regression_kind(before, unedited):
@@ -88,7 +88,7 @@ class GoldSources(NamedTuple):
     on_disk: Mapping[str, bytes] = MappingProxyType({})  # the files that git does not track
 
     def read(self, fleet: Fleet, path: str) -> bytes | None:
-        """The fleet's own copy comes first."""
+        """Return the fleet's own copy of the file, or else the one on disk."""
         return fleet.snapshot.read(path) if holds(fleet, path) else self.on_disk.get(path)
 
 
@@ -131,7 +131,7 @@ def _is_plain_file(path: str) -> bool:
 
 
 def _on_disk(fleet: Fleet) -> list[str]:
-    """The gold files that the fleet has on disk, even those that git ignores."""
+    """Return the gold files that the fleet has on disk, even those that git ignores."""
     workspace, configured = fleet.workspace, fleet.settings.gold
     if workspace.repository is None or (configured is not None and not any(map(is_glob, configured))):
         return []
@@ -157,6 +157,11 @@ class SideGold(NamedTuple):
     @property
     def rows(self) -> list[GoldRow]:
         return [row for file in self.files.values() for row in file.rows]
+
+    @property
+    def every_row(self) -> list[GoldRow]:
+        """The rows, with those that are skipped because their notes are private."""
+        return [row for file in self.files.values() for row in (*file.rows, *file.skipped)]
 
     @property
     def is_empty(self) -> bool:
@@ -230,7 +235,7 @@ def _is_empty(gold: Gold) -> bool:
 def _sift_unknown(
     gold: Gold, data: bytes, candidate: Fleet, control: Fleet, known: SideGold
 ) -> tuple[Gold, list[UnknownAnswer]]:
-    """The gold less the rows that named no note before either, and the answers that the change took away.
+    """Return the gold less the rows that never named a note, and the answers that the change took away.
 
     Raises if the change itself wrote an answer that names no note.
     """
@@ -248,7 +253,9 @@ def _sift_unknown(
             stale.append(answer)
         elif before is None:
             mistyped.append(answer)
-        elif not any(one in candidate.paths or one in control.paths for one in answer.row.answers):
+        elif not any(
+            note_id in candidate.paths or note_id in control.paths for note_id in answer.row.answers
+        ):
             idle.add(answer.row)
     if gold.faults or mistyped:
         require_sound(candidate, gold._replace(unknown=tuple(mistyped)))

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property, partial
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from kbcheck.ask.grading import Grading, grade
+from kbcheck.ask.grading import Grading, Outcome
+from kbcheck.ask.metrics import metric_named
 from kbcheck.files.snapshot import content_id
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow, question_key
+from kbcheck.gating.by_keys import KeyControl, KeyTrial
 from kbcheck.gating.causes import Causes
 from kbcheck.gating.changes import Changes
-from kbcheck.gating.comparison import regression_kind
+from kbcheck.gating.comparison import SearchSide, regression_kind
 from kbcheck.gating.gold import (
     GoldSources,
     RowMatch,
@@ -22,9 +25,6 @@ from kbcheck.gating.gold import (
     read_control_gold,
     retargeted_kind,
 )
-from kbcheck.gating.key_blame import KeyBlame
-from kbcheck.gating.metrics import compare_metrics
-from kbcheck.gating.note_losses import NoteFindings
 from kbcheck.gating.result import (
     Cause,
     Change,
@@ -34,14 +34,19 @@ from kbcheck.gating.result import (
     Loss,
     MetricShift,
     Part,
+    Probed,
     QuestionLoss,
     Retargeted,
+    Tracer,
 )
-from kbcheck.gating.verdict import verdict
-from kbcheck.gating.weighing import Prober, Weighing
+from kbcheck.gating.verdict import Graded, verdict
 from kbcheck.progress import Track, untracked
-from kbcheck.search.build import derive_index, open_index
+from kbcheck.search.build import open_index
+from kbcheck.search.fusion import DEPTH, KEYWORD
 from kbcheck.search.keywords import KeywordIndex
+
+if TYPE_CHECKING:
+    from kbcheck.search.methods import SearchChoice
 
 NO_CHANGE = "no note, alias or gold row changed"
 _ROW_REMOVED = "its gold row was removed or reworded in the same change"
@@ -51,8 +56,35 @@ _TAKEOVERS = (
 )
 
 
+_DEPTH = 10  # notes listed for a question; an answer that falls further is in no near tie
+
+
+class Trial(Tracer, Protocol):
+    """One change, tried on the search that judges it. Call `grade` once, and then `probed`."""
+
+    def reached(self, rows: list[GoldRow]) -> list[GoldRow]:
+        """Return the rows whose outcome the change could affect."""
+
+    def grade(
+        self, rows: list[GoldRow], followed: list[GoldRow], new_rows: list[GoldRow]
+    ) -> tuple[Graded, Graded, Sequence[Outcome]]:
+        """Return `rows` as graded on the control, and `followed` and `new_rows` on the candidate."""
+
+    def probed(self) -> Probed: ...
+
+
+class _AskedGold(NamedTuple):
+    before: Graded
+    after: Graded
+    new_rows: Sequence[Outcome]
+    joined: int  # how many of the new rows were right before, and so are in `before` and `after`
+    retargeted: list[Retargeted]
+    losses: list[QuestionLoss]  # of the retargeted rows
+    removed: list[GoldRow]
+
+
 class Judge:
-    """Grades the control once, so that each of many candidates costs only what its change can reach."""
+    """Keeps the control's side, so that each of many candidates costs only what its change can reach."""
 
     def __init__(
         self,
@@ -60,74 +92,120 @@ class Judge:
         gold: GoldSources,
         *,
         strict: bool = False,
+        choice: SearchChoice | None = None,
         index: Callable[[], KeywordIndex] | None = None,
     ) -> None:
-        """`index` gives the control's, for a caller that holds it open already."""
+        """`index` gives the control's keyword index, for a caller that holds it open already."""
         self._open_index = index or partial(open_index, control)
         self._control = control
         self._sources = gold
+        self._choice = choice
+        self._search = control.settings.search if choice is None else choice.name_for(control)
         self._thresholds = control.settings.gate._replace(strict=strict or control.settings.gate.strict)
         self._gold = read_control_gold(control, gold)
-        self._graded: tuple[list[GoldRow], Grading] | None = None
 
     def judge(self, candidate: Fleet, track: Track = untracked) -> FleetResult:
         """Return the verdict, with allowances applied and records not. `blame` adds the causes."""
         gold = read_candidate_gold(candidate, self._sources, self._control, self._gold)
-        changes = Changes(self._control, candidate)
-        present_rows = [row for file in gold.files.values() for row in (*file.rows, *file.skipped)]
-        rows = self._control_rows(changes) + self._new_rows_to_ask(changes, gold)
-        result = self._begin(changes, gold, len(rows))
-        if changes.is_empty and gold_ids(self._gold.contents) == gold_ids(gold.contents):
+        changes = Changes(self._control, candidate, by_text=self._search != KEYWORD)
+        old_rows = self._control_rows(changes)
+        result = self._begin(changes, gold, len(old_rows))
+        is_gold_kept = gold_ids(self._gold.contents) == gold_ids(gold.contents)
+        if changes.is_empty and is_gold_kept:
             return result._replace(uncompared=result.uncompared or NO_CHANGE)
 
-        index = derive_index(self._index, self._control, candidate)
-        notes = NoteFindings(changes, self._index, index, self._probe(changes, index, track))
-        match = match_rows(rows, present_rows, changes.renames)
-        before = self._grade(rows)
-        after = before.after(index, match.followed)
-        retargeted, others = _judge_retargeted(match, before, after)
-        before, after = _without(before, match.retargeted), _without(after, match.retargeted)
-        metrics = compare_metrics(self._control, candidate, before, after, self._thresholds.metrics)
-        others += [_metric_loss(shift) for shift in metrics if shift.is_worse]
-        if rows and gold.is_empty:
+        trial = self._try(changes, track)
+        is_all_needed = self._thresholds.metrics or not is_gold_kept
+        asked = self._ask_gold(trial, old_rows if is_all_needed else trial.reached(old_rows), gold)
+        metrics = self._metrics(changes, asked)
+        probed = trial.probed()
+        others: list[Loss] = [*asked.losses, *(_metric_loss(shift) for shift in metrics if shift.is_worse)]
+        if old_rows and gold.is_empty:
             others.append(self._no_gold(changes, gold))
         judged = verdict(
-            before,
-            after,
+            asked.before,
+            asked.after,
             self._thresholds,
             touched=changes.touched,
             renames=changes.renames,
-            others=[*others, *notes.losses],
+            others=[*others, *probed.losses],
         )
 
-        removed = {match.followed[at] for at in match.removed}
-        is_compared = notes.is_probed or (notes.effects and self._control.paths)
+        is_compared = asked.joined or probed.is_probed or (probed.effects and self._control.paths)
         root = candidate.root
         return result._replace(
+            questions=len(old_rows) + asked.joined,
             uncompared=None if is_compared else result.uncompared,
-            before=before.outcomes,
-            after=after.outcomes,
-            floor_before=before.index.floor,
-            floor_after=after.index.floor,
-            losses=[_with_removal(loss, removed)._replace(fleet=root) for loss in judged.losses],
+            before=asked.before.outcomes,
+            after=asked.after.outcomes,
+            floor_before=_floor(asked.before),
+            floor_after=_floor(asked.after),
+            losses=[_with_removal(loss, asked.removed)._replace(fleet=root) for loss in judged.losses],
             warnings=[loss._replace(fleet=root) for loss in judged.warnings],
             drift=[loss._replace(fleet=root) for loss in judged.drift],
             improvements=judged.improvements,
-            overlap=judged.overlap,
+            overlap=judged.overlap if self._search == KEYWORD else None,
             metrics=metrics,
-            effects=notes.effects,
-            probes=notes.probes,
-            uncovered=_uncovered(changes, present_rows),
-            new_rows=grade(index, [follow(row, changes.renames) for row in self._new_rows(gold)]).outcomes,
-            retargeted_rows=retargeted,
-            removed_rows=[rows[at] for at in sorted(match.removed)],
-            tracer=KeyBlame(changes, self._index, index, notes),
+            effects=probed.effects,
+            probes=probed.asked,
+            uncovered=_uncovered(changes, gold.every_row),
+            new_rows=asked.new_rows,
+            retargeted_rows=asked.retargeted,
+            removed_rows=asked.removed,
+            tracer=trial,
         )
 
-    def _probe(self, changes: Changes, index: KeywordIndex, track: Track) -> Weighing:
-        if self._thresholds.probes == "off" or changes.is_empty or not self._index.size:
-            return Weighing({}, [])
-        return self._prober.after_change(changes, index, track)
+    def _try(self, changes: Changes, track: Track) -> Trial:
+        has_probes = self._thresholds.probes != "off" and bool(self._control.paths) and not changes.is_empty
+        if self._search == KEYWORD:
+            return KeyTrial(changes, self._by_keys, has_probes, track)
+        from kbcheck.gating.by_text import TextTrial
+
+        reads_keys = self._control.settings._replace(search=self._search).reads_keys
+        keys = KeyTrial(changes, self._by_keys, has_probes, track) if reads_keys else None
+        return TextTrial(changes, self._by_text, keys, has_probes, track)
+
+    @cached_property
+    def _by_keys(self) -> KeyControl:
+        return KeyControl(self._control, self._open_index())
+
+    @cached_property
+    def _by_text(self) -> SearchSide:
+        from kbcheck.search.methods import BY_CONFIG, open_search
+
+        cutoffs = [metric_named(name).cutoff or DEPTH for name in self._thresholds.metrics]
+        return SearchSide(open_search(self._control, self._choice or BY_CONFIG), max([_DEPTH, *cutoffs]))
+
+    def _ask_gold(self, trial: Trial, old_rows: list[GoldRow], gold: SideGold) -> _AskedGold:
+        changes = trial.changes
+        new_rows = self._new_rows(gold)
+        rows = old_rows + self._traced(new_rows, changes)
+        match = match_rows(rows, gold.every_row, changes.renames)
+        before, after, new = trial.grade(
+            rows, match.followed, [follow(row, changes.renames) for row in new_rows]
+        )
+        retargeted, losses = _judge_retargeted(match, before, after)
+        # A new row that was wrong before the change records a miss, and cannot fail.
+        misses = {at for at in range(len(old_rows), len(rows)) if not before.outcomes[at].is_good}
+        left_out = misses.union(match.retargeted)
+        return _AskedGold(
+            _without(before, left_out),
+            _without(after, left_out),
+            new,
+            len(rows) - len(old_rows) - len(misses),
+            retargeted,
+            losses,
+            [rows[at] for at in sorted(match.removed)],
+        )
+
+    def _metrics(self, changes: Changes, asked: _AskedGold) -> list[MetricShift]:
+        if not self._thresholds.metrics:
+            return []
+        from kbcheck.gating.metrics import (
+            compare_metrics,  # It loads every search, which a hook seldom needs.
+        )
+
+        return compare_metrics(changes, asked.before, asked.after, self._thresholds.metrics)
 
     def _begin(self, changes: Changes, gold: SideGold, questions: int) -> FleetResult:
         """Return what is known before any question is asked."""
@@ -135,12 +213,15 @@ class Judge:
         notices = [*self._gold.notices, *gold.notices]
         if control.paths and control.settings.gate != candidate.settings.gate:
             notices.append("the gate's settings changed; those from before the change judge this one")
+        if control.paths and self._search == control.settings.search != candidate.settings.search:
+            notices.append(f"the setting `search` changed; `{self._search}`, from before, judges this change")
         if line := candidate.settings.lines.get("gate.takeovers"):
             notices.append(f"{candidate.workspace.shown(candidate.settings.path or '')}:{line}: {_TAKEOVERS}")
         return FleetResult(
             Compared(control, self._gold.contents),
             Compared(candidate, gold.contents),
             self._thresholds,
+            self._search,
             questions,
             uncompared=None if questions else self._why_nothing_is_asked(gold),
             is_probed_alone=bool(control.paths) and self._thresholds.probes != "off" and not gold.files,
@@ -160,7 +241,7 @@ class Judge:
         return f"{reason}, and nothing changed how a note is found" if self._control.paths else reason
 
     def _no_gold(self, changes: Changes, gold: SideGold) -> QuestionLoss:
-        """Blames the gold files that are gone or emptied. With none, a setting left them out."""
+        """Return the loss, blamed on the gold files that are gone or emptied, or else on a setting."""
         kept = changes.candidate.snapshot.has
         paths = [path for path in self._sources.control if path in gold.files or not kept(path)]
         causes = [Cause(path, Part.GOLD, Change.REMOVED) for path in paths] or [
@@ -171,10 +252,8 @@ class Judge:
         )
 
     def _control_rows(self, changes: Changes) -> list[GoldRow]:
-        if not self._control.paths:
-            return []
-        has_unknown = any(file.unknown for file in self._gold.files.values())
-        return self._traced(self._gold.rows, changes) if has_unknown else self._gold.rows
+        is_sound = self._control.paths and not any(file.unknown for file in self._gold.files.values())
+        return self._gold.rows if is_sound else self._traced(self._gold.rows, changes)
 
     def _new_rows(self, gold: SideGold) -> list[GoldRow]:
         if gold.contents == self._gold.contents:
@@ -182,35 +261,17 @@ class Judge:
         known = {question_key(row.question) for row in self._gold.rows}
         return [row for row in gold.rows if question_key(row.question) not in known]
 
-    def _new_rows_to_ask(self, changes: Changes, gold: SideGold) -> list[GoldRow]:
-        """Return the new rows that the control gets right. The others record a miss, and cannot fail."""
-        rows = self._traced(self._new_rows(gold), changes)
-        if not rows or not self._control.paths:
-            return []
-        return [outcome.row for outcome in grade(self._index, rows).outcomes if outcome.is_good]
-
     def _traced(self, rows: Sequence[GoldRow], changes: Changes) -> list[GoldRow]:
         """Return rows that were written for the candidate, with the control's ids. A new note has none."""
         known = self._control.paths
+        if not known:
+            return []
         traced = (follow(row, changes.old_ids) for row in rows)
         return [row for row in traced if not row.answers or any(answer in known for answer in row.answers)]
 
-    def _grade(self, rows: list[GoldRow]) -> Grading:
-        if self._graded is None or self._graded[0] != rows:
-            self._graded = rows, grade(self._index, rows)
-        return self._graded[1]
-
-    @cached_property
-    def _prober(self) -> Prober:
-        return Prober(self._control, self._index)
-
-    @cached_property
-    def _index(self) -> KeywordIndex:
-        return self._open_index()
-
 
 def _judge_retargeted(
-    match: RowMatch, before: Grading, after: Grading
+    match: RowMatch, before: Graded, after: Graded
 ) -> tuple[list[Retargeted], list[QuestionLoss]]:
     """Return the rows that were given another answer, and the losses among them."""
     retargeted, losses = [], []
@@ -233,7 +294,7 @@ def _metric_loss(shift: MetricShift) -> QuestionLoss:
 
 
 def _with_removal(loss: Loss, removed: Collection[GoldRow]) -> Loss:
-    if isinstance(loss, QuestionLoss) and loss.after and loss.after.row in removed:
+    if isinstance(loss, QuestionLoss) and loss.before and loss.before.row in removed:
         return loss._replace(detail=_ROW_REMOVED)
     return loss
 
@@ -248,12 +309,18 @@ def _uncovered(changes: Changes, rows: Sequence[GoldRow]) -> list[str]:
         changes.candidate.paths[change.new_id]
         for change in changes.notes
         if change.new_id and change.new_id not in covered
-        if any(note and note.keys for note in (change.old, change.new))
+        if changes.by_text or any(note and note.keys for note in (change.old, change.new))
     )
 
 
-def _without(grading: Grading, positions: Collection[int]) -> Grading:
+def _floor(graded: Graded) -> float:
+    return graded.index.floor if isinstance(graded, Grading) else 0.0
+
+
+def _without(graded: Graded, positions: Collection[int]) -> Graded:
     if not positions:
-        return grading
-    outcomes = [outcome for at, outcome in enumerate(grading.outcomes) if at not in positions]
-    return Grading(grading.index, outcomes, range(len(outcomes)))
+        return graded
+    outcomes = [outcome for at, outcome in enumerate(graded.outcomes) if at not in positions]
+    if isinstance(graded, Grading):
+        return Grading(graded.index, outcomes, range(len(outcomes)))
+    return graded._replace(outcomes=outcomes)

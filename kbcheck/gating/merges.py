@@ -9,85 +9,83 @@ from collections.abc import Callable, Sequence
 
 from kbcheck.fleet.gold import question_key
 from kbcheck.gating.result import Excuse, FleetResult, Kind, Loss
-from kbcheck.gating.sides import Sides
-from kbcheck.progress import Track
+from kbcheck.gating.sides import MergedParent, Sides
 
-_Subject = tuple[str, str]
-_WHOLE = (Kind.OVERLAP, Kind.METRIC)
+_Subject = tuple[str, str]  # a fleet's root, and the question, note or measure that got worse
+_Judge = Callable[[Sides], list[FleetResult]]
 
 
-def judge_merge(
-    ours: Sequence[FleetResult],
-    sides: Sides,
-    judge: Callable[[Sides, Track], list[FleetResult]],
-    track: Track,
-) -> list[FleetResult]:
-    """`ours` is the merge judged against HEAD.
-
-    A loss against one parent is inherited if the other has it too, and has brought it about since the two
-    parted. If it was no better there, or had no row yet, the first gained something that the merge drops.
-    Only HEAD and the mainline pass losses on. Any other branch needs a record, as it would in a pull request.
-    """
-
+def judge_merge(ours: Sequence[FleetResult], sides: Sides, judge: _Judge) -> list[FleetResult]:
+    """Return `ours`, the merge as judged against HEAD, with what the other parents add to it and excuse."""
     fleets = {fleet.root: fleet for fleet in ours}
     inherited: set[_Subject] = set()
     old_warnings: set[_Subject] = set()
     for parent in sides.merged:
-        theirs = judge(sides._replace(control_files=parent.files), track)
-        one_sided = _subjects(ours) ^ _subjects(theirs)
-        warned = _subjects(ours, is_lesser=True) - _subjects(theirs) - _subjects(theirs, is_lesser=True)
-        if not parent.is_mainline:
-            one_sided, warned = one_sided - _subjects(ours), set()
-        if (one_sided or warned) and parent.fork is not None:
-            at_fork = judge(sides._replace(control_files=parent.fork, merged=()), track)
-            since_fork = _subjects(at_fork) | _subjects(at_fork, is_lesser=True)
-            since_fork -= {
-                (fleet.root, question_key(new.row.question)) for fleet in at_fork for new in fleet.new_rows
-            }
-            # A measure of the whole set moves with the work of both parents, so the fork says nothing of it.
-            whole = {
-                _subject(f, found) for f in (*ours, *theirs) for found in f.losses if found.kind in _WHOLE
-            }
-            one_sided &= since_fork | whole
-            warned &= since_fork
-        inherited |= one_sided
-        old_warnings |= warned
+        theirs = judge(sides._replace(control_files=parent.files))
+        losses, warnings = _settled(ours, theirs, parent, sides, judge)
+        inherited |= losses
+        old_warnings |= warnings
         for fleet in theirs:
             mine = fleets.get(fleet.root, fleet._replace(losses=(), warnings=()))
-            known = inherited | _subjects([mine])
-            dropped = [
-                _dropped(f, parent.commit, sides) for f in fleet.losses if _subject(fleet, f) not in known
-            ]
-            if dropped:
-                fleets[fleet.root] = mine._replace(losses=[*mine.losses, *dropped], uncompared=None)
+            known = inherited | _failing([mine])
+            if dropped := [loss for loss in fleet.losses if _subject(loss) not in known]:
+                explained = [_worked_in(parent.commit, loss, sides) for loss in dropped]
+                fleets[fleet.root] = mine._replace(losses=[*mine.losses, *explained], uncompared=None)
     return [
         fleet._replace(
             losses=[
-                f._replace(excuse=Excuse.INHERITED) if _subject(fleet, f) in inherited else f
-                for f in fleet.losses
+                loss._replace(excuse=Excuse.INHERITED) if _subject(loss) in inherited else loss
+                for loss in fleet.losses
             ],
-            warnings=[f for f in fleet.warnings if _subject(fleet, f) not in old_warnings],
+            warnings=[loss for loss in fleet.warnings if _subject(loss) not in old_warnings],
         )
         for fleet in fleets.values()
     ]
 
 
-def _dropped(found: Loss, commit: str, sides: Sides) -> Loss:
+def _settled(
+    ours: Sequence[FleetResult],
+    theirs: Sequence[FleetResult],
+    parent: MergedParent,
+    sides: Sides,
+    judge: _Judge,
+) -> tuple[set[_Subject], set[_Subject]]:
+    """Return the losses and the warnings that the merge only takes over from one of its parents.
+
+    A loss against one parent is inherited if the other has it too, and has brought it about since the two
+    parted. If it was no better there, or had no row yet, the first gained something that the merge drops.
+    Only HEAD and the mainline pass losses on. Any other branch needs a record, as it would in a pull request.
+    """
+    losses, warnings = _failing(theirs) - _failing(ours), set[_Subject]()
+    if parent.is_mainline:
+        losses |= _failing(ours) - _failing(theirs)
+        warnings = _warned(ours) - _failing(theirs) - _warned(theirs)
+    if parent.fork is None or not (losses or warnings):
+        return losses, warnings
+    at_fork = judge(sides._replace(control_files=parent.fork))
+    rows_since = {(fleet.root, question_key(new.row.question)) for fleet in at_fork for new in fleet.new_rows}
+    since_fork = (_failing(at_fork) | _warned(at_fork)) - rows_since
+    # A measure of the whole set moves with the work of both parents, so the fork says nothing of it.
+    every_loss = (loss for fleet in (*ours, *theirs) for loss in fleet.losses)
+    measures = {_subject(loss) for loss in every_loss if loss.kind in (Kind.OVERLAP, Kind.METRIC)}
+    return losses & (since_fork | measures), warnings & since_fork
+
+
+def _worked_in(commit: str, loss: Loss, sides: Sides) -> Loss:
     if sides.request.replaces:
         detail = f"this worked in {commit[:7]}, which the push replaces"
     else:
         detail = f"this worked in {commit[:7]}, which is being merged in, and the merge loses it"
-    return found._replace(detail=f"{found.detail}; {detail}" if found.detail else detail)
+    return loss._replace(detail=f"{loss.detail}; {detail}" if loss.detail else detail)
 
 
-def _subjects(fleets: Sequence[FleetResult], is_lesser: bool = False) -> set[_Subject]:
-    """Of what fails, or else of what only warns."""
-    return {
-        _subject(fleet, found)
-        for fleet in fleets
-        for found in (fleet.warnings if is_lesser else fleet.losses)
-    }
+def _failing(fleets: Sequence[FleetResult]) -> set[_Subject]:
+    return {_subject(loss) for fleet in fleets for loss in fleet.losses}
 
 
-def _subject(fleet: FleetResult, found: Loss) -> _Subject:
-    return fleet.root, question_key(found.subject) or found.kind
+def _warned(fleets: Sequence[FleetResult]) -> set[_Subject]:
+    return {_subject(loss) for fleet in fleets for loss in fleet.warnings}
+
+
+def _subject(loss: Loss) -> _Subject:
+    return loss.fleet, question_key(loss.subject) or loss.kind

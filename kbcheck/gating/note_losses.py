@@ -42,20 +42,10 @@ class NoteFindings:
         self.probes = sum(len(note.asked) for note in weighing.notes.values())
         self.effects = _effects(changes, weighing)
         weighed = {loss.note for loss in weighing.losses}
-        # Deleting a note is plain to see. That a file is still there and no longer counts is not.
-        left = [
-            NoteLoss(
-                Kind.LEFT,
-                effect.note,
-                effect.note,
-                detail=effect.why,
-                causes=[Cause(effect.now_at, Part.NOTE, Change.REMOVED)],
-                paths={effect.note: effect.path},
-            )
-            for effect in self.effects
-            if effect.now_at and effect.note not in weighed
+        self.losses = [
+            *weighing.losses,
+            *(loss for loss in losses_of_left(self.effects) if loss.note not in weighed),
         ]
-        self.losses = [*weighing.losses, *left]
 
     def blame(self, loss: NoteLoss) -> NoteLoss:
         """Return the loss with its causes, its examples and the paths of the notes that they name."""
@@ -151,6 +141,22 @@ class NoteFindings:
         return list(examples.values())
 
 
+def losses_of_left(effects: Sequence[NoteOutcome]) -> list[NoteLoss]:
+    """Return a warning for each file that is still there and no longer counts. A deletion is plain to see."""
+    return [
+        NoteLoss(
+            Kind.LEFT,
+            effect.note,
+            effect.note,
+            detail=effect.why,
+            causes=[Cause(effect.now_at, Part.NOTE, Change.REMOVED)],
+            paths={effect.note: effect.path},
+        )
+        for effect in effects
+        if effect.now_at
+    ]
+
+
 def stale_causes(changes: Changes, loss: NoteLoss) -> list[Cause]:
     """Return the keys that the text no longer bears out, each in its place."""
     path = changes.candidate.paths[loss.subject]
@@ -172,7 +178,7 @@ def _effects(changes: Changes, weighing: Weighing) -> list[NoteOutcome]:
         for note in weighing.notes.values()
         for effect in _effect(changes, note, note.note_id in weakened)
     ]
-    departures = _Departures(changes)
+    departures = Departures(changes)
     for change in changes.notes:
         was_entry, is_entry = (bool(note and note.keys) for note in (change.old, change.new))
         if is_entry and not was_entry:
@@ -199,7 +205,7 @@ def _effect(changes: Changes, note: ProbedNote, is_weakened: bool) -> Iterator[N
         yield NoteOutcome(note_id, fleet.paths[note_id], change, len(asked), before, after, words=words)
 
 
-class _Departures:
+class Departures:
     """Says why notes left the fleet."""
 
     def __init__(self, changes: Changes) -> None:

@@ -99,7 +99,7 @@ def _pairs(workspace: Workspace, sides: Sides) -> list[FleetPair]:
     ]
     for root in old_near:
         if root not in partners.values():
-            elsewhere = [found for found in new_roots if found not in (*old_roots, *new_near)]
+            elsewhere = [other for other in new_roots if other not in (*old_roots, *new_near)]
             fleets += _dropped_fleet(workspace, sides, root, elsewhere, new_roots)
     named = _share_out(workspace, sides.request.gold, [candidate.root for _, candidate, _ in fleets])
     return [
@@ -112,8 +112,8 @@ def _pairs(workspace: Workspace, sides: Sides) -> list[FleetPair]:
 def _dropped_fleet(
     workspace: Workspace, sides: Sides, root: str, elsewhere: Sequence[str], new_roots: Sequence[str]
 ) -> list[tuple[Fleet, Fleet, bool]]:
-    """A fleet that the candidate no longer has here: moved elsewhere, deleted or left out of the config."""
-    arrivals = {found: Fleet.open(workspace, sides.candidate_files, found) for found in elsewhere}
+    """Return the pair for a fleet that was moved elsewhere, deleted or left out of the config, if any."""
+    arrivals = {other: Fleet.open(workspace, sides.candidate_files, other) for other in elsewhere}
     for new_root in _moved_fleets(sides.control_files, [root], list(arrivals.values())):
         return [(_open_control(sides.control_files, root, arrivals[new_root]), arrivals[new_root], False)]
     remains = Fleet.open(workspace, sides.candidate_files, root)
@@ -124,7 +124,7 @@ def _dropped_fleet(
     is_marked = any(base.agent or base.map_name for base in control.bases.values())
     if not is_marked and control.settings.path is None:
         return []
-    if remains.paths and not any(is_within(found, root) or is_within(root, found) for found in new_roots):
+    if remains.paths and not any(is_within(other, root) or is_within(root, other) for other in new_roots):
         workspace.notice(
             f"{workspace.shown(root)} is no longer a fleet, so its notes will not be checked again"
         )
@@ -132,9 +132,11 @@ def _dropped_fleet(
 
 
 def _moved_fleets(files: Snapshot, gone: Sequence[str], arrivals: Sequence[Fleet]) -> dict[str, str]:
-    """The old root of each new one, by the notes that they share."""
+    """Return the old root of each new one, by the notes that they share."""
+    if not arrivals:
+        return {}
     likeness = []
-    for root in gone if arrivals else ():
+    for root in gone:
         old = _marks(_open_control(files, root, arrivals[0], quietly=True))
         likeness += [(len(old & _marks(fleet)), fleet.root, root) for fleet in arrivals]
     return pair_off((new, old) for shared, new, old in sorted(likeness, reverse=True) if shared)
@@ -162,8 +164,9 @@ def _open_control(files: Snapshot, root: str, candidate: Fleet, quietly: bool = 
             mended = error.as_utf8() if isinstance(error, NotUtf8FileError) else None
             notices.append(_SKIPPED.format(error) if mended is None else _RECODED.format(error.path))
             files = PatchedSnapshot(files, {error.path: mended}) if files.has(error.path) else NO_FILES
-    for notice in [] if quietly else notices:
-        workspace.notice(notice)
+    if not quietly:
+        for notice in notices:
+            workspace.notice(notice)
     return fleet
 
 
@@ -179,7 +182,7 @@ def _control_settings(workspace: Workspace, files: Snapshot, root: str) -> Setti
 
 
 def _share_out(workspace: Workspace, typed: Sequence[str], roots: Sequence[str]) -> list[list[str]]:
-    """Each fleet's part of the gold files that were named."""
+    """Return each fleet's part of the gold files that were named."""
     shares: list[list[str]] = [[] for _ in roots]
     for written in typed:
         path = workspace.relative(written)

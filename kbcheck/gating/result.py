@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from types import MappingProxyType
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from kbcheck.ask.grading import Outcome
 from kbcheck.ask.summary import OVERLAPS, SEPARATES, Separation
@@ -16,6 +16,9 @@ from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.changes import Changes
 from kbcheck.note.model import FILE_START, Span
 from kbcheck.search.keywords import ScoreTerm
+
+if TYPE_CHECKING:
+    from kbcheck.search.methods import SearchChoice
 
 
 class GateRequest(NamedTuple):
@@ -32,6 +35,7 @@ class GateRequest(NamedTuple):
     include_private: bool = False
     use_cache: bool = True
     config: str | None = None
+    search: SearchChoice | None = None  # None leaves it to the control's config
     is_first_push: bool = False  # `head` is all new to the remote, so there is no control
     replaces: str | None = None  # the commit that a force push of `head` throws away
     pushed_ref: str = ""  # the branch or tag that `head` is being pushed as
@@ -88,6 +92,7 @@ class Drift(StrEnum):
     FLEET_SIZE = "fleet-size"
     SWAP = "swap"
     TIE = "tie"
+    NEAR_TIE = "near-tie"
 
 
 class Excuse(StrEnum):
@@ -105,6 +110,8 @@ class Part(StrEnum):
     TITLE = "title"
     PURPOSE = "purpose"
     FILE_NAME = "file-name"
+    SECTION = "section"
+    WORD = "word"  # of the text
     ALIAS = "alias"
     NOTE = "note"
     AGENT = "agent"
@@ -276,6 +283,15 @@ class Compared(NamedTuple):
     gold: Mapping[str, bytes]  # the gold files by path
 
 
+class Probed(NamedTuple):
+    """What the probes made of a change."""
+
+    losses: Sequence[NoteLoss]
+    effects: Sequence[NoteOutcome]
+    asked: int
+    is_probed: bool  # the change gave them something to compare
+
+
 class Tracer(Protocol):
     """Finds the causes of losses in the search that showed them."""
 
@@ -296,6 +312,7 @@ class FleetResult(NamedTuple):
     control: Compared
     candidate: Compared
     thresholds: GateSettings
+    search: str  # the name of the method that judged it, or `engine`
     questions: int = 0  # the gold questions that both sides share
     uncompared: str | None = None  # why there was nothing to compare
     is_probed_alone: bool = False  # the fleet has no gold file, and probes stand in for it

@@ -45,7 +45,7 @@ _IGNORED_FLEET = (
 
 
 def run_gate(request: GateRequest, track: Track = untracked) -> GateResult:
-    """Raises KbcheckError if it cannot compare. Only `request.accept` makes it write."""
+    """Return the verdict, or raise KbcheckError. Only `request.accept` makes it write."""
     with request.open_workspace() as workspace:
         return run_gate_in(workspace, request, track)
 
@@ -59,7 +59,7 @@ def run_gate_in(workspace: Workspace, request: GateRequest, track: Track = untra
     sides = open_sides(workspace, request)
     judged = _judge(workspace, sides, track)
     if sides.merged:
-        judged = judge_merge(judged, sides, partial(_judge, workspace), track)
+        judged = judge_merge(judged, sides, partial(_judge, workspace, track=track))
     settled = [parent.files for parent in sides.merged if parent.is_mainline]
     records = new_records(sides.candidate_files, [sides.control_files, *settled])
     if any(trade.kind == "takeover" for record in records for trade in record.trades):
@@ -100,7 +100,7 @@ def _judge(workspace: Workspace, sides: Sides, track: Track) -> list[FleetResult
         notice_left_out(pair.candidate)
     results = []
     for control, candidate, gold in pairs:
-        judge = Judge(control, gold, strict=sides.request.strict)
+        judge = Judge(control, gold, strict=sides.request.strict, choice=sides.request.search)
         results.append(blame(judge.judge(candidate, track), track))
     return results
 
@@ -122,6 +122,8 @@ def _write(workspace: Workspace, path: str, text: str) -> str:
 
 
 class OpenGate(NamedTuple):
+    """A control that is held open, for the editor, an agent or the suggester to try many candidates on."""
+
     control: Fleet
     judge: Judge
     records: Sequence[Acceptance]
@@ -131,13 +133,13 @@ class OpenGate(NamedTuple):
         return excuse(self.judge.judge(candidate), self.records)
 
     def can_judge(self, candidate: Fleet) -> bool:
-        """False if the control has no notes. Raises KbcheckError now for gold that the gate cannot use."""
+        """Return whether the control has notes. Gold that the gate cannot use raises KbcheckError now."""
         if self.control.paths:
             self.verdict(candidate)
         return bool(self.control.paths)
 
     def verdict_on_notes(self, candidate: Fleet) -> FleetResult:
-        """Without the gold rows, which a trade may cost."""
+        """Return the verdict without the gold rows, which a trade may cost."""
         result = self.verdict(candidate)
         return result._replace(losses=[loss for loss in result.losses if isinstance(loss, NoteLoss)])
 
@@ -148,12 +150,12 @@ class OpenGate(NamedTuple):
 
 
 def gate_from(fleet: Fleet, index: KeywordIndex, gold_paths: Sequence[str]) -> OpenGate:
-    """With the fleet itself as the control, so it needs no git."""
+    """Return a gate with the fleet itself as the control, which needs no git."""
     return OpenGate(fleet, Judge(fleet, GoldSources(gold_paths, gold_paths), index=lambda: index), ())
 
 
 def gate_from_head(fleet: Fleet, index: KeywordIndex) -> OpenGate | None:
-    """The one that `kbcheck gate` runs. None with no commit to compare with, and while main is merged in."""
+    """Return the gate that `kbcheck gate` runs. There is none with no commit, or while main is merged in."""
     workspace = fleet.workspace
     if workspace.repository is None:
         return None
@@ -164,7 +166,7 @@ def gate_from_head(fleet: Fleet, index: KeywordIndex) -> OpenGate | None:
     # The gate excuses what the main branch brings to a merge, and HEAD alone would blame it on the author.
     if sides.control.commit is None or any(parent.is_mainline for parent in sides.merged):
         return None
-    pair = next((one for one in open_pairs(workspace, sides) if one.candidate.root == fleet.root), None)
+    pair = next((pair for pair in open_pairs(workspace, sides) if pair.candidate.root == fleet.root), None)
     if pair is None:
         return None
     control_index = partial(derive_index, index, fleet, pair.control)

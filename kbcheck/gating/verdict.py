@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kbcheck.ask.grading import Grading
 from kbcheck.ask.summary import OVERLAPS, SEPARATES
 from kbcheck.fleet.settings import GateSettings
-from kbcheck.gating.comparison import DriftJudge, improvement_kind, paired_overlap, regression_kind
+from kbcheck.gating.comparison import REVERSED, KeyRules, Searched, TextRules, regression_kind
 from kbcheck.gating.result import (
     Drift,
     Excuse,
@@ -21,6 +21,8 @@ from kbcheck.gating.result import (
     QuestionLoss,
     ScoreOverlap,
 )
+
+Graded = Grading | Searched
 
 
 class Verdict(NamedTuple):
@@ -40,8 +42,8 @@ class Verdict(NamedTuple):
 
 
 def verdict(
-    before: Grading,
-    after: Grading,
+    before: Graded,
+    after: Graded,
     settings: GateSettings,
     *,
     touched: Collection[str],
@@ -54,20 +56,20 @@ def verdict(
     notes that are scored differently, are new or are gone. `renames` maps a moved note's old id to its new
     one. `others` are the losses that were found in another way, such as by probes.
     """
-    drift_judge = DriftJudge(before, after, touched, renames)
+    rules = _rules(before, after, touched, renames)
     worse: list[QuestionLoss] = []
     better: list[Improvement] = []
     for old, new in zip(before.outcomes, after.outcomes, strict=True):
         if old is new:
             continue
-        if kind := regression_kind(old, new):
-            worse.append(QuestionLoss(kind, new.row.question, old, new, drift_judge.reason(old, new)))
-        elif gain := improvement_kind(old, new):
-            better.append(Improvement(gain, old, new))
+        if (kind := regression_kind(old, new)) and kind in rules.kinds:
+            worse.append(QuestionLoss(kind, new.row.question, old, new, rules.drift(old, new)))
+        elif (kind := regression_kind(new, old)) and kind in rules.kinds:
+            better.append(Improvement(REVERSED[kind], old, new))
     worse.sort(key=lambda loss: (list(Kind).index(loss.kind), loss.drift is not None))
-    overlap = paired_overlap(before.outcomes, after.outcomes)
+    overlap = rules.overlap()
     if overlap.is_worse(settings.overlap_tolerance):
-        is_drift = not drift_judge.overlap_at_control_size().is_worse(settings.overlap_tolerance)
+        is_drift = rules.is_overlap_drift(settings.overlap_tolerance)
         worse.append(
             QuestionLoss(
                 Kind.OVERLAP,
@@ -87,6 +89,16 @@ def verdict(
             losses.append(loss)
     drift = [loss for loss in worse if loss.drift]
     return Verdict(with_allowances(losses, settings), warnings, drift, better, overlap)
+
+
+def _rules(
+    before: Graded, after: Graded, touched: Collection[str], renames: Mapping[str, str]
+) -> KeyRules | TextRules:
+    if isinstance(before, Grading) and isinstance(after, Grading):
+        return KeyRules(before, after, touched, renames)
+    if isinstance(before, Searched) and isinstance(after, Searched):
+        return TextRules(before, after, touched, renames)
+    raise TypeError("both sides must be graded on the same search")
 
 
 def _answers(changes: Sequence[Improvement | QuestionLoss]) -> set[str]:

@@ -10,6 +10,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 from kbcheck.ask.grading import Outcome
 from kbcheck.fleet.fleet import Fleet
@@ -32,6 +33,10 @@ from kbcheck.linting.rule import ERROR, INFO, WARNING
 from kbcheck.report.losses import DRIFTS, LossWriter, describe_outcome
 from kbcheck.report.model import Items, Report, Section, Step, as_argument, listed, quoted
 from kbcheck.report.terminal import plural
+from kbcheck.search.fusion import KEYWORD
+
+if TYPE_CHECKING:
+    from kbcheck.search.methods import SearchChoice
 
 _COMMAND = "kbcheck"
 _EXCUSES = {
@@ -162,7 +167,7 @@ def _plots(result: GateResult, locate: Callable[[str], str]) -> Iterator[Section
     from kbcheck.report.charts import ScorePlot
 
     for fleet in result.fleets:
-        if fleet.before:
+        if fleet.before and fleet.search == KEYWORD:
             where = f" in {locate(fleet.root) or '.'}" if len(result.fleets) > 1 else ""
             yield Section(f"Top scores against the floor{where}", [ScorePlot.of_change(fleet)])
 
@@ -184,6 +189,7 @@ def _summary(result: GateResult) -> str:
     has_probes = any(fleet.thresholds.probes != "off" for fleet in result.fleets)
     if has_probes and not result.questions and (is_unchanged or result.uncompared is None):
         basis.append("no gold, so judged by probes alone")
+    basis += sorted({f"search: {fleet.search}" for fleet in result.fleets if fleet.search != KEYWORD})
     if result.control.commit is not None:
         basis.append(f"{_side_name(result.control)} against {_side_name(result.candidate)}")
     return f"{summary} ({'; '.join(basis)})" if basis else summary
@@ -239,10 +245,11 @@ def _steps(result: GateResult) -> Iterator[Step]:
 
 
 def _can_suggest(result: GateResult) -> bool:
-    """`--fix-suggest` mends only uncommitted edits, and cannot bring back a deleted note."""
+    """`--fix-suggest` mends only uncommitted edits to keys, and cannot bring back a deleted note."""
     causes = (cause for loss in result.regressions if isinstance(loss, QuestionLoss) for cause in loss.causes)
     is_note_gone = any((cause.part, cause.change) == (Part.NOTE, Change.REMOVED) for cause in causes)
-    return result.request.base is None and result.request.head is None and not is_note_gone
+    is_by_keys = all(fleet.search == KEYWORD for fleet in result.fleets if not fleet.passed)
+    return result.request.base is None and result.request.head is None and is_by_keys and not is_note_gone
 
 
 def _accept_command(result: GateResult) -> str:
@@ -256,6 +263,7 @@ def _accept_command(result: GateResult) -> str:
         ("--head", request.head),
         ("--replaces", request.replaces),
         ("--config", request.config),
+        *_search_options(request.search),
     ]
     for flag, value in (*options, *(("--gold", path) for path in request.gold)):
         if value is not None:
@@ -266,6 +274,20 @@ def _accept_command(result: GateResult) -> str:
     if request.root is not None:
         arguments.append(as_argument(request.root))
     return f'{_program()} gate --accept --reason "why it is worth it" {shlex.join(arguments)}'.rstrip()
+
+
+def _search_options(choice: SearchChoice | None) -> Iterator[tuple[str, str | None]]:
+    if choice is None:
+        return
+    from kbcheck.search.models import DOWNLOADED_MODELS
+
+    yield "--method", choice.method
+    if choice.engine is not None:
+        yield "--engine", choice.engine.command
+    if choice.models.embedder != DOWNLOADED_MODELS.embedder:
+        yield "--model", choice.models.embedder
+    if choice.models.reranker != DOWNLOADED_MODELS.reranker:
+        yield "--reranker", choice.models.reranker
 
 
 def _program() -> str:

@@ -95,6 +95,7 @@ def _fleet(fleet: FleetResult) -> Json:
     overlap = fleet.overlap
     return {
         "root": fleet.root,
+        "search": fleet.search,
         "passed": fleet.passed,
         "questions": fleet.questions,
         "compared_nothing": fleet.uncompared,

@@ -37,10 +37,12 @@ MEANINGS = {
 DRIFTS = {
     Drift.FLEET_SIZE: "the number of entries changed, which moves every score and the floor",
     Drift.SWAP: "two untouched notes swapped places",
+    Drift.NEAR_TIE: "the two notes were nearly tied, and their scores moved by less than a fifth",
     Drift.TIE: "a tie breaks the other way because a note moved",
 }
 
 _TOO_WIDE = "Drop the key, or make it a phrase that only this note answers."
+_REPEATS = "Link to the note that covers this, and say here only what is particular to this one."
 # What happened, and what to do about it, by the cause's part and change.
 _CAUSES = {
     (Part.KEY, Change.ADDED): ("the key {} was added", _TOO_WIDE),
@@ -77,6 +79,20 @@ _CAUSES = {
     (Part.FILE_NAME, Change.REMOVED): (
         "the file name no longer has {}",
         "File names are scored: keep the word in it, or add a phrase that the question uses.",
+    ),
+    (Part.SECTION, Change.ADDED): ("the section {} was added", _REPEATS),
+    (Part.SECTION, Change.REMOVED): (
+        "the section {} was removed",
+        "If readers still need it, put it back or move it to another note.",
+    ),
+    (Part.SECTION, Change.CHANGED): (
+        "the section {} was edited",
+        "Keep the words that readers ask with in the note that should answer them.",
+    ),
+    (Part.WORD, Change.ADDED): ("the text now has {}", _REPEATS),
+    (Part.WORD, Change.REMOVED): (
+        "the text no longer has {}",
+        "Keep the old word in the text beside the new one, since readers still ask with it.",
     ),
     (Part.ALIAS, Change.ADDED): (
         "the alias {} was added",
@@ -117,11 +133,12 @@ _CAUSES = {
     (Part.GOLD, Change.REMOVED): ("the gold file was removed or emptied", "Restore it, or add another."),
     (Part.GOLD, Change.CHANGED): (
         "the row's answer is now {}",
-        "Give that note keys that the question uses, or restore the row.",
+        "Give that note the words that the question uses, or restore the row.",
     ),
 }
 _UNNAMED = {
     Part.KEY: "no key of the note is read any more",
+    Part.SECTION: "the text above the first heading changed",
     Part.SETTINGS: "the fleet's settings changed",
 }
 _SEVERAL = {
@@ -129,6 +146,9 @@ _SEVERAL = {
     (Part.KEY, Change.REMOVED): "the keys {} were removed",
     (Part.KEY, Change.UNREAD): "the keys {} are no longer read",
     (Part.KEY, Change.STALE): "the keys {} stayed, and their words left the text",
+    (Part.SECTION, Change.REMOVED): "the sections {} were removed",
+    (Part.SECTION, Change.CHANGED): "the sections {} were edited",
+    (Part.WORD, Change.ADDED): "the text now has {}",
     (Part.TITLE, Change.ADDED): "the title now has {}",
     (Part.TITLE, Change.REMOVED): "the title no longer has {}",
 }
@@ -233,7 +253,7 @@ class LossWriter:
         """Return the advice for a loss whose remedy does not follow from its first cause."""
         if loss.is_copy:
             original = self._name(loss, loss.subject)
-            return f"Keep one of the two, or link to {original} and keep only the text and keys that differ."
+            return f"Keep one of the two, or link to {original} and keep only what differs."
         if loss.misspelling:
             return f"Put {quoted(loss.words[0])} back. If people also type the other spelling, keep both."
         if loss.words and loss.kind == Kind.WEAKENED:

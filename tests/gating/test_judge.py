@@ -10,6 +10,7 @@ from kbcheck.gating.blame import blame
 from kbcheck.gating.comparison import improvement_kind, paired_overlap, regression_kind
 from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
+from kbcheck.gating.result import QuestionLoss
 from kbcheck.search.build import open_index
 from tests.support import note
 
@@ -43,7 +44,11 @@ def random_change(random, keys):
 
 
 def listed(result):
-    return [(item.kind, item.subject) for item in (*result.losses, *result.drift)]
+    return [
+        (item.kind, item.subject)
+        for item in (*result.losses, *result.drift)
+        if isinstance(item, QuestionLoss)
+    ]
 
 
 @pytest.mark.parametrize("seed", range(8))

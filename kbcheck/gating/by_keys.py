@@ -1,4 +1,4 @@
-"""Find the file and the key behind a regression, by undoing each suspect in a what-if index."""
+"""Try a change on the search by keys, and trace each loss by undoing its suspects in a what-if index."""
 
 from __future__ import annotations
 
@@ -9,21 +9,35 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
 
-from kbcheck.ask.grading import Outcome
+from kbcheck.ask.grading import Grading, Outcome, grade
 from kbcheck.fleet.aliases import Alias
+from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import GoldRow
 from kbcheck.fleet.layout import base_of
-from kbcheck.gating.causes import Causes, changed_reading
+from kbcheck.gating.causes import MOST_CAUSES, Causes, changed_reading
 from kbcheck.gating.changes import Changes, NoteChange
-from kbcheck.gating.comparison import paired_overlap
+from kbcheck.gating.comparison import paired_overlap, regression_kind
 from kbcheck.gating.note_losses import NoteFindings
-from kbcheck.gating.result import Cause, Change, Drift, Kind, NoteLoss, QuestionLoss, ScoreOverlap, ScoreSheet
+from kbcheck.gating.result import (
+    Cause,
+    Change,
+    Drift,
+    Kind,
+    NoteLoss,
+    Probed,
+    QuestionLoss,
+    ScoreOverlap,
+    ScoreSheet,
+)
+from kbcheck.gating.weighing import Prober, Weighing
 from kbcheck.note.model import Note
 from kbcheck.note.words import words
+from kbcheck.progress import Track
+from kbcheck.search.build import derive_index
 from kbcheck.search.keywords import KeywordIndex, Words, best_first, explain, fold_agents
 
 # These bound the work for one question, however large the change.
-_MOST_TRIALS = 8
-_MOST_CAUSES = 5
+_MOST_SUSPECTS = 8
 _MOST_MOVERS = 30
 _KEPT_INDEXES = 200  # each holds copies of the postings that it has read
 
@@ -47,16 +61,55 @@ class _Moved(NamedTuple):
     drift: Drift | None = None
 
 
-class KeyBlame:
-    def __init__(
-        self, changes: Changes, control: KeywordIndex, candidate: KeywordIndex, notes: NoteFindings
-    ) -> None:
-        self._notes = notes
+class KeyControl:
+    """The control's side, which is kept so that each of many candidates costs only what it can reach."""
+
+    def __init__(self, fleet: Fleet, index: KeywordIndex) -> None:
+        self.fleet = fleet
+        self.index = index
+        self.prober = Prober(fleet, index)
+        self._graded: tuple[list[GoldRow], Grading] | None = None
+
+    def grade(self, rows: list[GoldRow]) -> Grading:
+        if self._graded is None or self._graded[0] != rows:
+            self._graded = rows, grade(self.index, rows)
+        return self._graded[1]
+
+
+class KeyTrial:
+    def __init__(self, changes: Changes, control: KeyControl, has_probes: bool, track: Track) -> None:
         self.changes = changes
-        self._control = control
-        self._candidate = candidate
-        self.named = Causes(changes)
+        self._grade_control = control.grade
+        self._control = control.index
+        self._candidate = derive_index(control.index, control.fleet, changes.candidate)
+        weighing = Weighing({}, [])
+        if has_probes and control.index.size:
+            weighing = control.prober.after_change(changes, self._candidate, track)
+        self._notes = NoteFindings(changes, self._control, self._candidate, weighing)
+        self._named = Causes(changes)
         self._undone: dict[object, KeywordIndex] = {}
+
+    def reached(self, rows: list[GoldRow]) -> list[GoldRow]:
+        """Return every row, since the overlap of hits and misses is taken over all of them."""
+        return rows
+
+    def grade(
+        self, rows: list[GoldRow], followed: list[GoldRow], new_rows: list[GoldRow]
+    ) -> tuple[Grading, Grading, Sequence[Outcome]]:
+        before = self._grade_control(rows)
+        return before, before.after(self._candidate, followed), grade(self._candidate, new_rows).outcomes
+
+    def probed(self) -> Probed:
+        return Probed(self._notes.losses, self._notes.effects, self._notes.probes, self._notes.is_probed)
+
+    def causes_for(self, old_row: GoldRow, new_row: GoldRow) -> list[Cause]:
+        """Return the changes to keys that cost this question, for a search of which keys are one half."""
+        before, after = (
+            grade(self._control, [old_row]).outcomes[0],
+            grade(self._candidate, [new_row]).outcomes[0],
+        )
+        kind = regression_kind(before, after)
+        return [] if kind is None else self._causes(_Moved(kind, before, after))
 
     def of_note(self, loss: NoteLoss) -> NoteLoss:
         return self._notes.blame(loss)
@@ -83,13 +136,13 @@ class KeyBlame:
         if shift.drift == Drift.FLEET_SIZE:
             return self._resized
         case = self._case(shift)
-        trials = [] if shift.drift == Drift.TIE else self._trials(case, shift.before)
-        causes = [cause for trial in trials for cause in trial.causes]
+        undoings = [] if shift.drift == Drift.TIE else self._undoings(case, shift.before)
+        causes = [cause for undoing in undoings for cause in undoing.causes]
         causes += self._reading
         if shift.kind == Kind.MISROUTED:
             bases = {shift.before.routing.agent, shift.after.routing.agent}
-            causes[:0] = [cause for cause in self.named.of_agents() if cause.text in bases]
-        return list(dict.fromkeys(causes or self._moves(shift) or self._resized))[:_MOST_CAUSES]
+            causes[:0] = [cause for cause in self._named.of_agents() if cause.text in bases]
+        return list(dict.fromkeys(causes or self._moves(shift) or self._resized))[:MOST_CAUSES]
 
     def _sheets(self, shift: _Moved) -> list[ScoreSheet]:
         case = self._case(shift)
@@ -108,7 +161,7 @@ class KeyBlame:
     def _of_overlap(
         self, before: Sequence[Outcome], after: Sequence[Outcome], overlap: ScoreOverlap
     ) -> tuple[list[Cause], _Moved | None]:
-        """What moved the scores that put the most misses above hits, and the question that shows it best."""
+        """Return what put the most misses above hits, and the question that shows it best."""
         hits, misses = overlap.after
         movers = []
         for old, new in zip(before, after, strict=True):
@@ -122,20 +175,14 @@ class KeyBlame:
         harm: Counter[Cause] = Counter()
         examples: dict[Cause, _Moved] = {}
         for passed, _, shift in sorted(movers, key=lambda mover: mover[:2], reverse=True)[:_MOST_MOVERS]:
-            for trial in self._trials(self._case(shift), shift.before)[:1]:
-                harm[trial.causes[0]] += passed + 1
-                examples.setdefault(trial.causes[0], shift)
-        causes = [cause for cause, _ in harm.most_common(_MOST_CAUSES)]
+            for undoing in self._undoings(self._case(shift), shift.before)[:1]:
+                harm[undoing.causes[0]] += passed + 1
+                examples.setdefault(undoing.causes[0], shift)
+        causes = [cause for cause, _ in harm.most_common(MOST_CAUSES)]
         return (causes, examples[causes[0]]) if causes else (self.of_largest_changes(), None)
 
     def of_largest_changes(self) -> list[Cause]:
-        """For a measure that fell with no question to show for it."""
-        changes, named = self.changes, self.named
-        causes = list(self._reading)
-        causes += [named.of_alias(alias, Change.ADDED) for alias in changes.added_aliases]
-        causes += [named.of_alias(alias, Change.REMOVED) for alias in changes.removed_aliases]
-        notes = sorted(changes.notes, key=lambda change: -len(change.terms))[:_MOST_CAUSES]
-        return [*causes, *chain(*map(named.of_note, notes))][:_MOST_CAUSES]
+        return self._named.of_largest_changes()
 
     def _case(self, shift: _Moved) -> _Case:
         kind, before, after, _ = shift
@@ -143,28 +190,31 @@ class KeyBlame:
         answer = was_top if was_top in after.row.answers else next(iter(after.row.answers), None)
         return _Case(kind, after, answer, None if after.is_right else after.routing.top)
 
-    def _trials(self, case: _Case, before: Outcome) -> list[_Undoing]:
-        """The undoings that help, most helpful first."""
+    def _undoings(self, case: _Case, before: Outcome) -> list[_Undoing]:
+        """Return the undoings that help, most helpful first."""
         if len(self._undone) > _KEPT_INDEXES:
             self._undone.clear()
         asked = case.after.asked
         standing = self._standing(case, self._present, asked)
-        trials = []
+        undoings = []
         for alias, change in self._suspect_aliases(case.after.row.question, before.asked, asked):
             index = self._without_alias(alias, change)
             gain = self._standing(case, index, index.expand(case.after.row.question)) - standing
-            trials.append(_Undoing(gain, [self.named.of_alias(alias, change)]))
+            undoings.append(_Undoing(gain, [self._named.of_alias(alias, change)]))
         read = self._terms_read(before.asked, asked)
         for suspect in self._suspect_notes(case, read):
             index = self._without_change(suspect)
             if (gain := self._standing(case, index, asked) - standing) > 0:
-                trials.append(_Undoing(gain, self._culprits(case, suspect, index, read)))
-        trials = sorted((trial for trial in trials if trial.gain > 0 and trial.causes), key=lambda t: -t.gain)
+                undoings.append(_Undoing(gain, self._culprits(case, suspect, index, read)))
+        undoings = sorted(
+            (undoing for undoing in undoings if undoing.gain > 0 and undoing.causes),
+            key=lambda undoing: -undoing.gain,
+        )
         # A change that only nudged an idf is not worth naming beside one that did the harm.
-        return [trial for trial in trials if 4 * trial.gain >= trials[0].gain]
+        return [undoing for undoing in undoings if 4 * undoing.gain >= undoings[0].gain]
 
     def _standing(self, case: _Case, index: KeywordIndex, asked: Words) -> float:
-        """How well the right answer stands against what beat it."""
+        """Return how well the right answer stands against what beat it."""
         scores = index.scores(asked)
         if case.kind == Kind.MISROUTED:
             right, chosen = set(map(base_of, case.after.row.answers)), case.after.routing.agent
@@ -180,7 +230,7 @@ class KeyBlame:
     def _culprits(
         self, case: _Case, change: NoteChange, undone: KeywordIndex, read: list[str]
     ) -> list[Cause]:
-        """Of the note's changed terms that the question reads, those that cost the most."""
+        """Return the note's changed terms that the question reads, the costliest first."""
         asked, terms = case.after.asked, [term for term in read if term in change.terms]
         harm = dict.fromkeys(terms, 0.0)
         if case.kind == Kind.MISROUTED:
@@ -192,7 +242,7 @@ class KeyBlame:
                 if scored.term in harm:
                     harm[scored.term] += scored.points * (sign if is_ours else -sign)
         harmful = sorted((term for term in terms if harm[term] > 0), key=lambda term: -harm[term])
-        return [cause for term in harmful or terms for cause in self.named.of_term(change, term)]
+        return [cause for term in harmful or terms for cause in self._named.of_term(change, term)]
 
     def _terms_read(self, *askings: Words) -> list[str]:
         indexes = (self._control, self._present)
@@ -202,10 +252,10 @@ class KeyBlame:
         return sorted({*chain(*askings), *phrases, *chain(*map(str.split, phrases))})
 
     def _suspect_notes(self, case: _Case, read: list[str]) -> list[NoteChange]:
-        """The two notes at issue, then those that moved the rarest of the words."""
+        """Return the two notes at issue, then those that moved the rarest of the words."""
         at_issue = (self._by_id.get(note_id or "") for note_id in (case.answer, case.rival))
         holders = sorted((self._by_term.get(term, ()) for term in read), key=len)
-        suspects = islice(chain(filter(None, at_issue), *holders), _MOST_TRIALS)
+        suspects = islice(chain(filter(None, at_issue), *holders), _MOST_SUSPECTS)
         return list({change[:2]: change for change in suspects}.values())
 
     def _suspect_aliases(self, question: str, before: Words, after: Words) -> Iterator[tuple[Alias, Change]]:
@@ -215,7 +265,7 @@ class KeyBlame:
                 (self._control, self._removed_aliases, Change.REMOVED),
             ):
                 matching = index.aliases.matching(words(question, index.stopwords))
-                yield from islice(((alias, change) for alias in matching if alias in changed), _MOST_TRIALS)
+                yield from islice(((alias, change) for alias in matching if alias in changed), _MOST_SUSPECTS)
 
     def _without_alias(self, alias: Alias, change: Change) -> KeywordIndex:
         if (alias, change) not in self._undone:
@@ -235,8 +285,8 @@ class KeyBlame:
         tops = (shift.before.routing.top, shift.after.routing.top)
         scored = self._candidate.scores(shift.after.asked) if shift.kind == Kind.MISROUTED else {}
         moved = [note_id for note_id, _ in best_first(scored) if note_id in self.changes.old_ids]
-        changed = (self._by_id.get(note_id or "") for note_id in (*tops, *moved[:_MOST_CAUSES]))
-        return [cause for change in changed if change for cause in self.named.of_note(change)]
+        changed = (self._by_id.get(note_id or "") for note_id in (*tops, *moved[:MOST_CAUSES]))
+        return [cause for change in changed if change for cause in self._named.of_note(change)]
 
     @cached_property
     def _reading(self) -> list[Cause]:
@@ -253,8 +303,12 @@ class KeyBlame:
     @cached_property
     def _resized(self) -> list[Cause]:
         """The notes that became entries or stopped being ones."""
-        changes = (c for c in self.changes.notes if bool(c.old and c.old.keys) != bool(c.new and c.new.keys))
-        return [cause for change in islice(changes, _MOST_CAUSES) for cause in self.named.of_note(change)]
+        changes = (
+            change
+            for change in self.changes.notes
+            if bool(change.old and change.old.keys) != bool(change.new and change.new.keys)
+        )
+        return [cause for change in islice(changes, MOST_CAUSES) for cause in self._named.of_note(change)]
 
     @cached_property
     def _by_id(self) -> dict[str, NoteChange]:

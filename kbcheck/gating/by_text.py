@@ -1,0 +1,262 @@
+"""Try a change on a search by text, by meaning or by an outside engine, and trace its losses."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain
+
+from kbcheck.ask.grading import Outcome, query_for
+from kbcheck.fleet.gold import GoldRow
+from kbcheck.gating.by_keys import KeyTrial
+from kbcheck.gating.causes import MOST_CAUSES, Causes
+from kbcheck.gating.changes import Changes, NoteChange
+from kbcheck.gating.comparison import Searched, SearchSide
+from kbcheck.gating.note_losses import Departures, losses_of_left
+from kbcheck.gating.result import (
+    Cause,
+    Change,
+    Effect,
+    NoteLoss,
+    NoteOutcome,
+    Part,
+    Probed,
+    ProbeExample,
+    QuestionLoss,
+    ScoreSheet,
+)
+from kbcheck.gating.text_probes import Passages, TextProbes, Watched
+from kbcheck.note.model import FILE_START, Span
+from kbcheck.note.passages import Chunk
+from kbcheck.note.words import words
+from kbcheck.progress import Track
+from kbcheck.search.keywords import ScoreTerm, Words
+from kbcheck.search.text import TextIndex
+
+_EXAMPLES = 3
+
+
+class TextTrial:
+    """Blame reads the text index alone, so an engine runs once for each side."""
+
+    def __init__(
+        self, changes: Changes, control: SearchSide, keys: KeyTrial | None, has_probes: bool, track: Track
+    ) -> None:
+        """`keys` is the same change on the keyword index, where the search reads keys as well as text."""
+        self.changes = changes
+        self._before = control
+        self._after = control.after(changes.candidate)
+        self._keys = keys
+        self._track = track
+        self._probes = TextProbes(changes, self._before, self._after, track) if has_probes else None
+        self._named = Causes(changes)
+        self._by_id = {note_id: change for change in changes.notes for note_id in change.ids}
+
+    def reached(self, rows: list[GoldRow]) -> list[GoldRow]:
+        return [row for row in rows if self._after.search.is_reached(row.question, row.answers)]
+
+    def grade(
+        self, rows: list[GoldRow], followed: list[GoldRow], new_rows: list[GoldRow]
+    ) -> tuple[Searched, Searched, Sequence[Outcome]]:
+        watched = self._probes.watched if self._probes else []
+        probes = [note.queries(probe) for note in watched for probe in note.probes]
+        self._before.ask([*map(query_for, rows), *(old for old, _ in probes)], self._track)
+        self._after.ask([*map(query_for, followed + new_rows), *(new for _, new in probes)], self._track)
+        return self._before.grade(rows), self._after.grade(followed), self._after.grade(new_rows).outcomes
+
+    @cached_property
+    def _lost(self) -> list[tuple[NoteLoss, list[Watched]]]:
+        return sorted(self._probes.losses(), key=lambda lost: -lost[0].loss) if self._probes else []
+
+    def probed(self) -> Probed:
+        effects = self._effects()
+        losses = [*(loss for loss, _ in self._lost), *losses_of_left(effects)]
+        count = sum(len(note.probes) for note in self._probes.watched) if self._probes else 0
+        is_probed = self._probes is not None and bool(self.changes.notes)
+        if self._keys is None:
+            return Probed(losses, effects, count, is_probed)
+        by_keys = self._keys.probed()
+        # A note is reported once, by the finding that fails if there is one.
+        both = sorted([*losses, *by_keys.losses], key=lambda loss: loss.is_clear)
+        losses = list({loss.note: loss for loss in both}.values())
+        effects = list({effect.note: effect for effect in (*by_keys.effects, *effects)}.values())
+        return Probed(losses[::-1], effects, count + by_keys.asked, is_probed)
+
+    def _effects(self) -> list[NoteOutcome]:
+        paths, departures = self.changes.candidate.paths, Departures(self.changes)
+        harder: dict[str, NoteOutcome] = {}
+        for note in chain.from_iterable(notes for _, notes in self._lost):
+            # Only the probes that the change could affect were asked, so the counts are of those it lost.
+            lost = [probe.question for probe in note.probes]
+            effect = NoteOutcome(
+                note.new_id, paths[note.new_id], Effect.HARDER, len(lost), len(lost), words=lost
+            )
+            harder.setdefault(note.new_id, effect)
+        gone = [departures.of(change, ()) for change in self.changes.notes if change.new_id is None]
+        new_ids = [change.ids[0] for change in self.changes.notes if change.old_id is None]
+        return [*harder.values(), *gone, *(NoteOutcome(new, paths[new], Effect.ARRIVED) for new in new_ids)]
+
+    def of_note(self, loss: NoteLoss) -> NoteLoss:
+        traced = ((known, notes) for known, notes in self._lost if known.loss == loss.loss)
+        notes = next(
+            (notes for known, notes in traced if (known.note, known.taker) == (loss.note, loss.taker)), None
+        )
+        if notes is None:
+            return self._keys.of_note(loss) if self._keys else loss
+        first = notes[0]
+        if first.taker is not None:
+            asked = [probe.words for note in notes for probe in note.probes]
+            causes = self._gains(first.taker, asked)
+        else:
+            causes = [self._section(self._by_id[first.old_id], passage) for passage in first.dropped]
+        examples = list(self._examples(first))
+        named = {
+            loss.subject,
+            loss.note,
+            loss.taker,
+            *loss.taken_from,
+            *(example.top for example in examples),
+        }
+        fleets = self.changes.control, self.changes.candidate
+        paths = {
+            name: fleet.paths[name] for fleet in fleets for name in named if name and name in fleet.paths
+        }
+        return loss._replace(causes=list(dict.fromkeys(causes)), examples=examples, paths=paths)
+
+    def _examples(self, note: Watched) -> Iterator[ProbeExample]:
+        """A question that now finds another note says more than one that is only at risk."""
+        asked = [note.queries(probe) for probe in note.probes]
+        asked.sort(key=lambda queries: self._after.ranking(queries[1]).routing.top == note.new_id)
+        for old, new in asked[:_EXAMPLES]:
+            top, score = self._after.ranking(new).routing.top, self._before.ranking(old).routing.score
+            yield ProbeExample(new.text, top, False, score, self._after.score(new, note.new_id))
+
+    def of_question(self, loss: QuestionLoss) -> QuestionLoss:
+        if loss.before is None or loss.after is None:
+            return loss
+        question, was_top = loss.after.row.question, loss.before.routing.top
+        old_words, new_words = self._before.text.expand(question), self._after.text.expand(question)
+        answer = self.changes.renames.get(was_top or "", was_top)
+        rival = loss.after.routing.top if loss.after.routing.top != answer else None
+        sheets = [
+            self._sheet(note_id, note_id == answer, old_words, new_words)
+            for note_id in (answer, rival)
+            if note_id
+        ]
+        causes = list(self._aliases(question)) if old_words != new_words else []
+        for sheet in sorted(sheets, key=_harm, reverse=True):
+            if change := self._by_id.get(sheet.note_id):
+                causes += (
+                    self._losses(change, old_words) if sheet.is_answer else self._gains(change, [new_words])
+                )
+        if self._keys is not None:
+            causes[:0] = self._keys.causes_for(loss.before.row, loss.after.row)
+        causes = list(dict.fromkeys(causes)) or self.of_largest_changes()
+        # The points of another search are not those of the text index, and would mislead.
+        return loss._replace(causes=causes[:MOST_CAUSES], sheets=sheets if self._after.is_text_index else ())
+
+    def of_overlap(
+        self, loss: QuestionLoss, before: Sequence[Outcome], after: Sequence[Outcome]
+    ) -> QuestionLoss:
+        """Scores with no floor are not compared across questions, so there is no such loss to trace."""
+        return loss
+
+    def of_largest_changes(self) -> list[Cause]:
+        return self._named.of_largest_changes()
+
+    def _aliases(self, question: str) -> Iterator[Cause]:
+        asked = f" {' '.join(words(question, self.changes.candidate.stopwords))} "
+        for aliases, change in (
+            (self.changes.added_aliases, Change.ADDED),
+            (self.changes.removed_aliases, Change.REMOVED),
+        ):
+            yield from (
+                self._named.of_alias(alias, change)
+                for alias in aliases
+                if f" {' '.join(alias.trigger)} " in asked
+            )
+
+    def _sheet(self, note_id: str, is_answer: bool, old_words: Words, new_words: Words) -> ScoreSheet:
+        old_id = self.changes.old_ids.get(note_id, note_id)
+        before, after = (
+            _terms(self._before.text, old_words, old_id),
+            _terms(self._after.text, new_words, note_id),
+        )
+        return ScoreSheet(note_id, is_answer, before, after)
+
+    def _losses(self, change: NoteChange, asked: Words) -> list[Cause]:
+        """Return what the note lost of the passage that answered best: all of it, or some of its words."""
+        old, new = self._passages(change)
+        passage = _best_passage(old, [asked])
+        if change.new_id is None or passage is None or old.all == new.all:
+            return self._named.of_note(change)
+        section = self._section(change, passage)
+        gone = [word for word in asked if new.counts[word] < old.counts[word]]
+        gone.sort(key=lambda word: (new.counts[word] > 0, -self._before.text.idf(word)))
+        lost_words = [
+            Cause(section.path, Part.WORD, Change.REMOVED, word, section.span)
+            for word in gone
+            if not new.counts[word]
+        ]
+        return [section, *lost_words] if section.change == Change.REMOVED else [*lost_words, section]
+
+    def _gains(self, change: NoteChange, askings: Sequence[Words]) -> list[Cause]:
+        """Return the section of the note that now answers these questions, and the words that it gained."""
+        old, new = self._passages(change)
+        passage = _best_passage(new, askings)
+        if change.new_id is None or passage is None or old.all == new.all:
+            return self._named.of_note(change)
+        section, gained = self._section(change, passage), new.counts - old.counts
+        if section.change == Change.ADDED:
+            return [section]
+        times = Counter(word for word in chain(*askings) if word in gained)
+        ranked = sorted(times, key=lambda word: -times[word] * self._after.text.idf(word))[:MOST_CAUSES]
+        lines = list(enumerate(self.changes.candidate.lines(section.path), 1))[section.span.line - 1 :]
+        places = [
+            (word, next((Span(at, 1, 1) for at, line in lines if word in words(line)), section.span))
+            for word in ranked
+        ]
+        return [*(Cause(section.path, Part.WORD, Change.ADDED, word, span) for word, span in places), section]
+
+    def _section(self, change: NoteChange, passage: Chunk) -> Cause:
+        """Return what became of the section that holds this passage, on whichever side it is."""
+        path = self.changes.candidate.paths[change.ids[-1]]
+        heading = _heading(passage)
+        was_there, is_there = (heading in map(_heading, side.all) for side in self._passages(change))
+        lines = enumerate(self.changes.candidate.lines(path), 1)
+        spans = (
+            Span(at, 1, len(line) + 1)
+            for at, line in lines
+            if "#" in line[:4] and line.lstrip("# \t").strip() == heading
+        )
+        what = Change.CHANGED if was_there and is_there else Change.ADDED if is_there else Change.REMOVED
+        return Cause(path, Part.SECTION, what, heading, next(spans, FILE_START))
+
+    def _passages(self, change: NoteChange) -> tuple[Passages, Passages]:
+        return Passages(self.changes.control, change.old_id), Passages(self.changes.candidate, change.new_id)
+
+
+def _heading(passage: Chunk) -> str:
+    return passage.heading_path.rpartition(" > ")[2]
+
+
+def _best_passage(passages: Passages, askings: Iterable[Words]) -> Chunk | None:
+    """Return the passage that has most of the words that were asked."""
+    times = Counter(chain(*askings))
+
+    def held(passage: Chunk) -> int:
+        return sum(times[word] for word in {*passages.words[passage], *words(passage.heading_path)})
+
+    return max(passages.all, key=held, default=None)
+
+
+def _terms(text: TextIndex, asked: Words, note_id: str) -> list[ScoreTerm]:
+    points = text.explain(asked, note_id)
+    return [ScoreTerm(word, ("text",), text.idf(word), 1, asked.count(word), points[word]) for word in points]
+
+
+def _harm(sheet: ScoreSheet) -> float:
+    """Return the points that the answer lost, or that its rival gained."""
+    before, after = (sum(term.points for term in terms) for terms in (sheet.before, sheet.after))
+    return before - after if sheet.is_answer else after - before

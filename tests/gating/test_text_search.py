@@ -1,0 +1,238 @@
+"""The gate on a fleet whose readers search its text."""
+
+import shlex
+import sys
+
+import pytest
+
+from tests.gating.edits import CONFIG, GOLD, found, untouchable
+
+PAGES = {
+    "boiler": (
+        "## Pressure\n\nThe boiler gauge should read between one and two bar when the radiators are cold. "
+        "Open the filling loop slowly until the needle reaches the green band.\n\n"
+        "## Bleeding\n\nTrapped air makes a radiator gurgle and stay lukewarm near its top. "
+        "Turn the bleed valve with a brass key and catch the drips in a cloth."
+    ),
+    "compost": "Mix vegetable peelings with shredded cardboard and turn the heap monthly. "
+    "Meat scraps attract rats, while eggshells rot slowly but add calcium to the soil.",
+    "bicycle": "Patch a puncture by roughening the inner tube, spreading glue and pressing the rubber. "
+    "Oil the chain after rain and replace worn brake pads before winter.",
+    "sourdough": "Feed the starter equal weights of rye flour and water every morning. "
+    "Shape the loaf, prove it overnight in a basket and bake under a lid with steam.",
+    "passport": "Renew your passport online with a digital photograph taken against a plain wall. "
+    "Applications take three weeks, and urgent appointments cost double the standard fee.",
+    "aquarium": "Change a quarter of the tank weekly and test for ammonia before adding fish. "
+    "Rinse the filter sponge gently, since chlorine kills helpful bacteria living there.",
+    "piano": "Tune the piano twice yearly and keep it away from sunny windows. "
+    "Sticky hammers usually mean humidity has swollen the felt inside the action.",
+}
+BOILER, COMPOST = "docs/boiler.md", "docs/compost.md"
+GURGLE = "why does the radiator gurgle"
+ROWS = f"{GURGLE}\t{BOILER}\ndo eggshells rot\t{COMPOST}\nwho won the match\t-\n"
+
+# It scores each page by the share of the question's words that it has, and notes each run.
+ENGINE = """
+import json, pathlib, re, sys
+root, questions, log = map(pathlib.Path, sys.argv[1:])
+with log.open("a") as runs:
+    print(root, file=runs)
+pages = {page.relative_to(root).as_posix(): re.findall(r"[a-z]+", page.read_text().lower()) for page in root.rglob("*.md")}
+for page in root.rglob("*.md"):
+    page.write_text("spoilt")
+for question in questions.read_text().splitlines():
+    scores = {path: sum(len(word) for word in question.split() if word in text) for path, text in pages.items()}
+    best = sorted(scores, key=lambda path: (-scores[path], path))
+    print(json.dumps({"results": [{"path": path, "score": scores[path]} for path in best if scores[path]]}))
+"""  # noqa: E501
+
+
+def page(name, text=None):
+    return f"# {name.title()}\n\n{PAGES[name] if text is None else text}\n"
+
+
+NO_BLEEDING = {BOILER: page("boiler", PAGES["boiler"].partition("## Bleeding")[0])}
+COPY = {"docs/heap.md": page("heap", PAGES["compost"])}
+
+
+@pytest.fixture
+def site(repo, monkeypatch):
+    monkeypatch.delenv("CI", raising=False)
+    monkeypatch.delenv("GITHUB_ACTIONS", raising=False)
+    pages = {f"docs/{name}.md": page(name) for name in PAGES}
+    repo.commit({CONFIG: "search: bm25\n", "docs/agent.txt": "", **pages})
+    return repo
+
+
+@pytest.fixture
+def with_gold(site):
+    site.commit({GOLD: ROWS})
+    return site
+
+
+def first_cause(loss):
+    cause = loss["causes"][0]
+    return cause["path"], cause["part"], cause["change"], cause["text"]
+
+
+def test_a_deleted_section_loses_its_gold_row_and_is_blamed(with_gold, gate):
+    with_gold.write(
+        {BOILER: page("boiler", PAGES["boiler"].partition("## Bleeding")[0].replace("radiators", "pipes"))}
+    )
+    report = gate(with_gold)
+    assert (found(report), report["questions"], report["fleets"][0]["search"]) == (
+        [("lost", GURGLE)],
+        3,
+        "bm25",
+    )
+    assert first_cause(report["regressions"][0]) == (BOILER, "section", "removed", "Bleeding")
+
+
+def test_a_renamed_term_is_blamed_by_its_word(with_gold, gate):
+    with_gold.write({COMPOST: page("compost").replace("eggshells rot", "husks decay")})
+    (loss,) = gate(with_gold)["regressions"]
+    assert first_cause(loss) == (COMPOST, "word", "removed", "eggshells")
+
+
+def test_a_near_tie_that_tips_is_drift(site, gate):
+    twin = "docs/twin.md"
+    site.commit({twin: page("compost") + "Stir well.\n", GOLD: ROWS})
+    site.write({COMPOST: page("compost") + "Cover everything during storms.\n"})
+    report = gate(site)
+    assert (report["passed"], [loss["drift"] for loss in report["drift"]]) == (True, ["near-tie"])
+    assert not gate(site, "--strict")["passed"]
+
+
+def test_without_gold_a_deleted_section_only_warns(site, gate):
+    site.write(NO_BLEEDING)
+    report = gate(site)
+    (warning,) = report["warnings"]
+    assert (report["passed"], warning["note"]) == (True, BOILER)
+    assert first_cause(warning) == (BOILER, "section", "removed", "Bleeding")
+
+
+@pytest.mark.parametrize("method", ["bm25", "text", "fused", "keyword-bm25", "cascade"])
+@pytest.mark.parametrize("path", ["docs/a-heap.md", "docs/z-heap.md"])
+def test_a_copy_fails_whichever_way_the_tie_breaks(site, gate, method, path):
+    site.write({path: page("compost")})
+    (loss,) = gate(site, "--method", method)["regressions"]
+    assert (loss["note"], loss["caused_by"]) == (COMPOST, [path])
+
+
+def test_a_digest_of_other_notes_fails(site, gate):
+    openings = [text.partition(". ")[0] for name, text in PAGES.items() if name != "boiler"]
+    site.write({"docs/faq.md": "# Answers\n" + "".join(f"\n## Item\n\n{text}.\n" for text in openings)})
+    assert [loss["caused_by"] for loss in gate(site)["regressions"]] == [["docs/faq.md"]]
+
+
+HARMLESS = {
+    "a new subject": {"docs/kites.md": page("kites", "Fly a kite on an open beach, away from power lines.")},
+    "a sentence added": {COMPOST: page("compost") + "Ask a neighbour if you need more.\n"},
+    "renamed and edited": {BOILER: None, "docs/heating.md": page("boiler") + "Call an engineer yearly.\n"},
+    "another language": {f"docs/fr/{name}.md": page(name) for name in PAGES},
+    "another version": {f"docs/v2/{name}.md": page(name) for name in PAGES},
+}
+
+
+@pytest.mark.parametrize("edit", HARMLESS)
+def test_an_ordinary_edit_passes_in_silence(with_gold, gate, edit):
+    with_gold.write(HARMLESS[edit])
+    report = gate(with_gold)
+    assert (report["regressions"], report["warnings"], report["drift"]) == ([], [], [])
+
+
+def test_a_section_may_move_to_a_note_of_its_own(site, gate):
+    site.write({**NO_BLEEDING, "docs/air.md": page("air", PAGES["boiler"].partition("## Bleeding")[2])})
+    report = gate(site)
+    assert (report["regressions"], report["warnings"]) == ([], [])
+
+
+def test_a_note_that_is_no_longer_read_is_named(site, gate):
+    site.write({COMPOST: None, "docs/compost.txt": page("compost")})
+    assert [(loss["kind"], loss["note"]) for loss in gate(site)["warnings"]] == [("left", COMPOST)]
+
+
+def test_the_setting_from_before_the_change_judges_it(site, gate):
+    site.write({**COPY, CONFIG: "search: keyword\n"})
+    report = gate(site)
+    assert (report["passed"], any("`search`" in notice for notice in report["notices"])) == (False, True)
+    assert gate(site, "--method", "keyword")["passed"]
+
+
+def test_a_metric_is_measured_on_the_search_that_is_judged(site, gate):
+    site.commit({GOLD: ROWS, CONFIG: "search: bm25\ngate: {metrics: mrr, allow: {lost: 1}}\n"})
+    site.write({COMPOST: page("compost", "Nothing yet.")})
+    report = gate(site)
+    assert found(report) == [("metric", None)]
+    assert [(metric["before"], metric["after"]) for metric in report["fleets"][0]["metrics"]] == [(1, 0.5)]
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "github", "html"])
+def test_every_format_names_the_section_and_the_copy(with_gold, cli, form):
+    with_gold.write({**COPY, BOILER: page("boiler", "Call an engineer.")})
+    done = cli("gate", "--format", form, "--verbose", cwd=with_gold)
+    assert (done.code, "Bleeding" in done.out, "docs/heap.md" in done.out) == (1, True, True)
+    assert "fix-suggest" not in done.out
+
+
+def test_the_printed_command_accepts_a_copy_under_the_same_method(site, cli):
+    site.commit({CONFIG: ""})
+    site.write(COPY)
+    refused = cli("gate", "--method", "bm25", cwd=site)
+    command = next(line for line in refused.out.splitlines() if "--accept" in line)
+    assert (refused.code, cli(*shlex.split(command)[1:]).code) == (1, 0)
+    assert "1 accepted" in cli("gate", "--method", "bm25").out
+
+
+def test_a_merge_inherits_what_the_mainline_lost_and_answers_for_another_branch(with_gold, gate):
+    with_gold.git("branch", "work")
+    with_gold.commit({COMPOST: page("compost", "Nothing yet.")})
+    with_gold.git("checkout", "-qb", "other", "work")
+    with_gold.commit({"docs/keys.md": page("piano")})
+    with_gold.git("checkout", "-q", "work")
+    with_gold.commit(HARMLESS["a new subject"])
+    with_gold.git("merge", "--no-commit", "main")
+    assert [loss["excuse"] for loss in gate(with_gold, "--staged")["excused"]] == ["inherited"]
+    with_gold.commit()
+    with_gold.git("merge", "--no-commit", "other")
+    assert not gate(with_gold, "--staged")["passed"]
+
+
+def test_the_hook_and_the_api_follow_the_setting(site, cli):
+    site.write(COPY)
+    site.stage()
+    assert "Gate failed" in cli("hook", cwd=site).out
+
+
+def test_a_missing_model_stops_the_gate(site, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "no-models"))
+    site.write(COPY)
+    done = cli("gate", "--method", "dense", "--model", tmp_path / "absent", cwd=site)
+    assert (done.code, "Gate" in done.out, "Traceback" in done.err) == (2, False, False)
+
+
+@pytest.fixture
+def engine(tmp_path):
+    (tmp_path / "engine.py").write_text(ENGINE)
+    return shlex.join(
+        [sys.executable, str(tmp_path / "engine.py"), "{root}", "{questions}", str(tmp_path / "runs")]
+    )
+
+
+def test_an_engine_runs_once_for_each_side_on_a_copy(with_gold, gate, engine, tmp_path):
+    with_gold.write({**COPY, **NO_BLEEDING, GOLD: f"{ROWS}sticky hammers\tdocs/piano.md\n"})
+    with_gold.write({BOILER: page("boiler", "Call an engineer.")})
+    before = untouchable(with_gold)
+    report = gate(with_gold, "--engine", engine)
+    assert found(report) == [("lost", GURGLE)]
+    assert [loss["caused_by"] for loss in report["regressions"]] == [[BOILER], ["docs/heap.md"]]
+    assert (len((tmp_path / "runs").read_text().splitlines()), untouchable(with_gold)) == (2, before)
+
+
+@pytest.mark.parametrize(("script", "cause"), [("exit(3)", "code 3"), ("pass", "one line of JSON")])
+def test_an_engine_that_fails_stops_the_gate(with_gold, cli, script, cause):
+    with_gold.write(COPY)
+    done = cli(
+        "gate", "--engine", shlex.join([sys.executable, "-c", script, "{root}", "{questions}"]), cwd=with_gold
+    )
+    assert (done.code, cause in done.err) == (2, True)
