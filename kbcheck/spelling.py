@@ -7,13 +7,24 @@ from collections.abc import Iterable
 _COMPARED_CHARS = 200  # comparing is quadratic, and no typed name is longer
 
 
-def nearest(word: str, choices: Iterable[str], likeness: float = 0.6) -> str | None:
-    """The choice most like the word, letter case aside, or None if none reaches `likeness` (0 to 1)."""
-    from difflib import get_close_matches
+class Spellings:
+    """Choices that many words can be compared with."""
 
-    by_form = {_form(choice): choice for choice in sorted(choices, reverse=True)}
-    found = get_close_matches(_form(word), by_form, n=1, cutoff=likeness)
-    return by_form[found[0]] if found else None
+    def __init__(self, choices: Iterable[str]) -> None:
+        self._by_form = {_form(choice): choice for choice in sorted(choices, reverse=True)}
+        # Of several that are as like a word, the first is taken, so their order is fixed.
+        self._forms = sorted(self._by_form, reverse=True)
+
+    def nearest(self, word: str, likeness: float = 0.6) -> str | None:
+        """Return the choice most like the word, letter case aside, if it reaches `likeness` (0 to 1)."""
+        from rapidfuzz import fuzz, process
+
+        best = process.extractOne(_form(word), self._forms, scorer=fuzz.ratio, score_cutoff=likeness * 100)
+        return self._by_form[best[0]] if best else None
+
+
+def nearest(word: str, choices: Iterable[str], likeness: float = 0.6) -> str | None:
+    return Spellings(choices).nearest(word, likeness)
 
 
 def _form(word: str) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from kbcheck.errors import GitError
 from kbcheck.files.git import NO_MONITOR, TEXT_SUFFIXES, CommandError, Repository, split_records
 from kbcheck.files.git_snapshots import GitSnapshot, commit_snapshot
-from kbcheck.files.paths import composed, join
+from kbcheck.files.paths import join
 from kbcheck.files.snapshot import Snapshot
 from kbcheck.limits import MAX_NOTE_BYTES
 
@@ -197,20 +197,21 @@ _ONLY_RENAMES = ("-M", "--diff-filter=R", "--name-status", "-z", "--no-ext-diff"
 _Pair = tuple[str, str]
 
 
-class Renames(NamedTuple):
-    """Old paths are composed (NFC), as links and gold rows are."""
+class Rename(NamedTuple):
+    """Two paths that git takes for one file, since their texts are alike."""
 
-    now_at: dict[str, str]  # each path that is gone, with the file that it has become; the latest last
-    committed: dict[str, tuple[str, bytes]]  # each note moved since the last commit: its path and text there
+    old: str
+    new: str
+    before: str  # a commit that still has the old path
+    after: str | None  # the commit that has the new one; None if that is yet to be made
 
 
 def find_renames(
-    repository: Repository | None, snapshot: Snapshot, notes: Iterable[str], is_note: Callable[[str], bool]
-) -> Renames:
-    """`notes` are the snapshot's. Only they are looked for among untracked files."""
-    if repository is None or (commit := repository.resolve_commit("HEAD")) is None:
-        return Renames({}, {})
-    past = _in_history(repository, commit)
+    repository: Repository, snapshot: Snapshot, notes: Iterable[str], is_note: Callable[[str], bool]
+) -> list[Rename]:
+    """Return the recent renames, the oldest first. Of the untracked files, only `notes` are looked at."""
+    if (commit := repository.resolve_commit("HEAD")) is None:
+        return []
     head = commit_snapshot(repository, commit)
     staged = _pairs(repository.run("diff-index", "--cached", *_ONLY_RENAMES, commit, "--"))
     fresh = [(old, new) for old, new in staged if snapshot.has(new)]
@@ -220,33 +221,23 @@ def find_renames(
             path for path in _paths_of(head) if is_note(path) and not snapshot.has(path) and path not in taken
         ]
         fresh += _alike(repository, (head, gone), (snapshot, arrived)) if gone else []
-    return Renames(
-        _followed([*past, *fresh], snapshot),
-        {new: (old, head.read(old, MAX_NOTE_BYTES)) for old, new in fresh if is_note(new)},
-    )
+    return [*_in_history(repository, commit), *(Rename(old, new, commit, None) for old, new in fresh)]
 
 
-def _in_history(repository: Repository, commit: str) -> list[_Pair]:
-    """Return the renames of the recent commits, the oldest first."""
+def _in_history(repository: Repository, commit: str) -> Iterator[Rename]:
     commits = repository.run("rev-list", "--reverse", "--topo-order", f"--max-count={RECENT_COMMITS}", commit)
     try:
-        return _pairs(
-            repository.run("diff-tree", "--stdin", "-r", "--no-commit-id", *_ONLY_RENAMES, stdin=commits)
+        records = iter(
+            split_records(repository.run("diff-tree", "--stdin", "-r", *_ONLY_RENAMES, stdin=commits))
         )
     except GitError:  # a partial clone that cannot fetch old files; the other fixes can still be made
-        return []
-
-
-def _followed(pairs: list[_Pair], snapshot: Snapshot) -> dict[str, str]:
-    """Return where each chain of renames ends, if that file is there and nothing has taken the old place."""
-    ends: dict[str, str] = {}
-    for old, new in reversed(pairs):
-        ends.setdefault(old, new if snapshot.has(new) else ends.get(new, new))
-    return {
-        composed(old): end
-        for old, end in reversed(ends.items())
-        if snapshot.has(end) and not snapshot.has(old)
-    }
+        return
+    # A commit's id is followed by its renames, each as a status and two paths.
+    for record in records:
+        if is_commit_id(record):
+            commit = record
+        else:
+            yield Rename(next(records), next(records), f"{commit}^", commit)
 
 
 def _alike(repository: Repository, *sides: tuple[Snapshot, list[str]]) -> list[_Pair]:

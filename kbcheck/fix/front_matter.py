@@ -7,10 +7,18 @@ from collections.abc import Sequence
 
 from kbcheck.files.yaml import is_bare, quoted
 from kbcheck.fix.edit import EditableText, Splice
-from kbcheck.note.front_matter import JSON, TOML, YAML, Block, FrontMatterText, find_block, parse_fields
+from kbcheck.note.front_matter import (
+    JSON,
+    TOML,
+    YAML,
+    Block,
+    FrontMatterText,
+    blocks_below_the_top,
+    find_block,
+    parse_fields,
+)
 from kbcheck.note.front_matter_syntax import FrontMatterError, WrittenField, by_dotted_name
 from kbcheck.note.markdown import MarkdownSpans
-from kbcheck.note.parse import find_block_below_the_top
 
 STRING, FLOW_LIST, BLOCK_LIST = "string", "flow", "block"
 
@@ -46,7 +54,7 @@ def new_field(document: EditableText, name: str, keys: Sequence[str], form: str,
         except FrontMatterError:
             return _NO_EDIT
     # A block that is left open, or stands too low, has to be mended; a second would only hide it.
-    if block.start or find_block_below_the_top(MarkdownSpans(document.lines, 0)).end:
+    if block.start or any(blocks_below_the_top(MarkdownSpans(document.lines, 0))):
         return _NO_EDIT
     names = name.split(".")
     if syntax == TOML:

@@ -1,29 +1,45 @@
-"""Point links and gold rows at a note's new path, and mend the relative links inside a note that moved."""
+"""Tell which notes were renamed, and point links and gold rows at their new paths."""
 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain, islice
 from typing import NamedTuple
 from urllib.parse import quote
 
+from kbcheck.errors import KbcheckError
 from kbcheck.files.decoding import UndecodableError, decode, split_lines
-from kbcheck.files.history import Renames
-from kbcheck.files.paths import composed, is_within, parent, relative_to, resolve, tidy_path, upwards
+from kbcheck.files.history import Rename, find_renames
+from kbcheck.files.paths import (
+    composed,
+    is_within,
+    join,
+    name_of,
+    parent,
+    relative_to,
+    resolve,
+    tidy_path,
+    upwards,
+)
 from kbcheck.fix.edit import EditableText, Splice
 from kbcheck.fix.safe import Mended, Version, is_safe
-from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.fleet import Fleet, baseline_path
 from kbcheck.fleet.gold import as_written, find_gold_paths, read_gold
 from kbcheck.fleet.gold_editing import answer_text
 from kbcheck.fleet.layout import base_of, is_note_name, path_in_base, stem_of, without_suffix
-from kbcheck.linting.page_links import LinkedFiles, PageUrls, is_url, page_of, relative_link, url_spellings
+from kbcheck.limits import MAX_NOTE_BYTES
+from kbcheck.linting.page_links import LinkedFiles, PageUrls, page_of, relative_link, url_names, url_spellings
 from kbcheck.linting.rule import LintContext
-from kbcheck.linting.wikilinks import NoteNames
+from kbcheck.linting.sites import read_text, site_of
+from kbcheck.linting.wikilinks import NoteNames, likeliest
 from kbcheck.note.links import links_to_any_file
 from kbcheck.note.markdown import MarkdownSpans
 from kbcheck.note.model import FileLink, Link, Note
 from kbcheck.note.parse import parse_note
+from kbcheck.note.words import tokens
 
 WIKI_LINK, FILE_LINK, GOLD_ROW = "E01", "K12", "K08"
 
@@ -33,6 +49,100 @@ MayEdit = Callable[[str, str, str], bool]
 _WIKI_TARGET = r"!?\[\[\s*([^|#^\]]*?)\s*(?:\\?\||[#^\]])"
 _DEFINED_LABEL = r" {0,3}\[([^|#\]]+)(?:[|#][^\]]*)?\]:"
 _SITE_ROOT = r"@?/"
+
+# The share of its own words that a renamed note keeps. Where its names show nothing, it keeps nearly all.
+_MOST, _NEARLY_ALL = 0.5, 0.9
+
+# By each path that is gone, composed (NFC) as links and gold rows are. `new` is the file that it has become.
+Renames = dict[str, Rename]
+
+
+def true_renames(fleet: Fleet) -> Renames:
+    """Return git's renames, less those of notes that only share a template. The latest comes last."""
+    repository, snapshot = fleet.workspace.repository, fleet.snapshot
+    if repository is None:
+        return {}
+    likeness = _Likeness(fleet)
+    ends: dict[str, Rename | None] = {}
+    for rename in reversed(find_renames(repository, snapshot, fleet.paths.values(), fleet.is_note)):
+        last = rename if snapshot.has(rename.new) else ends.get(rename.new)
+        is_true = last and (not fleet.is_note(rename.old) or likeness.is_same_note(rename, last.new))
+        ends.setdefault(rename.old, rename._replace(new=last.new) if last and is_true else None)
+        if last and not is_true and rename.after is None:
+            old, new = map(fleet.workspace.shown, rename[:2])
+            fleet.workspace.notice(
+                f"{new} may be a new note and not {old} renamed, so no link is moved to it"
+            )
+    return {composed(old): end for old, end in reversed(ends.items()) if end and not snapshot.has(old)}
+
+
+class _Likeness:
+    """Judges a note by the lines that no note of another name has, so that a template counts for nothing."""
+
+    def __init__(self, fleet: Fleet) -> None:
+        self._fleet = fleet
+
+    def is_same_note(self, rename: Rename, now_at: str) -> bool:
+        fleet = self._fleet
+        after = fleet.workspace.commit(rename.after) if rename.after else fleet.snapshot
+        try:
+            old = Version.of(fleet, fleet.workspace.commit(rename.before).read(rename.old, MAX_NOTE_BYTES))
+            new = Version.of(fleet, after.read(rename.new, MAX_NOTE_BYTES))
+        except (KbcheckError, UndecodableError):
+            return False
+        names = {_page_name(path) for path in (rename.old, rename.new, now_at)}
+        had, has = self._own_words(old, names), self._own_words(new, names)
+        keeps_name = _page_name(rename.old) == _page_name(rename.new)
+        old_naming, new_naming = (
+            self._words(f"{rename.old} {old.note.title}"),
+            self._words(f"{rename.new} {new.note.title}"),
+        )
+        # A word that named the old note and does not name the new one must still be what the text is about.
+        subject = [word for word in old_naming - new_naming if had[word]]
+        if any(has[word] <= had[word] * _MOST for word in subject):
+            return False
+        title_line = old.text.lines[old.note.title_line - 1]
+        keeps_title = (
+            bool(old.note.title) and old.note.title == new.note.title and self._is_own(title_line, names)
+        )
+        if not had:
+            return keeps_name or keeps_title
+        kept = len(had.keys() & has.keys()) / len(had)
+        is_named_by_title = not self._words(old.note.title).isdisjoint(
+            self._words(f"{rename.old} {rename.new}")
+        )
+        if subject or keeps_name or (keeps_title and is_named_by_title):
+            return kept > _MOST
+        terms = {key.term for key in old.note.keys}
+        return kept >= _NEARLY_ALL and len(terms - {key.term for key in new.note.keys}) <= len(terms) * _MOST
+
+    def _own_words(self, version: Version, names: set[str]) -> Counter[str]:
+        """Count the words of the note's own lines, its title aside."""
+        lines = (
+            line for number, line in enumerate(version.text.lines, 1) if number != version.note.title_line
+        )
+        text = " ".join(line for line in lines if self._is_own(line, names))
+        return Counter(word for word in tokens(text) if word not in self._fleet.stopwords)
+
+    def _words(self, text: str) -> set[str]:
+        return set(tokens(text)) - self._fleet.stopwords
+
+    def _is_own(self, line: str, names: set[str]) -> bool:
+        return self._holders.get(line.strip(), set()) <= names
+
+    @cached_property
+    def _holders(self) -> dict[str, set[str]]:
+        """The names of the notes that have each line. A page's versions and translations share a name."""
+        holders: dict[str, set[str]] = {}
+        for path in self._fleet.paths.values():
+            name = _page_name(path)
+            for line in self._fleet.lines(path):
+                holders.setdefault(line.strip(), set()).add(name)
+        return holders
+
+
+def _page_name(path: str) -> str:
+    return name_of(page_of(path))
 
 
 class _Retarget(NamedTuple):
@@ -45,8 +155,8 @@ class _Retarget(NamedTuple):
 
 
 def follow_renames(fleet: Fleet, renames: Renames, may_edit: MayEdit) -> dict[str, Mended]:
-    """The edited files, by path."""
-    if not renames.now_at:
+    """Return the edited files by path, and give a notice for each file that is left to the user."""
+    if not renames:
         return {}
     links = _LinkMender(fleet, renames)
     wanted = {path: list(links.retargets(note_id)) for note_id, path in fleet.paths.items()}
@@ -54,7 +164,7 @@ def follow_renames(fleet: Fleet, renames: Renames, may_edit: MayEdit) -> dict[st
         wanted[path] = list(_gold_retargets(fleet, renames, path))
     mended = {}
     for path, retargets in wanted.items():
-        retargets = [one for one in retargets if may_edit(one.code, path, one.target)]
+        retargets = [retarget for retarget in retargets if may_edit(retarget.code, path, retarget.target)]
         if retargets and (edited := _edited(fleet, path, retargets)):
             mended[path] = edited
         elif retargets:
@@ -62,18 +172,55 @@ def follow_renames(fleet: Fleet, renames: Renames, may_edit: MayEdit) -> dict[st
                 f"{fleet.workspace.shown(path)}:{retargets[0].line}: `{retargets[0].text}` cannot be "
                 "written here as it is; update this file by hand"
             )
+    for rename in renames.values():
+        if fleet.is_note(rename.old) and fleet.id_at(rename.new) in fleet.paths:
+            _notice_stale_settings(fleet, rename)
     return mended
 
 
+_SETTINGS_FILE = r"(?!package).*\.(?:ya?ml|toml|json|[cm]?[jt]s)|\.pages"
+_SETTINGS_FOLDERS = ("", "config/_default", ".vitepress", "_data", "data")
+
+
+def _notice_stale_settings(fleet: Fleet, rename: Rename) -> None:
+    """Name each line that still has the old path in a site's settings, such as mkdocs.yml or sidebars.js."""
+    snapshot, site = fleet.snapshot, site_of(fleet.snapshot, rename.new)
+    root = site.root_of(rename.new) if site else fleet.bases[base_of(fleet.id_at(rename.new) or "")].directory
+    beside_site = (join(site.directory if site else "", folder) for folder in _SETTINGS_FOLDERS)
+    for folder in dict.fromkeys((*beside_site, *upwards(parent(rename.old)))):
+        old, new = (_mention(path, (root or "", folder)) for path in rename[:2])
+        for name in sorted(snapshot.listing(folder).files):
+            if re.fullmatch(_SETTINGS_FILE, name) and (path := join(folder, name)) != baseline_path(fleet):
+                for number, line in enumerate(split_lines(read_text(snapshot, path)), 1):
+                    # A line with both paths is a redirect.
+                    if (stale := re.search(old, line)) and not re.search(new, line):
+                        fleet.workspace.notice(
+                            f"{fleet.workspace.shown(path)}:{number}: `{stale[0]}` is now "
+                            f"{fleet.workspace.shown(rename.new)}; update this file by hand"
+                        )
+
+
+def _mention(path: str, folders: tuple[str, ...]) -> str:
+    """Return a pattern for the path, or for its id or URL, written from any of these folders."""
+    files = {relative_to(path, folder) for folder in folders if is_within(path, folder)}
+    pages = {form for file in files for form in (without_suffix(file), page_of(file)) if form}
+    pages |= {"/".join(url_names(part)[1] for part in page.split("/")) for page in pages}
+    # A single word is a path only between quotes or slashes.
+    words = {page for page in pages if "/" not in page}
+    forms = [re.escape(form) for form in files | pages - words]
+    forms += [rf"""(?<=["'/]){re.escape(word)}(?=["'/]|$)""" for word in words]
+    return rf"(?<![\w.-])(?<![\w-]/)(?:{'|'.join(forms)})(?![\w.-]|/\w)" if forms else "(?!)"
+
+
 def _edited(fleet: Fleet, path: str, retargets: list[_Retarget]) -> Mended | None:
-    """None if the file would no longer read as it did, as where a comma lands in a CSV cell."""
+    """Return None if the file would no longer read as it did, as where a comma lands in a CSV cell."""
     old = fleet.snapshot.read(path)
     try:
         decoded = decode(old)  # a gold file need not be UTF-8
         document = EditableText(decoded.text.encode())
         splices = [
-            Splice(document.offset(one.line, one.column), document.offset(one.line, one.end_column), one.text)
-            for one in retargets
+            Splice(document.offset(line, column), document.offset(line, end_column), text)
+            for _, line, column, end_column, text, _ in retargets
         ]
         data = decoded.encode(document.spliced(splices).decode())
     except (UndecodableError, UnicodeEncodeError):
@@ -86,8 +233,8 @@ def _edited(fleet: Fleet, path: str, retargets: list[_Retarget]) -> Mended | Non
     ):
         return None
     steps = [
-        (one.code, f"`{document.text[start:end]}` is now `{text}`")
-        for one, (start, end, text) in zip(retargets, splices, strict=True)
+        (retarget.code, f"`{document.text[start:end]}` is now `{text}`")
+        for retarget, (start, end, text) in zip(retargets, splices, strict=True)
     ]
     return Mended(data, list(dict.fromkeys(steps)))
 
@@ -105,13 +252,12 @@ def _gold_retargets(fleet: Fleet, renames: Renames, path: str) -> Iterator[_Reta
     if not unknown:
         return
     lines = split_lines(decode(fleet.snapshot.read(path)).text)
-    by_id = {fleet.id_at(old): new for old, new in renames.now_at.items()}
+    by_id = {fleet.id_at(old): rename.new for old, rename in renames.items()}
     # A base that was itself renamed gives its old notes no id, but an id is the end of its note's path.
     by_ending = {
-        "/".join(parts[start:]): new
-        for old, new in renames.now_at.items()
-        for parts in [old.split("/")]
-        for start in range(len(parts) - 1)
+        old.split("/", depth)[-1]: rename.new
+        for old, rename in renames.items()
+        for depth in range(old.count("/"))
     }
     for _, old_id, (line, column, end_column) in unknown:
         written = tidy_path(lines[line - 1][column - 1 : end_column - 1])
@@ -126,114 +272,171 @@ class _LinkMender:
     def __init__(self, fleet: Fleet, renames: Renames) -> None:
         self._fleet = fleet
         self._renames = renames
-        view = LintContext(fleet)
-        self._names: NoteNames = view.shared(NoteNames)
-        self._files = view.shared(LinkedFiles)
-        self._urls = PageUrls(view)
+        self._now = LintContext(fleet)
+        self._files = self._now.shared(LinkedFiles)
+        # With an empty note at each old path, the linter's own rules say where a link used to lead.
+        self._before = LintContext(fleet.patched({old: b"" for old in renames if fleet.is_note(old)}))
         self._former: dict[str, list[str]] = {}  # the latest first
-        for old, new in reversed(renames.now_at.items()):
-            self._former.setdefault(new, []).append(old)
+        for old, rename in reversed(renames.items()):
+            self._former.setdefault(rename.new, []).append(old)
 
     def retargets(self, note_id: str) -> Iterator[_Retarget]:
         note = self._fleet.note(note_id)
         by_old_name = {}
         for link in note.links:
-            if link.target and not self._names.resolve(note_id, link.target):
-                for retarget in self._wiki_link(note_id, link):
-                    by_old_name[link.target.casefold()] = retarget
-                    yield retarget
+            if link.target and (retarget := self._wiki_link(note_id, link)):
+                by_old_name[link.target.casefold()] = retarget
+                yield retarget
         if by_old_name and note.file_links:
             yield from _definition_labels(self._fleet.lines(self._fleet.paths[note_id]), note, by_old_name)
-        yield from self._file_links(note_id, note)
+        yield from self._file_links(note_id)
 
-    def _wiki_link(self, note_id: str, link: Link) -> Iterator[_Retarget]:
-        fleet, path = self._fleet, self._fleet.paths[note_id]
-        before, names_before = self._before
-        sources = filter(None, map(fleet.id_at, [path, *self._former.get(path, ())]))
-        found = next(filter(None, (names_before.resolve(source, link.target) for source in sources)), [])
-        targets = {self._renames.now_at.get(before.paths[one], before.paths[one]) for one in found}
-        if len(targets) != 1 or (meant := fleet.id_at(target := targets.pop())) is None:
-            return
-        written = re.compile(_WIKI_TARGET).match(fleet.lines(path)[link.line - 1], link.column - 1)
+    def _origins(self, note_id: str) -> list[str]:
+        """Return the note's path, and then those that it had."""
+        path = self._fleet.paths[note_id]
+        return [path, *self._former.get(path, ())]
+
+    def _now_at(self, path: str) -> str:
+        return self._renames[path].new if path in self._renames else path
+
+    def _meant(
+        self, note_id: str, written: str, targets: Callable[[LintContext, str], list[str]]
+    ) -> str | None:
+        """Return where the file that a link led to is now, if the link no longer leads there."""
+        fleet, now = self._fleet, targets(self._now, note_id)
+        for origin in self._origins(note_id):
+            if (source := fleet.id_at(origin)) is None or source not in self._before.fleet.paths:
+                continue
+            paths = targets(self._before, source)
+            old = likeliest(origin, list({self._now_at(path): path for path in paths}.values()))
+            if old is None or [self._now_at(old)] == now:
+                continue
+            # A link that still leads somewhere may have been written since, and mean just that.
+            rename = self._renames.get(origin) or self._renames.get(old)
+            if not now or (rename and self._was_written(rename.before, origin, written)):
+                return self._now_at(old)
+        return None
+
+    def _was_written(self, commit: str, path: str, written: str) -> bool:
+        snapshot = self._fleet.workspace.commit(commit)
+        if not snapshot.has(path):
+            return False
+        note = parse_note(snapshot.read(path, MAX_NOTE_BYTES), self._fleet.settings.reading)
+        return written in (*(link.target for link in note.links), *(link.path for link in note.file_links))
+
+    def _wiki_link(self, note_id: str, link: Link) -> _Retarget | None:
+        def targets(context: LintContext, source: str) -> list[str]:
+            return [
+                context.fleet.paths[other] for other in context.shared(NoteNames).resolve(source, link.target)
+            ]
+
+        fleet, target = self._fleet, self._meant(note_id, link.target, targets)
+        if target is None or (meant := fleet.id_at(target)) is None:
+            return None
+        written = re.compile(_WIKI_TARGET).match(
+            fleet.lines(fleet.paths[note_id])[link.line - 1], link.column - 1
+        )
         for text in _wiki_spellings(note_id, link.target, meant):
-            if (
-                written
-                and not re.search(r"[|#^\[\]]", text)
-                and self._names.resolve(note_id, text) == [meant]
-            ):
-                yield _Retarget(WIKI_LINK, link.line, written.start(1) + 1, written.end(1) + 1, text, target)
-                return
+            is_right = self._now.shared(NoteNames).resolve(note_id, text) == [meant]
+            if written and is_right and not re.search(r"[|#^\[\]]", text):
+                return _Retarget(WIKI_LINK, link.line, written.start(1) + 1, written.end(1) + 1, text, target)
+        return None
 
-    @cached_property
-    def _before(self) -> tuple[Fleet, NoteNames]:
-        """The fleet with an empty note at each old path, so that links are resolved by the linter's rules."""
-        fleet = self._fleet
-        before = fleet.patched({old: b"" for old in self._renames.now_at if fleet.is_note(old)})
-        return before, NoteNames(LintContext(before))
-
-    @cached_property
-    def _urls_before(self) -> PageUrls:
-        return PageUrls(LintContext(self._before[0]))
-
-    def _file_links(self, note_id: str, note: Note) -> Iterator[_Retarget]:
-        fleet, path = self._fleet, self._fleet.paths[note_id]
-        links = list(note.file_links)
-        origins = [path, *self._former.get(path, ())]
+    def _file_links(self, note_id: str) -> Iterator[_Retarget]:
+        fleet, origins = self._fleet, self._origins(note_id)
+        path, links = origins[0], self._files.links_in(note_id)
         is_as_committed = False
         if len(origins) > 1:
-            links = _links_to_any_file(fleet, fleet.snapshot.read(path))
-            if path in self._renames.committed:
-                old, data = self._renames.committed[path]
+            every_link = _links_to_any_file(fleet, fleet.snapshot.read(path))
+            links = [link for link in every_link if link in links or not link.is_ref]
+            if (rename := self._renames[origins[1]]).after is None:
+                committed = _links_to_any_file(fleet, fleet.workspace.commit(rename.before).read(rename.old))
                 # While nobody has touched them, they mean what they did, even those that find another file.
-                is_as_committed = [one.path for one in _links_to_any_file(fleet, data)] == [
-                    one.path for one in links
-                ]
-                origins = [old] if is_as_committed else origins
+                is_as_committed = [link.path for link in committed] == [link.path for link in every_link]
+                origins = [origins[1]] if is_as_committed else origins
         for link in links:
-            if is_as_committed or not fleet.snapshot.has(resolve(parent(path), link.path)):
-                retargets = list(self._file_link(note_id, origins, link))
-                yield from retargets or (self._url(path, origins, link) if is_url(link.path) else ())
+            is_url = self._files.is_url(note_id, link)
+            if link.is_ref and not is_url:
+                spellings = self._ref(note_id, link)
+            elif is_as_committed or not fleet.snapshot.has(resolve(parent(path), link.path)):
+                spellings = self._by_path(note_id, origins, link)
+                if is_url or link.form == "html":
+                    spellings = chain(spellings, self._by_url(path, origins, link))
+            else:
+                continue
+            for text, target in islice(spellings, 1):
+                yield _Retarget(
+                    FILE_LINK, *link.span, _escaped(text, fleet.lines(path)[link.line - 1], link), target
+                )
 
-    def _url(self, path: str, origins: list[str], link: FileLink) -> Iterator[_Retarget]:
-        """A link by URL keeps the folder that it starts from."""
-        if self._urls.resolve(path, link.path) is not None:
+    def _ref(self, note_id: str, link: FileLink) -> Iterator[tuple[str, str]]:
+        """Yield new texts for a Hugo `ref`, each with its file. The one most like the old text is first."""
+        target = self._meant(note_id, link.path, partial(_file_targets, link))
+        if target is None:
+            return
+        is_by_file = is_note_name(link.path) and page_of(link.path) != without_suffix(link.path)
+        page = target if is_by_file else page_of(target) + link.path.removeprefix(without_suffix(link.path))
+        from_above = [relative_to(page, folder) for folder in upwards(parent(page))]
+        texts = [*from_above, *(f"/{text}" for text in from_above)]
+        if link.path.startswith("."):
+            texts.insert(
+                0, relative_link(page, parent(self._fleet.paths[note_id]), link.path.startswith("./"))
+            )
+        elif "/" in link.path:
+            texts.sort(key=lambda text: (text.startswith("/") != link.path.startswith("/"), "/" not in text))
+        for text in texts:
+            if self._files.resolve(note_id, link._replace(path=text)) == [target]:
+                yield text, target
+
+    def _by_url(self, path: str, origins: list[str], link: FileLink) -> Iterator[tuple[str, str]]:
+        """Yield new texts for a link by URL, which keeps the folder that it starts from."""
+        urls = self._now.shared(PageUrls)
+        if urls.resolve(path, link.path) is not None:
             return
         for origin in origins:
-            if (old := self._urls_before.resolve(origin, link.path)) is None:
+            if (old := self._before.shared(PageUrls).resolve(origin, link.path)) is None:
                 continue
-            now_at = self._renames.now_at
             # A folder stands for its index page.
-            target = next((new for was, new in now_at.items() if old in (was, page_of(was))), old)
+            target = next(
+                (rename.new for was, rename in self._renames.items() if old in (was, page_of(was))), old
+            )
             for text in url_spellings(link.path, (origin, old), (path, target)):
-                if self._urls.resolve(path, text) in (target, page_of(target)):
-                    line = self._fleet.lines(path)[link.line - 1]
-                    yield _Retarget(FILE_LINK, *link[1:], _escaped(text, line, link), target)
-                    return
+                if urls.resolve(path, text) in (target, page_of(target)):
+                    yield text, target
 
-    def _file_link(self, note_id: str, origins: list[str], link: FileLink) -> Iterator[_Retarget]:
+    def _by_path(self, note_id: str, origins: list[str], link: FileLink) -> Iterator[tuple[str, str]]:
+        """Yield the new text for a link by path, if it needs one."""
         fleet, path = self._fleet, self._fleet.paths[note_id]
-        root = found[0] if (found := re.match(_SITE_ROOT, link.path)) else ""
+        root = opening[0] if (opening := re.match(_SITE_ROOT, link.path)) else ""
         beside = [] if root else [parent(origin) for origin in origins]
         # Sites also read a path from the top of their content, which is some folder above.
-        is_from_top = not link.path.startswith(".") and not self._files.resolve(note_id, link.path)
+        is_from_top = not link.path.startswith(".") and not self._files.resolve(note_id, link)
         above = [folder for origin in origins for folder in upwards(parent(origin))] if is_from_top else []
         for at, folder in enumerate([*beside, *above]):
-            old = resolve(folder, link.path.removeprefix(root))
-            if target := self._renames.now_at.get(old, old if fleet.snapshot.has(old) else None):
+            target = self._now_at(resolve(folder, link.path.removeprefix(root)))
+            if fleet.snapshot.has(target):
                 if at >= len(beside) and is_within(target, folder):
                     text = root + relative_to(target, folder)
                 else:
                     text = relative_link(target, parent(path), link.path.startswith("./"))
                 if composed(text) != link.path and resolve(parent(path), link.path) != target:
-                    line = fleet.lines(path)[link.line - 1]
-                    yield _Retarget(FILE_LINK, *link[1:], _escaped(text, line, link), target)
+                    yield text, target
                 return
+        # A vault finds a file by its name alone.
+        if not self._files.is_url(note_id, link) and (
+            meant := self._meant(note_id, link.path, partial(_file_targets, link))
+        ):
+            yield relative_link(meant, parent(path)), meant
+
+
+def _file_targets(link: FileLink, context: LintContext, source: str) -> list[str]:
+    return context.shared(LinkedFiles).resolve(source, link)
 
 
 def _definition_labels(
     lines: list[str], note: Note, by_old_name: dict[str, _Retarget]
 ) -> Iterator[_Retarget]:
-    """Foam backs `[[dns]]` with a line `[dns]: dns.md`, so the two names change together."""
+    """Yield the label of each line `[dns]: dns.md`, which backs `[[dns]]` in Foam and changes with it."""
     text = "\n".join(lines).casefold()
     for link in note.file_links:
         label = re.match(_DEFINED_LABEL, lines[link.line - 1])
@@ -251,7 +454,7 @@ def _links_to_any_file(fleet: Fleet, data: bytes) -> list[FileLink]:
 
 
 def _wiki_spellings(source: str, written: str, meant: str) -> Iterator[str]:
-    """Ways to link to the note, starting with the one that is most like the old link."""
+    """Yield ways to link to the note, starting with the one that is most like the old link."""
     if base_of(source) != base_of(meant):
         return
     suffix = meant.removeprefix(without_suffix(meant)) if is_note_name(written) else ""
@@ -260,11 +463,15 @@ def _wiki_spellings(source: str, written: str, meant: str) -> Iterator[str]:
     if "/" not in written:
         yield stem_of(meant) + suffix
     yield without_suffix(path_in_base(meant)) + suffix
+    yield f"/{without_suffix(path_in_base(meant))}{suffix}"
 
 
 def _escaped(text: str, line: str, link: FileLink) -> str:
-    """A space or a bracket would end the link, unless it stands between `<` and `>`."""
+    """Return the text as it can stand in the link, which a space or a bracket would end."""
+    if link.is_ref:
+        is_bare = not line[: link.column - 1].endswith(('"', "`"))
+        return f'"{text}"' if is_bare and not re.fullmatch(r"\w[\w.-]*", text) else text
     if re.search("%[89A-Fa-f]", line[link.column - 1 : link.end_column - 1]):
         return quote(text, safe="/@", errors="surrogateescape")
     unsafe = r"[<>#?%]" if line[: link.column - 1].endswith("<") else r"[\s()<>#?%|]"
-    return re.sub(unsafe, lambda found: quote(found[0]), text)
+    return re.sub(unsafe, lambda mark: quote(mark[0]), text)

@@ -7,16 +7,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from kbcheck.files.history import find_renames
 from kbcheck.fix.edit import as_on_disk, file_changes
 from kbcheck.fix.plan import plan_fleet
-from kbcheck.fix.renames import FILE_LINK, MayEdit, follow_renames
+from kbcheck.fix.renames import FILE_LINK, MayEdit, follow_renames, true_renames
 from kbcheck.fix.result import KEYLESS, EditImpact, FileChange, Plan, SuggestOptions
 from kbcheck.fix.safe import REPEATED, UNREAD, Mended, mend_notes
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.registry import RULES
-from kbcheck.linting.rule import LintContext, LintFinding
+from kbcheck.linting.rule import Finding, LintContext
 from kbcheck.linting.selection import Selection
 from kbcheck.linting.targets import DISK, LintRequest, open_targets
 
@@ -24,11 +23,11 @@ from kbcheck.linting.targets import DISK, LintRequest, open_targets
 class FleetScope(NamedTuple):
     fleet: Fleet
     note_ids: list[str]
-    findings: list[LintFinding]
+    findings: list[Finding]
 
 
 def fleets_in_scope(
-    request: LintRequest, findings: Sequence[LintFinding], notices: list[str]
+    request: LintRequest, findings: Sequence[Finding], notices: list[str]
 ) -> Iterator[FleetScope]:
     with ExitStack() as stack:
         for workspace, targets in open_targets(stack, request.paths, request.source):
@@ -65,7 +64,7 @@ class SafeFixes(NamedTuple):
     effect: EditImpact
 
 
-def safe_fixes(request: LintRequest, findings: Sequence[LintFinding], notices: list[str]) -> list[SafeFixes]:
+def safe_fixes(request: LintRequest, findings: Sequence[Finding], notices: list[str]) -> list[SafeFixes]:
     """`findings` are the request's."""
     fixable = [finding for finding in findings if finding.code in (REPEATED, UNREAD)]
     fixes = []
@@ -74,9 +73,7 @@ def safe_fixes(request: LintRequest, findings: Sequence[LintFinding], notices: l
         mended = {fleet.paths[note_id]: one for note_id, one in by_id.items()}
         rekeyed = {path: one.data for path, one in mended.items()}
         may_edit = _scope_of_renames(fleet, note_ids, request, findings)
-        renames = find_renames(
-            fleet.workspace.repository, fleet.snapshot, fleet.paths.values(), fleet.is_note
-        )
+        renames = true_renames(fleet)
         retargeted = follow_renames(fleet.patched(rekeyed), renames, may_edit)
         if request.source.kind != DISK and retargeted:
             # A hook has read git's index, and these files were not all among those that it was given.
@@ -98,7 +95,7 @@ def safe_fixes(request: LintRequest, findings: Sequence[LintFinding], notices: l
 
 
 def _scope_of_renames(
-    fleet: Fleet, note_ids: Sequence[str], request: LintRequest, findings: Sequence[LintFinding]
+    fleet: Fleet, note_ids: Sequence[str], request: LintRequest, findings: Sequence[Finding]
 ) -> MayEdit:
     """A rename is followed from either end: naming the note is enough, and so is naming what points to it."""
     named = {fleet.paths[note_id] for note_id in note_ids}
@@ -115,7 +112,7 @@ def _scope_of_renames(
     return may_edit
 
 
-def suggest(options: SuggestOptions, findings: Sequence[LintFinding], notices: list[str]) -> list[Plan]:
+def suggest(options: SuggestOptions, findings: Sequence[Finding], notices: list[str]) -> list[Plan]:
     """`findings` are those of the options' lint request."""
     scopes = fleets_in_scope(options.lint, findings, notices)
     return [_plan(scope, options) for scope in scopes if scope.note_ids]

@@ -21,7 +21,7 @@ from kbcheck.fix.unread import (
 )
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.linting.linter import lint_files
-from kbcheck.linting.rule import LintContext, LintFinding
+from kbcheck.linting.rule import Finding, LintContext
 from kbcheck.linting.rules.unread import SPACED_TAGS
 from kbcheck.linting.sites import Site, included_names, is_published, is_site, site_of
 from kbcheck.linting.targets import LintRequest
@@ -128,7 +128,7 @@ class Mended(NamedTuple):
 
 def mend_notes(
     fleet: Fleet,
-    findings: Iterable[LintFinding],
+    findings: Iterable[Finding],
     request: LintRequest,
     codes: Collection[str],
     is_bold: bool = False,
@@ -137,7 +137,7 @@ def mend_notes(
     mended: dict[str, Mended] = {}
     current = fleet
     for _ in range(_MOST_ROUNDS):
-        by_note: dict[str, list[LintFinding]] = {}
+        by_note: dict[str, list[Finding]] = {}
         for finding in findings:
             if finding.code in codes and finding.note_id and finding.note_id in fleet.paths:
                 by_note.setdefault(finding.note_id, []).append(finding)
@@ -171,7 +171,7 @@ def _repeats(key: Key, earlier: Key, stopwords: frozenset[str]) -> bool:
     return is_true_repeat(*texts, stopwords) and is_written_alike(*texts, stopwords)
 
 
-def _mend_once(fleet: Fleet, note_id: str, findings: list[LintFinding], is_bold: bool) -> Mended | None:
+def _mend_once(fleet: Fleet, note_id: str, findings: list[Finding], is_bold: bool) -> Mended | None:
     """Return the first mend that passes the check."""
     path, note = fleet.paths[note_id], fleet.note(note_id)
     if note.faults:
@@ -184,7 +184,7 @@ def _mend_once(fleet: Fleet, note_id: str, findings: list[LintFinding], is_bold:
 
 
 def _mends(
-    fleet: Fleet, path: str, before: Version, findings: list[LintFinding], is_bold: bool
+    fleet: Fleet, path: str, before: Version, findings: list[Finding], is_bold: bool
 ) -> Iterator[Mended]:
     for cause, summary, splices in _unread_mends(*before, findings, is_bold):
         if splices:
@@ -195,7 +195,7 @@ def _mends(
 
 
 def _unread_mends(
-    document: EditableText, note: Note, findings: list[LintFinding], is_bold: bool
+    document: EditableText, note: Note, findings: list[Finding], is_bold: bool
 ) -> Iterator[tuple[str, str, list[Splice]]]:
     """Yield each cause with its summary and its mend, in the order to try them."""
     places = {

@@ -13,7 +13,7 @@ from kbcheck.limits import MAX_SETTINGS_BYTES
 from kbcheck.note import unread
 from kbcheck.note.front_matter import FIELD_SEPARATOR, HASH_COMMENT, YAML, are_hashtags, find_block
 from kbcheck.note.key_lists import find_near_label
-from kbcheck.note.model import SEARCH_FOR, Note, ParseIssue
+from kbcheck.note.model import SEARCH_FOR, Note, ParseError
 
 _SHIELD = r"(?:<!--|\{/\*)\s*prettier-ignore(?:-start)?\s*(?:-->|\*/\})"
 _WRAPS = rb"""(?m)^(?![ \t]*(?:#|//)).*?proseWrap["']?[ \t]*[:=]\s*["']?always"""
@@ -62,7 +62,7 @@ _PORTUGUESE_LABEL = "**Buscar por:**"
 _NARROWEST_WRAP = 40
 
 
-def mend(document: EditableText, note: Note, issue: ParseIssue) -> list[Splice]:
+def mend(document: EditableText, note: Note, issue: ParseError) -> list[Splice]:
     """Nothing where there is no sure way."""
     start, end = document.offset(issue.line, issue.column), document.offset(issue.line, issue.end_column)
     newline = document.newline
@@ -90,7 +90,7 @@ def _words_end(document: EditableText, offset: int) -> int:
     return offset
 
 
-def _run_of(document: EditableText, note: Note, first: ParseIssue) -> list[ParseIssue]:
+def _run_of(document: EditableText, note: Note, first: ParseError) -> list[ParseError]:
     """The remarks of this cause on the lines that follow each other from this one."""
     run = [first]
     for issue in note.unread:
@@ -101,7 +101,7 @@ def _run_of(document: EditableText, note: Note, first: ParseIssue) -> list[Parse
     return run
 
 
-def _joined(document: EditableText, run: list[ParseIssue]) -> list[Splice]:
+def _joined(document: EditableText, run: list[ParseError]) -> list[Splice]:
     start = _words_end(document, document.offset(run[0].line))
     line = head = document.lines[document.position(start)[0] - 1].rstrip()
     previous, has_keys = line, any(map(str.isalnum, line.partition(":")[2]))
@@ -123,7 +123,7 @@ def _joined(document: EditableText, run: list[ParseIssue]) -> list[Splice]:
     return [Splice(start, document.end_of(last.line) - len(rest), line[len(head) :] + tail)]
 
 
-def _separated(document: EditableText, issue: ParseIssue) -> Splice:
+def _separated(document: EditableText, issue: ParseError) -> Splice:
     start, end = document.offset(issue.line, issue.column), document.offset(issue.line, issue.end_column)
     text, quote = document.text[start:end], document.text[start - 1]
     mark = issue.detail.strip()
@@ -148,7 +148,7 @@ def _relabelled(document: EditableText, number: int) -> list[Splice]:
     return [Splice(document.offset(number), end, f"{right} " if keys else right)]
 
 
-def _moved(document: EditableText, note: Note, issue: ParseIssue, keys: str) -> list[Splice]:
+def _moved(document: EditableText, note: Note, issue: ParseError, keys: str) -> list[Splice]:
     line = document.lines[issue.line - 1]
     if ":" not in line[: issue.column - 1] and not (issue.column > 1 and find_near_label(line)):
         return []  # the keys are under the label, not beside it
@@ -175,7 +175,7 @@ FIELD_SUMMARIES = {
 }
 
 
-def mend_field(document: EditableText, note: Note, issue: ParseIssue) -> list[Splice]:
+def mend_field(document: EditableText, note: Note, issue: ParseError) -> list[Splice]:
     """Nothing where there is no sure way."""
     if issue.cause == HASH_COMMENT:
         return [edit for one in note.unread if one.cause == HASH_COMMENT for edit in _quoted(document, one)]
@@ -197,7 +197,7 @@ def _written_at(document: EditableText, note: Note, line: int, column: int) -> t
     return next((keys, one) for keys in lists for one in keys if one.key.span[:2] == (line, column))
 
 
-def _quoted(document: EditableText, issue: ParseIssue) -> list[Splice]:
+def _quoted(document: EditableText, issue: ParseError) -> list[Splice]:
     """Only hashtags that are a whole value: other words after a `#` may be a remark."""
     before = document.lines[issue.line - 1][: issue.column - 1]
     if not are_hashtags(issue.detail):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from functools import cached_property
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from kbcheck.errors import GoldError
 from kbcheck.files.paths import composed, is_within, join, name_of, relative_to, resolve
@@ -22,7 +23,8 @@ from kbcheck.fleet.layout import (
 )
 from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.settings import CONFIG_NAME
-from kbcheck.note.model import ParseIssue, Span
+from kbcheck.note.model import ParseError, Span
+from kbcheck.spelling import Spellings, nearest
 
 GOLD_NAME = "gold.tsv"
 
@@ -49,7 +51,7 @@ class Gold(NamedTuple):
     rows: tuple[GoldRow, ...]
     skipped: tuple[GoldRow, ...]  # answered only in the private layer or outside the repository
     unknown: tuple[UnknownAnswer, ...]
-    faults: tuple[ParseIssue, ...]
+    faults: tuple[ParseError, ...]
 
 
 def question_key(question: str) -> str:
@@ -133,7 +135,7 @@ def resolve_answer(fleet: Fleet, written: str) -> str:
 
 def require_sound(fleet: Fleet, gold: Gold) -> None:
     """Raise on the first fault: a score over a faulty gold file would be precise and wrong."""
-    problems = [(fault.line, fault.detail) for fault in gold.faults]
+    problems = [(fault.line, fault.reason) for fault in gold.faults]
     if gold.unknown:
         first = gold.unknown[0]
         problems.append((first.row.line, describe_unknown(fleet, first.note_id, "correct or remove the row")))
@@ -157,7 +159,8 @@ def as_written(fleet: Fleet, note_id: str) -> str:
     return path_in_base(note_id) if base is not None and base.directory == fleet.root else note_id
 
 
-def advise_on_unknown(fleet: Fleet, note_id: str) -> str | None:
+def advise_on_unknown(fleet: Fleet, note_id: str, further: str = "") -> str | None:
+    """Return what may have been meant. `further` is a sentence to follow a guess."""
     if (near := nearest_note(fleet, note_id)) is None:
         return None
     base, written = fleet.bases[base_of(near)], as_written(fleet, note_id)
@@ -166,18 +169,22 @@ def advise_on_unknown(fleet: Fleet, note_id: str) -> str | None:
         if fleet.snapshot.has(join(holder, f"{base_of(written)}/{AGENT_CARD}")):
             marker = fleet.workspace.shown(join(fleet.root, base.map_name))
             return f"{marker} makes its whole folder one base, so set `roots: [{holder}]` in {CONFIG_NAME}"
-    return f"did you mean `{as_written(fleet, near)}`?"
+    return f"did you mean `{as_written(fleet, near)}`? {further}".rstrip()
+
+
+_STEMS: WeakKeyDictionary[Fleet, tuple[dict[str, list[str]], Spellings]] = WeakKeyDictionary()
 
 
 def nearest_note(fleet: Fleet, note_id: str) -> str | None:
-    """By file name: whole ids in one folder all look alike."""
-    from kbcheck.spelling import nearest
-
-    by_stem: dict[str, list[str]] = {}
-    for other in fleet.paths:
-        by_stem.setdefault(stem_of(other).lower(), []).append(other)
+    """Return the note with the likest file name. Whole ids in one folder all look alike."""
+    if fleet not in _STEMS:
+        by_stem: dict[str, list[str]] = {}
+        for other in fleet.paths:
+            by_stem.setdefault(stem_of(other).lower(), []).append(other)
+        _STEMS[fleet] = by_stem, Spellings(by_stem)
+    by_stem, spellings = _STEMS[fleet]
     stem = without_suffix(note_id.rpartition("/")[2]).lower()
-    namesakes = by_stem.get(stem) or by_stem.get(nearest(stem, by_stem, _SAME_NAME) or "/")
+    namesakes = by_stem.get(stem) or by_stem.get(spellings.nearest(stem, _SAME_NAME) or "/")
     return (nearest(note_id, namesakes) or namesakes[0]) if namesakes else None
 
 

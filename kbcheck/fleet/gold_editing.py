@@ -75,7 +75,7 @@ def sound_rows(data: bytes, shown: str) -> tuple[WrittenRow, ...]:
     """Return the rows, of which there may be none yet. Raises GoldError if the file is faulty."""
     rows, faults = parse_gold(data)
     if faults and faults[0].cause != "empty":
-        raise GoldError(shown, faults[0].line, faults[0].detail, as_typed=True)
+        raise GoldError(shown, faults[0].line, faults[0].reason, as_typed=True)
     return rows
 
 

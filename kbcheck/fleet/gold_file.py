@@ -26,7 +26,7 @@ from kbcheck.fleet.gold_table import (
     trim,
 )
 from kbcheck.limits import MAX_FILE_BYTES, MAX_GOLD_ROWS, MAX_QUESTION_CHARS
-from kbcheck.note.model import ParseIssue, Span
+from kbcheck.note.model import ParseError, Span
 
 _MAX_LINE_CHARS = 10 * MAX_QUESTION_CHARS
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -46,7 +46,7 @@ class WrittenRow(NamedTuple):
 
 class GoldFile(NamedTuple):
     rows: tuple[WrittenRow, ...]
-    faults: tuple[ParseIssue, ...]  # each `detail` is a whole reason for the user
+    faults: tuple[ParseError, ...]  # each `detail` and `advice` is worded for the user
 
 
 @lru_cache(maxsize=1)  # the linter, the gate and the fixer each ask for the same file
@@ -55,7 +55,9 @@ def parse_gold(data: bytes, cache: Memo | None = None) -> GoldFile:
     if len(data) > MAX_FILE_BYTES:
         return _refused("too-large", f"the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
     if data.startswith(_WORKBOOK_MARKS):
-        return _refused("undecodable", "the file is a workbook; save it as CSV or as tab-separated text")
+        return _refused(
+            "undecodable", "the file is a workbook", advice="save it as CSV or as tab-separated text"
+        )
     try:
         lines = split_lines(decode(data, cache).text)
     except UndecodableError as error:
@@ -68,13 +70,14 @@ def parse_gold(data: bytes, cache: Memo | None = None) -> GoldFile:
     if not gold.rows and not gold.faults:
         return _refused(
             "empty",
-            "the file has no rows; write one as a question, a tab and a note's path, or delete the file",
+            "the file has no rows",
+            advice="write one as a question, a tab and a note's path, or delete the file",
         )
     return gold
 
 
-def _refused(cause: str, detail: str, line: int = 1) -> GoldFile:
-    return GoldFile((), (ParseIssue(cause, detail, line, 1, 1),))
+def _refused(cause: str, detail: str, line: int = 1, advice: str = "") -> GoldFile:
+    return GoldFile((), (ParseError(cause, detail, line, 1, 1, advice),))
 
 
 def _too_many_rows(line: int) -> GoldFile:
@@ -86,12 +89,12 @@ def _read_table(lines: list[str]) -> GoldFile:
     sample = list(islice(table, SAMPLED_ROWS))
     columns, heading_rows = find_columns([row.cells for row in sample])
     rows: list[WrittenRow] = []
-    faults: list[ParseIssue] = []
+    faults: list[ParseError] = []
     for cells, _, _ in chain(sample[heading_rows:], table):
         if len(rows) + len(faults) == MAX_GOLD_ROWS:
             return _too_many_rows(cells[0].line)
         row = _read_row(cells, columns, separator, may_be_title=not rows and not heading_rows)
-        if isinstance(row, ParseIssue):
+        if isinstance(row, ParseError):
             faults.append(row)
         elif row:
             rows.append(row)
@@ -100,7 +103,7 @@ def _read_table(lines: list[str]) -> GoldFile:
 
 def _read_row(
     cells: list[Cell], columns: Columns, separator: str, may_be_title: bool
-) -> WrittenRow | ParseIssue | None:
+) -> WrittenRow | ParseError | None:
     """None for what is no row after all: a comment, or the header again."""
     filled = [cell for cell in cells if cell.written]
     question, answer = _cell_at(cells, columns.question), _answer_cell(cells, columns)
@@ -113,45 +116,46 @@ def _read_row(
             return fault
     answers = _split_answers(answer)
     if not answers:
-        reason = f"the row has no answer; add a {name} and a note's path, or `-` to decline"
+        advice = f"add a {name} and a note's path, or `-` to decline"
         hint = ". If it is a title, start it with `#`" if may_be_title else ""
-        return _fault("no-answer", reason + hint, question)
+        return _fault("no-answer", "the row has no answer", question, advice + hint)
     if separator != TAB and columns.answer < columns.question and _overflows(cells, columns):
-        return _fault("stray-separator", _stray_separator(name), question)
+        return _stray_separator(name, question)
     if len(question.written) > MAX_QUESTION_CHARS:
         reason = f"the question is over the limit of {MAX_QUESTION_CHARS:,} characters"
         return _fault("too-large", reason, question)
     paths = tuple(found for found in answers if found.path not in DECLINES)
     if paths and len(paths) < len(answers):
-        return _fault("mixed-answer", "the row both declines (`-`) and names a note; keep one", answer)
+        return _fault("mixed-answer", "the row both declines (`-`) and names a note", answer, "keep one")
     text = " ".join(filter(None, map(trim, question.unescape(question.written).split("\n"))))
     return WrittenRow(unicodedata.normalize("NFC", text), paths, _span(question))
 
 
-def _misshapen(question: Cell, answer: Cell, filled: list[Cell], separator_name: str) -> ParseIssue | None:
+def _misshapen(question: Cell, answer: Cell, filled: list[Cell], separator_name: str) -> ParseError | None:
     """Why a row lacks a question, or an answer in its place, where the row shows why."""
     if filled[0].written.startswith(_CONFLICT_MARKS):
-        return _fault("conflict", "the line is a merge conflict marker; resolve the conflict", filled[0])
+        return _fault("conflict", "the line is a merge conflict marker", filled[0], "resolve the conflict")
     text = question.written
     has_other_separator = is_answer(text) and any(other in text for other in SEPARATORS)
     if not answer.written and (has_other_separator or ends_with_spaced_answer(text)):
-        reason = f"the question and its answer are not separated by a {separator_name}; put one between them"
-        return _fault("no-separator", reason, question)
+        reason = f"the question and its answer are not separated by a {separator_name}"
+        return _fault("no-separator", reason, question, "put one between them")
     is_path = is_answer(text) and " " not in text
     if not text or (is_path and not answer.written):
         return _fault("no-question", "the row has no question", filled[0])
     if is_path:
-        return _fault("swapped", "the answer stands where the question should; swap them", question)
+        return _fault("swapped", "the answer stands where the question should", question, "swap them")
     if answer.written and any(is_answer(cell.written) for cell in filled[filled.index(answer) :]):
-        return _fault("stray-separator", _stray_separator(separator_name), answer)
+        return _stray_separator(separator_name, answer)
     return None
 
 
-def _stray_separator(name: str) -> str:
-    return (
-        f"the row has a {name} too many; put a question that holds one in double quotes, "
-        "or name the columns `question` and `answer` in a header row"
+def _stray_separator(name: str, cell: Cell) -> ParseError:
+    advice = (
+        "put a question that holds one in double quotes, or name the columns `question` and `answer` "
+        "in a header row"
     )
+    return _fault("stray-separator", f"the row has a {name} too many", cell, advice)
 
 
 def _overflows(cells: list[Cell], columns: Columns) -> bool:
@@ -188,5 +192,5 @@ def _span(cell: Cell) -> Span:
     return Span(cell.line, cell.column, cell.column + len(trim(cell.written.partition("\n")[0])))
 
 
-def _fault(cause: str, detail: str, cell: Cell) -> ParseIssue:
-    return ParseIssue(cause, detail, *_span(cell))
+def _fault(cause: str, detail: str, cell: Cell, advice: str = "") -> ParseError:
+    return ParseError(cause, detail, *_span(cell), advice)

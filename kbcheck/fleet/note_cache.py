@@ -11,7 +11,7 @@ from kbcheck.files.cache import JsonCache
 from kbcheck.files.snapshot import Snapshot
 from kbcheck.limits import MAX_NOTE_BYTES
 from kbcheck.note.header import UNDECODABLE
-from kbcheck.note.model import Field, FileLink, Key, Link, Note, ParseIssue, ParseOptions, Span, Suppression
+from kbcheck.note.model import Field, FileLink, Key, Link, Note, ParseError, ParseOptions, Span, Suppression
 from kbcheck.note.parse import parse_note, unreadable_note
 
 # Beyond this many, notes are loaded again when needed, so that memory does not follow the fleet.
@@ -24,8 +24,8 @@ _ITEM_TYPES: dict[str, Any] = {
     "links": Link,
     "file_links": FileLink,
     "suppressions": Suppression,
-    "unread": ParseIssue,
-    "faults": ParseIssue,
+    "unread": ParseError,
+    "faults": ParseError,
 }
 _LISTS = [(Note._fields.index(name), item) for name, item in _ITEM_TYPES.items()]
 _LABEL = Note._fields.index("label")

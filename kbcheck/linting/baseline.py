@@ -17,7 +17,7 @@ from kbcheck.files.paths import composed, name_of, parent, resolve
 from kbcheck.fleet.fleet import Fleet, baseline_path
 from kbcheck.fleet.layout import pair_off
 from kbcheck.limits import MAX_FILE_BYTES
-from kbcheck.linting.rule import FindingsByFile, LintFinding, plain_subject
+from kbcheck.linting.rule import Finding, FindingsByFile, plain_subject
 
 BASELINE_VERSION = 1
 
@@ -42,7 +42,7 @@ class AcceptedInFile(NamedTuple):
 
 
 def parse_baseline(data: bytes, path: str, cache: Memo | None = None) -> dict[str, AcceptedInFile]:
-    """The records by their path in the snapshot. Raises only ConfigError."""
+    """Return the records by their path in the snapshot. Raises only ConfigError."""
     document = _load_json(data, path, cache)
     version = document.get("version") if isinstance(document, dict) else None
     if type(version) is int and version > BASELINE_VERSION:
@@ -122,6 +122,7 @@ def _is_record(record: Any) -> bool:
     )
 
 
+_NAMES_A_FILE = "W08"  # its subject is a path that git already tracks
 _MARK_CHARS = 8
 _OPENING_CHARS = 400
 # A clue that more records share than this tells none of them apart.
@@ -138,18 +139,20 @@ class Baseline:
     def __init__(self, records: dict[str, AcceptedInFile]) -> None:
         self.records = records
 
-    def sift(self, fleet: Fleet, found: FindingsByFile) -> Sifted:
-        origins = {path: composed(path) for path in found if composed(path) in self.records}
-        if unrecorded := [path for path, findings in found.items() if findings and path not in origins]:
-            origins.update(self._follow_renames(fleet, unrecorded, found, set(origins.values())))
+    def sift(self, fleet: Fleet, by_file: FindingsByFile) -> Sifted:
+        origins = {path: composed(path) for path in by_file if composed(path) in self.records}
+        if unrecorded := [path for path, findings in by_file.items() if findings and path not in origins]:
+            origins.update(self._follow_renames(fleet, unrecorded, by_file, set(origins.values())))
         sifted = Sifted({}, {}, origins)
-        for path, findings in found.items():
+        for path, findings in by_file.items():
             record = self.records[origins[path]].findings if path in origins else ()
-            sifted.fresh[path], sifted.accepted[path] = _split(findings, record)
+            sifted.fresh[path], sifted.accepted[path] = _split(
+                findings, record, bool(findings) and fleet.is_secret(path)
+            )
         return sifted
 
     def vanished(self, fleet: Fleet) -> list[str]:
-        """The paths that have a record and no file."""
+        """Return the paths that have a record and no file."""
         present = {composed(path) for path in fleet.paths.values()}
         snapshot = fleet.snapshot
         return [
@@ -159,17 +162,19 @@ class Baseline:
         ]
 
     def _follow_renames(
-        self, fleet: Fleet, unrecorded: list[str], found: FindingsByFile, taken: set[str]
+        self, fleet: Fleet, unrecorded: list[str], by_file: FindingsByFile, taken: set[str]
     ) -> Iterator[tuple[str, str]]:
         """Give each vanished file's record to the likest of the files that have none."""
         clues = {path: _clues(path, self.records[path]) for path in self.vanished(fleet) if path not in taken}
+        if not clues:
+            return
         suspects: dict[object, list[str]] = {}
         for path, held in clues.items():
             for clue in held:
                 suspects.setdefault(clue, []).append(path)
         likely = []
-        for path in unrecorded if clues else ():
-            record = record_of(fleet, path, found[path])
+        for path in unrecorded:
+            record = record_of(fleet, path, by_file[path])
             own = _clues(path, record)
             telling = (suspects.get(clue, []) for clue in own)
             for old in {old for paths in telling if len(paths) <= _MOST_SUSPECTS for old in paths}:
@@ -178,16 +183,21 @@ class Baseline:
         yield from pair_off((path, old) for _, path, old in sorted(likely)).items()
 
 
-def record_of(fleet: Fleet, path: str, findings: list[LintFinding]) -> AcceptedInFile:
-    accepted = tuple(Accepted(*finding.identity, finding.measure) for finding in findings)
-    note_id = fleet.id_at(path)
-    if note_id not in fleet.paths:
+def record_of(fleet: Fleet, path: str, findings: list[Finding]) -> AcceptedInFile:
+    is_secret, note_id = fleet.is_secret(path), fleet.id_at(path)
+    accepted = tuple(Accepted(*_identity(finding, is_secret), finding.measure) for finding in findings)
+    if is_secret or note_id not in fleet.paths:
         return AcceptedInFile((), accepted)
     note = fleet.note(note_id)
     body = " ".join(key.text for key in note.keys) or " ".join(fleet.lines(path))[:_OPENING_CHARS]
     texts = filter(None, map(plain_subject, (note.title, body)))
     digests = (hashlib.sha256(text.encode("utf-8", "replace")).hexdigest() for text in texts)
     return AcceptedInFile(tuple(digest[:_MARK_CHARS] for digest in digests), accepted)
+
+
+def _identity(entry: Finding | Accepted, is_secret: bool) -> tuple[str, str]:
+    """Return what an entry is known by. The baseline is committed, so it holds no word of a secret file."""
+    return (entry.code, "") if is_secret and entry.code != _NAMES_A_FILE else entry.identity
 
 
 def _clues(path: str, record: AcceptedInFile) -> set[object]:
@@ -200,21 +210,21 @@ def _subjects(record: AcceptedInFile) -> set[tuple[str, str]]:
 
 
 def _is_same_file(new: AcceptedInFile, old: AcceptedInFile) -> bool:
-    """The same title or keys; or, for a file with neither, mostly the same findings."""
+    """Whether they have the same title or keys; or, with neither, mostly the same findings."""
     if new.marks or old.marks:
         return not set(new.marks).isdisjoint(old.marks)
     return not _subjects(old) or 2 * len(_subjects(new) & _subjects(old)) > len(_subjects(old))
 
 
 def _split(
-    findings: list[LintFinding], record: tuple[Accepted, ...]
-) -> tuple[list[LintFinding], list[LintFinding]]:
-    """The new findings and the accepted ones. Each entry accepts one finding, unless that has got worse."""
-    left = Counter(item.identity for item in record)
-    measures = {item.identity: item.measure for item in record}
+    findings: list[Finding], record: tuple[Accepted, ...], is_secret: bool
+) -> tuple[list[Finding], list[Finding]]:
+    """Return the new findings and the accepted ones. An entry accepts one finding, unless that got worse."""
+    left = Counter(_identity(item, is_secret) for item in record)
+    measures = {_identity(item, is_secret): item.measure for item in record}
     fresh, accepted = [], []
     for finding in findings:
-        identity, now = finding.identity, finding.measure
+        identity, now = _identity(finding, is_secret), finding.measure
         before = measures.get(identity)
         if before is not None and now is not None and now < before:
             fresh.append(finding._replace(message=f"{finding.message} (down from {before} in the baseline)"))
@@ -227,7 +237,7 @@ def _split(
 
 
 def load_baseline(fleet: Fleet) -> Baseline | None:
-    """From the snapshot, or from the disk if git does not hold it yet."""
+    """Return the baseline from the snapshot, or from the disk if git does not hold it yet."""
     path = baseline_path(fleet)
     full = fleet.workspace.absolute(path)
     if fleet.snapshot.has(path):

@@ -7,47 +7,131 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import islice
 
 from kbcheck.files.git import split_records
 from kbcheck.files.paths import composed, is_within, join, name_of, parent, relative_to, resolve, upwards
-from kbcheck.fleet.layout import base_of, first_folder, is_note_name, without_suffix
+from kbcheck.fleet.layout import base_of, is_note_name, without_suffix
 from kbcheck.linting.rule import LintContext
-from kbcheck.linting.wikilinks import TEMPLATE_FOLDERS, NoteNames, file_named
+from kbcheck.linting.sites import Generator, Site, included_names, named_fields, site_of
+from kbcheck.linting.wikilinks import NoteNames, file_named
+from kbcheck.note.model import FileLink
 
-# Site generators disagree on this, and a tree seldom says which one builds it. So a link is broken
-# only if none of the readings that fit the tree finds a file.
 _SECTION_PAGE = "_index.md"  # only Hugo and Zola have these
 # A hook has a few broken links at most. Past this many, git is asked about all of the fleet's at once.
 _ASKED_ONE_BY_ONE = 8
 _ON_THE_HOST = r"(?:\.\./)+(?:[^/]+/){0,2}(?:blob|tree|wiki)/"  # as GitHub reads `../../blob/main/a.md`
 _ZOLA_ROOT = "@/"
 _TRANSLATIONS = "docusaurus-plugin-content-"  # i18n/LANGUAGE/docusaurus-plugin-content-docs/current/
-_HUGO_CONFIGS = [
-    f"{name}.{suffix}"
-    for name in ("hugo", "config", "config/_default/hugo", "config/_default/config", "config/_default/module")
-    for suffix in ("toml", "yaml", "yml", "json")
-]
-_MOUNT_TARGET = r"""\btarget["']?\s*[:=]\s*["']?(content/[^\s"',}]+)"""
+_MOUNT_TARGET = r"""\btarget["']?\s*[:=]\s*["']?(content\b[^\s"',}]*)"""
+_KEEPS_HTML = r"""(?i)\bunsafe["']?\s*[:=]\s*true"""
+# With any of these, MkDocs finds pages that a link's own path does not name.
+_MKDOCS_PLUGINS = (
+    r"(?m)^[ \t-]*(?:\w*-?autolinks|ezlinks|roamlinks|\S*obsidian|i18n|monorepo|multirepo|INHERIT)\b"
+)
 
 
 class LinkedFiles:
-    def __init__(self, fleet_view: LintContext) -> None:
-        self._fleet_view = fleet_view
-        self._fleet = fleet_view.fleet
+    """Follows a link by the rules of Hugo or MkDocs, or else by every reading that fits the tree."""
+
+    def __init__(self, context: LintContext) -> None:
+        self._context = context
+        self._fleet = context.fleet
         self._files: dict[str, dict[str, str]] = {}
         self._ignored: dict[str, bool] = {}
 
-    def resolve(self, source: str, written: str) -> str | None:
-        """The path of the file that a link in the note `source` leads to."""
-        found = (self._spelt(path) for path in self._readings(source, written))
-        return next(filter(None, found), None)
+    def links_in(self, source: str) -> list[FileLink]:
+        """Return the links of the note `source` that its site follows."""
+        links = self._fleet.note(source).file_links
+        site = self._site(source) if any(link.is_ref for link in links) else None
+        forms = ["link", "html", "ref"]
+        if site and _is_hugo(site):
+            # Hugo drops a comment, with its shortcodes, unless it is told to keep raw HTML.
+            forms += (
+                ["ref-in-code", "ref-in-comment"] if re.search(_KEEPS_HTML, site.config) else ["ref-in-code"]
+            )
+        return [link for link in links if link.form in forms]
 
-    def is_broken(self, source: str, written: str) -> bool:
-        if written.startswith(("/", "\\", "@", "~", "$")) and not written.startswith(_ZOLA_ROOT):
-            return False  # from a root that only the generator's config knows
-        if first_folder(source).lower() in TEMPLATE_FOLDERS or self.resolve(source, written):
+    def is_url(self, source: str, link: FileLink) -> bool:
+        """Whether the link names a page's URL, which no build checks."""
+        is_file = is_note_name(link.path) and not link.path.startswith("/")
+        return not is_file and not self._strict_site(source, link)
+
+    def resolve(self, source: str, link: FileLink) -> list[str]:
+        """Return the file that a link in the note `source` leads to. Only a Hugo `ref` may have several."""
+        path, site = self._fleet.paths[source], self._strict_site(source, link)
+        if site is None:
+            return list(islice(filter(None, map(self._spelt, self._readings(source, link))), 1))
+        if link.is_ref:
+            return self._refs(site, path).resolve(path, link.path)
+        target = resolve(parent(path), link.path + (".html" if link.form == "html" else ""))
+        spelt = self._spelt(target)
+        is_exact = spelt and composed(spelt) == composed(target) and "\\" not in link.path
+        return [spelt] if spelt and is_exact and _stays_inside(site, path, link) else []
+
+    def is_broken(self, source: str, link: FileLink) -> bool:
+        """Whether the link leads to no single file, and the file could not be one that this run misses."""
+        if pages := self.resolve(source, link):
+            return len(pages) > 1
+        path, site = self._fleet.paths[source], self._strict_site(source, link)
+        target = self.from_folder(source, link.path)
+        if site is None:
+            # Only the generator's config knows where these start from.
+            has_unknown_root = link.path.startswith(("\\", "@", "~", "$")) and not link.path.startswith(
+                _ZOLA_ROOT
+            )
+            return not has_unknown_root and not self.may_be_unseen(target)
+        if link.is_ref:
+            refs = self._refs(site, path)
+            places = refs.places(path, link.path)
+            unseen = (self.may_be_unseen(join(refs.top, f"{place}.md")) for place in places)
+            return not any(map(refs.is_generated, places)) and not any(unseen)
+        # The links of a fragment that is not built by itself are read from the page that includes it.
+        if "exclude_docs" in site.config and name_of(path) in included_names(self._fleet):
             return False
-        return not self.may_be_unseen(self.from_folder(source, written))
+        return not _stays_inside(site, path, link) or not self.may_be_unseen(target)
+
+    def is_built(self, source: str, link: FileLink, built: Sequence[str]) -> bool:
+        """Whether the link leads into a place that the config says the site's build fills."""
+        path, site = self._fleet.paths[source], self._strict_site(source, link)
+        targets = [self.from_folder(source, link.path)]
+        if site and link.is_ref:
+            refs = self._refs(site, path)
+            targets = [join(refs.top, place) for place in refs.places(path, link.path)]
+        return any(_is_built(target, built) for target in targets)
+
+    def is_refused_draft(self, source: str, link: FileLink) -> bool:
+        """Whether it is a Hugo `ref` from a page that is built to a draft, which is not."""
+        site = self._strict_site(source, link)
+        if not site or not link.is_ref or "builddrafts" in site.config.lower() or self._is_draft(source):
+            return False
+        return any(self._is_draft(self._fleet.id_at(page)) for page in self.resolve(source, link))
+
+    def _is_draft(self, note_id: str | None) -> bool:
+        fields = self._fleet.note(note_id).fields if note_id in self._fleet.paths else ()
+        return any((field.name, field.value) == ("draft", "true") for field in fields)
+
+    def _site(self, source: str) -> Site | None:
+        return site_of(self._fleet.snapshot, self._fleet.paths[source])
+
+    def _strict_site(self, source: str, link: FileLink) -> Site | None:
+        """Return the site, if its build checks this link by rules that its files alone decide."""
+        site = self._site(source)
+        if site and _is_hugo(site) and link.is_ref:
+            return None if re.search(_MOUNT_TARGET, site.config) else site
+        is_relative_file = not link.path.startswith("/") and (is_note_name(link.path) or link.form == "html")
+        if site and site.generator is Generator.MKDOCS and is_relative_file and not link.is_ref:
+            return None if re.search(_MKDOCS_PLUGINS, site.config) else site
+        return None
+
+    def _refs(self, site: Site, path: str) -> HugoRefs:
+        top = site.root_of(path) or ""
+        # A language may have a folder of its own, such as `content/fr`.
+        language = join(top, relative_to(path, top).partition("/")[0])
+        has_own = re.search(
+            rf"(?i:contentDir)\W+{re.escape(relative_to(language, site.directory))}\b", site.config
+        )
+        return self._context.shared(HugoRefs, language if has_own else top, site.config)
 
     def may_be_unseen(self, path: str) -> bool:
         return self._is_out_of_sight(path) or self._is_ignored(path)
@@ -55,8 +139,8 @@ class LinkedFiles:
     def from_folder(self, source: str, written: str) -> str:
         return resolve(parent(self._fleet.paths[source]), written)
 
-    def _readings(self, source: str, written: str) -> Iterator[str]:
-        fleet = self._fleet
+    def _readings(self, source: str, link: FileLink) -> Iterator[str]:
+        fleet, written = self._fleet, link.path
         folder, top = parent(fleet.paths[source]), fleet.bases[base_of(source)].directory
         if written.startswith(_ZOLA_ROOT):
             yield from (resolve(above, written.removeprefix(_ZOLA_ROOT)) for above in upwards(folder))
@@ -73,12 +157,13 @@ class LinkedFiles:
             kind, _, page = rest.partition(_TRANSLATIONS)[2].partition("/")
             places.append(join(site.lstrip("/"), join(kind, page.removeprefix("current/"))))
         yield from places
-        is_hugo = any(fleet.snapshot.has(join(above, _SECTION_PAGE)) for above in upwards(folder))
+        has_sections = any(fleet.snapshot.has(join(above, _SECTION_PAGE)) for above in upwards(folder))
+        is_hugo = link.is_ref or has_sections or _is_hugo(self._site(source))
         if is_hugo:
             yield from (page for place in places for page in _hugo_pages(place))
         # Hugo and Obsidian find a note by its name, wherever it is.
         if is_bare and (self._is_vault(top) or (is_hugo and "/" not in written)):
-            named = self._fleet_view.shared(NoteNames).named(file_named(name_of(written)))
+            named = self._context.shared(NoteNames).named(file_named(name_of(written)))
             ending = f"/{written.lower()}"
             yield from (fleet.paths[note_id] for note_id in named if note_id.lower().endswith(ending))
 
@@ -88,21 +173,21 @@ class LinkedFiles:
         return any(os.path.isdir(absolute(join(above, ".obsidian"))) for above in upwards(top))
 
     def _spelt(self, path: str) -> str | None:
-        """The file as the snapshot spells it. Letter case is set aside, as Hugo and Obsidian do."""
+        """Return the file as the snapshot spells it. Letter case is set aside, as Hugo and Obsidian do."""
         snapshot = self._fleet.snapshot
         if path.startswith(("../", "/")) or "\0" in path:
             return None
         if snapshot.has(path):
             return path
-        found = ""
-        for part in path.lower().split("/"):
-            if found not in self._files:
-                names = [name for names in snapshot.listing(found) for name in names]
-                self._files[found] = {composed(name).lower(): name for name in sorted(names)}
-            if part not in self._files[found]:
+        spelt = ""
+        for part in composed(path).lower().split("/"):
+            if spelt not in self._files:
+                names = [name for names in snapshot.listing(spelt) for name in names]
+                self._files[spelt] = {composed(name).lower(): name for name in sorted(names)}
+            if part not in self._files[spelt]:
                 return None
-            found = join(found, self._files[found][part])
-        return found
+            spelt = join(spelt, self._files[spelt][part])
+        return spelt
 
     def _is_out_of_sight(self, path: str) -> bool:
         """Whether the file may well exist where this run does not look."""
@@ -118,20 +203,25 @@ class LinkedFiles:
         for place in filter(None, upwards(path)):
             if os.path.islink(fleet.workspace.absolute(place)) or fleet.snapshot.is_unversioned(place):
                 return True
-        return any(is_within(path, place) for place in self._fleet_view.shared(_hugo_mounts))
+        # Hugo fills these places from modules when it builds the site.
+        site = site_of(fleet.snapshot, path)
+        mounts = re.findall(_MOUNT_TARGET, site.config) if site else []
+        return any(
+            site and "/" in mount and is_within(path, resolve(site.directory, mount)) for mount in mounts
+        )
 
     def _is_ignored(self, path: str) -> bool:
-        """A page that git ignores is made when the site is built, or is the author's own."""
+        """Whether git ignores the page. It is then made when the site is built, or is the author's own."""
         workspace = self._fleet.workspace
         repository = workspace.repository
         if repository is None or any(is_within(path, place) for place in ("..", *workspace.ignored_fleet)):
             return False
         if path not in self._ignored:
             paths = {path, *(self._missing_targets() if len(self._ignored) >= _ASKED_ONE_BY_ONE else ())}
-            asked = "".join(f"./{one}\0" for one in paths).encode("utf-8", "surrogateescape")
+            asked = "".join(f"./{other}\0" for other in paths).encode("utf-8", "surrogateescape")
             answer = repository.run("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, allow=(0, 1))
             ignored = set(split_records(answer))
-            self._ignored.update((one, f"./{one}" in ignored) for one in paths)
+            self._ignored.update((other, f"./{other}" in ignored) for other in paths)
         return self._ignored[path]
 
     def _missing_targets(self) -> list[str]:
@@ -147,20 +237,83 @@ def relative_link(target: str, folder: str, with_dot: bool = False) -> str:
     return f"./{text}" if with_dot and not text.startswith("../") else text
 
 
-def _hugo_mounts(fleet_view: LintContext) -> list[str]:
-    """The places that Hugo fills from modules when it builds the site."""
-    fleet = fleet_view.fleet
-    return [
-        resolve(site, target)
-        for site in upwards(fleet.root)
-        for config in _HUGO_CONFIGS
-        if fleet.snapshot.has(path := join(site, config))
-        for target in re.findall(_MOUNT_TARGET, "\n".join(fleet.lines(path)))
-    ]
+def _stays_inside(site: Site, path: str, link: FileLink) -> bool:
+    return not is_within(resolve(relative_to(parent(path), site.root_of(path) or ""), link.path), "..")
+
+
+def _is_hugo(site: Site | None) -> bool:
+    return site is not None and site.generator is Generator.HUGO
+
+
+_HUGO_CONTENT = r"(?i)\.(?:md|mdown|markdown|html?|adoc|asciidoc|org|rst|pandoc|pdc)$"
+_CONTENT_ADAPTER = "_content.gotmpl"
+
+
+class HugoRefs:
+    """The pages under `top`, by the places that `ref` and `relref` know: `guide/dns`, or "" for the home."""
+
+    def __init__(self, context: LintContext, top: str, config: str) -> None:
+        self.top = top
+        self._generated = {"tags", "categories", *named_fields(config)}  # taxonomies have pages and no files
+        snapshot = context.fleet.snapshot
+        # The home and each folder at the top are pages even with no file of their own.
+        self._pages = {_slug(name): join(top, name) for name in ("", *snapshot.listing(top).directories)}
+        bundles: set[str] = set()
+        for folder, names in snapshot.walk(top, lambda folder: parent(folder) not in bundles):
+            pages = [name for name in names if re.search(_HUGO_CONTENT, name)]
+            if folder != top and (own := [name for name in pages if name.startswith("index.")]):
+                pages = own  # the other files of a bundle are its resources
+                bundles.add(folder)
+            if _CONTENT_ADAPTER in names:
+                self._generated.add(_slug(relative_to(folder, top)))
+            for name in sorted(pages, key=len, reverse=True):
+                path = join(folder, name)
+                self._pages.update(dict.fromkeys(_hugo_places(relative_to(path, top)), path))
+        self._by_name: dict[str, list[str]] = {}
+        for place, path in self._pages.items():
+            self._by_name.setdefault(name_of(place), []).append(path)
+
+    def resolve(self, path: str, written: str) -> list[str]:
+        """Return the page that a `ref` in the file at `path` names, or all that have its bare name."""
+        for place in self.places(path, written):
+            if place in self._pages:
+                return [self._pages[place]]
+        return [] if "/" in written else sorted(self._by_name.get(_hugo_places(written)[0], []))
+
+    def places(self, path: str, written: str) -> list[str]:
+        """Return the places that Hugo tries, in its order."""
+        folder = relative_to(parent(path), self.top)
+        is_file = is_note_name(written)
+        # A bundle is one page of the folder above it.
+        beside = parent(folder) if name_of(path).startswith("index.") else folder
+        if written.startswith("/"):
+            starts = [""]
+        elif written.startswith("../"):
+            starts = [folder if is_file else beside]
+        else:
+            starts = [beside, folder] if is_file else [beside]
+            if not written.startswith("./"):
+                starts.append("")
+        targets = (posixpath.normpath(f"/{join(start, written).lstrip('/')}")[1:] for start in starts)
+        return [place for target in targets for place in _hugo_places(target)]
+
+    def is_generated(self, place: str) -> bool:
+        return any(is_within(place, folder) for folder in self._generated)
+
+
+def _hugo_places(path: str) -> list[str]:
+    """Return the place of a file, and then its place if the last part of its name is a language."""
+    page = _slug(re.sub(_HUGO_CONTENT, "", path))
+    pages = dict.fromkeys((page, re.sub(rf"\.{_LANGUAGE}$", "", page)))
+    return [parent(page) if name_of(page) in ("index", "_index") else page for page in pages]
+
+
+def _slug(text: str) -> str:
+    return composed(text).lower().replace(" ", "-")
 
 
 def _hugo_pages(path: str) -> Iterator[str]:
-    """Hugo takes `dns.md`, `dns/index.md` and `dns/_index.md` for one page."""
+    """Yield `dns.md`, `dns/index.md` and `dns/_index.md`, which Hugo takes for one page."""
     page = without_suffix(path)
     if name_of(page) in ("index", "_index"):
         page = parent(page)
@@ -176,22 +329,18 @@ _LANGUAGE = r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?"
 _ORDER_OR_DATE = r"^(?:_|\d+[-_.]+)+"
 
 
-def is_url(written: str) -> bool:
-    return written.startswith("/") or not is_note_name(written)
-
-
-def is_built(path: str, built: Sequence[str]) -> bool:
+def _is_built(path: str, built: Sequence[str]) -> bool:
     return any(is_within(without_suffix(path), without_suffix(place)) for place in built)
 
 
 def page_of(path: str) -> str:
-    """`guide/dns` for `guide/dns.md` and for `guide/dns/index.md`."""
+    """Return `guide/dns` for `guide/dns.md` and for `guide/dns/index.md`."""
     page = without_suffix(path)
     return parent(page) if _spelling(name_of(page)).partition(".")[0] in _INDEX_PAGES else page
 
 
 def url_names(name: str) -> tuple[str, str]:
-    """What a file or a folder is called in a URL: as it stands, and without its number, date or language."""
+    """Return the name as a URL has it: as it stands, and without its number, date or language."""
     plain = _spelling(name)
     return plain, re.sub(rf"{_ORDER_OR_DATE}|\.{_LANGUAGE}$", "", plain)
 
@@ -202,27 +351,27 @@ def _spelling(name: str) -> str:
 
 
 class PageUrls:
-    def __init__(self, fleet_view: LintContext) -> None:
-        self._fleet = fleet_view.fleet
-        self._files = fleet_view.shared(LinkedFiles)
+    def __init__(self, context: LintContext) -> None:
+        self._fleet = context.fleet
+        self._files = context.shared(LinkedFiles)
         self._folders: dict[str, dict[str, list[str]]] = {}
 
     def resolve(self, path: str, written: str) -> str | None:
-        """The file or folder that a link in the file at `path` leads to."""
+        """Return the file or folder that a link in the file at `path` leads to."""
         for folder, rest in _readings(path, written):
-            if found := self._at(page_of(resolve(folder, rest))):
-                return found[0]
+            if pages := self._at(page_of(resolve(folder, rest))):
+                return pages[0]
         name = _spelling(name_of(page_of(written)))
         # Hugo's `ref`, Jekyll's `post_url` and wikis find a page by its name, wherever it is.
         is_a_name = "/" not in written or re.match(r"\d{4}-\d\d-\d\d-", name)
         return (self._by_name.get(name) if is_a_name else None) or self._by_declared_name.get(name)
 
     def missing_page(self, source: str, written: str, built: Sequence[str] = ()) -> str | None:
-        """If a link in the note `source` is broken: where its page would be, without the extension."""
+        """Return where the page of a broken link in the note `source` would be, without the extension."""
         path = self._fleet.paths[source]
         page = None if written.startswith(("@", "~", "$", "\\")) else self._expected_page(path, written)
         # A link that finds no file has every note read for the URL that it gives itself, so that comes last.
-        if page is None or is_built(page, built) or self.resolve(path, written) is not None:
+        if page is None or _is_built(page, built) or self.resolve(path, written) is not None:
             return None
         return None if any(self._files.may_be_unseen(page + end) for end in (".md", ".mdx")) else page
 
@@ -231,24 +380,23 @@ class PageUrls:
             is_top_level = written.startswith("/") and "/" not in rest and not is_note_name(rest)
             place = without_suffix(resolve(folder, rest))
             if not is_top_level:  # where sites put `/tags/`, `/search/` and the like
-                for found in filter(self._fleet.snapshot.has_directory, self._at(parent(place))):
-                    return join(found, name_of(place))
+                for directory in filter(self._fleet.snapshot.has_directory, self._at(parent(place))):
+                    return join(directory, name_of(place))
         return None
 
     def _at(self, place: str) -> list[str]:
-        """Files before folders."""
-        found = [""]
-        for part in place.split("/") if place else ():
-            found = [child for folder in found for child in self._children(folder).get(_spelling(part), ())]
-        return found
+        """Return what has this URL, files before folders."""
+        paths = [""]
+        for part in filter(None, place.split("/")):
+            paths = [child for folder in paths for child in self._children(folder).get(_spelling(part), ())]
+        return paths
 
     def _children(self, folder: str) -> dict[str, list[str]]:
         if folder not in self._folders:
             children = self._folders[folder] = {}
             if self._fleet.snapshot.has_directory(folder):
-                for name in (
-                    name for names in self._fleet.snapshot.listing(folder) for name in sorted(names)
-                ):
+                files, directories = self._fleet.snapshot.listing(folder)
+                for name in (*sorted(files), *sorted(directories)):
                     for spelling in set(url_names(name)):
                         children.setdefault(spelling, []).append(join(folder, name))
         return self._folders[folder]
@@ -261,18 +409,18 @@ class PageUrls:
 
     @cached_property
     def _by_declared_name(self) -> dict[str, str]:
-        """By the last part of each URL that a page gives itself. Generators differ on the rest."""
-        found = {}
+        """The pages by the last part of each URL that a page gives itself. Generators differ on the rest."""
+        pages = {}
         for note_id, path in self._fleet.paths.items():
             note = self._fleet.note(note_id)
             declared = [field.value for field in note.fields if field.name.lower() in _URL_FIELDS]
             for url in (*declared, *note.aliases):
-                found[_spelling(name_of(url.rstrip("/")))] = path
-        return found
+                pages[_spelling(name_of(url.rstrip("/")))] = path
+        return pages
 
 
 def _readings(path: str, written: str) -> Iterator[tuple[str, str]]:
-    """Each folder that a link in the file at `path` may start from, with the rest of the link."""
+    """Yield each folder that a link in the file at `path` may start from, with the rest of the link."""
     folder = parent(path)
     if not written.startswith("/"):
         yield folder, written
@@ -287,7 +435,7 @@ def _readings(path: str, written: str) -> Iterator[tuple[str, str]]:
 
 
 def url_spellings(written: str, before: tuple[str, str], after: tuple[str, str]) -> Iterator[str]:
-    """Ways to write a link after a move. `before` and `after` hold the linking file and the linked one."""
+    """Yield ways to write a moved link. `before` and `after` hold the linking file and the linked one."""
     old, new, path = page_of(before[1]), page_of(after[1]), after[0]
     for folder, rest in _readings(before[0], written):
         url = page_of(resolve(folder, rest))

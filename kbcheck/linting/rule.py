@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, Final, Literal, NamedTuple, TypeVar
 
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.note.model import FILE_START, Key, Note, Span, Suppression
+from kbcheck.note.model import FILE_START, Note, Span, Suppression
 from kbcheck.note.words import fold
+from kbcheck.search.keywords import KeywordIndex
 
-if TYPE_CHECKING:
-    from kbcheck.search.keywords import KeywordIndex
-
-
-ERROR, WARNING, INFO = "error", "warning", "info"
+Severity = Literal["error", "warning", "info"]
+ERROR: Final = "error"
+WARNING: Final = "warning"
+INFO: Final = "info"
 FAILING = {WARNING: (ERROR, WARNING), ERROR: (ERROR,), "never": ()}  # by `fail-on`
 
 IF_RENAMED = "if the note was renamed or moved, `kbcheck --fix` updates this"
@@ -39,26 +39,39 @@ class Fix(NamedTuple):
     details: Mapping[str, Any]  # plain JSON data: where the words came from, and the measured effect
 
 
-class LintFinding(NamedTuple):
-    """Lines and columns start at 1 and count characters; `end_column` is one past the last."""
+class Finding(NamedTuple):
+    """Users' text goes into `message` and `advice` as it is; the report makes it safe to print."""
 
-    code: str
-    name: str
-    severity: str
-    path: str  # as the user would type it
-    line: int
-    column: int
-    end_column: int
+    span: Span
     message: str
     advice: str  # what to do
-    repository_path: str  # from the repository's root; outside a repository, the same as `path`
-    note_id: str | None = None
-    key: str | None = None
-    source_line: str = ""
-    subject: str = ""  # what it is about, in a form that survives moves and reformatting
+    key: str | None = None  # the key at `span`, which gets one finding, from the first rule that has one
+    subject: str = ""  # for a finding with no key: the link, the row or the cause
     measure: int | None = None  # where lower is worse
-    fix: Fix | None = None
+    explains: tuple[Span, ...] = ()  # keys that are only symptoms of this, and get no finding of their own
+    overrides: bool = True  # False for a lesser case, which leaves the rules in `Rule.overrides` their say
     can_be_baselined: bool = True
+    # The linter fills in the rest. A rule sets `severity` only to make a harmless case `info`.
+    severity: Severity = ERROR
+    code: str = ""
+    name: str = ""
+    path: str = ""  # as the user would type it
+    repository_path: str = ""  # from the repository's root; outside a repository, the same as `path`
+    note_id: str | None = None
+    source_line: str = ""
+    fix: Fix | None = None
+
+    @property
+    def line(self) -> int:
+        return self.span.line
+
+    @property
+    def column(self) -> int:
+        return self.span.column
+
+    @property
+    def end_column(self) -> int:
+        return self.span.end_column
 
     @property
     def identity(self) -> tuple[str, str]:
@@ -66,47 +79,31 @@ class LintFinding(NamedTuple):
         return self.code, plain_subject(self.key or self.subject)
 
 
-FindingsByFile = dict[str, list[LintFinding]]  # by the path in the snapshot
+LintFinding = Finding
+FindingsByFile = dict[str, list[Finding]]  # by the path in the snapshot
 
 
 def plain_subject(text: str) -> str:
     return " ".join(fold(text).split())
 
 
-def fails(findings: Iterable[LintFinding], fail_on: str) -> bool:
+def fails(findings: Iterable[Finding], fail_on: str) -> bool:
     return any(finding.severity in FAILING[fail_on] for finding in findings)
 
 
-def in_order(findings: Iterable[LintFinding]) -> list[LintFinding]:
+def in_order(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.column, finding.code))
 
-
-Options = Mapping[str, Any]
-
-# What a rule reads. The first is given a NoteView, and the second each IdleComment.
-NOTE, SUPPRESSIONS = "note", "suppressions"
-# These are given a FileView.
-GOLD, ALIASES, PRIVATE, UNREAD = "gold", "aliases", "private", "unread"
-
-# Finding a name's nearest spelling compares it with every other. Past this many comparisons, hints stop.
-_SPELLING_BUDGET = 200_000
 
 _T = TypeVar("_T")
 
 
-class Problem(NamedTuple):
-    """Users' text goes into `message` and `advice` as it is; the report makes it safe to print."""
+class Moves(NamedTuple):
+    """The notes that a commit adds and removes, by id, and a way to open the fleet as it was."""
 
-    span: Span
-    message: str
-    advice: str
-    key: Key | None = None  # a key gets one finding, from the first rule in the registry that has one
-    subject: str = ""  # for a problem with no key: the link, the row or the cause
-    measure: int | None = None
-    explains: tuple[Key, ...] = ()  # keys that are only symptoms of this, and get no finding of their own
-    overrides: bool = True  # False for a lesser case, which leaves the rules in `Rule.overrides` their say
-    is_info: bool = False  # a harmless case of a rule that otherwise fails the run
-    can_be_baselined: bool = True
+    came: list[str]
+    went: list[str]
+    before: Callable[[], LintContext]
 
 
 class LintContext:
@@ -114,38 +111,40 @@ class LintContext:
 
     def __init__(self, fleet: Fleet, index: KeywordIndex | Callable[[], KeywordIndex] | None = None) -> None:
         self.fleet = fleet
+        self.moves: Moves | None = None  # set only where a commit is checked
         self._index = index
         self._shared: dict[object, Any] = {}
-        self._spelling_budget = _SPELLING_BUDGET
 
     @cached_property
     def index(self) -> KeywordIndex:
-        if self._index is not None:
-            return self._index() if callable(self._index) else self._index
-        from kbcheck.search.build import open_index
+        if self._index is None:
+            from kbcheck.search.build import open_index
 
-        return open_index(self.fleet)
+            return open_index(self.fleet)
+        return self._index() if callable(self._index) else self._index
 
     def shared(self, build: Callable[..., _T], *arguments: object) -> _T:
-        """`build(self, *arguments)`, worked out once for all the files that need it."""
+        """Return `build(self, *arguments)`, which is worked out once for all the files that need it."""
         if (build, arguments) not in self._shared:
             self._shared[build, arguments] = build(self, *arguments)
         built: _T = self._shared[build, arguments]
         return built
-
-    def can_afford_spelling(self) -> bool:
-        """Whether one more name may be compared with every note's."""
-        can_afford = self._spelling_budget > 0
-        self._spelling_budget -= len(self.fleet.paths)
-        return can_afford
 
 
 class NoteView(NamedTuple):
     id: str
     note: Note
     is_exempt: bool
-    fleet_view: LintContext
-    wants_info: bool = False  # whether to yield problems that are `is_info`
+    context: LintContext
+    wants_info: bool = False  # whether to yield the harmless cases too
+
+    @property
+    def fleet(self) -> Fleet:
+        return self.context.fleet
+
+    @property
+    def path(self) -> str:
+        return self.fleet.paths[self.id]
 
     @property
     def header_span(self) -> Span:
@@ -163,24 +162,33 @@ class IdleComment(NamedTuple):
 
 class FileView(NamedTuple):
     path: str
-    fleet_view: LintContext
+    context: LintContext
 
 
-Check = Callable[[Any, Options], Iterable[Problem]]
+# What a rule reads. The first is given a NoteView, the second each IdleComment, and the others a FileView.
+Reads = Literal["note", "suppressions", "gold", "aliases", "private", "unread"]
+NOTE: Final = "note"
+Options = Mapping[str, Any]
+Check = Callable[[Any, Options], Iterable[Finding]]
 
 
 class Rule(NamedTuple):
     """Its page is `rules/CODE.md`."""
 
+    check: Check
     code: str
     name: str
-    severity: str
-    check: Check
-    reads: str = NOTE
-    also_reads: str | None = None
+    severity: Severity
+    reads: Reads = NOTE
+    also_reads: Reads | None = None
     is_default: bool = True
     options: Options = MappingProxyType({})  # each with its default
     overrides: tuple[str, ...] = ()  # rules that report only symptoms in a note where this one has a finding
 
     def __hash__(self) -> int:
         return hash(self.code)
+
+
+def rule(code: str, name: str, severity: Severity, **settings: Any) -> Callable[[Check], Rule]:
+    """Make a rule of the function below. `settings` are the other fields of `Rule`."""
+    return lambda check: Rule(check, code, name, severity, **settings)

@@ -25,7 +25,7 @@ from kbcheck.linting.baseline import (
     record_of,
 )
 from kbcheck.linting.registry import rule_named
-from kbcheck.linting.rule import SUPPRESSIONS, LintFinding, fails, in_order
+from kbcheck.linting.rule import Finding, fails, in_order
 from kbcheck.linting.selection import require_known_rules
 from kbcheck.linting.side_effects import Checked, check_target
 from kbcheck.linting.targets import DISK, HOOK, LintRequest, LintResult, by_repository, open_targets
@@ -105,7 +105,7 @@ def _update(full: str, runs: list[Checked], adds: bool) -> BaselineUpdate | None
         records = dict(stored or {})
         added = dropped = 0
         for run in runs:
-            sifted = Baseline(dict(records)).sift(run.target.fleet, run.found)
+            sifted = Baseline(dict(records)).sift(run.target.fleet, run.findings)
             more, fewer = _revise(run, records, sifted, adds)
             added, dropped = added + more, dropped + fewer
         # Only now, since a note may have moved from one fleet to another.
@@ -146,7 +146,7 @@ def _drop_vanished(run: Checked, records: dict[str, AcceptedInFile]) -> int:
         note_id = fleet.id_at(path)
         is_ours = note_id is not None or is_within(path, fleet.root)
         is_unseen = note_id is not None and fleet.is_private(note_id) and not fleet.workspace.include_private
-        if is_ours and not is_unseen and path not in run.found and run.target.covers(path):
+        if is_ours and not is_unseen and path not in run.findings and run.target.covers(path):
             old = records.pop(path)
             if kept := tuple(_unjudged(run, path, old.findings)):
                 records[path] = old._replace(findings=kept)
@@ -155,25 +155,25 @@ def _drop_vanished(run: Checked, records: dict[str, AcceptedInFile]) -> int:
 
 
 def _unjudged(run: Checked, path: str, entries: Iterable[Accepted]) -> Iterator[Accepted]:
-    """The entries of rules that did not run on the file."""
+    """Yield the entries of rules that did not run on the file."""
     selection = run.linter.selection
     for entry in entries:
         rule = rule_named(entry.code)
         # Whether a comment is unused depends on every other rule having run.
-        is_partial = rule is not None and rule.reads == SUPPRESSIONS and selection.is_narrowed
+        is_partial = rule is not None and rule.reads == "suppressions" and selection.is_narrowed
         if rule is None or is_partial or rule.code not in selection.for_file(path, rule.reads).codes:
             yield entry
 
 
 def lint_paths(request: LintRequest, track: Track = untracked) -> LintResult:
-    findings: list[LintFinding] = []
+    findings: list[Finding] = []
     baselined, passed = 0, True
     with ExitStack() as stack:
         runs, notices = _check(stack, request, track)
         for run in runs:
             fresh = _unaccepted(run, request, notices)
             notices += [notice for notice in run.target.fleet.workspace.notices if notice not in notices]
-            baselined += sum(map(len, run.found.values())) - len(fresh)
+            baselined += sum(map(len, run.findings.values())) - len(fresh)
             passed &= not fails(fresh, request.fail_on or run.target.fleet.settings.fail_on)
             findings += fresh
     fleets = [run.target.fleet for run in runs]
@@ -190,8 +190,8 @@ def revise_baseline(
             if repository := run.target.fleet.workspace.repository:
                 repository.require_merged()
         if adds and any(map(_has_private_findings, runs)):
-            notices.append("the baseline now names private notes and quotes their keys; keep it out of git")
-        findings = (finding for run in runs for in_file in run.found.values() for finding in in_file)
+            notices.append("the baseline now names private notes; keep it out of git")
+        findings = (finding for run in runs for in_file in run.findings.values() for finding in in_file)
         if adds and (refused := {finding.path for finding in findings if not finding.can_be_baselined}):
             notices.append(
                 "a baseline does not accept private files that are not committed yet, so keep those in "
@@ -201,7 +201,7 @@ def revise_baseline(
 
 
 def _has_private_findings(run: Checked) -> bool:
-    note_ids = (finding.note_id for findings in run.found.values() for finding in findings)
+    note_ids = (finding.note_id for findings in run.findings.values() for finding in findings)
     return any(map(run.target.fleet.is_private, filter(None, note_ids)))
 
 
@@ -228,24 +228,24 @@ def _check(stack: ExitStack, request: LintRequest, track: Track) -> tuple[list[C
 
 
 def _has_read_files(run: Checked) -> bool:
-    return any(map(run.target.fleet.snapshot.has, run.found))
+    return any(map(run.target.fleet.snapshot.has, run.findings))
 
 
 def _unchecked(workspace: Workspace, runs: list[Checked], named: list[str], kind: str) -> list[str]:
-    read = {path for run in runs for path in run.found if path in run.target.files}
+    read = {path for run in runs for path in run.findings if path in run.target.files}
     paths = [path for path in map(workspace.relative, named) if path not in read]
     if not paths:
         return []
     return list(describe_unchecked(workspace, runs, paths, kind == HOOK))
 
 
-def _unaccepted(run: Checked, request: LintRequest, notices: list[str]) -> list[LintFinding]:
-    found, fleet = run.found, run.target.fleet
+def _unaccepted(run: Checked, request: LintRequest, notices: list[str]) -> list[Finding]:
+    by_file, fleet = run.findings, run.target.fleet
     is_survey = bool(run.target.directories) and request.source.kind == DISK
-    if request.use_baseline and (is_survey or any(found.values())) and (baseline := load_baseline(fleet)):
-        sifted = baseline.sift(fleet, found)
-        found = sifted.fresh
+    if request.use_baseline and (is_survey or any(by_file.values())) and (baseline := load_baseline(fleet)):
+        sifted = baseline.sift(fleet, by_file)
+        by_file = sifted.fresh
         if is_survey and (stale := count_stale(run, baseline, sifted)):
             entries = "1 baseline entry is" if stale == 1 else f"{stale:,} baseline entries are"
             notices.append(f"{entries} no longer needed; run `kbcheck --prune-baseline`")
-    return [finding for findings in found.values() for finding in findings]
+    return [finding for findings in by_file.values() for finding in findings]

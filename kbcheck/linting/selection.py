@@ -9,8 +9,9 @@ from kbcheck.errors import ConfigError, UsageError
 from kbcheck.files.paths import is_within, relative_to
 from kbcheck.fleet.settings import CONFIG_NAME, RuleChoice, Settings
 from kbcheck.linting.registry import RULES, describe_unknown_rule, rule_named, rules_named
-from kbcheck.linting.rule import INFO, Options, Rule
+from kbcheck.linting.rule import INFO, Options, Reads, Rule, Severity
 from kbcheck.linting.targets import LintRequest
+from kbcheck.spelling import nearest
 
 _OFF = "off"
 _LISTS = ("select", "extend_select", "ignore")
@@ -18,7 +19,7 @@ _LISTS = ("select", "extend_select", "ignore")
 
 class ActiveRule(NamedTuple):
     rule: Rule
-    severity: str
+    severity: Severity
     options: Options
     wants_info: bool
 
@@ -51,8 +52,8 @@ class Selection:
     def excludes(self, path: str) -> bool:
         return self._matches(path, self._settings.exclude)
 
-    def for_file(self, path: str, reads: str) -> ActiveRules:
-        """No rules for a file that is excluded."""
+    def for_file(self, path: str, reads: Reads) -> ActiveRules:
+        """Return the rules that run on the file. One that is excluded has none."""
         if self.excludes(path):
             return ActiveRules()
         listed = enumerate(self._settings.overrides)
@@ -68,7 +69,7 @@ class Selection:
 
         return matches(relative_to(path, self._settings.directory), patterns)
 
-    def _choose(self, reads: str, overrides: tuple[int, ...]) -> ActiveRules:
+    def _choose(self, reads: Reads, overrides: tuple[int, ...]) -> ActiveRules:
         request, tally = self._request, _Tally()
         tally.apply(self._settings.choice)
         tally.apply(RuleChoice(request.select, request.extend_select))
@@ -148,8 +149,6 @@ def _check_choice(settings: Settings, choice: RuleChoice, prefix: str) -> None:
 
 def _option_fault(rule: Rule, name: str, setting: Mapping[str, Any]) -> str | None:
     if name not in rule.options:
-        from kbcheck.spelling import nearest
-
         known = ["severity", *rule.options]
         near = nearest(name, known)
         hint = f"did you mean `{near}`?" if near else f"it takes {', '.join(known)}"

@@ -11,31 +11,31 @@ from kbcheck.files.git import GITIGNORE
 from kbcheck.files.paths import is_within, name_of
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST, is_note_name
+from kbcheck.fleet.locate import notice_left_out
 from kbcheck.linting.linter import Linter
-from kbcheck.linting.rule import PRIVATE, FindingsByFile, LintContext, LintFinding
+from kbcheck.linting.page_links import page_of, url_names
+from kbcheck.linting.rule import Finding, FindingsByFile, LintContext, Moves
+from kbcheck.linting.rules.private import private_places
+from kbcheck.linting.rules.unread import unread_files
 from kbcheck.linting.targets import CommitDiff, LintRequest, Target
 from kbcheck.note.model import PHRASE, Note
 from kbcheck.progress import Track, untracked
 
 
-def caused_findings(
-    linter: Linter, target: Target, change: CommitDiff, request: LintRequest
-) -> FindingsByFile:
-    """Those that are new with the change. The commit before is read only if there is a finding."""
-    reach = _Reach(linter, change)
-    changed_notes = set(filter(linter.fleet.is_note, change.paths))
-    others = sorted(path for path in reach.files() - changed_notes if not target.covers(path))
-    found = {path: findings for path, findings in linter.check_files(others).items() if findings}
-    if not found:
+def caused_findings(linter: Linter, target: Target, reach: _Reach, request: LintRequest) -> FindingsByFile:
+    """Return the findings that the change brings to other files. Only a finding has the old commit read."""
+    others = sorted(path for path in reach.files() - set(reach.changed_notes) if not target.covers(path))
+    by_file = {path: findings for path, findings in linter.check_files(others).items() if findings}
+    if not by_file:
         return {}
     try:
-        before = Linter(reach.control, request).check_files(found)
+        before = Linter(reach.control, request).check_files(by_file)
     except InputError:  # the change may be the very repair of that fault
         return {}
-    return {path: _new(findings, before.get(path, [])) for path, findings in found.items()}
+    return {path: _new(findings, before.get(path, [])) for path, findings in by_file.items()}
 
 
-def _new(findings: list[LintFinding], before: list[LintFinding]) -> list[LintFinding]:
+def _new(findings: list[Finding], before: list[Finding]) -> list[Finding]:
     known = Counter(finding.identity for finding in before)
     new = []
     for finding in findings:
@@ -46,11 +46,18 @@ def _new(findings: list[LintFinding], before: list[LintFinding]) -> list[LintFin
 
 
 class _Reach:
+    """What a commit changes in a fleet, and which other files that can matter to."""
+
     def __init__(self, linter: Linter, change: CommitDiff) -> None:
         self._linter = linter
-        self._fleet_view = linter.fleet_view
-        self._fleet = linter.fleet
         self._change = change
+        fleet = self._fleet = linter.fleet
+        ids = ((path, fleet.id_at(path)) for path in change.paths if fleet.is_note(path))
+        self.changed_notes = {path: note_id for path, note_id in ids if note_id}
+        had = change.old_versions.has
+        notes = self.changed_notes.items()
+        self.came = [note_id for path, note_id in notes if note_id in fleet.paths and not had(path)]
+        self.went = [note_id for path, note_id in notes if had(path) and not fleet.snapshot.has(path)]
 
     @cached_property
     def control(self) -> LintContext:
@@ -58,35 +65,29 @@ class _Reach:
 
         fleet = self._fleet
         before = Fleet.open(fleet.workspace, self._change.control, fleet.root, fleet.settings)
-        return LintContext(before, lambda: derive_index(self._fleet_view.index, fleet, before))
+        return LintContext(before, lambda: derive_index(self._linter.context.index, fleet, before))
 
     def files(self) -> set[str]:
-        """The files whose findings the change could have altered."""
+        """Return the files whose findings the change could have altered."""
         fleet, old = self._fleet, self._change.old_versions
-        came, went = self._regrouped()
+        joined, left = self._regrouped()
         new_phrases: set[str] = set()
         has_lost_words = False
-        for path in filter(fleet.is_note, self._change.paths):
-            note_id = fleet.id_at(path)
-            if note_id is None:
-                continue
-            if note_id not in fleet.paths:
-                went += [note_id] if old.has(path) and not fleet.snapshot.has(path) else []
-                continue
-            came += [] if old.has(path) else [note_id]
-            before = fleet.note_cache.note(old, path, old.content_id(path)) if old.has(path) else Note()
-            after = fleet.note(note_id)
-            new_phrases |= {term for _, term in _phrases(after) - _phrases(before)}
-            has_lost_words = has_lost_words or not _words(before) <= _words(after)
-        files = self._notes_near(came + went, new_phrases)
-        if went or has_lost_words:
+        for path, note_id in self.changed_notes.items():
+            if note_id in fleet.paths:
+                before = fleet.note_cache.note(old, path, old.content_id(path)) if old.has(path) else Note()
+                after = fleet.note(note_id)
+                new_phrases |= {term for _, term in _phrases(after) - _phrases(before)}
+                has_lost_words = has_lost_words or not _words(before) <= _words(after)
+        files = self._notes_near([*self.came, *joined, *self.went, *left], new_phrases)
+        if self.went or left or has_lost_words:
             files.update(fleet.alias_paths)
-        if went:
+        if self.went or left:
             files.update(self._linter.gold_paths())
         return files
 
     def _regrouped(self) -> tuple[list[str], list[str]]:
-        """The notes that joined and left the fleet because its bases or its private layer changed."""
+        """Return the notes that joined and left the fleet because its bases or its private layer changed."""
         if not any(map(self._may_regroup, self._change.paths)):
             return [], []
         try:
@@ -104,13 +105,9 @@ class _Reach:
     def _notes_near(self, moved: list[str], phrases: set[str]) -> set[str]:
         if not moved and not phrases:
             return set()
-        index = self._fleet_view.index
-        names = set(map(name_of, moved))
-        if moved:
-            from kbcheck.linting.page_links import page_of, url_names
-
-            pages = [name_of(page_of(note_id)) for note_id in moved]
-            names.update(pages, *map(url_names, pages))
+        index = self._linter.context.index
+        pages = [name_of(page_of(note_id)) for note_id in moved]
+        names = set(map(name_of, moved)).union(pages, *map(url_names, pages))
         linking = (note_id for name in names for note_id in index.notes_linking_to(name))
         sharing = (note_id for phrase in phrases for note_id in index.notes_with_phrase(phrase))
         return {self._fleet.paths[note_id] for note_id in (*linking, *sharing)}
@@ -121,20 +118,23 @@ def _phrases(note: Note) -> set[tuple[str, str]]:
 
 
 def _words(note: Note) -> set[object]:
-    """Whatever an alias could lead to."""
+    """Return whatever an alias could lead to."""
     return {*((key.kind, key.term) for key in note.keys), *note.title_words, *note.purpose_words}
 
 
 class Checked(NamedTuple):
     target: Target
     linter: Linter
-    found: FindingsByFile  # has every file that was checked, with or without findings
+    findings: FindingsByFile  # has every file that was checked, with or without findings
     notes: int
 
 
 def check_target(target: Target, request: LintRequest, track: Track) -> Checked:
     fleet = target.fleet
     linter = Linter(LintContext(fleet), request)
+    reach = _Reach(linter, target.change) if target.change and target.change.paths else None
+    if reach and (reach.came or reach.went):
+        linter.context.moves = Moves(reach.came, reach.went, lambda: reach.control)
     note_ids = [
         note_id for note_id in target.note_ids() if not linter.selection.excludes(fleet.paths[note_id])
     ]
@@ -142,7 +142,7 @@ def check_target(target: Target, request: LintRequest, track: Track) -> Checked:
         # Otherwise the first rule to open the index would parse them all, with nothing to show for the wait.
         for note_id in track(note_ids, "Reading"):
             fleet.note(note_id)
-    found = {fleet.paths[note_id]: linter.check_note(note_id) for note_id in track(note_ids, "Checking")}
+    findings = {fleet.paths[note_id]: linter.check_note(note_id) for note_id in track(note_ids, "Checking")}
     # Said once, since a fleet in such a script would have a finding on every key.
     if linter.unspaced_key:
         fleet.workspace.notice(
@@ -151,26 +151,25 @@ def check_target(target: Target, request: LintRequest, track: Track) -> Checked:
         )
     others = {path for path in target.files if not fleet.is_note(path)}
     if target.directories:
-        from kbcheck.fleet.locate import notice_left_out
-        from kbcheck.linting.rules.unread import unread_files
-
         notice_left_out(fleet)
         others.update(filter(target.covers, (*fleet.alias_paths, *linter.gold_paths(), *unread_files(fleet))))
-    found.update(linter.check_files(sorted(others)))
+    findings.update(linter.check_files(sorted(others)))
     touched = [
-        path for path in (*target.files, *(target.change.paths if target.change else ())) if path not in found
+        path
+        for path in (*target.files, *(target.change.paths if target.change else ()))
+        if path not in findings
     ]
     if touched or target.directories:
-        found.update((place, linter.check_file(place, PRIVATE)) for place in _private_places(target, touched))
-    if target.change is not None and target.change.paths:
-        found.update(caused_findings(linter, target, target.change, request))
-    return Checked(target, linter, found, len(note_ids))
+        findings.update(
+            (place, linter.check_file(place, "private")) for place in _private_places(target, touched)
+        )
+    if reach:
+        findings.update(caused_findings(linter, target, reach, request))
+    return Checked(target, linter, findings, len(note_ids))
 
 
 def _private_places(target: Target, touched: list[str]) -> list[str]:
-    """Those that the target covers, that hold a touched file, or that a touched file may have exposed."""
-    from kbcheck.linting.rules.private import private_places
-
+    """Return the places that the target covers, that hold a touched file, or that one may have exposed."""
     places = private_places(target.fleet)
     if any(name_of(path) in (GITIGNORE, AGENT_CARD, MANIFEST) for path in touched):
         return places

@@ -92,8 +92,12 @@ def is_published(field: str, site: Site | None) -> bool:
         return True
     if site is None or not is_site(site) or field == SEARCH_FOR:
         return False
-    # A config makes a taxonomy of any other field by naming it, as Hugo's `keyword = "keywords"` does.
-    return last_name(field) in (*TAG_FIELDS, *ALIAS_FIELDS, *re.findall(_NAMED_FIELD, site.config.lower()))
+    return last_name(field) in (*TAG_FIELDS, *ALIAS_FIELDS, *named_fields(site.config))
+
+
+def named_fields(config: str) -> list[str]:
+    """Return the fields that a config may make a taxonomy of, as Hugo's `keyword = "keywords"` does."""
+    return re.findall(_NAMED_FIELD, config.lower())
 
 
 _INCLUDED: WeakKeyDictionary[Fleet, set[str]] = WeakKeyDictionary()

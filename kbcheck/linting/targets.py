@@ -19,7 +19,7 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.settings import CONFIG_NAME
 from kbcheck.fleet.workspace import Workspace, real_path
-from kbcheck.linting.rule import LintFinding
+from kbcheck.linting.rule import Finding
 
 _RAW = ("--raw", "-z", "-r", "--no-renames", "--no-abbrev")
 DIFF_INDEX = ("diff-index", "--cached", "--ita-invisible-in-index", *_RAW, "HEAD", "--")
@@ -282,7 +282,7 @@ class LintRequest(NamedTuple):
 
 
 class LintResult(NamedTuple):
-    findings: list[LintFinding]
+    findings: list[Finding]
     notes_checked: int
     notices: list[str]
     passed: bool

@@ -5,42 +5,50 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Iterator
 from functools import cached_property
 
 from kbcheck.files.paths import composed, join, name_of, parent, resolve
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import base_of, first_folder, is_note_name, stem_of, without_suffix
-from kbcheck.linting.rule import LintContext, NoteView
+from kbcheck.linting.rule import LintContext
 from kbcheck.note.model import Link
 from kbcheck.note.words import fold
+from kbcheck.spelling import Spellings
 
-TEMPLATE_FOLDERS = ("templates", "modelos")
+LIKELY_SLIP = 0.75  # how like a name a misspelling of it is
+
+_TEMPLATE_FOLDERS = ("templates", "modelos")
 _ATTACHMENTS = """
     3gp avif base bmp canvas csv docx excalidraw flac gif jpeg jpg m4a mkv mov mp3 mp4 ogg ogv pdf png pptx
     svg wav webm webp xlsx zip
 """
-# A hook looks up a few names, and searching one string for them is cheaper than a table of every note.
-_SEARCHES_BEFORE_A_TABLE = 32
 
 
-def doubtful_links(view: NoteView) -> list[tuple[Link, list[str]]]:
-    """The note's links that lead to no note or to several, each with those notes."""
-    return view.fleet_view.shared(_doubtful_links, view.id) if view.note.links else []
+def likeliest(source: str, note_ids: list[str]) -> str | None:
+    """Return the note that a link most likely means: the only one, or else the one beside its source."""
+    beside = (
+        note_ids if len(note_ids) == 1 else [other for other in note_ids if parent(other) == parent(source)]
+    )
+    return beside[0] if len(beside) == 1 else None
 
 
-def _doubtful_links(fleet_view: LintContext, note_id: str) -> list[tuple[Link, list[str]]]:
-    if first_folder(note_id).lower() in TEMPLATE_FOLDERS:
+def doubtful_links(context: LintContext, note_id: str) -> list[tuple[Link, list[str]]]:
+    """Return the note's links that lead to no note or to several, each with those notes."""
+    links = [link for link in context.fleet.note(note_id).links if link.target]
+    if not links or is_template(note_id):
         return []
-    names = fleet_view.shared(NoteNames)
-    links = (link for link in fleet_view.fleet.note(note_id).links if link.target)
-    doubtful = [(link, found) for link in links if len(found := names.resolve(note_id, link.target)) != 1]
-    defined = _defined_names(fleet_view.fleet, note_id) if doubtful else set()
-    return [(link, found) for link, found in doubtful if link.target.lower() not in defined]
+    names = context.shared(NoteNames)
+    doubtful = [(link, notes) for link in links if len(notes := names.resolve(note_id, link.target)) != 1]
+    defined = _defined_names(context.fleet, note_id) if doubtful else set()
+    return [(link, notes) for link, notes in doubtful if link.target.lower() not in defined]
+
+
+def is_template(note_id: str) -> bool:
+    return first_folder(note_id).lower() in _TEMPLATE_FOLDERS
 
 
 def _defined_names(fleet: Fleet, note_id: str) -> set[str]:
-    """In Foam, the line `[name]: path.md` says where `[[name]]` leads. `kb` takes no notice of it."""
+    """Return the names that a line `[name]: path.md` defines, as in Foam. `kb` takes no notice of those."""
     base, path = fleet.bases[base_of(note_id)], fleet.paths[note_id]
     if base.agent or base.map_name:
         return set()
@@ -53,41 +61,41 @@ def _defined_names(fleet: Fleet, note_id: str) -> set[str]:
 
 
 def file_named(target: str) -> str:
-    """The target as the end of a note's id, in lower case. Every kind of note counts as `.md`."""
+    """Return the target as the end of a note's id, in lower case. Every kind of note counts as `.md`."""
     return without_suffix(target.replace("\\", "/").lower()) + ".md"
 
 
 class NoteNames:
-    def __init__(self, fleet_view: LintContext) -> None:
-        self._fleet = fleet_view.fleet
-        self._ids = list(fleet_view.fleet.paths)
-        self._found: dict[str, list[str]] = {}
+    def __init__(self, context: LintContext) -> None:
+        self._fleet = context.fleet
         self._other_files: dict[str, set[str]] = {}
+        self._spellings: dict[str, Spellings] = {}
+        self._by_stem: dict[str, list[str]] = {}
+        for note_id in context.fleet.paths:
+            self._by_stem.setdefault(note_id.rpartition("/")[2].rpartition(".")[0].lower(), []).append(
+                note_id
+            )
 
     def named(self, name: str) -> list[str]:
-        """The notes, in any base, whose file has this lower-case name."""
-        if len(self._found) >= _SEARCHES_BEFORE_A_TABLE:
-            return self._table.get(name, [])
-        if name not in self._found:
-            self._found[name] = list(self._search(name))
-        return self._found[name]
+        """Return the notes, in any base, whose file has this name as `file_named` gives it."""
+        return self._by_stem.get(name.removesuffix(".md"), [])
 
     def resolve(self, source: str, target: str) -> list[str]:
         wanted, base = file_named(target), base_of(source)
-        found = [note_id for note_id in self.named(name_of(wanted)) if note_id.startswith(f"{base}/")]
-        if len(found) < 2 and "/" not in wanted:
-            return found
+        named = [note_id for note_id in self.named(name_of(wanted)) if note_id.startswith(f"{base}/")]
+        if len(named) < 2 and "/" not in wanted:
+            return named
         beside = posixpath.normpath(f"{parent(source).lower()}/{wanted}")
         from_top = posixpath.normpath(f"{base.lower()}/{wanted}")
         if wanted.startswith(("./", "../")):
-            return [note_id for note_id in found if file_named(note_id) == beside]
+            return [note_id for note_id in named if file_named(note_id) == beside]
         # For a bare name `kb` prefers no note to another; Obsidian takes the top one, then the nearest.
         home = self._fleet.bases[base]
         if "/" in wanted or not (home.agent or home.map_name):
             for place in (from_top, beside):
-                if exact := [note_id for note_id in found if file_named(note_id) == place]:
+                if exact := [note_id for note_id in named if file_named(note_id) == place]:
                     return exact
-        return [note_id for note_id in found if f"/{file_named(note_id)}".endswith("/" + wanted.lstrip("/"))]
+        return [note_id for note_id in named if f"/{file_named(note_id)}".endswith("/" + wanted.lstrip("/"))]
 
     def is_beyond_notes(self, source: str, link: Link) -> bool:
         """Whether the link is to an attachment, or to a private note that this run does not read."""
@@ -107,17 +115,20 @@ class NoteNames:
         return "/" not in wanted and wanted in self._files_beside_notes(base.name)
 
     def with_alias(self, source: str, target: str) -> str | None:
-        """A note of the same base that lists the target under `aliases`."""
+        """Return a note of the same base that lists the target under `aliases`."""
         return self._aliases.get((base_of(source), fold(target)))
 
     def nearest(self, source: str, target: str) -> str | None:
-        from kbcheck.spelling import nearest
-
-        stems = {stem_of(note_id) for note_id in self._ids if base_of(note_id) == base_of(source)}
-        return nearest(name_of(file_named(target)).removesuffix(".md"), stems, likeness=0.75)
+        """Return the name in the same base that the target may be a slip for."""
+        base = base_of(source)
+        if base not in self._spellings:
+            self._spellings[base] = Spellings(
+                {stem_of(other) for other in self._fleet.paths if base_of(other) == base}
+            )
+        return self._spellings[base].nearest(name_of(file_named(target)).removesuffix(".md"), LIKELY_SLIP)
 
     def _files_beside_notes(self, base_name: str) -> set[str]:
-        """The names of the base's attachments, and of its private files if they are on this disk."""
+        """Return the names of the base's attachments, and of its private files if they are on this disk."""
         if base_name not in self._other_files:
             fleet, base = self._fleet, self._fleet.bases[base_name]
             names = [name for _, files in fleet.walk(base) for name in files if not is_note_name(name)]
@@ -128,29 +139,10 @@ class NoteNames:
             self._other_files[base_name] = {composed(name).lower() for name in names}
         return self._other_files[base_name]
 
-    def _search(self, name: str) -> Iterator[str]:
-        text, start, number = self._text, 0, 0
-        while (at := text.find(f"/{name}\0", start)) >= 0:
-            number += text.count("\0", start, at)
-            yield self._ids[number]
-            start = at + 1
-
     @cached_property
     def _aliases(self) -> dict[tuple[str, str], str]:
         return {
             (base_of(note_id), fold(alias)): note_id
-            for note_id in reversed(self._ids)
+            for note_id in reversed(self._fleet.paths)
             for alias in self._fleet.note(note_id).aliases
         }
-
-    @cached_property
-    def _text(self) -> str:
-        text = "\0".join(self._ids).lower() + "\0"
-        return text.replace(".mdx\0", ".md\0").replace(".markdown\0", ".md\0")
-
-    @cached_property
-    def _table(self) -> dict[str, list[str]]:
-        table: dict[str, list[str]] = {}
-        for note_id in self._ids:
-            table.setdefault(file_named(name_of(note_id)), []).append(note_id)
-        return table

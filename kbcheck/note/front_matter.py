@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Collection, Iterator
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from kbcheck.limits import MAX_HEADER_LINE_CHARS, MAX_SETTINGS_BYTES
@@ -12,20 +14,21 @@ from kbcheck.note.front_matter_syntax import (
     Scalar,
     WrittenField,
     by_dotted_name,
+    read_json_fields,
     read_kb_fields,
     read_yaml_fields,
     salvage_fields,
 )
 from kbcheck.note.header import BAD_FRONT_MATTER, line_too_long, make_key
 from kbcheck.note.key_lists import is_within_one_slip, separator_in_field
-from kbcheck.note.markdown import Positions
+from kbcheck.note.markdown import MarkdownSpans, Positions
 from kbcheck.note.model import (
     ALIAS_FIELDS,
     TAG_FIELDS,
     Field,
     FrontMatter,
     Key,
-    ParseIssue,
+    ParseError,
     ParseOptions,
     Span,
     last_name,
@@ -42,6 +45,7 @@ _FENCES = {
     ";;;": (JSON, (";;;",)),
     "---json": (JSON, ("---",)),
 }
+_MOST_LOW_FENCES = 8  # each is read to its end
 _FIELD = r"""["']?[\w.-]+["']?(?::(?: |$)| *=)|\[[\w.]+\]$"""
 _JSON_OBJECT = r'\{\s*(?:"[^"\n]*"\s*:|\}[ \t]*(?:\n|$))'
 
@@ -70,7 +74,7 @@ def find_kb_block(lines: list[str]) -> Block:
 
 
 def find_block(lines: list[str], skip: int = 0) -> Block:
-    """The front matter as site generators find it, at the top of `lines[skip:]`."""
+    """Return the front matter as site generators find it, at the top of `lines[skip:]`."""
     start = _next_filled(lines, skip)
     opening = lines[start].rstrip() if start < len(lines) else ""
     if opening.startswith("{"):
@@ -87,6 +91,19 @@ def find_block(lines: list[str], skip: int = 0) -> Block:
     return Block(syntax, start + 1, end)
 
 
+def blocks_below_the_top(markup: MarkdownSpans) -> Iterator[Block]:
+    """Yield what would be front matter if it stood first, down to the first `##` heading."""
+    start = markup.front_matter_end
+    header = takewhile(lambda line: not line.startswith("##"), markup.lines[start:])
+    fences = (index for index, line in enumerate(header, start) if line.rstrip() in _FENCES)
+    for index in islice(fences, _MOST_LOW_FENCES):
+        offset = markup.positions.offset(index, 0)
+        # In a note with no front matter, `---` below some text is a rule.
+        is_fence = markup.prose[offset] != " " and (start or not markup.prose[:offset].strip())
+        if is_fence and (block := find_block(markup.lines, index)).end:
+            yield block
+
+
 def _next_filled(lines: list[str], index: int) -> int:
     while index < len(lines) and not lines[index].strip():
         index += 1
@@ -97,8 +114,6 @@ def _bare_json(lines: list[str], start: int) -> Block:
     text = "\n".join(lines[start:])
     if not re.match(_JSON_OBJECT, text):
         return Block()  # a shortcode, a template tag or an MDX comment
-    import json
-
     try:
         end = start + 1 + text.count("\n", 0, json.JSONDecoder().raw_decode(text)[1])
     except (ValueError, RecursionError):
@@ -128,17 +143,17 @@ class FrontMatterText:
         self.overlong_lines: set[int] = set()  # those that `entries` has had to pass over
 
     def span(self, scalar: Scalar) -> Span:
-        """Of its content, without quotes."""
+        """Return the place of its content, without quotes."""
         return self.positions.span(*self._content(scalar))
 
     def line(self, number: int) -> str:
         return self.lines[number - self.first_line]
 
     def entries(self, field: WrittenField, at_spaces: bool = False) -> Iterator[tuple[str, Span]]:
-        """The items of a list, or the parts of a text between its commas or its spaces."""
+        """Yield the items of a list, or the parts of a text between its commas or its spaces."""
         if field.scalar and not field.scalar.style and field.scalar.value in _NULLS:
             return
-        labels = [one.scalar for one in field.listed if one.name.value == LABEL_FIELD and one.scalar]
+        labels = [part.scalar for part in field.listed if part.name.value == LABEL_FIELD and part.scalar]
         items = sorted([*field.items, *labels], key=lambda item: item.start) if labels else field.items
         for scalar in (field.scalar,) if field.scalar else items:
             line = self.span(scalar).line
@@ -152,7 +167,7 @@ class FrontMatterText:
                     yield text, self._span_on_first_line(place)
 
     def _written_characters(self, scalar: Scalar) -> list[tuple[int, int]]:
-        """Where each character of the value is written, white space aside: YAML folds that."""
+        """Return where each character of the value is written, white space aside: YAML folds that."""
         pattern = re.compile(_WRITTEN_CHARACTER.get(scalar.style, r"\S"))
         characters = pattern.finditer(self.text, *self._content(scalar))
         if scalar.style == '"':
@@ -175,7 +190,7 @@ class FrontMatterText:
 
 
 def _split(value: str, is_list_item: bool, at_spaces: bool) -> Iterator[tuple[str, int, int]]:
-    """Each key, with where it starts and ends among the characters that are not white space."""
+    """Yield each key, with where it starts and ends among the characters that are not white space."""
     if is_list_item:
         pieces, gap = [value], 0
     elif at_spaces:
@@ -202,6 +217,7 @@ FIELD_SEPARATOR = "field-separator"  # detail: the separator; the span is the ke
 NOT_TEXT = "not-text"  # a mapping where a key should be; detail: its first name
 OTHER_FIELD = "other-field"  # misspelt, or nested elsewhere; detail: the field that is read
 NOT_AT_TOP = "not-at-top"  # the span is the opening fence
+SECOND_BLOCK = "second-block"  # likewise
 
 _COMMENT = r"(#[^\s#].*)"  # a remark has a space after its `#`, and a hashtag has none
 _HASHTAGS = r"#[^\s#,]+(?:[ ,]+#[^\s#,]+)*"
@@ -210,11 +226,11 @@ _SHORTEST_NAME_TO_SPELL = 7  # `tabs` is no slip for `tags`
 
 def find_unread_fields(
     source: FrontMatterText, written: list[WrittenField], keys: tuple[Key, ...], key_fields: Collection[str]
-) -> tuple[ParseIssue, ...]:
+) -> tuple[ParseError, ...]:
     """`key_fields` names, in lower case, the fields whose keys are read."""
     fields = [(name.lower(), field) for name, field in by_dotted_name(written)]
     absent = sorted(set(key_fields) - {key.source.lower() for key in keys})
-    issues: list[ParseIssue] = []
+    issues: list[ParseError] = []
     for name, field in fields:
         if name in key_fields:
             issues += _run_together(source, name, field)
@@ -223,8 +239,9 @@ def find_unread_fields(
             if not any(other.startswith(f"{name}.") for other in key_fields):
                 issues += _mappings(source, field)
         elif field.scalar or field.items:
-            meant = (one for one in absent if _is_meant_as(name, field, one, has_keys=bool(keys)))
-            issues += [ParseIssue(OTHER_FIELD, one, *source.span(field.name)) for one in meant][:1]
+            meant = [other for other in absent if _is_meant_as(name, field, other, has_keys=bool(keys))]
+            if meant:
+                issues.append(ParseError(OTHER_FIELD, meant[0], *source.span(field.name)))
     return tuple(issues)
 
 
@@ -232,7 +249,7 @@ def are_hashtags(text: str) -> bool:
     return bool(re.fullmatch(_HASHTAGS, text))
 
 
-def _run_together(source: FrontMatterText, name: str, field: WrittenField) -> Iterator[ParseIssue]:
+def _run_together(source: FrontMatterText, name: str, field: WrittenField) -> Iterator[ParseError]:
     # Someone who wrote several items knows how to part them, and an alias may be any title.
     is_item = not field.scalar
     if is_item and (len(field.items) != 1 or name in ALIAS_FIELDS):
@@ -241,10 +258,10 @@ def _run_together(source: FrontMatterText, name: str, field: WrittenField) -> It
     for text, span in entries:
         is_whole = span.end_column - span.column == len(text)
         if is_whole and (mark := separator_in_field(text, len(entries) == 1, is_item)):
-            yield ParseIssue(FIELD_SEPARATOR, mark, *span)
+            yield ParseError(FIELD_SEPARATOR, mark, *span)
 
 
-def _commented_out(source: FrontMatterText, name: str, field: WrittenField) -> Iterator[ParseIssue]:
+def _commented_out(source: FrontMatterText, name: str, field: WrittenField) -> Iterator[ParseError]:
     comments: list[re.Match[str] | None] = []
     for scalar in (field.scalar,) if field.scalar else field.items:
         after = None if scalar.style else re.compile(rf"[ \t]+{_COMMENT}").match(source.text, scalar.end)
@@ -264,13 +281,13 @@ def _commented_out(source: FrontMatterText, name: str, field: WrittenField) -> I
             comments.append(re.compile(rf"[ \t]*:[ \t]+{_COMMENT}").match(source.text, at))
     for comment in filter(None, comments):
         text, start = comment[1].rstrip(), comment.start(1)
-        yield ParseIssue(HASH_COMMENT, text, *source.positions.span(start, start + len(text)))
+        yield ParseError(HASH_COMMENT, text, *source.positions.span(start, start + len(text)))
 
 
-def _mappings(source: FrontMatterText, field: WrittenField) -> Iterator[ParseIssue]:
+def _mappings(source: FrontMatterText, field: WrittenField) -> Iterator[ParseError]:
     inner = field.children or field.listed
-    if inner and not any(one.name.value == LABEL_FIELD for one in field.listed):
-        yield ParseIssue(NOT_TEXT, inner[0].name.value, *source.span(inner[0].name))
+    if inner and not any(part.name.value == LABEL_FIELD for part in field.listed):
+        yield ParseError(NOT_TEXT, inner[0].name.value, *source.span(inner[0].name))
 
 
 def _is_meant_as(name: str, field: WrittenField, key_field: str, has_keys: bool) -> bool:
@@ -300,8 +317,8 @@ def read_front_matter(lines: list[str], block: Block, reading: ParseOptions) -> 
             return FrontMatter()
         opening = lines[block.start - 1].rstrip()
         closing = "}" if not block.is_fenced else opening[:3]
-        span = Span(block.start, 1, len(opening) + 1)
-        return FrontMatter(faults=(_fault(block.syntax, f"no `{closing}` line closes it", span),))
+        fault = _fault(block.syntax, f"no `{closing}` line closes it", Span(block.start, 1, len(opening) + 1))
+        return FrontMatter(faults=(fault._replace(advice="add that line below the last field"),))
     source = FrontMatterText(lines, block)
     faults = []
     try:
@@ -312,12 +329,12 @@ def read_front_matter(lines: list[str], block: Block, reading: ParseOptions) -> 
             written = read_kb_fields(source.text)
         else:
             written = salvage_fields(source.text) if block.syntax == YAML and not error.is_past_limit else []
-    found = _collected(source, written, reading)
+    front_matter = _collected(source, written, reading)
     if not sources:
-        return found
+        return front_matter
     faults += map(line_too_long, sorted(source.overlong_lines))
-    unread = () if faults else find_unread_fields(source, written, found.keys, sources)
-    return found._replace(faults=tuple(faults), unread=unread)
+    unread = () if faults else find_unread_fields(source, written, front_matter.keys, sources)
+    return front_matter._replace(faults=tuple(faults), unread=unread)
 
 
 def parse_fields(source: FrontMatterText) -> list[WrittenField]:
@@ -329,8 +346,6 @@ def parse_fields(source: FrontMatterText) -> list[WrittenField]:
 
         return read_toml_fields(source.text)
     if source.syntax == JSON:
-        from kbcheck.note.front_matter_syntax import read_json_fields
-
         return read_json_fields(source.text)
     return read_yaml_fields(source.text)
 
@@ -349,10 +364,10 @@ def _collected(source: FrontMatterText, written: list[WrittenField], reading: Pa
             aliases += [text for text, _ in source.entries(field)]
         if origin := sources.get(name.lower()):
             entries = source.entries(field, name.lower() in map(str.lower, reading.split_at_spaces))
-            found = [make_key(text, reading.stopwords, *span, origin) for text, span in entries]
-            if label is None or (found and not keys):
+            own = [make_key(text, reading.stopwords, *span, origin) for text, span in entries]
+            if label is None or (own and not keys):
                 label = source.span(field.name)
-            keys += found
+            keys += own
     return FrontMatter(tuple(fields.values()), tuple(keys), label, aliases=tuple(aliases))
 
 
@@ -366,6 +381,9 @@ def _cause(source: FrontMatterText, error: FrontMatterError) -> tuple[str, Span]
     return error.reason, span
 
 
-def _fault(syntax: str, reason: str, span: Span) -> ParseIssue:
-    name = "" if syntax == YAML else f"{syntax} "
-    return ParseIssue(BAD_FRONT_MATTER, f"the {name}front matter does not parse: {reason}", *span)
+def _fault(syntax: str, reason: str, span: Span) -> ParseError:
+    if syntax == YAML:
+        name, advice = "front matter", "mend the YAML; quote a value that holds `: ` or starts with a symbol"
+    else:
+        name, advice = f"{syntax} front matter", "mend it at this place"
+    return ParseError(BAD_FRONT_MATTER, f"the {name} does not parse: {reason}", *span, advice)

@@ -36,14 +36,14 @@ class FrontMatterError(ValueError):
 
 
 def list_field(name: Scalar, members: list[WrittenField]) -> WrittenField:
-    """The field whose value is a list of these members' values."""
+    """Return the field whose value is a list of these members' values."""
     items = [item for member in members for item in (member.scalar, *member.items) if item]
     listed = [child for member in members for child in member.children]
     return WrittenField(name, items=tuple(items), listed=tuple(listed))
 
 
 def by_dotted_name(fields: Iterable[WrittenField], prefix: str = "") -> Iterator[tuple[str, WrittenField]]:
-    """Every field, each before those nested in it."""
+    """Yield every field, each before those nested in it."""
     for field in fields:
         yield prefix + field.name.value, field
         if field.children:
@@ -105,7 +105,7 @@ def read_yaml_fields(text: str, offset: int = 0) -> list[WrittenField]:
 
 
 def salvage_fields(text: str) -> list[WrittenField]:
-    """The fields that parse on their own, so that one bad line does not cost the note its keys."""
+    """Return the fields that parse on their own, so that one bad line does not cost the note its keys."""
     if text.count("\n") >= _MOST_LINES_TO_SALVAGE or len(text) > MAX_HEADER_LINE_CHARS:
         return []
     fields = []
@@ -119,7 +119,7 @@ def salvage_fields(text: str) -> list[WrittenField]:
 
 
 def read_kb_fields(text: str) -> list[WrittenField]:
-    """For a text that is not YAML. To `kb`, any line with a colon is a field: `source: Rust: the book`."""
+    """Return the fields as `kb` reads them: any line with a colon, such as `source: Rust: the book`."""
     fields = {field.name.start: field for field in salvage_fields(text)}
     for line in re.finditer(_KB_FIELD, text):
         group = line.lastindex or 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kbcheck.limits import MAX_HEADER_LINE_CHARS
 from kbcheck.note.markdown import MarkdownSpans
-from kbcheck.note.model import DEAD, KEYWORD, PHRASE, SEARCH_FOR, Key, ParseIssue, Span
+from kbcheck.note.model import DEAD, KEYWORD, PHRASE, SEARCH_FOR, Key, ParseError, Span
 from kbcheck.note.words import words
 
 TOO_LARGE = "too-large"
@@ -20,19 +20,19 @@ MERGE_CONFLICT = "merge-conflict"
 _CONFLICT_MARKERS = ("<<<<<<<", ">>>>>>>")
 
 
-def line_too_long(line: int) -> ParseIssue:
+def line_too_long(line: int) -> ParseError:
     detail = f"this line of keys is over the limit of {MAX_HEADER_LINE_CHARS:,} characters"
-    return ParseIssue(LINE_TOO_LONG, detail, line, 1, 1)
+    return ParseError(LINE_TOO_LONG, detail, line, 1, 1)
 
 
-def find_merge_conflict(markup: MarkdownSpans, header_end: int) -> ParseIssue | None:
-    """The first marker in the header or the front matter. One in a fence is an example."""
+def find_merge_conflict(markup: MarkdownSpans, header_end: int) -> ParseError | None:
+    """Return the first marker in the header or the front matter. One in a fence is an example."""
     if any(marker in markup.text for marker in _CONFLICT_MARKERS):
         for index, line in enumerate(markup.lines[: max(header_end, markup.front_matter_end)]):
             marker = line.partition(" ")[0]
             if marker in _CONFLICT_MARKERS and not markup.is_code(index):
                 detail = "the header holds a merge conflict marker"
-                return ParseIssue(MERGE_CONFLICT, detail, index + 1, 1, len(marker) + 1)
+                return ParseError(MERGE_CONFLICT, detail, index + 1, 1, len(marker) + 1)
     return None
 
 
@@ -59,7 +59,7 @@ def make_key(
 
 
 def split_keys(text: str, start: int, line: int, stopwords: frozenset[str]) -> list[Key]:
-    """The keys of `text[start:]`, placed in that text."""
+    """Return the keys of `text[start:]`, placed in that text."""
     keys = []
     for piece in text[start:].replace(";", ",").split(","):
         unwrapped = piece.lstrip().lstrip(_BULLETS).lstrip(_WRAPPING)
@@ -87,7 +87,7 @@ class Header(NamedTuple):
 
 
 def label_of(line: str) -> str:
-    """The text before the first colon, in lower case and without emphasis."""
+    """Return the text before the first colon, in lower case and without emphasis."""
     colon = line.find(":")
     return line[:colon].strip(_EMPHASIS).lower() if colon > 0 else ""
 

@@ -21,13 +21,13 @@ def pieces_of(text: str) -> list[str]:
 
 
 def is_only_code(text: str) -> bool:
-    """Keys in backticks and nothing else. The last may be left open, for the next line to close."""
+    """Whether it is all keys in backticks. The last may be left open, for the next line to close."""
     parts = text.split("`")
     return any(parts[1::2]) and not "".join(parts[::2]).strip(_BETWEEN_KEYS)
 
 
 def could_be_keys(text: str) -> bool:
-    """Short pieces that do not read as a sentence."""
+    """Whether it is short pieces that do not read as a sentence."""
     if is_only_code(text):
         return True
     longest = max([len(piece.split()) for piece in pieces_of(text)], default=0)
@@ -39,7 +39,7 @@ def could_be_keys(text: str) -> bool:
 
 
 def is_key_list(text: str) -> bool:
-    """Keys beyond doubt: in backticks, or several and not listed as a sentence would list them."""
+    """Whether it is keys in backticks, or several that are not listed as a sentence would list them."""
     pieces = pieces_of(text)
     is_plain_list = len(pieces) > 1 and could_be_keys(text) and not pieces[-1].startswith(_CONJUNCTIONS)
     return is_plain_list or is_only_code(text)
@@ -58,7 +58,7 @@ def is_surely_keys(text: str) -> bool:
 
 
 def is_terse_list(text: str) -> bool:
-    """Keys even with no label to vouch for them."""
+    """Whether it reads as keys even with no label to vouch for them."""
     pieces = pieces_of(text)
     if text.endswith(".") or not is_key_list(text):
         return False
@@ -71,7 +71,7 @@ def is_terse_list(text: str) -> bool:
 
 
 def continuing_keys(previous: str, text: str, in_code_span: bool) -> str:
-    """The start of `text` that carries on the keys of the line above; empty if it is prose."""
+    """Return the start of `text` that carries on the keys of the line above; empty if it is prose."""
     if in_code_span and "`" in text:
         return text if is_only_code("`" + text) else _leading_code("`" + text)[1:]
     is_promised = previous.endswith((",", ";")) or text.startswith((",", ";"))
@@ -89,7 +89,7 @@ def continuing_keys(previous: str, text: str, in_code_span: bool) -> str:
 
 
 def _ends_broken_key(previous: str, text: str) -> bool:
-    """A formatter broke the line at a space inside a key that has no backticks."""
+    """Whether a formatter broke the line at a space inside a key that has no backticks."""
     if len(previous) < _NARROWEST_WRAP or not previous[-1].isalnum() or not text[0].islower():
         return False
     return is_key_list(text) or (could_be_keys(text) and len(text.split()) < _WORDS_IN_A_CLAUSE)
@@ -113,7 +113,7 @@ _CATALAN_DOUBLE_L = "l·l"
 
 
 def find_separators(keys: tuple[Key, ...], line: str) -> list[tuple[Key, str]]:
-    """Each key of a line that is really several, with the mark that runs them together."""
+    """Return each key of a line that is really several, with the mark that runs them together."""
     texts = ",".join([key.text for key in keys])
     if not any(map(texts.__contains__, ("`", '"', *_ANY_SEPARATOR))):
         return []
@@ -122,7 +122,7 @@ def find_separators(keys: tuple[Key, ...], line: str) -> list[tuple[Key, str]]:
 
 
 def separator_in_field(text: str, is_only_key: bool, is_list_item: bool) -> str:
-    """The mark that runs several keys together in this one. One comma in an item is `Paris, Texas`."""
+    """Return the mark that runs several keys together in this one. One comma in an item is `Paris, Texas`."""
     if is_list_item and text.count(",") > 1:
         return ","
     return _first_mark(text, _WIDE_SEPARATORS if is_list_item else _ANY_SEPARATOR, is_only_key)
@@ -145,7 +145,7 @@ def _first_mark(text: str, marks: tuple[str, ...], is_only_key: bool) -> str:
 
 
 def _named(separator: str) -> str:
-    """A separator without its padding, unless that is what makes it one."""
+    """Return the separator without its padding, unless that is what makes it one."""
     return separator if separator.strip() in ("", "/") else separator.strip()
 
 
@@ -187,7 +187,7 @@ def _is_meant_as_label(letters: str) -> bool:
 
 
 def is_within_one_slip(typed: str, meant: str) -> bool:
-    """The same, or but for one letter added, dropped, changed or swapped with the next."""
+    """Whether they are the same, or but for one letter added, dropped, changed or swapped with the next."""
     while typed and meant and typed[0] == meant[0]:
         typed, meant = typed[1:], meant[1:]
     return typed[1:] in (meant, meant[1:]) or meant in (typed[1::-1] + typed[2:], meant[:1] + typed)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 from kbcheck.limits import MAX_HEADER_LINE_CHARS
 from kbcheck.note.markdown import MarkdownSpans
@@ -75,11 +76,14 @@ def _is_other_syntax(inside: str, target: str) -> bool:
     return is_shell_test or is_character_class
 
 
-_MAY_HOLD_ONE = r"\](?:\((?!https?:|#)|:(?! https?:))"
+_MAY_HOLD_ONE = r"\](?:\((?!https?:|#)|:(?! https?:))|\{[{%]"
 _NOT_A_PAGE = r"(?i)\.(?!(?:mdx?|markdown)$)[^./]*$|^$"  # another kind of file, or only `/` or `..`
 _URL_ENDING = r"(?i)(?:/|\.html?)$"
-# Jekyll's `link` and `post_url`, and Hugo's `ref` and `relref`. The group is the path.
-_TAG = r"""\{%-? *(?:link|post_url) +([^\s{}%]+) *-?%\}|\{\{[<%] *(?:rel)?ref +["`]([^"`#\n]{1,1000})"""
+_LIQUID_LINK = r"\{%-? *(?:link|post_url) +([^\s{}%]+) *-?%\}"
+_HUGO_REF = (
+    r"""\{\{[<%]\s{0,80}(?:rel)?ref\s{1,80}(?![^}]{0,200}\blang=)(?:(?:\w+="\w*"\s+){0,4}path=)?"""
+    r"""(?:["`]([^"`#\n]{1,1000})|([^\s"`#=>%]{1,1000})(?=[\s>%]))"""
+)
 _BRACKET = r"\\.|\[|\]|\n[ \t>]*\n"
 _DESTINATION = r"(?:<(?P<angled>[^<>\n]{1,1000})>|(?P<bare>(?:\\\S|[^\s()\\]|\([^\s()]{0,200}\)){1,1000}))"
 _TITLE = r"""(?:\s{1,80}(?:"[^"]{0,500}"|'[^']{0,500}'|\([^()]{0,500}\)))?"""
@@ -92,36 +96,41 @@ _NOT_A_PATH = r"^[A-Za-z][A-Za-z0-9+.-]*:|^//|^www\.|[{}]|<%"
 
 
 def read_file_links(markup: MarkdownSpans) -> tuple[FileLink, ...]:
-    """The links to pages."""
-    text = markup.text
-    if not (
-        "{%" in text or "{{" in text or (("](" in text or "]:" in text) and re.search(_MAY_HOLD_ONE, text))
-    ):
+    """Return the links to pages."""
+    if not re.search(_MAY_HOLD_ONE, markup.text):
         return ()
-    return tuple([link for link in links_to_any_file(markup) if not re.search(_NOT_A_PAGE, link.path)])
+    return tuple(link for link in links_to_any_file(markup) if not re.search(_NOT_A_PAGE, link.path))
 
 
 def links_to_any_file(markup: MarkdownSpans) -> list[FileLink]:
-    """Images and other files too. A URL's closing `/` or `.html` is no part of its path."""
-    inline = [found.span("angled" if found["angled"] else "bare") for found in _destinations(markup.prose)]
-    links = []
-    for start, end in (*inline, *_paths_in_tags(markup)):
-        written = re.split("[#?]", markup.text[start:end], maxsplit=1)[0]
-        if not re.search(_NOT_A_PATH, written) and (written := re.sub(_URL_ENDING, "", written)):
-            links.append(FileLink(_decoded(written), *markup.positions.span(start, start + len(written))))
-    return sorted(links, key=lambda link: link[1:])
+    """Return the links to images and other files too. A URL's closing `/` or `.html` is left off its path."""
+    text, hidden = markup.text, dict(markup.inline.hidden)
+    inline = [link.span("angled" if link["angled"] else "bare") for link in _destinations(markup.prose)]
+    # A tag that is not within code or a comment starts a hidden part of its own.
+    liquid = [tag.span(1) for tag in re.finditer(_LIQUID_LINK, text) if tag.start() in hidden]
+    links = [_file_link(markup, *place) for place in (*inline, *liquid)]
+    for ref in re.compile(_HUGO_REF).finditer(text, markup.positions.offset(markup.front_matter_end, 0)):
+        if link := _file_link(markup, *ref.span(1 if ref[1] else 2)):
+            if ref.start() in hidden:
+                links.append(link._replace(form="ref"))
+            elif ref[0].startswith("{{<") and markup.uncommented_lines[link.line - 1][link.column - 1] == " ":
+                links.append(link._replace(form="ref-in-comment"))
+            else:
+                links.append(link._replace(form="ref-in-code"))
+    return sorted(filter(None, links), key=lambda link: link.span)
 
 
-def _paths_in_tags(markup: MarkdownSpans) -> Iterator[tuple[int, int]]:
-    """A tag that is not within code or a comment starts a hidden part of its own."""
-    tag = re.compile(_TAG)
-    for start, end in markup.inline.hidden:
-        if found := tag.match(markup.text, start, end):
-            yield found.span(1 if found[1] else 2)
+def _file_link(markup: MarkdownSpans, start: int, end: int) -> FileLink | None:
+    written = re.split("[#?]", markup.text[start:end], maxsplit=1)[0]
+    path = re.sub(_URL_ENDING, "", written)
+    if not path or re.search(_NOT_A_PATH, written):
+        return None
+    span = markup.positions.span(start, start + len(path))
+    return FileLink(_decoded(path), *span, "html" if written == f"{path}.html" else "link")
 
 
 def _destinations(prose: str) -> Iterator[re.Match[str]]:
-    """Of the inline links, and of the definitions that a reference uses."""
+    """Yield the destinations of the inline links, and of the definitions that a reference uses."""
     inline, definition = re.compile(_INLINE), re.compile(_DEFINITION)
     openings: list[int] = []
     defined: dict[str, re.Match[str]] = {}
@@ -150,8 +159,4 @@ def _starts_line(text: str, offset: int) -> bool:
 
 def _decoded(written: str) -> str:
     path = re.sub(r"\\([^\w\s]|_)", r"\1", written.strip()).replace("&amp;", "&")
-    if "%" in path:
-        from urllib.parse import unquote
-
-        path = unquote(path)
-    return unicodedata.normalize("NFC", path)
+    return unicodedata.normalize("NFC", unquote(path))

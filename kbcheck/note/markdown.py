@@ -20,7 +20,7 @@ class Positions:
         self._first_line = first_line
 
     def span(self, start: int, end: int) -> Span:
-        """The part of `text[start:end]` that lies on its first line."""
+        """Return the part of `text[start:end]` that lies on its first line."""
         index = min(bisect_right(self._starts, start), len(self._starts) - 1) - 1
         line_start, line_end = self._starts[index], self._starts[index + 1] - 1
         start, end = min(start, line_end), min(end, line_end)
@@ -30,149 +30,67 @@ class Positions:
         return self.span(offset, offset).line
 
     def offset(self, index: int, column: int) -> int:
-        """Of a line and a column that both count from 0."""
+        """Return the offset of a line and a column that both count from 0."""
         return self._starts[min(index, len(self._starts) - 1)] + column
 
 
-# One step past CommonMark: a fence indented by four or more, as under an MkDocs admonition, is still a fence.
 _CODE_INDENT = 4
-_DEEPEST = 32  # containers; markers past that are text, so that no line costs more than this many steps
-_QUOTE = 0  # on the stack of containers; a list item is there as the width that its content is indented by
-_BLOCK_START = re.compile(
-    r"(?P<fence>`{3,}(?=[^`]*$)|~{3,})|(?P<heading>#{1,6}(?: |$))|(?P<comment><!--)"
-    r"|(?P<item>(?:[-*+]|[0-9]{1,9}[.)])(?= |$))"
-)
+_AFTER_BLOCK_MARKS = re.compile(r"(?m)^([ \t>*+\-0-9.)`~#=_]{0,200}+(?:<!--)?+)(.+)")
+_DEEP_FENCE = re.compile(r"([ \t>]*(?:    |\t))(`{3,}(?=[^`]*$)|~{3,})")
 
 
 class CodeLines(NamedTuple):
-    """Indexes from 0."""
+    """Indexes from 0. Fenced code includes its fences."""
 
     fenced: set[int]
     indented: set[int]
 
 
 def fenced_lines(lines: list[str]) -> set[int]:
-    """The indexes, from 0, of the lines in fenced code, the fences themselves included."""
     if not any("```" in line or "~~~" in line for line in lines):
         return set()
     return code_lines(lines).fenced
 
 
 def code_lines(lines: list[str], start: int = 0) -> CodeLines:
-    """The code in `lines[start:]`."""
-    blocks = _Blocks()
-    for index in range(start, len(lines)):
-        line = lines[index]
-        blocks.read(index, (line.expandtabs(_CODE_INDENT) if "\t" in line else line).rstrip(" "))
-    return blocks.code
+    """Return the code in `lines[start:]`."""
+    import pyromark
+
+    outline = _AFTER_BLOCK_MARKS.sub(_outline, "\n".join(lines[start:]))
+    positions, code = Positions(outline.split("\n"), start), CodeLines(set(), set())
+    for event, place in pyromark.events_with_range(outline + "\n"):
+        if isinstance(event, dict) and isinstance(block := event.get("Start"), dict) and "CodeBlock" in block:
+            indexes = range(positions.line(place["start"]), positions.line(place["end"] - 1) + 1)
+            (code.indented if block["CodeBlock"] == "Indented" else code.fenced).update(indexes)
+    # CommonMark sees no fence that is indented by four, but MkDocs does under an admonition, and so does MDX.
+    for index, line in enumerate(lines[start:], start):
+        if (
+            index not in code.fenced
+            and ("```" in line or "~~~" in line)
+            and (fence := _DEEP_FENCE.match(line))
+        ):
+            code.fenced.update(range(index, _end_of_deep_fence(lines, index, *fence.groups())))
+    return CodeLines(code.fenced, code.indented - code.fenced)
 
 
-def _is_rule(text: str) -> bool:
-    return text[0] in "-*_" and text.count(text[0]) >= 3 and not text.strip(text[0] + " ")
+def _outline(line: re.Match[str]) -> str:
+    """Return what decides the line's block, in ASCII. Its tags go, since sites read Markdown inside them."""
+    marks, text = line.groups()
+    return marks + "x" + ("`" if "`" in text else "") + ("-->" if "-->" in text else "")
 
 
-class _Blocks:
-    """The blocks that are open after the lines read so far."""
-
-    def __init__(self) -> None:
-        self.code = CodeLines(set(), set())
-        self.containers: list[int] = []
-        self.fence = ""
-        self.fence_margin = 0  # the indentation of a fence that CommonMark would find too deep
-        self.in_paragraph = self.in_comment = self.in_empty_item = False
-
-    def read(self, index: int, line: str) -> None:
-        if not (self.containers or self.fence or self.in_comment) and (not line or line[0].isalpha()):
-            self.in_paragraph = bool(line)  # most lines need no more than this
-            return
-        depth, line = self._enter_containers(line) if self.containers else (0, line)
-        self.in_empty_item = False
-        if depth == len(self.containers):
-            if self.fence and self._continue_fence(line):
-                self.code.fenced.add(index)
-                return
-            if self.in_comment:
-                self.in_comment = "-->" not in line
-                return
-        self.fence, self.in_comment = "", False
-        rest: str | None = line
-        while rest is not None:
-            rest = self._open_block(index, rest, depth)
-            depth += 1
-
-    def _enter_containers(self, line: str) -> tuple[int, str]:
-        """How many open containers the line stays in, and the line without their margins."""
-        for depth, width in enumerate(self.containers):
-            text = line.lstrip(" ")
-            indent = len(line) - len(text)
-            if width == _QUOTE:
-                if indent >= _CODE_INDENT or not text.startswith(">"):
-                    return depth, line
-                line = text[1:].removeprefix(" ")
-            elif indent >= width:
-                line = line[width:]
-            elif text or (self.in_empty_item and depth == len(self.containers) - 1):
-                return depth, line
-        return len(self.containers), line
-
-    def _continue_fence(self, line: str) -> bool:
-        text = line.lstrip(" ")
+def _end_of_deep_fence(lines: list[str], start: int, margin: str, fence: str) -> int:
+    """Return the index after the closing fence, or of the first line that is too shallow to belong."""
+    for index in range(start + 1, len(lines)):
+        line = lines[index].expandtabs(_CODE_INDENT)
+        text = line.lstrip(" >" if ">" in margin else " ")
         indent = len(line) - len(text)
-        if text and self.fence_margin and indent < _CODE_INDENT:
-            return False
-        is_bare_fence = text.startswith(self.fence) and not text.strip(self.fence[0])
-        if is_bare_fence and indent < self.fence_margin + _CODE_INDENT:
-            self.fence = ""
-        return True
-
-    def _open_block(self, index: int, line: str, depth: int) -> str | None:
-        """Start what the line starts. If that is a container, return the text inside it."""
-        text = line.lstrip(" ")
-        indent = len(line) - len(text)
-        start = _BLOCK_START.match(text)
-        interrupts = self.in_paragraph and depth == len(self.containers)
-        if not text:
-            self._close(depth)
-        elif start and start["fence"]:
-            self._close(depth)
-            self.fence, self.fence_margin = start["fence"], indent if indent >= _CODE_INDENT else 0
-            self.code.fenced.add(index)
-        elif indent >= _CODE_INDENT:
-            if not self.in_paragraph:
-                self._close(depth)
-                self.code.indented.add(index)
-        elif _is_rule(text) or (interrupts and text[0] in "=-" and not text.strip(text[0])):
-            self._close(depth)
-        elif start and not start["item"]:
-            self._close(depth)
-            self.in_comment = bool(start["comment"]) and "-->" not in text
-        elif text[0] == ">" and depth < _DEEPEST:
-            self._close(depth)
-            self.containers.append(_QUOTE)
-            return text[1:].removeprefix(" ")
-        elif start and depth < _DEEPEST and (not interrupts or _may_interrupt(start["item"], text)):
-            self._close(depth)
-            return self._open_item(line, indent + start.end())
-        elif not self.in_paragraph:
-            self._close(depth)
-            self.in_paragraph = True
-        return None
-
-    def _open_item(self, line: str, marker_end: int) -> str:
-        gap = len(line) - marker_end - len(line[marker_end:].lstrip(" "))
-        width = marker_end + (gap if 0 < gap <= _CODE_INDENT else 1)
-        self.containers.append(width)
-        self.in_empty_item = not gap
-        return line[width:]
-
-    def _close(self, depth: int) -> None:
-        del self.containers[depth:]
-        self.in_paragraph = False
-
-
-def _may_interrupt(marker: str, text: str) -> bool:
-    """Only an item with content, bulleted or numbered 1, starts a list in the middle of a paragraph."""
-    return text != marker and (len(marker) == 1 or int(marker[:-1]) == 1)
+        if text and indent < _CODE_INDENT:
+            return index
+        is_bare_fence = text.startswith(fence) and not text.strip(fence[0] + " ")
+        if is_bare_fence and indent < len(margin.expandtabs(_CODE_INDENT)) + _CODE_INDENT:
+            return index + 1
+    return len(lines)
 
 
 # A note is parsed without its file name, so these are known by their shape alone.
@@ -180,15 +98,15 @@ _STATEMENT = (
     r"""import +(?:["'{*]|[\w$]+(?: *, *[{*]| +from +["'])|type +\{)"""
     r"|export +(?:[{*]|(?:const|let|var) +(?:[{\[]|[\w$]+ *=)|(?:default|async|function|class) )"
 )
-_ATTRIBUTE = r"""\s+(?:[\w:.@-]+(?:\s*=\s*(?:"[^"]*"|'[^']*'|(?P<value>\{)|[^\s"'<>]+))?|(?P<spread>\{))"""
+_ATTRIBUTE = r"""\s+(?:[\w:.@-]+(?:\s*=\s*(?:"[^"]*"|'[^']*'|(?P<brace>\{)|[^\s"'<>]+))?|(?P<spread>\{))"""
 _ADMONITION = r"(?:!!!|\?\?\?|===)[+!]? "
 _COMPONENT = r"</?[A-Z][\w.]*(?:[\s>]|$)"
 _CODE_IN_ADMONITION = " " * 8
 
 
 def script_lines(lines: list[str], start: int, fenced: Collection[int]) -> set[int]:
-    """The indexes of MDX's `import` and `export` blocks. One ends at a blank line outside any bracket."""
-    found: set[int] = set()
+    """Return the indexes of MDX's `import` and `export` blocks, which end at a blank line."""
+    scripts: set[int] = set()
     block: list[int] = []
     depth = backticks = 0
     for index, line in enumerate([*lines[start:], ""], start):
@@ -200,22 +118,22 @@ def script_lines(lines: list[str], start: int, fenced: Collection[int]) -> set[i
         depth += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
         backticks += line.count("`")
         if not line.strip() and depth <= 0 and backticks % 2 == 0:
-            found.update(block[:-1])
+            scripts.update(block[:-1])
             block, depth, backticks = [], 0, 0
-    return found
+    return scripts
 
 
 def indented_prose(lines: list[str], indented: set[int]) -> set[int]:
-    """Those of the indented lines that are the content of a component or an admonition, and so no code."""
-    found, opener = set(), ""
+    """Return the indented lines that are the content of a component or an admonition, and so no code."""
+    prose, opener = set(), ""
     for index, line in enumerate(lines[: max(indented) + 1]):
         if index not in indented:
             opener = line if line[:1].strip() else opener
         elif re.match(_COMPONENT, opener) or (
             re.match(_ADMONITION, opener) and not line.expandtabs(4).startswith(_CODE_IN_ADMONITION)
         ):
-            found.add(index)
-    return found
+            prose.add(index)
+    return prose
 
 
 class JsxEnds:
@@ -225,9 +143,13 @@ class JsxEnds:
         self._text = text
 
     def of_tag(self, after_name: int) -> int:
-        at, attribute = after_name, re.compile(_ATTRIBUTE)
-        while found := attribute.match(self._text, at):
-            at = self.of_expression(found.end()) if found["value"] or found["spread"] else found.end()
+        at = after_name
+        while attribute := re.compile(_ATTRIBUTE).match(self._text, at):
+            at = (
+                self.of_expression(attribute.end())
+                if attribute["brace"] or attribute["spread"]
+                else attribute.end()
+            )
         end = re.compile(r"\s*/?>").match(self._text, at)
         # With no value it hides nothing, and may be a link's destination: `<my note.md>`.
         has_value = end and re.compile("[={]").search(self._text, after_name, at)
@@ -247,14 +169,21 @@ class JsxEnds:
         return ends
 
 
-# Every branch opens with a literal, which lets `re` skip ahead. No link holds `[[`, so none is scanned twice.
-_TOKEN = (
-    r"`[^`\n]+`(?:, `[^`\n]+`){0,200}(?!`)"  # a whole line of keys is passed in one step
-    r"|``*|\\[\\`\[<$%]|<!--|%%|\$\$|<(?:pre|code|kbd|script|style)(?=[\s>])|<[A-Za-z][\w.:-]*(?=\s)"
-    r"|\{ ?/\*|\{# |\{(?:\{[<%]|%-?)\s{0,4}(?:highlight|comment|mermaid|raw)\b|\{\{[<%]|\{%"
-    r"|\$(?=[^\s$](?:[^$`\n]{0,200}[^\s$`\\])?\$(?!\w))|\[(?://|comment)\]: (?=#|<>)"
-    r"""|\{(?=["'\[]|[\w.]+[(\[])"""  # an MDX expression
-    r"|\[\[(?:[^\[\]\n]|\[[^\[\]\n]{0,200}\]){1,1000}\]\]"
+# What may open a part that is not prose. Each opens with a literal, which lets `re` skip ahead.
+_OPENERS = (
+    r"`[^`\n]+`(?:, `[^`\n]+`){0,200}(?!`)(?P<code>)",  # a whole line of keys is passed in one step
+    r"``*(?P<backticks>)",
+    r"\\[\\`\[<$%](?P<escape>)",
+    r"%%(?P<obsidian_comment>)",
+    r"\[\[(?:[^\[\]\n]|\[[^\[\]\n]{0,200}\]){1,1000}\]\](?P<wikilink>)",
+    r"\[(?://|comment)\]: (?=#|<>)(?P<comment_line>)",
+    r"<(?:!--|(?:pre|code|kbd|script|style)(?=[\s>]))(?P<html>)",
+    r"<[A-Za-z][\w.:-]*(?=\s)(?P<tag>)",
+    r"\{(?: ?/\*|# )(?P<template_comment>)",
+    r"\{(?:\{[<%]|%-?)\s{0,4}(?P<verbatim>highlight|comment|mermaid|raw)\b",
+    r"\{(?:\{[<%]|%)(?P<shortcode>)",
+    r"""\{(?=["'\[]|[\w.]+[(\[])(?P<expression>)""",
+    r"\$(?:\$|(?=[^\s$](?:[^$`\n]{0,200}[^\s$`\\])?\$(?!\w)))(?P<maths>)",
 )
 _PARAGRAPH_END = r"\n[ \t>]*(?:\n|[-*+] |[0-9]{1,9}[.)] |#{1,6} |\||<!--)"
 _ONE_LINE_BLOCK = r"[ \t>]*(?:#{1,6} |\|)"  # a heading or a table row
@@ -263,13 +192,13 @@ _CLOSERS = {
     "{/*": "*/",
     "{ /*": "*/",
     "{# ": "#}",
-    "<pre": "</pre>",
-    "<code": "</code>",
-    "<kbd": "</kbd>",
-    "<script": "</script>",
-    "<style": "</style>",
+    "$$": "$$",
+    "$": "$",
+    "{{<": ">}}",
+    "{{%": "%}}",
+    "{%": "%}",
+    **{f"<{tag}": f"</{tag}>" for tag in ("pre", "code", "kbd", "script", "style")},
 }
-_CLOSERS_IN_PARAGRAPH = {"$$": "$$", "$": "$", "{{<": ">}}", "{{%": "%}}", "{%": "%}"}
 _COMMENTS = ("<!--", "{/*", "{ /*")
 
 
@@ -351,55 +280,58 @@ class _InlineScanner:
         self._paragraph_end = -1
 
     def scan(self) -> Inline:
-        found = Inline([], [], [])
+        inline = Inline([], [], [])
         comment_start = -1  # of the Obsidian `%%` comment that is open
-        search, at = re.compile(_TOKEN).search, 0
-        while match := search(self._text, at):
-            token, at = match[0], match.end()
-            if token[0] == "`":
-                at = at if token.strip("`") else self._skip_code_span(len(token), at)
-            elif token[:2] == "[[":
-                found.links.append(match.span())
-            elif token == "%%" and comment_start < 0:
-                comment_start = match.start()
-            elif token == "%%":
-                for parts in found:
+        search, at = re.compile("|".join(_OPENERS)).search, 0
+        while opener := search(self._text, at):
+            kind, at = opener.lastgroup, self._end_of(opener)
+            if kind == "wikilink":
+                inline.links.append(opener.span())
+            elif kind == "obsidian_comment" and comment_start < 0:
+                comment_start = opener.start()
+            elif kind == "obsidian_comment":
+                for parts in inline:
                     del parts[bisect_left(parts, (comment_start,)) :]
-                found.hidden.append((comment_start, at))
+                inline.hidden.append((comment_start, at))
                 comment_start = -1
-            elif token[0] != "\\":
-                at = self._skip_markup(token, at)
-                if token in _COMMENTS and at > match.end():
-                    found.comments.append((match.start(), at))
-            if at > match.end() or (token[0] == "`" and token.strip("`")):
-                found.hidden.append((match.start(), at))
-        return found
+            elif kind == "code" or at > opener.end():
+                inline.hidden.append((opener.start(), at))
+                if opener[0] in _COMMENTS:
+                    inline.comments.append((opener.start(), at))
+        return inline
 
-    def _skip_markup(self, token: str, start: int) -> int:
-        if token in _CLOSERS_IN_PARAGRAPH:
-            return self._skip_to(_CLOSERS_IN_PARAGRAPH[token], start, is_in_paragraph=True)
-        if token in _CLOSERS:
-            end = self._skip_to(_CLOSERS[token], start)
-            brace = re.compile(r"\s*\}").match(self._text, end) if token[-1] == "*" and end > start else None
-            return brace.end() if brace else end
-        if token[0] == "[":  # a link definition that serves as a comment
-            return self._skip_to("\n", start)
-        if token[0] == "<":
-            return self._jsx.of_tag(start)
-        if token == "{":
-            end = self._jsx.of_expression(start)
-            return end if end <= self._end_of_paragraph(start) else start
-        name = token.lstrip("{<%- \t\n")  # of a Hugo shortcode, a Liquid tag or Zola's `{% mermaid() %}`
-        closer = f"/{name}" if token[1] == "{" else "{% end" if name == "mermaid" else f"end{name}"
-        return self._skip_to(closer, start)
+    def _end_of(self, opener: re.Match[str]) -> int:
+        """Return where the part that opens here is closed, or else where its opener ends."""
+        token, start = opener[0], opener.end()
+        match opener.lastgroup:
+            case "backticks":
+                return self._skip_code_span(len(token), start)
+            case "maths" | "shortcode":
+                return self._skip_to(_CLOSERS[token], start, is_in_paragraph=True)
+            case "html" | "template_comment":
+                end = self._skip_to(_CLOSERS[token], start)
+                brace = re.compile(r"\s*\}").match(self._text, end)
+                return brace.end() if brace and token.endswith("*") and end > start else end
+            case "comment_line":
+                return self._skip_to("\n", start)
+            case "tag":
+                return self._jsx.of_tag(start)
+            case "expression":
+                end = self._jsx.of_expression(start)
+                return end if end <= self._end_of_paragraph(start) else start
+            case "verbatim":  # a Hugo shortcode, a Liquid tag or Zola's `{% mermaid() %}`
+                name = opener["verbatim"]
+                tag_closer = "{% end" if name == "mermaid" else f"end{name}"
+                return self._skip_to(f"/{name}" if token.startswith("{{") else tag_closer, start)
+        return start
 
     def _skip_to(self, closer: str, start: int, is_in_paragraph: bool = False) -> int:
-        found = self._next_closers.get(closer, 0)
-        if 0 <= found < start:
-            found = self._next_closers[closer] = self._text.find(closer, start)
-        if found < 0 or (is_in_paragraph and found > self._end_of_paragraph(start)):
+        at = self._next_closers.get(closer, 0)
+        if 0 <= at < start:
+            at = self._next_closers[closer] = self._text.find(closer, start)
+        if at < 0 or (is_in_paragraph and at > self._end_of_paragraph(start)):
             return start
-        return found + len(closer)
+        return at + len(closer)
 
     def _skip_code_span(self, length: int, start: int) -> int:
         runs = self._backtick_runs.get(length, [])

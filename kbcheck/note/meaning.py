@@ -20,6 +20,18 @@ _ENGLISH = "and are at but can does had has have how if is it my of on the there
 _PORTUGUESE = "ao com como da das de dos em meu minha na nao nas onde para pelo por qual que sem seu um uma"
 
 _PIECE = r"(?i)can['’]t|['’]\w\b|(?<=\w)[+#]+|[^\W_]+|[^\w\s+#|]"
+# Soft hyphens, joiners, direction marks and variation selectors.
+_INVISIBLE = "\u00ad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
+# Hebrew points, Arabic vowels and the tatweel, and the stress that dictionaries mark on Cyrillic.
+_OPTIONAL = "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0640\u064b-\u0652\u0670"
+_UNTYPED = (
+    f"[{_INVISIBLE}{_OPTIONAL}]|(?<=[\u0400-\u04ff])[\u0300\u0301]|&(?:shy|zwn?j|#173|#x[aA][dD]);|<wbr ?/?>"
+)
+
+
+def as_typed(text: str) -> str:
+    """Return the text without the marks that people cannot see, or leave out when they type."""
+    return re.sub(_UNTYPED, "", unicodedata.normalize("NFC", text)).replace("ё", "е").replace("Ё", "Е")
 
 
 def is_true_repeat(text: str, other: str, stopwords: frozenset[str]) -> bool:
@@ -52,7 +64,7 @@ def _accented_words(text: str) -> set[str]:
 
 
 def lost_negation(text: str, stopwords: frozenset[str], neighbours: str = "") -> str | None:
-    """The negation that the index drops from this key, if it has one.
+    """Return the negation that the index drops from this key, if it has one.
 
     `no` is also Portuguese for "in the". The text of the note's other keys helps to tell which it is.
     """
@@ -63,12 +75,12 @@ def lost_negation(text: str, stopwords: frozenset[str], neighbours: str = "") ->
 
 
 def lost_qualifiers(text: str, stopwords: frozenset[str]) -> frozenset[str]:
-    """The dropped words, digits and symbols, negations aside, that would tell this key from another."""
+    """Return the dropped words, digits and symbols, negations aside, that tell this key from another."""
     return frozenset(lost_parts(text, stopwords)) - _NEGATIONS
 
 
 def lost_parts(text: str, stopwords: frozenset[str]) -> list[str]:
-    """Everything dropped that may carry meaning. It has every `no`, so it needs no word list."""
+    """Return everything dropped that may carry meaning. It has every `no`, so it needs no word list."""
     is_plain = text.islower() and text.isascii() and text.replace(" ", "").isalpha()
     if is_plain and _MAY_MATTER.isdisjoint(text.split()):
         return []  # most keys, and much quicker to see
@@ -85,14 +97,14 @@ def _sense(text: str, stopwords: frozenset[str]) -> list[str]:
 
 
 def _parts(text: str, stopwords: frozenset[str]) -> Iterator[tuple[str, bool]]:
-    """What carries the key's meaning, in order, each with whether the index keeps it."""
+    """Yield what carries the key's meaning, in order, each with whether the index keeps it."""
     text = unicodedata.normalize("NFC", text)
-    for found in re.finditer(_PIECE, text):
-        piece = found[0]
+    for match in re.finditer(_PIECE, text):
+        piece = match[0]
         part = fold(piece).replace("’", "'")
         if words(piece, stopwords):
             yield part, True
-        elif _carries_meaning(piece, part, text[: found.start()], text[found.end() :]):
+        elif _carries_meaning(piece, part, text[: match.start()], text[match.end() :]):
             yield part, False
 
 

@@ -5,7 +5,7 @@ Lines and columns start at 1 and count characters; `end_column` is one past the 
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from kbcheck.note.words import STOPWORDS
 
@@ -33,7 +33,7 @@ class ParseOptions(NamedTuple):
 
 
 def last_name(field: str) -> str:
-    """`tags` for `taxonomies.Tags`."""
+    """Return `tags` for `taxonomies.Tags`."""
     return field.rpartition(".")[2].lower()
 
 
@@ -73,6 +73,10 @@ class Field(NamedTuple):
     column: int
     end_column: int
 
+    @property
+    def span(self) -> Span:
+        return Span(self.line, self.column, self.end_column)
+
 
 class Link(NamedTuple):
     target: str  # without `|alias` and `#anchor`; empty for a link into the note itself
@@ -80,6 +84,10 @@ class Link(NamedTuple):
     line: int
     column: int
     end_column: int
+
+    @property
+    def span(self) -> Span:
+        return Span(self.line, self.column, self.end_column)
 
 
 class FileLink(NamedTuple):
@@ -89,6 +97,17 @@ class FileLink(NamedTuple):
     line: int
     column: int
     end_column: int
+    # An `html` link has that ending after its path.
+    # Hugo runs its `ref` and `relref` even in code and comments, where no other generator sees a link.
+    form: Literal["link", "html", "ref", "ref-in-code", "ref-in-comment"] = "link"
+
+    @property
+    def span(self) -> Span:
+        return Span(self.line, self.column, self.end_column)
+
+    @property
+    def is_ref(self) -> bool:
+        return self.form not in ("link", "html")
 
 
 class Suppression(NamedTuple):
@@ -101,8 +120,12 @@ class Suppression(NamedTuple):
     column: int
     end_column: int
 
+    @property
+    def span(self) -> Span:
+        return Span(self.line, self.column, self.end_column)
 
-class ParseIssue(NamedTuple):
+
+class ParseError(NamedTuple):
     """Something the parser noticed, for a rule to word."""
 
     cause: str
@@ -110,15 +133,24 @@ class ParseIssue(NamedTuple):
     line: int
     column: int
     end_column: int
+    advice: str = ""  # what to do, where the parser knows best
+
+    @property
+    def span(self) -> Span:
+        return Span(self.line, self.column, self.end_column)
+
+    @property
+    def reason(self) -> str:
+        return f"{self.detail}; {self.advice}" if self.advice else self.detail
 
 
 class FrontMatter(NamedTuple):
     fields: tuple[Field, ...] = ()
     keys: tuple[Key, ...] = ()
     label: Span | None = None  # the name of the first field with keys, or else of one that could hold them
-    faults: tuple[ParseIssue, ...] = ()
+    faults: tuple[ParseError, ...] = ()
     aliases: tuple[str, ...] = ()
-    unread: tuple[ParseIssue, ...] = ()
+    unread: tuple[ParseError, ...] = ()
 
     def find(self, name: str) -> Field | None:
         return next((field for field in self.fields if field.name.lower() == name and field.value), None)
@@ -136,8 +168,8 @@ class Note(NamedTuple):
     fields: tuple[Field, ...] = ()
     links: tuple[Link, ...] = ()
     suppressions: tuple[Suppression, ...] = ()
-    unread: tuple[ParseIssue, ...] = ()  # keys that the index never reads
-    faults: tuple[ParseIssue, ...] = ()  # why the note, or a part of it, cannot be read
+    unread: tuple[ParseError, ...] = ()  # keys that the index never reads
+    faults: tuple[ParseError, ...] = ()  # why the note, or a part of it, cannot be read
     file_links: tuple[FileLink, ...] = ()
     aliases: tuple[str, ...] = ()  # the entries of `aliases`, whether or not keys come from that field
     has_false_title: bool = False  # `kb` takes a line of a comment or of code for the title

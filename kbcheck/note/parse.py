@@ -6,7 +6,15 @@ import re
 
 from kbcheck.files.decoding import BinaryError, UndecodableError, decode_utf8, split_lines
 from kbcheck.limits import MAX_NOTE_BYTES
-from kbcheck.note.front_matter import YAML, Block, find_block, find_kb_block
+from kbcheck.note.front_matter import (
+    NOT_AT_TOP,
+    SECOND_BLOCK,
+    YAML,
+    blocks_below_the_top,
+    find_block,
+    find_kb_block,
+    read_front_matter,
+)
 from kbcheck.note.header import (
     BINARY,
     TOO_LARGE,
@@ -18,7 +26,7 @@ from kbcheck.note.header import (
 )
 from kbcheck.note.links import read_file_links, read_links
 from kbcheck.note.markdown import MarkdownSpans
-from kbcheck.note.model import SEARCH_FOR, Field, FrontMatter, Note, ParseIssue, ParseOptions
+from kbcheck.note.model import SEARCH_FOR, Field, FrontMatter, Note, ParseError, ParseOptions
 from kbcheck.note.suppressions import read_suppressions
 from kbcheck.note.unread import find_unread
 from kbcheck.note.words import words
@@ -28,7 +36,7 @@ _AFTER_TITLE = r" (?:#+|\{[#:.][^{}]*\})$"  # closing hashes, or an id for the h
 
 
 def page_title(markup: MarkdownSpans, field: Field | None) -> tuple[str, int]:
-    """With its line. A level-one heading wins over the `title` field only if no other heading precedes it."""
+    """Return the title and its line. A level-one heading wins over the field if no heading precedes it."""
     may_have_heading = re.search(r"(?m)\n[ \t]*#[ \t]|\n=+[ \t]*$", f"\n{markup.text}")
     for heading in re.finditer(_HEADING, _shown_text(markup) if may_have_heading else ""):
         if heading[1] in ("#", None):
@@ -75,7 +83,7 @@ def parse_text(text: str, reading: ParseOptions) -> Note:
     read_block = find_block(lines) if key_fields else find_kb_block(lines)
     block = read_block if key_fields or read_block.end else find_block(lines)
     markup = MarkdownSpans(lines, block.end)
-    front_matter = _front_matter(lines, read_block, reading)
+    front_matter = read_front_matter(lines, read_block, reading)
     header = read_header(lines, read_block.end, reading.stopwords)
     if SEARCH_FOR not in reading.keys_from:
         header = header._replace(label=None, keys=(), overlong_line=0)
@@ -86,7 +94,7 @@ def parse_text(text: str, reading: ParseOptions) -> Note:
     # Both sides of a conflict have a `Search for` line, and that is not the thing to mend.
     if SEARCH_FOR in reading.keys_from and not conflict:
         unread += find_unread(markup, header, key_fields)
-    if key_fields and not block.start:
+    if key_fields and (block.end or not block.start):
         unread += _keys_below_the_top(markup, reading)
     uses_field = not header.keys and (front_matter.keys or not header.label)
     return Note(
@@ -110,39 +118,20 @@ def parse_text(text: str, reading: ParseOptions) -> Note:
 
 
 def unreadable_note(cause: str, detail: str, line: int = 1) -> Note:
-    return Note(faults=(ParseIssue(cause, detail, line, 1, 1),))
+    return Note(faults=(ParseError(cause, detail, line, 1, 1),))
 
 
-def find_block_below_the_top(markup: MarkdownSpans) -> Block:
-    """What would be front matter if comments or imports did not stand above it."""
-    if not markup.text.lstrip().startswith(("<!--", "{", "%%", "import ")):
-        return Block()
-    prose = markup.prose
-    skip = prose.count("\n", 0, len(prose) - len(prose.lstrip()))
-    block = find_block(markup.lines, skip)
-    return block if block.end and block.is_fenced else Block()
-
-
-def _front_matter(lines: list[str], block: Block, reading: ParseOptions) -> FrontMatter:
-    if not block.start:
-        return FrontMatter()
-    from kbcheck.note.front_matter import read_front_matter
-
-    return read_front_matter(lines, block, reading)
-
-
-def _keys_below_the_top(markup: MarkdownSpans, reading: ParseOptions) -> tuple[ParseIssue, ...]:
-    block = find_block_below_the_top(markup)
-    if not _front_matter(markup.lines, block, reading).keys:
-        return ()
-    from kbcheck.note.front_matter import NOT_AT_TOP
-
-    fence = markup.lines[block.start - 1].rstrip()
-    return (ParseIssue(NOT_AT_TOP, fence, block.start, 1, len(fence) + 1),)
+def _keys_below_the_top(markup: MarkdownSpans, reading: ParseOptions) -> tuple[ParseError, ...]:
+    for block in blocks_below_the_top(markup):
+        if read_front_matter(markup.lines, block, reading).keys:
+            cause = SECOND_BLOCK if markup.front_matter_end else NOT_AT_TOP
+            fence = markup.lines[block.start - 1].rstrip()
+            return (ParseError(cause, fence, block.start, 1, len(fence) + 1),)
+    return ()
 
 
 def _completed(header: Header, front_matter: FrontMatter, markup: MarkdownSpans) -> Header:
-    """The header with the title and purpose that a site generator would give it."""
+    """Return the header with the title and purpose that a site generator would give it."""
     field, description = front_matter.find("title"), front_matter.find("description")
     # A `Search for` note keeps the title that `kb` gives it, unless that is none, or code beside a field.
     if not header.keys or (field and (not header.title or markup.is_code(header.title_line - 1))):
@@ -161,8 +150,8 @@ def _has_false_title(header: Header, front_matter: FrontMatter, markup: Markdown
 
 
 def _faults(
-    header: Header, front_matter: FrontMatter, conflict: ParseIssue | None, front_matter_end: int
-) -> tuple[ParseIssue, ...]:
+    header: Header, front_matter: FrontMatter, conflict: ParseError | None, front_matter_end: int
+) -> tuple[ParseError, ...]:
     faults = [] if conflict and conflict.line < front_matter_end else list(front_matter.faults)
     if header.overlong_line:
         faults.append(line_too_long(header.overlong_line))

@@ -24,13 +24,13 @@ def read_suppressions(markup: MarkdownSpans, keys_line: int) -> tuple[Suppressio
     if "kbcheck" not in markup.text.lower():
         return ()
     content_lines = _content_lines(markup)
-    found: list[Suppression] = []
+    suppressions: list[Suppression] = []
     for start, end in _comment_texts(markup):
         directive = re.compile(_DIRECTIVE).match(markup.text, start, end)
         if directive and markup.positions.line(start) != keys_line:
             next_line = content_lines[bisect_right(content_lines, markup.positions.line(end))]
-            found += _read_directive(markup, directive, next_line)
-    return tuple(found)
+            suppressions += _read_directive(markup, directive, next_line)
+    return tuple(suppressions)
 
 
 def _read_directive(markup: MarkdownSpans, directive: re.Match[str], next_line: int) -> list[Suppression]:
@@ -55,7 +55,7 @@ def _read_directive(markup: MarkdownSpans, directive: re.Match[str], next_line: 
 
 
 def _comment_texts(markup: MarkdownSpans) -> Iterator[tuple[int, int]]:
-    """Offsets of the text in each comment. In YAML and TOML, `#` starts one."""
+    """Yield the offsets of the text in each comment. In YAML and TOML, `#` starts one."""
     for index, line in enumerate(markup.lines[: markup.front_matter_end]):
         if _is_yaml_comment(line):
             yield (
@@ -70,7 +70,7 @@ def _comment_texts(markup: MarkdownSpans) -> Iterator[tuple[int, int]]:
 
 
 def _content_lines(markup: MarkdownSpans) -> list[int]:
-    """The numbers of the lines with more than comments on them, then one that is past the end."""
+    """Return the numbers of the lines with more than comments on them, then one that is past the end."""
     numbers = [
         number
         for number, line in enumerate(markup.uncommented_lines, 1)

@@ -23,7 +23,7 @@ from kbcheck.note.key_lists import (
     is_terse_list,
 )
 from kbcheck.note.markdown import MarkdownSpans
-from kbcheck.note.model import SEARCH_FOR, Note, ParseIssue
+from kbcheck.note.model import SEARCH_FOR, Note, ParseError
 
 WRAPPED = "wrapped"  # one remark for each continuation line
 BULLET_LIST = "bullet-list"  # one remark for each item
@@ -42,9 +42,9 @@ _BULLET = r"\s*(?:[-*+•]|[0-9]{1,3}[.)])\s+"
 _OTHER_BLOCK = r"[#>|<\[!{]|```|~~~|%%|[^`,;:]{1,40}:[*_]{0,3}(?:\s|$)"
 
 
-def find_unread(markup: MarkdownSpans, header: Header, key_fields: frozenset[str]) -> tuple[ParseIssue, ...]:
+def find_unread(markup: MarkdownSpans, header: Header, key_fields: frozenset[str]) -> tuple[ParseError, ...]:
     """`key_fields` names, in lower case, the front-matter fields whose keys are read."""
-    return tuple(sorted(_Finder(markup, header, key_fields).find(), key=lambda issue: issue[2:]))
+    return tuple(sorted(_Finder(markup, header, key_fields).find(), key=lambda issue: issue.span))
 
 
 class _Finder:
@@ -55,7 +55,7 @@ class _Finder:
         self._key_fields = key_fields
         self._keys_index = header.label.line - 1 if header.label and header.keys else -1
 
-    def find(self) -> Iterator[ParseIssue]:
+    def find(self) -> Iterator[ParseError]:
         header_end = self._header.end
         for index, line in enumerate(self._lines):
             is_plain_body = index >= header_end and ":" not in line and "##" not in line
@@ -67,13 +67,15 @@ class _Finder:
             elif label in self._key_fields and index < self._markup.front_matter_end:
                 continue
             elif label in SEARCH_LABELS:
-                yield from self._on_other_label(index) if self._is_prose(index) else ()
+                if self._is_prose(index):
+                    yield from self._on_other_label(index)
             elif index < header_end and label in PURPOSE_LABELS:
-                yield from self._joined_label(index, _JOINED_SEARCH) if self._is_prose(index) else ()
+                if self._is_prose(index):
+                    yield from self._joined_label(index, _JOINED_SEARCH)
             elif index < header_end or (not self._header.keys and line.startswith("##")):
                 yield from self._misspelt_label(index)
 
-    def _on_keys_line(self, index: int) -> Iterator[ParseIssue]:
+    def _on_keys_line(self, index: int) -> Iterator[ParseError]:
         line = self._lines[index]
         if self._is_fenced(index):
             yield self._after_label(FENCED_LABEL, index)
@@ -83,18 +85,19 @@ class _Finder:
         end_column = min([extra.column for extra in extras], default=len(line) + 1)
         for key, separator in find_separators(self._header.keys, line):
             if key.end_column <= end_column:
-                yield ParseIssue(SEPARATOR, separator, *key.span)
+                yield ParseError(SEPARATOR, separator, *key.span)
         if not any(extra.cause == JOINED_LABEL for extra in extras):
             yield from self._keys_under(index, line[line.index(":") + 1 : end_column - 1])
 
-    def _on_other_label(self, index: int) -> Iterator[ParseIssue]:
+    def _on_other_label(self, index: int) -> Iterator[ParseError]:
         line = self._lines[index]
         issue = self._after_label(SECOND_LABEL if index < self._header.end else BELOW_SECTION, index)
         has_keys = any(map(str.isalnum, issue.detail))
         if index < self._header.end:
             # After a fenced example this is the real line, and the example is what must go.
             if self._keys_index not in self._markup.code.fenced and not self._header.overlong_line:
-                yield from [issue] if has_keys else ()
+                if has_keys:
+                    yield issue
                 yield from self._keys_under(index, issue.detail)
             return
         is_emphasised = line.partition(":")[0].lstrip().removeprefix("* ").startswith(("*", "_"))
@@ -103,7 +106,7 @@ class _Finder:
         elif not has_keys and is_emphasised and (first := next(self._keys_under(index, ""), None)):
             yield first._replace(cause=BELOW_SECTION)
 
-    def _misspelt_label(self, index: int) -> Iterator[ParseIssue]:
+    def _misspelt_label(self, index: int) -> Iterator[ParseError]:
         line = self._lines[index]
         label = None if index + 1 == self._header.title_line else find_near_label(line)
         if not label or not self._is_prose(index):
@@ -128,8 +131,8 @@ class _Finder:
             return is_terse_list(text) if label.is_list_item else is_key_list(text)
         return not label.is_list_item and not self._header.keys and is_terse_list(text)
 
-    def _keys_under(self, index: int, keys_on_line: str) -> Iterator[ParseIssue]:
-        """The keys in the lines that follow a label."""
+    def _keys_under(self, index: int, keys_on_line: str) -> Iterator[ParseError]:
+        """Yield the keys in the lines that follow a label."""
         is_empty = not any(map(str.isalnum, keys_on_line))
         previous = "," if is_empty else self._lines[index].partition("<!--")[0].rstrip()
         first = self._next_filled(index) if is_empty else index + 1
@@ -140,7 +143,7 @@ class _Finder:
         elif first == index + 1 or is_key_list(self._readable(first).strip()):
             yield from self._wrapped_keys(first, previous, in_code_span=keys_on_line.count("`") % 2 == 1)
 
-    def _listed_keys(self, index: int, is_promised: bool) -> Iterator[ParseIssue]:
+    def _listed_keys(self, index: int, is_promised: bool) -> Iterator[ParseError]:
         marker, gaps = _list_marker(self._readable(index)), []
         while (bullet := re.match(_BULLET, self._readable(index))) and _list_marker(bullet[0]) == marker:
             item = self._remark(BULLET_LIST, index, bullet.end())
@@ -152,7 +155,7 @@ class _Finder:
                 return
             index += gaps[-1]
 
-    def _wrapped_keys(self, index: int, previous: str, in_code_span: bool) -> Iterator[ParseIssue]:
+    def _wrapped_keys(self, index: int, previous: str, in_code_span: bool) -> Iterator[ParseError]:
         while line := self._readable(index).rstrip():
             joined = list(self._joined_label(index, _JOINED_PURPOSE))
             text = line[: joined[0].column - 1 if joined else None].strip()
@@ -177,38 +180,38 @@ class _Finder:
         return index
 
     def _readable(self, index: int) -> str:
-        """The line, or nothing if it cannot hold keys."""
+        """Return the line, or nothing if it cannot hold keys."""
         line = self._lines[index] if index < len(self._lines) else ""
         return "" if len(line) > MAX_HEADER_LINE_CHARS or (line and self._is_fenced(index)) else line
 
-    def _joined_label(self, index: int, pattern: str) -> Iterator[ParseIssue]:
+    def _joined_label(self, index: int, pattern: str) -> Iterator[ParseError]:
         line = self._lines[index]
         # Colons are rare in keys, and far cheaper to count than the pattern is to search for.
         if line.count(":") > bool(label_of(line) in SEARCH_LABELS + PURPOSE_LABELS):
             for label in re.finditer(pattern, line.partition("<!--")[0]):
                 if line[label.start() - 1 : label.start()] != "`" or label[0][0] in "*_":
-                    yield ParseIssue(
+                    yield ParseError(
                         JOINED_LABEL, label[0], index + 1, label.start() + 1, len(line.rstrip()) + 1
                     )
                     return
 
-    def _comment(self, index: int) -> Iterator[ParseIssue]:
+    def _comment(self, index: int) -> Iterator[ParseError]:
         line = self._lines[index]
         start = line.find("<!--")
         if start >= 0 and line.count("`", 0, start) % 2 == 0:
             end = line.find("-->", start)
             yield self._remark(COMMENT_ON_LINE, index, start, end + len("-->") if end >= 0 else None)
 
-    def _after_label(self, cause: str, index: int) -> ParseIssue:
+    def _after_label(self, cause: str, index: int) -> ParseError:
         line = self._lines[index]
         return self._remark(cause, index, len(line) - len(line.partition(":")[2].lstrip("*_")))
 
-    def _remark(self, cause: str, index: int, start: int, end: int | None = None) -> ParseIssue:
-        """A remark on part of a line, less the spaces and commas around it."""
+    def _remark(self, cause: str, index: int, start: int, end: int | None = None) -> ParseError:
+        """Return a remark on part of a line, less the spaces and commas around it."""
         part = self._lines[index][start:end]
         column = start + len(part) - len(part.lstrip(" \t,;")) + 1
         text = part.strip(" \t,;")
-        return ParseIssue(cause, text, index + 1, column, column + len(text))
+        return ParseError(cause, text, index + 1, column, column + len(text))
 
     def _is_fenced(self, index: int) -> bool:
         # A header seldom has a fence, and this saves finding those of the body.
@@ -253,7 +256,7 @@ def _is_sentence(key_line: str) -> bool:
     return not is_marked and text.endswith(".") and not is_surely_keys(text.removesuffix("."))
 
 
-def _is_beyond_doubt(issue: ParseIssue, lines: list[str], key_line: str) -> bool:
+def _is_beyond_doubt(issue: ParseError, lines: list[str], key_line: str) -> bool:
     """Whether the text is written as keys, in the manner of the note's own line, and something says it is."""
     line = lines[issue.line - 1]
     before, keys = line[: issue.column - 1], line[issue.column - 1 : issue.end_column - 1]

@@ -65,7 +65,7 @@ _SEPARATORS = _Separators()
 
 
 def fold(text: str) -> str:
-    """Text with case and accents set aside, the same whether it came composed or decomposed."""
+    """Return the text with case and accents set aside, whether it came composed or decomposed."""
     if text.isascii():
         return text.lower()
     if len(text) > _LONG_RUN:
@@ -75,7 +75,7 @@ def fold(text: str) -> str:
 
 
 def tokens(text: str) -> list[str]:
-    """The folded runs of letters and digits, with stopwords and single characters still in."""
+    """Return the folded runs of letters and digits, with stopwords and single characters still in."""
     if not text.isascii():
         text = fold(text)
         if not text.isascii():
@@ -84,7 +84,7 @@ def tokens(text: str) -> list[str]:
 
 
 def words(text: str, stopwords: frozenset[str] = STOPWORDS) -> tuple[str, ...]:
-    """The words that the index keeps, in order, repeats included."""
+    """Return the words that the index keeps, in order, repeats included."""
     return tuple(
         [token for token in tokens(text) if token not in stopwords and (len(token) > 1 or token > "\x7f")]
     )

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from kbcheck.linting.registry import read_page
-from kbcheck.linting.rule import INFO, Fix, LintFinding, Rule
+from kbcheck.linting.rule import INFO, Finding, Fix, Rule
 from kbcheck.linting.targets import LintResult
 from kbcheck.note.model import Span
 from kbcheck.report.model import Diagnostic, Place, Report
@@ -40,7 +40,7 @@ def lint_report(result: LintResult) -> Report:
     )
 
 
-def diagnostic_of(finding: LintFinding) -> Diagnostic:
+def diagnostic_of(finding: Finding) -> Diagnostic:
     span = Span(finding.line, finding.column, finding.end_column)
     return Diagnostic(
         finding.code,
@@ -59,7 +59,7 @@ def _summary(result: LintResult) -> str:
     accepted = f" The baseline accepts {plural(result.baselined, 'older one')}." if result.baselined else ""
     if not result.findings:
         return f"No new findings in {notes}.{accepted}" if accepted else f"No findings in {notes}."
-    counts = Counter(finding.severity for finding in result.findings)
+    counts: Counter[str] = Counter(finding.severity for finding in result.findings)
     parts = [
         plural(counts[level], level, INFO if level == INFO else None) for level in COLOURS if counts[level]
     ]
@@ -105,7 +105,7 @@ def lint_json(result: LintResult, with_statistics: bool = False) -> dict[str, An
     return data
 
 
-def finding_json(finding: LintFinding) -> dict[str, Any]:
+def finding_json(finding: Finding) -> dict[str, Any]:
     data = {name: getattr(finding, name) for name in _FINDING_FIELDS}
     return data if finding.fix is None else {**data, "fix": fix_json(finding.fix)}
 

@@ -18,7 +18,7 @@ from kbcheck.fix.result import EditImpact, FileChange, NoSuggestion, Step, Sugge
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.gating.result import Cause, Loss, NoteLoss, NoteOutcome, Part, QuestionLoss
-from kbcheck.linting.rule import LintFinding
+from kbcheck.linting.rule import Finding
 from kbcheck.report.model import HIDDEN
 
 _WHY = "this file is private or encrypted, so its words are not shown here"
@@ -53,7 +53,7 @@ class _Secrets:
     def _hide(self, value: object) -> object:
         """Return the value without the secret words that it holds itself."""
         match value:
-            case LintFinding() if value.code != _QUOTES_NOTHING and self._has_file(value.repository_path):
+            case Finding() if value.code != _QUOTES_NOTHING and self._has_file(value.repository_path):
                 return value._replace(
                     message=_WHY, advice=_ADVICE, key=None, source_line="", subject="", fix=None
                 )

@@ -155,3 +155,14 @@ def test_a_baseline_that_quotes_private_notes_says_so(context, cli):
     context.write({"shop/profile/me.md": note("not cancer"), "shop/dns.md": note("dns")})
     assert "private notes" not in cli("--write-baseline", cwd=context.path).err
     assert "private notes" in cli("--write-baseline", "--all").err
+
+
+def test_a_baseline_holds_no_word_of_a_private_note(lint, context, cli):
+    context.write(
+        {".gitignore": "profile/\n", "shop/profile/pay.md": note("the salary", title="Salary", pad=12)}
+    )
+    cli("--write-baseline", "--all", cwd=context.path)
+    stored = (context.path / ".kbcheck-baseline.json").read_text()
+    assert '"W07"' in stored
+    assert "salary" not in stored.lower()
+    assert lint({}, "--all") == []

@@ -129,7 +129,9 @@ def test_the_hook_finds_all_that_two_whole_runs_differ_by(context, lint):
         return note(*chance.sample(keys, 2), pad=12, body=f"[[{chance.choice(['aa', 'bb', 'x/cc'])}]]")
 
     def identities(findings):
-        return {(item["path"], item["line"], item["column"], item["code"]) for item in findings}
+        # Only a comparison shows that a link leads to another note than it did.
+        lasting = (item for item in findings if "now leads to" not in item["message"])
+        return {(item["path"], item["line"], item["column"], item["code"]) for item in lasting}
 
     gold = "".join(f"question {n}\t{path}\n" for n, path in enumerate(paths))
     context.commit({"gold.tsv": gold, ALIASES: "one = alpha\ntwo = ray\n", paths[0]: any_note()})

@@ -199,3 +199,56 @@ def test_front_matter_conventions_hold_only_for_knowledge(lint):
 
 def test_dashes_in_code_are_left_alone(lint):
     assert places(lint({A: "a — `b — c` – d\n```\n–\n```\n"}, "--select", "W03")) == [("W03", 1, 3, 4)]
+
+
+def test_a_bibliography_keeps_the_dashes_of_its_titles(lint):
+    text = "- [src:ABCDEFGHJK] DNS — a history\n  * [src:B] pages 3–5\nIt is old — [src:A].\n"
+    assert places(lint({A: text}, "--select", "W03")) == [("W03", 3, 11, 12)]
+
+
+@pytest.mark.parametrize(
+    ("key", "plain"),
+    [
+        *((f"Sauer{mark}teig", "Sauerteig") for mark in "\u00ad\u200b\u200c\u200d\u200e\u2060\ufeff"),
+        ("שָׁלוֹם", "שלום"),
+        ("كِتَاب", "كتاب"),
+        ("كتـــاب", "كتاب"),
+        ("за\u0301мок", "замок"),
+        ("ёлка", "елка"),
+    ],
+)
+def test_a_mark_that_nobody_types_is_reported_until_the_plain_word_is_a_key(lint, key, plain):
+    (finding,) = lint({A: note(key)}, *THIN)
+    assert (finding["code"], finding["key"]) == ("K15", key)
+    assert f"`{plain}` does not match" in finding["message"]
+    assert lint({A: note(key, plain)}, *THIN) == []
+
+
+@pytest.mark.parametrize(
+    "key", ["\u200edns\u200e", "café", "чайник", "किताब", "می\u200cخواهم", "dns ❤\ufe0f zone"]
+)
+def test_a_mark_that_spells_the_word_or_changes_nothing_passes(lint, key):
+    assert "K15" not in codes(lint({A: note(key)}))
+
+
+FIELDS = {".kbcheck.yaml": "keys-from: [tags, keywords]\n"}
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        "---\nkeywords: [billing]\n---",
+        "\n---\nkeywords: [billing]\n---",
+        '\n+++\nkeywords = ["billing"]\n+++',
+        "\n# Billing\n\n---\ntitle: Billing\nkeywords: billing\n---",
+    ],
+)
+def test_keys_in_a_later_block_are_reported(lint, second):
+    assert codes(lint({**FIELDS, A: f"---\ntags: [inbox]\n---\n{second}\n"}, *THIN)) == ["K03"]
+
+
+@pytest.mark.parametrize(
+    "body", ["```\n---\nkeywords: [a]\n---\n```", "---\nNote: a rule\n---", "<!--\n---\ntags: a\n---\n-->"]
+)
+def test_an_example_or_a_rule_is_no_second_block(lint, body):
+    assert lint({**FIELDS, A: f"---\ntags: [inbox]\n---\n\n{body}\n"}, *THIN) == []

@@ -138,7 +138,8 @@ def test_every_log_and_declared_folder_must_be_ignored(lint):
 
 def test_a_row_whose_loss_was_accepted_is_not_reported(lint):
     gold = {"gold.tsv": "Who owns DNS\tshop/gone.md\nwho owns mail\tshop/gone.md\n"}
-    record = "version: 1\nregressions:\n  - kind: lost\n    question: who owns DNS\n"
+    record = f"version: 1\nreason: gone\ncontrol: {'a' * 40}\nregressions:\n"
+    record += "  - {kind: lost, question: who owns DNS, fleet: shop}\n"
     assert [item["line"] for item in lint(gold | {".kbcheck-accepted/a.yaml": record})] == [2]
 
 

@@ -125,7 +125,7 @@ def test_brackets_in_other_syntax_are_no_links(text, expected):
 
 
 def test_a_file_links_span_is_its_path():
-    assert parse_text("\né [a](<b%20c.md#d>)", ParseOptions()).file_links == (("b c.md", 2, 8, 16),)
+    assert parse_text("\né [a](<b%20c.md#d>)", ParseOptions()).file_links == (("b c.md", 2, 8, 16, "link"),)
 
 
 def test_aliases_are_read_even_where_they_are_no_keys():

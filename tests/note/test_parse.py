@@ -40,7 +40,7 @@ def test_a_byte_order_mark_does_not_hide_the_front_matter():
     ("data", "cause", "line"),
     [
         (b"a" * (MAX_NOTE_BYTES + 1), header.TOO_LARGE, 1),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0", header.BINARY, 1),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0", header.BINARY, 3),
         ("# Ação\n".encode() + b"\xff", header.UNDECODABLE, 2),
         (f"# T\nSearch for: {LONG}\nSearch for: x1".encode(), header.LINE_TOO_LONG, 2),
         (f"---\nkeywords: {LONG}\n---".encode(), header.LINE_TOO_LONG, 2),

@@ -81,7 +81,7 @@ def test_every_line_of_a_reflow_is_found(quote, width):
 )
 def test_misspelt_labels(label):
     [issue] = parse_text(f"# T\n\n{label} `a1`, `b2`", ParseOptions()).unread
-    assert issue == (unread.MISSPELT_LABEL, label, 3, len(label) + 2, len(label) + 12)
+    assert issue[:5] == (unread.MISSPELT_LABEL, label, 3, len(label) + 2, len(label) + 12)
 
 
 @pytest.mark.parametrize(

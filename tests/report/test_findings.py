@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from kbcheck.linting.rule import Edit, Fix, LintFinding
+from kbcheck.linting.rule import Edit, Finding, Fix
 from kbcheck.linting.targets import LintResult
+from kbcheck.note.model import Span
 from kbcheck.report.github import annotation
 from kbcheck.report.lint import lint_json, lint_report
 from kbcheck.report.sarif import sarif
@@ -161,8 +162,16 @@ def test_sarif_fingerprints_are_distinct_and_survive_edits(show):
 
 def test_json_and_sarif_carry_a_fix(validate_sarif):
     fix = Fix("spell it out", (Edit("a.md", "kb/a.md", 3, 18, 3, 20, "csharp"),), {"gained": 1})
-    finding = LintFinding(
-        "W07", "unsearchable-key", "warning", "a.md", 3, 18, 20, "dead", "mend", "kb/a.md", fix=fix
+    finding = Finding(
+        Span(3, 18, 20),
+        "dead",
+        "mend",
+        code="W07",
+        name="unsearchable-key",
+        severity="warning",
+        path="a.md",
+        repository_path="kb/a.md",
+        fix=fix,
     )
     result = LintResult([finding], 1, [], False)
     assert lint_json(result)["findings"][0]["fix"]["edits"][0]["replacement"] == "csharp"

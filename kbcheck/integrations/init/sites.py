@@ -11,11 +11,12 @@ from typing import NamedTuple
 from kbcheck.files.paths import is_within, join, name_of, parent, resolve, upwards
 from kbcheck.files.snapshot import Snapshot
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.layout import children, is_walked, without_suffix
-from kbcheck.linting.page_links import LinkedFiles, PageUrls, is_url
-from kbcheck.linting.registry import rules_named
+from kbcheck.fleet.layout import children, is_note_name, is_walked, without_suffix
+from kbcheck.linting.page_links import LinkedFiles, PageUrls
 from kbcheck.linting.rule import LintContext
+from kbcheck.linting.rules.header import thin_keyword_line
 from kbcheck.linting.sites import Generator, Site, is_published, read_setting, read_text, site_in
+from kbcheck.linting.wikilinks import is_template
 from kbcheck.note.model import DEAD, SEARCH_FOR, Note
 
 _SEARCHED_DEPTH = 2  # as in `packages/website/`
@@ -34,7 +35,7 @@ _TEMPLATE_SETTINGS = (
 
 
 def find_sites(files: Snapshot, top: str, outermost: str) -> list[Site]:
-    """The site that `top` is a part of, else those a little way under it. Their folders never overlap."""
+    """Return the site that `top` is a part of, else those a little way under it. They never overlap."""
     for directory in upwards(top):
         site = site_in(files, directory) if is_within(directory, outermost) else None
         if site and any(is_within(top, root) for root in site.roots):
@@ -50,8 +51,8 @@ def find_sites(files: Snapshot, top: str, outermost: str) -> list[Site]:
 
 def _directories(files: Snapshot, top: str, depth: int) -> Iterator[str]:
     yield top
-    for child in children(files, top) if depth else ():
-        if is_walked(child) and child.rpartition("/")[2] not in ("themes", "vendor"):
+    for child in children(files, top):
+        if depth and is_walked(child) and name_of(child) not in ("themes", "vendor"):
             yield from _directories(files, child, depth - 1)
 
 
@@ -86,29 +87,33 @@ class LinkHabits(NamedTuple):
 
 
 def link_habits(fleets: Sequence[Fleet]) -> LinkHabits:
-    found: set[str] = set()
+    """Return whether the pages' URLs follow their files, and which linked pages the build must make."""
+    reached: set[str] = set()
     missing: Counter[str] = Counter()  # of the notes that link to each
     missing_files: Counter[str] = Counter()  # the same, for links by relative path
     for fleet in fleets:
-        view = LintContext(fleet)
-        urls, files = PageUrls(view), view.shared(LinkedFiles)
+        context = LintContext(fleet)
+        urls, files = PageUrls(context), context.shared(LinkedFiles)
         for note_id, path in fleet.paths.items():
-            for written in {link.path for link in fleet.note(note_id).file_links}:
-                if not is_url(written):
-                    if files.is_broken(note_id, written):
-                        missing_files[without_suffix(files.from_folder(note_id, written))] += 1
-                elif page := urls.resolve(path, written):
-                    found.update([page] if fleet.is_note(page) or fleet.snapshot.has_directory(page) else [])
-                elif page := urls.missing_page(note_id, written):
+            for link in {link.path: link for link in files.links_in(note_id)}.values():
+                if link.is_ref and not is_note_name(link.path):  # it is written as the page's URL is
+                    reached.update(files.resolve(note_id, link))
+                elif not files.is_url(note_id, link):
+                    if not link.is_ref and not is_template(note_id) and files.is_broken(note_id, link):
+                        missing_files[without_suffix(files.from_folder(note_id, link.path))] += 1
+                elif page := urls.resolve(path, link.path):
+                    if fleet.is_note(page) or fleet.snapshot.has_directory(page):
+                        reached.add(page)
+                elif page := urls.missing_page(note_id, link.path):
                     missing[page] += 1
     # A folder where most linked pages have no file is one that the build fills.
-    have = Counter(folder for page in found for folder in upwards(page))
+    have = Counter(folder for page in reached for folder in upwards(page))
     lack = Counter(map(parent, missing))
     folders = {folder for folder, count in lack.items() if count > max(have[folder], 1)}
     # A page that only one note misses is more likely a mistake, which the lint should report.
     places = folders | {page for page, count in (missing + missing_files).items() if count > 1}
-    built = [place for place in places if not any(is_within(parent(place), one) for one in folders)]
-    if len(found) <= len(missing) or len(built) > _MOST_BUILT:
+    built = [place for place in places if not any(is_within(parent(place), folder) for folder in folders)]
+    if len(reached) <= len(missing) or len(built) > _MOST_BUILT:
         return LinkHabits()
     return LinkHabits(True, tuple(sorted(built)))
 
@@ -145,7 +150,7 @@ class KeyHabits(NamedTuple):
 
 
 def links_like_a_vault(pages: Pages) -> bool:
-    """A vault's own folder is often not committed, but its notes link to one another."""
+    """Whether the notes link to one another as a vault's do, whose own folder is often not committed."""
     return sum(bool(note.links) for note in pages.values()) > _LINKING * len(pages)
 
 
@@ -156,7 +161,7 @@ def aliases_are_redirects(pages: Pages) -> bool:
 
 
 def key_sources(pages: Pages, native: Sequence[str], has_redirects: bool, is_vault: bool) -> tuple[str, ...]:
-    """Those in use. `native` ones are added for a vault, and for a tree that has no habit yet."""
+    """Return the sources in use. `native` ones are added for a vault, and for a tree with no habit yet."""
     holders: dict[str, set[str]] = {source: set() for source in KEY_SOURCES}
     for path, note in pages.items():
         for key in note.keys:
@@ -192,14 +197,13 @@ def key_habits(pages: Pages, sources: Collection[str]) -> KeyHabits:
     if not is_habit or len(folders) > _MOST_KEYLESS_PLACES:
         return KeyHabits(needs_keys=False)
     usual = median_low(keyed)
-    (thin_line,) = rules_named("W06")
-    minimum = min(thin_line.options["minimum"], usual // 2, keyed[int(_RARE * len(keyed))])
+    minimum = min(thin_keyword_line.options["minimum"], usual // 2, keyed[int(_RARE * len(keyed))])
     minimum = minimum if minimum > 1 and len(keyed) >= ENOUGH_PAGES else 0
     return KeyHabits(True, tuple(folders), tuple(names), minimum, usual)
 
 
 def _keyless_folders(counts: Mapping[str, int]) -> list[str]:
-    """Those where most pages go without keys."""
+    """Return the folders where most pages go without keys."""
     every = Counter(map(parent, counts))
     keyless = Counter(parent(path) for path, count in counts.items() if not count)
     return sorted(folder for folder, count in keyless.items() if count > every[folder] / 2)

@@ -22,7 +22,7 @@ from kbcheck.fleet.gold import as_written, nearest_note, read_gold
 from kbcheck.integrations.lsp.diagnostics import marked_in
 from kbcheck.integrations.lsp.documents import OpenDocument
 from kbcheck.integrations.unsaved import Draft, gate_of_head
-from kbcheck.linting.rule import Edit, LintFinding
+from kbcheck.linting.rule import Edit, Finding
 from kbcheck.linting.targets import LintRequest
 from kbcheck.note.model import DEAD
 from kbcheck.report.fix import effect_words, summary_of
@@ -92,7 +92,7 @@ class CodeActions:
         where = Range(position(edit.line, edit.column), position(edit.end_line, edit.end_column))
         return TextEdit(where, edit.replacement)
 
-    def _findings_in(self, where: Range) -> list[LintFinding]:
+    def _findings_in(self, where: Range) -> list[Finding]:
         """Those that the range touches or, if there are none, those on its lines."""
         start, end = self._document.place(where.start), self._document.place(where.end)
         on_lines = [found for found in self._findings if start[0] <= found.line <= end[0]]
@@ -107,7 +107,7 @@ class CodeActions:
         note = self._draft.fleet.note(self._note_id)
         return where.start.line < max((key.line for key in note.keys), default=note.title_line)
 
-    def _fixes(self, finding: LintFinding) -> Iterator[CodeAction]:
+    def _fixes(self, finding: Finding) -> Iterator[CodeAction]:
         fleet = self._draft.fleet
         if self._draft.is_gold(self._path):
             for unknown in read_gold(fleet, self._path).unknown:
@@ -130,7 +130,7 @@ class CodeActions:
         elif self._note_id:
             yield from self._dead_key_removal(finding)
 
-    def _dead_key_removal(self, finding: LintFinding) -> Iterator[CodeAction]:
+    def _dead_key_removal(self, finding: Finding) -> Iterator[CodeAction]:
         keys = self._draft.fleet.note(self._note_id).keys
         for key in keys:
             if (
@@ -146,7 +146,7 @@ class CodeActions:
                         f"Remove the dead key `{key.text}`", [finding], self._becoming(rendered.data)
                     )
 
-    def _suppressions(self, finding: LintFinding) -> Iterator[CodeAction]:
+    def _suppressions(self, finding: Finding) -> Iterator[CodeAction]:
         if not self._note_id or finding.code in _NOT_SUPPRESSED:
             return
         text, note = EditableText(self._document.data), self._draft.fleet.note(self._note_id)
@@ -156,7 +156,7 @@ class CodeActions:
             yield self._action(f"Suppress {finding.code} {scope}", [finding], edit)
 
     def _action(
-        self, title: str, findings: Sequence[LintFinding], edit: WorkspaceEdit, is_preferred: bool = False
+        self, title: str, findings: Sequence[Finding], edit: WorkspaceEdit, is_preferred: bool = False
     ) -> CodeAction:
         diagnostics = [marked_in(self._document, diagnostic_of(finding)) for finding in findings]
         return CodeAction(

@@ -2,23 +2,34 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections.abc import Iterator
 from math import isclose
 
-from kbcheck.linting.rule import LintContext, NoteView, Options, Problem
-from kbcheck.note.meaning import is_true_repeat, lost_negation, lost_parts, lost_qualifiers, may_be_negated
+from kbcheck.linting.rule import INFO, WARNING, Finding, LintContext, NoteView, Options, rule
+from kbcheck.note.meaning import (
+    as_typed,
+    is_true_repeat,
+    lost_negation,
+    lost_parts,
+    lost_qualifiers,
+    may_be_negated,
+)
 from kbcheck.note.model import DEAD, KEYWORD, PHRASE, SEARCH_FOR, Key, Note, ParseOptions
-from kbcheck.note.words import fold, tokens
+from kbcheck.note.words import fold, tokens, words
 from kbcheck.search.keywords import explain
+from kbcheck.search.terms import IN_KEYWORDS
 
 # A key is compared with this many earlier keys of its term, at most.
 _MOST_SENSES = 20
 _ADVICE = "remove it, or write another way of asking; `kbcheck --fix` removes plain repeats"
 
 
-def duplicate_key(view: NoteView, options: Options) -> Iterator[Problem]:
-    """K01: a key that the note already has."""
-    keys, stopwords = view.note.keys, view.fleet_view.fleet.stopwords
+@rule("K01", "duplicate-key", WARNING)
+def duplicate_key(view: NoteView, options: Options) -> Iterator[Finding]:
+    """Report a key that the note already has."""
+    keys, stopwords = view.note.keys, view.fleet.stopwords
     if len({key.term for key in keys}) == len(keys):
         return
     seen: dict[tuple[str, str], list[Key]] = {}
@@ -26,11 +37,13 @@ def duplicate_key(view: NoteView, options: Options) -> Iterator[Problem]:
         if key.kind == DEAD:
             continue
         earlier = seen.setdefault((key.source, key.term), [])
-        if first := next((one for one in earlier if is_true_repeat(key.text, one.text, stopwords)), None):
+        if first := next(
+            (other for other in earlier if is_true_repeat(key.text, other.text, stopwords)), None
+        ):
             same = "" if fold(first.text) == fold(key.text) else f" (both are indexed as `{key.term}`)"
             effect = "the phrase scores twice" if key.kind == PHRASE else "it adds nothing"
             repeats = "is already a key" if key.text == first.text else f"repeats `{first.text}`{same}"
-            yield Problem(key.span, f"`{key.text}` {repeats}, so {effect}", _ADVICE, key)
+            yield Finding(key.span, f"`{key.text}` {repeats}, so {effect}", _ADVICE, key.text)
         elif len(earlier) < _MOST_SENSES:
             earlier.append(key)
 
@@ -41,9 +54,10 @@ _Spellings = dict[str, tuple[str, Key]]  # the keys of one term, each with its n
 _MOST_SPELLINGS = 50
 
 
-def stopword_collapse(view: NoteView, options: Options) -> Iterator[Problem]:
-    """K02: keys that were written to differ and are indexed as one, or a key that loses its negation."""
-    stopwords = view.fleet_view.fleet.stopwords
+@rule("K02", "stopword-collapse", WARNING)
+def stopword_collapse(view: NoteView, options: Options) -> Iterator[Finding]:
+    """Report keys that were written to differ and are indexed as one, or a key that loses its negation."""
+    stopwords = view.fleet.stopwords
     keys = view.note.keys
     losing = [
         key for key in keys if key.text != key.term and key.kind != DEAD and lost_parts(key.text, stopwords)
@@ -56,16 +70,16 @@ def stopword_collapse(view: NoteView, options: Options) -> Iterator[Problem]:
             _add(own.setdefault(key.term, {}), view.id, key)
     neighbours = " ".join([key.text for key in keys])
     for key in losing:
-        problem = _collapse(view, key, own[key.term])
-        problem = problem or _collapse(view, key, view.fleet_view.shared(_spellings_in_fleet, key.term))
-        if not problem and may_be_negated(key.text, stopwords):
-            problem = _negation(view, key, neighbours)
-        if problem:
-            yield problem
+        finding = _collapse(view, key, own[key.term])
+        finding = finding or _collapse(view, key, view.context.shared(_spellings_in_fleet, key.term))
+        if not finding and may_be_negated(key.text, stopwords):
+            finding = _negation(view, key, neighbours)
+        if finding:
+            yield finding
 
 
-def _collapse(view: NoteView, key: Key, spellings: _Spellings) -> Problem | None:
-    stopwords = view.fleet_view.fleet.stopwords
+def _collapse(view: NoteView, key: Key, spellings: _Spellings) -> Finding | None:
+    stopwords = view.fleet.stopwords
     lost = lost_parts(key.text, stopwords)
     for note_id, twin in spellings.values():
         twin_lost = lost_parts(twin.text, stopwords)
@@ -74,17 +88,17 @@ def _collapse(view: NoteView, key: Key, spellings: _Spellings) -> Problem | None
         if not is_shared_word and not is_true_repeat(key.text, twin.text, stopwords):
             where = "" if note_id == view.id else f" in {note_id}"
             dropped = " and ".join(f"`{part}`" for part in sorted({*lost} ^ {*twin_lost} or {*lost}))
-            return Problem(
+            return Finding(
                 key.span,
                 f"`{key.text}` and `{twin.text}`{where} are both indexed as `{key.term}`",
                 f"the search drops {dropped}, so say the difference with a word that it keeps",
-                key,
+                key.text,
             )
     return None
 
 
-def _negation(view: NoteView, key: Key, neighbours: str) -> Problem | None:
-    index, fleet = view.fleet_view.index, view.fleet_view.fleet
+def _negation(view: NoteView, key: Key, neighbours: str) -> Finding | None:
+    index, fleet = view.context.index, view.fleet
     winner, _ = index.top_note(index.aliases.expand(tuple(key.words))) or (view.id, 0.0)
     # Where the winner has the same key, the negation is not why this note lost.
     works = winner == view.id or any(other.term == key.term for other in fleet.note(winner).keys)
@@ -94,12 +108,12 @@ def _negation(view: NoteView, key: Key, neighbours: str) -> Problem | None:
     if negation is None:
         return None
     effect = "so it also matches the opposite question" if works else f"which leads to {winner}"
-    return Problem(
+    return Finding(
         key.span,
         f"`{key.text}` loses `{negation}` and is indexed as `{key.term}`, {effect}",
         "say it with a word that the search keeps, such as `without`, `missing` or `falta`",
-        key,
-        is_info=works,
+        key.text,
+        severity=INFO if works else WARNING,
     )
 
 
@@ -108,11 +122,9 @@ def _add(spellings: _Spellings, note_id: str, key: Key) -> None:
         spellings.setdefault(fold(key.text), (note_id, key))
 
 
-def _spellings_in_fleet(fleet_view: LintContext, term: str) -> _Spellings:
-    from kbcheck.search.terms import IN_KEYWORDS
-
+def _spellings_in_fleet(context: LintContext, term: str) -> _Spellings:
     spellings: _Spellings = {}
-    index = fleet_view.index
+    index = context.index
     if " " in term:
         holders = index.notes_with_phrase(term)
     else:
@@ -120,21 +132,49 @@ def _spellings_in_fleet(fleet_view: LintContext, term: str) -> _Spellings:
             note_id for note_id, fields in index.postings.get(term).items() if fields & IN_KEYWORDS
         )
     for note_id in holders:
-        for key in fleet_view.fleet.note(note_id).keys:
+        for key in context.fleet.note(note_id).keys:
             if key.term == term and key.kind != DEAD:
                 _add(spellings, note_id, key)
     return spellings
 
 
+# Persian spells with a non-joiner, and Thai may part its words with a zero-width space.
+_JOINER_IN_ITS_SCRIPT = "(?<=[\u0600-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff])[\u200b-\u200d]"
+
+
+@rule("K15", "untyped-mark", WARNING)
+def untyped_mark(view: NoteView, options: Options) -> Iterator[Finding]:
+    """Report a key with an invisible or optional mark, which the word as people type it does not match."""
+    for key in view.note.keys:
+        if view.is_exempt or (plain := as_typed(key.text)) == key.text:
+            continue
+        term = " ".join(words(plain, view.fleet.stopwords))
+        if term and all(other.term != term for other in view.note.keys):
+            spelt = re.sub(_JOINER_IN_ITS_SCRIPT, "", key.text)
+            yield Finding(
+                key.span,
+                f"`{plain}` does not match this key, because of its {_first_mark(key.text, plain)}",
+                f"write `{plain}`, in its place or as one more key",
+                key.text,
+                severity=INFO if as_typed(spelt) == spelt else WARNING,
+            )
+
+
+def _first_mark(text: str, plain: str) -> str:
+    mark = next((letter for letter in unicodedata.normalize("NFC", text) if letter not in plain), "&")
+    return "HTML" if mark.isascii() else f"{unicodedata.name(mark, 'mark').lower()} (U+{ord(mark):04X})"
+
+
 _NAMED_WORDS = 4
 
 
-def unsearchable_key(view: NoteView, options: Options) -> Iterator[Problem]:
-    """W07: a dead key is in neither the keyword index nor the phrase index."""
+@rule("W07", "unsearchable-key", WARNING)
+def unsearchable_key(view: NoteView, options: Options) -> Iterator[Finding]:
+    """Report a dead key is in neither the keyword index nor the phrase index."""
     dead = [] if view.is_exempt else [key for key in view.note.keys if key.kind == DEAD]
     neighbours = " ".join([key.text for key in view.note.keys]) if dead else ""
     live = {key.term for key in view.note.keys if key.kind != DEAD} if dead else set()
-    reading = view.fleet_view.fleet.settings.reading
+    reading = view.fleet.settings.reading
     for key in dead:
         dropped = [token for token in dict.fromkeys(tokens(key.text)) if token not in key.words]
         stopwords = [token for token in dropped if token in reading.stopwords and len(token) > 1]
@@ -145,7 +185,7 @@ def unsearchable_key(view: NoteView, options: Options) -> Iterator[Problem]:
         # Where `kb` does not read the keys, its stopwords are only a default.
         if len(stopwords) == 1 and SEARCH_FOR not in reading.keys_from:
             advice += f"; or keep `{stopwords[0]}` with `stopwords.remove` in .kbcheck.yaml"
-        yield Problem(key.span, f"`{key.text}` can never match: {reason}", advice, key)
+        yield Finding(key.span, f"`{key.text}` can never match: {reason}", advice, key.text)
 
 
 def _why_empty(dropped: list[str], stopwords: list[str]) -> str:
@@ -153,7 +193,7 @@ def _why_empty(dropped: list[str], stopwords: list[str]) -> str:
         return "symbols and single characters are dropped"
     if len(dropped) == 1:
         return "it is a stopword, one of the common words that the search drops"
-    singles = " and single characters" * (len(stopwords) < len(dropped))
+    singles = " and single characters" if len(stopwords) < len(dropped) else ""
     return f"it has only stopwords{singles}, which the search drops"
 
 
@@ -166,7 +206,8 @@ def _one_word_left(
             "add a second word that people would type with it, or remove it; do not just shorten it",
         )
     lost = ", ".join(f"`{token}`" for token in dropped[:_NAMED_WORDS]) or "its symbols"
-    reason = f"without {lost}{', ...' * (len(dropped) > _NAMED_WORDS)} only `{key.term}` is left"
+    more = ", ..." if len(dropped) > _NAMED_WORDS else ""
+    reason = f"without {lost}{more} only `{key.term}` is left"
     if has_the_word:
         choice = f"add one, or remove it, since the note already has `{key.term}`"
     elif lost_qualifiers(key.text, reading.stopwords):
@@ -180,14 +221,15 @@ def _one_word_left(
 _UNSPACED = ((0xE00, 0x109F), (0x1780, 0x17FF), (0x3040, 0x30FF), (0x3400, 0x9FFF), (0x20000, 0x323AF))
 
 
-def unspaced_key(view: NoteView, options: Options) -> Iterator[Problem]:
-    """K14: a key in a script that is written without spaces, which no sentence can match."""
+@rule("K14", "unspaced-key", INFO)
+def unspaced_key(view: NoteView, options: Options) -> Iterator[Finding]:
+    """Report a key in a script that is written without spaces, which no sentence can match."""
     for key in unspaced_keys(view.note):
-        yield Problem(
+        yield Finding(
             key.span,
             f"`{key.text}` matches only when asked alone or between spaces, never inside a sentence",
             "put spaces between the words of a question, or add keys in a language that has spaces",
-            key,
+            key.text,
         )
 
 
@@ -201,19 +243,20 @@ def unspaced_keys(note: Note) -> list[Key]:
     ]
 
 
-def weak_key(view: NoteView, options: Options) -> Iterator[Problem]:
-    """K05: a keyword so common that it cannot clear the floor."""
+@rule("K05", "weak-key", INFO)
+def weak_key(view: NoteView, options: Options) -> Iterator[Finding]:
+    """Report a keyword so common that it cannot clear the floor."""
     for key in view.note.keys:
         if key.kind == KEYWORD:
-            index = view.fleet_view.index
+            index = view.context.index
             points = index.word_points(key.term)
             if points[view.id] < index.floor:
-                yield Problem(
+                yield Finding(
                     key.span,
                     f"{len(points):,} of {index.size:,} entries carry `{key.text}`, so alone it scores "
                     f"{points[view.id]:.1f}, under the floor of {index.floor:.1f}",
                     "pair it with a word that sets this note apart, or remove it",
-                    key,
+                    key.text,
                 )
 
 
@@ -223,10 +266,12 @@ _OVERSHADOWED = 0.5
 _NAMED_KEYS = 3
 
 
-def contested_key(view: NoteView, options: Options) -> Iterator[Problem]:
-    """K04: keys that, asked as questions, go to another note."""
+@rule("K04", "contested-key", INFO)
+def contested_key(view: NoteView, options: Options) -> Iterator[Finding]:
+    """Report keys that, asked as questions, go to another note."""
     keys = {key.term: key for key in reversed(view.note.keys) if key.kind != DEAD}
-    winners = {key: view.fleet_view.shared(_winner, key.term)[0] for key in sorted(keys.values(), key=_place)}
+    in_order = sorted(keys.values(), key=lambda key: key.span)
+    winners = {key: view.context.shared(_winner, key.term)[0] for key in in_order}
     lost = [key for key, winner in winners.items() if winner != view.id]
     by_winner: dict[str, list[Key]] = {}
     for key in lost:
@@ -235,15 +280,11 @@ def contested_key(view: NoteView, options: Options) -> Iterator[Problem]:
             by_winner.setdefault(winners[key], []).append(key)
     for first, *others in by_winner.values():
         advice = "keep the key on the note that should answer it, and remove or narrow it on the other"
-        yield Problem(first.span, _describe_loss(view, first) + _list_others(others), advice, first)
-
-
-def _place(key: Key) -> tuple[int, int]:
-    return key.line, key.column
+        yield Finding(first.span, _describe_loss(view, first) + _list_others(others), advice, first.text)
 
 
 def _describe_loss(view: NoteView, key: Key) -> str:
-    winner, score = view.fleet_view.shared(_winner, key.term)
+    winner, score = view.context.shared(_winner, key.term)
     how = (
         f"on a tie at {score:.1f}" if _is_tie(view, key) else f"by {score:.1f} to {_own_score(view, key):.1f}"
     )
@@ -258,15 +299,15 @@ def _list_others(keys: list[Key]) -> str:
 
 
 def _is_tie(view: NoteView, key: Key) -> bool:
-    return isclose(_own_score(view, key), view.fleet_view.shared(_winner, key.term)[1])
+    return isclose(_own_score(view, key), view.context.shared(_winner, key.term)[1])
 
 
 def _own_score(view: NoteView, key: Key) -> float:
-    index = view.fleet_view.index
+    index = view.context.index
     return sum(term.points for term in explain(index, index.aliases.expand(tuple(key.words)), view.id))
 
 
-def _winner(fleet_view: LintContext, term: str) -> tuple[str, float]:
-    winner = fleet_view.index.top_note(fleet_view.index.aliases.expand(tuple(term.split())))
+def _winner(context: LintContext, term: str) -> tuple[str, float]:
+    winner = context.index.top_note(context.index.aliases.expand(tuple(term.split())))
     assert winner is not None  # a live key scores for its own note
     return winner

@@ -13,7 +13,7 @@ from kbcheck.fleet.aliases import values_of
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import AGENT_CARD, Base, is_note_name, read_pairs
 from kbcheck.fleet.misses import LOG_NAME, log_path
-from kbcheck.linting.rule import FileView, LintContext, Options, Problem
+from kbcheck.linting.rule import WARNING, FileView, Finding, LintContext, Options, rule
 from kbcheck.note.model import FILE_START
 
 # `kb` writes these beside `fleet.txt`, or in a base that it was asked about alone.
@@ -128,12 +128,13 @@ def _is_in_this_repository(fleet: Fleet, place: str) -> bool:
     )
 
 
-def private_not_ignored(view: FileView, options: Options) -> Iterator[Problem]:
-    """W08: a private folder, or a log of people's questions, that git would commit."""
-    exposure = view.fleet_view.shared(_exposed).get(view.path)
+@rule("W08", "private-not-ignored", WARNING, reads="private")
+def private_not_ignored(view: FileView, options: Options) -> Iterator[Finding]:
+    """Report a private folder, or a log of people's questions, that git would commit."""
+    exposure = view.context.shared(_exposed).get(view.path)
     if exposure is None:
         return
-    fleet, place = view.fleet_view.fleet, view.path
+    fleet, place = view.context.fleet, view.path
     is_a_folder = is_folder(fleet, place)
     ignoring = f"add `/{place}{'/' if is_a_folder else ''}` to the repository's .gitignore"
     base = fleet.base_holding(place)
@@ -153,7 +154,7 @@ def private_not_ignored(view: FileView, options: Options) -> Iterator[Problem]:
     # Each tracked file has a finding of its own, so that a baseline excuses that file and no later one.
     for path in sorted(exposure.tracked):
         named = "it" if path == place else f"`{relative_to(path, place)}` in it"
-        yield Problem(
+        yield Finding(
             FILE_START,
             f"{what}, and git tracks {named}",
             f"{ignoring}, and take it out of git with `git rm -r --cached`{otherwise}",
@@ -161,7 +162,7 @@ def private_not_ignored(view: FileView, options: Options) -> Iterator[Problem]:
             can_be_baselined=_is_committed(fleet, path),
         )
     if exposure.untracked or not exposure.tracked:
-        yield Problem(
+        yield Finding(
             FILE_START,
             f"{what}, and git does not ignore it",
             ignoring + otherwise,
@@ -171,8 +172,8 @@ def private_not_ignored(view: FileView, options: Options) -> Iterator[Problem]:
 
 
 def _has_ordinary_pages(view: FileView, exposure: Exposure) -> bool:
-    is_undeclared = is_private_by_name_alone(view.fleet_view.fleet, view.path)
-    return bool(exposure.tracked) and is_undeclared and _is_site(view.fleet_view)
+    is_undeclared = is_private_by_name_alone(view.context.fleet, view.path)
+    return bool(exposure.tracked) and is_undeclared and _is_site(view.context)
 
 
 def _is_committed(fleet: Fleet, path: str) -> bool:
@@ -180,9 +181,9 @@ def _is_committed(fleet: Fleet, path: str) -> bool:
     return bool(repository and repository.head and commit_snapshot(repository, repository.head).has(path))
 
 
-def _is_site(fleet_view: LintContext) -> bool:
-    return not fleet_view.fleet.is_read_by_kb or not fleet_view.index.size
+def _is_site(context: LintContext) -> bool:
+    return not context.fleet.is_read_by_kb or not context.index.size
 
 
-def _exposed(fleet_view: LintContext) -> dict[str, Exposure]:
-    return exposed_places(fleet_view.fleet)
+def _exposed(context: LintContext) -> dict[str, Exposure]:
+    return exposed_places(context.fleet)

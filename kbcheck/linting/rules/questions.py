@@ -17,20 +17,31 @@ from kbcheck.fleet.gold import (
 )
 from kbcheck.fleet.gold_file import parse_gold
 from kbcheck.fleet.records import every_record
-from kbcheck.linting.rule import IF_RENAMED, FileView, LintContext, NoteView, Options, Problem
+from kbcheck.linting.rule import (
+    ERROR,
+    IF_RENAMED,
+    INFO,
+    WARNING,
+    FileView,
+    Finding,
+    LintContext,
+    NoteView,
+    Options,
+    rule,
+)
 from kbcheck.note.model import DEAD, PHRASE, Span
 from kbcheck.note.words import tokens, words
 
 
-def accepted_questions(fleet_view: LintContext) -> set[str]:
+def accepted_questions(context: LintContext) -> set[str]:
     """Return the questions of every record, by `question_key`."""
-    trades = (trade for record in every_record(fleet_view.fleet.snapshot) for trade in record.trades)
+    trades = (trade for record in every_record(context.fleet.snapshot) for trade in record.trades)
     return {question_key(trade.question) for trade in trades if trade.question}
 
 
-def gold_paths(fleet_view: LintContext) -> list[str]:
-    """Those that the snapshot holds."""
-    fleet, held = fleet_view.fleet, []
+def gold_paths(context: LintContext) -> list[str]:
+    """Return the gold files that the snapshot holds."""
+    fleet, held = context.fleet, []
     for path in find_gold_paths(fleet):
         if fleet.snapshot.has(path):
             held.append(path)
@@ -41,47 +52,38 @@ def gold_paths(fleet_view: LintContext) -> list[str]:
     return held
 
 
-def gold_files(fleet_view: LintContext) -> dict[str, Gold]:
-    return {path: read_gold(fleet_view.fleet, path) for path in fleet_view.shared(gold_paths)}
+def gold_files(context: LintContext) -> dict[str, Gold]:
+    return {path: read_gold(context.fleet, path) for path in context.shared(gold_paths)}
 
 
-def bad_gold_row(view: FileView, options: Options) -> Iterator[Problem]:
-    """K08: a gold row that cannot be graded, or that another row contradicts."""
-    gold = view.fleet_view.shared(gold_files)[view.path]
+@rule("K08", "bad-gold-row", ERROR, reads="gold")
+def bad_gold_row(view: FileView, options: Options) -> Iterator[Finding]:
+    """Report a gold row that cannot be graded, or that another row contradicts."""
+    gold = view.context.shared(gold_files)[view.path]
     for fault in gold.faults:
-        reason, _, advice = fault.detail.partition("; ")
-        advice = advice or "mend it; the eval and the gate refuse a faulty gold file"
-        yield Problem(Span(*fault[2:]), reason, advice, subject=fault.cause)
+        advice = fault.advice or "mend it; the eval and the gate refuse a faulty gold file"
+        yield Finding(fault.span, fault.detail, advice, subject=fault.cause)
     for row, note_id, span in gold.unknown:
-        if _is_accepted(view.fleet_view, row):
-            continue
-        advice = (
-            view.fleet_view.shared(_advice, note_id) or "name the note that answers it, or `-` if none should"
-        )
-        message = f"`{as_written(view.fleet_view.fleet, note_id)}` names no note"
-        hint = f" {IF_RENAMED.capitalize()}" if advice.endswith("?") else f"; {IF_RENAMED}"
-        yield Problem(span, message, advice + hint, subject=f"{row.question} -> {note_id}")
+        # The commit that deletes a note with the gate's consent must not fail here, nor the next one.
+        if question_key(row.question) not in view.context.shared(accepted_questions):
+            message = f"`{as_written(view.context.fleet, note_id)}` names no note"
+            advice = view.context.shared(_advice, note_id)
+            yield Finding(span, message, advice, subject=f"{row.question} -> {note_id}")
     yield from _contradictions(view)
 
 
-def _is_accepted(fleet_view: LintContext, row: GoldRow) -> bool:
-    """The commit that deletes a note with the gate's consent must not fail here, nor the next one."""
-    return question_key(row.question) in fleet_view.shared(accepted_questions)
+def _advice(context: LintContext, note_id: str) -> str:
+    hint = advise_on_unknown(context.fleet, note_id, IF_RENAMED.capitalize())
+    return hint or f"name the note that answers it, or `-` if none should; {IF_RENAMED}"
 
 
-def _advice(fleet_view: LintContext, note_id: str) -> str | None:
-    return advise_on_unknown(fleet_view.fleet, note_id) if fleet_view.can_afford_spelling() else None
-
-
-def _contradictions(view: FileView) -> Iterator[Problem]:
+def _contradictions(view: FileView) -> Iterator[Finding]:
     pairs = [
-        pair
-        for pair in view.fleet_view.shared(_contradicting_rows)
-        if view.path in (pair[0].path, pair[1].path)
+        pair for pair in view.context.shared(_contradicting_rows) if view.path in (pair[0].path, pair[1].path)
     ]
     if not pairs:
         return
-    fleet = view.fleet_view.fleet
+    fleet = view.context.fleet
     spans = {
         row.span.line: row.span
         for row in parse_gold(fleet.snapshot.read(view.path), fleet.workspace.json_cache).rows
@@ -93,7 +95,7 @@ def _contradictions(view: FileView) -> Iterator[Problem]:
             if other.path == row.path
             else f"{fleet.workspace.shown(other.path)}:{other.line}"
         )
-        yield Problem(
+        yield Finding(
             spans[row.line],
             f"the same question is {_fate(other)} at {place}, and {_fate(row)} here",
             "keep one row; if either note will do, join the paths with `|`",
@@ -101,11 +103,11 @@ def _contradictions(view: FileView) -> Iterator[Problem]:
         )
 
 
-def _contradicting_rows(fleet_view: LintContext) -> list[tuple[GoldRow, GoldRow]]:
-    """Rows that no single answer satisfies together with the first row of the same question."""
+def _contradicting_rows(context: LintContext) -> list[tuple[GoldRow, GoldRow]]:
+    """Return each row that disagrees with the first row of the same question, after that row."""
     firsts: dict[str, GoldRow] = {}
     pairs = []
-    for gold in fleet_view.shared(gold_files).values():
+    for gold in context.shared(gold_files).values():
         faulty = {unknown.row for unknown in gold.unknown}
         for row in gold.rows:
             if row not in faulty:
@@ -119,46 +121,48 @@ def _fate(row: GoldRow) -> str:
     return f"answered by `{row.answers[0]}`" if row.answers else "to be declined"
 
 
-def gold_leak(view: NoteView, options: Options) -> Iterator[Problem]:
-    """K09: a gold question that was pasted in as a key of its own answer."""
-    if rows := view.fleet_view.shared(_rows_by_answer).get(view.id):
+@rule("K09", "gold-leak", INFO)
+def gold_leak(view: NoteView, options: Options) -> Iterator[Finding]:
+    """Report a gold question that was pasted in as a key of its own answer."""
+    if rows := view.context.shared(_rows_by_answer).get(view.id):
         questions = {" ".join(tokens(row.question)): row for row in reversed(rows)}
         for key in view.note.keys:
             if key.kind != DEAD and (row := questions.get(" ".join(tokens(key.text)))):
-                place = f"{view.fleet_view.fleet.workspace.shown(row.path)}:{row.line}"
-                yield Problem(
+                place = f"{view.context.fleet.workspace.shown(row.path)}:{row.line}"
+                yield Finding(
                     key.span,
                     f"`{key.text}` is the gold question at {place}, word for word, so that row proves little",
                     "reword the question as someone else would ask it, or cut the key to its telling words",
-                    key,
+                    key.text,
                 )
 
 
-def _rows_by_answer(fleet_view: LintContext) -> dict[str, list[GoldRow]]:
-    found: dict[str, list[GoldRow]] = {}
-    for gold in fleet_view.shared(gold_files).values():
+def _rows_by_answer(context: LintContext) -> dict[str, list[GoldRow]]:
+    rows: dict[str, list[GoldRow]] = {}
+    for gold in context.shared(gold_files).values():
         for row in gold.rows:
             for note_id in row.answers:
-                found.setdefault(note_id, []).append(row)
-    return found
+                rows.setdefault(note_id, []).append(row)
+    return rows
 
 
 _SHAPE = "write it as `alias = canonical`, or start a comment with `#`"
 _DROPPED = "no word is left once stopwords, symbols and single letters are dropped"
 
 
-def bad_alias(view: FileView, options: Options) -> Iterator[Problem]:
-    """K07: an alias line that does nothing."""
-    for pair in read_alias_pairs(view.fleet_view.fleet.snapshot, view.path):
-        if fault := _fault(view.fleet_view, pair):
+@rule("K07", "bad-alias", WARNING, reads="aliases")
+def bad_alias(view: FileView, options: Options) -> Iterator[Finding]:
+    """Report an alias line that does nothing."""
+    for pair in read_alias_pairs(view.context.fleet.snapshot, view.path):
+        if fault := _fault(view.context, pair):
             part, message, advice = fault
             column = (pair.text.index if part is pair.key else pair.text.rindex)(part) + 1
             subject = pair.key if pair.value is None else f"{pair.key} = {pair.value}"
-            yield Problem(Span(pair.line, column, column + len(part)), message, advice, subject=subject)
+            yield Finding(Span(pair.line, column, column + len(part)), message, advice, subject=subject)
 
 
-def _fault(fleet_view: LintContext, pair: Pair) -> tuple[str, str, str] | None:
-    """The faulty part of the line, what is wrong with it, and what to do."""
+def _fault(context: LintContext, pair: Pair) -> tuple[str, str, str] | None:
+    """Return the faulty part of the line, what is wrong with it, and what to do."""
     alias, canonical = pair.key, pair.value
     if canonical is None:
         return alias, "the line has no `=`, so it is skipped", _SHAPE
@@ -167,7 +171,7 @@ def _fault(fleet_view: LintContext, pair: Pair) -> tuple[str, str, str] | None:
     if (comment := canonical.replace("\t", " ").find(" # ")) > 0:
         message = "a comment after an alias is read as words to add to the question"
         return canonical[comment + 1 :], message, "move it to a line of its own"
-    trigger, adds = words(alias, fleet_view.fleet.stopwords), words(canonical, fleet_view.fleet.stopwords)
+    trigger, adds = words(alias, context.fleet.stopwords), words(canonical, context.fleet.stopwords)
     if not trigger:
         return alias, f"`{alias}` can never match: {_DROPPED}", "spell it out, or remove the line"
     if len(trigger) > 1 and (", " in alias or ";" in alias or "|" in alias):
@@ -178,20 +182,20 @@ def _fault(fleet_view: LintContext, pair: Pair) -> tuple[str, str, str] | None:
     if len(trigger) == 1 and set(adds) == set(trigger):
         message = f"`{canonical}` adds nothing: both sides are read as `{adds[0]}`"
         return canonical, message, "remove the line; case and accents are already set aside"
-    if not any(map(fleet_view.index.postings.get, adds)) and not _is_in_a_phrase(
-        fleet_view, (*trigger, *adds), adds
+    if not any(map(context.index.postings.get, adds)) and not _is_in_a_phrase(
+        context, (*trigger, *adds), adds
     ):
         message = f"`{alias}` leads to `{canonical}`, which no note has in its keys, title or file name"
         return canonical, message, "lead it to a key, add that key to a note, or remove the line"
     return None
 
 
-def _is_in_a_phrase(fleet_view: LintContext, asked: tuple[str, ...], adds: tuple[str, ...]) -> bool:
+def _is_in_a_phrase(context: LintContext, asked: tuple[str, ...], adds: tuple[str, ...]) -> bool:
     # The index answers the usual case; only the rest costs a reading of every note.
-    matched = {word for _, phrase in fleet_view.index.phrases_in(asked) for word in phrase.split()}
-    return not matched.isdisjoint(adds) or not fleet_view.shared(_phrase_words).isdisjoint(adds)
+    matched = {word for _, phrase in context.index.phrases_in(asked) for word in phrase.split()}
+    return not matched.isdisjoint(adds) or not context.shared(_phrase_words).isdisjoint(adds)
 
 
-def _phrase_words(fleet_view: LintContext) -> set[str]:
-    notes = map(fleet_view.fleet.note, fleet_view.fleet.paths)
+def _phrase_words(context: LintContext) -> set[str]:
+    notes = map(context.fleet.note, context.fleet.paths)
     return {word for note in notes for key in note.keys if key.kind == PHRASE for word in key.words}

@@ -184,3 +184,123 @@ def test_a_partial_clone_that_cannot_fetch_is_still_fixed(repo, cli, tmp_path):
     move(clone, "dns.md", "names.md")
     assert cli("--fix", cwd=clone.path).code == 0
     assert text_of(clone, "from.md") == "[[names]]"
+
+
+BOILERPLATE = "".join(
+    f"Rule {n}: switch it off and {verb} it.\n" for n, verb in enumerate(["wipe", "dry", "oil"] * 5)
+)
+
+
+def from_template(name, fact, keys=None, title=None):
+    keys = keys or (name, f"clean the {name}", "kitchen safety", "daily cleaning", "switch off")
+    return note(*keys, title=title or name.title(), body=f"{BOILERPLATE}\n{fact}")
+
+
+@pytest.mark.parametrize("how", ["mv", "git mv", "committed"])
+@pytest.mark.parametrize(
+    "others", [{}, {"oven.md": from_template("oven", "It bakes.")}], ids=["alone", "among"]
+)
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (from_template("fryer", "Change the oil."), from_template("slicer", "Mind the blade.")),
+        (from_template("fryer", "Change the oil."), from_template("slicer", "It stands by the fryer.")),
+        (from_template("x", "", ["chips"], "Equipment"), from_template("x", "", ["ham"], "Equipment")),
+    ],
+    ids=["plain", "names the old one", "same title"],
+)
+def test_a_new_note_from_the_same_template_is_no_rename(repo, cli, how, others, old, new):
+    pointing = {"from.md": "[[fryer]] [a](fryer.md)", "gold.tsv": "chips\tfryer.md\n"}
+    repo.commit({".kbcheck.yaml": CONFIG, "fryer.md": old, **others, **pointing})
+    repo.write({"fryer.md": new})
+    move(repo, "fryer.md", "slicer.md", how)
+    done = cli("--fix", cwd=repo.path)
+    assert done.code == 1
+    assert {name: text_of(repo, name) for name in pointing} == pointing
+    assert how == "committed" or "slicer.md may be a new note" in done.err
+
+
+@pytest.mark.parametrize("title", ["Fryer", "Deep fat cooker"])
+def test_a_note_from_a_template_is_still_followed_when_it_is_renamed(repo, cli, title):
+    files = {
+        "fryer.md": from_template("fryer", "Change the oil."),
+        "oven.md": from_template("oven", "It bakes."),
+    }
+    repo.commit({".kbcheck.yaml": CONFIG, "from.md": "[[fryer]]", **files})
+    repo.stage({"fryer.md": None, "cooker.md": from_template("fryer", "Change the oil weekly.", title=title)})
+    cli("--fix", cwd=repo.path)
+    assert text_of(repo, "from.md") == "[[cooker]]"
+
+
+def findings(cli, repo):
+    return [
+        (item["path"], item["code"])
+        for item in cli("--staged", "--format", "json", cwd=repo.path).json["findings"]
+    ]
+
+
+NAMESAKES = {"bread/setup.md": prose("flour"), "coffee/setup.md": prose("beans"), "bread/rye.md": "[[setup]]"}
+
+
+@pytest.mark.parametrize("base", [{}, {"agent.txt": "name = Shop\n"}], ids=["vault", "kb"])
+@pytest.mark.parametrize("how", ["git mv", "committed"])
+def test_a_link_that_would_fall_to_a_namesake_is_reported_and_followed(repo, cli, base, how):
+    repo.commit({".kbcheck.yaml": f"{CONFIG}roots: [.]\n", **base, **NAMESAKES})
+    move(repo, "bread/setup.md", "bread/starter.md", how)
+    if how != "committed":
+        assert findings(cli, repo) == [("bread/rye.md", "W01")]
+    repo.write({"bread/later.md": "[[setup]]"})
+    assert cli("--fix", cwd=repo.path).code == 0
+    assert (text_of(repo, "bread/rye.md"), text_of(repo, "bread/later.md")) == ("[[starter]]", "[[setup]]")
+
+
+def test_a_note_that_moves_beside_a_namesake_keeps_its_link(repo, cli):
+    rye = prose("rye") + "[[setup]]"
+    repo.commit({".kbcheck.yaml": CONFIG, **NAMESAKES, "bread/rye.md": rye})
+    move(repo, "bread/rye.md", "coffee/rye.md")
+    assert findings(cli, repo) == [("coffee/rye.md", "W01")]
+    cli("--fix")
+    assert text_of(repo, "coffee/rye.md").endswith("[[bread/setup]]")
+
+
+@pytest.mark.parametrize(
+    ("change", "is_reported"),
+    [
+        ({"bread/setup.md": None}, True),
+        ({"setup.md": "Another."}, True),
+        ({"bread/setup.md": None, "bread/rye.md": "[[coffee/setup]]"}, False),
+        ({"coffee/setup.md": None}, False),
+        (
+            {
+                "bread/setup.md": None,
+                "bread/rye.md": None,
+                "bake/setup.md": prose("flour"),
+                "bake/rye.md": "[[setup]]",
+            },
+            False,
+        ),
+    ],
+)
+def test_the_hook_reports_a_link_only_if_it_leads_to_another_note(repo, cli, change, is_reported):
+    repo.commit({".kbcheck.yaml": CONFIG, **NAMESAKES})
+    repo.stage(change)
+    assert findings(cli, repo) == ([("bread/rye.md", "W01")] if is_reported else [])
+
+
+@pytest.mark.parametrize(
+    ("marker", "name", "text", "is_named"),
+    [
+        ("mkdocs.yml", "mkdocs.yml", "nav:\n  - DNS: net/01-dns.md\n", True),
+        ("mkdocs.yml", "docs/net/.pages", "nav:\n  - 01-dns.md\n", True),
+        ("docusaurus.config.js", "sidebars.js", "export default {\n  docs: ['net/dns']}\n", True),
+        ("docusaurus.config.js", "docusaurus.config.js", "//\nto: '/docs/net/dns/',\n", True),
+        ("mkdocs.yml", "mkdocs.yml", "redirect_maps:\n  net/01-dns.md: net/names.md\n", False),
+        ("mkdocs.yml", "mkdocs.yml", "nav:\n  - dns: old/net/01-dns.md\n  - net/dns-zones.md\n", False),
+    ],
+)
+def test_a_settings_file_with_the_old_path_is_named(repo, cli, marker, name, text, is_named):
+    files = {marker: "", name: text, "docs/net/01-dns.md": prose("dns")}
+    repo.commit({".kbcheck.yaml": f"{CONFIG}roots: [docs]\n", **files})
+    move(repo, "docs/net/01-dns.md", "docs/net/names.md")
+    assert (f"{name}:2: " in cli("--fix", cwd=repo.path).err) == is_named
+    assert text_of(repo, name) == text
