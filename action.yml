@@ -23,6 +23,12 @@ inputs:
   strict:
     description: Whether drift fails the gate too.
     default: "false"
+  engine:
+    description: A command that asks your own search engine, as for --engine. By default the config's search is judged.
+    default: ""
+  engine-timeout:
+    description: The seconds that each run of the engine may take.
+    default: ""
   config:
     description: A config file to use in place of .kbcheck.yaml.
     default: ""
@@ -72,6 +78,8 @@ runs:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_GOLD: ${{ inputs.gold }}
         INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_ENGINE: ${{ inputs.engine }}
+        INPUT_ENGINE_TIMEOUT: ${{ inputs.engine-timeout }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         INPUT_PYTHON: ${{ inputs.python }}

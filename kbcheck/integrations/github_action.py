@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
@@ -28,6 +29,8 @@ from kbcheck.report.markdown import markdown
 from kbcheck.report.model import Report
 from kbcheck.report.sarif import sarif
 from kbcheck.report.terminal import Terminal, printable, show_notices
+from kbcheck.search.external import Engine
+from kbcheck.search.methods import SearchChoice
 
 
 class Inputs(NamedTuple):
@@ -37,6 +40,8 @@ class Inputs(NamedTuple):
     base: str
     gold: tuple[str, ...]
     strict: bool
+    engine: str
+    engine_timeout: int | None
     config: str | None
     sarif_file: str | None
 
@@ -49,6 +54,8 @@ def read_inputs() -> Inputs:
         base=_text("base"),
         gold=tuple(filter(None, map(str.strip, _text("gold").splitlines()))),
         strict=_switch("strict", default=False),
+        engine=_text("engine"),
+        engine_timeout=_seconds("engine-timeout"),
         config=_text("config") or None,
         sarif_file=_text("sarif-file") or None,
     )
@@ -61,6 +68,13 @@ def read_inputs() -> Inputs:
 
 def _text(name: str) -> str:
     return os.environ.get(f"INPUT_{name.upper().replace('-', '_')}", "").strip()
+
+
+def _seconds(name: str) -> int | None:
+    text = _text(name)
+    if text and not re.fullmatch("[1-9][0-9]{0,8}", text):
+        raise UsageError(f"the input `{name}` must be a whole number of seconds, not `{text}`")
+    return int(text) if text else None
 
 
 def _switch(name: str, default: bool) -> bool:
@@ -267,6 +281,8 @@ def _gate(inputs: Inputs) -> bool:
     if not inputs.gate:
         return True
     request = GateRequest(inputs.root, gold=inputs.gold, strict=inputs.strict, config=inputs.config)
+    if inputs.engine:
+        request = request._replace(search=SearchChoice(engine=Engine(inputs.engine, inputs.engine_timeout)))
     with request.open_workspace() as workspace:
         repository = workspace.require_repository(request.root or os.getcwd(), "the gate")
         event, head = read_event(), require_commit(repository, "HEAD")

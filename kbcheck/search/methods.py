@@ -64,6 +64,7 @@ class Methods:
     def __init__(self, fleet: Fleet, models: Models = DOWNLOADED_MODELS) -> None:
         self._fleet = fleet
         self._models = models
+        self._failure: MethodUnavailableError | None = None
 
     def open(self, name: str, top: int = DEFAULT_TOP) -> BuiltInSearch:
         """Return the method of this name. `top` is the length of the list that its readers get."""
@@ -106,7 +107,13 @@ class Methods:
             raise MethodUnavailableError(f"the extra `dense` is not installed; run: {install_hint('dense')}")
         from kbcheck.search.dense import Dense
 
-        return Dense(DENSE, self._fleet, self._models)
+        # Three methods share the embedder, and a download that failed is not worth three tries.
+        if self._failure is None:
+            try:
+                return Dense(DENSE, self._fleet, self._models)
+            except MethodUnavailableError as error:
+                self._failure = error
+        raise self._failure
 
     @cached_property
     def _bm25_dense(self) -> Fused:

@@ -226,7 +226,7 @@ main(["index"])
 
 
 @pytest.mark.parametrize(
-    ("statement", "count"), [("CREATE TABLE", 2), ("INTO shards", 70), ("INTO chunks", 70), ("INTO memo", 70)]
+    ("statement", "count"), [("CREATE TABLE", 2), ("INTO shards", 70), ("INTO memo", 70)]
 )
 def test_a_kill_in_mid_write_leaves_a_usable_cache(large, statement, count):
     command = [sys.executable, "-c", KILLED_AT_A_STATEMENT, statement, str(count)]

@@ -29,6 +29,14 @@ ACTION = YAML(typ="safe").load(PROJECT / "action.yml")
 (STEP,) = ACTION["runs"]["steps"]
 ZEROS = "0" * 40
 LOST_GLUTEN = [("lost", GLUTEN)]
+# It reads only the keys, and knows one word.
+ENGINE = f"""
+import json, pathlib, sys
+keys = pathlib.Path(sys.argv[1], {ALLERGENS!r}).read_text("utf-8").split("Search for")[1].splitlines()[0]
+for question in open(sys.argv[2], encoding="utf-8"):
+    is_found = "gluten" in question and "`gluten`" in keys and "cake" in question
+    print(json.dumps({{"results": [{{"path": {ALLERGENS!r}, "score": 1}}] if is_found else []}}))
+"""
 
 pytestmark = pytest.mark.skipif(not shutil.which("bash"), reason="the Action's script needs bash")
 
@@ -192,6 +200,18 @@ def test_a_force_push_is_compared_with_the_commit_that_it_replaces(cafe, action)
     cafe.git("commit", "-qa", "--amend", "--no-edit")
     job = action("push", {"ref": "refs/heads/work", "before": before, "forced": True})
     assert (job.code, ("lost", "quinoa") in job.found) == (1, True), job.log
+
+
+def test_the_engine_input_judges_the_change(cafe, action):
+    before = cafe.git("rev-parse", "HEAD")
+    lose_gluten(cafe)
+    cafe.commit()
+    push = {"ref": "refs/heads/main", "before": before}
+    adapter = write(cafe.path.parent / "base", {"engine.py": ENGINE}) / "engine.py"
+    job = action("push", push, engine=f'"{sys.executable}" "{adapter}" {{root}} {{questions}}')
+    assert (job.code, job.found) == (1, LOST_GLUTEN), job.log
+    job = action("push", push, engine="false {root} {questions}", **{"engine-timeout": "5"})
+    assert (job.code, "exited with code 1" in job.log) == (2, True)
 
 
 def test_the_first_push_says_that_it_compared_nothing(action):

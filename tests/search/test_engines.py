@@ -113,3 +113,48 @@ def test_a_batch_command_needs_the_root_and_no_single_question(cli, site, script
 def test_each_real_engine_finds_the_gold_answers(cli, site, adapter):
     run = cli("eval", "--engine", adapter, "--format", "json", cwd=site.path)
     assert run.json["metrics"]["engine"]["mrr"] == 1.0
+
+
+@pytest.fixture
+def workshop(repo):
+    """The example site, whose pages have no keys."""
+    shutil.copytree(PROJECT / "examples" / "site", repo.path, dirs_exist_ok=True)
+    config = "roots: [docs]\nkeys-from: [keywords]\nsearch: bm25\ngold: [gold.tsv]\n"
+    repo.commit({".kbcheck.yaml": config})
+    return repo
+
+
+def assert_judges_rightly(cli, site, question, *flags):
+    """Rewording one section passes, and deleting the one that answers the question fails."""
+
+    def gate_commit(text):
+        site.commit({"docs/brakes.md": text})
+        return cli("gate", "--base", "HEAD~", "--head", "HEAD", *flags, "--format", "json", cwd=site.path)
+
+    site.commit({"gold.tsv": f"{question}\tdocs/brakes.md\n"})
+    brakes = (site.path / "docs/brakes.md").read_text().replace("ten hard stops", "twenty firm stops")
+    harmless = gate_commit(brakes)
+    assert (harmless.code, harmless.json["questions"], harmless.json["warnings"]) == (0, 1, []), harmless.err
+    harmful = gate_commit(brakes.partition("## Bleed")[0])
+    (loss,) = harmful.json["regressions"]
+    assert (harmful.code, loss["kind"], loss["question"]) == (1, "lost", question)
+    assert loss["causes"][0]["text"] == "Bleed a hydraulic brake"
+
+
+def test_the_gate_judges_through_each_real_engine(cli, workshop, adapter):
+    # Only an engine that knows the forms of a word finds `spongy lever` for this.
+    assert_judges_rightly(cli, workshop, "spongy levers", "--engine", adapter)
+
+
+def test_the_gate_judges_by_meaning_and_embeds_only_what_changed(cli, workshop, monkeypatch):
+    network = pytest.importorskip("kbcheck.search.network")
+    workshop.replace(".kbcheck.yaml", "bm25", "bm25-dense")
+    if (indexed := cli("index", "--download", cwd=workshop.path)).code:
+        assert "could not be downloaded" in indexed.err
+        pytest.skip(indexed.err)
+    embedded, real = [], network.Embedder.passage
+    monkeypatch.setattr(
+        network.Embedder, "passage", lambda model, chunk: embedded.append(chunk) or real(model, chunk)
+    )
+    assert_judges_rightly(cli, workshop, "the lever feels spongy and there is air inside")
+    assert [chunk.heading_path for chunk in embedded] == ["Brakes > Stop a squeal"]
