@@ -24,8 +24,7 @@ from kbcheck.fleet.gold import (
     resolve_answer,
 )
 from kbcheck.fleet.gold_editing import empty_gold, first_gold_path, name_in_config, sound_rows, with_row
-from kbcheck.fleet.gold_file import parse_gold
-from kbcheck.fleet.gold_table import DECLINES, TAB, trim
+from kbcheck.fleet.gold_file import DECLINES, TAB, parse_gold, trim
 from kbcheck.fleet.layout import base_of, stem_of
 from kbcheck.fleet.misses import log_path, one_line, read_log, read_log_text
 from kbcheck.limits import MAX_QUESTION_CHARS

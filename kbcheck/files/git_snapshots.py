@@ -21,6 +21,8 @@ from kbcheck.files.paths import join, name_of, parent, upwards
 from kbcheck.files.snapshot import NOTHING, Listing, Snapshot
 from kbcheck.limits import MAX_FILE_BYTES
 
+RAW_DIFF = ("--raw", "-z", "-r", "--no-renames", "--no-abbrev")
+
 _REGULAR_FILE = "100"
 _SUBMODULE = "160"
 # The empty blob and the empty tree, under SHA-1 and SHA-256.
@@ -126,10 +128,15 @@ def staged_snapshot(repository: Repository) -> GitSnapshot:
     return repository.once("index", lambda: _read_index(repository))
 
 
-def staged_paths(repository: Repository) -> list[str]:
-    """Return the files that a commit would add, edit or delete. Raises GitError before the first commit."""
-    flags = ("--cached", "--ita-invisible-in-index", "--name-only", "--no-renames", "-z")
-    return split_records(repository.run("diff-index", *flags, "HEAD", "--"))
+def staged_diff(repository: Repository) -> bytes | None:
+    """Return git's raw diff from HEAD to the index, or None before the first commit."""
+    command = ("diff-index", "--cached", "--ita-invisible-in-index", *RAW_DIFF, "HEAD", "--")
+    try:
+        return repository.once(command, lambda: repository.run(*command))
+    except GitError:
+        if repository.head is None:
+            return None
+        raise
 
 
 def _read_index(repository: Repository) -> GitSnapshot:

@@ -6,9 +6,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from kbcheck.files.paths import tidy_path
-from kbcheck.fleet.config_errors import Place, YamlDocument, label, load_schema, shown
-from kbcheck.fleet.globs import is_glob
+from kbcheck.files.paths import is_glob, tidy_path
+from kbcheck.fleet.config_errors import Place, YamlDocument, label, load_schema, load_yaml, shown, validate
 from kbcheck.fleet.settings import DEFAULT_TOLERANCE, GateSettings, Override, RuleChoice, Settings
 from kbcheck.note.model import ParseOptions
 from kbcheck.note.words import tokens
@@ -38,7 +37,7 @@ class ConfigNormaliser:
         return {key: self._setting(key, value, (*place, key)) for key, value in self._set(section, place)}
 
     def _set(self, section: dict[str, Any], place: Place) -> list[tuple[str, Any]]:
-        """The keys that have a value."""
+        """Return the keys that have a value."""
         written = self._document.written
         return [(key, value) for key, value in section.items() if value is not None or written[(*place, key)]]
 
@@ -160,7 +159,8 @@ class ConfigNormaliser:
         slashed = body.replace("\\", "/")
         # `./drafts` means that one directory, where a bare `drafts` matches at any depth.
         needs_anchor = "/" in slashed.rstrip("/") and ("/" not in path or path.startswith("!"))
-        return negation + "/" * needs_anchor + path + "/" * slashed.endswith("/")
+        anchor, closing = "/" if needs_anchor else "", "/" if slashed.endswith("/") else ""
+        return negation + anchor + path + closing
 
     def _refusal(self, text: str, place: Place, reason: str) -> Exception:
         setting = place[:-1] if isinstance(place[-1], int) else place
@@ -176,9 +176,6 @@ CONFIG_VERSION = 1
 
 def parse_config(data: bytes, path: str) -> dict[str, Any]:
     """Check the file and return it as plain JSON data, which can be cached. Raises ConfigError."""
-    # A run that finds the result in the cache loads none of these.
-    from kbcheck.fleet.config_errors import load_yaml, validate
-
     document = load_yaml(data, path)
     # Before the rest, since a newer file may have keys that are unknown here.
     version = document.data.get("version") if isinstance(document.data, dict) else None
@@ -190,7 +187,7 @@ def parse_config(data: bytes, path: str) -> dict[str, Any]:
 
 
 def build_settings(parsed: dict[str, Any], path: str, directory: str) -> Settings:
-    """From what `parse_config` returned. Never fails."""
+    """Return the settings for what `parse_config` returned. It never fails."""
     return Settings(
         path=path,
         directory=directory,
@@ -220,7 +217,7 @@ def _choice(section: dict[str, Any]) -> RuleChoice:
 
 
 def _fields(section: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
-    """Those of the named fields that the section sets, so the others keep their defaults."""
+    """Return the named fields that the section sets, so that the others keep their defaults."""
     values = {key.replace("-", "_"): value for key, value in section.items()}
     return {
         name: tuple(value) if isinstance(value, list) else value

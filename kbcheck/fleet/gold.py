@@ -8,9 +8,8 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from kbcheck.errors import GoldError
-from kbcheck.files.paths import composed, is_within, join, name_of, relative_to, resolve
+from kbcheck.files.paths import composed, is_glob, is_within, join, matches, name_of, relative_to, resolve
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.globs import is_glob, matches
 from kbcheck.fleet.gold_file import parse_gold
 from kbcheck.fleet.layout import (
     AGENT_CARD,
@@ -64,7 +63,7 @@ def is_gold_name(name: str) -> bool:
 
 
 def find_gold_paths(fleet: Fleet) -> list[str]:
-    """The config's gold files, even missing ones, or else every one in the fleet that has the usual name."""
+    """Return the config's gold files, even missing ones, or else all that have the usual name."""
     settings = fleet.settings
     if settings.gold is None:
         fleet.workspace.notice_link(join(fleet.root, GOLD_NAME))
@@ -73,8 +72,8 @@ def find_gold_paths(fleet: Fleet) -> list[str]:
         ]
     paths = [resolve(settings.directory, named) for named in settings.gold if not is_glob(named)]
     if patterns := [named for named in settings.gold if is_glob(named)]:
-        found = _files_of(fleet, settings.directory, "")
-        paths += [path for path in found if matches(relative_to(path, settings.directory), patterns)]
+        files = _files_of(fleet, settings.directory, "")
+        paths += [path for path in files if matches(relative_to(path, settings.directory), patterns)]
     # One config may list several fleets' gold, and each takes its own.
     others = [
         root for written in settings.roots if (root := resolve(settings.directory, written)) != fleet.root
@@ -84,7 +83,7 @@ def find_gold_paths(fleet: Fleet) -> list[str]:
 
 
 def _files_of(fleet: Fleet, top: str, suffix: str) -> list[str]:
-    """Files under `top` or in a base, less the private layer and other fleets."""
+    """Return the files under `top` or in a base, less the private layer and other fleets."""
     locator = Locator(fleet.workspace, fleet.snapshot, lenient=True)
     bases = {base.directory for base in fleet.bases.values()}
 
@@ -100,13 +99,14 @@ def _files_of(fleet: Fleet, top: str, suffix: str) -> list[str]:
         join(directory, name)
         for walk in walks
         for directory, files in walk
+        if suffix in "/".join(files).lower()  # most folders hold only notes, and are passed over at once
         for name in files
         if name.lower().endswith(suffix)
     )
 
 
 def read_gold(fleet: Fleet, path: str, data: bytes | None = None) -> Gold:
-    """The gold file at `path` in the fleet's snapshot, or with `data` as its content. Faults are returned."""
+    """Read the gold file at `path`, or with `data` as its content. Faults are returned, not raised."""
     if data is None:
         if not fleet.snapshot.has(path):
             raise GoldError(fleet.workspace.shown(path), None, "no such gold file", as_typed=True)
@@ -129,7 +129,7 @@ def read_gold(fleet: Fleet, path: str, data: bytes | None = None) -> Gold:
 
 
 def resolve_answer(fleet: Fleet, written: str) -> str:
-    """The id that a row with this answer would mean, whether or not there is such a note."""
+    """Return the id that a row with this answer would mean, whether or not there is such a note."""
     return _Answers(fleet).resolve(written)
 
 
@@ -154,7 +154,7 @@ def describe_unknown(fleet: Fleet, note_id: str, otherwise: str = "") -> str:
 
 
 def as_written(fleet: Fleet, note_id: str) -> str:
-    """The id without the name of a base that is the whole fleet, which rows need not have."""
+    """Return the id without the name of a base that is the whole fleet, which rows need not have."""
     base = fleet.bases.get(base_of(note_id))
     return path_in_base(note_id) if base is not None and base.directory == fleet.root else note_id
 
@@ -203,13 +203,15 @@ class _Answers:
     def of(self, written: tuple[str, ...]) -> _Resolved:
         if written not in self._resolved:
             ids = [self.resolve(path) for path in written]
-            reachable = [one for one in ids if one in self._fleet.paths or not self.is_withheld(one)]
+            reachable = [
+                answer for answer in ids if answer in self._fleet.paths or not self.is_withheld(answer)
+            ]
             kept = tuple(dict.fromkeys(reachable or ids))
             self._resolved[written] = _Resolved(ids, kept, bool(ids) and not reachable)
         return self._resolved[written]
 
     def resolve(self, written: str) -> str:
-        """The id that was meant, whether or not there is such a note."""
+        """Return the id that was meant, whether or not there is such a note."""
         if written in self._fleet.paths:
             return written
         spellings = [written, written.removeprefix(f"{AGENTS_FOLDER}/")]
@@ -255,7 +257,7 @@ class _Answers:
 
     @cached_property
     def _by_lower_case(self) -> dict[str, str | None]:
-        found: dict[str, str | None] = {}
+        note_ids: dict[str, str | None] = {}
         for note_id in self._fleet.paths:
-            found[note_id.lower()] = None if note_id.lower() in found else note_id
-        return found
+            note_ids[note_id.lower()] = None if note_id.lower() in note_ids else note_id
+        return note_ids

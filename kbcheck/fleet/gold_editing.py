@@ -16,8 +16,16 @@ from kbcheck.files.writing import changing
 from kbcheck.fleet.config import parse_config
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GOLD_NAME
-from kbcheck.fleet.gold_file import WrittenRow, parse_gold
-from kbcheck.fleet.gold_table import SAMPLED_ROWS, TAB, Columns, TableRow, find_columns, read_rows
+from kbcheck.fleet.gold_file import (
+    SAMPLED_ROWS,
+    TAB,
+    Columns,
+    TableRow,
+    WrittenRow,
+    find_columns,
+    parse_gold,
+    read_rows,
+)
 from kbcheck.note.model import SEARCH_FOR
 
 

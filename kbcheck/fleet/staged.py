@@ -6,11 +6,10 @@ import os
 
 from kbcheck.errors import KbcheckError
 from kbcheck.files.filters import ATTRIBUTES
-from kbcheck.files.git import GITIGNORE
-from kbcheck.files.git_snapshots import staged_paths
-from kbcheck.files.paths import composed, name_of, relative_to
+from kbcheck.files.git import GITIGNORE, split_records
+from kbcheck.files.git_snapshots import staged_diff
+from kbcheck.files.paths import composed, is_glob, matches, name_of, relative_to
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.globs import is_glob, matches
 from kbcheck.fleet.gold import is_gold_name
 from kbcheck.fleet.layout import AGENT_CARD, AGENTS_FOLDER, MANIFEST, MAP_NAMES, is_note_name
 from kbcheck.fleet.locate import Locator
@@ -29,9 +28,9 @@ def may_change_a_fleet(workspace: Workspace) -> bool:
     repository = workspace.repository
     try:
         # A merge that changes nothing may still drop what its other parent brought.
-        if repository is None or repository.merging_parents():
+        if repository is None or repository.merging_parents() or (diff := staged_diff(repository)) is None:
             return True
-        changed = staged_paths(repository)
+        changed = split_records(diff)[1::2]
         if any(map(_matters_anywhere, changed)):
             return True
         index = workspace.staged()

@@ -12,9 +12,8 @@ from kbcheck.ask.grading import Outcome
 from kbcheck.errors import GoldError, InputError
 from kbcheck.files.disk import DiskSnapshot, read_file
 from kbcheck.files.git import split_records
-from kbcheck.files.paths import name_of
+from kbcheck.files.paths import is_glob, name_of
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.globs import is_glob
 from kbcheck.fleet.gold import (
     Gold,
     GoldRow,

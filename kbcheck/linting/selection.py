@@ -65,7 +65,7 @@ class Selection:
     def _matches(self, path: str, patterns: tuple[str, ...]) -> bool:
         if not patterns or not is_within(path, self._settings.directory):
             return False
-        from kbcheck.fleet.globs import matches
+        from kbcheck.files.paths import matches
 
         return matches(relative_to(path, self._settings.directory), patterns)
 

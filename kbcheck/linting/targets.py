@@ -12,7 +12,7 @@ from kbcheck.errors import GitError, UsageError
 from kbcheck.files.disk import read_file
 from kbcheck.files.filters import ATTRIBUTES
 from kbcheck.files.git import GITIGNORE, Repository, find_repository_root, split_records
-from kbcheck.files.git_snapshots import GitSnapshot, commit_snapshot, staged_snapshot
+from kbcheck.files.git_snapshots import RAW_DIFF, GitSnapshot, commit_snapshot, staged_diff, staged_snapshot
 from kbcheck.files.paths import is_within, join, name_of, parent, upwards
 from kbcheck.files.snapshot import PatchedSnapshot, Snapshot, content_id
 from kbcheck.fleet.fleet import Fleet
@@ -20,9 +20,6 @@ from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.settings import CONFIG_NAME
 from kbcheck.fleet.workspace import Workspace, real_path
 from kbcheck.linting.rule import Finding
-
-_RAW = ("--raw", "-z", "-r", "--no-renames", "--no-abbrev")
-DIFF_INDEX = ("diff-index", "--cached", "--ita-invisible-in-index", *_RAW, "HEAD", "--")
 
 
 class CommitDiff:
@@ -67,14 +64,9 @@ class CommitDiff:
 
 
 def staged_change(workspace: Workspace, repository: Repository) -> CommitDiff | None:
-    """None before the first commit."""
-    try:
-        diff = repository.run(*DIFF_INDEX)
-    except GitError:
-        if repository.head is None:
-            return None
-        raise
-    return CommitDiff(workspace, repository, "HEAD", diff)
+    """Return what is staged, or None before the first commit."""
+    diff = staged_diff(repository)
+    return None if diff is None else CommitDiff(workspace, repository, "HEAD", diff)
 
 
 def pushed_commit(repository: Repository) -> str | None:
@@ -92,7 +84,7 @@ def pushed_change(workspace: Workspace, repository: Repository, commit: str) -> 
 def range_change(workspace: Workspace, repository: Repository, start: str, commit: str) -> CommitDiff:
     """What the commit has changed since it parted from `start`."""
     base = repository.run("merge-base", start, commit, allow=(0, 1)).decode().strip() or start
-    return CommitDiff(workspace, repository, base, repository.run("diff-tree", *_RAW, base, commit, "--"))
+    return CommitDiff(workspace, repository, base, repository.run("diff-tree", *RAW_DIFF, base, commit, "--"))
 
 
 def _commit_in(repository: Repository, variable: str) -> str | None:

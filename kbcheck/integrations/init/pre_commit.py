@@ -19,8 +19,9 @@ from kbcheck.errors import ConfigError, GitError, UsageError
 from kbcheck.files.decoding import decode
 from kbcheck.files.disk import read_file
 from kbcheck.files.git import Repository, find_repository_root
+from kbcheck.files.yaml import scalar
 from kbcheck.fleet.config_errors import YamlDocument, load_yaml
-from kbcheck.integrations.init.survey import flow, scalar
+from kbcheck.integrations.init.survey import flow
 
 _HOOKS_MANIFEST = ".pre-commit-hooks.yaml"
 _GITHUB = r"(?:(?:https|ssh)://(?:git@)?github\.com/|git@github\.com:)([\w.-]+/[\w.-]+?)(?:\.git)?/?"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections import Counter
@@ -12,6 +11,7 @@ from typing import NamedTuple
 from kbcheck.files.disk import DiskSnapshot
 from kbcheck.files.paths import is_within, join, name_of, parent, relative_to, upwards
 from kbcheck.files.snapshot import Snapshot
+from kbcheck.files.yaml import scalar
 from kbcheck.fleet.config import CONFIG_VERSION
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST, PRIVATE_FOLDERS, is_note_name, is_walked
@@ -77,14 +77,14 @@ def markdown_under(snapshot: Snapshot, top: str) -> list[str]:
 
 
 def survey_tree(workspace: Workspace, top: str, keys_from: tuple[str, ...], track: Track) -> Survey:
-    """For a tree with no config. With no `keys_from`, the key sources are those that the notes use."""
+    """Describe a tree that has no config. With no `keys_from`, the sources are those that notes use."""
     snapshot = workspace.working_tree([top])
     locator = Locator(workspace, snapshot)
-    found = locator.roots_near(top, is_directory=True)
-    directory = "" if workspace.repository else min([top, *found], key=len)
-    fleets = [Fleet.open(workspace, snapshot, root, Settings(directory=directory)) for root in found]
+    near = locator.roots_near(top, is_directory=True)
+    directory = "" if workspace.repository else min([top, *near], key=len)
+    fleets = [Fleet.open(workspace, snapshot, root, Settings(directory=directory)) for root in near]
     cards = [join(base.directory, AGENT_CARD) for fleet in fleets for base in fleet.bases.values()]
-    is_marked = any(map(snapshot.has, [*cards, *(join(root, MANIFEST) for root in found)]))
+    is_marked = any(map(snapshot.has, [*cards, *(join(root, MANIFEST) for root in near)]))
     if is_marked and any(fleet.note(note_id).keys for fleet in fleets for note_id in fleet.paths):
         return Survey(directory, (), _root_name(fleets), keys_from or (SEARCH_FOR,), None)
     reading = ParseOptions(tuple(dict.fromkeys((*KEY_SOURCES, *keys_from))))
@@ -114,7 +114,7 @@ def survey_tree(workspace: Workspace, top: str, keys_from: tuple[str, ...], trac
 
 
 def _has_search_lines(pages: Pages, keys_from: Sequence[str], is_site: bool, is_marked: bool) -> bool:
-    """Whether the notes are written for `kb`. So are a few notes that show no sign of anything else."""
+    """Tell whether the notes are written for `kb`, as a few that show no other habit are taken to be."""
     if keys_from:
         return tuple(keys_from) == (SEARCH_FOR,)
     by_source = Counter(source for note in pages.values() for source in {key.source for key in note.keys})
@@ -134,7 +134,7 @@ def _page_tree(
     keys_from: tuple[str, ...],
     is_whole: bool,
 ) -> tuple[tuple[str, ...], tuple[str, ...], PageTree]:
-    """The roots, the key sources and the rest."""
+    """Return the roots, the key sources and the rest."""
     roots = tuple(root for site in sites for root in site.roots)
     generators = list(dict.fromkeys(site.generator for site in sites))
     is_vault = generators == [Generator.OBSIDIAN] or links_like_a_vault(_under(every, roots or [top]))
@@ -146,7 +146,8 @@ def _page_tree(
     is_hugo_like = not {Generator.HUGO, Generator.ZOLA}.isdisjoint(generators)
     has_redirects = not keys_from and (is_hugo_like or (not is_vault and aliases_are_redirects(pages)))
     native = [field for site in sites for field in usual_fields(site)] or ["keywords", "tags"]
-    native += [ALIASES] * (is_vault and not has_redirects)
+    if is_vault and not has_redirects:
+        native.append(ALIASES)
     if not sites and not any(note.front_matter_end for note in pages.values()):
         native.append(SEARCH_FOR)
     sources = keys_from or with_room_for_keys(key_sources(pages, native, has_redirects, is_vault), sites)
@@ -178,7 +179,7 @@ def _kind(generators: Sequence[str], is_vault: bool) -> str:
 
 
 def _home_of(top: str, pages: Pages, sources: Sequence[str], is_vault: bool) -> str:
-    """The one folder, such as `docs`, that has all the pages with keys and most of the others; else `top`."""
+    """Return the folder, such as `docs`, that has all pages with keys and most others; else `top`."""
     own = [path for path in pages if parent(path) != top or not re.match(_PROJECT_FILE, name_of(path))]
     keyed = [path for path in own if any(key.source in sources for key in pages[path].keys)]
     # In a vault, a folder of any other name is only the first of many.
@@ -191,21 +192,21 @@ def _home_of(top: str, pages: Pages, sources: Sequence[str], is_vault: bool) -> 
 
 
 def _not_pages(pages: Pages, unpaged: Sequence[str], is_vault: bool) -> tuple[str, ...]:
-    """Templates, built pages, and the repository's own files among pages that start at its root."""
+    """Return the templates, the built pages, and the repository's own files among pages at its root."""
     folders = {folder for path in pages for folder in upwards(parent(path))}
-    found = folders.intersection(unpaged)
+    places = folders.intersection(unpaged)
     # On a site, `templates/` may be pages about templates.
-    found.update(folder for folder in folders if is_vault and name_of(folder).lower() in _TEMPLATE_FOLDERS)
-    found.update(
+    places.update(folder for folder in folders if is_vault and name_of(folder).lower() in _TEMPLATE_FOLDERS)
+    places.update(
         path
         for path, note in pages.items()
         if not parent(path) and re.match(_PROJECT_FILE, path) and not note.front_matter_end and not is_vault
     )
-    return tuple(sorted(path for path in found if not _is_in(parent(path), found)))
+    return tuple(sorted(path for path in places if not _is_in(parent(path), places)))
 
 
 def _private_folders(workspace: Workspace, roots: Sequence[str]) -> tuple[str, ...]:
-    """Of the folders that are private to `kb`, those that git ignores here. Any other holds pages."""
+    """Return those of `kb`'s private folders that git ignores here. Any other holds pages."""
     return tuple(
         name
         for name in PRIVATE_FOLDERS
@@ -215,7 +216,7 @@ def _private_folders(workspace: Workspace, roots: Sequence[str]) -> tuple[str, .
 
 
 def _root_name(fleets: Sequence[Fleet]) -> str | None:
-    """The name of a base that is the repository's root, and that no `agent.txt` names."""
+    """Return the name of a base that is the repository's root, and that no `agent.txt` names."""
     bases = (base for fleet in fleets for base in fleet.bases.values())
     return next((base.name for base in bases if not base.directory and not base.agent), None)
 
@@ -254,13 +255,6 @@ def config_text(survey: Survey) -> str:
     sections.append(_setting(_about_keys(survey), "keys-from", flow(survey.keys_from)))
     sections += _page_sections(survey.pages, survey.directory) if survey.pages else [_EXAMPLES]
     return "\n".join(sections)
-
-
-def scalar(text: str) -> str:
-    """The text as YAML, in quotes unless every version of YAML reads it as that text."""
-    is_plain = re.fullmatch(r"(?:[A-Za-z]|/\w)[\w./@-]*(?:://[\w./@-]+)?(?: [\w./-]+)*", text)
-    is_constant = text.lower() in ("true", "false", "null", "yes", "no", "on", "off", "y", "n")
-    return text if is_plain and not is_constant else json.dumps(text, ensure_ascii=False)
 
 
 def flow(items: Iterable[str]) -> str:

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from kbcheck.fleet.globs import is_glob, matches
+from kbcheck.files.paths import is_glob, matches
 
 
 @pytest.mark.parametrize(
