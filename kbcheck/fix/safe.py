@@ -76,6 +76,8 @@ def keeps_page(
 
 def why_no_new_keys(fleet: Fleet, note_id: str) -> str:
     """Return why no key may be added to this note, or nothing if one may."""
+    if not fleet.settings.reads_keys:
+        return f"the search is `{fleet.settings.search}`, which reads no keys"
     path, note = fleet.paths[note_id], fleet.note(note_id)
     site, sources = site_of(fleet.snapshot, path), fleet.settings.reading.keys_from
     if all(is_published(source, site) for source in sources):

@@ -100,7 +100,7 @@ def parse_text(text: str, reading: ParseOptions) -> Note:
     return Note(
         title=header.title,
         purpose=header.purpose,
-        title_words=words(header.title, reading.stopwords),
+        title_words=_title_words(header, front_matter, reading),
         purpose_words=words(header.purpose, reading.stopwords),
         title_line=header.title_line,
         label=front_matter.label if uses_field else header.label,
@@ -140,6 +140,14 @@ def _completed(header: Header, front_matter: FrontMatter, markup: MarkdownSpans)
     if description and not header.purpose:
         header = header._replace(purpose=" ".join(description.value.split()))
     return header
+
+
+def _title_words(header: Header, front_matter: FrontMatter, reading: ParseOptions) -> tuple[str, ...]:
+    """Return the words of the title and, on a page whose keys are in front matter, of its `title` field."""
+    own, field = words(header.title, reading.stopwords), front_matter.find("title")
+    if field is None or not reading.key_fields or (header.keys and not front_matter.keys):
+        return own
+    return own + tuple(word for word in words(field.value, reading.stopwords) if word not in own)
 
 
 def _has_false_title(header: Header, front_matter: FrontMatter, markup: MarkdownSpans) -> bool:

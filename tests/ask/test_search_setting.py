@@ -80,3 +80,10 @@ def test_with_no_file_named_all_the_gold_of_the_gate_is_graded(cli, repo, comman
     for arguments, directory in (([], repo.path / "a"), ([repo.path], repo.path.parent)):
         graded = cli(command, *arguments, *extra, "--format", "json", cwd=directory).json
         assert graded.get("file", graded)["answerable"] == 2
+
+
+@pytest.mark.parametrize("question", ["door ajar", "FreezerDoorAjar"])
+def test_the_words_of_both_titles_count_beside_keys_from_front_matter(cli, site, question):
+    page = "---\ntitle: Freezer Door Ajar\nkeywords: [alert]\n---\n# FreezerDoorAjar\n\nClose it.\n"
+    site.write({".kbcheck.yaml": BY_KEYS, "docs/a17.md": page})
+    assert cli("route", question, "--json", cwd=site.path).json["keyword_top"] == "docs/a17.md"
