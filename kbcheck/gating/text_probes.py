@@ -29,6 +29,7 @@ _CLEAR_TAKING = 0.6  # a real page on a kindred subject seldom comes to half
 _LESSER_TAKING = 0.3
 _SOME_TAKING = 0.1
 _MANY_OWNERS = 5  # a real page takes some from four at most
+_MOST_HOLDERS = 2  # text that more of the neighbouring notes have comes from a template
 _DOUBT = 2  # added to a count of probes or of word pairs, so that a share of very few is never large
 
 _KEPT_SHARE = 0.5  # of a passage's word pairs; with fewer left, it was dropped and not touched up
@@ -117,11 +118,11 @@ class TextProbes:
             elif lost.probes and len(lost.probes) >= _LESSER_TAKING * len(found):
                 share = len(lost.probes) / len(found) * len(lost.dropped) / len(self.old(lost.old_id).all)
                 yield NoteLoss(Kind.WEAKENED, lost.new_id, lost.old_id, share), [lost]
-        for taker, owners in takings.items():
-            owners.sort(key=lambda owner: -owner.share)
-            is_clear = self._is_clear(owners)
-            if is_clear or owners[0].share >= _LESSER_TAKING:
-                yield self._taking(taker, owners, is_clear), owners
+        for taker in self._rewritten:
+            if owners := sorted(takings.get(taker.ids[-1], ()), key=lambda owner: -owner.share):
+                is_clear = self._is_clear(taker, owners)
+                if is_clear or owners[0].share >= _LESSER_TAKING:
+                    yield self._taking(taker, owners, is_clear), owners
 
     def _at_risk_from(self, change: NoteChange) -> list[Watched]:
         """Return the probes of other notes on which this note has come close."""
@@ -205,19 +206,24 @@ class TextProbes:
         now = self._after.closeness(new_query, watched.new_id, taker)
         return (top == taker or now >= NEAR_TIE) and was < NEAR_TIE * now
 
-    def _is_clear(self, owners: Sequence[Watched]) -> bool:
+    def _is_clear(self, taker: NoteChange, owners: Sequence[Watched]) -> bool:
         """Return whether a note took most from one note, some from many, or any with borrowed text."""
         if owners[0].share >= _CLEAR_TAKING:
             return True
         if sum(owner.share >= _SOME_TAKING for owner in owners) >= _MANY_OWNERS:
             return True
-        assert owners[0].taker is not None
-        theirs = set(chain.from_iterable(self.new(owner.new_id).pairs for owner in owners))
-        gained = self._pairs_gained_by(owners[0].taker)
-        is_borrowed = len(gained & theirs) >= COPIED_SHARE * (len(gained) + _DOUBT)
-        return is_borrowed and sum(owner.share for owner in owners) >= _SOME_TAKING
+        return sum(owner.share for owner in owners) >= _SOME_TAKING and self._is_borrowed(taker, owners)
 
-    def _taking(self, taker: str, owners: Sequence[Watched], is_clear: bool) -> NoteLoss:
+    def _is_borrowed(self, taker: NoteChange, owners: Sequence[Watched]) -> bool:
+        """Return whether most of the note's new text was these notes' own, and no template's."""
+        gained = self._pairs_gained_by(taker)
+        near = (self.old(watched.old_id).pairs for watched in self.watched if watched.taker is taker)
+        holders = Counter(chain.from_iterable(gained & pairs for pairs in near))
+        theirs = set(chain.from_iterable(gained & self.old(owner.old_id).pairs for owner in owners))
+        borrowed = sum(holders[pair] <= _MOST_HOLDERS for pair in theirs)
+        return borrowed >= COPIED_SHARE * (len(gained) + _DOUBT)
+
+    def _taking(self, taker: NoteChange, owners: Sequence[Watched], is_clear: bool) -> NoteLoss:
         first = owners[0]
         return NoteLoss(
             Kind.WEAKENED,
@@ -225,9 +231,9 @@ class TextProbes:
             first.old_id,
             sum(owner.share for owner in owners),
             is_clear,
-            taker=taker,
+            taker=taker.new_id,
             taken_from=[owner.old_id for owner in owners],
-            is_copy=_share_in(self.new(first.new_id).pairs, self.new(taker).pairs) >= COPIED_SHARE,
+            is_copy=_share_in(self.old(first.old_id).pairs, self._pairs_gained_by(taker)) >= COPIED_SHARE,
         )
 
 
