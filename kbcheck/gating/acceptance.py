@@ -48,11 +48,13 @@ def trades_to_accept(result: FleetResult, records: Sequence[Acceptance]) -> list
 
 
 def _name_in_record(loss: Loss, result: FleetResult) -> str:
-    """A record is committed as plain text, so it does not name a private or encrypted note."""
+    """Return the loss's subject, or a hash if it is secret, since a record is committed as plain text."""
     if isinstance(loss, NoteLoss):
         for fleet, note_id in ((result.control.fleet, loss.note), (result.candidate.fleet, loss.subject)):
             if note_id in fleet.paths and fleet.is_secret(fleet.paths[note_id]):
                 return sealed(loss.subject)
+    elif loss.subject and loss.after and result.candidate.fleet.is_secret(loss.after.row.path):
+        return sealed(question_key(loss.subject))
     return loss.subject
 
 
@@ -85,7 +87,7 @@ class _Accepted:
             # The note may be renamed earlier or later in the branch.
             names = {loss.subject, loss.note, sealed(loss.subject), sealed(loss.note)}
         else:
-            names = {loss.subject, question_key(loss.subject)}
+            names = {loss.subject, question_key(loss.subject), sealed(question_key(loss.subject))}
         return [entry for name in sorted(names) for entry in self._entries.get((loss.kind, name), ())]
 
     def _slack(self, loss: Loss) -> float:

@@ -138,6 +138,15 @@ def test_a_record_of_version_2_has_no_size_and_still_excuses_its_note(cafe, gate
     assert gate(cafe)["passed"]
 
 
+def test_a_record_does_not_quote_a_gold_file_that_is_encrypted(cafe, gate):
+    for step in ("clean", "smudge"):
+        cafe.git("config", f"filter.crypt.{step}", "cat")
+    cafe.commit({".gitattributes": "gold.tsv filter=crypt\n"})
+    lose_gluten(cafe)
+    (record,) = gate(cafe, "--accept", "--reason", "meant")["records"]
+    assert (GLUTEN in (cafe.path / record).read_text(encoding="utf-8"), gate(cafe)["passed"]) == (False, True)
+
+
 REPLAYS = {
     "left alone": lambda path, text: {},
     "edited": lambda path, text: {path: text.replace("own sheet", "own page")},
