@@ -41,7 +41,14 @@ class _Blamer:
         self._retargeted = {was: now.row for was, now in result.retargeted_rows}
 
     def of_note(self, loss: NoteLoss) -> NoteLoss:
-        return self._finished(self._tracer.of_note(loss))
+        loss = self._tracer.of_note(loss)
+        named = {loss.subject, loss.note, loss.home, loss.taker, *loss.taken_from}
+        named.update(example.top for example in loss.examples)
+        fleets = self._changes.control, self._changes.candidate
+        paths = {
+            name: fleet.paths[name] for fleet in fleets for name in named if name and name in fleet.paths
+        }
+        return self._finished(loss._replace(paths=paths))
 
     def of_question(self, loss: QuestionLoss, earlier: Sequence[Loss]) -> QuestionLoss:
         """`earlier` are the losses that are already traced, whose causes explain a fallen metric."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
@@ -31,7 +31,6 @@ from kbcheck.gating.result import (
 )
 from kbcheck.gating.weighing import Prober, Weighing
 from kbcheck.note.model import Note
-from kbcheck.note.words import words
 from kbcheck.progress import Track
 from kbcheck.search.build import derive_index
 from kbcheck.search.keywords import KeywordIndex, Words, best_first, explain, fold_agents
@@ -197,7 +196,8 @@ class KeyTrial:
         asked = case.after.asked
         standing = self._standing(case, self._present, asked)
         undoings = []
-        for alias, change in self._suspect_aliases(case.after.row.question, before.asked, asked):
+        aliases = self._named.aliases_in(case.after.row.question) if before.asked != asked else ()
+        for alias, change in islice(aliases, _MOST_SUSPECTS):
             index = self._without_alias(alias, change)
             gain = self._standing(case, index, index.expand(case.after.row.question)) - standing
             undoings.append(_Undoing(gain, [self._named.of_alias(alias, change)]))
@@ -258,15 +258,6 @@ class KeyTrial:
         suspects = islice(chain(filter(None, at_issue), *holders), _MOST_SUSPECTS)
         return list({change[:2]: change for change in suspects}.values())
 
-    def _suspect_aliases(self, question: str, before: Words, after: Words) -> Iterator[tuple[Alias, Change]]:
-        if before != after:
-            for index, changed, change in (
-                (self._candidate, self._added_aliases, Change.ADDED),
-                (self._control, self._removed_aliases, Change.REMOVED),
-            ):
-                matching = index.aliases.matching(words(question, index.stopwords))
-                yield from islice(((alias, change) for alias in matching if alias in changed), _MOST_SUSPECTS)
-
     def _without_alias(self, alias: Alias, change: Change) -> KeywordIndex:
         if (alias, change) not in self._undone:
             aliases = [other for other in self._present.aliases.aliases if other[:2] != alias[:2]]
@@ -321,11 +312,3 @@ class KeyTrial:
             for term in change.terms:
                 by_term.setdefault(term, []).append(change)
         return by_term
-
-    @cached_property
-    def _added_aliases(self) -> frozenset[Alias]:
-        return frozenset(self.changes.added_aliases)
-
-    @cached_property
-    def _removed_aliases(self) -> frozenset[Alias]:
-        return frozenset(self.changes.removed_aliases)

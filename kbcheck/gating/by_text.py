@@ -88,11 +88,14 @@ class TextTrial:
         harder: dict[str, NoteOutcome] = {}
         for note in chain.from_iterable(notes for _, notes in self._lost):
             # Only the probes that the change could affect were asked, so the counts are of those it lost.
-            lost = [probe.question for probe in note.probes]
-            effect = NoteOutcome(
-                note.new_id, paths[note.new_id], Effect.HARDER, len(lost), len(lost), words=lost
-            )
-            harder.setdefault(note.new_id, effect)
+            queries = (note.queries(probe)[1] for probe in note.probes)
+            if lost := [
+                query.text for query in queries if self._after.ranking(query).routing.top != note.new_id
+            ]:
+                effect = NoteOutcome(
+                    note.new_id, paths[note.new_id], Effect.HARDER, len(lost), len(lost), words=lost
+                )
+                harder.setdefault(note.new_id, effect)
         gone = [departures.of(change, ()) for change in self.changes.notes if change.new_id is None]
         new_ids = [change.ids[0] for change in self.changes.notes if change.old_id is None]
         return [*harder.values(), *gone, *(NoteOutcome(new, paths[new], Effect.ARRIVED) for new in new_ids)]
@@ -110,19 +113,7 @@ class TextTrial:
             causes = self._gains(first.taker, asked)
         else:
             causes = [self._section(self._by_id[first.old_id], passage) for passage in first.dropped]
-        examples = list(self._examples(first))
-        named = {
-            loss.subject,
-            loss.note,
-            loss.taker,
-            *loss.taken_from,
-            *(example.top for example in examples),
-        }
-        fleets = self.changes.control, self.changes.candidate
-        paths = {
-            name: fleet.paths[name] for fleet in fleets for name in named if name and name in fleet.paths
-        }
-        return loss._replace(causes=list(dict.fromkeys(causes)), examples=examples, paths=paths)
+        return loss._replace(causes=list(dict.fromkeys(causes)), examples=list(self._examples(first)))
 
     def _examples(self, note: Watched) -> Iterator[ProbeExample]:
         """A question that now finds another note says more than one that is only at risk."""
@@ -144,7 +135,11 @@ class TextTrial:
             for note_id in (answer, rival)
             if note_id
         ]
-        causes = list(self._aliases(question)) if old_words != new_words else []
+        causes = (
+            [self._named.of_alias(*alias) for alias in self._named.aliases_in(question)]
+            if old_words != new_words
+            else []
+        )
         for sheet in sorted(sheets, key=_harm, reverse=True):
             if change := self._by_id.get(sheet.note_id):
                 causes += (
@@ -164,18 +159,6 @@ class TextTrial:
 
     def of_largest_changes(self) -> list[Cause]:
         return self._named.of_largest_changes()
-
-    def _aliases(self, question: str) -> Iterator[Cause]:
-        asked = f" {' '.join(words(question, self.changes.candidate.stopwords))} "
-        for aliases, change in (
-            (self.changes.added_aliases, Change.ADDED),
-            (self.changes.removed_aliases, Change.REMOVED),
-        ):
-            yield from (
-                self._named.of_alias(alias, change)
-                for alias in aliases
-                if f" {' '.join(alias.trigger)} " in asked
-            )
 
     def _sheet(self, note_id: str, is_answer: bool, old_words: Words, new_words: Words) -> ScoreSheet:
         old_id = self.changes.old_ids.get(note_id, note_id)

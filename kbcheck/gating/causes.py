@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 from kbcheck.files.paths import is_within, join, name_of, parent, upwards
 from kbcheck.files.snapshot import Snapshot
-from kbcheck.fleet.aliases import Alias
+from kbcheck.fleet.aliases import Alias, AliasTable
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import AGENT_CARD, AGENTS_FOLDER, MANIFEST, MAP_NAMES, base_of, read_pairs
 from kbcheck.fleet.settings import CONFIG_NAME
 from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.result import Cause, Change, Part
 from kbcheck.note.model import DEAD, FILE_START, Key, Note, Span
+from kbcheck.note.words import words
 from kbcheck.search.terms import IN_KEYWORDS, IN_PURPOSE, IN_STEM, IN_TITLE
 
 MOST_CAUSES = 5  # of one gold question
@@ -76,6 +77,18 @@ class Causes:
     def of_alias(self, alias: Alias, change: Change) -> Cause:
         span = Span(alias.line, 1, len(alias.text) + 1) if change == Change.ADDED else FILE_START
         return Cause(alias.path, Part.ALIAS, change, alias.text.strip(), span)
+
+    def aliases_in(self, question: str) -> Iterator[tuple[Alias, Change]]:
+        """Yield the aliases that the question sets off and that the change added or removed."""
+        for table, stopwords, change in self._changed_aliases:
+            yield from ((alias, change) for alias in table.matching(words(question, stopwords)))
+
+    @cached_property
+    def _changed_aliases(self) -> list[tuple[AliasTable, frozenset[str], Change]]:
+        return [
+            (AliasTable(self._changes.added_aliases), self._candidate.stopwords, Change.ADDED),
+            (AliasTable(self._changes.removed_aliases), self._control.stopwords, Change.REMOVED),
+        ]
 
     def of_agents(self) -> Iterator[Cause]:
         for name in sorted(self._control.agents ^ self._candidate.agents):

@@ -16,7 +16,7 @@ from kbcheck.fleet.gold import (
     read_gold,
 )
 from kbcheck.fleet.gold_file import parse_gold
-from kbcheck.fleet.records import every_record
+from kbcheck.fleet.records import every_record, sealed
 from kbcheck.linting.rule import (
     ERROR,
     IF_RENAMED,
@@ -65,7 +65,8 @@ def bad_gold_row(view: FileView, options: Options) -> Iterator[Finding]:
         yield Finding(fault.span, fault.detail, advice, subject=fault.cause)
     for row, note_id, span in gold.unknown:
         # The commit that deletes a note with the gate's consent must not fail here, nor the next one.
-        if question_key(row.question) not in view.context.shared(accepted_questions):
+        key = question_key(row.question)
+        if view.context.shared(accepted_questions).isdisjoint((key, sealed(key))):
             message = f"`{as_written(view.context.fleet, note_id)}` names no note"
             advice = view.context.shared(_advice, note_id)
             yield Finding(span, message, advice, subject=f"{row.question} -> {note_id}")
