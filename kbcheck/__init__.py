@@ -10,11 +10,14 @@ __all__ = [
     "ConfigError",
     "Contender",
     "EvalReport",
+    "ExaminedNote",
     "Finding",
     "GateReport",
     "GitError",
     "GoldError",
     "GradedQuestion",
+    "HealthReport",
+    "HistoryPoint",
     "InputError",
     "KbcheckError",
     "LintReport",
@@ -31,6 +34,7 @@ __all__ = [
     "__version__",
     "evaluate",
     "gate",
+    "health",
     "lint",
 ]
 
@@ -38,13 +42,17 @@ if TYPE_CHECKING:
     from kbcheck.api import (
         ChangedNote,
         EvalReport,
+        ExaminedNote,
         Finding,
         GateReport,
         GradedQuestion,
+        HealthReport,
+        HistoryPoint,
         LintReport,
         Regression,
         evaluate,
         gate,
+        health,
         lint,
     )
     from kbcheck.ask.memory import Memory
@@ -64,7 +72,7 @@ if TYPE_CHECKING:
     from kbcheck.version import __version__
 else:
     # Every command imports this file, so a name is loaded only when a program asks for it.
-    _HOMES = ("version", "errors", "ask.results", "api", "ask.memory")
+    _HOMES = ("version", "errors", "ask.results", "ask.memory", "api")
 
     def __getattr__(name):
         for home in _HOMES if name in __all__ else ():

@@ -1,18 +1,27 @@
-"""`kbcheck.lint`, `evaluate` and `gate`. The results are public: a field may be added, never changed."""
+"""`kbcheck.lint`, `evaluate`, `gate` and `health`. Their results may gain a field, but never change one."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Literal, cast
+from typing import Literal, cast
 
+from kbcheck.ask.evaluate import EvaluatedQuestion, evaluate_fleet, load_gold
 from kbcheck.ask.results import StrPath, Verdict
 from kbcheck.errors import UsageError
-
-if TYPE_CHECKING:
-    from kbcheck.ask.evaluate import EvaluatedQuestion
-    from kbcheck.gating.result import Loss, NoteOutcome
+from kbcheck.fleet.locate import open_fleet
+from kbcheck.fleet.workspace import Workspace
+from kbcheck.gating.health import NoteHealth, examine
+from kbcheck.gating.result import GateRequest, Loss, NoteLoss, NoteOutcome, Part
+from kbcheck.gating.run import run_gate
+from kbcheck.linting.run import lint_paths
+from kbcheck.linting.targets import DISK, LintRequest, Source
+from kbcheck.report.formats import fit_to_show, is_shared
+from kbcheck.report.gate import compared_fleets
+from kbcheck.report.losses import describe_note_loss
+from kbcheck.report.secrecy import without_secrets
+from kbcheck.search.methods import SearchChoice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,6 +116,40 @@ class GateReport:
     notes: tuple[ChangedNote, ...] = ()
 
 
+@dataclass(frozen=True, kw_only=True)
+class ExaminedNote:
+    note: str
+    path: str
+    findable: float  # the share of its probes that find it first
+    lost: dict[str | None, tuple[str, ...]]  # its words, by the path of the note that takes them, if one does
+    gold_rows: int
+    gold_right: int
+    misses: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class HistoryPoint:
+    commit: str
+    date: str
+    findable: float | None
+    gold_right: int
+    harder: tuple[str, ...]  # the paths of the notes that lost most
+
+
+@dataclass(frozen=True, kw_only=True)
+class HealthReport:
+    search: str
+    findable: float | None  # None for a fleet with no notes
+    gold_rows: int
+    gold_right: int
+    notes: tuple[ExaminedNote, ...]  # the worst first
+    duplicates: tuple[tuple[str, ...], ...]  # this and the next two hold paths
+    stale: tuple[str, ...]
+    ask_next: tuple[str, ...]
+    history: tuple[HistoryPoint, ...]
+    notices: tuple[str, ...]
+
+
 def lint(
     paths: StrPath | Iterable[StrPath] = ".",
     *,
@@ -118,10 +161,6 @@ def lint(
     use_cache: bool = True,
 ) -> LintReport:
     """Lint notes, bases or fleets as they are on disk. Rules go by code, code prefix or name."""
-    from kbcheck.linting.run import lint_paths
-    from kbcheck.linting.targets import DISK, LintRequest, Source
-    from kbcheck.report.formats import fit_to_show
-
     # To the linter no path means the working directory, which an empty glob never meant.
     if not (named := _each(paths)):
         raise UsageError("there is no path to lint")
@@ -138,7 +177,7 @@ def lint(
     return LintReport(
         passed=result.passed,
         findings=tuple(
-            Finding(**{name: getattr(found, name) for name in names}) for found in result.findings
+            Finding(**{name: getattr(finding, name) for name in names}) for finding in result.findings
         ),
         notes_checked=result.notes_checked,
         notices=tuple(result.notices),
@@ -158,11 +197,6 @@ def evaluate(
 
     With no `root`, it is the fleet that the gold file is in. `method` overrides the `search` setting.
     """
-    from kbcheck.ask.evaluate import evaluate_fleet, load_gold
-    from kbcheck.fleet.locate import open_fleet
-    from kbcheck.fleet.workspace import Workspace
-    from kbcheck.search.methods import SearchChoice
-
     gold, root = _typed(gold), _typed(root)
     with Workspace(
         root or gold or ".", include_private=include_private, use_cache=use_cache, config=_typed(config)
@@ -201,11 +235,6 @@ def gate(
     use_cache: bool = True,
 ) -> GateReport:
     """Whether a change makes retrieval worse. By default it compares HEAD with the working tree."""
-    from kbcheck.gating.result import GateRequest
-    from kbcheck.gating.run import run_gate
-    from kbcheck.report.gate import compared_fleets
-    from kbcheck.report.secrecy import without_secrets
-
     request = GateRequest(
         root=_typed(root),
         base=base,
@@ -233,12 +262,52 @@ def gate(
     )
 
 
+def health(
+    root: StrPath | None = None,
+    *,
+    since: str | None = None,
+    method: str | None = None,
+    include_private: bool = False,
+    config: StrPath | None = None,
+    use_cache: bool = True,
+) -> HealthReport:
+    """Return which notes are hard to find, copies or stale and, with `since`, the trend from that commit."""
+    root = _typed(root)
+    with Workspace(
+        root or ".", include_private=include_private, use_cache=use_cache, config=_typed(config)
+    ) as workspace:
+        fleet = open_fleet(workspace, root)
+        result = fit_to_show(examine(fleet, SearchChoice(method), since, not is_shared("text")), [fleet])
+    return HealthReport(
+        search=result.search,
+        findable=result.findable,
+        gold_rows=result.gold_rows,
+        gold_right=result.gold_right,
+        notes=tuple(map(_examined, result.notes)),
+        duplicates=tuple(tuple(note.path for note in group) for group in result.duplicates),
+        stale=tuple(note.path for note in result.stale),
+        ask_next=tuple(note.path for note in result.ask_next),
+        history=tuple(
+            HistoryPoint(
+                commit=commit.id, date=commit.date, findable=share, gold_right=right, harder=tuple(harder)
+            )
+            for commit, share, right, harder in result.history or ()
+        ),
+        notices=tuple(result.notices),
+    )
+
+
+def _examined(note: NoteHealth) -> ExaminedNote:
+    values = {field.name: getattr(note, field.name) for field in fields(ExaminedNote)}
+    return ExaminedNote(**{**values, "lost": {loss.to: tuple(loss.words) for loss in note.lost}})
+
+
 def _typed(path: StrPath | None) -> str | None:
     return None if path is None else os.fspath(path)
 
 
 def _each(given: StrPath | Iterable[StrPath]) -> tuple[str, ...]:
-    return tuple(os.fspath(one) for one in ([given] if isinstance(given, str | os.PathLike) else given))
+    return tuple(os.fspath(path) for path in ([given] if isinstance(given, str | os.PathLike) else given))
 
 
 def _graded(question: EvaluatedQuestion) -> GradedQuestion:
@@ -256,8 +325,6 @@ def _graded(question: EvaluatedQuestion) -> GradedQuestion:
 
 
 def _regression(found: Loss) -> Regression:
-    from kbcheck.gating.result import NoteLoss, Part
-    from kbcheck.report.losses import describe_note_loss
 
     caused_by = tuple(found.caused_by)
     keys = tuple(cause.text for cause in found.causes if cause.part == Part.KEY and cause.text)

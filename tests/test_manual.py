@@ -81,6 +81,12 @@ def test_the_demo_prints_what_the_readme_shows_for_a_user_with_awkward_git_setti
     assert example_files() == before
 
 
+def test_health_prints_what_the_readme_shows(cafe, cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "110")
+    (shown,) = (token.content for token in tokens(README) if token.content.startswith("Hardest to find"))
+    assert fits(shown.replace("  ...", "..."), cli("health", cwd=cafe).out)
+
+
 def test_the_demo_fails_if_the_harmful_edit_is_let_through(tmp_path):
     (tmp_path / "kbcheck.py").write_text("print('Gate passed')")
     done = subprocess.run(

@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 import argparse
+from itertools import chain, zip_longest
 
-from kbcheck.errors import COULD_NOT_RUN, PASSED, UsageError
+from kbcheck.errors import COULD_NOT_RUN, PASSED, KbcheckError, UsageError
+from kbcheck.fleet.locate import open_fleets
+from kbcheck.fleet.workspace import Workspace
+from kbcheck.gating.health import examine
 from kbcheck.integrations.init.adopt import EXTRAS, NEEDS_GITHUB, InitRun, adopt, next_lines, step_lines
 from kbcheck.integrations.init.pre_commit import find_origin
-from kbcheck.report.terminal import Prompts, Terminal, track
+from kbcheck.report.formats import fit_to_show
+from kbcheck.report.health import worst_lines
+from kbcheck.report.terminal import Prompts, Terminal, show_notices, track
+
+_HARDEST_SHOWN = 3
 
 
 def configure_init(parser: argparse.ArgumentParser) -> None:
@@ -53,4 +61,18 @@ def init_command(arguments: argparse.Namespace) -> int:
         terminal.show(step_lines(step))
         steps.append(step)
     terminal.show(next_lines(steps))
+    if lines := _hardest_notes(arguments.directory):
+        terminal.show(["", "Hardest to find (`kbcheck health` says more):", *(f"  {line}" for line in lines)])
     return COULD_NOT_RUN if any(step.by_hand for step in steps) else PASSED
+
+
+def _hardest_notes(directory: str) -> list[str]:
+    """Return health's worst lines, from each fleet in turn. The setup stands even if there are none."""
+    try:
+        with Workspace(directory) as workspace:
+            fleets = open_fleets(workspace, directory)
+            lines = [worst_lines(fit_to_show(examine(fleet, track=track), [fleet])) for fleet in fleets]
+    except KbcheckError as error:
+        show_notices([f"`kbcheck health` cannot run yet: {error}"])
+        return []
+    return [line for line in chain(*zip_longest(*lines)) if line][:_HARDEST_SHOWN]

@@ -33,6 +33,7 @@ COMMANDS = {
     "check": ("check", "lint notes, bases or a fleet (the default command)"),
     "gate": ("gate", "fail if a change makes notes harder to find"),
     "hook": ("hook", "lint and gate a commit or a push, as a git hook"),
+    "health": ("health", "show which notes are hardest to find, copies or stale"),
     "eval": ("evaluate", "grade the notes on a gold file of questions and answers"),
     "gold": ("gold", "add questions to the gold file, or review the logged ones"),
     "init": ("init", "set a repository up for kbcheck"),

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from heapq import nsmallest
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from heapq import nlargest, nsmallest
+from itertools import chain
 from zlib import crc32
 
 from kbcheck.files.paths import parent
@@ -16,7 +18,10 @@ from kbcheck.gating.probes import NoteText
 COPIED_SHARE = 0.7  # of a text's word pairs; a copy with new figures and a new sentence keeps more
 _MOVED_SHARE = 0.1  # less than that in another note is a quotation or a stock phrase
 _MOST_HOLDERS = 10  # words that more notes have come from a template
-_SAMPLED_PAIRS = 32
+_SAMPLED = 32
+_FEWEST_PAIRS = 8  # a shorter text is a stub, and stubs are all alike
+_MOST_COMPARED = 3
+_SUBJECT_USES = 3
 _MOST_READ = 500  # notes in which a deleted text is sought; those beside it come first
 _SHORTEST_LINE = 30
 
@@ -28,27 +33,64 @@ def overlap(text: NoteText, other: NoteText) -> float:
     return len(text.pairs.keys() & other.pairs.keys()) / len(text.pairs) if text.pairs else 0.0
 
 
-def duplicates(texts: Iterable[tuple[str, NoteText]]) -> list[list[str]]:
+def duplicates(texts: Iterable[tuple[str, NoteText]], text_of: TextOf) -> list[list[str]]:
     """Return the groups of notes that say nearly the same, apart from what a template says.
 
-    Each text is kept only as the few word pairs with the lowest checksums, which copies have in common.
+    Each text is first kept only as its few lowest checksums, which copies have in common. The notes
+    that look alike by those are then read again with `text_of`, and compared in full.
     """
     samples = {
-        note_id: nsmallest(_SAMPLED_PAIRS, (crc32(" ".join(pair).encode()) for pair in text.pairs))
+        note_id: nsmallest(_SAMPLED, _checksums(text))
         for note_id, text in texts
+        if len(text.pairs) >= _FEWEST_PAIRS
     }
-    holders: dict[int, list[str]] = {}
-    for note_id, sample in samples.items():
-        for pair in sample:
-            holders.setdefault(pair, []).append(note_id)
+    whole: dict[str, Sequence[int]] = {}
+    subjects: dict[str, set[int]] = {}
+    for note_id in chain(*_alike(samples, len)):
+        text = text_of(note_id)
+        whole[note_id] = array("L", _checksums(text))
+        subjects[note_id] = {
+            crc32(word.encode()) for word, uses in text.counts.items() if uses >= _SUBJECT_USES
+        }
+    holders = Counter(chain(*whole.values()))
+
+    def weight(parts: Collection[int]) -> float:
+        """What many of them say counts for little, so pages of one template are told apart by the rest."""
+        return sum(1 / max(holders[part] - 1, 1) ** 2 for part in parts)
+
+    def share_a_subject(first: str, second: str) -> bool:
+        """Two pages that each keep to a word that the other lacks were filled in for different things."""
+        return subjects[first].issubset(whole[second]) or subjects[second].issubset(whole[first])
+
+    return _alike(whole, weight, share_a_subject)
+
+
+def _checksums(text: NoteText) -> Iterator[int]:
+    return map(crc32, map(str.encode, chain(text.counts, map(" ".join, text.pairs))))
+
+
+def _alike(
+    notes: Mapping[str, Sequence[int]],
+    weight: Callable[[Collection[int]], float],
+    may_match: Callable[[str, str], bool] = lambda *_: True,
+) -> list[list[str]]:
+    """Group the notes. Each is compared only with the few that were the first to have most of its parts."""
+    first_holders: dict[int, str] = {}
     groups: dict[str, list[str]] = {}
-    for note_id, sample in samples.items():
-        shared = _count_holders(holders[pair] for pair in sample)
-        for other, count in shared.items():
-            if other != note_id and count >= COPIED_SHARE * max(len(sample), len(samples[other])):
-                group = sorted({*groups.get(note_id, [note_id]), *groups.get(other, [other])})
-                groups.update(dict.fromkeys(group, group))
-    return [group for note_id, group in sorted(groups.items()) if group[0] == note_id]
+    for note_id, parts in notes.items():
+        by_holder: dict[str, list[int]] = {}
+        for part in parts:
+            by_holder.setdefault(first_holders.setdefault(part, note_id), []).append(part)
+        likeness = {other: weight(shared) for other, shared in by_holder.items() if other != note_id}
+        groups[note_id] = []
+        for other in nlargest(_MOST_COMPARED, likeness, key=likeness.__getitem__):
+            shared = set(parts).intersection(notes[other])
+            least = COPIED_SHARE * max(weight(parts), weight(notes[other]))
+            if weight(shared) >= least and may_match(note_id, other):
+                groups[note_id] = groups[other]
+                break
+        groups[note_id].append(note_id)
+    return sorted(sorted(group) for note_id, group in groups.items() if group[0] == note_id and group[1:])
 
 
 def _count_holders(holders: Iterable[Sequence[str]]) -> Counter[str]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 from markupsafe import Markup
 
@@ -15,6 +16,10 @@ from kbcheck.gating.result import FleetResult, QuestionLoss
 from kbcheck.report.html import Content, aside, tag
 from kbcheck.report.model import Chart
 from kbcheck.search.keywords import Routing
+
+if TYPE_CHECKING:
+    from kbcheck.gating.health import LostWords
+    from kbcheck.gating.trend import Point
 
 RIGHT, WRONG, DECLINES, CONTROLS = "right", "wrong", "declines", "controls"
 
@@ -28,6 +33,8 @@ _LEFT, _RIGHT = 2.0, 97.0  # percent
 _TOP, _AXIS, _LANE, _LABEL, _SWEEP_HEIGHT = 22, 26, 66, 22, 240
 _TICK_GAP = 10.0  # percent
 _CROWDED = 400
+_TREND_HEIGHT = 90
+_MOST_ARCS, _ARC_ROW, _ARC_ROOM = 12, 26, 120
 _WIDEST_STRIP = 78
 _STRIP_MARKS = ((10, "#"), (3, "O"), (1, "o"), (0, "."))  # by the fewest scores that each stands for
 _STRIP_LEGEND = "| floor, o 1-2, O 3-9, # 10+"
@@ -216,3 +223,78 @@ def _upright(x: float, top: int, bottom: int, kind: str) -> Markup:
 
 def _svg(label: str, bottom: int, *content: Content) -> Markup:
     return tag("svg", content, width="100%", height=bottom + _AXIS, role="img", aria_label=label)
+
+
+class TrendPlot(Chart):
+    """The share of probes, and of gold questions, that find their note at each commit."""
+
+    def __init__(self, points: Sequence[Point], gold_rows: int) -> None:
+        self._commits = [point.commit for point in points]
+        self._series = {(RIGHT, "probes"): [point.findable or 0.0 for point in points]}
+        if gold_rows:
+            self._series[DECLINES, "gold questions"] = [point.gold_right / gold_rows for point in points]
+
+    def as_html(self) -> Markup:
+        """Each series has a scale of its own, since a fall of one point is much for a whole fleet."""
+        if len(self._commits) < 2:
+            return Markup()
+        return tag("figure", (self._line(*name, shares) for name, shares in self._series.items()))
+
+    def _line(self, kind: str, name: str, shares: Sequence[float]) -> Markup:
+        low, high, bottom = min(shares), max(shares), _TOP + _TREND_HEIGHT
+        step = (_RIGHT - _LEFT) / (len(shares) - 1)
+        places = [
+            (
+                f"{_LEFT + step * number:.2f}%",
+                round(bottom - _TREND_HEIGHT * (share - low) / (high - low or 1), 1),
+            )
+            for number, share in enumerate(shares)
+        ]
+        lines = (
+            tag("line", x1=x1, y1=y1, x2=x2, y2=y2, class_="curve") for (x1, y1), (x2, y2) in pairwise(places)
+        )
+        dots = (
+            tag("circle", tag("title", f"{share:.1%} at {commit.id[:7]}: {commit.subject}"), cx=x, cy=y, r=3)
+            for (x, y), share, commit in zip(places, shares, self._commits, strict=True)
+        )
+        return _svg(
+            f"Trend of {name}",
+            bottom,
+            tag("line", x1=f"{_LEFT}%", x2=f"{_RIGHT}%", y1=bottom, y2=bottom, class_="grid"),
+            tag("g", lines, dots, class_=f"dots {kind}"),
+            tag("text", f"{name}, between {low:.1%} and {high:.1%}", x=f"{_LEFT}%", y=_TOP - 9),
+            tag("text", self._commits[0].date, x=f"{_LEFT}%", y=bottom + 17, class_="tick start"),
+            tag("text", self._commits[-1].date, x=f"{_RIGHT}%", y=bottom + 17, class_="tick end"),
+        )
+
+
+class TakingsPlot(Chart):
+    """An arc from each note to one that takes its words, for the largest few such losses."""
+
+    def __init__(self, takings: Sequence[tuple[str, LostWords]]) -> None:
+        self._takings = sorted(takings, key=lambda taking: -taking[1].share)[:_MOST_ARCS]
+
+    def as_html(self) -> Markup:
+        paths = dict.fromkeys(name for path, loss in self._takings for name in (path, loss.to or ""))
+        heights = {path: _ARC_ROW * number + _ARC_ROW // 2 for number, path in enumerate(paths)}
+        arcs = []
+        for path, (taker, share, words) in self._takings:
+            start, end = heights[path], heights[taker or ""]
+            reach = max(_ARC_ROOM - 30 - abs(end - start) // 2, -20)
+            arc = f"M{_ARC_ROOM} {start}C{reach} {start} {reach} {end} {_ARC_ROOM - 9} {end}"
+            title = tag("title", f"{path} loses {share:.0%} of its probes to {taker}: {', '.join(words)}")
+            width = round(1 + 7 * share / self._takings[0][1].share, 1)
+            arcs.append(tag("path", title, d=arc, stroke_width=width, class_="arc"))
+            arcs.append(tag("path", d=f"M{_ARC_ROOM + 3} {end}l-13 -7v14z"))
+        labels = (tag("text", path, x=_ARC_ROOM + 8, y=y + 4) for path, y in heights.items())
+        drawing = tag(
+            "svg",
+            tag("g", arcs, class_=f"dots {WRONG}"),
+            labels,
+            width=_ARC_ROOM + 8 * max(map(len, paths)),
+            height=_ARC_ROW * len(paths),
+            role="img",
+            aria_label="Notes that take each other's words",
+        )
+        caption = "An arrow points to the note that takes the words. It is thicker for a larger share."
+        return tag("figure", tag("div", drawing, class_="scrolls"), aside(caption))

@@ -97,14 +97,16 @@ def gate_page(result: GateResult) -> Report:
 def _fleet(fleet: FleetResult, is_named: bool) -> Iterator[Section]:
     if is_named:
         yield Section(f"Fleet {fleet.root or '.'}", [fleet.uncompared or ""])
-    if fleet.before:
+    if fleet.before and fleet.overlap is not None:
         before = sweep_floors(fleet.before, (), fleet.floor_before)
         yield Section("", [_gate_figures(fleet)])
         yield Section("Other floors", [SweepPlot(sweep_floors(fleet.after, (), fleet.floor_after), before)])
     changes = _changes(fleet)
+    compared = {now.row for now in fleet.after}
+    new_rows = (*(moved.now for moved in fleet.retargeted_rows), *fleet.new_rows)
     pairs: list[tuple[Outcome | None, Outcome]] = [
         *zip(fleet.before, fleet.after, strict=True),
-        *((None, now) for now in (*(moved.now for moved in fleet.retargeted_rows), *fleet.new_rows)),
+        *((None, now) for now in new_rows if now.row not in compared),
     ]
     pairs.sort(key=lambda pair: _WORST_FIRST.index(changes.get(pair[1].row, _UNCHANGED).tone))
     if rows := [_gate_row(was, now, changes.get(now.row, _UNCHANGED)) for was, now in pairs]:

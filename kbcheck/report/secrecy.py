@@ -17,7 +17,9 @@ from kbcheck.ask.results import Answer, Overlap, Passage, Proposal, Quote, Resul
 from kbcheck.fix.result import EditImpact, FileChange, NoSuggestion, Step, Suggestion
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow
+from kbcheck.gating.health import Health, NoteHealth
 from kbcheck.gating.result import Cause, Loss, NoteLoss, NoteOutcome, Part, QuestionLoss
+from kbcheck.gating.trend import Point
 from kbcheck.linting.rule import Finding
 from kbcheck.report.model import HIDDEN
 
@@ -73,7 +75,7 @@ class _Secrets:
                 first = value.edits[0]
                 no_edit = first._replace(end_line=first.line, end_column=first.column, replacement="")
                 return value._replace(steps=[Step(None, None, _WHY)], edits=(no_edit,), questions=())
-            case NoSuggestion() if value.path and self._has_typed(value.path):
+            case NoSuggestion() if self._has_typed(value.path):
                 return value._replace(subject=HIDDEN, reason=_ADVICE)
             case Result() if self._has_note(value.note_id):
                 return replace(value, title=HIDDEN, purpose="", matched=(), terms=())
@@ -89,6 +91,12 @@ class _Secrets:
                 return value._replace(words=(), keys=())
             case LikelyNote() if self._has_note(value.note_id):
                 return value._replace(title="")
+            case Health():
+                return self._without_secret_notes(value)
+            case NoteHealth():
+                return value._replace(lost=[loss for loss in value.lost if not self._has_typed(loss.to)])
+            case Point():
+                return value._replace(harder=[path for path in value.harder if not self._has_typed(path)])
             # These two hold words without saying which note they came from.
             case Answer() if self._has_any_note:
                 return replace(value, suggestions=())
@@ -97,14 +105,27 @@ class _Secrets:
                 return value._replace(probes_gained=gained, probes_lost=lost)
         return value
 
+    def _without_secret_notes(self, health: Health) -> Health:
+        """Health has a line for every note, so there even a secret note's name is left out."""
+        notes = [note for note in health.notes if not self._has_note(note.note)]
+        if len(notes) == len(health.notes):
+            return health
+        groups = [[note for note in group if not self._has_note(note.note)] for group in health.duplicates]
+        notice = f"private or encrypted notes are left out of this report: {len(health.notes) - len(notes):,}"
+        return health._replace(
+            notes=notes,
+            duplicates=[group for group in groups if len(group) > 1],
+            notices=[*health.notices, notice],
+        )
+
     def _is_about_secret(self, loss: Loss, *note_ids: str) -> bool:
         return any(map(self._has_file, loss.caused_by)) or any(map(self._has_note, note_ids))
 
     def _has_note(self, note_id: str | None) -> bool:
         return any(self._has_file(fleet.paths[note_id]) for fleet in self._fleets if note_id in fleet.paths)
 
-    def _has_typed(self, path: str) -> bool:
-        return any(self._has_file(fleet.workspace.relative(path)) for fleet in self._fleets)
+    def _has_typed(self, path: str | None) -> bool:
+        return any(self._has_file(fleet.workspace.relative(path)) for fleet in self._fleets if path)
 
     @cached_property
     def _has_any_note(self) -> bool:

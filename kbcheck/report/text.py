@@ -32,7 +32,8 @@ _LEAST_ROOM = 20
 _LONGEST_WORD = 12  # a cut moves this far, at most, to fall between words
 _CUT = "..."
 _MARGIN = "blue"
-_UNBROKEN = r" *(?:`[^`]{1,24}`|[^ ])+"  # a word, or a short quoted key, with the spaces before it
+# A word, a short quoted key or a command to copy, with the spaces before it.
+_UNBROKEN = r" *(?:Run `kbcheck [^`]+`|`[^`]{1,24}`|[^ ])+"
 
 
 class TextRenderer:

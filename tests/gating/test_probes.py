@@ -377,5 +377,5 @@ def test_duplicates_are_grouped_and_pages_of_one_template_are_not(open_cafe):
     template = " ".join(f"Stock phrase number{number} stands here." for number in range(30))
     pages = {f"bar/page{number}.md": note("page", body=f"{template} Own{number}.") for number in range(12)}
     fleet = open_cafe({**pages, "bar/stove.md": FILES[OVEN].replace("hotter", "warmer")})
-    texts = ((note_id, Profile(fleet, note_id).text) for note_id in fleet.paths)
-    assert duplicates(texts) == [["bar/stove.md", OVEN]]
+    texts = {note_id: Profile(fleet, note_id).text for note_id in fleet.paths}
+    assert duplicates(texts.items(), texts.get) == [["bar/stove.md", OVEN]]

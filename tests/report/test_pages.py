@@ -141,3 +141,25 @@ def test_a_gate_that_compared_nothing_says_so(cli, show, repo):
     expect(show(cli("gate", "--format", "html", cwd=repo.path)).locator("main")).to_contain_text(
         "compared nothing"
     )
+
+
+def test_the_health_page_has_a_trend_arrows_and_a_table_that_sorts(cli, show, cafe):
+    start = cafe.git("rev-parse", "HEAD")
+    cafe.commit({"bar/a&lt;b.md": note("gluten", "oven", "<img src=x onerror>")}, message=MARKUP)
+    run = cli("health", "--since", start, "--format", "html", cwd=cafe.path)
+    shares = [note["findable"] for note in cli("health", "--format", "json").json["notes"]]
+    backgrounds = set()
+    for width, scheme in ((340, "dark"), (340, "light"), (1200, "dark"), (1200, "light")):
+        page = show(run, viewport={"width": width, "height": 700}, color_scheme=scheme)
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+        backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+        for is_falling in (False, True):
+            page.get_by_role("button", name="Findable").click()
+            expected = [f"{share:.0%}" for share in sorted(shares, reverse=is_falling)]
+            expect(page.locator(f"{ROWS} td:nth-child(2)")).to_have_text(expected)
+    assert len(backgrounds) == 2
+    before, after = page.get_by_label("Trend of probes").locator("circle").all()
+    assert before.bounding_box()["y"] < after.bounding_box()["y"]
+    assert after.text_content().endswith(MARKUP)
+    assert any("to bar/a&lt;b.md: " in title for title in page.locator(".arc").all_text_contents())
+    assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)

@@ -19,6 +19,7 @@ COMMANDS = [
     *(("gate", "--format", form) for form in ("text", "json", "markdown", "github", "html")),
     ("gate", "--verbose"),
     ("hook",),
+    *(("health", "--since", "HEAD", "--format", form) for form in ("text", "json", "markdown", "html")),
     ("--fix", "--diff"),
     ("--fix-suggest", "--diff"),
     *(
@@ -67,6 +68,7 @@ def test_under_ci_no_command_or_format_shows_them(run, monkeypatch):
         assert not WORDS.findall(run(*command)), command
     assert "samovar" in run()
     assert "visit.md:3:" in run()
+    assert "visit" not in run("health", "--format", "json")
 
 
 def test_on_the_owners_screen_only_the_formats_for_others_hide_them(run):

@@ -1,0 +1,231 @@
+"""A fleet's health as a report and as JSON."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+from kbcheck.gating.health import Health, LostWords, NoteHealth
+from kbcheck.gating.trend import Point
+from kbcheck.report.charts import TakingsPlot, TrendPlot
+from kbcheck.report.evaluation_data import metrics_json, rounded
+from kbcheck.report.model import (
+    Block,
+    Cell,
+    Figures,
+    Items,
+    Report,
+    Row,
+    Section,
+    Table,
+    as_argument,
+    listed,
+    quoted,
+)
+from kbcheck.report.terminal import figure, plural, share
+from kbcheck.search.fusion import KEYWORD
+
+_ON_A_SCREEN = 3
+_IN_A_DOCUMENT = 10
+_FEWEST_HARDEST = 5
+_MOST_WORDS = 3
+_NOTABLE_SHARE = 0.1
+_LEAST_FALL = 1e-6  # less is an error of rounding
+
+
+def health_report(health: Health, form: str = "text", verbose: bool = False) -> Report:
+    most = len(health.notes) if verbose else _ON_A_SCREEN if form == "text" else _IN_A_DOCUMENT
+    hardest = worst_lines(health)
+    lists = {
+        "Hardest to find": hardest[: max(most, _FEWEST_HARDEST)],
+        "Nearly the same": _first([_duplicate_line(group) for group in health.duplicates], most),
+        "Text that does not bear out its keys": _first([*map(_stale_line, health.stale)], most),
+        "Where a gold question would guard most": [*map(_ask_line, health.ask_next[:most])],
+    }
+    sections = [Section(heading, [Items(lines)]) for heading, lines in lists.items() if lines]
+    if health.history:
+        sections.append(_history(health, health.history, most))
+    if form == "html" and health.notes:
+        sections = [Section("", [_figures(health)]), *sections, *_page_sections(health)]
+    return Report("Health", None, _summary(health), sections=sections, notices=health.notices)
+
+
+def worst_lines(health: Health) -> list[str]:
+    """Return a line for each note that some question fails to find, with the cause and the remedy."""
+    notes = (note for note in health.notes if note.lost or note.failures)
+    return [f"{note.path}: {_cause(note, health)}. Run `{_remedy(note, health)}`." for note in notes]
+
+
+def _first(lines: list[str], most: int) -> list[str]:
+    if len(lines) <= most + 1:
+        return lines
+    return [*lines[:most], f"and {len(lines) - most:,} more, which --verbose lists"]
+
+
+def _cause(note: NoteHealth, health: Health) -> str:
+    parts = []
+    if note.wrong_rows:
+        count = f"{len(note.wrong_rows):,} of {plural(note.gold_rows, 'gold question')}"
+        parts.append(f"missed by {count}, such as {quoted(note.wrong_rows[0].question)}")
+    if note.misses:
+        parts.append(f"asked for {plural(note.misses, 'time')} in the miss log")
+    if health.search == KEYWORD and not note.keys:
+        parts.append("it has no working key")
+    elif not parts:
+        # A word that another note takes says more than one that nobody has as a key.
+        taken = (loss for loss in note.lost if loss.to and loss.share >= _NOTABLE_SHARE)
+        parts += [f"first for {note.findable:.0%} of its probes", _lost_words(next(taken, note.lost[0]))]
+    return "; ".join(parts)
+
+
+def _lost_words(loss: LostWords) -> str:
+    words = listed([quoted(word) for word in loss.words[:_MOST_WORDS]], _MOST_WORDS)
+    return f"it loses {words} to {loss.to}" if loss.to else f"nothing is found for {words}"
+
+
+def _remedy(note: NoteHealth, health: Health) -> str:
+    if health.reads_keys:
+        return f"kbcheck --fix-suggest {_argument(note)}"
+    if note.failures:
+        return "kbcheck eval"
+    return f"kbcheck route {shlex.quote(note.lost[0].words[0])}"
+
+
+def _argument(note: NoteHealth) -> str:
+    return shlex.quote(as_argument(note.path))
+
+
+def _duplicate_line(group: Sequence[NoteHealth]) -> str:
+    paths = listed([note.path for note in group], _IN_A_DOCUMENT)
+    return f"{paths}. Keep one, and run `kbcheck` to see which links to change."
+
+
+def _stale_line(note: NoteHealth) -> str:
+    return (
+        f"{note.path}: its text uses {note.key_support:.0%} of its key words. "
+        f"Restore the text, or remove those keys and run `kbcheck --fix-suggest {_argument(note)}`."
+    )
+
+
+def _ask_line(note: NoteHealth) -> str:
+    why = f"other notes contest {note.contested:.0%} of its probes"
+    if note.misses:
+        why = f"asked for {plural(note.misses, 'time')} in the miss log"
+    return f'{note.path}: {why}. Run `kbcheck gold add "QUESTION" {_argument(note)}`.'
+
+
+def _history(health: Health, points: Sequence[Point], most: int) -> Section:
+    first, last = points[0], points[-1]
+    then, now = figure(first.findable, ".1%"), figure(last.findable, ".1%")
+    sentence = f"Probes that find their note: {then} then, {now} now."
+    if health.gold_rows:
+        sentence += f" Gold questions: {first.gold_right:,} right then, {last.gold_right:,} now."
+    costs = [
+        (before.gold_right - after.gold_right, (before.findable or 0.0) - (after.findable or 0.0), after)
+        for before, after in pairwise(points)
+    ]
+    costly = sorted(
+        (cost for cost in costs if cost[0] > 0 or cost[1] > _LEAST_FALL), key=lambda cost: cost[:2]
+    )
+    lines = [_cost_line(*cost) for cost in reversed(costly)]
+    blocks: list[Block] = [sentence, TrendPlot(points, health.gold_rows)]
+    blocks += (
+        ["The commits that cost most:", Items(_first(lines, max(most, _IN_A_DOCUMENT)))] if lines else []
+    )
+    return Section(f"Since {first.commit.id[:7]} of {first.commit.date}", blocks)
+
+
+def _cost_line(gold: int, fall: float, point: Point) -> str:
+    commit, costs = point.commit, []
+    if gold > 0:
+        costs.append(plural(gold, "gold question"))
+    if fall > _LEAST_FALL:
+        costs.append(f"{100 * fall:.2g} points")
+    others = f", with the {plural(commit.covers - 1, 'commit')} before it" if commit.covers > 1 else ""
+    where = f", in {listed(point.harder, len(point.harder))}" if point.harder else ""
+    return f"{commit.id[:7]} {quoted(commit.subject)}{others}: {' and '.join(costs)}{where}"
+
+
+def _summary(health: Health) -> str:
+    if not health.notes:
+        return "There are no notes to examine."
+    notes = plural(len(health.notes), "note")
+    probes = f"{notes}, searched by {health.search}: {health.findable:.0%} of probes find their note first"
+    if health.gold_rows:
+        return f"{probes}, and so do {health.gold_right:,} of {plural(health.gold_rows, 'gold question')}."
+    return f"{probes}. There is no gold, so this rests on probes alone: questions made from the notes."
+
+
+def _figures(health: Health) -> Figures:
+    labelled = [
+        ("Notes", f"{len(health.notes):,}"),
+        ("Probes that find their note", figure(health.findable, ".0%")),
+        ("Gold questions right", share(health.gold_right, health.gold_rows) if health.gold_rows else "-"),
+        ("Groups of duplicates", f"{len(health.duplicates):,}"),
+        ("Stale notes", f"{len(health.stale):,}"),
+    ]
+    return Figures(labelled)
+
+
+def _page_sections(health: Health) -> Iterator[Section]:
+    takings = [(note.path, loss) for note in health.notes for loss in note.lost if loss.to]
+    if takings:
+        yield Section("Which notes take each other's words", [TakingsPlot(takings)])
+    marked = {
+        "duplicate": {note.note for group in health.duplicates for note in group},
+        "stale": {note.note for note in health.stale},
+        "no gold": {note.note for note in health.notes if not note.gold_rows},
+    }
+    rows = []
+    for note in health.notes:
+        kinds = [kind for kind, note_ids in marked.items() if note.note in note_ids]
+        gold = f"{note.gold_right:,} of {note.gold_rows:,}" if note.gold_rows else "-"
+        name = [Cell(note.path, "name"), *(Cell(kind, "unsure") for kind in kinds if kind != "no gold")]
+        losses = "; ".join(map(_lost_words, note.lost[:2]))
+        rows.append(Row((name, f"{note.findable:.0%}", gold, losses), kinds))
+    yield Section("Every note", [Table(("Note", "Findable", "Gold right", "Lost words"), rows, "notes")])
+
+
+def health_json(health: Health) -> dict[str, Any]:
+    return {
+        "search": health.search,
+        **metrics_json({"findable": health.findable}),
+        "gold": {"rows": health.gold_rows, "right": health.gold_right},
+        "notes": [_note_json(note) for note in health.notes],
+        "duplicates": [{"notes": [note.path for note in group]} for group in health.duplicates],
+        "stale": [{"path": note.path, "key_support": rounded(note.key_support)} for note in health.stale],
+        "ask_next": [
+            {"path": note.path, "contested": rounded(note.contested), "misses": note.misses}
+            for note in health.ask_next
+        ],
+        "history": health.history and [_point_json(point, health.gold_rows) for point in health.history],
+        "notices": list(health.notices),
+    }
+
+
+def _note_json(note: NoteHealth) -> dict[str, Any]:
+    return {
+        "note": note.note,
+        "path": note.path,
+        "findable": rounded(note.findable),
+        "lost": [
+            {"to": loss.to, "share": rounded(loss.share), "words": list(loss.words)} for loss in note.lost
+        ],
+        "gold_rows": note.gold_rows,
+        "gold_right": note.gold_right,
+        "misses": note.misses,
+    }
+
+
+def _point_json(point: Point, gold_rows: int) -> dict[str, Any]:
+    gold = point.gold_right / gold_rows if gold_rows else None
+    return {
+        "commit": point.commit.id,
+        "date": point.commit.date,
+        "subject": point.commit.subject,
+        "commits": point.commit.covers,
+        **metrics_json({"findable": point.findable, "gold": gold}),
+        "harder": list(point.harder),
+    }
