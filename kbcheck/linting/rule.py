@@ -182,6 +182,7 @@ class Rule(NamedTuple):
     reads: Reads = NOTE
     also_reads: Reads | None = None
     is_default: bool = True
+    is_about_keys: bool = False  # where the fleet's search reads no keys, it runs only when named
     options: Options = MappingProxyType({})  # each with its default
     overrides: tuple[str, ...] = ()  # rules that report only symptoms in a note where this one has a finding
 

@@ -70,7 +70,7 @@ class Selection:
         return matches(relative_to(path, self._settings.directory), patterns)
 
     def _choose(self, reads: Reads, overrides: tuple[int, ...]) -> ActiveRules:
-        request, tally = self._request, _Tally()
+        request, tally = self._request, _Tally(self._settings.reads_keys)
         tally.apply(self._settings.choice)
         tally.apply(RuleChoice(request.select, request.extend_select))
         allowed = tally.on | tally.asked
@@ -97,10 +97,10 @@ class Selection:
 class _Tally:
     """Where each rule stands after the choices so far. A later choice outweighs an earlier one."""
 
-    def __init__(self) -> None:
+    def __init__(self, reads_keys: bool) -> None:
         self.on = {rule for rule in RULES if rule.is_default}
         self.asked: set[Rule] = set()
-        self.refused: set[Rule] = set()
+        self.refused = {rule for rule in RULES if rule.is_about_keys and not reads_keys}
         self.severities = {rule: rule.severity for rule in RULES}
         self.options: dict[Rule, dict[str, Any]] = {rule: {} for rule in RULES}
 

@@ -87,3 +87,15 @@ def test_the_words_of_both_titles_count_beside_keys_from_front_matter(cli, site,
     page = "---\ntitle: Freezer Door Ajar\nkeywords: [alert]\n---\n# FreezerDoorAjar\n\nClose it.\n"
     site.write({".kbcheck.yaml": BY_KEYS, "docs/a17.md": page})
     assert cli("route", question, "--json", cwd=site.path).json["keyword_top"] == "docs/a17.md"
+
+
+def test_where_no_key_is_read_none_is_asked_for_checked_or_written(cli, site):
+    tea = "---\nkeywords: [how to, tea, tea]\n---\n# Tea\n\nSteep the oolong leaves.\n"
+    site.commit({"docs/tea.md": tea, "gold.tsv": PAGES["gold.tsv"] + "oolong\tdocs/tea.md\n"})
+    assert cli("--info", "--format", "json", cwd=site.path).json["findings"] == []
+    assert "W07" in cli("--select", "W07", cwd=site.path).out
+    for named in ([], ["--extend-select", "E02,W06"]):
+        cli("--fix-suggest", "--apply", *named, cwd=site.path)
+        assert site.git("status", "--short") == ""
+    site.write({".kbcheck.yaml": BY_KEYS + "search: keyword-bm25\n"})
+    assert "W07" in cli(cwd=site.path).out

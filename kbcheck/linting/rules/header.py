@@ -25,7 +25,7 @@ def offer_of_keys(view: NoteView, code: str) -> str:
     return f"to leave so short a note as it is, add `{comment}`"
 
 
-@rule("E02", "no-search-line", ERROR)
+@rule("E02", "no-search-line", ERROR, is_about_keys=True)
 def no_search_line(view: NoteView, options: Options) -> Iterator[Finding]:
     """Report a note with no keys is not in the catalogue."""
     note = view.note
@@ -47,7 +47,7 @@ def no_search_line(view: NoteView, options: Options) -> Iterator[Finding]:
 THIN_LINE_OPTIONS = {"minimum": 12, "target": 30}
 
 
-@rule("W06", "thin-keyword-line", WARNING, options=THIN_LINE_OPTIONS)
+@rule("W06", "thin-keyword-line", WARNING, options=THIN_LINE_OPTIONS, is_about_keys=True)
 def thin_keyword_line(view: NoteView, options: Options) -> Iterator[Finding]:
     """Report too few working keys to catch the ways people ask."""
     keys = view.note.keys
@@ -65,7 +65,7 @@ def thin_keyword_line(view: NoteView, options: Options) -> Iterator[Finding]:
         )
 
 
-@rule("K06", "incomplete-header", INFO)
+@rule("K06", "incomplete-header", INFO, is_about_keys=True)
 def incomplete_header(view: NoteView, options: Options) -> Iterator[Finding]:
     """Report a header without the title or the purpose, whose words score too."""
     note = view.note

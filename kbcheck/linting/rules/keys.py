@@ -26,7 +26,7 @@ _MOST_SENSES = 20
 _ADVICE = "remove it, or write another way of asking; `kbcheck --fix` removes plain repeats"
 
 
-@rule("K01", "duplicate-key", WARNING)
+@rule("K01", "duplicate-key", WARNING, is_about_keys=True)
 def duplicate_key(view: NoteView, options: Options) -> Iterator[Finding]:
     """Report a key that the note already has."""
     keys, stopwords = view.note.keys, view.fleet.stopwords
@@ -54,7 +54,7 @@ _Spellings = dict[str, tuple[str, Key]]  # the keys of one term, each with its n
 _MOST_SPELLINGS = 50
 
 
-@rule("K02", "stopword-collapse", WARNING)
+@rule("K02", "stopword-collapse", WARNING, is_about_keys=True)
 def stopword_collapse(view: NoteView, options: Options) -> Iterator[Finding]:
     """Report keys that were written to differ and are indexed as one, or a key that loses its negation."""
     stopwords = view.fleet.stopwords
@@ -142,7 +142,7 @@ def _spellings_in_fleet(context: LintContext, term: str) -> _Spellings:
 _JOINER_IN_ITS_SCRIPT = "(?<=[\u0600-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff])[\u200b-\u200d]"
 
 
-@rule("K15", "untyped-mark", WARNING)
+@rule("K15", "untyped-mark", WARNING, is_about_keys=True)
 def untyped_mark(view: NoteView, options: Options) -> Iterator[Finding]:
     """Report a key with an invisible or optional mark, which the word as people type it does not match."""
     for key in view.note.keys:
@@ -168,7 +168,7 @@ def _first_mark(text: str, plain: str) -> str:
 _NAMED_WORDS = 4
 
 
-@rule("W07", "unsearchable-key", WARNING)
+@rule("W07", "unsearchable-key", WARNING, is_about_keys=True)
 def unsearchable_key(view: NoteView, options: Options) -> Iterator[Finding]:
     """Report a dead key is in neither the keyword index nor the phrase index."""
     dead = [] if view.is_exempt else [key for key in view.note.keys if key.kind == DEAD]
@@ -221,7 +221,7 @@ def _one_word_left(
 _UNSPACED = ((0xE00, 0x109F), (0x1780, 0x17FF), (0x3040, 0x30FF), (0x3400, 0x9FFF), (0x20000, 0x323AF))
 
 
-@rule("K14", "unspaced-key", INFO)
+@rule("K14", "unspaced-key", INFO, is_about_keys=True)
 def unspaced_key(view: NoteView, options: Options) -> Iterator[Finding]:
     """Report a key in a script that is written without spaces, which no sentence can match."""
     for key in unspaced_keys(view.note):
@@ -243,7 +243,7 @@ def unspaced_keys(note: Note) -> list[Key]:
     ]
 
 
-@rule("K05", "weak-key", INFO)
+@rule("K05", "weak-key", INFO, is_about_keys=True)
 def weak_key(view: NoteView, options: Options) -> Iterator[Finding]:
     """Report a keyword so common that it cannot clear the floor."""
     for key in view.note.keys:
@@ -266,7 +266,7 @@ _OVERSHADOWED = 0.5
 _NAMED_KEYS = 3
 
 
-@rule("K04", "contested-key", INFO)
+@rule("K04", "contested-key", INFO, is_about_keys=True)
 def contested_key(view: NoteView, options: Options) -> Iterator[Finding]:
     """Report keys that, asked as questions, go to another note."""
     keys = {key.term: key for key in reversed(view.note.keys) if key.kind != DEAD}

@@ -122,7 +122,7 @@ def _fate(row: GoldRow) -> str:
     return f"answered by `{row.answers[0]}`" if row.answers else "to be declined"
 
 
-@rule("K09", "gold-leak", INFO)
+@rule("K09", "gold-leak", INFO, is_about_keys=True)
 def gold_leak(view: NoteView, options: Options) -> Iterator[Finding]:
     """Report a gold question that was pasted in as a key of its own answer."""
     if rows := view.context.shared(_rows_by_answer).get(view.id):

@@ -60,7 +60,7 @@ _GARBLING_KEYS = (
 )
 
 
-@rule("K03", "unread-keys", ERROR, overrides=("E02", "W06"))
+@rule("K03", "unread-keys", ERROR, overrides=("E02", "W06"), is_about_keys=True)
 def unread_keys(view: NoteView, options: Options) -> Iterator[Finding]:
     """Report keys that the author wrote and the index never reads."""
     yield from _unread(view)
