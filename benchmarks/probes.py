@@ -23,7 +23,7 @@ from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.blame import blame
 from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
-from kbcheck.gating.result import FleetResult
+from kbcheck.gating.result import FleetResult, NoteLoss
 from kbcheck.search.build import derive_index, open_index
 from kbcheck.search.keywords import KeywordIndex
 
@@ -105,6 +105,9 @@ def measure(hidden: HiddenQuestions, count: int) -> Iterator[Tally]:
                 result = hidden.gate(edit)
                 found = [*result.regressions, *result.warnings]
                 tally[kind].update({"edits": 1, "fail": not result.passed, "fail or warn": bool(found)})
+                tally[kind]["fail as a copy"] += any(
+                    isinstance(loss, NoteLoss) and loss.is_copy for loss in result.regressions
+                )
                 if kinds is editor.harmful:
                     blamed = found[0].caused_by[:1] if found else []
                     tally[kind]["blamed first"] += any(path in edit.patches for path in blamed)
@@ -114,11 +117,9 @@ def measure(hidden: HiddenQuestions, count: int) -> Iterator[Tally]:
 def shortfalls(harmful: Tally, ordinary: Tally) -> list[str]:
     harm, usual = total(harmful), total(ordinary)
     checks = {
-        "under 60% of harmful edits fail": harm["fail"] < 0.6 * harm["edits"],
-        "under 80% of harmful edits fail or warn": harm["fail or warn"] < 0.8 * harm["edits"],
+        "under 85% of harmful edits fail": harm["fail"] < 0.85 * harm["edits"],
         "under 90% of those blame the edited file": harm["blamed first"] < 0.9 * harm["fail or warn"],
-        "over 4% of ordinary edits fail": usual["fail"] > 0.04 * usual["edits"],
-        "over 12% of ordinary edits fail or warn": usual["fail or warn"] > 0.12 * usual["edits"],
+        "over 1% of ordinary edits fail": usual["fail"] > 0.01 * usual["edits"],
     }
     return [name for name, is_missed in checks.items() if is_missed]
 

@@ -86,7 +86,7 @@ class Regression:
     top_after: str | None
     caused_by: tuple[str, ...]  # paths from the repository's root, most to blame first
     detail: str | None
-    note: str | None = None  # the id of the note that is `weakened`, `stranded` or has `left`
+    note: str | None = None  # the id of the note that is `weakened`, `stranded`, `stale` or has `left`
     keys: tuple[str, ...] = ()  # those to blame, most first
     examples: tuple[str, ...] = ()  # questions that found the note and now do so less well
 

@@ -13,7 +13,7 @@ from kbcheck.gating.causes import Causes
 from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.probes import Source, best_rival
 from kbcheck.gating.result import Cause, Change, Effect, Kind, NoteLoss, NoteOutcome, Part, ProbeExample
-from kbcheck.gating.weighing import AskedProbe, ProbedNote, Weighing
+from kbcheck.gating.weighing import CLEAR_LOSS, AskedProbe, ProbedNote, Weighing
 from kbcheck.note.model import FILE_START, Note, Span
 from kbcheck.search.keywords import KeywordIndex
 
@@ -69,12 +69,11 @@ class NoteFindings:
             falls = [(note, item) for note in owners for item in note.asked if loss.taker in item.takers]
             return sorted(falls, key=lambda fall: -fall[1].fall)
         note = self._notes[loss.note]
-        asked = [
-            item for item in note.asked if item.fall > 0 and item.answers[0] == (loss.home or note.new_id)
-        ]
-        return [
-            (note, item) for item in sorted(asked, key=lambda item: item.probe.question not in loss.words)
-        ]
+        home = loss.home or note.new_id
+        falls = [(note, item) for item in note.asked if item.fall > 0 and item.answers[0] == home]
+        # A small edit is explained by the words that it dropped.
+        named = [(note, item) for _, item in falls if item.probe.question in loss.words]
+        return named if named and loss.loss < CLEAR_LOSS else falls
 
     def _causes(self, loss: NoteLoss, falls: Sequence[_Fall]) -> list[Cause]:
         """Return the causes. The file that did most harm comes first, and in it the key that did."""
@@ -85,10 +84,7 @@ class NoteFindings:
             for cause in causes:
                 harm[cause] += item.fall / len(causes)
                 by_file[cause.path] += item.fall / len(causes)
-        ranked = sorted(
-            harm,
-            key=lambda cause: (-by_file[cause.path], cause.path, cause.text not in loss.words, -harm[cause]),
-        )
+        ranked = sorted(harm, key=lambda cause: (-by_file[cause.path], cause.path, -harm[cause]))
         note = self._notes[loss.note]
         if note.new_id is None and not loss.taker:
             ranked[:0] = self._named.of_note(self._by_id[note.note_id])
@@ -182,9 +178,8 @@ def _effects(changes: Changes, weighing: Weighing) -> list[NoteOutcome]:
     for change in changes.notes:
         was_entry, is_entry = (bool(note and note.keys) for note in (change.old, change.new))
         if is_entry and not was_entry:
-            effects.append(
-                NoteOutcome(change.ids[-1], changes.candidate.paths[change.ids[-1]], Effect.ARRIVED)
-            )
+            note_id = change.ids[-1]
+            effects.append(NoteOutcome(note_id, changes.candidate.paths[note_id], Effect.ARRIVED))
         elif was_entry and not is_entry:
             probed = weighing.notes.get(change.ids[0])
             effects.append(departures.of(change, probed.homes if probed else ()))
@@ -196,9 +191,11 @@ def _effect(changes: Changes, note: ProbedNote, is_weakened: bool) -> Iterator[N
     fleet, note_id = changes.candidate, note.new_id
     if note_id is None or not fleet.note(note_id).keys:
         return
-    # The keys that a weakened note was given did not make up for its loss, so they are not counted.
-    asked = [item for item in note.asked if note_id in item.answers and (item.fall >= 0 or not is_weakened)]
-    note = note._replace(asked=asked)
+    note = note._replace(asked=[item for item in note.asked if note_id in item.answers])
+    if is_weakened or len(note.lost) >= len(note.gained):
+        # What it gained did not make up for the rest, and would make the counts say otherwise.
+        note = note._replace(asked=[item for item in note.asked if item.fall >= 0])
+    asked = note.asked
     before, after = sum(item.before.is_first for item in asked), sum(item.after.is_first for item in asked)
     if abs(after - before) >= (1 if is_weakened or note_id in changes.touched else _FEWEST_IF_UNEDITED):
         change, words = (Effect.HARDER, note.lost) if after < before else (Effect.EASIER, note.gained[::-1])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from enum import Enum
 from functools import cached_property, lru_cache
 from itertools import chain, pairwise
@@ -32,7 +32,7 @@ _NOISE = 0.4  # of the floor: what some other note scores on the rest of a real 
 _ROOT_LETTERS = 5  # words that begin alike count as forms of one word, in any language
 _MOST_TEXT_WORDS = 40
 _RUN = 4  # words of a sentence in one probe
-_HELD_QUESTIONS = 2000
+_HELD_ITEMS = 2000
 
 
 def root_of(word: str) -> str:
@@ -48,9 +48,9 @@ class NoteText:
         self.code: list[str] = []
         for kind, text in blocks:
             if kind is BlockKind.CODE:
-                self.code += _shared_words(text, stopwords)
+                self.code += words(text, stopwords)
                 continue
-            sentences += [_shared_words(sentence, stopwords) for sentence in split_sentences(visible(text))]
+            sentences += _sentence_words(text, stopwords)
             if kind is BlockKind.HEADING:
                 self.headings.update(sentences[-1])
         self.sentences = list(dict.fromkeys(filter(None, sentences)))  # headings too
@@ -62,7 +62,7 @@ class NoteText:
 
     @cached_property
     def roots(self) -> Counter[str]:
-        return Counter(map(root_of, chain(self.code, *self.sentences)))
+        return Counter(word[:_ROOT_LETTERS] for word in chain(self.code, *self.sentences))
 
     @cached_property
     def pairs(self) -> Counter[tuple[str, str]]:
@@ -78,9 +78,12 @@ class NoteText:
         return min(self.roots[root_of(word)], _MOST_USES)
 
 
-def _shared_words(text: str, stopwords: frozenset[str]) -> Words:
+@lru_cache(_HELD_ITEMS)  # most blocks are the same on both sides of a change
+def _sentence_words(block: str, stopwords: frozenset[str]) -> list[Words]:
     """A change to many notes holds all their text at once, so each word is stored once."""
-    return tuple(map(sys.intern, words(text, stopwords)))
+    return [
+        tuple(map(sys.intern, words(sentence, stopwords))) for sentence in split_sentences(visible(block))
+    ]
 
 
 class Source(Enum):
@@ -124,8 +127,12 @@ class Profile:
         return {*self.keys, *((word,) for word in (*self.name, *self.note.purpose_words))}
 
     @cached_property
-    def _key_weight(self) -> float:
+    def _authorship(self) -> float:
         return max(_COPIED_KEY, min((1 - key_support(self)) / _WRITERS_WORDS, 1.0))
+
+    def key_weight(self, term: Words) -> float:
+        """Return what the term weighs for being a key, apart from its place in the text and the title."""
+        return self._authorship * _FURTHER_WORD ** (len(term) - 1) if term in self.keys else 0.0
 
     def probe(self, term: Words) -> Probe:
         """Return the term as a probe of this note. It weighs nothing if the note never has it."""
@@ -134,10 +141,10 @@ class Profile:
         weight, source = _ONE_USE * min(uses, _MOST_USES) ** _GROWTH, Source.TEXT
         if is_word and term[0] in self.name:
             weight, source = weight + (_NAME if self.text.mentions(term[0]) else _NAME / 2), Source.TITLE
+        weight *= _FURTHER_WORD ** (len(term) - 1)
         if term in self.keys:
-            weight, source = weight + self._key_weight, Source.KEY
-        question = self.keys.get(term) or " ".join(term)
-        return Probe(question, term, weight * _FURTHER_WORD ** (len(term) - 1), source)
+            return Probe(self.keys[term], term, weight + self.key_weight(term), Source.KEY)
+        return Probe(" ".join(term), term, weight, source)
 
 
 def probes_of(profile: Profile) -> list[Probe]:
@@ -182,7 +189,7 @@ class Scorer:
     def __init__(self, index: KeywordIndex) -> None:
         self.index = index
         self._noise = (_NOISE * index.floor) ** 2
-        self._ask = lru_cache(_HELD_QUESTIONS)(self._answer)
+        self._ask = lru_cache(_HELD_ITEMS)(self._answer)
 
     def scores(self, question: str) -> dict[str, float]:
         """Return every note's score. The caller must not change the result."""
@@ -215,22 +222,6 @@ class Scorer:
         return scores, sum(score**2 * count for score, count in sorted(counts.items())), best, counts[best]
 
 
-class Findability(NamedTuple):
-    share: float  # of the weight of a note's probes, the part that finds it first
-    lost: list[tuple[str, str | None]]  # each other probe, heaviest first, with the note that it finds
-
-
-def findability(scorer: Scorer, note_id: str, probes: Sequence[Probe]) -> Findability:
-    """Return how many of the note's probes find it first, and where the others lead."""
-    missed = [probe for probe in probes if not scorer.standing(probe.question, [note_id]).is_first]
-    total = sum(probe.weight for probe in probes)
-    lost = [
-        (probe.question, best_rival(scorer.scores(probe.question), [note_id]))
-        for probe in sorted(missed, key=lambda probe: -probe.weight)
-    ]
-    return Findability(1 - sum(probe.weight for probe in missed) / total if total else 0.0, lost)
-
-
 def best_rival(scores: dict[str, float], answers: Collection[str]) -> str | None:
     rivals = ((-score, note_id) for note_id, score in scores.items() if note_id not in answers)
     return min(rivals, default=(0.0, None))[1]
@@ -250,6 +241,8 @@ def stale_keys(old: Profile, new: Profile, homes: Collection[NoteText]) -> tuple
 
     `homes` are the texts that hold the old one now. A rewording keeps the words that a text repeats.
     """
+    if old.text.counts.keys() <= new.text.counts.keys():
+        return 0.0, []
     kept = [term for term in new.keys if term in old.keys]
     had = {root_of(word): old.text.mentions(word) for word in chain(*kept)}
     gone = {root: count for root, count in had.items() if not any(root in text.roots for text in homes)}

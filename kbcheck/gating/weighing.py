@@ -14,21 +14,23 @@ from kbcheck.gating.moved_text import COPIED_SHARE, moved_text, overlap
 from kbcheck.gating.probes import Probe, Profile, Scorer, Source, Standing, stale_keys
 from kbcheck.gating.result import Kind, NoteLoss
 from kbcheck.progress import Track, untracked
-from kbcheck.search.keywords import KeywordIndex, Words
+from kbcheck.search.editions import Editions
+from kbcheck.search.keywords import KeywordIndex
 from kbcheck.spelling import nearest
 
 # From these shares a loss fails, and from half of them it warns. docs/measurements.md has the margins.
-CLEAR_LOSS = 0.18  # of what a note had; pruning needless keys costs about half of that
-CLEAR_TAKING = 0.18  # of what a note gained, the part that other notes had more right to
-CLEAR_CROWDING = 0.3  # of what a note had, lost to one other whatever its right; a copy takes nearly half
+CLEAR_LOSS = 0.17  # of what a note had; pruning needless keys costs up to 0.14
+# Of what a note gained, the part that others had more right to. Or of what another note had, the part
+# that it took with or without right; a copy takes nearly half.
+CLEAR_TAKING = 0.3
 CLEAR_STRANDING = 0.4  # of what moved text had; its title is lost even where its keys come along
 CLEAR_STALENESS = 0.55  # a thorough rewording loses up to 0.45, so nothing less warns
 
 _DOUBT = 2.0  # weight added to what a note had, so that a share of very little is never large
-_TAKERS_DOUBT = 8.0  # likewise for what it gained, so that one contested key cannot fail
 _LEAST_SHARE = 0.2  # a note with less of a term loses next to nothing to one more rival
 _FOUND_SHARE = 0.5  # a note with more of a term is its likeliest answer
 _SYNONYM = 0.25  # the wrong in taking a word that neither text uses, which may well suit both notes
+_PASSING_MENTION = 0.5  # taken off a taker's mentions, since a tie in them goes to the owner
 _SMALL_EDIT = 4  # keys removed; the author of a larger edit has thought about the whole line
 _MISSPELT = 0.8  # how alike two spellings of one word are
 _HELD_PROFILES = 1000
@@ -68,11 +70,11 @@ class Weighing(NamedTuple):
 
 
 class _Taking(NamedTuple):
-    """What one note lost to one changed note."""
+    """What a note lost to a changed note on one probe."""
 
-    owner: ProbedNote
+    owner: str
     share: float  # of all that the owner had
-    wrongful: float  # the weight to which the owner's text gives it more right
+    wrong: float  # the weight of it to which the owner's text gives it more right
 
 
 class Prober:
@@ -87,7 +89,8 @@ class Prober:
         old, new = cache(self.profile), cache(partial(Profile, changes.candidate))
         moved = moved_text(changes, lambda note_id: old(note_id).text, lambda note_id: new(note_id).text)
         aliases = [*changes.added_aliases, *changes.removed_aliases]
-        return _Scales(self.scorer, candidate, changes.notes, old, new, moved, aliases).weigh(track)
+        scales = _Scales(self.scorer, candidate, changes.notes, old, new, moved, aliases)
+        return scales.weigh(Editions(changes.candidate.paths), track)
 
     def weigh(self, changes: Sequence[NoteChange], candidate: KeywordIndex) -> Weighing:
         """Weigh edits to headers that are not written yet. Every note keeps the control's text."""
@@ -98,7 +101,8 @@ class Prober:
                 profile.text = self.profile(note_id).text
             return profile
 
-        return _Scales(self.scorer, candidate, changes, self.profile, cache(edited), {}, ()).weigh(untracked)
+        scales = _Scales(self.scorer, candidate, changes, self.profile, cache(edited), {}, ())
+        return scales.weigh(Editions(self._control.paths), untracked)
 
 
 class _Scales:
@@ -125,32 +129,40 @@ class _Scales:
         self._edited = {change.old_id: change for change in changes if change.old_id}
         self._gainers = {change.new_id: change for change in changes if change.new_id and change.gained}
 
-    def weigh(self, track: Track) -> Weighing:
+    def weigh(self, editions: Editions, track: Track) -> Weighing:
         notes: dict[str, ProbedNote] = {}
         losses = list(self._stale())
         takings: dict[str, list[_Taking]] = {}
-        for note_id in track(self._reached(), "Asking probes"):
-            if (note := self._probe(note_id)) is None:
+        at_risk = self._at_risk()
+        reached = at_risk.union(note_id for note_id, change in self._edited.items() if change.terms)
+        entries = sorted(filter(self._before.index.postings.is_entry, reached))
+        for note_id in track(entries, "Asking probes"):
+            if (note := self._probe(note_id, note_id in at_risk)) is None:
                 continue
             notes[note_id] = note
             losses += self._own_losses(note)
             for taker, taking in self._takings(note):
                 takings.setdefault(taker, []).append(taking)
         for taker, taken in takings.items():
-            losses += self._taker_losses(taker, taken)
+            loss = self._taker_loss(taker, taken)
+            # A site's copies for each version or language are meant to be alike.
+            if loss and (edition := editions.beside(taker)):
+                loss = self._taker_loss(taker, [taking for taking in taken if taking.owner in edition])
+            if loss:
+                losses.append(loss)
         return Weighing(notes, sorted(losses, key=lambda loss: -loss.loss))
 
-    def _reached(self) -> list[str]:
-        """Return the notes whose terms or text changed hands, and those that a new term competes with."""
-        reached = {*self._moved, *(note_id for note_id, change in self._edited.items() if change.terms)}
+    def _at_risk(self) -> set[str]:
+        """Return the notes that lost terms or text, and those that a new term competes with."""
+        at_risk = {*self._moved, *(note_id for note_id, change in self._edited.items() if change.lost)}
         terms = {term for change in self._gainers.values() for term in change.gained}
         terms.update(term for alias in self._aliases for term in (" ".join(alias.trigger), *alias.adds))
         for term in terms:
-            reached.update(self._before.holders(term, _LEAST_SHARE))
-        return sorted(filter(self._before.index.postings.is_entry, reached))
+            at_risk.update(self._before.holders(term, _LEAST_SHARE))
+        return at_risk
 
-    def _probe(self, note_id: str) -> ProbedNote | None:
-        """Ask what the note was found by, and what its homes are found by now. None if its text is gone."""
+    def _probe(self, note_id: str, is_at_risk: bool) -> ProbedNote | None:
+        """Ask what the note was found by, and what its homes now are. Return None if its text is gone."""
         change = self._edited.get(note_id)
         new_id = change.new_id if change else note_id
         homes = tuple(filter(None, [new_id, *self._moved.get(note_id, ())]))
@@ -159,8 +171,11 @@ class _Scales:
         old = self._old(note_id)
         profiles = [self._new(home) for home in homes] if change else [old]
         kept = _kept_share(old, profiles)
+        terms = old.terms.union(*(profile.terms for profile in profiles))
+        if change and not is_at_risk:
+            terms = {tuple(term.split()) for term in change.gained}  # the rest cannot have moved
         asked = []
-        for term in sorted(old.terms.union(*(profile.terms for profile in profiles))):
+        for term in sorted(terms):
             probe, answers = _follow(old.probe(term), old, profiles, kept)
             if probe.weight:
                 asked.append(self._ask(probe, note_id, answers, homes))
@@ -209,7 +224,7 @@ class _Scales:
             asked = [item for item in note.asked if item.answers[0] == home]
             lost = sum(item.fall * self._own_part(note, item) for item in asked if item.fall > 0)
             share = _net(lost, asked) / _had(asked)
-            if not self._after.index.postings.is_entry(home) and lost:
+            if home == note.new_id and lost and not self._after.index.postings.is_entry(home):
                 share = 1.0  # however little the text had, it is out of the index now
             if home != note.new_id or share == 1:
                 is_clear = share >= CLEAR_STRANDING
@@ -244,7 +259,7 @@ class _Scales:
             for profile in (self._old(owner.note_id), self._new(taker))
         )
         if own:
-            return max(1 - other / own, 0.0)
+            return max(1 - max(other - _PASSING_MENTION, 0) / own, 0.0)
         return 0.0 if other else _SYNONYM
 
     def _dropped_words(self, note: ProbedNote) -> tuple[list[str], str]:
@@ -269,47 +284,56 @@ class _Scales:
                 return [probe.question], new.keys[spelling,]
         return [probe.question for probe in dropped], ""
 
-    def _takings(self, note: ProbedNote) -> Iterator[tuple[str, _Taking]]:
-        taken: dict[str, float] = defaultdict(float)
-        wrongful: dict[str, float] = defaultdict(float)
-        for item in note.asked:
-            if item.takers and not self._gave_up(note, item):
-                for taker, part in item.takers.items():
-                    taken[taker] += item.fall * part
-                    wrongful[taker] += item.fall * part * self._wrongness(note, taker, item)
-        lost = sum(item.fall for item in note.asked if item.fall > 0)
-        for taker in taken:
-            unmet = _net(lost, note.asked) / lost
-            yield taker, _Taking(note, unmet * taken[taker] / _had(note.asked), unmet * wrongful[taker])
-
-    def _taker_losses(self, taker: str, takings: Sequence[_Taking]) -> Iterator[NoteLoss]:
-        """Yield one loss for all that the taker took, in the name of the note that lost most."""
-        profile, old_id = self._new(taker), self._gainers[taker].old_id or ""
-        gained = 0.0
-        for term in self._gainers[taker].gained:
-            probe = profile.probe(tuple(term.split()))
-            rise = self._after.standing(term, [taker]).share - self._before.standing(term, [old_id]).share
-            gained += probe.weight * max(rise, 0.0)
-        stolen = sum(taking.wrongful for taking in takings) / (gained + _TAKERS_DOUBT)
-        crowded = max(takings, key=lambda taking: taking.share)
-        if crowded.share / CLEAR_CROWDING >= stolen / CLEAR_TAKING:
-            share, clear, owners = crowded.share, CLEAR_CROWDING, [crowded.owner]
-        else:
-            wronged = sorted((taking for taking in takings if taking.wrongful), key=lambda t: -t.wrongful)
-            share, clear, owners = min(stolen, 1.0), CLEAR_TAKING, [taking.owner for taking in wronged]
-        if share < clear / 2:
+    def _takings(self, owner: ProbedNote) -> Iterator[tuple[str, _Taking]]:
+        lost = sum(item.fall for item in owner.asked if item.fall > 0)
+        taken = [item for item in owner.asked if item.takers and not self._gave_up(owner, item)]
+        if not taken:
             return
-        first = owners[0]
-        yield NoteLoss(
-            Kind.WEAKENED,
-            first.new_id or first.note_id,
-            first.note_id,
-            share,
-            share >= clear,
-            taker=taker,
-            taken_from=[owner.note_id for owner in owners],
-            is_copy=overlap(self._old(first.note_id).text, profile.text) >= COPIED_SHARE,
-        )
+        had, unmet = _had(owner.asked), _net(lost, owner.asked) / lost
+        # Among notes on one subject some overlap is usual. So a taking counts for more the less the
+        # owner already shared with others.
+        usual = 1 - (had - _DOUBT) / sum(item.probe.weight for item in owner.asked if item.before.score)
+        for item in taken:
+            for taker, part in item.takers.items():
+                fall = unmet * part * (item.before.share - item.after.share)
+                # Whoever lists a word as a key shows that it gets asked.
+                listed = self._new(taker).key_weight(item.probe.words)
+                wrong = max(item.probe.weight, listed) * self._wrongness(owner, taker, item) if listed else 0
+                yield taker, _Taking(owner.note_id, fall * item.probe.weight / had, fall * wrong / usual)
+
+    def _taker_loss(self, taker: str, takings: Sequence[_Taking]) -> NoteLoss | None:
+        """Return one loss for all that the taker took, in the name of the note that lost most."""
+        shares: dict[str, float] = defaultdict(float)
+        wrongs: dict[str, float] = defaultdict(float)
+        for owner, share, wrong in takings:
+            shares[owner] += share
+            wrongs[owner] += wrong
+        # Any two notes may have one word in common, so the gravest is left out.
+        wrong = sum(sorted(taking.wrong for taking in takings)[:-1])
+        stolen = wrong / (wrong + self._earned(taker) + _DOUBT)
+        share = max([stolen, *shares.values()])
+        if share < CLEAR_TAKING / 2:
+            return None
+        if share == stolen:
+            owners = sorted(filter(wrongs.get, wrongs), key=lambda owner: -wrongs[owner])
+        else:
+            owners = [max(shares, key=shares.__getitem__)]
+        change = self._edited.get(owners[0])
+        subject = (change and change.new_id) or owners[0]
+        is_copy = overlap(self._old(owners[0]).text, self._new(taker).text) >= COPIED_SHARE
+        loss = NoteLoss(Kind.WEAKENED, subject, owners[0], share, share >= CLEAR_TAKING)
+        return loss._replace(taker=taker, taken_from=owners, is_copy=is_copy)
+
+    def _earned(self, taker: str) -> float:
+        """Return what a note gained by its new terms. What its text and title bear out counts twice."""
+        profile, change = self._new(taker), self._gainers[taker]
+        earned = 0.0
+        for question in change.gained:
+            term = tuple(question.split())
+            before = self._before.standing(question, [change.old_id or ""])
+            rise = max(self._after.standing(question, [taker]).share - before.share, 0.0)
+            earned += rise * (2 * profile.probe(term).weight - profile.key_weight(term))
+        return earned
 
     def _stale(self) -> Iterator[NoteLoss]:
         for old_id, change in self._edited.items():
@@ -333,7 +357,9 @@ def _kept_share(old: Profile, homes: Sequence[Profile]) -> float:
     return 1 - sum(counts[word] for word in gone) / counts.total() if gone else 1.0
 
 
-def _follow(probe: Probe, old: Profile, homes: Sequence[Profile], kept: float) -> tuple[Probe, Words]:
+def _follow(
+    probe: Probe, old: Profile, homes: Sequence[Profile], kept: float
+) -> tuple[Probe, tuple[str, ...]]:
     """Return the probe as far as it is still a fair question, and the homes that rightly answer it."""
     if not all(word in old.text.counts for word in probe.words):
         # Another name for the subject cannot be traced to a passage. It stands or falls with the whole.

@@ -306,6 +306,8 @@ class LossWriter:
             return f"{asked} now finds {self._name(loss, example.top)} only narrowly"
         if example.top not in (loss.subject, loss.home):
             return f"{asked} now finds {self._name(loss, example.top)}"
+        if loss.home and example.top == loss.subject:
+            return f"{asked} still finds {self._name(loss, loss.subject)}, where that text no longer is"
         if example.score_after < example.score_before:
             return f"{asked} now scores {example.score_after:.1f}, down from {example.score_before:.1f}"
         return f"{asked} now finds it only narrowly"
@@ -342,10 +344,10 @@ def describe_note_loss(loss: NoteLoss, name: Callable[[str], str] = str) -> str:
         return f"{name(loss.taker)} takes questions from {owners}"
     if loss.misspelling:
         typed, meant = quoted(loss.misspelling), quoted(loss.words[0])
-        return f"{typed} looks like a misspelling of {meant}, which no longer finds {name(loss.subject)}"
+        return f"{typed} looks like a misspelling of {meant}, which the text of {name(loss.subject)} uses"
     if loss.kind == Kind.WEAKENED and loss.words:
         words = listed([*map(quoted, loss.words)], _MOST_KEYS)
-        return f"{name(loss.subject)} is no longer found by {words}, which its text still uses"
+        return f"{name(loss.subject)} is harder to find by {words}, which its text still uses"
     if loss.kind == Kind.WEAKENED:
         return f"{name(loss.subject)} is harder to find"
     if loss.kind == Kind.STALE:

@@ -1,5 +1,6 @@
 from collections import Counter
 
+from benchmarks import composed
 from benchmarks.history import replay
 from benchmarks.mutations import total
 from benchmarks.probes import HiddenQuestions, measure, shortfalls
@@ -22,7 +23,7 @@ def test_a_short_run_on_the_example_meets_every_target():
 
 def test_each_missed_target_is_reported():
     wrong = {"any": Counter({"edits": 2, "fail": 1, "fail or warn": 1})}
-    assert len(shortfalls(wrong, wrong)) == 5
+    assert len(shortfalls(wrong, wrong)) == 3
 
 
 def test_a_replay_counts_what_was_compared_and_refused(cafe, capsys):
@@ -32,4 +33,12 @@ def test_a_replay_counts_what_was_compared_and_refused(cafe, capsys):
     cafe.commit({OVEN: with_keys(OVEN, keys_of(OVEN)[:8])})
     tally = replay(cafe.path)
     assert (tally["commits"], tally["had probes asked"], tally["refused"]) == (3, 1, 2)
-    assert "refused, weakened" in capsys.readouterr().out
+    assert "error, weakened" in capsys.readouterr().out
+
+
+def test_the_gate_is_right_about_composed_edits(data_set, tmp_path):
+    tally = composed.measure(data_set("campus-edits"), tmp_path / "repository")
+    assert tally["harmful"]["fail"] >= 24
+    assert tally["harmless"]["fail"] <= 1
+    assert tally["harmless"]["fail or warn"] <= 6
+    assert tally["one-key"]["fail or warn"] >= 3

@@ -15,7 +15,7 @@ from kbcheck.gating.changes import Changes
 from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
 from kbcheck.gating.moved_text import duplicates
-from kbcheck.gating.probes import Profile, Scorer, findability, probes_of
+from kbcheck.gating.probes import Profile, probes_of
 from kbcheck.gating.result import NoteLoss
 from kbcheck.gating.verdict import verdict
 from kbcheck.gating.weighing import Prober
@@ -107,12 +107,13 @@ def test_a_note_that_takes_anothers_keys_is_blamed(judge):
     assert {cause[:3] for cause in result.regressions[0].causes} == {(GRINDER, "key", "added")}
 
 
-def test_a_new_note_on_the_same_subject_has_a_right_to_its_keys(judge):
-    keys = ["preheat", "tray", "mitts", "circuit breaker", "oven", "oven door"]
-    rightful = judge({"kitchen/tools/spare.md": note(*keys, body=f"The oven. {body_of(OVEN)}")})
-    stuffed = judge({"kitchen/tools/spare.md": note(*keys, body="Nothing of the sort.")})
-    assert is_clean(rightful)
-    assert kinds([*stuffed.regressions, *stuffed.warnings]) == [("weakened", OVEN)]
+def test_a_new_note_has_a_right_to_the_keys_that_its_text_is_more_about(judge):
+    def added(body):
+        return judge({"kitchen/tools/spare.md": note("preheat", "tray", "mitts", "spare", body=body)})
+
+    about = "".join(f"Preheat tray {number}, and wear mitts.\n" for number in range(10, 14))
+    assert added(about).passed
+    assert kinds(added("We keep spare mitts and a tray.").regressions) == [("weakened", OVEN)]
 
 
 def test_aliases_that_lead_a_notes_keys_away_are_blamed(judge):
@@ -362,15 +363,8 @@ def test_an_unwritten_header_is_weighed_as_the_gate_weighs_the_file(open_cafe):
     assert losses == Prober(control, index).after_change(changes, after).losses
 
 
-def test_a_note_with_a_twin_is_less_findable_and_the_twin_is_named(open_cafe):
-    def measure(fleet):
-        return findability(Scorer(open_index(fleet)), OVEN, probes_of(Profile(fleet, OVEN)))
-
-    fleet = open_cafe()
-    alone, twinned = measure(fleet), measure(fleet.patched({"bar/oven.md": FILES[OVEN].encode()}))
-    assert alone.share > 0.5
-    assert twinned.share == 0
-    assert ("preheat", "bar/oven.md") in twinned.lost
+def test_a_new_version_of_a_site_takes_nothing_from_the_old_one(judge):
+    assert is_clean(judge({path.replace("/", "/v2/", 1): FILES[path] for path in NOTES}))
 
 
 def test_duplicates_are_grouped_and_pages_of_one_template_are_not(open_cafe):
@@ -379,3 +373,16 @@ def test_duplicates_are_grouped_and_pages_of_one_template_are_not(open_cafe):
     fleet = open_cafe({**pages, "bar/stove.md": FILES[OVEN].replace("hotter", "warmer")})
     texts = {note_id: Profile(fleet, note_id).text for note_id in fleet.paths}
     assert duplicates(texts.items(), texts.get) == [["bar/stove.md", OVEN]]
+
+
+def test_a_synonym_that_is_swapped_for_another_is_named(judge):
+    result = judge({OVEN: FILES[OVEN].replace("`thermostat`", "`regulator`")})
+    (effect,) = result.effects
+    assert (effect.change, effect.words) == ("harder", ["thermostat"])
+    assert effect.found_after < effect.found_before
+
+
+def test_stale_notes_may_be_allowed(judge):
+    gutted = {OVEN: FILES[OVEN].replace(body_of(OVEN), "\nSoon.\n")}
+    result = judge(gutted, before={CONFIG: "gate:\n  allow:\n    stale: 1\n"})
+    assert [(loss.kind, loss.excuse) for loss in result.losses] == [("stale", "allowed")]
