@@ -41,7 +41,7 @@ from kbcheck.note.model import FileLink, Link, Note
 from kbcheck.note.parse import parse_note
 from kbcheck.note.words import tokens
 
-WIKI_LINK, FILE_LINK, GOLD_ROW = "E01", "K12", "K08"
+BROKEN_LINK, REDIRECTED_LINK, FILE_LINK, GOLD_ROW = "E01", "W01", "K12", "K08"
 
 # Given a rule's code, the file to edit and the renamed file that it names.
 MayEdit = Callable[[str, str, str], bool]
@@ -336,10 +336,12 @@ class _LinkMender:
         written = re.compile(_WIKI_TARGET).match(
             fleet.lines(fleet.paths[note_id])[link.line - 1], link.column - 1
         )
+        names = self._now.shared(NoteNames)
+        code = REDIRECTED_LINK if names.resolve(note_id, link.target) else BROKEN_LINK
         for text in _wiki_spellings(note_id, link.target, meant):
-            is_right = self._now.shared(NoteNames).resolve(note_id, text) == [meant]
+            is_right = names.resolve(note_id, text) == [meant]
             if written and is_right and not re.search(r"[|#^\[\]]", text):
-                return _Retarget(WIKI_LINK, link.line, written.start(1) + 1, written.end(1) + 1, text, target)
+                return _Retarget(code, link.line, written.start(1) + 1, written.end(1) + 1, text, target)
         return None
 
     def _file_links(self, note_id: str) -> Iterator[_Retarget]:

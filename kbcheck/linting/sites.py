@@ -7,7 +7,6 @@ from enum import StrEnum
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from kbcheck.files.decoding import UndecodableError, decode
 from kbcheck.files.paths import is_within, join, parent, resolve, upwards
 from kbcheck.files.snapshot import Snapshot
 from kbcheck.fleet.fleet import Fleet
@@ -16,16 +15,23 @@ from kbcheck.note.model import ALIAS_FIELDS, SEARCH_FOR, TAG_FIELDS, last_name
 
 
 class Generator(StrEnum):
+    ASTRO = "Astro"
+    DOCSIFY = "Docsify"
     DOCUSAURUS = "Docusaurus"
     ELEVENTY = "Eleventy"
+    GATSBY = "Gatsby"
     HEXO = "Hexo"
     HUGO = "Hugo"
     JEKYLL = "Jekyll"
     MDBOOK = "mdBook"
     MKDOCS = "MkDocs"
     OBSIDIAN = "Obsidian"
+    QUARTO = "Quarto"
+    SPHINX = "Sphinx"
     STARLIGHT = "Starlight"
     VITEPRESS = "VitePress"
+    VUEPRESS = "VuePress"
+    ZENSICAL = "Zensical"
     ZOLA = "Zola"
 
 
@@ -58,6 +64,13 @@ _MARKERS = (
     _Marker(Generator.MDBOOK, r"book\.toml", ("src",), "src"),
     _Marker(Generator.VITEPRESS, r"\.vitepress", ("",)),
     _Marker(Generator.ELEVENTY, rf"(?:\.eleventy|eleventy\.config){_SCRIPT}", ("",)),
+    _Marker(Generator.VUEPRESS, r"\.vuepress", ("",)),
+    _Marker(Generator.ZENSICAL, r"zensical\.toml", ("docs",), "docs_dir"),
+    _Marker(Generator.ASTRO, rf"astro\.config{_SCRIPT}", ("src/content", "src/pages")),
+    _Marker(Generator.GATSBY, rf"gatsby-config{_SCRIPT}", ("content", "src/pages")),
+    _Marker(Generator.QUARTO, r"_quarto\.ya?ml", ("",)),
+    _Marker(Generator.SPHINX, r"conf\.py", ("",), holds="myst|recommonmark"),
+    _Marker(Generator.DOCSIFY, r"index\.html", ("",), holds=r"\$docsify"),
     _Marker(Generator.OBSIDIAN, r"\.obsidian", ("",)),
 )
 _ANY_MARKER = "|".join(marker.name for marker in _MARKERS)
@@ -151,6 +164,8 @@ def _page_folders(marker: _Marker, directory: str, config: str) -> list[str]:
     """Return the folders of pages that lie in the snapshot, less those inside another."""
     moved = read_setting(config, marker.pages_setting) if marker.pages_setting else None
     further = re.findall(marker.further_pages, config) if marker.further_pages else []
+    if marker.generator is Generator.HUGO and re.search(r"(?i)\blanguages\b", config):
+        moved, further = None, re.findall(r"""(?i)\bcontentDir["']?\s*[:=]\s*["']?([\w./-]+)""", config)
     folders = dict.fromkeys(
         resolve(directory, name) for name in ([moved] if moved else [*marker.pages, *further])
     )
@@ -171,8 +186,5 @@ def read_setting(config: str, name: str) -> str | None:
 
 
 def read_text(files: Snapshot, path: str) -> str:
-    """Return a settings file's text, or nothing if it is missing or is no text."""
-    try:
-        return decode(files.read(path, MAX_SETTINGS_BYTES)).text if files.has(path) else ""
-    except UndecodableError:
-        return ""
+    """Return a settings file's text, or nothing if it is missing. Generators read theirs as UTF-8."""
+    return files.read(path, MAX_SETTINGS_BYTES).decode("utf-8-sig", "replace") if files.has(path) else ""

@@ -35,7 +35,7 @@ class CommitDiff:
 
     @property
     def paths(self) -> list[str]:
-        """Added, edited and deleted. A rename is one of each of its names."""
+        """The files added, edited and deleted. A rename is there by both of its names."""
         return list(self._old)
 
     def include(self, paths: Iterable[str]) -> None:
@@ -70,7 +70,7 @@ def staged_change(workspace: Workspace, repository: Repository) -> CommitDiff | 
 
 
 def pushed_commit(repository: Repository) -> str | None:
-    """The commit that pre-commit was asked about, on a push or with `--to-ref`. It checks nothing out."""
+    """Return the commit that pre-commit was asked about, as on a push. It checks nothing out."""
     return _commit_in(repository, "PRE_COMMIT_TO_REF")
 
 
@@ -82,7 +82,7 @@ def pushed_change(workspace: Workspace, repository: Repository, commit: str) -> 
 
 
 def range_change(workspace: Workspace, repository: Repository, start: str, commit: str) -> CommitDiff:
-    """What the commit has changed since it parted from `start`."""
+    """Return what the commit has changed since it parted from `start`."""
     base = repository.run("merge-base", start, commit, allow=(0, 1)).decode().strip() or start
     return CommitDiff(workspace, repository, base, repository.run("diff-tree", *RAW_DIFF, base, commit, "--"))
 
@@ -144,7 +144,7 @@ class Target(NamedTuple):
 def open_targets(
     stack: ExitStack, paths: Sequence[str], source: Source
 ) -> list[tuple[Workspace, list[Target]]]:
-    """The targets in each workspace. They can be used until `stack` is closed."""
+    """Return the targets in each workspace. They can be used until `stack` is closed."""
     opened = []
     for named in by_repository(paths, source):
         near = named[0] if source.kind == DISK else "."
@@ -188,7 +188,8 @@ def _targets_in(workspace: Workspace, named: list[str], source: Source) -> list[
     if change is not None and (kind == HOOK or not named):
         for path in change.paths:
             for target in targets.near(path, is_directory=False):
-                target.files.update([path] if kind == STAGED and snapshot.has(path) else ())
+                if kind == STAGED and snapshot.has(path):
+                    target.files.add(path)
     return list(targets.by_root.values())
 
 

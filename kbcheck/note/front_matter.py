@@ -16,10 +16,11 @@ from kbcheck.note.front_matter_syntax import (
     by_dotted_name,
     read_json_fields,
     read_kb_fields,
+    read_toml_fields,
     read_yaml_fields,
     salvage_fields,
 )
-from kbcheck.note.header import BAD_FRONT_MATTER, line_too_long, make_key
+from kbcheck.note.header import BAD_FRONT_MATTER, NO_BREAK_SPACE, line_too_long, make_key
 from kbcheck.note.key_lists import is_within_one_slip, separator_in_field
 from kbcheck.note.markdown import MarkdownSpans, Positions
 from kbcheck.note.model import (
@@ -234,6 +235,10 @@ def find_unread_fields(
     for name, field in fields:
         if name in key_fields:
             issues += _run_together(source, name, field)
+            if field.scalar and field.scalar.value.startswith(
+                "-\u00a0"
+            ):  # a list that YAML takes for one text
+                issues.append(ParseError(NO_BREAK_SPACE, "-", *source.span(field.scalar)))
             if source.syntax == YAML and "#" in source.text:
                 issues += _commented_out(source, name, field)
             if not any(other.startswith(f"{name}.") for other in key_fields):
@@ -303,6 +308,7 @@ def _is_meant_as(name: str, field: WrittenField, key_field: str, has_keys: bool)
 
 # The parser's own words for these name what it expected, and not what was written.
 _USUAL_SLIPS = (
+    (r"(?: *[\w-]+:| *-| *)(\u00a0)", "a no-break space stands where YAML needs a plain one"),
     (r"[^\[#]*\[(?:.*?[, ])??(#[^\s#][^\s,\]]*)", "a `#` starts a comment, unless its value is in quotes"),
     (r"\s*(-)[^\s-][^:]*$", "an item of a list needs a space after its `-`"),
     (r"\s*[\w-]+(:)[^\s/][^:]*$", "a field needs a space after its `:`"),
@@ -342,8 +348,6 @@ def parse_fields(source: FrontMatterText) -> list[WrittenField]:
     if len(source.text) > MAX_SETTINGS_BYTES:
         raise FrontMatterError(f"it is over the limit of {MAX_SETTINGS_BYTES >> 20} MiB", 0, True)
     if source.syntax == TOML:
-        from kbcheck.note.front_matter_toml import read_toml_fields
-
         return read_toml_fields(source.text)
     if source.syntax == JSON:
         return read_json_fields(source.text)

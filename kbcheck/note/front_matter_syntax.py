@@ -1,15 +1,21 @@
-"""The fields of front matter in YAML and JSON, as written and with their offsets."""
+"""The fields of front matter in YAML, JSON and TOML, as written and with their offsets."""
 
 from __future__ import annotations
 
 import json
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kbcheck.files.yaml import MAPPING, SEQUENCE, YamlError, YamlLimitError, YamlNode, read_documents
 from kbcheck.limits import MAX_HEADER_LINE_CHARS, MAX_YAML_DEPTH
+from kbcheck.note.markdown import Positions
+
+if TYPE_CHECKING:
+    from tomlkit.container import Container
+    from tomlkit.items import Item
 
 
 class Scalar(NamedTuple):
@@ -145,3 +151,74 @@ def _yaml_field(name: Scalar, value: YamlNode, offset: int) -> WrittenField:
 def _yaml_scalar(node: YamlNode, offset: int) -> Scalar | None:
     value = re.sub("[\0\ud800-\udfff]", "\ufffd", node.value) if node.style == '"' else node.value
     return Scalar(value, node.style, node.start + offset, node.end + offset) if value else None
+
+
+# Comments and strings are tokens too, so that no name is looked for inside one.
+_TOML_TOKEN = re.compile(
+    r'#.*|"""(?:\\[\s\S]|[^\\])*?"{3,5}|"(?:\\.|[^"\\\n])*"'
+    r"|'''[\s\S]*?'{3,5}|'[^'\n]*'|[\w+:-]+"
+)
+_MOST_TOML_CHARS = MAX_HEADER_LINE_CHARS  # tomlkit's time grows faster than its input
+
+
+def read_toml_fields(text: str) -> list[WrittenField]:
+    import tomlkit
+    from tomlkit.exceptions import ParseError, TOMLKitError
+
+    if len(text) > _MOST_TOML_CHARS:
+        raise FrontMatterError(
+            f"it is over the limit of {_MOST_TOML_CHARS:,} characters", 0, is_past_limit=True
+        )
+    try:
+        return _TomlLocator(text).fields(tomlkit.parse(text), 1)
+    except ParseError as error:
+        reason = re.sub(r"\.? at line \d+ col \d+$", "", str(error))
+        offset = Positions(text.split("\n")).offset(error.line - 1, error.col)
+        if "Control characters" in reason and text[offset : offset + 1] == "\n":
+            reason = "a string is not closed on its line"
+        raise FrontMatterError(reason[:1].lower() + reason[1:], offset) from None
+    except TOMLKitError as error:
+        raise FrontMatterError(str(error), 0) from None
+    except RecursionError:
+        raise FrontMatterError(_TOO_DEEP, 0, is_past_limit=True) from None
+
+
+class _TomlLocator:
+    """Finds each name and value after the one before, as tomlkit says that it is written."""
+
+    def __init__(self, text: str) -> None:
+        self._at = 0
+        self._starts: dict[str, list[int]] = {}
+        for token in _TOML_TOKEN.finditer(text):
+            self._starts.setdefault(token[0], []).append(token.start())
+
+    def fields(self, container: Container, depth: int) -> list[WrittenField]:
+        return [
+            self._field(self._scalar(key.key, key.as_string().strip()), item, depth)
+            for key, item in container.body
+            if key is not None
+        ]
+
+    def _field(self, name: Scalar, item: Item, depth: int) -> WrittenField:
+        from tomlkit import items
+
+        if depth > MAX_YAML_DEPTH:
+            raise FrontMatterError(_TOO_DEEP, 0, is_past_limit=True)
+        if isinstance(item, items.Table | items.InlineTable):
+            return WrittenField(name, children=tuple(self.fields(item.value, depth + 1)))
+        if isinstance(item, items.Array | items.AoT):
+            return list_field(name, [self._field(name, items.item(member), depth + 1) for member in item])
+        written = item.as_string()
+        scalar = self._scalar(str(item) if isinstance(item, items.String) else written, written)
+        return WrittenField(name, scalar if scalar.value else None)
+
+    def _scalar(self, value: str, written: str) -> Scalar:
+        token = _TOML_TOKEN.match(written)
+        starts = self._starts.get(token[0] if token else "", [self._at])
+        # tomlkit gathers the parts of an array of tables, so what stood between them is behind us.
+        start = starts[bisect_left(starts, self._at) % len(starts)]
+        self._at = start + len(written)
+        # The outer two of three quotes count as punctuation.
+        if written.startswith(('"""', "'''")):
+            return Scalar(value, written[:3].replace('"""', '"'), start + 2, self._at - 2)
+        return Scalar(value, written[0] if written[0] in "\"'" else "", start, self._at)

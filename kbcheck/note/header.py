@@ -15,6 +15,7 @@ BINARY = "binary"
 LINE_TOO_LONG = "line-too-long"
 BAD_FRONT_MATTER = "bad-front-matter"
 MERGE_CONFLICT = "merge-conflict"
+NO_BREAK_SPACE = "no-break-space"  # detail: what stands before it
 
 # `=======` alone is how Markdown underlines a title.
 _CONFLICT_MARKERS = ("<<<<<<<", ">>>>>>>")

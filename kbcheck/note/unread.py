@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 
 from kbcheck.limits import MAX_HEADER_LINE_CHARS
-from kbcheck.note.header import PURPOSE_LABELS, SEARCH_LABELS, Header, label_of
+from kbcheck.note.header import NO_BREAK_SPACE, PURPOSE_LABELS, SEARCH_LABELS, Header, label_of
 from kbcheck.note.key_lists import (
     ANY_SEARCH_LABEL,
     NearLabel,
@@ -62,6 +62,8 @@ class _Finder:
             if is_plain_body or not line or len(line) > MAX_HEADER_LINE_CHARS:
                 continue
             label = label_of(line) if ":" in line else ""
+            if "\u00a0" in line and index < header_end:
+                yield from self._no_break_space(index)
             if index == self._keys_index:
                 yield from self._on_keys_line(index)
             elif label in self._key_fields and index < self._markup.front_matter_end:
@@ -74,6 +76,16 @@ class _Finder:
                     yield from self._joined_label(index, _JOINED_SEARCH)
             elif index < header_end or (not self._header.keys and line.startswith("##")):
                 yield from self._misspelt_label(index)
+
+    def _no_break_space(self, index: int) -> Iterator[ParseError]:
+        """Yield the space that keeps this line from being the title or the purpose."""
+        line = self._lines[index]
+        plain = line.replace("\u00a0", " ")
+        is_title = not self._header.title and plain.lstrip().startswith("# ")
+        is_purpose = not self._header.purpose and label_of(plain) in PURPOSE_LABELS
+        if (is_title or is_purpose) and self._is_prose(index) and index >= self._markup.front_matter_end:
+            column = line.index("\u00a0") + 1
+            yield ParseError(NO_BREAK_SPACE, line[: column - 1].strip("*_ "), index + 1, column, column + 1)
 
     def _on_keys_line(self, index: int) -> Iterator[ParseError]:
         line = self._lines[index]
@@ -262,6 +274,8 @@ def _is_beyond_doubt(issue: ParseError, lines: list[str], key_line: str) -> bool
     before, keys = line[: issue.column - 1], line[issue.column - 1 : issue.end_column - 1]
     above = lines[issue.line - 2].rstrip()
     is_in_style = not key_line or ("`" in keys) == ("`" in key_line)
+    if issue.cause == NO_BREAK_SPACE:
+        return False
     if issue.cause == WRAPPED:
         rest = line[issue.end_column - 1 :].strip(" \t,;")
         is_promised = above.endswith((",", ";", ":", ":**")) or before.strip() != "" or "`" in keys

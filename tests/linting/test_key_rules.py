@@ -252,3 +252,18 @@ def test_keys_in_a_later_block_are_reported(lint, second):
 )
 def test_an_example_or_a_rule_is_no_second_block(lint, body):
     assert lint({**FIELDS, A: f"---\ntags: [inbox]\n---\n\n{body}\n"}, *THIN) == []
+
+
+@pytest.mark.parametrize(
+    ("files", "code", "line"),
+    [
+        ({A: note("dns").replace("# ", "#\u00a0")}, "K03", 1),
+        ({A: note("dns", purpose="Help.").replace("Exists to", "Exists\u00a0to")}, "K03", 5),
+        ({**FIELDS, A: "---\ntags:\n  -\u00a0dns\n  -\u00a0ttl\n---\n"}, "K03", 3),
+        ({**FIELDS, A: "---\ntitle: DNS\ntags:\u00a0[dns]\nx: y\n---\n"}, "K11", 3),
+    ],
+)
+def test_a_no_break_space_that_hides_a_part_of_the_header_is_named(lint, files, code, line):
+    (finding,) = lint(files, *THIN)
+    assert (finding["code"], finding["line"]) == (code, line)
+    assert "no-break space" in finding["message"]

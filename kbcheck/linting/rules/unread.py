@@ -54,6 +54,7 @@ SPACED_TAGS, FALSE_TITLE = "spaced-tags", "false-title"
 
 _SPLIT_AT_SPACES = ("tags", "categories")
 _SPREAD_OVER_LINES = (unread.WRAPPED, unread.BULLET_LIST, unread.SEPARATOR, front_matter.HASH_COMMENT)
+_KEEPING_KEYS = (unread.COMMENT_ON_LINE, unread.JOINED_LABEL, header.NO_BREAK_SPACE)
 _GARBLING_KEYS = (
     *(unread.SEPARATOR, unread.JOINED_LABEL, unread.COMMENT_ON_LINE, unread.FENCED_LABEL),
     front_matter.FIELD_SEPARATOR,
@@ -106,7 +107,7 @@ def _unread(view: NoteView) -> Iterator[Finding]:
         first = issues[0]
         garbled = _keys_touching(view.note.keys, issues) if first.cause in _GARBLING_KEYS else ()
         wording = _describe_field(first, len(issues) - 1) or _describe(view, first, len(issues) - 1)
-        loses_keys = not view.note.keys or first.cause not in (unread.COMMENT_ON_LINE, unread.JOINED_LABEL)
+        loses_keys = not view.note.keys or first.cause not in _KEEPING_KEYS
         yield Finding(first.span, *wording, subject=first.cause, explains=garbled, overrides=loses_keys)
 
 
@@ -145,7 +146,7 @@ def _describe_field(issue: ParseError, more: int) -> tuple[str, str] | None:
 
 
 def _describe(view: NoteView, issue: ParseError, more: int) -> tuple[str, str]:
-    """Return the message and the advice for a cause on or near the `Search for` line."""
+    """Return the message and the advice for a cause in the header."""
     here = f"this line and {more} more" if more else "this line"
     move = "move them onto the Search for line, with commas between them"
     match issue.cause:
@@ -170,6 +171,11 @@ def _describe(view: NoteView, issue: ParseError, more: int) -> tuple[str, str]:
         case unread.SEPARATOR:
             mark = f"`{issue.detail}`" if issue.detail.strip() else "a space"
             return f"{mark} does not separate keys, so these are read as one", "put commas between them"
+        case header.NO_BREAK_SPACE:
+            message = (
+                f"the space after `{issue.detail}` is a no-break space, so the line is read as plain text"
+            )
+            return message, "delete it and type a plain space"
         case unread.JOINED_LABEL:
             message = f"`{issue.detail}` has run into the line before it, so it is read as part of that line"
             return message, "start it on a line of its own, after a blank line"

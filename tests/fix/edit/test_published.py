@@ -8,6 +8,7 @@ from tests.support import write
 
 ZOLA = {"config.toml": 'base_url = "/"\n'}
 MKDOCS = {"mkdocs.yml": "site_name: Shop\n"}
+TWO_LANGUAGES = {"hugo.toml": '[languages.fr]\ncontentDir = "content/fr"\n', "content/fr/b.md": ""}
 TITLED = "---\ntitle: Coffee grinder\n---\n"
 TAGGED = "---\ntitle: Coffee grinder\ntags: [tools]\n---\n"
 INCLUDING = {**MKDOCS, "docs/b.md": '--8<-- "docs/a.md"\n'}
@@ -31,6 +32,8 @@ def applied(cli, tmp_path, files, sources):
         ({"hugo.toml": '[taxonomies]\nword = "keywords"\n'}, "content/a.md", TITLED, "keywords", "publishes"),
         (MKDOCS, "docs/a.md", "Title: Coffee grinder\n", "keywords", "no front matter"),
         ({"book.toml": ""}, "src/a.md", "# Coffee grinder\n", "keywords", "no front matter"),
+        ({"docs/conf.py": "myst_parser"}, "docs/a.md", "# Coffee grinder\n", "keywords", "no front matter"),
+        (TWO_LANGUAGES, "content/a.md", TAGGED, "tags", "publishes"),
         (INCLUDING, "docs/a.md", TITLED, "keywords", "includes"),
         (INCLUDING_SEVERAL, "docs/a.md", TITLED, "keywords", "includes"),
     ],
