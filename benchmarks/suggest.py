@@ -1,6 +1,8 @@
 """What `--fix-suggest` gains on questions that it never saw, and what it takes.
 
-python -m benchmarks.suggest prose|gold|half|scale [--data DIRECTORY] [--seed N] [--fleet NAME]…
+python -m benchmarks.suggest prose|proposer|gold|half|scale [--data DIRECTORY] [--seed N] [--fleet NAME]…
+
+`--checkout DIRECTORY` runs the kbcheck of another checkout, such as the last release, to compare with.
 """
 
 from __future__ import annotations
@@ -21,6 +23,7 @@ from typing import Any, NamedTuple
 
 from benchmarks.fleets import generate
 from benchmarks.suggest_baseline import baseline_keys
+from kbcheck.note.words import words
 
 PROJECT = Path(__file__).resolve().parents[1]
 DATA = PROJECT.parent / "shared" / "data"
@@ -38,7 +41,7 @@ class Run(NamedTuple):
 
 
 def kbcheck(fleet: Path, *arguments: str) -> Run:
-    environment = {**os.environ, "PYTHONPATH": str(PROJECT), "KBCHECK_CACHE_DIR": str(fleet.parent / "cache")}
+    environment = {**os.environ, "KBCHECK_CACHE_DIR": str(fleet.parent / "cache")}
     command = [sys.executable, "-m", "kbcheck", *arguments, "--format", "json"]
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(command, cwd=fleet, env=environment, stdout=output)
@@ -82,12 +85,12 @@ def evaluate(fleet: Path, rows: Sequence[str]) -> list[dict[str, Any]]:
 
 
 def right_first(questions: Sequence[dict[str, Any]]) -> float:
-    answerable = [one for one in questions if one["expected"]]
-    return 100 * sum(one["keyword_top"] in one["expected"] for one in answerable) / len(answerable)
+    answerable = [asked for asked in questions if asked["expected"]]
+    return 100 * sum(asked["keyword_top"] in asked["expected"] for asked in answerable) / len(answerable)
 
 
 def declines_answered(questions: Sequence[dict[str, Any]]) -> int:
-    return sum(one["verdict"] == "hit" for one in questions if not one["expected"])
+    return sum(asked["verdict"] == "hit" for asked in questions if not asked["expected"])
 
 
 def prose(data: Path, names: Sequence[str], scratch: Path, seed: int) -> Iterator[str]:
@@ -114,6 +117,55 @@ def prose(data: Path, names: Sequence[str], scratch: Path, seed: int) -> Iterato
         keep_titles_only(suggested)
         kbcheck(suggested, *APPLY)
         yield f"| `{name}` | {titles} | {cell(simple, rows)} | {cell(suggested, rows)} |"
+
+
+def proposer(data: Path, names: Sequence[str], scratch: Path, seed: int) -> Iterator[str]:
+    """`campus-edits` from titles only. A stand-in prints a note's written keys and five words of others."""
+    yield "| The five words are | Right note first | Of those words, refused | Of the written keys, refused |"
+    yield "|---|--:|--:|--:|"
+    for kind in ("keys that their note's text uses", "any keys", "their note's most telling words"):
+        folder = unpack(data, "campus-edits", scratch)[0]
+        fleet, rows = (
+            folder / "fleet",
+            (folder / "questions.tsv").read_text(encoding="utf-8").splitlines(True),
+        )
+        lines = {
+            path: SEARCH_LINE.findall(path.read_text(encoding="utf-8"))
+            for path in sorted(fleet.rglob("*.md"))
+        }
+        written = {path: re.findall("`(.+?)`", line[0]) for path, line in lines.items() if line}
+        texts = keep_titles_only(fleet)
+        offered = {path: [key for key in keys if " " not in key] for path, keys in written.items()}
+        if kind.startswith("keys"):
+            offered = {
+                path: [key for key in keys if set(words(key)) <= set(words(texts[path]))]
+                for path, keys in offered.items()
+            }
+        elif kind.startswith("their"):
+            telling = baseline_keys({str(path): text for path, text in texts.items()}, "en")
+            offered = {path: telling[str(path)][:5] for path in texts}
+        chance, foreign = random.Random(seed), {}
+        for path, keys in written.items():
+            own = set(words(" ".join([texts[path], *keys])))
+            others = sorted(
+                {word for pool in offered.values() for word in pool if own.isdisjoint(words(word))}
+            )
+            foreign[path] = chance.sample(others, 5)
+            Path(f"{path}.keys").write_text("\n".join([*keys, *foreign[path]]), encoding="utf-8")
+        result = kbcheck(fleet, *APPLY, "--proposer", "cat {note}.keys").result
+        dropped = {
+            (fleet / left["path"], left["subject"])
+            for left in result["unhelped"]
+            if left["topic"] == "proposed"
+        }
+        questions = [question for question in evaluate(fleet, rows) if question["expected"]]
+        cells = [
+            f"{sum(asked['keyword_top'] in asked['expected'] for asked in questions)} of {len(questions)}"
+        ]
+        for keys_by_note in (foreign, written):
+            pairs = [(path, key) for path, keys in keys_by_note.items() for key in keys]
+            cells.append(f"{sum(pair in dropped for pair in pairs)} of {len(pairs)}")
+        yield f"| {kind} | {' | '.join(cells)} |"
 
 
 def gold(data: Path, names: Sequence[str], scratch: Path, seed: int, is_half: bool = False) -> Iterator[str]:
@@ -148,18 +200,22 @@ def scale(data: Path, names: Sequence[str], scratch: Path, seed: int) -> Iterato
         (fleet / "gold.tsv").unlink()
         notes = list(keep_titles_only(fleet))
         whole = kbcheck(fleet, "--fix-suggest")
-        one = median(kbcheck(fleet, "--fix-suggest", str(path)).cpu_seconds for path in notes[:: size // 3])
-        yield f"| {size:,} | {whole.cpu_seconds:.1f} s | {whole.megabytes:.0f} MB | {one:.2f} s |"
+        single = median(
+            kbcheck(fleet, "--fix-suggest", str(path)).cpu_seconds for path in notes[:: size // 3]
+        )
+        yield f"| {size:,} | {whole.cpu_seconds:.1f} s | {whole.megabytes:.0f} MB | {single:.2f} s |"
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (prose, gold, half, scale)}
+    tables = {table.__name__: table for table in (prose, proposer, gold, half, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of data sets")
     parser.add_argument("--fleet", action="append", default=[], help="only this data set")
     parser.add_argument("--seed", type=int, default=2026)
+    parser.add_argument("--checkout", type=Path, default=PROJECT, help="whose kbcheck to run")
     arguments = parser.parse_args()
+    os.environ["PYTHONPATH"] = str(arguments.checkout.resolve())
     with tempfile.TemporaryDirectory() as scratch:
         for line in tables[arguments.table](arguments.data, arguments.fleet, Path(scratch), arguments.seed):
             print(line, flush=True)

@@ -78,6 +78,17 @@ def add_fix_flags(parser: argparse.ArgumentParser) -> None:
         help="with --fix-suggest: also edits that gain more than they lose",
     )
     group.add_argument(
+        "--proposer",
+        metavar="COMMAND",
+        help="with --fix-suggest: a command that reads a prompt and prints keys for a note",
+    )
+    group.add_argument(
+        "--proposer-timeout", type=float, default=120, metavar="SECONDS", help="for one note (default: 120)"
+    )
+    group.add_argument(
+        "--proposer-jobs", type=int, default=4, metavar="N", help="notes at a time (default: 4)"
+    )
+    group.add_argument(
         "--encoding",
         metavar="NAME",
         help="with --fix: save files that are not UTF-8 as UTF-8, reading them as NAME",
@@ -109,7 +120,7 @@ def run_fixes(arguments: argparse.Namespace) -> int:
 
 def _for_suggestions(arguments: argparse.Namespace) -> list[str]:
     """Return the flags given that mean something only with --fix-suggest."""
-    flags = ("apply", "allow_trades", "interactive")
+    flags = ("apply", "allow_trades", "interactive", "proposer")
     return [f"--{name.replace('_', '-')}" for name in flags if getattr(arguments, name)]
 
 

@@ -3,33 +3,39 @@
 from __future__ import annotations
 
 import argparse
+import math
+import shutil
 import sys
 from collections.abc import Sequence
 
 from kbcheck.cli.options import report_lint
-from kbcheck.errors import COULD_NOT_RUN, FAILED, PASSED
+from kbcheck.errors import COULD_NOT_RUN, FAILED, PASSED, UsageError
+from kbcheck.files.process import split_command
 from kbcheck.fix.edit import write_changes
 from kbcheck.fix.encoding import Converter
+from kbcheck.fix.plan import suggest
 from kbcheck.fix.result import (
-    EDIT,
     KEYLESS,
-    NEVER,
-    QUIT,
-    SKIP,
-    SKIP_REST,
-    TAKE,
-    TAKE_REST,
     THIN,
+    Action,
     Choice,
     FileChange,
     Offer,
     Plan,
+    Proposer,
     SuggestOptions,
 )
-from kbcheck.fix.run import safe_fixes, suggest
+from kbcheck.fix.run import safe_fixes
 from kbcheck.linting.run import lint_paths
 from kbcheck.linting.targets import LintRequest, LintResult
-from kbcheck.report.fix import fixed_lines, offer_lines, plan_lines, taken_lines, unhelped_lines
+from kbcheck.report.fix import (
+    dropped_lines,
+    fixed_lines,
+    offer_lines,
+    plan_lines,
+    taken_lines,
+    unhelped_lines,
+)
 from kbcheck.report.fix_data import show_patch, suggestions_json, suggestions_report
 from kbcheck.report.formats import fit_to_show, is_shared, show_report
 from kbcheck.report.terminal import Terminal, show_error, show_notices, track
@@ -52,13 +58,13 @@ def unless_refused(code: int, refusals: Sequence[str]) -> int:
 
 
 _HELP = {
-    TAKE: "take it",
-    SKIP: "skip it this time",
-    NEVER: "skip it, and keep that in a comment so that it is never offered again",
-    EDIT: "edit the key, and see what your wording does",
-    TAKE_REST: "take it and the rest for this note",
-    SKIP_REST: "skip it and the rest for this note",
-    QUIT: "stop, and write what was taken",
+    Action.TAKE: "take it",
+    Action.SKIP: "skip it this time",
+    Action.NEVER: "skip it, and keep that in a comment so that it is never offered again",
+    Action.EDIT: "edit the key, and see what your wording does",
+    Action.TAKE_REST: "take it and the rest for this note",
+    Action.SKIP_REST: "skip it and the rest for this note",
+    Action.QUIT: "stop, and write what was taken",
 }
 
 
@@ -70,8 +76,8 @@ class KeyPrompt:
 
     def ask(self, offer: Offer) -> Choice:
         if self._has_quit:
-            return Choice(QUIT)
-        actions = [action for action in _HELP if offer.is_key or action not in (NEVER, EDIT)]
+            return Choice(Action.QUIT)
+        actions = [action for action in _HELP if offer.is_key or action not in (Action.NEVER, Action.EDIT)]
         if not self._path:
             self._help(list(_HELP))
         self._terminal.show(offer_lines(offer, offer.path != self._path))
@@ -79,19 +85,19 @@ class KeyPrompt:
         place = f"({offer.number}/{offer.total}) " if offer.total else ""
         while True:
             answer = self._read(f"{place}Take it [{','.join(actions)},?]? ")
-            action = QUIT if answer is None else answer[:1].lower()
-            if action == EDIT and offer.is_key:
-                return Choice(EDIT, self._read("Key: ") or "")
+            action = Action.QUIT if answer is None else answer[:1].lower()
+            if action == Action.EDIT and offer.is_key:
+                return Choice(Action.EDIT, self._read("Key: ") or "")
             if action in actions:
-                self._has_quit = action == QUIT
-                return Choice(action)
+                self._has_quit = action == Action.QUIT
+                return Choice(Action(action))
             self._help(actions)
 
-    def _help(self, actions: list[str]) -> None:
+    def _help(self, actions: list[Action]) -> None:
         self._terminal.show([(f"{action} - {_HELP[action]}", "dim")] for action in actions)
 
     def _read(self, prompt: str) -> str | None:
-        """None at the end of the input."""
+        """Return what was typed, or None at the end of the input."""
         stream = self._terminal.stream
         stream.write(prompt)
         stream.flush()
@@ -133,6 +139,7 @@ def encoding_command(arguments: argparse.Namespace, request: LintRequest) -> int
 
 
 def suggest_command(arguments: argparse.Namespace, request: LintRequest) -> int:
+    proposer = _proposer_from(arguments)
     result = lint_paths(request._replace(info=True), track)
     # A baseline holds the very findings that someone means to work off, so it hides none from the suggester.
     everything = request._replace(info=True, use_baseline=False)
@@ -140,7 +147,7 @@ def suggest_command(arguments: argparse.Namespace, request: LintRequest) -> int:
     # The miss log holds real people's questions.
     is_logged = is_shared(arguments.format)
     ask = KeyPrompt().ask if arguments.interactive else None
-    options = SuggestOptions(everything, arguments.allow_trades, not is_logged, True, ask, track)
+    options = SuggestOptions(everything, arguments.allow_trades, not is_logged, ask, track, proposer)
     notices: list[str] = []
     plans = suggest(options, findings, notices)
     result = with_notices(result, notices)
@@ -154,11 +161,28 @@ def suggest_command(arguments: argparse.Namespace, request: LintRequest) -> int:
     return unless_refused(_report(arguments, left, plans, written), refusals)
 
 
+def _proposer_from(arguments: argparse.Namespace) -> Proposer | None:
+    if arguments.proposer is None:
+        return None
+    try:
+        command = split_command(arguments.proposer)
+    except ValueError:
+        raise UsageError("--proposer has a quote that is not closed") from None
+    if not command or not shutil.which(command[0]):
+        raise UsageError(f"--proposer must start with a program to run, and `{''.join(command[:1])}` is none")
+    if not 0 < arguments.proposer_timeout < math.inf or arguments.proposer_jobs < 1:
+        raise UsageError("--proposer-timeout and --proposer-jobs take a number above 0")
+    return Proposer(command, arguments.proposer_timeout, arguments.proposer_jobs)
+
+
 def _with_reasons(result: LintResult, plans: Sequence[Plan]) -> LintResult:
-    """A note that got no keys is told why, where the lint would advise this very command."""
-    unhelped = (one for plan in plans for one in plan.unhelped if one.topic in (THIN, KEYLESS))
-    reasons = {(one.path, one.topic): one.reason for one in unhelped}
-    findings = [one._replace(advice=reasons.get((one.path, one.code), one.advice)) for one in result.findings]
+    """Return the result with why a note got no keys, where the lint would advise this very command."""
+    unhelped = (left for plan in plans for left in plan.unhelped if left.topic in (THIN, KEYLESS))
+    reasons = {(left.path, left.topic): left.reason for left in unhelped}
+    findings = [
+        finding._replace(advice=reasons.get((finding.path, finding.code), finding.advice))
+        for finding in result.findings
+    ]
     return result._replace(findings=findings)
 
 
@@ -181,6 +205,7 @@ def _report(
         terminal.show(taken_lines(plans, written or ()))
     else:
         terminal.show(plan_lines(plans, written, terminal.width, is_brief=arguments.format == "concise"))
+        terminal.show(dropped_lines(plans))
         if written is not None:
             return report_lint(arguments, result)
         terminal.show(unhelped_lines(result, plans))

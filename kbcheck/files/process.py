@@ -47,8 +47,9 @@ def run_child(
     stdin: bytes = b"",
     directory: str | None = None,
     environment: Mapping[str, str] | None = None,
+    stop: threading.Event | None = None,
 ) -> Finished:
-    """Run the program within its bounds. Raises OSError if it cannot be started."""
+    """Run the program within its bounds, or until `stop` is set. Raises OSError if it cannot be started."""
     # Files, not pipes: a server that the program leaves running would hold a pipe open for ever.
     with (
         tempfile.TemporaryFile() as given,
@@ -68,7 +69,7 @@ def run_child(
             start_new_session=True,
         )
         try:
-            overrun = _watch(child, (output, errors), bounds)
+            overrun = _watch(child, (output, errors), bounds, stop)
             seconds = time.perf_counter() - started
         finally:
             if child.returncode is None:
@@ -76,7 +77,9 @@ def run_child(
         return Finished(child.wait(), _read(output, bounds), _read(errors, bounds), seconds, overrun)
 
 
-def _watch(child: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]], bounds: Bounds) -> str | None:
+def _watch(
+    child: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]], bounds: Bounds, stop: threading.Event | None
+) -> str | None:
     deadline = time.perf_counter() + bounds.seconds
     # `wait` with a timeout polls, which would blur the time that an engine is reported to take.
     waiter = threading.Thread(target=child.wait, daemon=True)
@@ -88,6 +91,8 @@ def _watch(child: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]], bounds:
             return f"printed over {bounds.output_bytes >> 20} MiB"
         if has_ended:
             return None
+        if stop and stop.is_set():
+            return "was stopped"
         if time.perf_counter() > deadline:
             return f"gave no answer in {bounds.seconds:g} s (see {bounds.flag})"
 

@@ -2,369 +2,368 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from kbcheck.fix.grammar import ENGLISH, MEASURES, PORTUGUESE, STOCK_WORDS, function_words, language_of, zipf
-from kbcheck.fix.tagger import (
-    NAME,
-    PIECE,
-    STRETCH,
-    TASK,
-    Mention,
-    MentionReader,
-    may_stand_alone,
-    other_forms,
-    singular,
-)
+from kbcheck.fix import language as lang
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.note.header import PURPOSE_LABELS, SEARCH_LABELS, label_of
-from kbcheck.note.markdown import MarkdownSpans
-from kbcheck.note.model import Note
+from kbcheck.note.prose import plain, read_blocks, read_prose
 from kbcheck.note.words import fold, tokens, words
 from kbcheck.progress import Track
 
-TITLE, PURPOSE, HEADING, PROSE = "title", "purpose", "headings", "text"  # where in a note a key was found
-GAP = " ¦ "  # stands where something was taken out, so that no phrase is read across it
+TITLE, PURPOSE, HEADINGS, TEXT = "title", "purpose", "headings", "text"  # where in a note a key was found
 
-_MOST_CHARS = 40_000  # of a longer note, the start says what it is about
-_MOST_LINE_CHARS = 4000
+# A single word answers every question that has it, so it must be uncommon. These are Zipf frequencies.
+COMMON_ZIPF = 4.5
+_RARE_ZIPF = 4.45  # for a word that the note says once
+NEVER_ZIPF = 4.8  # for a word of some title, which draws those questions already
+EVERYDAY_ZIPF = 4.3  # A commoner word goes only to the notes that use it most.
+MOST_NOTES_FOR_A_WORD = 4
 
-_HEADING = re.compile(r" {0,3}#{1,6}[ \t]+")
-_ITEM = re.compile(r"[ \t>]*(?:[-*+]|[0-9]{1,3}[.)])[ \t]+(?:\[[ xX]\] )?")
-_MARKUP_SIGN = re.compile(r"[`\[<{*_|&]|://")
-_NOT_PROSE = re.compile(
-    r"`[^`]{0,300}`|!?\[\[[^\]]{0,300}\]\]|\{\{.{0,300}?\}\}|\{[#:.][^}]{0,200}\}"
-    r"|<[/a-zA-Z][^>]{0,500}>|\b[a-z]{2,8}://\S+|\[![A-Za-z]{1,20}\]|&[a-z]{2,8};|\|"
-)
-# A picture's caption, and the label of a button to press.
-_NOT_SAID = re.compile(
-    r"!\[[^\]]{0,300}\]\([^)]{0,500}\)|(?i:\b(?:select|click|choose|tap)(?: on)?(?: the)?) \*\*[^*]{1,60}\*\*"
-)
-_LINK = re.compile(r"\[([^\[\]]{0,300})\](?:\([^)]{0,500}\)|\[[^\]]{0,100}\])")
-_EMPHASIS = re.compile(r"\*{1,3}|(?<!\w)_{1,3}|_{1,3}(?!\w)")
-_NUMBERING = re.compile(
-    r"(?i)^(?:(?:step|part|passo|parte|option|example) \w{1,5} ?[:.-]|[0-9.]{1,6}[.):])\s+"
-)
-_SENTENCE_END = re.compile(r"(?<=[.!?。])\s+")
+_BREAK = re.compile(r"[^\w\s'’-]+|\s-+\s")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_PAST = re.compile(r"[^e]ed$")  # `access enabled` is half of a clause
+_LONGEST_WORD = 24
+_BEFORE_NAMES = lang.DETERMINERS | lang.PREPOSITIONS
+_OF = ("of", "de", "do", "da", "dos", "das")
+_AROUND_ITEMS = ("", "and", "or", "e", "ou")
+_BEFORE_VERBS = ("", "to", "can", "cannot", "may", "must", "you")
 
 
-class Prose(NamedTuple):
-    headings: list[str]
-    sentences: list[str]
+class Mention(NamedTuple):
+    term: str  # as the index holds it
+    text: str  # as a person would type it
+    is_named: bool = False  # it stands where the name of a thing or a task does
+    is_marked: bool = False  # capitals or a heading mark it as a unit
 
 
-def read_prose(lines: list[str], note: Note) -> Prose:
-    headings: list[str] = []
-    sentences: list[str] = []
-    for is_heading, text in _blocks(lines, note):
-        if is_heading:
-            # Code in a heading is usually the very thing that people search for.
-            headings.append(_NUMBERING.sub("", plain(text.replace("`", "").rstrip("# "))))
+@lru_cache(1 << 15)
+def _term_of(word: str, language: str, stopwords: frozenset[str]) -> str:
+    """Return what the index keeps of a word that can be part of a key, or an empty string."""
+    kept, folded = words(word, stopwords), fold(word)
+    if not kept or "-".join(kept) != folded or word[0].isdigit() or len(word) > _LONGEST_WORD:
+        return ""
+    is_empty = folded in lang.empty_words(language) or lang.is_verb_or_adverb(folded, language)
+    return "" if is_empty else " ".join(kept)
+
+
+def mentions_in(
+    text: str, language: str, stopwords: frozenset[str], is_heading: bool = False
+) -> Iterator[Mention]:
+    """Yield the words and short phrases of a sentence. Punctuation and small words bound a phrase."""
+    for clause in _BREAK.split(text):
+        written = [
+            "",
+            *(word.removesuffix("'s").strip("-'") for word in clause.replace("’", "'").split()),
+            "",
+        ]
+        terms = [_term_of(word, language, stopwords) for word in written]
+        previous = None
+        for small, next_small in pairwise(at for at, term in enumerate(terms) if not term):
+            if next_small > small + 1:
+                run = _Run(written, terms, small + 1, next_small, language == lang.ENGLISH, is_heading)
+                yield from run.mentions()
+                if previous and (joined := previous.joined_to(run, stopwords)):
+                    yield joined
+                previous = run
+
+
+class _Run(NamedTuple):
+    """Neighbouring content words of a clause, such as `build cache` in `clear the build cache first`."""
+
+    written: list[str]  # the clause, with an empty word at each end
+    terms: list[str]
+    start: int
+    end: int
+    ends_with_noun: bool  # as names do in English; in most other languages the noun comes first
+    is_heading: bool
+
+    def mentions(self) -> Iterator[Mention]:
+        written, terms, start, end = self[:4]
+        before, after = fold(written[start - 1]), fold(written[end])
+        is_item = end - start <= 2 and before in _AROUND_ITEMS and after in _AROUND_ITEMS
+        takes_object = self.ends_with_noun and after in lang.DETERMINERS
+        is_name = (before in _BEFORE_NAMES or is_item or self.is_heading) and not takes_object
+        capitals = {at for at in range(start, end) if written[at][0].isupper() and not self.is_heading}
+        for first in range(start, end):
+            for stop in range(first + 1, min(first + 3, end) + 1):
+                if self.ends_with_noun and stop - first > 1 and _PAST.search(terms[stop - 1]):
+                    continue
+                has_noun = stop == end if self.ends_with_noun else first == start
+                # Any word has a capital where it opens a sentence.
+                is_proper = (
+                    stop > 2
+                    and capitals.issuperset(range(first, stop))
+                    and capitals.isdisjoint((first - 1, stop))
+                )
+                if stop - first < 3 or is_proper or (end - start == 3 and is_name):
+                    is_named = (is_name and has_noun) or is_proper
+                    is_marked = (is_proper and stop - first > 1) or (self.is_heading and is_named)
+                    yield Mention(
+                        " ".join(terms[first:stop]), " ".join(written[first:stop]), is_named, is_marked
+                    )
+
+    def joined_to(self, following: _Run, stopwords: frozenset[str]) -> Mention | None:
+        """Return the phrase across the small words to the next run: `proof of purchase`, `claim a refund`."""
+        between = [fold(word) for word in self.written[self.end : following.start]]
+        is_cut = following.end - following.start > 1 if self.ends_with_noun else self.end - self.start > 1
+        if is_cut or len(between) > 2 or not _BEFORE_NAMES.issuperset(between):
+            return None
+        before = fold(self.written[self.start - 1])
+        if between[0] in _OF:
+            is_named = before in _BEFORE_NAMES or before in _AROUND_ITEMS
+        elif between[0] in lang.PREPOSITIONS:
+            is_named = before in _BEFORE_NAMES and self.end - self.start == 1
         else:
-            # A link's text names what another page is about.
-            own = plain(_LINK.sub(GAP, _NOT_SAID.sub(GAP, text)) if "[" in text else text)
-            sentences += [one for one in _SENTENCE_END.split(own) if one.strip(f"{GAP}.,")]
-    return Prose(headings, list(dict.fromkeys(sentences)))
+            is_named = self.ends_with_noun and self.end - self.start == 1 and before in _BEFORE_VERBS
+        # People ask for `cover rent` where a note says `cover your rent`.
+        span = self.written[self.end - 1 : following.start + 1]
+        text = " ".join(word for word in span if fold(word) not in lang.DETERMINERS - lang.ARTICLES)
+        return Mention(" ".join(words(text, stopwords)), text, is_named, is_named and self.is_heading)
 
 
-def plain(text: str) -> str:
-    if _MARKUP_SIGN.search(text):
-        text = _LINK.sub(rf"{GAP}\1{GAP}", _NOT_SAID.sub(GAP, text))
-        text = _EMPHASIS.sub(GAP, _NOT_PROSE.sub(GAP, text))
-    return " ".join(text.split())
-
-
-def _blocks(lines: list[str], note: Note) -> Iterator[tuple[bool, str]]:
-    """Each heading but the title, and each paragraph, list item and table row."""
-    markup = MarkdownSpans(lines, note.front_matter_end)
-    skipped = {note.title_line, *(key.line for key in note.keys), *(issue.line for issue in note.unread)}
-    paragraph: list[str] = []
-    room = _MOST_CHARS
-    for number, line in enumerate(
-        markup.uncommented_lines[note.front_matter_end :], note.front_matter_end + 1
-    ):
-        is_label = ":" in line and label_of(line) in SEARCH_LABELS + PURPOSE_LABELS
-        if number in skipped or is_label or markup.is_code(number - 1) or len(line) > _MOST_LINE_CHARS:
-            line = ""
-        start = _HEADING.match(line) or _ITEM.match(line)
-        text = line[start.end() if start else 0 :].strip(" \t>")
-        if paragraph and (start or not text or text[0] == "|"):
-            yield False, " ".join(paragraph)
-            paragraph = []
-        if start and start.re is _HEADING:
-            yield True, text
-        elif text:
-            paragraph.append(text)
-        room -= len(text)
-        if room < 0:
-            break
-    if paragraph:
-        yield False, " ".join(paragraph)
-
-
-# The fleet's usage is taken from a bounded sample, so that one note is quick and 2,000 fit in memory.
-_FEWEST_SAMPLED, _MOST_SAMPLED = 80, 1200
-_SAMPLED_WORDS_PER_NOTE, _MOST_SAMPLED_WORDS = 60_000, 400_000
-_WEIGHTS = {TITLE: 2.0, PURPOSE: 2.0, HEADING: 1.5}
-_OPENING = 3  # a note's first sentences say what it is about, and count up to twice
-_ONE_USE = 2.0  # the most that one passage weighs; two weigh more
-_WORDS_FOR_LANGUAGE = 150
-_LEAST_LANGUAGE_SHARE = 0.1
-
-_T = TypeVar("_T")
-
-
-class WeightedPassage(NamedTuple):
-    """The title, the purpose, a heading or a sentence."""
+@dataclass(slots=True)
+class Use:
+    """A term's mentions in one note."""
 
     text: str
-    origin: str
-    weight: float
-    words: tuple[str, ...]
+    origin: str  # of the first
+    weight: float = 0.0
+    passages: int = 0
+    is_named: bool = False
+    is_marked: bool = False
+
+    @property
+    def is_dwelt_on(self) -> bool:
+        return self.origin != TEXT or self.passages > 1
 
 
 class NoteUsage(NamedTuple):
-    passages: list[WeightedPassage]
     language: str | None
-    uses: Counter[str]  # of each word and pair, weighted by its passages
+    terms: dict[str, Use]
 
 
-class Corpus:
-    def __init__(self, fleet: Fleet, wanted: Collection[str], track: Track) -> None:
-        """`wanted` are the notes that will be given keys. The more there are, the larger the sample."""
-        self._fleet = fleet
-        self._readers: dict[str, MentionReader] = {}
-        self.usage = lru_cache(maxsize=_FEWEST_SAMPLED)(self._usage)
-        self._uses: Counter[str] = Counter()
-        self._users: Counter[str] = Counter()
-        self._sampled: dict[str, int] = {}  # how many of each note's passages were counted
-        sample = spread(sorted(fleet.paths), min(max(4 * len(wanted), _FEWEST_SAMPLED), _MOST_SAMPLED))
-        room = min(_SAMPLED_WORDS_PER_NOTE * max(len(wanted), 1), _MOST_SAMPLED_WORDS) // max(len(sample), 1)
-        votes: Counter[str | None] = Counter()
-        for note_id in track(sample, "Reading the notes"):
-            usage = self.usage(note_id)
-            self._sampled[note_id] = _fitting(usage.passages, room)
-            uses = self._sampled_uses(note_id)
-            self._uses.update(uses)
-            self._users.update(word for word in uses if " " not in word)
-            votes[usage.language] += 1
-        # Most pairs are said once in the whole fleet, and that says nothing of any other note.
-        self._uses = Counter({term: n for term, n in self._uses.items() if n > _ONE_USE or " " not in term})
-        del votes[None]
-        found = [
-            code for code, count in votes.most_common() if count >= _LEAST_LANGUAGE_SHARE * votes.total()
-        ]
-        self.languages: Sequence[str] = list(filter(None, found)) or [ENGLISH, PORTUGUESE]
-        self.title_words = {word for note_id in sample for word in fleet.note(note_id).title_words}
-        self._scale = len(fleet.paths) / max(len(sample), 1)
-        self._own_part = lru_cache(maxsize=8)(self._sampled_uses)
-
-    def language(self, note_id: str) -> str:
-        return self.usage(note_id).language or self.languages[0]
-
-    def reader(self, language: str) -> MentionReader:
-        if language not in self._readers:
-            self._readers[language] = MentionReader(self._fleet.stopwords, language)
-        return self._readers[language]
-
-    def zipf(self, word: str, note_id: str | None = None) -> float:
-        """Where it is commonest: in the fleet's languages, the note's, or English, which all borrow from."""
-        return zipf(word, (ENGLISH, *self.languages, *([self.language(note_id)] if note_id else ())))
-
-    def function_words(self, note_id: str) -> frozenset[str]:
-        return function_words(self.language(note_id))
-
-    def uses_elsewhere(self, term: str, note_id: str) -> float:
-        """Of a longer phrase, those of its rarest pair."""
-        own = self._own_part(note_id)
-        return self._scale * max(min(self._uses[part] - own[part] for part in _parts(term)), 0.0)
-
-    def own_uses(self, term: str, note_id: str) -> float:
-        uses = self.usage(note_id).uses
-        return min(uses[part] for part in _parts(term))
-
-    def share(self, term: str, note_id: str) -> float:
-        """The note's part of all the uses of a term; 1 if no note has it."""
-        own, others = self.own_uses(term, note_id), self.uses_elsewhere(term, note_id)
-        return own / (own + others) if others > 1e-6 else 1.0
-
-    def notes_using(self, word: str) -> int:
-        return round(self._users[word] * self._scale)
-
-    def _sampled_uses(self, note_id: str) -> Counter[str]:
-        usage, count = self.usage(note_id), self._sampled.get(note_id, 0)
-        return usage.uses if count == len(usage.passages) else _count(usage.passages[:count])
-
-    def _usage(self, note_id: str) -> NoteUsage:
-        fleet = self._fleet
-        note = fleet.note(note_id)
-        prose = read_prose(fleet.lines(fleet.paths[note_id]), note)
-        titled = [(plain(note.title), TITLE), (plain(note.purpose), PURPOSE)]
-        titled += [(heading, HEADING) for heading in dict.fromkeys(prose.headings)]
-        weighed = [(text, origin, _WEIGHTS[origin]) for text, origin in titled if text]
-        weighed += [(text, PROSE, 1 + _OPENING / (_OPENING + at)) for at, text in enumerate(prose.sentences)]
-        passages = [WeightedPassage(*one, words(one[0], fleet.stopwords)) for one in weighed]
-        opening = tokens(" ".join([*prose.sentences[:30], *prose.headings]).replace(GAP, " "))
-        return NoteUsage(passages, language_of(set(opening[:_WORDS_FOR_LANGUAGE])), _count(passages))
+def _read_usage(fleet: Fleet, note_id: str, usual_language: str) -> NoteUsage:
+    note = fleet.note(note_id)
+    prose = read_prose(fleet.lines(fleet.paths[note_id]), note)
+    passages = [(plain(note.title), TITLE, 2.0), (plain(note.purpose), PURPOSE, 2.0)]
+    passages += [(heading, HEADINGS, 1.5) for heading in dict.fromkeys(prose.headings)]
+    # The first sentences say what a note is about, and count up to twice.
+    passages += [(sentence, TEXT, 1 + 3 / (3 + at)) for at, sentence in enumerate(prose.sentences)]
+    detected = lang.language_of(set(tokens(" ".join(prose.sentences[:30] + prose.headings))[:150]))
+    language = detected or usual_language
+    is_english = language == lang.ENGLISH
+    uses: dict[str, Use] = {}
+    for passage, origin, weight in passages:
+        is_heading = origin in (TITLE, HEADINGS)
+        readings = [passage, *_split_identifiers(passage, language)] if is_heading else [passage]
+        counted = set()
+        for term, text, is_named, is_marked in mentions_in(
+            ". ".join(readings), language, fleet.stopwords, is_heading
+        ):
+            # A phrase matches inside a longer word, so `load balancer` answers `load balancers` as well.
+            is_plural = text[-1] == "s" and 0 < term.count(" ") == text.count(" ") and is_english
+            if is_plural and lang.other_number(last := term.rpartition(" ")[2], language) == last[:-1]:
+                term, text = term[:-1], text[:-1]
+            use = uses.get(term) or uses.setdefault(term, Use(text.lower(), origin))
+            use.is_named |= is_named
+            use.is_marked |= is_marked
+            if term not in counted:
+                counted.add(term)
+                use.weight += weight
+                use.passages += 1
+    return NoteUsage(detected, uses)
 
 
-def spread(items: Sequence[_T], most: int) -> list[_T]:
-    """At most that many, evenly spaced."""
-    count = min(most, len(items))
-    return [items[at * len(items) // count] for at in range(count)]
-
-
-def _count(passages: Sequence[WeightedPassage]) -> Counter[str]:
-    uses: dict[str, float] = {}
-    for passage in passages:
-        for term in {*passage.words, *map(" ".join, pairwise(passage.words))}:
-            uses[term] = uses.get(term, 0.0) + passage.weight
-    return Counter(uses)
-
-
-def _fitting(passages: Sequence[WeightedPassage], room: int) -> int:
-    for count, passage in enumerate(passages):
-        if room <= 0:
-            return count
-        room -= len(passage.words)
-    return len(passages)
-
-
-def _parts(term: str) -> list[str]:
-    return [term] if term.count(" ") < 2 else [*map(" ".join, pairwise(term.split()))]
-
-
-# A term is worth more the more the note uses it, and less the more other notes do. The weights were chosen
-# on `sharc-rules`, `aws-docs` and `banking77`.
-# Zipf values. A word that is said once must be rare. One over `COMMON_ZIPF` must be in some note's title,
-# where it scores already. An everyday word is never a key.
-_RARE_ZIPF, COMMON_ZIPF, _EVERYDAY_ZIPF = 4.2, 4.45, 4.8
-_OFF_TOPIC_COST = 0.7  # of a word at `COMMON_ZIPF`; it falls with the word's frequency
-
-_PHRASE_APPEAL = {NAME: 0.8, TASK: 0.7, PIECE: 0.5, STRETCH: 0.25}
-_FEWEST_FOR_A_STRETCH = 3  # passages
-_LOOSE_WORD = 0.4  # one that is never seen to name a thing or a task
-_THIRD_WORD = 0.35
-_FORM_APPEAL = 0.3
-_RIVALRY = 0.35  # the power of the note's share of all uses
-_LEAST_PHRASE_SHARE = 0.05  # of all its uses; a phrase that most notes have comes from a template
-
-OTHER_FORM = "another form of a word in the note"  # as an origin
+def _split_identifiers(heading: str, language: str) -> Iterator[str]:
+    """Yield `Freezer Door Ajar` for `FreezerDoorAjar`. A known name such as `GitHub` stays whole."""
+    for identifier in re.findall(r"\w*(?:[a-z][A-Z][a-z]|[^\W_]_[^\W_])\w*", heading):
+        parts = _HUMP.sub(" ", identifier).replace("_", " ").split()
+        is_product = len(parts) == 2 and "_" not in identifier and identifier != heading
+        if not is_product and not lang.zipf(identifier, (lang.ENGLISH, language)):
+            yield " ".join(parts)
 
 
 class Candidate(NamedTuple):
     term: str
     text: str
     origin: str
-    is_dwelt_on: bool  # it is in the title, a heading or the purpose, or in several sentences
+    is_main: bool  # the note dwells on it, and uses it as a name
     value: float
-    is_whole: bool = True  # it names a thing or a task, and is no piece of something longer
 
 
-class _Seen:
-    """A term's mentions in one note."""
+class _FleetUse(NamedTuple):
+    """A term's mentions in the sampled notes."""
 
-    def __init__(self, mention: Mention, origin: str) -> None:
-        self.best = mention  # the one that reads best
-        self.origin = origin  # of the first
-        self.weight = 0.0
-        self.passages = 0
-
-    @property
-    def is_dwelt_on(self) -> bool:
-        return self.origin != PROSE or self.passages > 1
+    notes: int
+    weight: float
+    leading_weight: float  # what it takes to be among the notes that use it most
+    is_named: bool
+    is_in_a_title: bool
+    is_template: bool  # most notes have it in a heading
 
 
-def candidates_of(corpus: Corpus, note_id: str) -> list[Candidate]:
-    """The best first."""
-    found: dict[str, Candidate] = {}
-    for term, seen in _seen_in(corpus, note_id).items():
-        if appeal := _phrase_appeal(seen) if " " in term else _word_appeal(corpus, note_id, seen):
-            uses = max(corpus.own_uses(term, note_id), seen.weight) if term.count(" ") < 2 else seen.weight
-            share = uses / (uses + corpus.uses_elsewhere(seen.best.term, note_id))
-            if " " in term and share < _LEAST_PHRASE_SHARE:
+# The fleet's usage is taken from a bounded sample, so that one note is quick and thousands fit in memory.
+_FEWEST_SAMPLED, _MOST_SAMPLED = 80, 320
+_LEAST_LANGUAGE_SHARE = 0.1
+_LEAST_PHRASE_SHARE = 0.02  # of all its uses; a phrase that most notes have comes from a template
+_RIVALRY = 0.35  # the power of the note's share of all uses
+_FORM_APPEAL = 0.12
+_UNNAMED_APPEAL = 0.25  # of a word that is never seen where a name stands
+_SHORT_LINE = 28  # Only a note with fewer sure keys than this gets those that may be verbs or fragments.
+_OTHER_FORM = "another form of a word in the note"
+
+
+class Corpus:
+    """How the fleet's notes use each word and phrase."""
+
+    def __init__(self, fleet: Fleet, notes_wanted: int, track: Track) -> None:
+        self._fleet = fleet
+        note_ids = sorted(fleet.paths)
+        size = min(max(4 * notes_wanted, _FEWEST_SAMPLED), _MOST_SAMPLED, len(note_ids))
+        sample = [note_ids[at * len(note_ids) // size] for at in range(size)]
+        self._sampled = {
+            note_id: _read_usage(fleet, note_id, lang.ENGLISH)
+            for note_id in track(sample, "Reading the notes")
+        }
+        self._scale = len(note_ids) / max(size, 1)
+        votes = Counter(usage.language for usage in self._sampled.values() if usage.language)
+        spoken = [
+            code for code, count in votes.most_common() if count >= _LEAST_LANGUAGE_SHARE * votes.total()
+        ]
+        self.languages: Sequence[str] = spoken or [lang.ENGLISH, lang.PORTUGUESE]
+        self._uses: dict[str, list[Use]] = {}
+        for usage in self._sampled.values():
+            for term, use in usage.terms.items():
+                self._uses.setdefault(term, []).append(use)
+        self._read = lru_cache(8)(lambda note_id: _read_usage(fleet, note_id, self.languages[0]))
+        self._in_fleet = lru_cache(1 << 14)(self._summary)
+        self._stems = cache(self._read_stems)
+
+    def usage(self, note_id: str) -> NoteUsage:
+        return self._sampled.get(note_id) or self._read(note_id)
+
+    def zipf(self, word: str) -> float:
+        """Return how common it is in the fleet's languages or in English, which all of them borrow from."""
+        return lang.zipf(word, (lang.ENGLISH, *self.languages))
+
+    def uses(self, term: str, note_id: str) -> float:
+        use = self.usage(note_id).terms.get(term)
+        return use.weight if use else 0.0
+
+    def uses_elsewhere(self, term: str, note_id: str) -> float:
+        own = self.uses(term, note_id) if note_id in self._sampled else 0.0
+        return self._scale * max(self._in_fleet(term).weight - own, 0.0)
+
+    def share(self, term: str, note_id: str) -> float:
+        """Return the note's part of all the uses of a term, or 1 if no note has it."""
+        own, others = self.uses(term, note_id), self.uses_elsewhere(term, note_id)
+        return own / (own + others) if others else 1.0
+
+    def notes_using(self, term: str) -> int:
+        return round(self._scale * len(self._uses.get(term, ())))
+
+    def notes_about(self, term: str) -> list[str]:
+        """Return the sampled notes that dwell on the term, or alone use it."""
+        uses = ((note_id, usage.terms.get(term)) for note_id, usage in self._sampled.items())
+        return [note_id for note_id, use in uses if use and (use.is_dwelt_on or len(self._uses[term]) == 1)]
+
+    def has_words(self, note_id: str, text: str) -> bool:
+        """Return whether the note has each of the words in some form, in code and links too."""
+        return self._stems(note_id).issuperset(map(lang.stem, words(text, self._fleet.stopwords)))
+
+    def telling_parts(self, text: str, note_id: str | None = None, with_pairs: bool = False) -> list[Mention]:
+        """Return the words of the text that are rare enough to be keys, and its pairs if asked."""
+        language = (note_id and self.usage(note_id).language) or self.languages[0]
+        parts = {}
+        for part in sorted(
+            mentions_in(text, language, self._fleet.stopwords), key=lambda part: part.is_named
+        ):
+            size = len(part.term.split())
+            is_telling = self.zipf(part.term) <= COMMON_ZIPF if size == 1 else with_pairs and size == 2
+            if is_telling and not lang.STOCK_WORDS.issuperset(part.term.split()):
+                parts[part.term] = part._replace(text=part.text.lower())
+        return list(parts.values())
+
+    def candidates(self, note_id: str) -> list[Candidate]:
+        """Return the note's possible keys, the best first."""
+        usage = self.usage(note_id)
+        language = usage.language or self.languages[0]
+        sure: dict[str, Candidate] = {}
+        doubtful: dict[str, Candidate] = {}
+        for term, use in usage.terms.items():
+            parts, in_fleet = term.split(), self._in_fleet(term)
+            if lang.STOCK_WORDS.issuperset(parts) or len(set(parts)) < len(parts):
                 continue
-            value = appeal * uses * share**_RIVALRY
-            found[term] = Candidate(
-                *_spelling(seen.best, term), seen.origin, seen.is_dwelt_on, value, seen.best.kind >= TASK
-            )
-    for form in list(_forms(corpus, note_id, found.values())):
-        found.setdefault(form.term, form)
-    return sorted(found.values(), key=lambda one: (-one.value, one.term))
+            if in_fleet.is_template or any(self._in_fleet(part).is_template for part in parts):
+                continue
+            is_named, share = use.is_named or in_fleet.is_named, self.share(term, note_id)
+            if len(parts) == 1:
+                appeal = _word_appeal(use, in_fleet, lang.zipf(term, (lang.ENGLISH, language)))
+            elif share >= _LEAST_PHRASE_SHARE and (is_named or use.text.count(" ") < len(parts)):
+                is_on_topic = any(usage.terms[part].is_dwelt_on for part in parts if part in usage.terms)
+                appeal = _phrase_appeal(use, parts, is_on_topic or in_fleet.notes > 1)
+            else:
+                continue
+            value = appeal * use.weight * share**_RIVALRY
+            if value and (is_named or use.is_dwelt_on):
+                value *= 1.0 if is_named or use.origin == TITLE else _UNNAMED_APPEAL / len(parts)
+                sure[term] = Candidate(term, use.text, use.origin, use.is_dwelt_on and is_named, value)
+            elif value:
+                doubtful[term] = Candidate(term, use.text, use.origin, False, value)
+        for word in [word for word in sure.values() if " " not in word.term and word.is_main]:
+            # The search does not stem, so the key `refund` misses a question about `refunds`.
+            form = lang.other_number(word.text, language)
+            if form and fold(form) not in sure and self.zipf(form) <= COMMON_ZIPF:
+                doubtful.pop(fold(form), None)
+                sure[fold(form)] = Candidate(fold(form), form, _OTHER_FORM, True, _FORM_APPEAL * word.value)
+        return _best_first(sure.values()) + _best_first(doubtful.values())[: max(_SHORT_LINE - len(sure), 0)]
+
+    def _summary(self, term: str) -> _FleetUse:
+        uses = self._uses.get(term, ())
+        weights = sorted(use.weight for use in uses)
+        return _FleetUse(
+            notes=len(uses),
+            weight=sum(weights),
+            leading_weight=min(weights[-MOST_NOTES_FOR_A_WORD:], default=0.0),
+            is_named=sum(use.is_named for use in uses) > len(uses) / 3,
+            is_in_a_title=any(use.origin == TITLE for use in uses),
+            is_template=sum(use.origin in (HEADINGS, PURPOSE) for use in uses)
+            > max(len(self._sampled) / 2, 2),
+        )
+
+    def _read_stems(self, note_id: str) -> frozenset[str]:
+        note = self._fleet.note(note_id)
+        blocks = read_blocks(self._fleet.lines(self._fleet.paths[note_id]), note)
+        text = " ".join([note.title, note.purpose, *(block.text for block in blocks)])
+        return frozenset(map(lang.stem, {*tokens(text), *tokens(_HUMP.sub(" ", text))}))
 
 
-def is_everyday(key: str) -> bool:
-    return zipf(key, (ENGLISH, PORTUGUESE)) >= _EVERYDAY_ZIPF
+def _best_first(candidates: Iterable[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda candidate: (-candidate.value, candidate.term))
 
 
-def _seen_in(corpus: Corpus, note_id: str) -> dict[str, _Seen]:
-    language = corpus.language(note_id)
-    reader = corpus.reader(language)
-    seen: dict[str, _Seen] = {}
-    for passage in corpus.usage(note_id).passages:
-        here = set()
-        for mention in reader.mentions(passage.text):
-            term = _matching_plural_too(mention.term) if language == ENGLISH else mention.term
-            one = seen.get(term) or seen.setdefault(term, _Seen(mention, passage.origin))
-            if (mention.kind, -len(mention.term)) > (one.best.kind, -len(one.best.term)):
-                one.best = mention
-            here.add(one)
-        for one in here:
-            one.weight += passage.weight
-            one.passages += 1
-    return seen
-
-
-def _matching_plural_too(term: str) -> str:
-    """A phrase matches inside a longer word, so `load balancer` answers `load balancers` as well."""
-    return one if " " in term and term.startswith(one := singular(term)) else term
-
-
-def _spelling(best: Mention, term: str) -> tuple[str, str]:
-    """The term and its text, in the singular unless that reads badly, as `days of event` does."""
-    is_linked = best.text.count(" ") > best.term.count(" ")
-    if best.term != term and not is_linked and best.text.endswith("s"):
-        return term, best.text[: len(term) - len(best.term)]
-    return best.term, best.text
-
-
-def _word_appeal(corpus: Corpus, note_id: str, seen: _Seen) -> float:
-    """A word answers every off-topic question that has it, so it must be one that those seldom have."""
-    word = seen.best
-    commonness = corpus.zipf(word.text, note_id)
-    if word.term in STOCK_WORDS:
+def _word_appeal(use: Use, in_fleet: _FleetUse, zipf: float) -> float:
+    limit = COMMON_ZIPF if use.is_dwelt_on else _RARE_ZIPF
+    if zipf > (NEVER_ZIPF if in_fleet.is_in_a_title or use.origin == TITLE else limit):
         return 0.0
-    if word.kind == PIECE and not may_stand_alone(word.text, corpus.language(note_id)):
+    if zipf >= EVERYDAY_ZIPF and use.weight < in_fleet.leading_weight:
         return 0.0
-    if seen.origin == TITLE or word.term in corpus.title_words:
-        return float(commonness < _EVERYDAY_ZIPF)
-    if commonness > (COMMON_ZIPF if seen.is_dwelt_on else _RARE_ZIPF):
-        return 0.0
-    cost = _OFF_TOPIC_COST * math.pow(10, commonness - COMMON_ZIPF)
-    return (_LOOSE_WORD if word.kind == PIECE else 1.0) / (1 + cost)
+    if use.origin == TITLE:
+        return 0.5  # It scores for the note already.
+    return 1.0 if use.is_dwelt_on else 0.2
 
 
-def _phrase_appeal(seen: _Seen) -> float:
-    parts, kind = seen.best.term.split(), seen.best.kind
-    if STOCK_WORDS.issuperset(parts) or parts[-1] in MEASURES or len(set(parts)) < len(parts):
-        return 0.0
-    if kind == STRETCH and seen.passages < _FEWEST_FOR_A_STRETCH:
-        return 0.0
-    return _PHRASE_APPEAL[kind] * (_THIRD_WORD if len(parts) > 2 else 1.0)
-
-
-def _forms(corpus: Corpus, note_id: str, found: Iterable[Candidate]) -> Iterator[Candidate]:
-    """`kb` does not stem, so the key `refund` misses a question about `refunds`."""
-    for one in found:
-        if one.is_dwelt_on and " " not in one.term:
-            for form in other_forms(one.text, corpus.language(note_id)):
-                if corpus.zipf(form, note_id) <= COMMON_ZIPF and fold(form) not in STOCK_WORDS:
-                    yield Candidate(
-                        fold(form), form, OTHER_FORM, True, one.value * _FORM_APPEAL, one.is_whole
-                    )
+def _phrase_appeal(use: Use, parts: Sequence[str], is_supported: bool) -> float:
+    """A phrase that is said once is supported if other notes have it, or the note dwells on a word of it."""
+    if use.is_marked:
+        appeal = 1.0
+    else:
+        appeal = 0.8 if use.is_dwelt_on else 0.5 if is_supported else 0.25
+        appeal *= 1.0 if lang.STOCK_WORDS.isdisjoint(parts) else 0.5
+    return appeal if len(parts) == 2 else appeal / 4

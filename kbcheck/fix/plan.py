@@ -1,129 +1,100 @@
-"""Every suggestion for one fleet."""
+"""Every suggestion for one fleet: propose moves, try each, check the whole, and drop what is to blame."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
-from typing import NamedTuple
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 
-from kbcheck.ask.grading import Grading
+from kbcheck.ask.grading import Grading, grade
 from kbcheck.errors import KbcheckError
-from kbcheck.fix.apply import Renderer
-from kbcheck.fix.choose import (
-    Bundle,
-    BundleEffects,
-    Faults,
-    Gate,
-    KeyReview,
-    Prepared,
-    SearchLoop,
-    Verifier,
-    bundles_of,
-    every_rule,
-    step_of,
-    view_of,
-)
-from kbcheck.fix.edit import Splice, file_changes
-from kbcheck.fix.proposals import ProposalContext, editable_notes, narrower_phrases
-from kbcheck.fix.questions import moves_towards, unhelped
-from kbcheck.fix.repair import AliasRemoval, GateRepair, without_lines
+from kbcheck.fix.apply import Bundle, Renderer, bundles_of, suggestions_of
+from kbcheck.fix.edit import file_changes
+from kbcheck.fix.effects import ImpactMeter, new_findings, usable_gold, view_of
+from kbcheck.fix.proposals import add_proposed, ask_proposer
+from kbcheck.fix.questions import answer_gold, answer_misses, unhelped
+from kbcheck.fix.repair import GateRepair
 from kbcheck.fix.result import (
     GATE,
     KEYLESS,
-    TAKE,
-    TAKE_REST,
+    MORE_KEYS,
     THIN,
     EditImpact,
+    KeptBack,
     Move,
     Offer,
     Plan,
     Step,
-    Suggestion,
     SuggestOptions,
-    refusals_in,
+    by_note,
+    takes_suggestions,
 )
-from kbcheck.fix.safe import UNREAD, mend_notes
-from kbcheck.fix.trials import ImpactMeter, MoveTrials, Wordings, index_with, usable_gold
+from kbcheck.fix.review import KeyReview
+from kbcheck.fix.rewrites import mend_keys, remove_strays, shorten_phrases
+from kbcheck.fix.run import fleets_in_scope
+from kbcheck.fix.safe import UNREAD, Mended, mend_notes
+from kbcheck.fix.suggester import Suggester, editable_notes
+from kbcheck.fix.trials import Trials, WorkingKeys, index_with, moved_notes
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import find_gold_paths, read_gold
-from kbcheck.gating.result import Loss, NoteLoss
+from kbcheck.gating.blame import blame
 from kbcheck.gating.run import OpenGate, gate_from, gate_from_head
 from kbcheck.linting.linter import lint_files
-from kbcheck.linting.rule import NOTE, Edit, LintContext, LintFinding
+from kbcheck.linting.rule import NOTE, LintContext, LintFinding
 from kbcheck.linting.selection import Selection
-from kbcheck.linting.targets import LintRequest
-from kbcheck.note.model import Note
+from kbcheck.note.words import tokens, words
 from kbcheck.search.build import changed_notes
 
-
-class SuggestionBuilder:
-    def __init__(
-        self,
-        fleet: Fleet,
-        findings: Sequence[LintFinding],
-        prepared: Mapping[str, Prepared],
-        renderer: Renderer,
-        moves: Sequence[Move],
-    ) -> None:
-        """`fleet` has the files as they are, and `renderer` has them prepared."""
-        self._fleet = fleet
-        self._prepared = prepared
-        self._originals = Renderer(fleet)
-        self._rendered = renderer.files(moves)[0]
-        self._findings: dict[str | None, list[LintFinding]] = {}
-        for finding in findings:
-            self._findings.setdefault(finding.note_id, []).append(finding)
-        self.files = {path: one.data for path, one in prepared.items()}
-        self.files.update((path, one.data) for path, one in self._rendered.items())
-
-    def suggestion(self, bundle: Bundle, effect: EditImpact, needs_others: bool) -> Suggestion:
-        fleet = self._fleet
-        prepared = [self._prepared[path] for path in bundle.whole_files if path in self._prepared]
-        steps = [*(step for one in prepared for step in one.steps), *map(step_of, bundle.moves)]
-        note_ids = [*(move.note_id for move in bundle.moves), *map(fleet.id_at, bundle.whole_files)]
-        note_id = next((one for one in note_ids if one in fleet.paths), None)
-        mended = [one for one in self._findings.get(note_id, ()) if note_id and _mends(bundle, one)]
-        questions = [question for move in bundle.moves if not move.old for question in move.questions]
-        edits, distinct = tuple(self._edits(bundle)), list(dict.fromkeys(questions))
-        return Suggestion(bundle.topic, note_id, steps, edits, mended, distinct, effect, needs_others)
-
-    def _edits(self, bundle: Bundle) -> Iterator[Edit]:
-        for path in bundle.whole_files:
-            yield self._edit(path, self._originals.document(path).splice_to(self.files[path]))
-        splices: list[tuple[str, Splice]] = []
-        for move in bundle.moves:
-            path = self._originals.path_of(move)
-            for splice in [] if path in bundle.whole_files else (self._rendered[path].splices or {})[move]:
-                if splices and splices[-1][0] == path and splices[-1][1][:2] == splice[:2]:
-                    splice = splice._replace(replacement=splices.pop()[1].replacement + splice.replacement)
-                splices.append((path, splice))
-        yield from (self._edit(path, splice) for path, splice in splices)
-
-    def _edit(self, path: str, splice: Splice) -> Edit:
-        document, workspace = self._originals.document(path), self._fleet.workspace
-        shown = workspace.shown(path)
-        places = (*document.position(splice.start), *document.position(splice.end))
-        return Edit(shown, path if workspace.repository else shown, *places, splice.replacement)
+_KEPT_BACK_ONE_IN = 5
+_FEWEST_ROWS_TO_KEEP_BACK = 20
+_MOST_ROUNDS = 12
+_CLEAR_GAIN = 3  # probes
 
 
-def _mends(bundle: Bundle, finding: LintFinding) -> bool:
-    if finding.key is None:
-        if bundle.topic == GATE and finding.code in (THIN, KEYLESS):
-            return any(move.new and not move.old for move in bundle.moves)
-        return finding.code in (bundle.topic, *(move.topic for move in bundle.moves))
-    changed = [move.old for move in bundle.moves if move.old]
-    if bundle.whole_files:
-        return any(key.text == finding.key for key in changed)
-    return any((key.line, key.column) == (finding.line, finding.column) for key in changed)
+def suggest(options: SuggestOptions, findings: Sequence[LintFinding], notices: list[str]) -> list[Plan]:
+    """Return a plan for each fleet. `findings` are those of the options' lint request."""
+    scopes = fleets_in_scope(options.lint, findings, notices)
+    return [_plan_fleet(*scope, options) for scope in scopes if scope.note_ids]
 
 
-class SearchStart(NamedTuple):
-    context: ProposalContext
-    grading: Grading
-    new_trials: Callable[[Grading], MoveTrials]
+def _plan_fleet(
+    fleet: Fleet, note_ids: list[str], findings: list[LintFinding], options: SuggestOptions
+) -> Plan:
+    view, request = LintContext(fleet), options.lint
+    keyless = [note_id for note_id in note_ids if not (fleet.note(note_id).keys or fleet.is_exempt(note_id))]
+    selection = Selection(fleet.settings, request)
+    keyless = [
+        note_id
+        for note_id in keyless
+        if (rules := selection.for_file(fleet.paths[note_id], NOTE).codes) and KEYLESS not in rules
+    ]
+    if keyless and request.select is None and not request.ignore and fleet.settings.reads_keys:
+        if view.index.size:
+            fleet.workspace.notice(
+                f"notes without keys ({len(keyless):,}) are left alone, as the config turns {KEYLESS} off; "
+                f"add `--extend-select {KEYLESS}` to give them some"
+            )
+        else:  # Where no note has keys, first keys are all that there is to ask for.
+            options = options._replace(lint=request._replace(extend_select=(*request.extend_select, KEYLESS)))
+            findings = lint_files(view, [fleet.paths[note_id] for note_id in note_ids], options.lint)
+    try:
+        gate = gate_from_head(fleet, view.index)
+        gate = gate if gate and gate.can_judge(fleet) else None
+    except KbcheckError as error:
+        gate = None
+        fleet.workspace.notice(f"could not see whether the gate passes: {error}")
+    return Planner(view, note_ids, findings, options, gate).plan()
 
 
-class Preparation:
+def suggest_for_note(view: LintContext, note_id: str, gate: OpenGate | None = None) -> Plan:
+    """Return the plan for a note that need not be saved. If the fleet fails `gate`, that is mended first."""
+    options = SuggestOptions()
+    return Planner(
+        view, [note_id], lint_files(view, [view.fleet.paths[note_id]], options.lint), options, gate
+    ).plan()
+
+
+class Planner:
     def __init__(
         self,
         start: LintContext,
@@ -132,213 +103,268 @@ class Preparation:
         options: SuggestOptions,
         gate: OpenGate | None,
     ) -> None:
-        """`gate` stands in for that of the last commit."""
-        self.effects = ImpactMeter(start.fleet, start.index, usable_gold(start.fleet))
-        self.gate = gate or (_gate_of_last_commit(start) if options.use_git else None)
-        self.files: dict[str, Prepared] = {}
-        self.base, self.findings = start, findings  # with those files
-        self._start = start
-        self._fleet = start.fleet
-        self._note_ids = note_ids
-        self._options = options
-        self._obstacle: str | None = None  # set if the gate fails, and no repair was found
-        self._read_unread_keys()
-        self.repair = self._repair_gate()
-
-    def start_search(self, repair: Sequence[Move]) -> SearchStart:
-        fleet, index, options = self.base.fleet, self.base.index, self._options
-        repaired = {move.note_id for move in repair}
-        editable = editable_notes(fleet, self._note_ids, self.findings, every_rule(options.lint), repaired)
+        """`gate` is the one that the next commit meets, if there is one."""
+        self._start, self._note_ids, self._options, self._gate = start, note_ids, options, gate
+        self._notice = start.fleet.workspace.notice
+        self._gold = usable_gold(start.fleet)
+        self._findings = self._first_findings = findings
         # Moves are tried at the N that the fleet will have, once the notes without keys have some.
-        size = index.size + sum(not fleet.note(note_id).keys for note_id in editable)
-        index = index_with(index.what_if(size=size), repair)
-        grading = self.effects.on(index).grading
-        new_trials = partial(
-            MoveTrials,
-            fleet,
-            wordings=Wordings(index, fleet.paths),
-            allow_trades=options.allow_trades,
-            accepted=self.gate.accepted_questions(fleet) if self.gate else (),
+        keyless = {finding.note_id for finding in findings if finding.code in (KEYLESS, UNREAD)}
+        self._size = start.index.size + sum(
+            note_id in keyless and not start.fleet.note(note_id).keys for note_id in note_ids
         )
-        return SearchStart(
-            ProposalContext(fleet, editable, options, new_trials(grading)), grading, new_trials
+        self._meter = ImpactMeter(start.fleet, grade(start.index.what_if(size=self._size), self._gold))
+        # Keys that are written and not read come first, since everything else depends on them.
+        self._base, self._mended = start, self._read_unread_keys()
+        if self._mended:
+            self._base = view_of(start, {path: mended.data for path, mended in self._mended.items()})
+            self._findings = lint_files(
+                self._base, [start.fleet.paths[note_id] for note_id in note_ids], options.lint
+            )
+        self._fleet, self._renderer = self._base.fleet, Renderer(self._base.fleet)
+        self._repair: list[Move] = []
+        self._obstacle: str | None = None  # set if the gate fails and no repair was found
+        self._effects: dict[Bundle, EditImpact] = {}
+        self._suggester = self._new_suggester()
+
+    def plan(self) -> Plan:
+        fleet, ask = self._start.fleet, self._options.ask
+        self._repair_gate()
+        kept_back = self._search()
+        moves = self._settle()
+        if ask:
+            self._repair = []
+            self._suggester = self._new_suggester()
+            moves = KeyReview(self._suggester, ask).choose(moves, self._renderer)
+        files = {path: file.data for path, file in (self._mended | self._renderer.files(moves)[0]).items()}
+        suggestions = suggestions_of(
+            moves, self._mended, self._renderer, fleet, self._first_findings, self._effect
+        )
+        after, effect = view_of(self._start, files), EditImpact()
+        if suggestions:
+            meter = ImpactMeter(fleet, grade(self._start.index, self._gold))
+            effect = meter.of(after.index, changed_notes(fleet, after.fleet))
+        self._notice_failing_gate(after)
+        return Plan(
+            fleet.workspace.shown(fleet.root),
+            suggestions,
+            file_changes(fleet, files),
+            effect,
+            gold_rows=len(self._gold),
+            sentences=0 if self._gold else effect.probes,
+            kept_back=kept_back if suggestions and not ask else None,
+            languages=self._suggester.corpus.languages,
+            unhelped=[]
+            if ask
+            else list(unhelped(self._suggester, after.index, self._first_findings, suggestions)),
         )
 
-    def next_gate(self) -> Gate:
-        """The one that the next commit meets or, where that fails already, the same one from here on."""
-        gate = self.gate
-        if gate is None or self._obstacle is not None:
-            fleet = self.base.fleet
-            files = {path: read_gold(fleet, path) for path in find_gold_paths(fleet)}
-            sound = [path for path, gold in files.items() if gold.rows and not (gold.faults or gold.unknown)]
-            gate = gate_from(fleet, self.base.index, sound)
-        return gate.verdict_on_notes if self._options.allow_trades else gate.verdict
+    def _read_unread_keys(self) -> dict[str, Mended]:
+        """Return each note that is worth mending, by its path."""
+        fleet, options = self._start.fleet, self._options
+        unread = [finding for finding in self._findings if finding.code == UNREAD and finding.note_id]
+        wanted = [finding for finding in unread if takes_suggestions(fleet.note(finding.note_id or ""))]
+        taken = {}
+        for note_id, mended in mend_notes(fleet, wanted, options.lint, [UNREAD], is_bold=True).items():
+            path = fleet.paths[note_id]
+            notes = {note_id: fleet.patched({path: mended.data}).note(note_id)}
+            effect = self._meter.of(index_with(self._meter.start.index, [], notes), notes)
+            step = Step(None, None, "; ".join(text for _, text in mended.steps))
+            offer = Offer(fleet.workspace.shown(path), UNREAD, step, effect)
+            if effect.fails_gate and not (options.allow_trades and effect.net > 0):
+                self._notice(f"{offer.path}: reading its unread keys would fail the gate; `--fix` says how")
+            elif not options.ask or options.ask(offer).action.takes:
+                taken[path] = mended
+        return taken
 
-    def notice_failing_gate(self, after: LintContext) -> None:
-        if self.gate is None or not (self._options.ask or self._obstacle is not None):
+    def _new_suggester(self) -> Suggester:
+        """Return one whose trials start from the fleet with the gate's repair made."""
+        fleet, options = self._fleet, self._options
+        limits = editable_notes(fleet, self._note_ids, self._findings, options.lint, by_note(self._repair))
+        index = index_with(self._base.index.what_if(size=self._size), self._repair)
+        accepted = self._gate.accepted_questions(fleet) if self._gate else ()
+        trials = Trials(
+            fleet, grade(index, self._gold), WorkingKeys(index, fleet.paths), options.allow_trades, accepted
+        )
+        return Suggester(fleet, limits, options, trials)
+
+    def _repair_gate(self) -> None:
+        options = self._options
+        if self._gate is None or (failure := self._gate.verdict(self._fleet)).passed:
             return
-        passes, notice = self.gate.verdict(after.fleet).passed, self._fleet.workspace.notice
+        is_trade = sum(new.is_good for new in failure.after) > sum(old.is_good for old in failure.before)
+        if options.lint.select is not None or (options.allow_trades and is_trade):
+            self._gate = None
+            return
+        # Text may have moved to a note that the config lets go without keys.
+        editable = editable_notes(
+            self._fleet, self._note_ids, self._findings, options.lint, set(self._note_ids)
+        )
+        repairer = GateRepair(self._gate, self._base, self._suggester, editable)
+        self._repair = repairer.repair(failure)
+        if self._repair:
+            self._suggester = self._new_suggester()
+        else:
+            self._obstacle = repairer.obstacle
+
+    def _search(self) -> KeptBack | None:
+        """Take every sound move. A fifth of the gold sits out a first pass, to show what it gains unseen."""
+        suggester, start, kept_back = self._suggester, self._suggester.trials.start, None
+        proposed = ask_proposer(suggester)
+        hidden = [outcome for outcome in start.outcomes if _is_kept_back(outcome.row.question)]
+        if hidden and len(start.outcomes) >= _FEWEST_ROWS_TO_KEEP_BACK:
+            shown = [outcome for outcome in start.outcomes if not _is_kept_back(outcome.row.question)]
+            suggester.trials.restart(Grading(start.index, shown, ()))
+            self._propose(proposed)
+            before = [outcome for outcome in hidden if outcome.row.answers]
+            after = grade(suggester.trials.index, [outcome.row for outcome in before]).outcomes
+            kept_back = KeptBack(
+                len(before), *(sum(outcome.is_right for outcome in side) for side in (before, after))
+            )
+            self._retry(suggester.trials.taken)
+        self._propose(proposed)
+        return kept_back
+
+    def _propose(self, proposed: Mapping[str, Sequence[str]]) -> None:
+        suggester, track, repaired = self._suggester, self._options.track, by_note(self._repair)
+        limits, terms, only_findings = (
+            suggester.limits,
+            suggester.trials.terms,
+            self._options.lint.select is not None,
+        )
+        findings = [finding for finding in self._findings if finding.note_id in limits]
+        mend_keys(suggester, track(findings, "Trying rewrites"))
+        remove_strays(suggester, findings, only_findings)
+        thin = {finding.note_id: finding.code for finding in findings if finding.code in (THIN, KEYLESS)}
+        for note_id in limits.keys() & repaired:
+            if len(terms(note_id)) >= limits[note_id].minimum:
+                thin.pop(note_id, None)
+            elif not self._fleet.note(note_id).keys:
+                thin[note_id] = KEYLESS
+        add_proposed(suggester, proposed, thin)
+        for note_id, (minimum, target) in track(sorted(limits.items()), "Trying keys"):
+            is_open = not (only_findings or note_id in repaired or note_id in proposed)
+            if is_open:
+                shorten_phrases(suggester, note_id)
+            if note_id in thin:
+                suggester.fill_line(note_id, thin[note_id], minimum if note_id in proposed else target)
+            elif is_open and 0 < minimum <= len(terms(note_id)) < target:
+                suggester.fill_line(note_id, MORE_KEYS, target)
+        if not only_findings:
+            for note_id in sorted(limits.keys() - repaired):
+                shorten_phrases(suggester, note_id)
+            answer_gold(suggester)
+            answer_misses(suggester)
+        mend_keys(suggester, findings)  # A new key may have made a dead one's wording find its note.
+
+    def _retry(self, moves: Sequence[Move]) -> None:
+        """Start the trials again, on all the gold, and take those of the moves that are still sound."""
+        self._suggester.trials.restart()
+        for _, own in groupby(self._options.track(moves, "Trying them again"), lambda move: move.note_id):
+            self._suggester.drop(self._suggester.trials.offer_all(list(own)))
+
+    def _settle(self) -> list[Move]:
+        """Return the moves that are sound together, with the comments that they need. The repair stays."""
+        suggester, gate = self._suggester, self._gate
+        if gate is None or self._obstacle is not None:  # Then the moves answer only for what they change.
+            gold = {path: read_gold(self._fleet, path) for path in find_gold_paths(self._fleet)}
+            sound = [path for path, file in gold.items() if file.rows and not (file.faults or file.unknown)]
+            gate = gate_from(self._fleet, self._base.index, sound)
+        for _ in range(_MOST_ROUNDS):
+            if not (taken := suggester.trials.taken):
+                return self._repair
+            comments = [
+                suggester.short_line_comment(*own) for own in by_note([*self._repair, *taken]).items()
+            ]
+            moves = [*self._repair, *taken, *filter(None, comments)]
+            faults = self._losing_moves(moves) or self._failing_moves(moves, gate)
+            if not (faults := {move: reason for move, reason in faults.items() if move.topic != GATE}):
+                return moves
+            suggester.drop(faults)
+            # A line cannot be offered without the comment that it needs.
+            closed = {move.note_id for move in faults if move.comment}
+            self._retry([move for move in taken if move not in faults and move.note_id not in closed])
+        self._notice("no set of suggestions was sound as a whole; try fewer notes at a time")
+        return self._repair
+
+    def _losing_moves(self, moves: Sequence[Move]) -> dict[Move, str]:
+        """Return the moves to blame in each suggestion that is not worth offering, with the reasons."""
+        faults: dict[Move, str] = {}
+        for bundle in self._options.track(bundles_of(moves, self._mended, self._renderer), "Measuring"):
+            effect, _ = self._effect(bundle)
+            if effect.is_loss:
+                lost = [*effect.probes_lost, *(outcome.row.question for outcome in effect.lost)]
+                suspects = _sharing_words(bundle.moves, lost) or bundle.moves
+                faults |= dict.fromkeys(suspects, "it loses more questions than it gains")
+            elif bundle.topic == MORE_KEYS and effect.net <= 0 and effect.probes_net < _CLEAR_GAIN:
+                faults |= dict.fromkeys(bundle.moves, "it gains too few questions")
+        return {move: reason for move, reason in faults.items() if move.topic != GATE}
+
+    def _failing_moves(self, moves: Sequence[Move], gate: OpenGate) -> dict[Move, str]:
+        """Return the moves to blame if their files cannot be written, raise a finding or fail the gate."""
+        files, unwritable = self._renderer.files(moves)
+        if unwritable:
+            return dict.fromkeys(unwritable, "the file cannot hold it as it is written and encoded")
+        after = view_of(self._base, {path: file.data for path, file in files.items()})
+        by_path = self._renderer.by_path(move for move in moves if move.topic != GATE)
+        known = [self._base, LintContext(gate.control)] if self._repair else [self._base]
+        faults: dict[Move, str] = {}
+        for finding in new_findings(known, after, files, self._options.lint):
+            own = by_path.get(finding.repository_path, [])
+            suspects = _naming(own, finding.key) or [move for move in own if move.old] or own
+            suspects = suspects or _sharing_words(moves, [finding.key or finding.source_line])
+            faults |= dict.fromkeys(suspects, f"it would raise {finding.code}: {finding.message}")
+        if faults:
+            return faults
+        result = (gate.verdict_on_notes if self._options.allow_trades else gate.verdict)(after.fleet)
+        for loss in blame(result._replace(losses=result.regressions, warnings=(), drift=())).losses:
+            suspects = [
+                move for cause in loss.causes for move in _naming(by_path.get(cause.path, []), cause.text)
+            ]
+            suspects = suspects or [move for path in loss.caused_by for move in by_path.get(path, [])]
+            faults |= dict.fromkeys(
+                suspects or moves, f"it would fail the gate ({f'{loss.kind} {loss.subject}'.strip()})"
+            )
+        return faults
+
+    def _effect(self, bundle: Bundle) -> tuple[EditImpact, bool]:
+        """Return what the bundle does alone or, with True where that is unsound, beside the moves taken."""
+        whole = {self._fleet.id_at(path) or "" for path in bundle.whole_files} & self._fleet.paths.keys()
+        notes = {note_id: self._fleet.note(note_id) for note_id in whole} | moved_notes(
+            self._base.index, bundle.moves
+        )
+        if bundle not in self._effects:
+            self._effects[bundle] = self._meter.of(
+                index_with(self._meter.start.index, bundle.moves, notes), notes
+            )
+        effect, trials = self._effects[bundle], self._suggester.trials
+        is_trade = self._options.allow_trades and effect.net > 0
+        if bundle.topic == GATE or not notes or not (effect.is_loss or (effect.fails_gate and not is_trade)):
+            return effect, False
+        undone = {note_id: self._start.fleet.note(note_id) for note_id in notes}
+        others = trials.grading(trials.index, {}).after(index_with(trials.index, [], undone))
+        return ImpactMeter(self._fleet, others).of(index_with(others.index, [], notes), notes), True
+
+    def _notice_failing_gate(self, after: LintContext) -> None:
+        if self._gate is None or not (self._options.ask or self._obstacle is not None):
+            return
+        passes = self._gate.verdict(after.fleet).passed
         if self._options.ask and not passes:
-            notice("the gate fails with what you took; `kbcheck gate` says why")
+            self._notice("the gate fails with what you took; `kbcheck gate` says why")
         elif self._obstacle is not None:
             why = f": {self._obstacle}" if self._obstacle and not passes else ""
             outcome = "it passes with all the suggestions" if passes else "see `kbcheck gate`"
-            notice(f"the gate fails, and no small edit of keys mends it{why}; {outcome}")
-
-    def _read_unread_keys(self) -> None:
-        """Keys that are written and not read come first, since everything else depends on them."""
-        fleet, index = self._fleet, self._start.index
-        unread = [one for one in self.findings if one.code == UNREAD and one.note_id]
-        wanted = [
-            one for one in unread if all(said.key for said in refusals_in(fleet.note(one.note_id or "")))
-        ]
-        mended = mend_notes(fleet, wanted, self._options.lint, [UNREAD], is_bold=True)
-        after = fleet.patched({fleet.paths[note_id]: one.data for note_id, one in mended.items()})
-        notes: dict[str, Note] = {}
-        for note_id, one in mended.items():
-            path, tried = fleet.paths[note_id], {**notes, note_id: after.note(note_id)}
-            effect = self.effects.on_gold(index.what_if(tried), tried) if self.effects.gold else EditImpact()
-            steps = [Step(None, None, text) for _, text in one.steps]
-            if effect.fails_gate and not (self._options.allow_trades and effect.net > 0):
-                shown = fleet.workspace.shown(path)
-                fleet.workspace.notice(
-                    f"{shown}: reading its unread keys would fail the gate; `--fix` says how"
-                )
-            elif self._take(path, Prepared(one.data, UNREAD, steps)):
-                notes = tried
-        self._lint_files()
-
-    def _repair_gate(self) -> list[Move]:
-        base, request = self.base, self._options.lint
-        if self.gate is None or self.gate.verdict(base.fleet).passed:
-            return []
-        verdict = self.gate.verdict(base.fleet)
-        is_trade = sum(one.is_good for one in verdict.after) > sum(one.is_good for one in verdict.before)
-        if request.select is not None or (self._options.allow_trades and is_trade):
-            self.gate = None
-            return []
-        context = self.start_search([]).context
-        # Text may have moved to a note that the config lets go without keys.
-        every_note = editable_notes(
-            base.fleet, self._note_ids, self.findings, every_rule(request), set(self._note_ids)
-        )
-
-        def propose(regression: Loss) -> Iterator[Move]:
-            if isinstance(regression, NoteLoss) or not (regression.after and regression.subject):
-                return
-            for note_id in regression.after.row.answers:
-                if note_id in context.editable:
-                    yield from moves_towards(context, note_id, regression.subject, GATE)
-
-        repairer = GateRepair(self.gate, base, every_note, context.refusal, request)
-        repair = repairer.repair(propose, partial(narrower_phrases, context))
-        if repair is None:
-            self._obstacle = repairer.obstacle
-            return []
-        shortened = without_lines(base.fleet, repair)
-        for path, data in shortened.items():
-            gone = [one.text for one in repair if isinstance(one, AliasRemoval) and one.path == path]
-            steps = [Step(text, None, "added since the last commit") for text in gone]
-            self._take(path, Prepared(data, GATE, steps))
-        if shortened:
-            self._lint_files()
-        return [option for option in repair if isinstance(option, Move)]
-
-    def _take(self, path: str, prepared: Prepared) -> bool:
-        if ask := self._options.ask:
-            done = "; ".join(f"remove `{one.old}`" if one.old else one.origin for one in prepared.steps)
-            after = view_of(self._start, self._fleet.patched({path: prepared.data}))
-            effect = self.effects.of(after.index, changed_notes(self._fleet, after.fleet))
-            offer = Offer(self._fleet.workspace.shown(path), prepared.topic, Step(None, None, done), effect)
-            if ask(offer).action not in (TAKE, TAKE_REST):
-                return False
-        self.files[path] = prepared
-        return True
-
-    def _lint_files(self) -> None:
-        if self.files:
-            fleet = self._fleet.patched({path: one.data for path, one in self.files.items()})
-            self.base = view_of(self._start, fleet)
-            paths = [self._fleet.paths[note_id] for note_id in self._note_ids]
-            self.findings = lint_files(self.base, paths, self._options.lint)
+            self._notice(f"the gate fails, and no small edit of keys mends it{why}; {outcome}")
 
 
-def _gate_of_last_commit(view: LintContext) -> OpenGate | None:
-    try:
-        gate = gate_from_head(view.fleet, view.index)
-        return gate if gate and gate.can_judge(view.fleet) else None
-    except KbcheckError as error:
-        view.fleet.workspace.notice(f"could not see whether the gate passes: {error}")
-        return None
+def _naming(moves: Iterable[Move], text: str | None) -> list[Move]:
+    return [move for move in moves if text and text in (move.step.old, move.step.new)]
 
 
-def plan_fleet(
-    start: LintContext,
-    note_ids: Sequence[str],
-    findings: Sequence[LintFinding],
-    options: SuggestOptions,
-    gate: OpenGate | None = None,
-) -> Plan:
-    """`gate` stands in for that of the last commit."""
-    fleet, prepared = start.fleet, Preparation(start, note_ids, findings, options, gate)
-    base, effects, repair = prepared.base, prepared.effects, prepared.repair
-    context, grading, new_trials = prepared.start_search(repair)
-    loop = SearchLoop(context, prepared.findings, repair)
-    wordings = context.trials.wordings
-    verifier = Verifier(base, effects.on(grading.index), wordings, prepared.next_gate(), options.lint)
-    renderer = verifier.renderer
-    pinned = effects.on(start.index.what_if(size=grading.index.size))
-    measured = BundleEffects(pinned, base.fleet, options.allow_trades)
-    known = [LintContext(prepared.gate.control)] if prepared.gate and repair else []
-
-    def faults_of(moves: Sequence[Move]) -> Faults:
-        if len(moves) == len(repair):
-            return {}
-        return verifier.faults(moves, known) or measured.losses(
-            bundles_of(moves, prepared.files, renderer), options.track
-        )
-
-    moves = [*repair, *loop.search(grading, new_trials)]
-    context.start_over(new_trials(grading))
-    moves = loop.settle(moves, faults_of)
-    if options.ask:
-        context.start_over(prepared.start_search([]).context.trials)
-        moves = _writable(fleet, KeyReview(context, effects, options.ask).choose(moves), renderer)
-    builder = SuggestionBuilder(fleet, findings, prepared.files, renderer, moves)
-    bundles = bundles_of(moves, prepared.files, renderer)
-    suggestions = [builder.suggestion(bundle, *measured.of(bundle, bundles)) for bundle in bundles]
-    after = view_of(start, fleet.patched(builder.files))
-    prepared.notice_failing_gate(after)
-    _notice_keyless(base.fleet, note_ids, options.lint)
-    effect = effects.of(after.index, changed_notes(fleet, after.fleet)) if bundles else EditImpact()
-    return Plan(
-        fleet.workspace.shown(fleet.root),
-        suggestions,
-        file_changes(fleet, builder.files),
-        effect,
-        gold_rows=len(effects.gold),
-        sentences=0 if effects.gold else effect.probes,
-        kept_back=loop.kept_back if suggestions and not options.ask else None,
-        languages=context.corpus.languages,
-        unhelped=[] if options.ask else unhelped(context, after.index, findings, suggestions, loop.misses),
-    )
+def _sharing_words(moves: Iterable[Move], texts: Iterable[str]) -> list[Move]:
+    asked = set(words(" ".join(texts)))
+    return [move for move in moves if asked.intersection(words(move.step.new or move.step.old or ""))]
 
 
-def _writable(fleet: Fleet, moves: Sequence[Move], renderer: Renderer) -> list[Move]:
-    unwritable = renderer.files(moves)[1]
-    for move in unwritable:
-        shown = fleet.workspace.shown(renderer.path_of(move))
-        fleet.workspace.notice(f"{shown} cannot hold `{move.new or move.origin}`, so that is left out")
-    return [move for move in moves if move not in unwritable]
-
-
-def _notice_keyless(fleet: Fleet, note_ids: Sequence[str], request: LintRequest) -> None:
-    selection = Selection(fleet.settings, request)
-    left = [fleet.paths[one] for one in note_ids if not fleet.note(one).keys and not fleet.is_exempt(one)]
-    rules = (selection.for_file(path, NOTE).rules for path in left)
-    count = sum(bool(own) and all(one.rule.code != KEYLESS for one in own) for own in rules)
-    if count and request.select is None and not request.ignore:
-        fleet.workspace.notice(
-            f"notes without keys ({count:,}) are left alone, since the config turns {KEYLESS} off; "
-            f"add `--extend-select {KEYLESS}` to give them some"
-        )
+def _is_kept_back(question: str) -> bool:
+    return zlib.crc32(" ".join(tokens(question)).encode("utf-8", "replace")) % _KEPT_BACK_ONE_IN == 0

@@ -2,203 +2,165 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from kbcheck.fix.apply import Renderer
-from kbcheck.fix.choose import new_findings, view_of
-from kbcheck.fix.edit import EditableText, Splice
-from kbcheck.fix.proposals import WAS_THERE, lost_keys, origin_of
+from kbcheck.fix.effects import new_findings, view_of
+from kbcheck.fix.questions import moves_towards
 from kbcheck.fix.result import GATE, THIN, Move, must_stay
+from kbcheck.fix.suggester import Suggester
 from kbcheck.fleet.aliases import ALIAS_FILE, aliases_from, parse_pairs
-from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.blame import blame
-from kbcheck.gating.result import Cause, Change, Loss, Part
+from kbcheck.gating.result import Cause, Change, FleetResult, Loss, NoteLoss, Part, QuestionLoss
 from kbcheck.gating.run import OpenGate
-from kbcheck.linting.rule import LintContext, LintFinding
-from kbcheck.linting.targets import LintRequest
-from kbcheck.note.model import Key
+from kbcheck.linting.rule import LintContext
+from kbcheck.note.model import DEAD, Key
+from kbcheck.search.build import changed_notes
 
 _MOST_OPTIONS = 40
 _MOST_ROUNDS = 6
-
-
-class AliasRemoval(NamedTuple):
-    path: str
-    line: int
-    text: str
-
-
-Option = Move | AliasRemoval
-Proposer = Callable[[Loss], Iterable[Move]]
-Narrower = Callable[[str, Key], Iterable[str]]  # from a note's id and a key of it, to phrases for its place
-
-
-def without_lines(fleet: Fleet, options: Iterable[Option]) -> dict[str, bytes]:
-    lines: dict[str, list[int]] = {}
-    for option in options:
-        if isinstance(option, AliasRemoval):
-            lines.setdefault(option.path, []).append(option.line)
-    documents = {path: EditableText(fleet.snapshot.read(path)) for path in lines}
-    return {
-        path: one.spliced(Splice(one.offset(line), one.offset(line + 1), "") for line in lines[path])
-        for path, one in documents.items()
-    }
-
-
-def _narrowed(undoing: Iterable[Option], narrow: Narrower) -> Iterator[Move]:
-    """For a key that cannot simply go, as from a line with none to spare."""
-    for move in undoing:
-        if isinstance(move, Move) and move.old:
-            origin = f"{move.origin}; the narrower phrase is from the note"
-            yield from (move._replace(new=text, origin=origin) for text in narrow(move.note_id, move.old))
-
-
-def _raising(options: Sequence[Option], finding: LintFinding) -> str:
-    last = options[-1]
-    edit = "an edit"
-    if len(options) == 1 and isinstance(last, Move) and last.old and not last.new:
-        edit = f"removing `{last.old.text}`"
-    return f"{edit} would pass it, but raises {finding.code} in {finding.path} ({finding.message})"
+_WAS_ADDED, _WAS_REMOVED = "added since the last commit", "removed since the last commit"
 
 
 class GateRepair:
     def __init__(
-        self,
-        opened: OpenGate,
-        start: LintContext,
-        editable: Collection[str],
-        refusal: Callable[[Move], str],
-        request: LintRequest,
+        self, gate: OpenGate, start: LintContext, suggester: Suggester, editable: Collection[str]
     ) -> None:
-        self._gate = opened
-        self._start = start
-        self._fleet = start.fleet
-        self._editable = editable
-        self._refusal = refusal
-        self._request = request
-        self._head = LintContext(opened.control)
         self.obstacle = ""  # what ruled out an edit that was called for
+        self._gate, self._start, self._suggester, self._editable = gate, start, suggester, editable
+        self._fleet, self._control, self._renderer = start.fleet, gate.control, Renderer(start.fleet)
 
-    def repair(self, propose: Proposer, narrow: Narrower) -> list[Option] | None:
-        """One edit if one will do; else a set from which none can be left out; None if nothing was found."""
-        chosen: list[Option] = []
-        if restored := self._deleted_lines:
-            if not (remaining := self._left(restored)):
-                return restored
-            if remaining < self._left([]):
-                chosen = restored
+    def repair(self, failure: FleetResult) -> list[Move]:
+        """Return moves that pass, of which none can be left out; or no moves, if none were found.
+
+        Keys that were cut all come back, since just enough of them would leave a note nearly as weak.
+        """
+        losses = blame(failure).regressions
+        restored = self._allowed(self._cut_keys(losses))
+        if restored and (result := self._verdict(restored)) and len(result.regressions) < len(losses):
+            losses = blame(result).regressions
+        else:
+            restored = []
+        chosen = list(restored)
         for _ in range(_MOST_ROUNDS):
-            patched = self._patched(chosen) if chosen else None
-            regressions = blame(self._gate.verdict(patched)).regressions if patched else self._regressions
-            undoing = self._fresh(
-                (o for found in regressions for c in found.causes for o in self._undo(c, found)), chosen
-            )
-            narrowing = self._fresh(_narrowed(undoing, narrow), chosen)
-            adding = self._fresh((move for found in regressions for move in propose(found)), chosen)
-            left = {}
-            for option in (*undoing, *narrowing, *adding):
-                left[option] = self._left([*chosen, option])
-                if not left[option]:
-                    return self._pruned([*chosen, option])
-            fewest, before = float(len(regressions)), len(chosen)
-            for option in sorted(left, key=left.__getitem__):
-                count = self._left([*chosen, option])
-                # A question may need two causes undone before it comes back.
-                if count < fewest or (count == fewest and option in undoing):
-                    chosen, fewest = [*chosen, option], count
-                if not fewest:
-                    return self._pruned(chosen)
+            if not losses:
+                return self._pruned(chosen, restored)
+            undoing = self._allowed(move for loss in losses for move in self._undoing(loss))
+            others = self._allowed(self._alternatives(undoing, losses))
+            for move in [move for move in (*undoing, *others) if move not in chosen][:_MOST_OPTIONS]:
+                if (result := self._verdict([*chosen, move])) and result.passed:
+                    return self._pruned([*chosen, move], restored)
+            # No one move will do, so undo all that can be undone, and see what is left.
+            before = len(chosen)
+            for move in undoing:
+                if move not in chosen and (result := self._verdict([*chosen, move])):
+                    chosen.append(move)
+                    losses = blame(result).regressions
             if len(chosen) == before:
                 break
-        return None
+        return []
 
-    @cached_property
-    def _regressions(self) -> Sequence[Loss]:
-        """Before any repair."""
-        return blame(self._gate.verdict(self._fleet)).regressions
+    def _allowed(self, moves: Iterable[Move]) -> list[Move]:
+        refusals = {move: self._suggester.trials.refusal(move) for move in moves}
+        self.obstacle = self.obstacle or max(refusals.values(), default="")
+        return [
+            move for move in refusals if not refusals[move] and (move.alias or move.note_id in self._editable)
+        ]
 
-    @cached_property
-    def _deleted_lines(self) -> list[Option]:
-        moves = lost_keys(self._gate.control, self._fleet, self._regressions)
-        return [move for move in moves if self._is_allowed(move)]
-
-    def _fresh(self, options: Iterable[Option], chosen: list[Option]) -> list[Option]:
-        fresh = [one for one in dict.fromkeys(options) if one not in chosen and self._is_allowed(one)]
-        return fresh[:_MOST_OPTIONS]
-
-    def _is_allowed(self, option: Option) -> bool:
-        if not isinstance(option, Move):
-            return True
-        refusal = self._refusal(option)
-        self.obstacle = self.obstacle or refusal
-        return not refusal and (option.alias is not None or option.note_id in self._editable)
-
-    def _pruned(self, chosen: list[Option]) -> list[Option]:
-        for option in [one for one in chosen[:-1] if one not in self._deleted_lines]:
-            if not self._left(fewer := [other for other in chosen if other != option]):
+    def _pruned(self, chosen: list[Move], restored: Collection[Move]) -> list[Move]:
+        for move in reversed(chosen):
+            fewer = [other for other in chosen if other != move]
+            if fewer and move not in restored and (result := self._verdict(fewer)) and result.passed:
                 chosen = fewer
         return chosen
 
-    def _files(self, options: Sequence[Option]) -> dict[str, bytes] | None:
-        shorter = without_lines(self._fleet, options)
-        moves = [option for option in options if isinstance(option, Move)]
+    def _verdict(self, moves: Sequence[Move]) -> FleetResult | None:
+        """Return the gate's verdict with the moves made; None if they cannot be made or raise a finding."""
         changed = [(move.note_id, move.old) for move in moves if move.old]
-        if len(set(changed)) < len(changed):
+        if len(set(changed)) < len(changed) or (written := self._renderer.files(moves))[1]:
             return None
-        files, unwritable = Renderer(self._fleet.patched(shorter)).files(moves)
-        return None if unwritable else {**shorter, **{path: one.data for path, one in files.items()}}
+        after = view_of(self._start, {path: file.data for path, file in written[0].items()})
+        result, known = self._gate.verdict(after.fleet), (self._start, LintContext(self._control))
+        for finding in new_findings(known, after, written[0], self._suggester.options.lint):
+            # A first line may start thin, since it is filled up afterwards.
+            if finding.code != THIN or self._fleet.note(finding.note_id or "").keys:
+                if result.passed and not self.obstacle:
+                    edit = f"removing `{moves[0].step.old}`" if len(changed) == len(moves) == 1 else "an edit"
+                    self.obstacle = f"{edit} would pass it, but raises {finding.code} in {finding.path}"
+                return None
+        return result
 
-    def _patched(self, options: Sequence[Option]) -> Fleet | None:
-        files = self._files(options)
-        return None if files is None else self._fleet.patched(files)
-
-    def _left(self, options: Sequence[Option]) -> float:
-        """How many regressions remain; infinity where the edit cannot be written or raises a finding."""
-        if (files := self._files(options)) is None:
-            return float("inf")
-        after = view_of(self._start, self._fleet.patched(files))
-        found = new_findings((self._start, self._head), after, files, self._request)
-        # A first line may start thin, since it is filled up afterwards.
-        if raised := [one for one in found if one.code != THIN or self._fleet.note(one.note_id or "").keys]:
-            if not self.obstacle and self._gate.verdict(after.fleet).passed:
-                self.obstacle = _raising(options, raised[0])
-            return float("inf")
-        return len(self._gate.verdict(after.fleet).regressions)
-
-    def _undo(self, cause: Cause, found: Loss) -> Iterator[Option]:
-        fleet = self._fleet
-        note_id = fleet.id_at(cause.path) or ""
-        if cause.part == Part.ALIAS and cause.path.endswith(ALIAS_FILE):
-            yield from self._undo_alias(cause, note_id)
-        elif note_id in fleet.paths and cause.text and cause.part in (Part.KEY, Part.TITLE, Part.PURPOSE):
-            keys = fleet.note(note_id).keys
-            written = next((key for key in reversed(keys) if key.text == cause.text), None)
-            if cause.change == Change.ADDED and written and cause.part == Part.KEY:
-                if not must_stay(written, keys):
-                    yield Move(note_id, written, None, GATE, "added since the last commit")
-                elif not self.obstacle:
-                    self.obstacle = f"`{written.text}` is to blame, and `{written.source}` is never cut"
-            elif cause.change in (Change.REMOVED, Change.MADE_DEAD):
-                origin = origin_of(self._gate.control, found, note_id)
-                for text in self._lost_texts(note_id, cause, written.term if written else ""):
-                    yield Move(note_id, None, text, GATE, origin)
-
-    def _lost_texts(self, note_id: str, cause: Cause, dead_term: str) -> list[str]:
-        if not dead_term or note_id not in self._gate.control.paths:
-            return [cause.text]
-        now = {key.text for key in self._fleet.note(note_id).keys}
-        return [
-            k.text
-            for k in self._gate.control.note(note_id).keys
-            if k.text not in now and dead_term in k.words
+    def _cut_keys(self, losses: Sequence[Loss]) -> Iterable[Move]:
+        wanted = [
+            (note_id, key, _WAS_REMOVED)
+            for note_id, note in changed_notes(self._control, self._fleet).items()
+            if note and not note.keys and note_id in self._control.paths
+            for key in self._control.note(note_id).keys
         ]
+        wanted += [placed for loss in losses if isinstance(loss, NoteLoss) for placed in self._homes(loss)]
+        moves: dict[tuple[str, str], Move] = {}
+        for home, key, origin in wanted:
+            kept = self._suggester.trials.terms(home)
+            if key.term not in kept and (key.kind != DEAD or not kept):
+                moves.setdefault((home, key.term), Move(home, None, key.text, GATE, origin))
+        return moves.values()
 
-    def _undo_alias(self, cause: Cause, file_id: str) -> Iterator[Option]:
-        if cause.change == Change.ADDED:
-            yield AliasRemoval(cause.path, cause.span.line, cause.text)
-        else:
-            pairs = parse_pairs(cause.text.encode(), cause.path)
-            for alias in aliases_from(pairs, cause.path, self._fleet.stopwords):
-                yield Move(file_id, None, None, GATE, WAS_THERE, alias)
+    def _homes(self, loss: NoteLoss) -> Iterator[tuple[str, Key, str]]:
+        """Yield each key with the note where its text went, or else its own note, and the reason."""
+        removed = [cause for cause in loss.causes if cause.change == Change.REMOVED]
+        named = {cause.text: self._fleet.id_at(cause.path) for cause in removed if cause.part == Part.KEY}
+        rest = loss.home
+        if loss.subject in self._fleet.paths:
+            rest = None if loss.home else loss.subject
+        moved = f"its text moved here from {self._fleet.workspace.shown(self._control.paths[loss.note])}"
+        for key in self._control.note(loss.note).keys:
+            if removed and (home := named.get(key.text) or rest) and home in self._fleet.paths:
+                yield home, key, _WAS_REMOVED if home == loss.subject else moved
+
+    def _undoing(self, loss: Loss) -> Iterator[Move]:
+        for cause in loss.causes:
+            note_id = self._fleet.id_at(cause.path) or ""
+            if cause.part == Part.ALIAS and cause.path.endswith(ALIAS_FILE):
+                is_added = cause.change == Change.ADDED
+                origin, line = _WAS_ADDED if is_added else _WAS_REMOVED, cause.span.line
+                for alias in aliases_from(
+                    parse_pairs(cause.text.encode(), cause.path), cause.path, self._fleet.stopwords
+                ):
+                    yield Move(
+                        note_id, None, None, GATE, origin, alias._replace(line=line), drops_alias=is_added
+                    )
+            elif (
+                note_id in self._fleet.paths
+                and cause.text
+                and cause.part in (Part.KEY, Part.TITLE, Part.PURPOSE)
+            ):
+                yield from self._undoing_key(cause, note_id)
+
+    def _undoing_key(self, cause: Cause, note_id: str) -> Iterator[Move]:
+        keys = self._fleet.note(note_id).keys
+        written = next((key for key in reversed(keys) if key.text == cause.text), None)
+        if cause.change == Change.REMOVED:
+            yield Move(note_id, None, cause.text, GATE, _WAS_REMOVED)
+        elif written and cause.change == Change.MADE_DEAD and note_id in self._control.paths:
+            for key in self._control.note(note_id).keys:
+                if written.term in key.words and all(key.text != other.text for other in keys):
+                    yield Move(note_id, None, key.text, GATE, _WAS_REMOVED)
+        elif written and must_stay(written, keys):
+            self.obstacle = (
+                self.obstacle or f"`{written.text}` is to blame, and `{written.source}` is never cut"
+            )
+        elif written and cause.part == Part.KEY:
+            yield Move(note_id, written, None, GATE, _WAS_ADDED)
+
+    def _alternatives(self, undoing: Iterable[Move], losses: Iterable[Loss]) -> Iterator[Move]:
+        """Yield narrower phrases for the keys that would go, and new keys for the lost gold rows."""
+        for move in undoing:
+            if move.old:
+                for text in self._suggester.narrower_phrases(move.note_id, move.old):
+                    yield move._replace(
+                        new=text, origin=f"{move.origin}; the narrower phrase is from the note"
+                    )
+        for loss in losses:
+            if isinstance(loss, QuestionLoss) and loss.after and loss.subject:
+                for note_id in sorted(self._suggester.limits.keys() & loss.after.row.answers):
+                    yield from moves_towards(self._suggester, note_id, loss.subject, GATE)

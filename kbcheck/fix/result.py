@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from enum import StrEnum
 from typing import NamedTuple
 
 from kbcheck.ask.grading import Outcome
@@ -17,8 +18,8 @@ from kbcheck.progress import Track, untracked
 THIN, KEYLESS, DEAD_KEY, COLLAPSED, CONTESTED, WEAK = "W06", "E02", "W07", "K02", "K04", "K05"
 # Why a move is made, where that is no rule's code.
 MORE_KEYS, STRAY, FAILING, MISSED, GATE = "more-keys", "stray-key", "gold", "miss", "gate"
+PROPOSED, LONG_PHRASE = "proposed", "long-phrase"
 GENERAL_TITLE = "title"  # only ever pointed out
-FILLING = (THIN, KEYLESS, MORE_KEYS)  # the topics that add a note's own words to its line
 
 REFUSAL = "suggest"  # stands for a rule in a comment that keeps a key, or a note, from being offered
 
@@ -34,6 +35,14 @@ class Comment(NamedTuple):
     reason: str = ""
 
 
+class Step(NamedTuple):
+    """One key or line that goes, comes, or both."""
+
+    old: str | None
+    new: str | None
+    origin: str
+
+
 class Move(NamedTuple):
     """Remove, add or replace one key of a note; or add a line to its base's aliases, or a comment to it."""
 
@@ -45,6 +54,16 @@ class Move(NamedTuple):
     alias: Alias | None = None
     questions: tuple[str, ...] = ()  # it must send one of these to the note
     comment: Comment | None = None
+    drops_alias: bool = False  # the line of `alias` is removed and not added
+    is_proposed: bool = False  # a writer offered the key
+
+    @property
+    def step(self) -> Step:
+        if self.alias and self.drops_alias:
+            return Step(self.alias.text, None, self.origin)
+        return Step(
+            self.old.text if self.old else None, self.alias.text if self.alias else self.new, self.origin
+        )
 
 
 def with_moves(note: Note, moves: Iterable[Move], stopwords: frozenset[str]) -> Note:
@@ -58,19 +77,30 @@ def with_moves(note: Note, moves: Iterable[Move], stopwords: frozenset[str]) -> 
 
 
 def refusals_in(note: Note) -> list[Suppression]:
-    """One with no key rules out every suggestion for the note."""
-    return [one for one in note.suppressions if one.rule.lower() == REFUSAL]
+    """Return the note's `suggest` comments. One that names no key rules out every suggestion."""
+    return [comment for comment in note.suppressions if comment.rule.lower() == REFUSAL]
+
+
+def takes_suggestions(note: Note) -> bool:
+    return all(comment.key for comment in refusals_in(note))
+
+
+def by_note(moves: Iterable[Move]) -> dict[str, list[Move]]:
+    grouped: dict[str, list[Move]] = {}
+    for move in moves:
+        grouped.setdefault(move.note_id, []).append(move)
+    return grouped
 
 
 def must_stay(key: Key, keys: Sequence[Key]) -> bool:
-    """Something besides search depends on it, and no earlier entry of its field says exactly the same."""
+    """Return whether links or tag pages depend on the key, and no earlier entry says exactly the same."""
     return last_name(key.source) in LINKED_FIELDS and not any(
-        (one.source, one.text) == (key.source, key.text) and one.span < key.span for one in keys
+        (other.source, other.text) == (key.source, key.text) and other.span < key.span for other in keys
     )
 
 
 class EditImpact(NamedTuple):
-    """On the gold rows, and on probes: questions made from the notes' own text."""
+    """What an edit does to the gold rows, and to probes: questions made from the notes' own text."""
 
     gained: Sequence[Outcome] = ()  # the right note is now first or, of a row to decline, none is a hit
     lost: Sequence[Outcome] = ()  # the reverse
@@ -105,16 +135,8 @@ class FileChange(NamedTuple):
     steps: Sequence[tuple[str, str]] = ()  # of a safe fix: each rule's code, with what was done
 
 
-class Step(NamedTuple):
-    """One key or line that goes, comes, or both."""
-
-    old: str | None
-    new: str | None
-    origin: str
-
-
 class Suggestion(NamedTuple):
-    topic: str  # a rule's code, or a reason from `moves`
+    topic: str  # a rule's code, or one of the reasons above
     note_id: str | None
     steps: Sequence[Step]
     edits: tuple[Edit, ...]
@@ -148,12 +170,38 @@ class Offer(NamedTuple):
     is_key: bool = False  # only a note's key can be reworded, or refused for good
 
 
-TAKE, SKIP, NEVER, EDIT, TAKE_REST, SKIP_REST, QUIT = "ynxeadq"
+class Action(StrEnum):
+    """An answer to an offer, as it is typed. The two for the rest hold for the rest of the note."""
+
+    TAKE = "y"
+    SKIP = "n"
+    NEVER = "x"
+    EDIT = "e"
+    TAKE_REST = "a"
+    SKIP_REST = "d"
+    QUIT = "q"
+
+    @property
+    def takes(self) -> bool:
+        return self in (Action.TAKE, Action.TAKE_REST)
 
 
 class Choice(NamedTuple):
-    action: str  # TAKE_REST and SKIP_REST hold for the rest of the note
-    text: str = ""  # of an EDIT
+    action: Action
+    text: str = ""  # the key that was typed, after EDIT
+
+
+class KeyVerdict(StrEnum):
+    SOUND = "sound"  # it harms nothing, and the note's text uses it
+    UNVERIFIED = "unverified"  # it harms nothing, and nothing shows that it fits the note
+    REFUSED = "refused"
+
+
+class KeyReport(NamedTuple):
+    key: str
+    verdict: KeyVerdict
+    reason: str
+    effect: EditImpact
 
 
 class KeptBack(NamedTuple):
@@ -165,7 +213,7 @@ class KeptBack(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """For one fleet."""
+    """Every suggestion for one fleet."""
 
     root: str
     suggestions: Sequence[Suggestion] = ()
@@ -178,10 +226,18 @@ class Plan(NamedTuple):
     unhelped: Sequence[NoSuggestion] = ()
 
 
+class Proposer(NamedTuple):
+    """A command that prints keys for a note."""
+
+    arguments: Sequence[str]
+    seconds: float  # for one note
+    jobs: int  # notes at a time
+
+
 class SuggestOptions(NamedTuple):
     lint: LintRequest = LintRequest(info=True, use_baseline=False)
     allow_trades: bool = False
     use_misses: bool = False
-    use_git: bool = False  # to mend a failing gate, and to judge against the last commit
     ask: Callable[[Offer], Choice] | None = None  # where someone chooses key by key
     track: Track = untracked
+    proposer: Proposer | None = None

@@ -1,23 +1,23 @@
-"""`--fix` and `--fix-suggest`, from findings to changes. Nothing here writes."""
+"""`--fix`, from findings to changes, and the notes that a fixing run may touch. Nothing here writes."""
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from kbcheck.ask.grading import grade
 from kbcheck.fix.edit import as_on_disk, file_changes
-from kbcheck.fix.plan import plan_fleet
+from kbcheck.fix.effects import gold_effect, usable_gold
 from kbcheck.fix.renames import FILE_LINK, MayEdit, follow_renames, true_renames
-from kbcheck.fix.result import KEYLESS, EditImpact, FileChange, Plan, SuggestOptions
+from kbcheck.fix.result import EditImpact, FileChange
 from kbcheck.fix.safe import REPEATED, UNREAD, Mended, mend_notes
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.linting.linter import lint_files
 from kbcheck.linting.registry import RULES
-from kbcheck.linting.rule import Finding, LintContext
+from kbcheck.linting.rule import Finding
 from kbcheck.linting.selection import Selection
 from kbcheck.linting.targets import DISK, LintRequest, open_targets
+from kbcheck.search.build import changed_notes, open_index
 
 
 class FleetScope(NamedTuple):
@@ -46,14 +46,11 @@ def fleets_in_scope(
 
 
 def gold_cost(fleet: Fleet, files: dict[str, bytes]) -> EditImpact:
-    from kbcheck.fix.trials import ImpactMeter, usable_gold
-    from kbcheck.search.build import changed_notes, open_index
-
+    """Return what writing these files does to the gold rows."""
     if not (gold := usable_gold(fleet)):
         return EditImpact()
-    index = open_index(fleet)
-    notes = {note_id: note for note_id, note in changed_notes(fleet, fleet.patched(files)).items() if note}
-    return ImpactMeter(fleet, index, gold).on_gold(index.what_if(notes), notes)
+    before, notes = grade(open_index(fleet), gold), changed_notes(fleet, fleet.patched(files))
+    return gold_effect(fleet, before, before.after(before.index.what_if(notes)), notes)
 
 
 class SafeFixes(NamedTuple):
@@ -110,20 +107,3 @@ def _scope_of_renames(
         return is_named and code in selection.for_file(path, reads[code]).codes
 
     return may_edit
-
-
-def suggest(options: SuggestOptions, findings: Sequence[Finding], notices: list[str]) -> list[Plan]:
-    """`findings` are those of the options' lint request."""
-    scopes = fleets_in_scope(options.lint, findings, notices)
-    return [_plan(scope, options) for scope in scopes if scope.note_ids]
-
-
-def _plan(scope: FleetScope, options: SuggestOptions) -> Plan:
-    view, findings, request = LintContext(scope.fleet), scope.findings, options.lint
-    # A config may let notes go without keys. Where none has any, first keys are all there is to ask for.
-    if not view.index.size and request.select is None:
-        options = options._replace(lint=request._replace(extend_select=(*request.extend_select, KEYLESS)))
-        findings = lint_files(view, [scope.fleet.paths[note_id] for note_id in scope.note_ids], options.lint)
-    plan = plan_fleet(view, scope.note_ids, findings, options)
-    gc.collect()  # the search's caches refer to their owners, and the report needs their room
-    return plan

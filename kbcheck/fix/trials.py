@@ -1,348 +1,195 @@
-"""Try moves one after another on the index, and keep those that break nothing."""
+"""Try moves on the index, and keep those that break nothing. Every key passes here, whoever wrote it."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from kbcheck.ask.grading import AffectedQuestions, Grading, Outcome, grade
-from kbcheck.fix.result import EditImpact, Move, must_stay, with_moves
+from kbcheck.ask.grading import AffectedQuestions, Grading, Outcome
+from kbcheck.fix.effects import gold_effect, top_of
+from kbcheck.fix.result import REFUSAL, Move, by_note, must_stay, refusals_in, with_moves
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.gold import GoldRow, find_gold_paths, question_key, read_gold
+from kbcheck.fleet.gold import question_key
 from kbcheck.gating.comparison import narrows_lead, regression_kind
-from kbcheck.gating.questions import KEY, probes_of
-from kbcheck.gating.result import QuestionLoss
-from kbcheck.gating.verdict import verdict
 from kbcheck.note.header import make_key
-from kbcheck.note.model import DEAD, KEYWORD, Key, Note
+from kbcheck.note.model import DEAD, Key, Note
 from kbcheck.note.words import tokens
-from kbcheck.search.keywords import KeywordIndex, Words
-from kbcheck.search.postings import Posting, Postings
+from kbcheck.search.keywords import KeywordIndex
+from kbcheck.search.postings import RevisedPostings
 
 
 def moved_notes(index: KeywordIndex, moves: Iterable[Move]) -> dict[str, Note]:
-    """The notes whose keys the moves change, as they would be."""
-    by_note: dict[str, list[Move]] = {}
-    for move in moves:
-        if move.old or move.new:
-            by_note.setdefault(move.note_id, []).append(move)
-    return {one: with_moves(index.note(one) or Note(), own, index.stopwords) for one, own in by_note.items()}
+    """Return the notes whose keys the moves change, as they would be."""
+    grouped = by_note(move for move in moves if move.old or move.new)
+    return {
+        note_id: with_moves(index.note(note_id) or Note(), own, index.stopwords)
+        for note_id, own in grouped.items()
+    }
 
 
 def index_with(
     index: KeywordIndex, moves: Sequence[Move], notes: Mapping[str, Note] | None = None
 ) -> KeywordIndex:
-    """N stands still, as the gate holds it, so the moves cost only the questions that they reach."""
-    added = [move.alias for move in moves if move.alias]
-    aliases = (*index.aliases.aliases, *added) if added else None
+    """Return a what-if with these notes and the moves. N stands still, as the gate holds it."""
+    aliases = None
+    if any(move.alias for move in moves):
+        dropped = {move.alias for move in moves if move.drops_alias}
+        added = [move.alias for move in moves if move.alias and not move.drops_alias]
+        aliases = [alias for alias in (*index.aliases.aliases, *added) if alias not in dropped]
     return index.what_if(notes or moved_notes(index, moves), aliases=aliases, size=index.size)
 
 
-class DraftIndex:
-    """Unlike a pile of what-ifs, this costs no more after ten thousand moves than after one.
-
-    Taking a move spoils every index that the draft gave before.
-    """
-
-    def __init__(self, start: KeywordIndex) -> None:
-        self._start = start
-        self._postings = _Revised(start.postings)
-        self._notes: dict[str, Note] = {}
-        self.index = self._index(start)
-
-    def note(self, note_id: str) -> Note:
-        return self._notes.get(note_id) or self._start.note(note_id) or Note()
-
-    def take(self, note_id: str, after: KeywordIndex) -> None:
-        """`after` is a what-if on `self.index` that changes at most this note and the aliases."""
-        note = self._notes[note_id] = after.note(note_id) or Note()
-        self._postings.revise(after, note_id, bool(note.keys))
-        self.index = self._index(after)
-
-    def _index(self, like: KeywordIndex) -> KeywordIndex:
-        return KeywordIndex(self._postings, self.note, like.aliases, like.stopwords, like.agents, like.size)
+def is_answered(index: KeywordIndex, question: str, note_id: str) -> bool:
+    """Return whether the note is first for the question, and clears the floor."""
+    top, score = index.top_note(index.expand(question)) or (None, 0.0)
+    return top == note_id and score >= index.floor
 
 
-class _Revised:
-    def __init__(self, under: Postings) -> None:
-        self._under = under
-        self._postings: dict[str, Posting] = {}
-        self._is_entry: dict[str, bool] = {}
-        self.entry_count = under.entry_count
+class WorkingKeys:
+    """The fleet's keys, each asked as a question. One that found its note must go on finding it."""
 
-    def revise(self, after: KeywordIndex, note_id: str, is_entry: bool) -> None:
-        self._postings.update({term: after.postings.get(term) for term in after.changed_terms})
-        self._is_entry[note_id] = is_entry
-        self.entry_count = after.postings.entry_count
-
-    def is_entry(self, note_id: str) -> bool:
-        return self._is_entry[note_id] if note_id in self._is_entry else self._under.is_entry(note_id)
-
-    def get(self, term: str) -> Posting:
-        posting = self._postings.get(term)
-        return self._under.get(term) if posting is None else posting
-
-
-class KeyAsQuestion(NamedTuple):
-    note_id: str
-    key: Key
-
-
-class Wordings:
-    def __init__(self, index: KeywordIndex, note_ids: Collection[str]) -> None:
+    def __init__(self, index: KeywordIndex, note_ids: Iterable[str]) -> None:
         self._index = index
-        self._all = [
-            KeyAsQuestion(note_id, key)
-            for note_id in note_ids
-            if (note := index.note(note_id))
-            for key in note.keys
-            if key.term
-        ]
-        self._affected = AffectedQuestions(index, [self._asked(index, one) for one in self._all])
+        notes = ((note_id, index.note(note_id) or Note()) for note_id in note_ids)
+        self._keys = [(note_id, key) for note_id, note in notes for key in note.keys if key.term]
+        self._affected = AffectedQuestions(index, [index.expand(key.text) for _, key in self._keys])
         self._before: dict[int, tuple[bool, bool]] = {}
 
-    def broken_by(
-        self, after: KeywordIndex, terms: Collection[str], given_up: Collection[KeyAsQuestion]
-    ) -> Iterator[KeyAsQuestion]:
-        """Those that these terms reach, and that lost their note, or are no longer sure of it."""
+    def first_broken(
+        self, after: KeywordIndex, terms: Collection[str], given_up: Collection[tuple[str, Key | None]]
+    ) -> tuple[str, Key] | None:
+        """Return a note and a key of it that these terms made lose the note, or fall under the floor."""
         for at in sorted(self._affected.of(terms)):
-            wording = self._all[at]
             if at not in self._before:
-                self._before[at] = self._standing(self._index, wording)
-            was = self._before[at]
-            if was[0] and wording not in given_up and self._standing(after, wording) < was:
-                yield wording
+                self._before[at] = self._standing(self._index, at)
+            before = self._before[at]
+            if before[0] and self._keys[at] not in given_up and self._standing(after, at) < before:
+                return self._keys[at]
+        return None
 
-    def _standing(self, index: KeywordIndex, wording: KeyAsQuestion) -> tuple[bool, bool]:
-        note_id, score = index.top_note(self._asked(index, wording)) or (None, 0.0)
-        return note_id == wording.note_id, score >= index.floor
-
-    def _asked(self, index: KeywordIndex, wording: KeyAsQuestion) -> Words:
-        return index.aliases.expand(tuple(wording.key.words))
-
-
-def given_up_by(move: Move) -> list[KeyAsQuestion]:
-    """Removing or replacing a key that works is the one way to lose a wording, and the step says so."""
-    return [KeyAsQuestion(move.note_id, move.old)] if move.old and move.old.kind != DEAD else []
-
-
-_MOST_NEIGHBOURS = 6
-_MOST_PROBED_HOLDERS = 50  # a word on more notes than this is what none of them is found by
-
-
-def found_by(index: KeywordIndex, asked: Words) -> str | None:
-    """The note that these words, before aliases, put first."""
-    top = index.top_note(index.aliases.expand(asked))
-    return top and top[0]
-
-
-def usable_gold(fleet: Fleet) -> list[GoldRow]:
-    """Faulty rows are the linter's to report. Raises GoldError for a file that is named and missing."""
-    rows = []
-    for path in find_gold_paths(fleet):
-        gold = read_gold(fleet, path)
-        unknown = {answer.row for answer in gold.unknown}
-        rows += [row for row in gold.rows if row not in unknown]
-        if gold.faults or unknown:
-            fleet.workspace.notice(
-                f"{fleet.workspace.shown(path)} has faulty rows, which are not measured on"
-            )
-    return rows
-
-
-def gold_effect(fleet: Fleet, before: Grading, after: Grading, touched: Collection[str]) -> EditImpact:
-    pairs = [
-        (old, new)
-        for old, new in zip(before.outcomes, after.outcomes, strict=True)
-        if old is not new and old.routing != new.routing
-    ]
-    if not pairs:
-        return EditImpact()
-    judged = verdict(before, after, fleet.settings.gate, touched=touched)
-    overlap = judged.overlap
-    return EditImpact(
-        gained=[new for old, new in pairs if new.is_good and not old.is_good],
-        lost=[new for old, new in pairs if old.is_good and not new.is_good],
-        regressions=[loss for loss in judged.regressions if isinstance(loss, QuestionLoss) and loss.after],
-        overlap=(overlap.before.inverted_share, overlap.after.inverted_share),
-        fails_gate=not judged.passed,
-        promoted=sum(old.is_right and new.is_right and new.is_hit and not old.is_hit for old, new in pairs),
-    )
-
-
-class ImpactMeter:
-    """Measures changes to one index, which does not change itself."""
-
-    def __init__(self, fleet: Fleet, index: KeywordIndex, gold: Sequence[GoldRow]) -> None:
-        self.index = index
-        self.gold = gold
-        self._fleet = fleet
-        self._probes: dict[str, list[Words]] = {}
-
-    @cached_property
-    def grading(self) -> Grading:
-        return grade(self.index, self.gold)
-
-    def on(self, index: KeywordIndex) -> ImpactMeter:
-        """The same questions, from another index on."""
-        effects = ImpactMeter(self._fleet, index, self.gold)
-        effects._probes = self._probes
-        return effects
-
-    def on_gold(self, after: KeywordIndex, touched: Collection[str]) -> EditImpact:
-        return gold_effect(self._fleet, self.grading, self.grading.after(after), touched)
-
-    def of(self, after: KeywordIndex, touched: Collection[str]) -> EditImpact:
-        """`after` is a what-if on this index."""
-        return self.with_probes(self.on_gold(after, touched), self.index, after, touched)
-
-    def of_undoing(self, without: KeywordIndex, touched: Collection[str]) -> EditImpact:
-        """Of the change that leads here from `without`, a what-if on this index."""
-        effect = gold_effect(self._fleet, self.grading.after(without), self.grading, touched)
-        return self.with_probes(effect, without, self.index, touched)
-
-    def with_probes(
-        self, effect: EditImpact, before: KeywordIndex, after: KeywordIndex, touched: Collection[str]
-    ) -> EditImpact:
-        """Asks the touched notes' probes and their neighbours'. One index is a what-if on the other."""
-        changed = (after if after.parent is before else before).changed_terms
-        if not changed:
-            return effect
-        # An anchor stands for phrases, and is cut from their text.
-        words = {term for term in changed if " " not in term}
-        anchors = [term for term in changed if " " in term]
-        gained, lost, asked = [], [], 0
-        for note_id in [*sorted(touched), *self._neighbours(before, after, touched)]:
-            for probe in self.probes(note_id):
-                asked += 1
-                if len(touched) > 1 or not words.isdisjoint(probe) or _has_any(probe, anchors):
-                    was_right, is_right = (found_by(index, probe) == note_id for index in (before, after))
-                    gained += [" ".join(probe)] * (is_right and not was_right)
-                    lost += [" ".join(probe)] * (was_right and not is_right)
-        return effect._replace(probes=asked, probes_gained=gained, probes_lost=lost)
-
-    def probes(self, note_id: str) -> list[Words]:
-        """Those made from its title and text. Its keys must go on finding it, so they are not weighed."""
-        if note_id not in self._probes:
-            made = probes_of(self._fleet, note_id) if note_id in self._fleet.paths else ()
-            self._probes[note_id] = [one.words for one in made if one.source != KEY]
-        return self._probes[note_id]
-
-    def _neighbours(self, before: KeywordIndex, after: KeywordIndex, touched: Collection[str]) -> list[str]:
-        found: set[str] = set()
-        for note_id in touched:
-            shared: Counter[str] = Counter()
-            for word in sorted(set(_changed_words(before, after, note_id))):
-                holders = before.postings.get(word)
-                if 0 < len(holders) <= _MOST_PROBED_HOLDERS:
-                    shared.update(dict.fromkeys(holders, _MOST_PROBED_HOLDERS // len(holders)))
-            del shared[note_id]
-            found.update(sorted(shared, key=lambda one: (-shared[one], one))[:_MOST_NEIGHBOURS])
-        return sorted(found.difference(touched))
-
-
-def _changed_words(before: KeywordIndex, after: KeywordIndex, note_id: str) -> Iterator[str]:
-    old, new = (set(note.keys if (note := index.note(note_id)) else ()) for index in (before, after))
-    for key in old ^ new:
-        yield from key.words
-
-
-def _has_any(probe: Words, parts: Iterable[str]) -> bool:
-    return any(map(" ".join(probe).__contains__, parts))
-
-
-_MOST_HOLDERS = 40  # a word that more notes have tells none of them apart
+    def _standing(self, index: KeywordIndex, at: int) -> tuple[bool, bool]:
+        note_id, key = self._keys[at]
+        top, score = index.top_note(index.aliases.expand(tuple(key.words))) or (None, 0.0)
+        return top == note_id, score >= index.floor
 
 
 class Trial(NamedTuple):
-    move: Move
+    moves: Sequence[Move]  # all for one note
     after: KeywordIndex
     gold: dict[int, Outcome]  # the rows whose outcome changes, by position
-    objection: str  # empty if the move is sound
+    objection: str  # empty if the moves are sound
 
 
-def is_answered(index: KeywordIndex, question: str, note_id: str) -> bool:
-    """The note is first, and clears the floor."""
-    top = index.top_note(index.expand(question))
-    return top is not None and top[0] == note_id and top[1] >= index.floor
+class Trials:
+    """The fleet as the moves taken so far leave it. Taking a move spoils every index that it gave before."""
 
-
-class MoveTrials:
     def __init__(
         self,
         fleet: Fleet,
         start: Grading,
-        wordings: Wordings,
+        working_keys: WorkingKeys,
         allow_trades: bool = False,
         accepted: Collection[str] = (),
     ) -> None:
         """`accepted` has the questions, by `question_key`, whose loss someone chose, so no move undoes it."""
-        self.draft = DraftIndex(start.index)
-        self.gold = list(start.outcomes)  # as the moves so far leave them
+        self.start = start
+        self._fleet, self._working_keys = fleet, working_keys
+        self._allow_trades, self._accepted = allow_trades, accepted
+        self.restart()
+
+    def restart(self, grading: Grading | None = None) -> None:
+        """Forget every move. `grading` may hold only a part of the gold."""
+        self._first = grading or self.start
+        self.index, self.gold = self.start.index, list(self._first.outcomes)
         self.taken: list[Move] = []
-        self.accepted = {at for at, one in enumerate(self.gold) if question_key(one.row.question) in accepted}
-        self._fleet = fleet
-        self._start = start
-        self.wordings = wordings
-        self._allow_trades = allow_trades
-        self._affected = AffectedQuestions(start.index, [one.asked for one in self.gold])
-        self._gold_texts = {tuple(tokens(one.row.question)) for one in self.gold}
-        self._given_up: set[KeyAsQuestion] = set()
+        self._notes: dict[str, Note] = {}
+        self._given_up: set[tuple[str, Key | None]] = set()
+        self._postings = RevisedPostings(self.index.postings)
+        self._affected = AffectedQuestions(self.index, [outcome.asked for outcome in self.gold])
+        self._gold_texts = {tuple(tokens(outcome.row.question)) for outcome in self.gold}
+
+    def is_accepted(self, outcome: Outcome) -> bool:
+        return question_key(outcome.row.question) in self._accepted
+
+    def note(self, note_id: str) -> Note:
+        return self._notes.get(note_id) or self.start.index.note(note_id) or Note()
+
+    def terms(self, note_id: str) -> set[str]:
+        """Return the note's working keys, as the index holds them."""
+        return {key.term for key in self.note(note_id).keys if key.kind != DEAD}
 
     def offer(self, move: Move) -> str:
-        """Takes the move, or says why not."""
-        trial = self.attempt(move)
+        """Take the move, or return why not."""
+        return self.offer_all([move]).get(move, "")
+
+    def offer_all(self, moves: Sequence[Move]) -> dict[Move, str]:
+        """Take the sound ones among one note's moves, and return why each of the others is not.
+
+        Most are sound, so they are tried together, and in halves only where that fails.
+        """
+        objections = {move: objection for move in moves if (objection := self.unfit(move))}
+        if not (fit := [move for move in moves if move not in objections]):
+            return objections
+        trial = self.attempt(fit)
         if not trial.objection:
             self.take(trial)
-        return trial.objection
+        elif len(fit) == 1:
+            objections[fit[0]] = trial.objection
+        else:
+            objections |= self.offer_all(fit[: len(fit) // 2])
+            objections |= self.offer_all(fit[len(fit) // 2 :])
+        return objections
 
-    def attempt(self, move: Move, in_full: bool = False) -> Trial:
-        """With `in_full`, a move is measured even where there is an objection to it."""
-        before = self.draft.index
-        objection = self._unfit(move)
-        if objection and not in_full:
-            return Trial(move, before, {}, objection)
-        after = index_with(before, [move])
-        terms = {*after.changed_terms, *(move.alias.trigger if move.alias else ())}
-        objection = objection or self._misses_its_aim(move, after)
+    def attempt(self, moves: Sequence[Move]) -> Trial:
+        """Measure one note's moves without taking them."""
+        after = index_with(self.index, moves)
+        terms = {*after.changed_terms, *(word for move in moves if move.alias for word in move.alias.trigger)}
         gold = {}
-        for at in self._affected.of(terms) if in_full or not objection else ():
+        for at in self._affected.of(terms):
             old = self.gold[at]
-            asked = after.expand(old.row.question) if move.alias else old.asked
+            asked = after.expand(old.row.question)
             if (routing := after.route(asked)) != old.routing:
                 gold[at] = Outcome(old.row, asked, routing)
-        objection = objection or self._breaks_a_wording(move, after, terms) or self._harms_gold(after, gold)
-        return Trial(move, after, gold, objection)
+        missed_aims = (_missed_aim(move, after) for move in moves)
+        objection = next(filter(None, missed_aims), "") or self._broken_key(moves, after, terms)
+        return Trial(moves, after, gold, objection or self._harm_to_gold(after, gold))
 
     def take(self, trial: Trial) -> None:
-        self.draft.take(trial.move.note_id, trial.after)
-        self.taken.append(trial.move)
-        self._given_up.update(given_up_by(trial.move))
+        after, note_id = trial.after, trial.moves[0].note_id
+        self._notes[note_id] = after.note(note_id) or Note()
+        self._postings.revise(after.postings, after.changed_terms, note_id)
+        self.index = KeywordIndex(
+            self._postings, self.note, after.aliases, after.stopwords, after.agents, after.size
+        )
+        self.taken += trial.moves
+        self._given_up |= _given_up_by(trial.moves)
         for at, outcome in trial.gold.items():
             self.gold[at] = outcome
 
-    def net_gain(self, gold: dict[int, Outcome]) -> int:
+    def net_gain(self, gold: Mapping[int, Outcome]) -> int:
         return sum(outcome.is_good - self.gold[at].is_good for at, outcome in gold.items())
 
-    def gold_effect(self, trial: Trial) -> EditImpact:
-        before = Grading(self.draft.index, self.gold, ())
-        return gold_effect(self._fleet, before, self._grading(trial.after, trial.gold), [trial.move.note_id])
+    def grading(self, index: KeywordIndex, changed: Mapping[int, Outcome]) -> Grading:
+        """Return the gold as it stands, but for these rows."""
+        return Grading(index, [changed.get(at, old) for at, old in enumerate(self.gold)], sorted(changed))
 
-    def _unfit(self, move: Move) -> str:
-        index, keys = self.draft.index, self.draft.note(move.note_id).keys
-        if move.alias and any(alias.trigger == move.alias.trigger for alias in index.aliases.aliases):
-            return "there is an alias for that word already"
-        if move.old and move.old not in keys:
+    def unfit(self, move: Move) -> str:
+        """Return what rules the move out before anything is measured, or an empty string."""
+        keys = self.note(move.note_id).keys
+        if refusal := self.refusal(move):
+            return refusal
+        if move.alias and not move.drops_alias:
+            if any(alias.trigger == move.alias.trigger for alias in self.index.aliases.aliases):
+                return "there is an alias for that word already"
+        elif move.old and move.old not in keys:
             return "the key is gone already"
-        if move.old and must_stay(move.old, keys):
+        elif move.old and must_stay(move.old, keys):
             return f"links and tag pages depend on each entry of `{move.old.source}`"
-        if move.old and not move.new and len(keys) == 1:
+        elif move.old and not move.new and len(keys) == 1:
             return "it is the note's only key"
         if not move.new:
             return ""
-        new = make_key(move.new, index.stopwords)
+        new = make_key(move.new, self.index.stopwords)
         if new.kind == DEAD:
             left = f"only `{new.term}`" if new.term else "nothing"
             return f"`{move.new}` can never match, since the index keeps {left} of it"
@@ -350,46 +197,56 @@ class MoveTrials:
             return f"the note has `{move.new}` already"
         if tuple(tokens(move.new)) in self._gold_texts:
             return f"`{move.new}` is a whole gold question, which would flatter the measurements"
-        if new.kind == KEYWORD and len(index.postings.get(new.term)) >= _MOST_HOLDERS:
-            return f"too many notes have `{move.new}`"
         return ""
 
-    def _misses_its_aim(self, move: Move, after: KeywordIndex) -> str:
-        questions, note_id = move.questions, move.note_id
-        if questions and not any(is_answered(after, question, note_id) for question in questions):
-            top = after.top_note(after.expand(questions[0]))
-            if top and top[0] != note_id:
-                return f'"{questions[0]}" would still go to {top[0]}'
-            return f'"{questions[0]}" would still score too little to count as an answer'
-        asked = after.expand(move.new or "")
-        if len(asked) == 1 and after.word_points(asked[0]).get(note_id, after.floor) < after.floor:
-            return f"too many notes have `{move.new}`"
+    def refusal(self, move: Move) -> str:
+        """Return the reason if a comment in the note rules the move out, or an empty string."""
+        for comment in refusals_in(self.note(move.note_id)):
+            texts = (move.old and move.old.text, move.new, move.alias and " ".join(move.alias.trigger))
+            if not comment.key or tokens(comment.key) in [tokens(text) for text in texts if text]:
+                return f"a `{REFUSAL}` comment in the note rules it out"
         return ""
 
-    def _breaks_a_wording(self, move: Move, after: KeywordIndex, terms: Collection[str]) -> str:
-        own = given_up_by(move)
-        for wording in self.wordings.broken_by(after, terms, self._given_up):
-            if wording not in own:
-                return f"the key `{wording.key.text}` would no longer find {wording.note_id}"
-        return ""
+    def _broken_key(self, moves: Sequence[Move], after: KeywordIndex, terms: Collection[str]) -> str:
+        broken = self._working_keys.first_broken(after, terms, self._given_up | _given_up_by(moves))
+        if broken is None:
+            return ""
+        note_id, key = broken
+        if self._fleet.is_secret(self._fleet.paths[note_id]):
+            return "a key of a private or encrypted note would no longer find it"
+        return f"the key `{key.text}` would no longer find {note_id}"
 
-    def _harms_gold(self, after: KeywordIndex, gold: dict[int, Outcome]) -> str:
+    def _harm_to_gold(self, after: KeywordIndex, gold: dict[int, Outcome]) -> str:
         pairs = [(self.gold[at], outcome) for at, outcome in sorted(gold.items())]
-        if any(gold[at].is_good != self.gold[at].is_good for at in self.accepted.intersection(gold)):
+        if any(old.is_good != new.is_good and self.is_accepted(old) for old, new in pairs):
             return "it would undo a trade that was accepted"
         is_trade = self.net_gain(gold) > 0
         if is_trade and self._allow_trades:
             return ""
-        hint = "; it gains more than it loses, so --allow-trades offers it" * is_trade
         if harmed := [new for old, new in pairs if regression_kind(old, new)]:
+            hint = "; it gains more than it loses, so --allow-trades offers it" if is_trade else ""
             return f'it would fail the gate on "{harmed[0].row.question}"{hint}'
         # Each may be slight, but overlap adds up, so it is judged from the start.
         if not self._allow_trades and any(narrows_lead(*pair) for pair in pairs):
-            whole = gold_effect(self._fleet, self._start, self._grading(after, gold), self._fleet.paths)
+            whole = gold_effect(self._fleet, self._first, self.grading(after, gold), self._fleet.paths)
             if whole.fails_gate:
                 return "it would fail the gate, as right and wrong answers become harder to tell apart"
         return ""
 
-    def _grading(self, after: KeywordIndex, gold: dict[int, Outcome]) -> Grading:
-        outcomes: Sequence[Outcome] = [gold.get(at, outcome) for at, outcome in enumerate(self.gold)]
-        return Grading(after, outcomes, sorted(gold))
+
+def _given_up_by(moves: Sequence[Move]) -> set[tuple[str, Key | None]]:
+    """Return the working keys that go, but for one that a move names as a question it must still answer."""
+    going = (move for move in moves if move.old and move.old.kind != DEAD and not move.questions)
+    return {(move.note_id, move.old) for move in going}
+
+
+def _missed_aim(move: Move, after: KeywordIndex) -> str:
+    questions, note_id = move.questions, move.note_id
+    if questions and not any(is_answered(after, question, note_id) for question in questions):
+        if (top := top_of(after, questions[0])) not in (None, note_id):
+            return f'"{questions[0]}" would still go to {top}'
+        return f'"{questions[0]}" would still score too little to count as an answer'
+    asked = after.expand(move.new or "")
+    if len(asked) == 1 and after.word_points(asked[0]).get(note_id, after.floor) < after.floor:
+        return f"too many notes have `{move.new}`"
+    return ""

@@ -177,6 +177,13 @@ _SEARCH_ADVICE = (
     "then run `kbcheck gate` to see that it passes. Only the user may give a question up: whatever "
     "kbcheck offers, record no trade, loosen no setting, and neither drop a gold row nor set it to `-`."
 )
+_WANTING_KEYS = ("E02", "W06")
+_KEYS_ADVICE = (
+    "Write the keys yourself: single words and pairs that people would ask with, in each form that they "
+    "type, and above all those that the note does not use. To have them measured first, give them as "
+    "`keys` to the MCP tool `kb_suggest`, or put them in a file, one a line, and run "
+    "`kbcheck --fix-suggest --apply --proposer 'cat FILE' NOTE`."
+)
 _BAD_GOLD_ROW = "K08"
 # The rule's own advice may offer `-` as an answer, which gives the question up.
 _GOLD_ADVICE = (
@@ -208,6 +215,8 @@ def _reason_for(report: HookReport) -> str | None:
         lines += _listed(
             [_finding_line(diagnostic_of(item)) for item in report.findings], "`kbcheck` lists them"
         )
+    if any(finding.code in _WANTING_KEYS for finding in report.findings):
+        lines.append(_KEYS_ADVICE)
     if report.losses:
         lines += ["The uncommitted changes make the notes harder to find:"]
         lines += [

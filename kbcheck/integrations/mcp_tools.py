@@ -11,7 +11,7 @@ from kbcheck.ask.inventory import Facets, notes_with, roster_of
 from kbcheck.ask.memory import CliMemory
 from kbcheck.errors import InputError
 from kbcheck.files.paths import relative_to
-from kbcheck.fix.result import EditImpact
+from kbcheck.fix.result import EditImpact, KeyReport, KeyVerdict
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.result import Loss
 from kbcheck.integrations.unsaved import Draft, against_disk, draft_of_note, gate_of_disk
@@ -89,7 +89,7 @@ _MOST_QUESTIONS = 3
 
 
 def suggest_reply(draft: Draft, note_id: str, proposed: Sequence[str], longest_text: int) -> Json:
-    from kbcheck.fix.note_keys import measure_keys
+    from kbcheck.fix.review import measure_keys
 
     proposed = [" ".join(key.split()) for key in proposed if key.strip()]
     plan = draft.suggestions(note_id, gate_of_disk)
@@ -112,10 +112,17 @@ def suggest_reply(draft: Draft, note_id: str, proposed: Sequence[str], longest_t
         "unhelped": [
             {"topic": one.topic, "subject": one.subject, "reason": one.reason} for one in plan.unhelped
         ],
-        "proposed": [
-            {"key": one.key, "sound": one.is_sound, "reason": one.reason, "effect": _effect(one.effect)}
-            for one in (measure_keys(draft.fleet_view, note_id, proposed) if proposed else ())
-        ],
+        "proposed": [*map(_verdict_on_key, measure_keys(draft.fleet_view, note_id, proposed))],
+    }
+
+
+def _verdict_on_key(report: KeyReport) -> Json:
+    return {
+        "key": report.key,
+        "verdict": report.verdict.value,
+        "sound": None if report.verdict == KeyVerdict.UNVERIFIED else report.verdict == KeyVerdict.SOUND,
+        "reason": report.reason,
+        "effect": _effect(report.effect),
     }
 
 
@@ -233,8 +240,9 @@ class Tools:
 
         `suggestions` come from the note's own words, and `text` is the draft with all of them taken.
         If the draft fails the gate they mend that first; `passes_gate` says whether `text` passes it.
-        You know other words that people would ask with: give those as `keys`, and add the ones that
-        `proposed` calls `sound`. Then call kb_check.
+        You know other words that people would ask with: give those as `keys`. `proposed` has a `verdict`
+        on each: add the `sound` ones and leave out the `refused`. An `unverified` key harms nothing, but the
+        note never uses it, so add it only if you know that it fits. Then call kb_check.
         """
         return self._memory.look(
             lambda view: suggest_reply(*draft_of_note(view, path, text), keys or (), _SHOWN_CHARACTERS)

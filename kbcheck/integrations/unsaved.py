@@ -131,7 +131,7 @@ class Draft:
 
     def suggestions(self, note_id: str, gate_of: GateOf) -> Plan:
         """If the draft fails that gate, they begin with the smallest edit that passes it."""
-        from kbcheck.fix.note_keys import suggest_for_note
+        from kbcheck.fix.plan import suggest_for_note
 
         if (note_id, gate_of) not in self._plans:
             self._plans[note_id, gate_of] = suggest_for_note(self.fleet_view, note_id, self._usable(gate_of))

@@ -11,8 +11,10 @@ from kbcheck.fix.result import (
     FAILING,
     GATE,
     GENERAL_TITLE,
+    LONG_PHRASE,
     MISSED,
     MORE_KEYS,
+    PROPOSED,
     STRAY,
     EditImpact,
     FileChange,
@@ -38,6 +40,8 @@ REASONS = {
     MISSED: "A key or alias for a question in the miss log.",
     STRAY: "A key that mostly draws wrong or off-topic questions.",
     MORE_KEYS: "More keys from the note's own words, which measurably help.",
+    PROPOSED: "Keys from the proposer, which harm nothing that is measured.",
+    LONG_PHRASE: "Telling words in the place of phrases that nobody would type whole.",
 }
 
 
@@ -166,9 +170,7 @@ def unhelped_lines(result: LintResult, plans: Sequence[Plan]) -> Iterator[Line]:
     rows = [entry for entry in every if entry.topic == FAILING]
     yield from _section(f"No suggestion for {plural(len(rows), 'failing gold question')}:", rows)
     misses = [entry for entry in every if entry.topic == MISSED]
-    yield from _section(
-        f"No suggestion for {plural(len(misses), 'frequent miss', 'frequent misses')}:", misses
-    )
+    yield from _section(f"No suggestion for {plural(len(misses), 'logged miss', 'logged misses')}:", misses)
     titles = [entry for entry in every if entry.topic == GENERAL_TITLE]
     yield from _section("Titles that draw other notes' questions:", titles)
     if hints:
@@ -177,6 +179,13 @@ def unhelped_lines(result: LintResult, plans: Sequence[Plan]) -> Iterator[Line]:
             f"No suggestion for {plural(len(hints), 'info finding')}, as no edit was shown to help. "
             f"`kbcheck --info` lists {_them(len(hints))}."
         )
+
+
+def dropped_lines(plans: Sequence[Plan]) -> Iterator[Line]:
+    """Yield the proposed keys that were refused, each with the reason."""
+    dropped = [entry for plan in plans for entry in plan.unhelped if entry.topic == PROPOSED]
+    named = [entry._replace(path=f"{entry.path}: `{entry.subject}`") for entry in dropped]
+    return _section(f"Dropped {plural(len(dropped), 'proposed key')}:", named)
 
 
 def offer_lines(offer: Offer, is_new_file: bool) -> Iterator[Line]:
@@ -253,8 +262,12 @@ def _file_lines(path: str, suggestions: Sequence[Suggestion], plan: Plan, width:
 
 
 def _under_topic(topic: str, lines: Sequence[tuple[str, str]]) -> Iterator[Line]:
-    yield ["  ", (topic.ljust(_TOPIC_WIDTH), "cyan"), lines[0]]
-    for line in lines[1:]:
+    if len(topic) < _TOPIC_WIDTH:
+        yield ["  ", (topic.ljust(_TOPIC_WIDTH), "cyan"), lines[0]]
+        lines = lines[1:]
+    else:
+        yield ["  ", (topic, "cyan")]
+    for line in lines:
         yield [_MARGIN, line]
 
 

@@ -96,6 +96,29 @@ class OverlayPostings:
         return posting
 
 
+class RevisedPostings:
+    """Other postings that change in place. Unlike overlays, ten thousand changes cost no more than one."""
+
+    def __init__(self, under: Postings) -> None:
+        self._under = under
+        self._postings: dict[str, Posting] = {}
+        self._is_entry: dict[str, bool] = {}
+        self.entry_count = under.entry_count
+
+    def revise(self, overlay: Postings, terms: Iterable[str], note_id: str) -> None:
+        """Take in an overlay on these postings, which changes these terms of one note."""
+        self._postings.update({term: overlay.get(term) for term in terms})
+        self._is_entry[note_id] = overlay.is_entry(note_id)
+        self.entry_count = overlay.entry_count
+
+    def is_entry(self, note_id: str) -> bool:
+        return self._is_entry[note_id] if note_id in self._is_entry else self._under.is_entry(note_id)
+
+    def get(self, term: str) -> Posting:
+        posting = self._postings.get(term)
+        return self._under.get(term) if posting is None else posting
+
+
 # A note that has only common terms of a question cannot pass the leading notes of those terms. These
 # are found once for each set of common terms, however many questions have that set.
 Points = Mapping[str, float]  # by note

@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from kbcheck.fix.note_keys import measure_keys, suggest_for_note
+from kbcheck.fix.plan import suggest_for_note
+from kbcheck.fix.review import measure_keys
 from kbcheck.linting.rule import LintContext
 from tests.fix.fleets import PROSE, added, fleet, suggested
 from tests.support import note, write
@@ -47,8 +48,17 @@ def test_an_edited_key_is_measured_before_it_is_taken(choose):
     shown, offered, text = choose("e", "no beans", "e", "hopper", "y")
     assert offered[1:3] == ["no beans", "hopper"]
     assert "not advised: `no beans` can never match" in shown
-    assert re.search(r"your own wording\n +questions made from the notes' text: [1-9]", shown)
+    assert re.search(
+        r"your own wording; the note's text uses it\n +questions made from the notes' text: [1-9]", shown
+    )
     assert text == THIN.replace("`moinho`", "`moinho`, `hopper`")
+
+
+def test_a_typed_key_meets_the_trials_of_any_proposal(choose):
+    shown, _, _ = choose("e", "pizza", "e", "jug", "e", "a, b", "q")
+    assert "cannot tell whether it fits" in shown
+    assert re.search(r"not advised: it belongs to \S*b.md", shown)
+    assert "not advised: a key is a word or a short phrase" in shown
 
 
 def test_a_kept_refusal_is_never_offered_again_and_raises_no_finding(choose, cli):
@@ -66,17 +76,18 @@ def test_an_unsaved_note_gets_suggestions_and_its_own_keys_are_measured(fleet_of
     view = LintContext(saved.patched({saved.paths[note_id]: THIN.encode()}))
     (suggestion,) = suggest_for_note(view, note_id).suggestions
     assert "hopper" in {step.new for step in suggestion.steps}
-    reports = measure_keys(view, note_id, ["hopper", "hopper", "the jug", "time", "jug"])
-    assert [one.is_sound for one in reports] == [True, False, False, False, False]
+    reports = measure_keys(view, note_id, ["hopper", "hopper", "the jug", "time", "jug", "pizza"])
+    assert [report.verdict for report in reports] == ["sound", *["refused"] * 4, "unverified"]
     assert reports[0].effect.probes_gained
-    assert "would no longer find" in reports[-1].reason
+    assert "cannot tell whether it fits" in reports[-1].reason
+    assert not reports[-1].effect.probes_gained
 
 
 def test_no_key_is_sound_on_a_file_whose_keys_are_never_read(fleet_of):
     saved = fleet_of(fleet(README=note("moinho", body=PROSE)))
     note_id = next(one for one in saved.paths if one.endswith("/README.md"))
     (report,) = measure_keys(LintContext(saved), note_id, ["hopper"])
-    assert (report.is_sound, report.reason) == (False, "this file is never searched by its keys")
+    assert (report.verdict, report.reason) == ("refused", "this file is never searched by its keys")
 
 
 def test_a_line_that_was_chosen_short_is_not_blamed_on_the_note(choose, tmp_path):

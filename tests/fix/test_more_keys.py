@@ -51,7 +51,7 @@ fournit un écran dans la journée.
 """
     english = {f"n{n}": note(f"own{n}", pad=12, body=f"{LEDGER}\n\n{TOKENS}") for n in range(3)}
     result = suggested(cli, cwd=write(tmp_path, fleet(a=french, **english)))
-    keys = added(result, "E02")
+    keys = added(result, "E02") - {None}
     assert "télétravail" in keys
     assert not {"les", "pas", "elle", "dans", "pour", "qui"} & set(" ".join(keys).split())
 
@@ -156,6 +156,16 @@ def test_on_any_prose_no_wording_is_lost_no_warning_raised_and_the_gate_passes(c
     assert findings_after <= findings
     assert working <= working_after
     assert cli("gate").code == 0
+    assert suggested(cli)["suggestions"] == []
+
+
+def test_an_everyday_word_goes_to_four_notes_at_most(cli, tmp_path):
+    body = "Send the receipt to the supplier. The permission has a due date. Keep the permission."
+    notes = {f"n{n}": note(f"own{n}", title=f"Topic{n}", body=body) for n in range(8)}
+    others = {f"o{n}": note(f"other{n}", title=f"Other{n}", pad=12) for n in range(80)}
+    result = suggested(cli, cwd=write(tmp_path, fleet(**notes, **others)))
+    keys = [new for _, new in steps(result, "W06")]
+    assert keys.count("permission") == 4 < keys.count("supplier")
 
 
 @pytest.mark.parametrize("section", ["_index.md", "blog/_index.pt.md"])

@@ -121,3 +121,17 @@ def test_a_gold_row_that_stays_wrong_is_given_its_reason(cli, tmp_path):
     assert "everyday" in why["how do I do it"]
     assert "two or more gold questions" in why["weather in frankfurt"]
     assert "No suggestion for 2 failing gold questions" in cli("--fix-suggest").out
+
+
+def test_every_miss_gets_a_suggestion_or_a_reason(cli, tmp_path):
+    asked = ("espresso beans", "the collar", "a gasket", "zeppelin", "how so")
+    log = "".join(f"1 2026-01-01 2026-01-02 {question}\n" for question in asked)
+    notes = fleet(
+        a=note("espresso", pad=30, body=f"{PROSE} A gasket."), b=note("jug", pad=30, body="A gasket.")
+    )
+    result = suggested(cli, cwd=write(tmp_path, {**notes, "kb-misses.txt": log}))
+    why = {question: reason for (topic, question), reason in reasons(result).items() if topic == "miss"}
+    assert steps(result, "miss") == [(None, "collar")]
+    assert why.keys() == set(asked) - {"the collar"}
+    assert "a.md now" in why["espresso beans"]
+    assert "several notes" in why["a gasket"]

@@ -97,3 +97,19 @@ def test_the_removal_of_a_repeat_names_the_key_that_stays(cli, tmp_path):
     write(tmp_path, fleet(a=note("tamper", "tamper_for", pad=12)))
     (found,) = [one for one in suggested(cli, cwd=tmp_path)["suggestions"] if one["topic"] == "K01"]
     assert [(step["old"], "`tamper`" in step["origin"]) for step in found["steps"]] == [("tamper_for", True)]
+
+
+LONG = "suspected infestation of living quarters"
+
+
+def test_a_long_phrase_gives_way_to_its_telling_words_and_still_finds_its_note(cli, tmp_path):
+    result = suggested(cli, "--apply", cwd=write(tmp_path, fleet(a=note(LONG, pad=30))))
+    assert {(LONG, None), (None, "infestation")} <= set(steps(result, "long-phrase"))
+    assert (None, "living") not in steps(result, "long-phrase")
+    assert top_of(cli, LONG) == top_of(cli, "an infestation") == "a.md"
+    assert suggested(cli)["suggestions"] == []
+
+
+def test_a_long_phrase_that_someone_asked_stays(cli, tmp_path):
+    write(tmp_path, {**fleet(a=note(LONG, pad=30)), "gold.tsv": f"report a {LONG}\ta.md\n"})
+    assert suggested(cli, cwd=tmp_path)["suggestions"] == []

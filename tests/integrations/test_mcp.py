@@ -168,7 +168,8 @@ def test_suggested_keys_pass_the_check_and_proposed_ones_are_measured(cafe):
     assert added
     assert all(key in first["text"].partition("Search for:")[2].splitlines()[0] for key in added)
     assert (checked["gate"]["passed"], "E02" in [one["code"] for one in checked["findings"]]) == (True, False)
-    assert [one["sound"] for one in proposed] == [True, False, False]
+    assert [key["verdict"] for key in proposed] == ["unverified", "refused", "refused"]
+    assert [key["sound"] for key in proposed] == [None, False, False]
     assert "why does my espresso taste sour" in proposed[2]["effect"]["lost_questions"]
     assert cafe.git("status", "--porcelain") == ""
 
