@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache, cached_property
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.fleet.layout import base_of
@@ -112,27 +112,53 @@ def grade_search(
     ]
 
 
+class LazyOutcomes(Sequence[Outcome]):
+    """The outcomes of some rows, each worked out when it is first read."""
+
+    def __init__(self, rows: Sequence[GoldRow], outcome_at: Callable[[int], Outcome]) -> None:
+        self.rows = rows
+        self._outcome_at = cache(outcome_at)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, at: Any) -> Any:
+        chosen = range(len(self))[at]
+        return list(map(self._outcome_at, chosen)) if isinstance(chosen, range) else self._outcome_at(chosen)
+
+
 class Grading:
     def __init__(self, index: KeywordIndex, outcomes: Sequence[Outcome], regraded: Sequence[int]) -> None:
         self.index = index
         self.outcomes = outcomes
         self.regraded = regraded  # the positions that were scored on this index, not carried over
+        self._origin: Grading | None = None  # the one that the others were carried over from
 
     def after(self, index: KeywordIndex, rows: Sequence[GoldRow] | None = None) -> Grading:
-        """The same questions on another index; `rows` may give them other answers.
+        """Return the same questions on another index. `rows` may give them other answers.
 
         Where that index is a what-if on this one with the same N, only the questions it can reach are
         scored, with the same result as scoring them all.
         """
-        outcomes = list(self.outcomes)
-        if rows is not None:
-            outcomes = [Outcome(row, old.asked, old.routing) for row, old in zip(rows, outcomes, strict=True)]
+        new_rows = self._rows if rows is None else rows
         reached = self._reached(index)
         if reached is None:
-            return grade(index, [outcome.row for outcome in outcomes])
-        for at in reached:
-            outcomes[at] = _outcome(index, outcomes[at].row)
-        return Grading(index, outcomes, reached)
+            return grade(index, new_rows)
+        scored = {at: _outcome(index, new_rows[at]) for at in reached}
+
+        def outcome_at(at: int) -> Outcome:
+            return scored.get(at) or self.outcomes[at]._replace(row=new_rows[at])
+
+        grading = Grading(index, LazyOutcomes(new_rows, outcome_at), reached)
+        grading._origin = self
+        return grading
+
+    def changed_since(self, before: Grading) -> Iterable[int]:
+        """Return the positions at which the outcomes may differ from those before."""
+        if self._origin is not before:
+            return range(len(self.outcomes))
+        edited = (at for at, row in enumerate(self._rows) if row.answers != before._rows[at].answers)
+        return sorted({*self.regraded, *edited})
 
     def _reached(self, index: KeywordIndex) -> list[int] | None:
         if index is self.index:
@@ -144,18 +170,32 @@ class Grading:
             return None
         reached = self._readers.of(index.changed_terms)
         if index.aliases is not self.index.aliases:
-            reached.update(
-                at for at, old in enumerate(self.outcomes) if index.expand(old.row.question) != old.asked
-            )
+            expanded = (index.expand(row.question) for row in self._rows)
+            reached.update(at for at, asked in enumerate(expanded) if asked != self._asked[at])
         return sorted(reached)
 
     @cached_property
+    def _rows(self) -> Sequence[GoldRow]:
+        if isinstance(self.outcomes, LazyOutcomes):
+            return self.outcomes.rows
+        return [outcome.row for outcome in self.outcomes]
+
+    @cached_property
+    def _asked(self) -> list[Words]:
+        return [self.index.expand(row.question) for row in self._rows]
+
+    @cached_property
     def _readers(self) -> AffectedQuestions:
-        return AffectedQuestions(self.index, [outcome.asked for outcome in self.outcomes])
+        return AffectedQuestions(self.index, self._asked)
 
 
 def grade(index: KeywordIndex, rows: Sequence[GoldRow]) -> Grading:
     return Grading(index, [_outcome(index, row) for row in rows], range(len(rows)))
+
+
+def grade_lazily(index: KeywordIndex, rows: Sequence[GoldRow]) -> Grading:
+    """Return a grading that scores a row when it is first read, since most changes reach few rows."""
+    return Grading(index, LazyOutcomes(rows, lambda at: _outcome(index, rows[at])), range(len(rows)))
 
 
 def _outcome(index: KeywordIndex, row: GoldRow) -> Outcome:

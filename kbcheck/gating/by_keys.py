@@ -9,14 +9,14 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
 
-from kbcheck.ask.grading import Grading, Outcome, grade
+from kbcheck.ask.grading import Grading, Outcome, grade, grade_lazily
 from kbcheck.fleet.aliases import Alias
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.fleet.layout import base_of
 from kbcheck.gating.causes import MOST_CAUSES, Causes, changed_reading
 from kbcheck.gating.changes import Changes, NoteChange
-from kbcheck.gating.comparison import paired_overlap, regression_kind
+from kbcheck.gating.comparison import regression_kind
 from kbcheck.gating.note_losses import NoteFindings
 from kbcheck.gating.result import (
     Cause,
@@ -71,7 +71,7 @@ class KeyControl:
 
     def grade(self, rows: list[GoldRow]) -> Grading:
         if self._graded is None or self._graded[0] != rows:
-            self._graded = rows, grade(self.index, rows)
+            self._graded = rows, grade_lazily(self.index, rows)
         return self._graded[1]
 
 
@@ -89,7 +89,7 @@ class KeyTrial:
         self._undone: dict[object, KeywordIndex] = {}
 
     def reached(self, rows: list[GoldRow]) -> list[GoldRow]:
-        """Return every row, since the overlap of hits and misses is taken over all of them."""
+        """Return every row, since the overlap may need them all. One is scored only when it is read."""
         return rows
 
     def grade(
@@ -124,7 +124,7 @@ class KeyTrial:
         self, loss: QuestionLoss, before: Sequence[Outcome], after: Sequence[Outcome]
     ) -> QuestionLoss:
         """Return the rise in overlap with its causes, and with the question that shows it best."""
-        causes, example = self._of_overlap(before, after, paired_overlap(before, after))
+        causes, example = self._of_overlap(before, after, ScoreOverlap.of(before, after))
         if example is None:
             return loss._replace(causes=causes)
         return loss._replace(

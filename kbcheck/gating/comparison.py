@@ -8,7 +8,6 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from kbcheck.ask.grading import Grading, Outcome, grade, query_for
-from kbcheck.ask.summary import separation_of
 from kbcheck.errors import KbcheckError
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow
@@ -55,11 +54,6 @@ def narrows_lead(before: Outcome, after: Outcome) -> bool:
     return rise < 0 if after.is_right else rise > 0
 
 
-def paired_overlap(before: Sequence[Outcome], after: Sequence[Outcome]) -> ScoreOverlap:
-    pairs = [(old, new) for old, new in zip(before, after, strict=True) if old.is_right == new.is_right]
-    return ScoreOverlap(separation_of(old for old, _ in pairs), separation_of(new for _, new in pairs))
-
-
 class KeyRules:
     """What counts as a loss in the search by keys, and which losses any change would have brought."""
 
@@ -80,14 +74,19 @@ class KeyRules:
         index, size = self._candidate.index, self._control.index.size
         return index if index.size == size else index.what_if(size=size)
 
+    def changed(self) -> list[tuple[Outcome, Outcome]]:
+        """Return each question that the change may have affected, as it was and as it is."""
+        before, after = self._control, self._candidate
+        return [(before.outcomes[at], after.outcomes[at]) for at in after.changed_since(before)]
+
     def overlap(self) -> ScoreOverlap:
-        return paired_overlap(self._control.outcomes, self._candidate.outcomes)
+        return ScoreOverlap.of(self._control.outcomes, self._candidate.outcomes)
 
     def is_overlap_drift(self, tolerance: float) -> bool:
         outcomes = self._candidate.outcomes
         if self._at_control_size is not self._candidate.index:
             outcomes = grade(self._at_control_size, [outcome.row for outcome in outcomes]).outcomes
-        return not paired_overlap(self._control.outcomes, outcomes).is_worse(tolerance)
+        return not ScoreOverlap.of(self._control.outcomes, outcomes).is_worse(tolerance)
 
     def drift(self, before: Outcome, after: Outcome) -> Drift | None:
         after = after._replace(routing=self._at_control_size.route(after.asked))
@@ -194,6 +193,7 @@ class TextRules:
     ) -> None:
         self._control = control.side
         self._candidate = candidate.side
+        self._pairs = list(zip(control.outcomes, candidate.outcomes, strict=True))
         self._touched = touched
         self._renames = renames
         self._old_ids = {new: old for old, new in renames.items()}
@@ -201,9 +201,12 @@ class TextRules:
         has_verdict = any(control.side.ranking(query_for(old.row)).has_verdict for old in control.outcomes)
         self.kinds: Collection[Kind] = tuple(REVERSED) if has_verdict else (Kind.LOST,)
 
+    def changed(self) -> list[tuple[Outcome, Outcome]]:
+        return self._pairs
+
     def overlap(self) -> ScoreOverlap:
         """Return an overlap of no scores, since those of two questions cannot be compared."""
-        return paired_overlap((), ())
+        return ScoreOverlap.of((), ())
 
     def is_overlap_drift(self, tolerance: float) -> bool:
         return False

@@ -144,7 +144,6 @@ class Judge:
             warnings=[loss._replace(fleet=root) for loss in judged.warnings],
             drift=[loss._replace(fleet=root) for loss in judged.drift],
             improvements=judged.improvements,
-            overlap=judged.overlap if self._search == KEYWORD else None,
             metrics=metrics,
             effects=probed.effects,
             probes=probed.asked,

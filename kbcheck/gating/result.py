@@ -8,13 +8,14 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from kbcheck.ask.grading import Outcome
-from kbcheck.ask.summary import OVERLAPS, SEPARATES, Separation
+from kbcheck.ask.summary import OVERLAPS, SEPARATES, Separation, separation_of
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.fleet.settings import GateSettings
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.changes import Changes
 from kbcheck.note.model import FILE_START, Span
+from kbcheck.search.fusion import KEYWORD
 from kbcheck.search.keywords import ScoreTerm
 
 if TYPE_CHECKING:
@@ -255,6 +256,11 @@ class ScoreOverlap(NamedTuple):
     before: Separation
     after: Separation
 
+    @classmethod
+    def of(cls, before: Sequence[Outcome], after: Sequence[Outcome]) -> ScoreOverlap:
+        pairs = [(old, new) for old, new in zip(before, after, strict=True) if old.is_right == new.is_right]
+        return cls(separation_of(old for old, _ in pairs), separation_of(new for _, new in pairs))
+
     @property
     def rise(self) -> float:
         return self.after.inverted_share - self.before.inverted_share
@@ -324,7 +330,6 @@ class FleetResult(NamedTuple):
     warnings: Sequence[NoteLoss] = ()  # lesser losses, which never fail
     drift: Sequence[QuestionLoss] = ()
     improvements: Sequence[Improvement] = ()
-    overlap: ScoreOverlap | None = None
     metrics: Sequence[MetricShift] = ()
     effects: Sequence[NoteOutcome] = ()
     probes: int = 0  # how many were asked
@@ -339,6 +344,12 @@ class FleetResult(NamedTuple):
     @property
     def root(self) -> str:
         return self.candidate.fleet.root
+
+    @property
+    def overlap(self) -> ScoreOverlap | None:
+        """None if nothing was compared, or for a search whose scores are not on one scale."""
+        is_by_keys = self.tracer is not None and self.search == KEYWORD
+        return ScoreOverlap.of(self.before, self.after) if is_by_keys else None
 
     @property
     def control_root(self) -> str:

@@ -47,7 +47,10 @@ _IGNORED_FLEET = (
 def run_gate(request: GateRequest, track: Track = untracked) -> GateResult:
     """Return the verdict, or raise KbcheckError. Only `request.accept` makes it write."""
     with request.open_workspace() as workspace:
-        return run_gate_in(workspace, request, track)
+        result = run_gate_in(workspace, request, track)
+        # The rows that the verdict did not need are scored while the index is still open.
+        fleets = [fleet._replace(before=[*fleet.before], after=[*fleet.after]) for fleet in result.fleets]
+        return result._replace(fleets=fleets)
 
 
 def run_gate_in(workspace: Workspace, request: GateRequest, track: Track = untracked) -> GateResult:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kbcheck.ask.grading import Grading
 from kbcheck.ask.summary import OVERLAPS, SEPARATES
 from kbcheck.fleet.settings import GateSettings
-from kbcheck.gating.comparison import REVERSED, KeyRules, Searched, TextRules, regression_kind
+from kbcheck.gating.comparison import REVERSED, KeyRules, Searched, TextRules, narrows_lead, regression_kind
 from kbcheck.gating.result import (
     Drift,
     Excuse,
@@ -30,7 +30,11 @@ class Verdict(NamedTuple):
     warnings: list[NoteLoss]
     drift: list[QuestionLoss]
     improvements: list[Improvement]
-    overlap: ScoreOverlap
+    rules: KeyRules | TextRules
+
+    @property
+    def overlap(self) -> ScoreOverlap:
+        return self.rules.overlap()
 
     @property
     def regressions(self) -> list[Loss]:
@@ -59,16 +63,16 @@ def verdict(
     rules = _rules(before, after, touched, renames)
     worse: list[QuestionLoss] = []
     better: list[Improvement] = []
-    for old, new in zip(before.outcomes, after.outcomes, strict=True):
-        if old is new:
-            continue
+    pairs = rules.changed()
+    for old, new in pairs:
         if (kind := regression_kind(old, new)) and kind in rules.kinds:
             worse.append(QuestionLoss(kind, new.row.question, old, new, rules.drift(old, new)))
         elif (kind := regression_kind(new, old)) and kind in rules.kinds:
             better.append(Improvement(REVERSED[kind], old, new))
     worse.sort(key=lambda loss: (list(Kind).index(loss.kind), loss.drift is not None))
-    overlap = rules.overlap()
-    if overlap.is_worse(settings.overlap_tolerance):
+    # The overlap takes every row's score, so it is worked out only if it can have grown.
+    may_overlap_more = any(narrows_lead(old, new) for old, new in pairs)
+    if may_overlap_more and (overlap := rules.overlap()).is_worse(settings.overlap_tolerance):
         is_drift = rules.is_overlap_drift(settings.overlap_tolerance)
         worse.append(
             QuestionLoss(
@@ -88,7 +92,7 @@ def verdict(
         else:
             losses.append(loss)
     drift = [loss for loss in worse if loss.drift]
-    return Verdict(with_allowances(losses, settings), warnings, drift, better, overlap)
+    return Verdict(with_allowances(losses, settings), warnings, drift, better, rules)
 
 
 def _rules(

@@ -12,6 +12,7 @@ from functools import cache, cached_property
 from typing import Any, TypeVar, cast
 
 from kbcheck.ask.gold_add import LikelyNote
+from kbcheck.ask.grading import LazyOutcomes
 from kbcheck.ask.missed import Nearby
 from kbcheck.ask.results import Answer, Overlap, Passage, Proposal, Quote, Result
 from kbcheck.fix.result import EditImpact, FileChange, NoSuggestion, Step, Suggestion
@@ -47,6 +48,8 @@ class _Secrets:
         if is_dataclass(value) and not isinstance(value, type):
             parts = {field.name: self.hide_throughout(getattr(value, field.name)) for field in fields(value)}
             return replace(value, **parts)
+        if isinstance(value, LazyOutcomes):
+            value = list(value)
         if isinstance(value, tuple | list):
             make = getattr(value, "_make", type(value))
             return make(map(self.hide_throughout, value))

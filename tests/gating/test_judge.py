@@ -7,11 +7,12 @@ import pytest
 from kbcheck.ask.grading import grade
 from kbcheck.fleet.gold import find_gold_paths, read_gold
 from kbcheck.gating.blame import blame
-from kbcheck.gating.comparison import improvement_kind, paired_overlap, regression_kind
+from kbcheck.gating.comparison import improvement_kind, regression_kind
 from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
-from kbcheck.gating.result import QuestionLoss
+from kbcheck.gating.result import QuestionLoss, ScoreOverlap
 from kbcheck.search.build import open_index
+from kbcheck.search.keywords import KeywordIndex
 from tests.support import note
 
 WORDS = [
@@ -76,9 +77,23 @@ def test_the_result_is_that_of_two_fresh_evals(fleet_of, seed):
         assert (list(result.before), list(result.after)) == (before, after)
         pairs = list(zip(before, after, strict=True))
         worse = {(kind, new.row.question) for old, new in pairs if (kind := regression_kind(old, new))}
-        worse |= {("overlap", "")} if paired_overlap(before, after).is_worse(0.005) else set()
+        worse |= {("overlap", "")} if ScoreOverlap.of(before, after).is_worse(0.005) else set()
         assert set(listed(result)) == worse
         assert [shift.kind for shift in result.improvements] == [
             k for p in pairs if (k := improvement_kind(*p)) and not regression_kind(*p)
         ]
         assert all(item.causes and set(item.caused_by) <= set(patches) for item in result.losses)
+
+
+def test_a_harmless_edit_scores_only_the_rows_that_it_reaches(cafe, cli, monkeypatch):
+    routed, route = [], KeywordIndex.route
+    monkeypatch.setattr(
+        KeywordIndex, "route", lambda index, asked: routed.append(asked) or route(index, asked)
+    )
+    cafe.replace("bar/tools/grinder.md", "**Search for:** ", "**Search for:** `grinder jammed`, ")
+    passed = cli("gate", cwd=cafe)
+    assert (passed.code, "42 questions" in passed.out) == (0, True)
+    assert any("jammed" in asked for asked in routed)
+    assert not any("gluten" in asked for asked in routed)
+    assert cli("gate", "--format", "json").code == 0
+    assert any("gluten" in asked for asked in routed)

@@ -58,7 +58,7 @@ def test_a_chain_of_what_ifs_equals_a_fresh_index(fleet_of, monkeypatch, seed):
         files = applied(files, edit)
         edited = patched(fleet, edit)
         grading, fleet = grading.after(derive_index(grading.index, fleet, edited)), edited
-        assert grading.outcomes == grade(open_index(fleet), rows).outcomes
+        assert list(grading.outcomes) == grade(open_index(fleet), rows).outcomes
         assert_reads_as_the_spec(grading.index, files, text(rng, 7))
 
 
