@@ -27,7 +27,7 @@ from kbcheck.fix.result import (
 from kbcheck.fix.safe import UNREAD, Mended, Version, keeps_page
 from kbcheck.fix.unread import shield, wraps_prose
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.linting.rule import Edit, LintFinding
+from kbcheck.linting.rule import Edit, Finding
 from kbcheck.note.model import Note
 from kbcheck.note.parse import parse_note
 
@@ -143,7 +143,7 @@ class Bundle(NamedTuple):
     moves: tuple[Move, ...]
     whole_files: tuple[str, ...]  # those whose edits cannot be applied apart
 
-    def mends(self, finding: LintFinding) -> bool:
+    def mends(self, finding: Finding) -> bool:
         """Return whether the bundle mends this finding of its note."""
         if finding.key is None:
             if self.topic == GATE and finding.code in (THIN, KEYLESS):
@@ -184,7 +184,7 @@ def suggestions_of(
     mended: Mapping[str, Mended],
     renderer: Renderer,
     fleet: Fleet,
-    findings: Iterable[LintFinding],
+    findings: Iterable[Finding],
     effect_of: Callable[[Bundle], tuple[EditImpact, bool]],
 ) -> list[Suggestion]:
     """Return the moves as edits to the files of `fleet`. `renderer` has those files with `mended` written."""
@@ -192,7 +192,7 @@ def suggestions_of(
     files = {path: file.data for path, file in mended.items()} | {
         path: file.data for path, file in rendered.items()
     }
-    findings_by_note: dict[str | None, list[LintFinding]] = {}
+    findings_by_note: dict[str | None, list[Finding]] = {}
     for finding in findings:
         findings_by_note.setdefault(finding.note_id, []).append(finding)
     suggestions = []

@@ -14,7 +14,7 @@ from kbcheck.gating.result import Loss, QuestionLoss
 from kbcheck.gating.verdict import verdict
 from kbcheck.gating.weighing import Prober
 from kbcheck.linting.linter import lint_files
-from kbcheck.linting.rule import INFO, LintContext, LintFinding
+from kbcheck.linting.rule import INFO, Finding, LintContext
 from kbcheck.linting.targets import LintRequest
 from kbcheck.search.build import derive_index
 from kbcheck.search.keywords import KeywordIndex
@@ -28,7 +28,7 @@ def view_of(start: LintContext, files: Mapping[str, bytes]) -> LintContext:
 
 def new_findings(
     known: Sequence[LintContext], after: LintContext, paths: Collection[str], request: LintRequest
-) -> list[LintFinding]:
+) -> list[Finding]:
     """Return the errors and warnings in these files and the alias files that no `known` state has."""
     # Every rule of the config counts, whatever `--select` narrowed this run to.
     request = request._replace(select=None, info=False, use_baseline=False)

@@ -40,7 +40,7 @@ from kbcheck.fleet.gold import find_gold_paths, read_gold
 from kbcheck.gating.blame import blame
 from kbcheck.gating.run import OpenGate, gate_from, gate_from_head
 from kbcheck.linting.linter import lint_files
-from kbcheck.linting.rule import NOTE, LintContext, LintFinding
+from kbcheck.linting.rule import NOTE, Finding, LintContext
 from kbcheck.linting.selection import Selection
 from kbcheck.note.words import tokens, words
 from kbcheck.search.build import changed_notes
@@ -51,15 +51,13 @@ _MOST_ROUNDS = 12
 _CLEAR_GAIN = 3  # probes
 
 
-def suggest(options: SuggestOptions, findings: Sequence[LintFinding], notices: list[str]) -> list[Plan]:
+def suggest(options: SuggestOptions, findings: Sequence[Finding], notices: list[str]) -> list[Plan]:
     """Return a plan for each fleet. `findings` are those of the options' lint request."""
     scopes = fleets_in_scope(options.lint, findings, notices)
     return [_plan_fleet(*scope, options) for scope in scopes if scope.note_ids]
 
 
-def _plan_fleet(
-    fleet: Fleet, note_ids: list[str], findings: list[LintFinding], options: SuggestOptions
-) -> Plan:
+def _plan_fleet(fleet: Fleet, note_ids: list[str], findings: list[Finding], options: SuggestOptions) -> Plan:
     view, request = LintContext(fleet), options.lint
     keyless = [note_id for note_id in note_ids if not (fleet.note(note_id).keys or fleet.is_exempt(note_id))]
     selection = Selection(fleet.settings, request)
@@ -99,7 +97,7 @@ class Planner:
         self,
         start: LintContext,
         note_ids: Sequence[str],
-        findings: Sequence[LintFinding],
+        findings: Sequence[Finding],
         options: SuggestOptions,
         gate: OpenGate | None,
     ) -> None:

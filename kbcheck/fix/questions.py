@@ -28,7 +28,7 @@ from kbcheck.fix.suggester import Suggester
 from kbcheck.fix.trials import is_answered
 from kbcheck.fleet.aliases import ALIAS_FILE, Alias
 from kbcheck.fleet.layout import base_of
-from kbcheck.linting.rule import LintFinding
+from kbcheck.linting.rule import Finding
 from kbcheck.note.words import words
 from kbcheck.search.keywords import KeywordIndex
 from kbcheck.spelling import nearest
@@ -202,7 +202,7 @@ _FEWEST_OTHER_NOTES = 4
 def unhelped(
     suggester: Suggester,
     after: KeywordIndex,
-    findings: Iterable[LintFinding],
+    findings: Iterable[Finding],
     suggestions: Sequence[Suggestion],
 ) -> Iterator[NoSuggestion]:
     """Yield what is left, with the reasons. `after` is the index with the suggestions applied."""
@@ -232,7 +232,7 @@ def unhelped(
         yield from _general_title_words(suggester, after)
 
 
-def _reason(suggester: Suggester, finding: LintFinding) -> str:
+def _reason(suggester: Suggester, finding: Finding) -> str:
     note_id, subject = finding.note_id or "", finding.key
     if finding.code in (THIN, KEYLESS):
         subject = ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import chain, islice
 from typing import NamedTuple
 from urllib.parse import quote
@@ -172,9 +172,7 @@ def follow_renames(fleet: Fleet, renames: Renames, may_edit: MayEdit) -> dict[st
                 f"{fleet.workspace.shown(path)}:{retargets[0].line}: `{retargets[0].text}` cannot be "
                 "written here as it is; update this file by hand"
             )
-    for rename in renames.values():
-        if fleet.is_note(rename.old) and fleet.id_at(rename.new) in fleet.paths:
-            _notice_stale_settings(fleet, rename)
+    _notice_stale_settings(fleet, renames)
     return mended
 
 
@@ -182,22 +180,37 @@ _SETTINGS_FILE = r"(?!package).*\.(?:ya?ml|toml|json|[cm]?[jt]s)|\.pages"
 _SETTINGS_FOLDERS = ("", "config/_default", ".vitepress", "_data", "data")
 
 
-def _notice_stale_settings(fleet: Fleet, rename: Rename) -> None:
-    """Name each line that still has the old path in a site's settings, such as mkdocs.yml or sidebars.js."""
-    snapshot, site = fleet.snapshot, site_of(fleet.snapshot, rename.new)
-    root = site.root_of(rename.new) if site else fleet.bases[base_of(fleet.id_at(rename.new) or "")].directory
-    beside_site = (join(site.directory if site else "", folder) for folder in _SETTINGS_FOLDERS)
-    for folder in dict.fromkeys((*beside_site, *upwards(parent(rename.old)))):
-        old, new = (_mention(path, (root or "", folder)) for path in rename[:2])
-        for name in sorted(snapshot.listing(folder).files):
-            if re.fullmatch(_SETTINGS_FILE, name) and (path := join(folder, name)) != baseline_path(fleet):
-                for number, line in enumerate(split_lines(read_text(snapshot, path)), 1):
-                    # A line with both paths is a redirect.
-                    if (stale := re.search(old, line)) and not re.search(new, line):
-                        fleet.workspace.notice(
-                            f"{fleet.workspace.shown(path)}:{number}: `{stale[0]}` is now "
-                            f"{fleet.workspace.shown(rename.new)}; update this file by hand"
-                        )
+def _notice_stale_settings(fleet: Fleet, renames: Renames) -> None:
+    """Name each line that still has an old path in a site's settings, such as mkdocs.yml or sidebars.js."""
+    read, shown = cache(partial(read_text, fleet.snapshot)), fleet.workspace.shown
+    for rename in renames.values():
+        if not fleet.is_note(rename.old) or (base := fleet.base_holding(rename.new)) is None:
+            continue
+        site = site_of(fleet.snapshot, rename.new)
+        root = (site.root_of(rename.new) or "") if site else base.directory
+        name = _page_name(rename.old)
+        for path in _settings_files(fleet, site.directory if site else "", parent(rename.old)):
+            if name not in read(path) and url_names(name)[1] not in read(path):
+                continue
+            old, new = (_mention(page, (root, parent(path))) for page in (rename.old, rename.new))
+            for number, line in enumerate(split_lines(read(path)), 1):
+                # A line with both paths is a redirect.
+                if (stale := re.search(old, line)) and not re.search(new, line):
+                    fleet.workspace.notice(
+                        f"{shown(path)}:{number}: `{stale[0]}` is now {shown(rename.new)}; "
+                        "update this file by hand"
+                    )
+
+
+def _settings_files(fleet: Fleet, site_directory: str, page_folder: str) -> Iterator[str]:
+    """Yield the settings files beside the site's config, and those in or above the page's folder."""
+    beside_config = (join(site_directory, folder) for folder in _SETTINGS_FOLDERS)
+    for folder in dict.fromkeys((*beside_config, *upwards(page_folder))):
+        for name in sorted(
+            filter(re.compile(_SETTINGS_FILE).fullmatch, fleet.snapshot.listing(folder).files)
+        ):
+            if join(folder, name) != baseline_path(fleet):
+                yield join(folder, name)
 
 
 def _mention(path: str, folders: tuple[str, ...]) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kbcheck.ask.grading import Outcome
 from kbcheck.fleet.aliases import Alias
 from kbcheck.gating.result import QuestionLoss
-from kbcheck.linting.rule import Edit, LintFinding
+from kbcheck.linting.rule import Edit, Finding
 from kbcheck.linting.targets import LintRequest
 from kbcheck.note.header import make_key
 from kbcheck.note.model import Key, Note, Suppression, last_name
@@ -140,7 +140,7 @@ class Suggestion(NamedTuple):
     note_id: str | None
     steps: Sequence[Step]
     edits: tuple[Edit, ...]
-    findings: Sequence[LintFinding]  # those that it mends
+    findings: Sequence[Finding]  # those that it mends
     questions: Sequence[str] = ()  # the gold rows or misses that it was made for
     effect: EditImpact = EditImpact()
     needs_others: bool = False  # it is sound only with the rest applied, and `effect` is measured so
@@ -153,7 +153,7 @@ class NoSuggestion(NamedTuple):
     path: str  # empty for a question
     subject: str  # the key, word or question
     reason: str
-    finding: LintFinding | None = None
+    finding: Finding | None = None
 
 
 class Offer(NamedTuple):

@@ -12,7 +12,7 @@ from kbcheck.fix.language import DETERMINERS, ENGLISH, PORTUGUESE, PREPOSITIONS,
 from kbcheck.fix.result import COLLAPSED, CONTESTED, DEAD_KEY, LONG_PHRASE, STRAY, WEAK, Move
 from kbcheck.fix.safe import REPEATED
 from kbcheck.fix.suggester import Suggester
-from kbcheck.linting.rule import LintFinding
+from kbcheck.linting.rule import Finding
 from kbcheck.note.meaning import is_true_repeat, lost_negation, lost_parts
 from kbcheck.note.model import DEAD, Key
 from kbcheck.note.words import fold, tokens, words
@@ -40,7 +40,7 @@ _FEWEST_ROWS = 2  # One gold row is too little to give up a key that works.
 LONG_PHRASE_WORDS = 4  # A phrase matches only whole, and hardly anyone types this many words in a row.
 
 
-def mend_keys(suggester: Suggester, findings: Iterable[LintFinding]) -> None:
+def mend_keys(suggester: Suggester, findings: Iterable[Finding]) -> None:
     """Mend repeats and dead keys, without changing what finds the note."""
     for finding in findings:
         note_id = finding.note_id or ""
@@ -161,7 +161,7 @@ def shorten_phrases(suggester: Suggester, note_id: str) -> None:
                 trials.take(trial)
 
 
-def remove_strays(suggester: Suggester, findings: Iterable[LintFinding], only_findings: bool) -> None:
+def remove_strays(suggester: Suggester, findings: Iterable[Finding], only_findings: bool) -> None:
     """Remove or narrow a key that works, where that mends several gold rows."""
     trials = suggester.trials
     codes = {

@@ -13,7 +13,7 @@ from kbcheck.fix.safe import UNREAD, why_no_new_keys
 from kbcheck.fix.trials import Trials
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.misses import Miss, read_misses
-from kbcheck.linting.rule import NOTE, LintFinding
+from kbcheck.linting.rule import NOTE, Finding
 from kbcheck.linting.rules.header import THIN_LINE_OPTIONS
 from kbcheck.linting.selection import Selection
 from kbcheck.linting.targets import LintRequest
@@ -33,7 +33,7 @@ class KeyLimits(NamedTuple):
 def editable_notes(
     fleet: Fleet,
     note_ids: Iterable[str],
-    findings: Iterable[LintFinding],
+    findings: Iterable[Finding],
     request: LintRequest,
     given_keys: Collection[str] = (),
 ) -> dict[str, KeyLimits]:

@@ -27,7 +27,7 @@ from kbcheck.integrations.unsaved import (
 )
 from kbcheck.limits import MAX_FILE_BYTES
 from kbcheck.linting.linter import lint_files
-from kbcheck.linting.rule import ERROR, LintContext, LintFinding, fails, in_order
+from kbcheck.linting.rule import ERROR, Finding, LintContext, fails, in_order
 from kbcheck.linting.targets import LintRequest, Source
 from kbcheck.report.gate import gate_report
 from kbcheck.report.lint import diagnostic_of
@@ -83,13 +83,13 @@ def _written(tool_input: object) -> list[str]:
 
 
 class HookReport(NamedTuple):
-    findings: Sequence[LintFinding] = ()  # only those that would fail a commit
+    findings: Sequence[Finding] = ()  # only those that would fail a commit
     losses: Sequence[Diagnostic] = ()  # those that fail the gate
     error: str | None = None  # why a check could not run
 
 
 def check_edit(paths: Sequence[str], source: Source) -> HookReport:
-    findings: list[LintFinding] = []
+    findings: list[Finding] = []
     try:
         for path in filter(may_be_ours, map(real_path, filter(os.path.isfile, paths))):
             with source.open_workspace(path) as workspace:
@@ -106,7 +106,7 @@ def check_working_tree(directory: str, source: Source) -> HookReport:
     repository_root = find_repository_root(directory)
     if repository_root is None and not may_be_in_fleet(directory):
         return HookReport()
-    findings: list[LintFinding] = []
+    findings: list[Finding] = []
     try:
         with source.open_workspace(directory) as workspace:
             fleets = _marked_fleets(workspace, repository_root or directory)
@@ -135,11 +135,11 @@ def _marked_fleets(workspace: Workspace, directory: str) -> list[Fleet]:
     return [*filter(has_marker, (Fleet.open(workspace, snapshot, root) for root in roots))]
 
 
-def _failing(fleet: Fleet, findings: list[LintFinding]) -> list[LintFinding]:
+def _failing(fleet: Fleet, findings: list[Finding]) -> list[Finding]:
     return [finding for finding in findings if fails([finding], fleet.settings.fail_on)]
 
 
-def _uncommitted_findings(fleet: Fleet, head: Snapshot | None) -> Iterator[LintFinding]:
+def _uncommitted_findings(fleet: Fleet, head: Snapshot | None) -> Iterator[Finding]:
     """As at a commit: all in the files that changed, and elsewhere only what the change brought about."""
     paths = [*fleet.paths.values(), *fleet.alias_paths, *find_gold_paths(fleet)]
     findings = _failing(fleet, lint_files(LintContext(fleet), paths, LintRequest()))
@@ -151,7 +151,7 @@ def _uncommitted_findings(fleet: Fleet, head: Snapshot | None) -> Iterator[LintF
             yield found
 
 
-def _old_findings(fleet: Fleet, head: Snapshot, paths: set[str]) -> list[LintFinding]:
+def _old_findings(fleet: Fleet, head: Snapshot, paths: set[str]) -> list[Finding]:
     """What the last commit had in those of the files that have not changed since."""
     unchanged = [
         path

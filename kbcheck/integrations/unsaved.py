@@ -24,7 +24,7 @@ from kbcheck.gating.result import FleetResult
 from kbcheck.gating.run import OpenGate, gate_from, gate_from_head
 from kbcheck.limits import MAX_NOTE_BYTES
 from kbcheck.linting.linter import lint_files
-from kbcheck.linting.rule import LintContext, LintFinding, in_order
+from kbcheck.linting.rule import Finding, LintContext, in_order
 from kbcheck.linting.rules.questions import gold_paths
 from kbcheck.linting.targets import LintRequest
 from kbcheck.search.build import derive_index
@@ -112,7 +112,7 @@ class Draft:
         fleet: Fleet = view.fleet.patched(texts)
         self.fleet = fleet
         self.fleet_view = LintContext(fleet, lambda: derive_index(view.index, view.fleet, fleet))
-        self._findings: dict[tuple[str, bool], list[LintFinding]] = {}
+        self._findings: dict[tuple[str, bool], list[Finding]] = {}
         self._plans: dict[tuple[str, GateOf], Plan] = {}
 
     def note_at(self, path: str) -> str | None:
@@ -123,7 +123,7 @@ class Draft:
     def is_gold(self, path: str) -> bool:
         return not self.fleet.is_note(path) and path in self.fleet_view.shared(gold_paths)
 
-    def findings(self, path: str, info: bool = False) -> list[LintFinding]:
+    def findings(self, path: str, info: bool = False) -> list[Finding]:
         """What `kbcheck PATH` would report if the texts were saved."""
         if (path, info) not in self._findings:
             self._findings[path, info] = in_order(lint_files(self.fleet_view, [path], LintRequest(info=info)))

@@ -79,7 +79,6 @@ class Finding(NamedTuple):
         return self.code, plain_subject(self.key or self.subject)
 
 
-LintFinding = Finding
 FindingsByFile = dict[str, list[Finding]]  # by the path in the snapshot
 
 

@@ -121,7 +121,7 @@ def included_names(fleet: Fleet) -> set[str]:
     if fleet not in _INCLUDED:
         texts = ("\n".join(fleet.lines(path)) for path in fleet.paths.values())
         includes = "\n".join(include for text in texts for include in re.findall(_INCLUDE, text))
-        _INCLUDED[fleet] = set(re.findall(r"""[^/"'\s]+\.md""", includes))
+        _INCLUDED[fleet] = set(re.findall(r"""(?<![^/"'\s])[^/"'\s]+\.md""", includes))
     return _INCLUDED[fleet]
 
 

@@ -256,7 +256,8 @@ def lines_of_keys(lines: list[str], note: Note) -> set[int]:
     key_line = next((lines[key.line - 1] for key in note.keys if key.source == SEARCH_FOR), "")
     doubtful = {issue.line for issue in note.unread if not _is_beyond_doubt(issue, lines, key_line)}
     numbers = {issue.line for issue in note.unread} - doubtful
-    if note.label and not _is_sentence(key_line):
+    is_example = any(issue.cause == FENCED_LABEL for issue in note.unread)
+    if note.label and not is_example and not _is_sentence(key_line):
         numbers.add(note.label.line)
     return numbers
 
@@ -274,7 +275,7 @@ def _is_beyond_doubt(issue: ParseError, lines: list[str], key_line: str) -> bool
     before, keys = line[: issue.column - 1], line[issue.column - 1 : issue.end_column - 1]
     above = lines[issue.line - 2].rstrip()
     is_in_style = not key_line or ("`" in keys) == ("`" in key_line)
-    if issue.cause == NO_BREAK_SPACE:
+    if issue.cause in (NO_BREAK_SPACE, FENCED_LABEL):
         return False
     if issue.cause == WRAPPED:
         rest = line[issue.end_column - 1 :].strip(" \t,;")

@@ -69,6 +69,8 @@ def test_listed_keys_are_moved_and_the_steps_below_them_stay(cli, tmp_path, step
         "**Search for:**\n- Open the lid\n- Wait",
         "**Exists to:** explain the box. Search for: the model number",
         "Search terms: see below",
+        "```\n**Search for:** `grill`, `grill`\n```",
+        "Search for: the model, the model, then press Enter.",
         "## Search for\n\nType the model number in the box.",
     ],
 )

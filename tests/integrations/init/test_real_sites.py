@@ -56,7 +56,8 @@ def test_a_public_tree_alone_and_with_its_generator(data_set, cli, name):
             accepted = commits(page)
             assert accepted.code == 0, accepted.out
         dead = commits(text.format(key_line.format(f'{KEYS}, "how to"')))
-        assert (dead.code, "W07" in dead.out) == (1, True)
+        reads_keys = "search: bm25" not in (site.path / ".kbcheck.yaml").read_text(encoding="utf-8")
+        assert (dead.code, "W07" in dead.out) == (int(reads_keys), reads_keys)
         broken = commits(f"{text.format('')}\nSee {broken_links}.\n")
         missed = re.findall("matches no note|leads to no", broken.out)
         assert (broken.code, len(missed)) == (1, len(broken_links.split())), broken.out
