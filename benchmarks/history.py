@@ -1,6 +1,6 @@
 """How often would the gate have stopped a real project's commits?
 
-python -m benchmarks.history REPOSITORY_OR_BUNDLE [--keys-from keywords]
+python -m benchmarks.history REPOSITORY_OR_BUNDLE [--keys-from keywords] [--search keyword]
 """
 
 from __future__ import annotations
@@ -58,11 +58,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path, help="it is cloned, and only read")
     parser.add_argument("--keys-from", default="keywords", help="the front-matter fields, with commas")
+    parser.add_argument("--search", default="keyword", help="the search to judge")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         _git(Path(work), "clone", "--quiet", str(arguments.source.resolve()), "clone")
         clone = Path(work, "clone")
-        (clone / ".kbcheck.yaml").write_text(f"keys-from: [{arguments.keys_from}]\n", encoding="utf-8")
+        config = f"keys-from: [{arguments.keys_from}]\nsearch: {arguments.search}\n"
+        (clone / ".kbcheck.yaml").write_text(config, encoding="utf-8")
         tally = replay(clone)
     print(", ".join(f"{count} {name}" for name, count in tally.items()))
     return bool(tally["could not be judged"] or tally["refused"] > MOST_REFUSED * tally["commits"])

@@ -173,9 +173,10 @@ _LONGEST_LINE = 500
 _KEPT_END = 150
 
 _SEARCH_ADVICE = (
-    "Where your own edit is the cause, change keys so that each question finds the note that answers it, "
-    "then run `kbcheck gate` to see that it passes. Only the user may give a question up: whatever "
-    "kbcheck offers, record no trade, loosen no setting, and neither drop a gold row nor set it to `-`."
+    "Where your own edit is the cause, change keys or text so that each question finds the note that "
+    "answers it, then run `kbcheck gate` to see that it passes. Only the user may give a question up: "
+    "whatever kbcheck offers, record no trade, loosen no setting, and neither drop a gold row nor set it "
+    "to `-`."
 )
 _WANTING_KEYS = ("E02", "W06")
 _KEYS_ADVICE = (
