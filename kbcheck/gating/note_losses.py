@@ -124,8 +124,14 @@ class NoteFindings:
 
     def _examples(self, falls: Sequence[_Fall]) -> list[ProbeExample]:
         """A question that no longer finds the note says more than one that is only at risk."""
+
+        def rank(fall: _Fall) -> tuple[bool, bool]:
+            probe, _, before, after, _ = fall[1]
+            is_fragment = probe.source is not Source.KEY and len(probe.question) < 3  # the `fi` of `Wi-Fi`
+            return is_fragment, before.is_first <= after.is_first
+
         examples: dict[str, ProbeExample] = {}
-        for _, item in sorted(falls, key=lambda fall: fall[1].before.is_first <= fall[1].after.is_first):
+        for _, item in sorted(falls, key=rank):
             question = item.probe.question
             scores = self._candidate.scores(self._candidate.expand(question))
             own = max(scores.get(answer, 0.0) for answer in item.answers)

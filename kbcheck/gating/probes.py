@@ -39,6 +39,11 @@ def root_of(word: str) -> str:
     return word[:_ROOT_LETTERS]
 
 
+def rarity(term: Words) -> float:
+    """Return how often the term is asked whole, beside a single word."""
+    return _FURTHER_WORD ** (len(term) - 1)
+
+
 class NoteText:
     """The words of a note's body."""
 
@@ -127,12 +132,13 @@ class Profile:
         return {*self.keys, *((word,) for word in (*self.name, *self.note.purpose_words))}
 
     @cached_property
-    def _authorship(self) -> float:
+    def authorship(self) -> float:
+        """How far a writer chose the keys, from 1 down to the weight of a line copied from the text."""
         return max(_COPIED_KEY, min((1 - key_support(self)) / _WRITERS_WORDS, 1.0))
 
     def key_weight(self, term: Words) -> float:
         """Return what the term weighs for being a key, apart from its place in the text and the title."""
-        return self._authorship * _FURTHER_WORD ** (len(term) - 1) if term in self.keys else 0.0
+        return self.authorship * rarity(term) if term in self.keys else 0.0
 
     def probe(self, term: Words) -> Probe:
         """Return the term as a probe of this note. It weighs nothing if the note never has it."""
@@ -141,7 +147,7 @@ class Profile:
         weight, source = _ONE_USE * min(uses, _MOST_USES) ** _GROWTH, Source.TEXT
         if is_word and term[0] in self.name:
             weight, source = weight + (_NAME if self.text.mentions(term[0]) else _NAME / 2), Source.TITLE
-        weight *= _FURTHER_WORD ** (len(term) - 1)
+        weight *= rarity(term)
         if term in self.keys:
             return Probe(self.keys[term], term, weight + self.key_weight(term), Source.KEY)
         return Probe(" ".join(term), term, weight, source)

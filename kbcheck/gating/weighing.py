@@ -11,26 +11,28 @@ from kbcheck.fleet.aliases import Alias
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.moved_text import COPIED_SHARE, moved_text, overlap
-from kbcheck.gating.probes import Probe, Profile, Scorer, Source, Standing, stale_keys
+from kbcheck.gating.probes import Probe, Profile, Scorer, Source, Standing, rarity, stale_keys
 from kbcheck.gating.result import Kind, NoteLoss
 from kbcheck.progress import Track, untracked
 from kbcheck.search.editions import Editions
 from kbcheck.search.keywords import KeywordIndex
 from kbcheck.spelling import nearest
 
-# From these shares a loss fails, and from half of them it warns. docs/measurements.md has the margins.
-CLEAR_LOSS = 0.17  # of what a note had; pruning needless keys costs up to 0.14
+# From these shares a loss fails. docs/measurements.md has the margins.
+CLEAR_LOSS = 0.17  # of what a note had; pruning needless keys costs up to 0.15
 # Of what a note gained, the part that others had more right to. Or of what another note had, the part
 # that it took with or without right; a copy takes nearly half.
 CLEAR_TAKING = 0.3
 CLEAR_STRANDING = 0.4  # of what moved text had; its title is lost even where its keys come along
 CLEAR_STALENESS = 0.55  # a thorough rewording loses up to 0.45, so nothing less warns
+_WARNING = 0.75  # of those shares, from which a loss is near enough to be worth a look
 
 _DOUBT = 2.0  # weight added to what a note had, so that a share of very little is never large
 _LEAST_SHARE = 0.2  # a note with less of a term loses next to nothing to one more rival
 _FOUND_SHARE = 0.5  # a note with more of a term is its likeliest answer
 _SYNONYM = 0.25  # the wrong in taking a word that neither text uses, which may well suit both notes
 _PASSING_MENTION = 0.5  # taken off a taker's mentions, since a tie in them goes to the owner
+_FILLER = 0.5  # of the words that a machine copies out of a text, an editor rightly prunes about half
 _SMALL_EDIT = 4  # keys removed; the author of a larger edit has thought about the whole line
 _MISSPELT = 0.8  # how alike two spellings of one word are
 _HELD_PROFILES = 1000
@@ -194,10 +196,11 @@ class _Scales:
         """Yield the home's new keys that the old text lacks, and its new title words that the text has."""
         change = self._gainers.get(home.note_id)
         for term in (tuple(gained.split()) for gained in (change.gained if change else ())):
-            is_new_key = term in home.keys and not old.probe(term).weight
             is_new_name = term[0] in home.name - old.name and not term[1:] and old.text.mentions(term[0])
-            if is_new_key or (is_new_name and change and change.old_id == old.note_id):
+            if is_new_name and change and change.old_id == old.note_id:
                 yield home.probe(term)
+            elif term in home.keys and not old.probe(term).weight:
+                yield Probe(home.keys[term], term, rarity(term), Source.KEY)  # only a writer adds such a key
 
     def _ask(self, probe: Probe, note_id: str, answers: tuple[str, ...], homes: Sequence[str]) -> AskedProbe:
         question = probe.question
@@ -228,15 +231,28 @@ class _Scales:
                 share = 1.0  # however little the text had, it is out of the index now
             if home != note.new_id or share == 1:
                 is_clear = share >= CLEAR_STRANDING
-                if share >= CLEAR_STRANDING / 2:
+                if share >= CLEAR_STRANDING * _WARNING:
                     moved_to = None if home == note.new_id else home
                     yield NoteLoss(Kind.STRANDED, subject, note.note_id, share, is_clear, moved_to)
                 continue
+            share *= 1 - _FILLER * self._filler_part(note, asked)
             dropped, misspelling = self._dropped_words(note)
-            if share >= CLEAR_LOSS / 2 or dropped:
+            if share >= CLEAR_LOSS * _WARNING or dropped:
                 is_clear = share >= CLEAR_LOSS or bool(misspelling)
                 loss = NoteLoss(Kind.WEAKENED, subject, note.note_id, share, is_clear)
                 yield loss._replace(words=dropped, misspelling=misspelling)
+
+    def _filler_part(self, note: ProbedNote, asked: Sequence[AskedProbe]) -> float:
+        """Return the part of the falls that is of keys copied from a single use in the text."""
+        old = self._old(note.note_id)
+        falls = [item for item in asked if item.fall > 0]
+        filler = [
+            item.fall
+            for item in falls
+            if item.probe.words[0] not in old.name or item.probe.words[1:]
+            if old.text.uses(item.probe.words) <= 1 and self._gave_up(note, item)
+        ]
+        return (1 - old.authorship) * sum(filler) / sum(item.fall for item in falls) if filler else 0.0
 
     def _own_part(self, note: ProbedNote, item: AskedProbe) -> float:
         """Return the part of a fall that counts against the note itself, and not against a taker."""
@@ -312,7 +328,7 @@ class _Scales:
         wrong = sum(sorted(taking.wrong for taking in takings)[:-1])
         stolen = wrong / (wrong + self._earned(taker) + _DOUBT)
         share = max([stolen, *shares.values()])
-        if share < CLEAR_TAKING / 2:
+        if share < CLEAR_TAKING * _WARNING:
             return None
         if share == stolen:
             owners = sorted(filter(wrongs.get, wrongs), key=lambda owner: -wrongs[owner])

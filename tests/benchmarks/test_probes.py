@@ -42,3 +42,10 @@ def test_the_gate_is_right_about_composed_edits(data_set, tmp_path):
     assert tally["harmless"]["fail"] <= 1
     assert tally["harmless"]["fail or warn"] <= 6
     assert tally["one-key"]["fail or warn"] >= 3
+
+
+def test_the_gate_is_right_about_edits_to_suggested_keys(monkeypatch, capsys):
+    archive = PROJECT / "benchmarks" / "marina-edits" / "marina-edits.tar.xz"
+    monkeypatch.setattr("sys.argv", ["composed", str(archive)])
+    assert not composed.main()
+    assert "Every target is met." in capsys.readouterr().out

@@ -88,7 +88,7 @@ def test_cutting_half_the_keys_weakens_a_note_and_blames_just_those(judge):
 
 
 def test_a_lesser_loss_only_warns(judge):
-    result = judge({OVEN: with_keys(OVEN, keys_of(OVEN)[:-5])})
+    result = judge({OVEN: with_keys(OVEN, keys_of(OVEN)[:2] + keys_of(OVEN)[6:])})
     assert (result.passed, kinds(result.warnings)) == (True, [("weakened", OVEN)])
 
 
@@ -386,3 +386,14 @@ def test_stale_notes_may_be_allowed(judge):
     gutted = {OVEN: FILES[OVEN].replace(body_of(OVEN), "\nSoon.\n")}
     result = judge(gutted, before={CONFIG: "gate:\n  allow:\n    stale: 1\n"})
     assert [(loss.kind, loss.excuse) for loss in result.losses] == [("stale", "allowed")]
+
+
+def test_a_line_copied_from_the_text_may_be_pruned_but_not_cut_away(judge):
+    filler = [f"word{letter}" for letter in "abcdefghijklmnop"]
+    body = f"The kettle boils. Descale the kettle. {' '.join(filler)}."
+
+    def kept(count):
+        return {"bar/kettle.md": note("kettle", *filler[:count], title="Kettle", body=body)}
+
+    assert judge(kept(10), before=kept(16)).passed
+    assert not judge(kept(2), before=kept(16)).passed
