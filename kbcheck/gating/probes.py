@@ -22,6 +22,7 @@ from kbcheck.search.keywords import KeywordIndex, Words
 # Their unit is a key that a writer chose, expecting it to be asked.
 _COPIED_KEY = 0.2  # a key on a line that was only copied out of the text
 _WRITERS_WORDS = 0.3  # of the words on a writer's line, at least so many are not in the text
+_SHORT_LINE, _FULL_LINE = 16, 24  # keys; a short line was chosen, even if the text has all its words
 _ONE_USE = 0.3  # a word that the text uses once; each further use, or a heading, adds more than the last
 _GROWTH = 1.5
 _MOST_USES = 4  # a long text repeats many words, and is not about all of them
@@ -134,7 +135,9 @@ class Profile:
     @cached_property
     def authorship(self) -> float:
         """How far a writer chose the keys, from 1 down to the weight of a line copied from the text."""
-        return max(_COPIED_KEY, min((1 - key_support(self)) / _WRITERS_WORDS, 1.0))
+        own_words = (1 - key_support(self)) / _WRITERS_WORDS
+        brevity = (_FULL_LINE - len(self.keys)) / (_FULL_LINE - _SHORT_LINE)
+        return min(max(_COPIED_KEY, own_words, brevity), 1.0)
 
     def key_weight(self, term: Words) -> float:
         """Return what the term weighs for being a key, apart from its place in the text and the title."""

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from random import Random
+from string import ascii_lowercase
 
 import pytest
 
@@ -88,7 +89,7 @@ def test_cutting_half_the_keys_weakens_a_note_and_blames_just_those(judge):
 
 
 def test_a_lesser_loss_only_warns(judge):
-    result = judge({OVEN: with_keys(OVEN, keys_of(OVEN)[:2] + keys_of(OVEN)[6:])})
+    result = judge({OVEN: with_keys(OVEN, keys_of(OVEN)[:3] + keys_of(OVEN)[7:])})
     assert (result.passed, kinds(result.warnings)) == (True, [("weakened", OVEN)])
 
 
@@ -389,11 +390,12 @@ def test_stale_notes_may_be_allowed(judge):
 
 
 def test_a_line_copied_from_the_text_may_be_pruned_but_not_cut_away(judge):
-    filler = [f"word{letter}" for letter in "abcdefghijklmnop"]
+    filler = [f"{letter}word" for letter in ascii_lowercase]
     body = f"The kettle boils. Descale the kettle. {' '.join(filler)}."
 
     def kept(count):
         return {"bar/kettle.md": note("kettle", *filler[:count], title="Kettle", body=body)}
 
-    assert judge(kept(10), before=kept(16)).passed
-    assert not judge(kept(2), before=kept(16)).passed
+    assert judge(kept(18), before=kept(26)).passed
+    assert not judge(kept(8), before=kept(26)).passed
+    assert not judge(kept(8), before=kept(14)).passed  # a short line has no filler
