@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
@@ -252,7 +252,9 @@ def read_rows(lines: list[str]) -> tuple[str, Iterator[TableRow]]:
     if declared:
         return declared[1], _Splitter(["", *lines[1:]]).rows(declared[1])
     splitter = _Splitter(lines)
-    separator = max(SEPARATORS, key=lambda candidate: _fit(splitter, candidate))
+    # Trying a separator costs as much as reading the file, so those that it lacks are not tried.
+    present = [mark for mark in SEPARATORS if mark == TAB or any(mark in line for line in lines)]
+    separator = max(present, key=partial(_fit, splitter)) if len(present) > 1 else TAB
     return separator, splitter.rows(separator)
 
 
