@@ -104,5 +104,7 @@ def test_the_tutorial_goes_as_it_says(tmp_path):
     page = (PROJECT / "docs" / "tutorial.md").read_text("utf-8")
     assert replay(page, tmp_path) == page
     # A refreshed page must still tell the same story.
-    assert re.findall(r"^kbcheck\.+(\w+)", page, re.M) == ["Passed"] * 2 + ["Failed"] + ["Passed"] * 3
-    assert len(re.findall("^Gate failed", page, re.M)) == 2
+    by_keys, by_text = page.split("\n## A site with no keys\n")
+    assert re.findall(r"^kbcheck\.+(\w+)", by_keys, re.M) == ["Passed"] * 2 + ["Failed"] + ["Passed"] * 3
+    assert len(re.findall("^Gate failed", by_keys, re.M)) == 2
+    assert re.findall(r"^Gate (\w+).*search: bm25", by_text, re.M) == ["failed", "passed", "failed"]

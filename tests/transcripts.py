@@ -60,6 +60,8 @@ class Shell:
         }
 
     def run(self, command):
+        if command.startswith("cp -r examples/"):
+            self.directory = PROJECT  # each path through a page starts in the reader's clone
         assert command.startswith(("cp ", "cd ")) or self.directory != PROJECT, "still in the project"
         done = subprocess.run(
             ["bash", "-c", f'{command}\npwd > "$0"', self._last_directory],
