@@ -12,7 +12,8 @@ from tests.support import PROJECT, note
 
 API_PAGE = (PROJECT / "docs" / "integrations.md").read_text("utf-8")
 EXAMPLES = re.findall(r"```python\n(.*?)```", API_PAGE, re.S)
-SESSIONS = re.findall(r"```console\n(.*?)```", (PROJECT / "docs" / "searching.md").read_text("utf-8"), re.S)
+ASKING = (PROJECT / "docs" / "searching.md").read_text("utf-8").split("\n## Asking the fleet\n")[1]
+SESSIONS = re.findall(r"```console\n(.*?)```", ASKING, re.S)
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
