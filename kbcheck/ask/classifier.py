@@ -11,46 +11,13 @@ from typing import NamedTuple
 from kbcheck.ask.results import Answer, Classification
 from kbcheck.ask.route import Asking, answer, base_named
 from kbcheck.ask.session import Session
-from kbcheck.errors import KbcheckError
 from kbcheck.files.decoding import UndecodableError, decode, split_lines
-from kbcheck.files.process import Bounds, run_child, split_command
+from kbcheck.files.process import Bounds, ChildError, run_child, split_command
 from kbcheck.fleet.layout import Agent
 from kbcheck.fleet.misses import one_line
 from kbcheck.note.words import fold
 
 MAX_OUTPUT_BYTES = 1 << 20
-
-_COMPLAINT_CHARS = 200
-
-
-class CommandError(KbcheckError):
-    """The message completes "the command ..."."""
-
-
-def arguments_of(command: str, root: str) -> list[str]:
-    """A word that names a file under `root` becomes its full path, since the command starts elsewhere."""
-    try:
-        typed = split_command(command)
-    except ValueError as error:
-        raise CommandError(f"cannot be split into words: {str(error).lower()}") from None
-    return [os.path.join(root, word) if os.path.isfile(os.path.join(root, word)) else word for word in typed]
-
-
-def run_command(arguments: list[str], stdin: bytes, seconds: float) -> bytes:
-    bounds = Bounds(seconds, MAX_OUTPUT_BYTES, "--classifier-timeout")
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
-        try:
-            finished = run_child(arguments, bounds, stdin=stdin, directory=empty)
-        except (OSError, ValueError) as error:
-            raise CommandError(f"could not start: {getattr(error, 'strerror', None) or error}") from None
-    if finished.overrun:
-        raise CommandError(finished.overrun)
-    if finished.code:
-        said = finished.errors.decode("utf-8", "replace").strip().rpartition("\n")[2]
-        raise CommandError(f"exited with {finished.code}: {said[:_COMPLAINT_CHARS]}".rstrip(": "))
-    return finished.output
-
-
 DEFAULT_SECONDS = 30.0
 
 _EVIDENCE_LINES = 5
@@ -121,12 +88,24 @@ def _classify(brief: ClassifierPrompt, seconds: float) -> Classification:
     if brief.command is None:
         return Classification(status="not-configured")
     try:
-        output = run_command(arguments_of(brief.command, brief.root), brief.dossier.encode(), seconds)
+        arguments = _arguments_of(brief.command, brief.root)
+        bounds = Bounds(seconds, MAX_OUTPUT_BYTES, "--classifier-timeout")
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
+            output = run_child(arguments, bounds, stdin=brief.dossier.encode(), directory=empty)
         return read_reply(decode(output).text, brief.roster)
-    except CommandError as error:
+    except ChildError as error:
         return Classification(status="failed", problem=f"`{brief.command}` {error}")
     except UndecodableError:
         return Classification(status="failed", problem=f"`{brief.command}` did not reply in text")
+
+
+def _arguments_of(command: str, root: str) -> list[str]:
+    """Return the command's words. A file under `root` gets its full path, as the command starts elsewhere."""
+    try:
+        typed = split_command(command)
+    except ValueError as error:
+        raise ChildError(f"cannot be split into words: {str(error).lower()}") from None
+    return [os.path.join(root, word) if os.path.isfile(os.path.join(root, word)) else word for word in typed]
 
 
 def read_reply(reply: str, roster: dict[str, Agent]) -> Classification:
@@ -136,7 +115,7 @@ def read_reply(reply: str, roster: dict[str, Agent]) -> Classification:
         if colon:
             fields.setdefault(label.strip(_DECORATION).lower(), value.strip(_DECORATION))
     if "owner" not in fields and "coverage" not in fields:
-        raise CommandError("replied with no OWNER or COVERAGE line")
+        raise ChildError("replied with no OWNER or COVERAGE line")
     named = fields.get("owner", "").strip(f"{_DECORATION}.\"'")
     names = {fold(agent.name): name for name, agent in roster.items()} | {fold(name): name for name in roster}
     owner = named if named in roster else names.get(fold(named))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -15,6 +16,7 @@ from contextlib import suppress
 from typing import IO, NamedTuple
 
 _WATCH_SECONDS = 0.02
+_QUOTED_BYTES = 200
 
 
 class Bounds(NamedTuple):
@@ -23,12 +25,8 @@ class Bounds(NamedTuple):
     flag: str  # the one that allows more time
 
 
-class Finished(NamedTuple):
-    code: int
-    output: bytes
-    errors: bytes
-    seconds: float
-    overrun: str | None  # the bound that it broke, worded to follow "the command"
+class ChildError(Exception):
+    """A command did not do its job. The message is worded to follow "the command"."""
 
 
 def split_command(command: str) -> list[str]:
@@ -48,8 +46,8 @@ def run_child(
     directory: str | None = None,
     environment: Mapping[str, str] | None = None,
     stop: threading.Event | None = None,
-) -> Finished:
-    """Run the program within its bounds, or until `stop` is set. Raises OSError if it cannot be started."""
+) -> bytes:
+    """Return what the program prints. Raises ChildError unless it exits 0 within its bounds."""
     # Files, not pipes: a server that the program leaves running would hold a pipe open for ever.
     with (
         tempfile.TemporaryFile() as given,
@@ -58,23 +56,41 @@ def run_child(
     ):
         given.write(stdin)
         given.seek(0)
-        started = time.perf_counter()
-        child = subprocess.Popen(
-            arguments,
-            stdin=given,
-            stdout=output,
-            stderr=errors,
-            cwd=directory,
-            env=environment,
-            start_new_session=True,
-        )
+        try:
+            child = subprocess.Popen(
+                arguments,
+                stdin=given,
+                stdout=output,
+                stderr=errors,
+                cwd=directory,
+                env=environment,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            raise ChildError(f"could not start: {getattr(error, 'strerror', None) or error}") from None
         try:
             overrun = _watch(child, (output, errors), bounds, stop)
-            seconds = time.perf_counter() - started
         finally:
             if child.returncode is None:
                 _end_with_children(child)
-        return Finished(child.wait(), _read(output, bounds), _read(errors, bounds), seconds, overrun)
+        code, printed = child.wait(), _read(output, bounds)
+        if overrun:
+            raise ChildError(overrun)
+        if code:
+            complaint = _complaint_in(_read(errors, bounds).strip() or printed.strip())
+            raise ChildError(f"exited with {code}: {excerpt_of(complaint)}".removesuffix(": "))
+        return printed
+
+
+def _complaint_in(printed: bytes) -> bytes:
+    """Return the last line that names an error, or else the last line. Node ends with its stack."""
+    named: list[bytes] = re.findall(rb"(?m)^\w*Error\b.*", printed)
+    return named[-1] if named else printed.rpartition(b"\n")[2]
+
+
+def excerpt_of(printed: bytes) -> str:
+    """Return the start of a program's output, on one line."""
+    return " ".join(printed[:_QUOTED_BYTES].decode("utf-8", "replace").split())
 
 
 def _watch(

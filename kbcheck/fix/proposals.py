@@ -7,7 +7,7 @@ import threading
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from kbcheck.files.process import Bounds, run_child
+from kbcheck.files.process import Bounds, ChildError, run_child
 from kbcheck.fix.candidates import NEVER_ZIPF
 from kbcheck.fix.effects import top_of
 from kbcheck.fix.language import ENGLISH, PORTUGUESE, zipf
@@ -74,16 +74,12 @@ def ask_proposer(suggester: Suggester) -> dict[str, list[str]]:
         for note_id in suggester.options.track(sent, "Asking the proposer"):
             try:
                 proposed[note_id] = runs[note_id].result()
-            except _ProposerError as error:
+            except ChildError as error:
                 workspace.notice(f"{workspace.shown(fleet.paths[note_id])}: the proposer {error}")
     finally:
         stop.set()  # After Ctrl-C, this ends the commands that are still running.
         pool.shutdown(cancel_futures=True)
     return proposed
-
-
-class _ProposerError(Exception):
-    """The message is worded to follow "the proposer"."""
 
 
 def _prompt(suggester: Suggester, note_id: str) -> str:
@@ -101,18 +97,10 @@ def _prompt(suggester: Suggester, note_id: str) -> str:
 def _run(proposer: Proposer, path: str, prompt: str, stop: threading.Event) -> list[str]:
     arguments = [argument.replace("{note}", path) for argument in proposer.arguments]
     bounds = Bounds(proposer.seconds, _MOST_OUTPUT_BYTES, "--proposer-timeout")
-    try:
-        finished = run_child(arguments, bounds, stdin=prompt.encode("utf-8", "replace"), stop=stop)
-    except OSError as error:
-        raise _ProposerError(f"could not be started: {error.strerror}") from None
-    if finished.overrun:
-        raise _ProposerError(finished.overrun)
-    if finished.code:
-        last_line = finished.errors.decode("utf-8", "replace").strip().rpartition("\n")[2][:200]
-        raise _ProposerError(f"exited with {finished.code}: {last_line}".removesuffix(": "))
-    keys = keys_in(finished.output.decode("utf-8-sig", "replace"))
+    printed = run_child(arguments, bounds, stdin=prompt.encode("utf-8", "replace"), stop=stop)
+    keys = keys_in(printed.decode("utf-8-sig", "replace"))
     if not any(map(_is_plain, keys)):
-        raise _ProposerError("printed no keys; it should print one word or short phrase a line")
+        raise ChildError("printed no keys; it should print one word or short phrase a line")
     return keys
 
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from kbcheck.errors import KbcheckError
 from kbcheck.files.paths import composed, is_within, join, name_of, relative_to
-from kbcheck.files.process import Bounds, run_child, split_command
+from kbcheck.files.process import Bounds, ChildError, excerpt_of, run_child, split_command
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
 from kbcheck.progress import Track, untracked
@@ -134,16 +134,9 @@ class External(Search):
         # These questions are not real people's, so they stay out of the fleet's log of misses.
         environment = {**os.environ, "KB_MISSES_PATH": str(scratch / "kb-misses.txt")}
         try:
-            finished = run_child(arguments, bounds, environment=environment)
-        except (OSError, ValueError) as error:
-            reason = getattr(error, "strerror", None) or error
-            raise EngineError(self.engine, f"could not be started: {reason}") from None
-        if finished.overrun:
-            raise EngineError(self.engine, finished.overrun + when)
-        if finished.code:
-            last_words = (finished.errors.strip() or finished.output.strip())[-_QUOTED_CHARS:]
-            raise EngineError(self.engine, f"exited with code {finished.code} ({_excerpt(last_words)}){when}")
-        return finished.output
+            return run_child(arguments, bounds, environment=environment)
+        except ChildError as error:
+            raise EngineError(self.engine, f"{error}{when}") from None
 
     def _read(self, printed: bytes, query: Query) -> Ranking:
         try:
@@ -281,5 +274,4 @@ def _when_asked(question: str) -> str:
 
 
 def _excerpt(printed: bytes) -> str:
-    text = " ".join(printed[:_QUOTED_CHARS].decode("utf-8", "replace").split())
-    return f"it printed: {text}" if text else "it printed nothing"
+    return f"it printed: {excerpt_of(printed)}" if printed.strip() else "it printed nothing"

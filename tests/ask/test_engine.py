@@ -36,8 +36,8 @@ def printing(reply):
 @pytest.mark.parametrize(
     ("source", "reason"),
     [
-        ("sys.exit('the index is locked')", "exited with code 1 (it printed: the index is locked)"),
-        (printing({"results": [RESULT]}) + "; sys.exit(3)", "exited with code 3"),
+        ("sys.exit('the index is locked')", "exited with 1: the index is locked"),
+        (printing({"results": [RESULT]}) + "; sys.exit(3)", "exited with 3"),
         ("pass", "it is not JSON (it printed nothing)"),
         ("print('Loading...')", "it is not JSON (it printed: Loading...)"),
         ("sys.stdout.buffer.write(b'\\xff\\x1b[2J')", "it is not JSON"),

@@ -211,7 +211,7 @@ def test_the_engine_input_judges_the_change(cafe, action):
     job = action("push", push, engine=f'"{sys.executable}" "{adapter}" {{root}} {{questions}}')
     assert (job.code, job.found) == (1, LOST_GLUTEN), job.log
     job = action("push", push, engine="false {root} {questions}", **{"engine-timeout": "5"})
-    assert (job.code, "exited with code 1" in job.log) == (2, True)
+    assert (job.code, "exited with 1" in job.log) == (2, True)
 
 
 def test_the_first_push_says_that_it_compared_nothing(action):

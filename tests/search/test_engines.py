@@ -92,7 +92,7 @@ def test_a_result_s_path_is_from_the_root_or_from_its_base(cli, repo, script, re
         ("print('{\"results\": []}')", "one line of JSON for each question, but printed 1 for 3"),
         ("pass", "printed 0 for 3 (it printed nothing)"),
         ("print('Indexing\\nDone\\nBye')", "it is not JSON (it printed: Indexing)"),
-        ("raise SystemExit('no index here')", "exited with code 1 (it printed: no index here)"),
+        ("raise SystemExit('no index here')", "exited with 1: no index here"),
         ("import time; time.sleep(60)", "gave no answer in 1 s (see --engine-timeout)"),
     ],
 )
@@ -108,6 +108,12 @@ def test_a_batch_command_needs_the_root_and_no_single_question(cli, site, script
     run = cli("eval", "--engine", script("pass", arguments), cwd=site.path)
     assert run.code == 2
     assert "needs {root} too and cannot have {question}" in run.err
+
+
+def test_an_adapter_whose_engine_is_not_installed_says_so(cli, site, adapter, tmp_path):
+    bare = shutil.copytree(ENGINES, tmp_path / "bare", ignore=shutil.ignore_patterns("node_modules"))
+    run = cli("eval", "--engine", adapter.replace(str(ENGINES), str(bare)), cwd=site.path)
+    assert (run.code, "Cannot find package" in run.err) == (2, True)
 
 
 def test_each_real_engine_finds_the_gold_answers(cli, site, adapter):
