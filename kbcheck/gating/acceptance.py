@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 
 from kbcheck.fleet.gold import question_key
@@ -42,7 +43,11 @@ def trades_to_accept(result: FleetResult, records: Sequence[Acceptance]) -> list
         subject = _name_in_record(loss, result)
         has_size = isinstance(loss, NoteLoss) or loss.kind in (Kind.OVERLAP, Kind.METRIC)
         # Rounding up keeps the record from falling short of the very loss that it was written for.
-        size = math.ceil(max(loss.loss - accepted.size_of(loss), 0) * 10_000) / 10_000 if has_size else None
+        size = (
+            math.ceil(max(accepted.extent_of(loss) - accepted.size_of(loss), 0) * 10_000) / 10_000
+            if has_size
+            else None
+        )
         trades.append(AcceptedLoss(loss.fleet, loss.kind.value, subject, size))
     return trades
 
@@ -63,6 +68,9 @@ class _Accepted:
 
     def __init__(self, result: FleetResult, records: Sequence[Acceptance]) -> None:
         self._settings = result.thresholds
+        self._extents: dict[tuple[Kind, str], float] = defaultdict(float)
+        for loss in result.losses:
+            self._extents[loss.kind, loss.subject] += loss.loss
         self._entries: dict[tuple[str, str], list[tuple[float, str]]] = {}
         for record in records:
             for trade in record.trades:
@@ -71,6 +79,10 @@ class _Accepted:
                     size = math.inf if trade.size is None else trade.size
                     self._entries.setdefault((trade.kind, name), []).append((size, record.reason))
 
+    def extent_of(self, loss: Loss) -> float:
+        """Return all that this loss's subject lost, since several notes may take from one."""
+        return self._extents[loss.kind, loss.subject]
+
     def size_of(self, loss: Loss) -> float:
         """Return how much of this loss is accepted. A branch may have accepted it in several steps."""
         return sum(size for size, _ in self._entries_for(loss))
@@ -78,7 +90,7 @@ class _Accepted:
     def reason_for(self, loss: Loss) -> str | None:
         """Return the reason given for the loss, unless it has grown past what was accepted."""
         entries = self._entries_for(loss)
-        if entries and loss.loss <= self.size_of(loss) + self._slack(loss):
+        if entries and self.extent_of(loss) <= self.size_of(loss) + self._slack(loss):
             return entries[-1][1]
         return None
 

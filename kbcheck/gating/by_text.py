@@ -14,6 +14,7 @@ from kbcheck.gating.causes import MOST_CAUSES, Causes
 from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.comparison import Searched, SearchSide
 from kbcheck.gating.note_losses import Departures, losses_of_left
+from kbcheck.gating.probes import Probe
 from kbcheck.gating.result import (
     Cause,
     Change,
@@ -69,6 +70,10 @@ class TextTrial:
     def _lost(self) -> list[tuple[NoteLoss, list[Watched]]]:
         return sorted(self._probes.losses(), key=lambda lost: -lost[0].loss) if self._probes else []
 
+    @cached_property
+    def _probes_behind(self) -> dict[tuple[str, str | None, float], list[Watched]]:
+        return {(loss.note, loss.taker, loss.loss): notes for loss, notes in self._lost}
+
     def probed(self) -> Probed:
         effects = self._effects()
         losses = [*(loss for loss, _ in self._lost), *losses_of_left(effects)]
@@ -87,24 +92,20 @@ class TextTrial:
         paths, departures = self.changes.candidate.paths, Departures(self.changes)
         harder: dict[str, NoteOutcome] = {}
         for note in chain.from_iterable(notes for _, notes in self._lost):
-            # Only the probes that the change could affect were asked, so the counts are of those it lost.
-            queries = (note.queries(probe)[1] for probe in note.probes)
-            if lost := [
-                query.text for query in queries if self._after.ranking(query).routing.top != note.new_id
-            ]:
-                effect = NoteOutcome(
-                    note.new_id, paths[note.new_id], Effect.HARDER, len(lost), len(lost), words=lost
-                )
-                harder.setdefault(note.new_id, effect)
+            lost = [probe.question for probe in note.probes if not self._is_still_first(note, probe)]
+            if lost and note.new_id not in harder:
+                # Only the probes that the change could affect were asked, so only the lost ones are counted.
+                effect = NoteOutcome(note.new_id, paths[note.new_id], Effect.HARDER, words=lost)
+                harder[note.new_id] = effect._replace(probes=len(lost), found_before=len(lost))
         gone = [departures.of(change, ()) for change in self.changes.notes if change.new_id is None]
         new_ids = [change.ids[0] for change in self.changes.notes if change.old_id is None]
         return [*harder.values(), *gone, *(NoteOutcome(new, paths[new], Effect.ARRIVED) for new in new_ids)]
 
+    def _is_still_first(self, note: Watched, probe: Probe) -> bool:
+        return self._after.ranking(note.queries(probe)[1]).routing.top == note.new_id
+
     def of_note(self, loss: NoteLoss) -> NoteLoss:
-        traced = ((known, notes) for known, notes in self._lost if known.loss == loss.loss)
-        notes = next(
-            (notes for known, notes in traced if (known.note, known.taker) == (loss.note, loss.taker)), None
-        )
+        notes = self._probes_behind.get((loss.note, loss.taker, loss.loss))
         if notes is None:
             return self._keys.of_note(loss) if self._keys else loss
         first = notes[0]
@@ -116,10 +117,9 @@ class TextTrial:
         return loss._replace(causes=list(dict.fromkeys(causes)), examples=list(self._examples(first)))
 
     def _examples(self, note: Watched) -> Iterator[ProbeExample]:
-        """A question that now finds another note says more than one that is only at risk."""
-        asked = [note.queries(probe) for probe in note.probes]
-        asked.sort(key=lambda queries: self._after.ranking(queries[1]).routing.top == note.new_id)
-        for old, new in asked[:_EXAMPLES]:
+        """Yield a few probes. One that now finds another note says more than one that is only at risk."""
+        probes = sorted(note.probes, key=lambda probe: self._is_still_first(note, probe))
+        for old, new in map(note.queries, probes[:_EXAMPLES]):
             top, score = self._after.ranking(new).routing.top, self._before.ranking(old).routing.score
             yield ProbeExample(new.text, top, False, score, self._after.score(new, note.new_id))
 
@@ -135,16 +135,13 @@ class TextTrial:
             for note_id in (answer, rival)
             if note_id
         ]
-        causes = (
-            [self._named.of_alias(*alias) for alias in self._named.aliases_in(question)]
-            if old_words != new_words
-            else []
-        )
+        causes = [self._named.of_alias(*alias) for alias in self._named.aliases_in(question)]
         for sheet in sorted(sheets, key=_harm, reverse=True):
-            if change := self._by_id.get(sheet.note_id):
-                causes += (
-                    self._losses(change, old_words) if sheet.is_answer else self._gains(change, [new_words])
-                )
+            change = self._by_id.get(sheet.note_id)
+            if change and sheet.is_answer:
+                causes += self._losses(change, old_words)
+            elif change:
+                causes += self._gains(change, [new_words])
         if self._keys is not None:
             causes[:0] = self._keys.causes_for(loss.before.row, loss.after.row)
         causes = list(dict.fromkeys(causes)) or self.of_largest_changes()
@@ -162,11 +159,8 @@ class TextTrial:
 
     def _sheet(self, note_id: str, is_answer: bool, old_words: Words, new_words: Words) -> ScoreSheet:
         old_id = self.changes.old_ids.get(note_id, note_id)
-        before, after = (
-            _terms(self._before.text, old_words, old_id),
-            _terms(self._after.text, new_words, note_id),
-        )
-        return ScoreSheet(note_id, is_answer, before, after)
+        before = _terms(self._before.text, old_words, old_id)
+        return ScoreSheet(note_id, is_answer, before, _terms(self._after.text, new_words, note_id))
 
     def _losses(self, change: NoteChange, asked: Words) -> list[Cause]:
         """Return what the note lost of the passage that answered best: all of it, or some of its words."""
@@ -175,13 +169,9 @@ class TextTrial:
         if change.new_id is None or passage is None or old.all == new.all:
             return self._named.of_note(change)
         section = self._section(change, passage)
-        gone = [word for word in asked if new.counts[word] < old.counts[word]]
-        gone.sort(key=lambda word: (new.counts[word] > 0, -self._before.text.idf(word)))
-        lost_words = [
-            Cause(section.path, Part.WORD, Change.REMOVED, word, section.span)
-            for word in gone
-            if not new.counts[word]
-        ]
+        gone = [word for word in asked if word in old.counts and word not in new.counts]
+        gone.sort(key=self._before.text.idf, reverse=True)
+        lost_words = [Cause(section.path, Part.WORD, Change.REMOVED, word, section.span) for word in gone]
         return [section, *lost_words] if section.change == Change.REMOVED else [*lost_words, section]
 
     def _gains(self, change: NoteChange, askings: Sequence[Words]) -> list[Cause]:
@@ -213,8 +203,15 @@ class TextTrial:
             for at, line in lines
             if "#" in line[:4] and line.lstrip("# \t").strip() == heading
         )
-        what = Change.CHANGED if was_there and is_there else Change.ADDED if is_there else Change.REMOVED
-        return Cause(path, Part.SECTION, what, heading, next(spans, FILE_START))
+        if not is_there:
+            return Cause(path, Part.SECTION, Change.REMOVED, heading)
+        return Cause(
+            path,
+            Part.SECTION,
+            Change.CHANGED if was_there else Change.ADDED,
+            heading,
+            next(spans, FILE_START),
+        )
 
     def _passages(self, change: NoteChange) -> tuple[Passages, Passages]:
         return Passages(self.changes.control, change.old_id), Passages(self.changes.candidate, change.new_id)

@@ -362,7 +362,8 @@ def describe_outcome(outcome: Outcome, kind: str = "") -> str:
     if routing.top is None:
         return routing.verdict
     agent = f", agent {routing.agent or 'none'}" if kind == Kind.MISROUTED else ""
-    return f"{routing.verdict} {routing.score:.1f} {routing.top}{agent}"
+    digits = 1 if routing.score >= 1 else 3  # Fused ranks and cosines are all under 1.
+    return f"{routing.verdict} {routing.score:.{digits}f} {routing.top}{agent}"
 
 
 def _question_harm(loss: QuestionLoss) -> str:

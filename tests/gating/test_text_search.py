@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.gating.edits import CONFIG, GOLD, found, untouchable
+from tests.gating.edits import CONFIG, GOLD, MB_WAY, OVEN, found, steal_mb_way, untouchable
 
 PAGES = {
     "boiler": (
@@ -173,6 +173,7 @@ def test_every_format_names_the_section_and_the_copy(with_gold, cli, form):
     done = cli("gate", "--format", form, "--verbose", cwd=with_gold)
     assert (done.code, "Bleeding" in done.out, "docs/heap.md" in done.out) == (1, True, True)
     assert "fix-suggest" not in done.out
+    assert "floor" not in done.out.rpartition("</style>")[2].partition("<script")[0]
 
 
 def test_the_printed_command_accepts_a_copy_under_the_same_method(site, cli):
@@ -182,6 +183,28 @@ def test_the_printed_command_accepts_a_copy_under_the_same_method(site, cli):
     command = next(line for line in refused.out.splitlines() if "--accept" in line)
     assert (refused.code, cli(*shlex.split(command)[1:]).code) == (1, 0)
     assert "1 accepted" in cli("gate", "--method", "bm25").out
+
+
+def test_a_record_of_one_copy_does_not_excuse_a_second(site, gate):
+    site.write(COPY)
+    assert gate(site, "--accept", "--reason", "meant")["passed"]
+    site.write({"docs/pile.md": page("pile", PAGES["compost"])})
+    assert not gate(site)["passed"]
+    assert gate(site, "--accept", "--reason", "meant")["passed"]
+
+
+def test_a_changed_alias_is_blamed(with_gold, gate):
+    with_gold.commit({"docs/kb-aliases.txt": "manure = eggshells\n", GOLD: f"{ROWS}manure\t{COMPOST}\n"})
+    with_gold.write({"docs/kb-aliases.txt": ""})
+    (loss,) = gate(with_gold)["regressions"]
+    assert first_cause(loss)[:3] == ("docs/kb-aliases.txt", "alias", "removed")
+
+
+def test_a_search_that_reads_keys_too_still_guards_them(cafe, gate):
+    steal_mb_way(cafe)
+    cafe.write({OVEN: (cafe.path / OVEN).read_bytes() + b"\nWe accept MB WAY.\n"})
+    loss = next(loss for loss in gate(cafe, "--method", "fused")["regressions"] if loss["question"] == MB_WAY)
+    assert first_cause(loss)[:3] == (OVEN, "key", "added")
 
 
 def test_a_merge_inherits_what_the_mainline_lost_and_answers_for_another_branch(with_gold, gate):
