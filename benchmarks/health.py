@@ -10,18 +10,21 @@ import sys
 import tarfile
 import tempfile
 import time
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
+from typing import TypeVar
 
 import kbcheck
 from benchmarks.fleets import generate
 from benchmarks.timing import Command, environment, time_process
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gating.health import examine
 from kbcheck.gating.trend import trend
 from kbcheck.search.methods import SearchChoice, open_search
+
+_T = TypeVar("_T")
 
 
 def unpack(data: Path, name: str, work: Path) -> Path:
@@ -58,7 +61,7 @@ def planted(campus: Path, kind: str) -> None:
     root = Path(shutil.copytree(campus / "fleet", campus / f"with-{kind}"))
     patches = sorted((campus / "edits").glob(f"*-{kind}.patch"))
     for patch in patches:
-        subprocess.run(["git", "apply", str(patch)], cwd=root, env=environment(), check=True)
+        git(root, "apply", str(patch))
     health = kbcheck.health(root)
     groups = [" = ".join(Path(path).name for path in group) for group in health.duplicates]
     print(f"{len(patches)} {kind} patches: duplicates {groups}, stale {[Path(p).name for p in health.stale]}")
@@ -80,25 +83,53 @@ def speed(work: Path, sizes: list[int], runs: int) -> None:
         last = seconds
 
 
-def history(data: Path, work: Path) -> None:
-    """Print what a point of APISIX's history costs, beside one look at the whole fleet."""
-    clone, bundle = work / "apisix", data / "apisix-history" / "apisix-history.bundle"
-    subprocess.run(["git", "clone", "--quiet", str(bundle), str(clone)], env=environment(), check=True)
-    (clone / ".kbcheck.yaml").write_text("keys-from: [keywords]\n", "utf-8")
+def history(data: Path, work: Path, padding: int) -> None:
+    """Print what a point of APISIX's history costs, alone and among many notes that never change."""
+    clone = work / "apisix"
+    git(work, "clone", "--quiet", str(data / "apisix-history" / "apisix-history.bundle"), clone.name)
+    (clone / ".kbcheck.yaml").write_text("keys-from: [search-for, keywords]\n", "utf-8")
+    time_points(clone)
+    generate(work / "generated", padding)
+    shutil.copytree(
+        work / "generated", clone / "padding", ignore=shutil.ignore_patterns("*.txt", "*.tsv", ".*")
+    )
+    git(clone, "add", "padding")
+    entry = f"040000 tree {git(clone, 'write-tree', '--prefix=padding/')}\tpadding\n"
+    parent: list[str] = []
+    for commit in git(clone, "rev-list", "--reverse", "HEAD").split():
+        tree = git(clone, "mktree", stdin=f"{git(clone, 'ls-tree', commit)}\n{entry}")
+        parent = ["-p", git(clone, "commit-tree", tree, "-m", commit, *parent)]
+    git(clone, "reset", "--quiet", "--soft", parent[1])
+    time_points(clone)
+
+
+def time_points(clone: Path) -> None:
+    moments: list[float] = []
+
+    def timed(items: Collection[_T], doing: str) -> Iterator[_T]:
+        for item in items:
+            moments.append(time.process_time())
+            yield item
+        moments.append(time.process_time())
+
     for method in ("keyword", "bm25"):
+        moments.clear()
         with Workspace(str(clone), use_cache=False) as workspace:
-            fleet, seconds = open_fleet(workspace, str(clone)), [time.process_time()]
-            examine(fleet, SearchChoice(method))
-            seconds.append(time.process_time())
-            for since in ("HEAD", "1971-01-01"):
-                points = trend(
-                    open_search(fleet, SearchChoice(method)), [], since, lambda items, _: iter(items)
-                )
-                seconds.append(time.process_time())
-        whole, first, every = (later - earlier for earlier, later in pairwise(seconds))
-        each = (every - first) / (len(points) - 1)
-        print(f"{method}: {len(fleet.paths)} notes take {whole:.2f} s")
-        print(f"{method}: each of {len(points)} points takes {each / whole:.1%} of that")
+            fleet = open_fleet(workspace, str(clone))
+            trend(open_search(fleet, SearchChoice(method)), [], "1971-01-01", timed)
+        first, *later = (end - start for start, end in pairwise(moments))
+        print(
+            f"{method}, {len(fleet.paths)} notes: the first point {1000 * first:.0f} ms; "
+            f"the other {len(later)}: median {1000 * median(later):.0f} ms, mean {1000 * mean(later):.0f} ms"
+        )
+
+
+def git(directory: Path, *arguments: str, stdin: str = "") -> str:
+    command = ["git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid", *arguments]
+    done = subprocess.run(
+        command, cwd=directory, env=environment(), input=stdin, capture_output=True, text=True, check=True
+    )
+    return done.stdout.strip()
 
 
 def main() -> None:
@@ -114,7 +145,7 @@ def main() -> None:
         if arguments.part == "speed":
             speed(work, arguments.sizes, arguments.runs)
         elif arguments.part == "history":
-            history(data, work)
+            history(data, work, padding=300)
         else:
             campus = unpack(data, "campus-edits", work)
             ranking("campus-edits", campus / "fleet", campus / "questions.tsv")

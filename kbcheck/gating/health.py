@@ -143,7 +143,11 @@ def _probe(questioner: Questioner, profile: Profile) -> NoteHealth:
     shares = {taker: sum(weights[query] for query in queries) for taker, queries in lost.items()}
     losses = []
     for taker in nlargest(_MOST_TAKERS, shares, key=shares.__getitem__):
-        likeliest = [query.text for query in nlargest(_MOST_WORDS, lost[taker], key=weights.__getitem__)]
+        # A bare number is a poor example of what someone would ask.
+        best = nlargest(
+            _MOST_WORDS, lost[taker], key=lambda query: (not query.text.isdigit(), weights[query])
+        )
+        likeliest = [query.text for query in best]
         losses.append(
             LostWords(taker and fleet.workspace.shown(fleet.paths[taker]), shares[taker], likeliest)
         )

@@ -46,7 +46,8 @@ def health_report(health: Health, form: str = "text", verbose: bool = False) -> 
     }
     sections = [Section(heading, [Items(lines)]) for heading, lines in lists.items() if lines]
     if health.history:
-        sections.append(_history(health, health.history, most))
+        # A reader's eye is at the top of a document, and at the bottom of a terminal.
+        sections.insert(len(sections) if form == "text" else 0, _history(health, health.history, most))
     if form == "html" and health.notes:
         sections = [Section("", [_figures(health)]), *sections, *_page_sections(health)]
     return Report("Health", None, _summary(health), sections=sections, notices=health.notices)
@@ -119,7 +120,7 @@ def _ask_line(note: NoteHealth) -> str:
 def _history(health: Health, points: Sequence[Point], most: int) -> Section:
     first, last = points[0], points[-1]
     then, now = figure(first.findable, ".1%"), figure(last.findable, ".1%")
-    sentence = f"Probes that find their note: {then} then, {now} now."
+    sentence = f"Of the probes that every commit was asked, {then} found their note then, and {now} do now."
     if health.gold_rows:
         sentence += f" Gold questions: {first.gold_right:,} right then, {last.gold_right:,} now."
     costs = [
@@ -161,7 +162,7 @@ def _summary(health: Health) -> str:
 def _figures(health: Health) -> Figures:
     labelled = [
         ("Notes", f"{len(health.notes):,}"),
-        ("Probes that find their note", figure(health.findable, ".0%")),
+        ("Probes found", figure(health.findable, ".0%")),
         ("Gold questions right", share(health.gold_right, health.gold_rows) if health.gold_rows else "-"),
         ("Groups of duplicates", f"{len(health.duplicates):,}"),
         ("Stale notes", f"{len(health.stale):,}"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
@@ -84,7 +85,7 @@ def _body(report: Report) -> Iterator[Content]:
     yield cards[:_OPEN_CARDS]
     if rest := cards[_OPEN_CARDS:]:
         yield _folded(f"{len(rest):,} more", rest)
-    yield (tag("p", step.sentence, " ", tag("code", step.command)) for step in report.steps)
+    yield (tag("p", _prose(step.sentence), " ", tag("code", step.command)) for step in report.steps)
     yield map(_section, report.sections)
 
 
@@ -94,9 +95,9 @@ def _card(diagnostic: Diagnostic) -> Markup:
     scores = tag("pre", Markup("\n").join(map(markup, diagnostic.scores)))
     return tag(
         "article",
-        tag("p", _cell([kind, *place, diagnostic.message])),
+        tag("p", _cell([kind, *place]), " ", _prose(diagnostic.message)),
         _block(Items([f"{label}: {text}" for label, text in diagnostic.facts])),
-        tag("p", diagnostic.advice),
+        tag("p", _prose(diagnostic.advice)),
         _folded("Scores, term by term", scores) if diagnostic.scores else "",
     )
 
@@ -114,15 +115,20 @@ def _folded(summary: str, content: Content) -> Markup:
 
 def _block(block: Block) -> Content:
     if isinstance(block, str):
-        return tag("p", block)
+        return tag("p", _prose(block))
     if isinstance(block, Items):
-        return tag("ul", (tag("li", line) for line in block.lines))
+        return tag("ul", (tag("li", _prose(line)) for line in block.lines))
     if isinstance(block, Figures):
         tiles = (tag("div", tag("dt", label), tag("dd", value)) for label, value in block.labelled)
         return tag("dl", tiles, class_="tiles")
     if isinstance(block, Table):
         return _long_table(block) if block.of else _short_table(block)
     return block.as_html()
+
+
+def _prose(text: str) -> Iterator[Content]:
+    for number, part in enumerate(re.split("`([^`]+)`", text)):
+        yield tag("code", part, class_="quote") if number % 2 else part
 
 
 def _short_table(table: Table) -> Markup:

@@ -10,6 +10,7 @@ from tests.support import Repo, note, write
 OVEN, GRINDER = "kitchen/tools/oven.md", "bar/tools/grinder.md"
 ALLERGENS = "kitchen/knowledge/allergens.md"
 PLANTS = "Ferns like shade and damp soil. Water the ficus on Mondays, and turn each pot towards the window."
+LONGER = " ".join(f"fern{number}x" for number in range(30))
 
 
 @pytest.fixture
@@ -103,13 +104,14 @@ def test_two_pages_filled_in_for_different_things_are_no_duplicates(tmp_path, he
 
 
 def test_many_copies_of_one_page_are_one_group(tmp_path, health):
-    files = {f"p{page:02}.md": note(f"p{page}x", body=PLANTS) for page in range(15)}
+    body = " ".join(f"step{number}x" for number in range(40))
+    files = {f"p{page:02}.md": note(f"p{page}x", body=body) for page in range(15)}
     assert health(write(tmp_path, files))["duplicates"] == [{"notes": list(files)}]
 
 
 def test_it_follows_the_search_setting_and_keeps_editions_apart(tmp_path, health):
     pages = {
-        "ferns.md": f"# Ferns\n\n{PLANTS}\n",
+        "ferns.md": f"# Ferns\n\n{PLANTS} {LONGER}\n",
         "bread.md": "# Bread\n\nKnead the dough, then bake the loaf.\n",
     }
     write(tmp_path, {f"{version}/{name}": text for version in ("v1", "v2") for name, text in pages.items()})

@@ -125,8 +125,8 @@ def test_the_gate_shows_before_and_after_and_who_is_to_blame(cli, show, repo):
     page = show(run)
     assert run.code == 1
     expect(page.locator("h1")).to_have_text("Gate failed")
-    expect(page.locator("article")).to_contain_text("b/one.md:3")
-    expect(page.locator("article")).to_contain_text("the key `toner` was removed")
+    expect(page.locator("article").first).to_contain_text("b/one.md:3")
+    expect(page.locator("article").first).to_contain_text("the key toner was removed")
     expect(page.locator(".ringed")).to_have_count(1)
     expect(page.locator(".curve.right")).to_have_count(2)
     expect(page.locator(f"{ROWS} td:nth-child(2)")).to_have_text(
@@ -139,7 +139,7 @@ def test_the_gate_shows_before_and_after_and_who_is_to_blame(cli, show, repo):
 def test_a_gate_that_compared_nothing_says_so(cli, show, repo):
     repo.write({"b/agent.txt": "", "b/one.md": note("toner")})
     expect(show(cli("gate", "--format", "html", cwd=repo.path)).locator("main")).to_contain_text(
-        "compared nothing"
+        "Compared nothing"
     )
 
 
