@@ -324,29 +324,29 @@ def _graded(question: EvaluatedQuestion) -> GradedQuestion:
     )
 
 
-def _regression(found: Loss) -> Regression:
+def _regression(loss: Loss) -> Regression:
 
-    caused_by = tuple(found.caused_by)
-    keys = tuple(cause.text for cause in found.causes if cause.part == Part.KEY and cause.text)
-    if isinstance(found, NoteLoss):
+    caused_by = tuple(loss.caused_by)
+    keys = tuple(cause.text for cause in loss.causes if cause.part == Part.KEY and cause.text)
+    if isinstance(loss, NoteLoss):
         return Regression(
-            kind=found.kind.value,
+            kind=loss.kind.value,
             question=None,
             top_before=None,
             top_after=None,
             caused_by=caused_by,
-            detail=found.detail or describe_note_loss(found),
-            note=found.subject,
+            detail=loss.detail or describe_note_loss(loss),
+            note=loss.subject,
             keys=keys,
-            examples=tuple(example.question for example in found.examples),
+            examples=tuple(example.question for example in loss.examples),
         )
     return Regression(
-        kind=found.kind.value,
-        question=found.question,
-        top_before=None if found.before is None else found.before.routing.top,
-        top_after=None if found.after is None else found.after.routing.top,
+        kind=loss.kind.value,
+        question=loss.question,
+        top_before=None if loss.before is None else loss.before.routing.top,
+        top_after=None if loss.after is None else loss.after.routing.top,
         caused_by=caused_by,
-        detail=found.detail or None,
+        detail=loss.detail or None,
         note=None,
         keys=keys,
         examples=(),

@@ -15,7 +15,7 @@ from kbcheck.files.git import Repository
 from kbcheck.files.git_snapshots import commit_snapshot
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow, find_gold_paths, read_gold, require_sound
-from kbcheck.gating.changes import Changes
+from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.probes import Profile, probes_of
 from kbcheck.gating.text_probes import text_probes_of
 from kbcheck.note.words import words
@@ -204,12 +204,15 @@ class _Walk:
         questioner.search = questioner.search.after(fleet)
         questioner.answers.clear()
         reached = set() if changes is None else self._reached(changes)
-        arrived = self._follow(fleet, changes)
+        arrived = self._follow(fleet, changes.notes if changes else [])
         point = len(self._commits)
         self._commits.append(commit)
         for query, winner in self._ask(reached).items():
             for note in self._askers[query]:
-                note.gains[point] += note.probes[query] * ((winner is note) - (self._winners[query] is note))
+                if winner is note and self._winners[query] is not note:
+                    note.gains[point] += note.probes[query]
+                elif winner is not note and self._winners[query] is note:
+                    note.gains[point] -= note.probes[query]
             self._winners[query] = winner
         for note in arrived:
             self._winners.update(self._ask([query for query in note.probes if query not in self._winners]))
@@ -239,9 +242,9 @@ class _Walk:
             points.append(Point(commit, total / len(notes) if notes else None, right, paths))
         return points
 
-    def _follow(self, fleet: Fleet, changes: Changes | None) -> list[_Followed]:
+    def _follow(self, fleet: Fleet, changes: Sequence[NoteChange]) -> list[_Followed]:
         """Follow the notes that were renamed or deleted, and return those that arrived."""
-        for change in changes.notes if changes else ():
+        for change in changes:
             if change.old_id and change.old_id != change.new_id:
                 note = self._notes.pop(change.old_id)
                 if change.new_id:

@@ -175,7 +175,7 @@ def _miss_lines(reviewed: Reviewed) -> Iterator[Line]:
 def _nearness(near: Nearby) -> str:
     ways = {"its text has": near.words, "keys spelt alike:": near.keys}
     return (
-        "; ".join(f"{way} {', '.join(found)}" for way, found in ways.items() if found) or "its text matches"
+        "; ".join(f"{way} {', '.join(words)}" for way, words in ways.items() if words) or "its text matches"
     )
 
 
@@ -213,7 +213,7 @@ def likely_lines(likely: Sequence[LikelyNote]) -> Iterator[Line]:
         yield [
             f"  {number}  ",
             (note_id, "bold"),
-            f"  {title}" * bool(title),
+            f"  {title}" if title else "",
             (f"  ({_by(found_by)})", "dim"),
         ]
 
@@ -232,21 +232,21 @@ def question_lines(logged: LoggedQuestion, number: int, total: int) -> Iterator[
 
 def answered_lines(answered: Sequence[LoggedQuestion]) -> Iterator[Line]:
     yield f"{plural(len(answered), 'logged miss finds', 'logged misses find')} a note today:"
-    yield from (f"  {one.question} -> {one.answer}" for one in answered[:_LISTED_QUESTIONS])
+    yield from (f"  {miss.question} -> {miss.answer}" for miss in answered[:_LISTED_QUESTIONS])
     yield from _more(len(answered))
 
 
 def backlog_lines(backlog: Backlog, shows_questions: bool) -> Iterator[Line]:
-    """For a run that nobody can answer."""
+    """Yield what waits for review, for a run in which nobody can be asked."""
     yield f"{plural(len(backlog.waiting), 'logged question waits', 'logged questions wait')} for review."
     if shows_questions:
-        yield from (f"  {one.question}  ({_history(one)})" for one in backlog.waiting[:_LISTED_QUESTIONS])
+        yield from (f"  {miss.question}  ({_history(miss)})" for miss in backlog.waiting[:_LISTED_QUESTIONS])
         yield from _more(len(backlog.waiting))
     if backlog.waiting:
         yield "Nothing was added. Run this in a terminal, or add one with `kbcheck gold add QUESTION NOTE`."
     if backlog.answered:
-        found = plural(len(backlog.answered), "logged miss finds", "logged misses find")
-        yield f"{found} a note today; --drop-answered takes such misses out of the log."
+        count = plural(len(backlog.answered), "logged miss finds", "logged misses find")
+        yield f"{count} a note today; --drop-answered takes such misses out of the log."
 
 
 def dropped_line(count: int) -> str:
@@ -269,8 +269,8 @@ def _fate(answers: Sequence[str], today: Routing, search: str) -> str:
         return "Today no note answers it with confidence, and the gate will keep it so."
     if today.top in answers and is_hit:
         return "Today it finds that note, and the gate will keep it so."
-    found = "that note, but only as a guess" if today.top in answers else today.top or "no note"
-    return f"Today it finds {found}. `kbcheck --fix-suggest` looks for keys that would mend that."
+    today_finds = "that note, but only as a guess" if today.top in answers else today.top or "no note"
+    return f"Today it finds {today_finds}. `kbcheck --fix-suggest` looks for keys that would mend that."
 
 
 def _history(logged: LoggedQuestion) -> str:

@@ -57,7 +57,7 @@ def lanes_of(outcomes: Sequence[Outcome], floor: float, side: str = "") -> list[
 
 
 class _Scale:
-    """By square root: scores have a long tail, and what matters happens near the floor."""
+    """Places scores by their square root, since what matters happens near the floor."""
 
     def __init__(self, highest: float) -> None:
         self._highest = max(highest, 1.0) * 1.02

@@ -1,13 +1,16 @@
-"""The eval for a person, as `kb eval` lays it out."""
+"""The eval, laid out as `kb eval` does, and the comparison of searches, for a person."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
+from kbcheck.ask.compare import MethodComparison, MethodScore, Table
 from kbcheck.ask.evaluate import Coverage, EvaluatedQuestion, Evaluation
+from kbcheck.ask.metrics import MRR, NDCG, RECALL, Metric
 from kbcheck.ask.summary import SEPARATES, Served, Summary, Sweep
 from kbcheck.report.terminal import Line, Piece, aligned, figure, plural, share
-from kbcheck.search.fusion import FUSED, KEYWORD
+from kbcheck.search.fusion import DEFAULT_TOP, FUSED, KEYWORD
+from kbcheck.search.models import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 
 INDENT = " " * 7
 
@@ -67,7 +70,7 @@ def cover_block(coverage: Coverage) -> Iterator[Line]:
 
 
 def sweep_cells(sweep: Sweep) -> list[list[str]]:
-    """Evenly spaced steps, with the current floor and the best."""
+    """Return evenly spaced steps, with the current floor and the best."""
     last, best = len(sweep.steps) - 1, sweep.best
     spaced = (sweep.steps[round(last * row / (_SWEEP_ROWS - 1))] for row in range(_SWEEP_ROWS))
     shown = sorted({*spaced, sweep.current, best or sweep.current})
@@ -216,3 +219,63 @@ def _gate_block(summary: Summary, floor: float) -> Iterator[Line]:
         else:
             inverted = f"{separation.inverted_share:.1%} of (hit, miss) pairs are inverted"
             yield [INDENT, (separation.status, "yellow"), f": no floor parts hits from misses; {inverted}"]
+
+
+_METRICS = (Metric(RECALL, DEFAULT_TOP).name, MRR, Metric(NDCG, DEFAULT_TOP).name)
+_COMPARED = ("method", "right first", *_METRICS, "inverted", "served", "declines", "ms", "won/lost", "p")
+_SMALLEST_P = 0.001
+_LEGEND = (
+    "inverted  how often a wrong first note scores at least as high as a right one",
+    "declines  rows to decline that were answered. A scorer with no floor gets the threshold at",
+    "          which it serves as many answerable rows as keywords do; ties can move that count",
+    "won/lost  right first where keywords are not, and the reverse; p is McNemar's exact test",
+)
+
+
+def compare_lines(trial: MethodComparison) -> Iterator[Line]:
+    yield f"gold:     {_row_counts(trial.whole)}"
+    if trial.skipped:
+        yield f"skipped:  {plural(trial.skipped, 'row')} that only --all can grade"
+    for label, used in (("model:", trial.embedder), ("reranker:", trial.reranker), ("engine:", trial.engine)):
+        if used is not None:
+            remark = " (reads English only)" if used in (DEFAULT_EMBEDDER, DEFAULT_RERANKER) else ""
+            yield f"{label:<10}{used}{remark}"
+    heading, *rows = _table(trial.whole)
+    yield ""
+    yield [(heading, "bold")]
+    yield from rows
+    for method, reason in trial.not_run.items():
+        yield [f"{method:<13} ", ("not run", "yellow"), f": {reason}"]
+    if trial.sampled is not None:
+        heading, *rows = _table(trial.sampled)
+        yield ""
+        yield f"sample:   {_row_counts(trial.sampled)}"
+        yield [(heading, "bold")]
+        yield from rows
+    yield ""
+    yield from ([(line, "dim")] for line in _LEGEND)
+
+
+def _row_counts(table: Table) -> str:
+    questions = plural(table.answerable + table.declines, "question")
+    return f"{questions}, {table.answerable:,} answerable, {table.declines:,} to decline"
+
+
+def _table(table: Table) -> list[str]:
+    return aligned([_COMPARED, *(_cells(result, table) for result in table.scores)])
+
+
+def _cells(result: MethodScore, table: Table) -> list[str]:
+    share = result.right_first / table.answerable if table.answerable else None
+    p_value = f"<{_SMALLEST_P}" if result.p_value < _SMALLEST_P else figure(result.p_value)
+    milliseconds = 1000 * result.seconds_per_question
+    return [
+        result.method,
+        f"{result.right_first} {figure(share, '.1%'):>6}",
+        *(figure(result.metrics[name]) for name in _METRICS),
+        figure(result.inverted_share, ".1%"),
+        str(result.served),
+        f"{result.declines_answered}/{table.declines}" if table.declines else "-",
+        figure(milliseconds, ".2f" if milliseconds < 10 else ".0f"),
+        *(("", "") if result.method == KEYWORD else (f"{result.wins}/{result.losses}", p_value)),
+    ]

@@ -1,26 +1,22 @@
-"""The eval for a program: JSON, and TREC's qrels and run files."""
+"""The eval and the comparison of searches for a program: JSON, and TREC's qrels and run files."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
-from kbcheck.ask.evaluate import EvaluatedQuestion, Evaluation
-from kbcheck.ask.summary import Separation
+from kbcheck.ask.compare import MethodComparison, MethodScore, Table
+from kbcheck.ask.evaluate import Coverage, EvaluatedQuestion, Evaluation, TieCount
+from kbcheck.ask.summary import Separation, Served, Sweep
 from kbcheck.search.keywords import Routing
-
-if TYPE_CHECKING:
-    from kbcheck.ask.evaluate import Coverage, TieCount
-    from kbcheck.ask.summary import Served, Sweep
-
 
 _DECIMALS = 6
 
 
 def rounded(value: float) -> float:
-    """As many decimals as `kb` prints."""
+    """Round to as many decimals as `kb` prints."""
     return round(value, _DECIMALS)
 
 
@@ -147,7 +143,7 @@ _UNSAFE = re.compile(r"[\s%\x00-\x1f\ud800-\udfff]")
 
 
 def trec_files(evaluation: Evaluation) -> Iterator[tuple[str, Iterator[str]]]:
-    """Each file's name and lines. Rows to decline have no relevant note, so they are left out."""
+    """Yield each file's name and lines. Rows to decline have no relevant note, so they are left out."""
     answerable = [question for question in evaluation.questions if question.outcome.row.answers]
     rows = [question.outcome.row for question in answerable]
     has_one_file = len({row.path for row in rows}) == 1
@@ -168,3 +164,35 @@ def _run(ids: list[str], questions: list[EvaluatedQuestion], name: str) -> Itera
 
 def _field(note_id: str) -> str:
     return _UNSAFE.sub(lambda unsafe: quote(unsafe[0], errors="surrogatepass"), note_id)
+
+
+def compare_json(trial: MethodComparison) -> dict[str, Any]:
+    return {
+        **_table_json(trial.whole),
+        "sample": trial.sampled and _table_json(trial.sampled),
+        "not_run": [{"method": method, "reason": reason} for method, reason in trial.not_run.items()],
+        "skipped": trial.skipped,
+        "model": trial.embedder,
+        "reranker": trial.reranker,
+        "engine": trial.engine,
+    }
+
+
+def _table_json(table: Table) -> dict[str, Any]:
+    methods = [_method_json(result) for result in table.scores]
+    return {"answerable": table.answerable, "declines": table.declines, "arms": methods}
+
+
+def _method_json(result: MethodScore) -> dict[str, Any]:
+    return {
+        "method": result.method,
+        "right_first": result.right_first,
+        **metrics_json(result.metrics),
+        **metrics_json({"inverted_share": result.inverted_share, "threshold": result.threshold}),
+        "served": result.served,
+        "declines_answered": result.declines_answered,
+        "seconds_per_question": rounded(result.seconds_per_question),
+        "wins": result.wins,
+        "losses": result.losses,
+        "p_value": result.p_value,
+    }

@@ -35,8 +35,8 @@ def gate_json(result: GateResult) -> Json:
         "passed": result.passed,
         "questions": result.questions,
         "compared_nothing": result.uncompared,
-        "regressions": [regression_json(found) for found in result.regressions],
-        "warnings": [regression_json(found) for found in result.warnings],
+        "regressions": [regression_json(loss) for loss in result.regressions],
+        "warnings": [regression_json(loss) for loss in result.warnings],
         "probes": result.probes,
         "notes": [_effect(effect, fleet.root) for fleet in fleets for effect in fleet.effects],
         "improvements": [
@@ -44,8 +44,8 @@ def gate_json(result: GateResult) -> Json:
             for fleet in fleets
             for shift in fleet.improvements
         ],
-        "drift": [regression_json(found) for found in result.drift],
-        "excused": [regression_json(found) for found in result.excused],
+        "drift": [regression_json(loss) for loss in result.drift],
+        "excused": [regression_json(loss) for loss in result.excused],
         "uncovered": result.uncovered,
         "new_rows": [_graded(outcome) for fleet in fleets for outcome in fleet.new_rows],
         "retargeted_rows": [

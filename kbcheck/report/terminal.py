@@ -25,12 +25,12 @@ _VISIBLE = {code: ascii(chr(code))[1:-1] for code in _CONTROLS} | {ord("\t"): " 
 
 
 def is_in_ci() -> bool:
-    """Then what is printed goes to a log that others can read."""
+    """Return whether what is printed goes to a log that others can read."""
     return any(map(os.environ.get, ("CI", "GITHUB_ACTIONS")))
 
 
 def printable(text: str) -> str:
-    """Line breaks, escape codes and direction overrides spelt out, so that they cannot act."""
+    """Spell out line breaks, escape codes and direction overrides, so that they cannot act."""
     if not text.isprintable():
         text = text.translate(_VISIBLE).encode("utf-8", "backslashreplace").decode()
     # CI runners obey this older form of command anywhere in a line.
@@ -122,7 +122,7 @@ def show_error(message: str) -> None:
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    """The first column to the left, the others to the right."""
+    """Return the rows as lines, with the first column set to the left and the others to the right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows
@@ -177,7 +177,7 @@ class Prompts:
         self._patience_seconds = patience_seconds
 
     def ask(self, prompt: str) -> str | None:
-        """What was typed, or None if nobody answers."""
+        """Return what was typed, or None if nobody answers."""
         if not self.can_ask:
             return None
         sys.stderr.write(printable(f"{prompt} "))
@@ -195,7 +195,7 @@ class Prompts:
         return False
 
     def _read_line(self) -> bytes:
-        """Nothing at the end of input, or after a long wait. A thread, as Windows cannot poll a console."""
+        """Return a line, or nothing after a long wait. A thread reads it, as Windows cannot poll a console."""
         typed: list[bytes] = []
 
         def read() -> None:

@@ -176,7 +176,7 @@ def _folded(findings: Sequence[Diagnostic]) -> Iterator[Sequence[Diagnostic]]:
 def excerpt(
     line: str, marks: Sequence[tuple[int, int]], room: int, style: str
 ) -> tuple[list[Piece], list[Piece]]:
-    """The line and its underline, in `room` cells. The first of the `marks`, in offsets, always shows."""
+    """Return the line and its underline in `room` cells. The first of the `marks` is always in view."""
     start, end = _window(line, marks[0], room)
     pieces: list[tuple[str, str]] = [(_CUT if start else "", "dim")]
     underline, at = "", start
@@ -202,7 +202,7 @@ def _window(line: str, mark: tuple[int, int], room: int) -> tuple[int, int]:
     room -= 2 * len(_CUT)
 
     def fitting(text: str, cells: int) -> int:
-        """How many characters from the start of the text fit."""
+        """Return how many characters from the start of the text fit."""
         if text.isascii() and text.isprintable():
             return min(len(text), max(cells, 0))
         return sum(used <= cells for used in accumulate(map(width, text)))

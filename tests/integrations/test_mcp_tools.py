@@ -8,7 +8,7 @@ from kbcheck.ask.memory import CliMemory
 from kbcheck.errors import UsageError
 from tests.support import note, write
 
-Tools = pytest.importorskip("kbcheck.integrations.mcp_tools").Tools
+Tools = pytest.importorskip("kbcheck.integrations.mcp").Tools
 
 FILES = {
     "a/agent.txt": "",
@@ -134,3 +134,13 @@ def test_a_faulty_gold_row_does_not_stop_the_command_lines_suggestions_either(ca
     cafe.write({"gold.tsv": "no answer here\n", "bar/kettle.md": note("kettle", body=body)})
     done = cli("--fix-suggest", "bar/kettle.md", cwd=cafe)
     assert (done.code, "citric acid" in done.out, "faulty rows" in done.err) == (1, True, True)
+
+
+def test_health_is_the_commands_and_sees_a_commit_made_while_serving(cafe, cli):
+    tools, start = tools_of(cafe.path), cafe.git("rev-parse", "HEAD")
+    assert len(tools.kb_health(since=start)["history"]) == 1
+    cafe.commit({"bar/tea.md": THIEF})
+    printed = cli("health", "--since", start, "--format", "json", cwd=cafe).json
+    reply = tools.kb_health(since=start, limit=2)
+    assert (reply["notes"], reply["total"]) == (printed["notes"][:2], len(printed["notes"]))
+    assert reply["history"] == printed["history"]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from kbcheck.ask.memory import CliMemory
 from tests.integrations.lsp.editor import editor_session
 
-tools = pytest.importorskip("kbcheck.integrations.mcp_tools")
+tools = pytest.importorskip("kbcheck.integrations.mcp")
 
 KEYS = [
     "espresso",

@@ -12,7 +12,7 @@ from tests.gating.test_text_search import BOILER, PAGES, ROWS, page
 from tests.integrations.lsp.editor import editor_session
 from tests.integrations.test_agent_hook import stop
 
-tools = pytest.importorskip("kbcheck.integrations.mcp_tools")
+tools = pytest.importorskip("kbcheck.integrations.mcp")
 
 EDITS = {
     "gutted": (BOILER, page("boiler", "Call an engineer."), {"lost", "weakened"}, False),

@@ -77,13 +77,15 @@ class CodeActions:
         elif trigger != CodeActionTriggerKind.Automatic:
             plan, shown = self._plan(), self._draft.fleet.workspace.shown(self._path)
             alone = [
-                one
-                for one in plan.suggestions
-                if not one.needs_others and {edit.path for edit in one.edits} == {shown}
+                suggestion
+                for suggestion in plan.suggestions
+                if not suggestion.needs_others and {edit.path for edit in suggestion.edits} == {shown}
             ]
-            for one in alone:
-                edit = self._edit(*map(self._text_edit, one.edits))
-                yield self._action(f"{summary_of(one)} ({effect_words(one.effect)})", one.findings, edit)
+            for suggestion in alone:
+                edit = self._edit(*map(self._text_edit, suggestion.edits))
+                yield self._action(
+                    f"{summary_of(suggestion)} ({effect_words(suggestion.effect)})", suggestion.findings, edit
+                )
             if (len(alone) != 1 or len(plan.suggestions) > 1) and (whole := self.all_suggestions()):
                 yield self._action(f"{_ALL_SUGGESTIONS} ({effect_words(plan.effect)})", [], whole)
 
@@ -93,13 +95,13 @@ class CodeActions:
         return TextEdit(where, edit.replacement)
 
     def _findings_in(self, where: Range) -> list[Finding]:
-        """Those that the range touches or, if there are none, those on its lines."""
+        """Return the findings that the range touches or, if there are none, those on its lines."""
         start, end = self._document.place(where.start), self._document.place(where.end)
-        on_lines = [found for found in self._findings if start[0] <= found.line <= end[0]]
+        on_lines = [finding for finding in self._findings if start[0] <= finding.line <= end[0]]
         touched = [
-            found
-            for found in on_lines
-            if start <= (found.line, found.end_column) and (found.line, found.column) <= end
+            finding
+            for finding in on_lines
+            if start <= (finding.line, finding.end_column) and (finding.line, finding.column) <= end
         ]
         return (touched or on_lines)[:_MOST_FINDINGS]
 

@@ -59,7 +59,7 @@ class Diagnoser:
                 return [*linted, *self._still_standing(document)]
             judged = [*self._judged(draft, path, document)]
             self._last_judged[document.path] = [
-                (document.line(one.range.start.line + 1), one) for one in judged
+                (document.line(mark.range.start.line + 1), mark) for mark in judged
             ]
             return linted + judged
 
@@ -77,7 +77,7 @@ class Diagnoser:
     def _still_standing(self, document: OpenDocument) -> list[Diagnostic]:
         """Until the gate has run again, what it said of a line that has not changed stays."""
         last = self._last_judged.get(document.path, ())
-        return [one for text, one in last if document.line(one.range.start.line + 1) == text]
+        return [mark for text, mark in last if document.line(mark.range.start.line + 1) == text]
 
     def _judged(self, draft: Draft, path: str, document: OpenDocument) -> Iterator[Diagnostic]:
         result = self._verdict(draft)

@@ -28,7 +28,7 @@ _BYTE_ORDER_MARK = "\ufeff"
 
 
 class OpenDocument:
-    """Immutable. Our lines and columns start at 1 and count code points.
+    """One version of an open file's text. Our lines and columns start at 1 and count code points.
 
     pygls's own document also ends a line at a form feed or U+2028, which no editor does.
     """
@@ -62,7 +62,7 @@ class OpenDocument:
         return Range(self.position(span.line, span.column), self.position(span.line, span.end_column))
 
     def place(self, position: Position) -> tuple[int, int]:
-        """Our line and column."""
+        """Return our line and column for a position of the editor's."""
         offset = self._offset(position)
         index = bisect_right(self._starts, offset) - 1
         return index + 1, max(offset - self._starts[index] - self._hidden(index), 0) + 1
@@ -74,7 +74,7 @@ class OpenDocument:
 
     @cached_property
     def _starts(self) -> list[int]:
-        return [0, *(found.end() for found in re.finditer(r"\r\n?|\n", self.text))]
+        return [0, *(line_end.end() for line_end in re.finditer(r"\r\n?|\n", self.text))]
 
     def _hidden(self, index: int) -> int:
         return int(index == 0 and self.text.startswith(_BYTE_ORDER_MARK))
@@ -103,7 +103,7 @@ _T = TypeVar("_T")
 
 
 class OpenFleets:
-    """For one thread. Methods raise KbcheckError where a fleet cannot be read."""
+    """The fleets of the open files, for one thread. Methods raise KbcheckError where a fleet cannot be read."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -114,7 +114,7 @@ class OpenFleets:
     def use(
         self, document: OpenDocument, others: Collection[OpenDocument], job: Callable[[Draft, str], _T]
     ) -> _T | None:
-        """`job(draft, the document's path in it)`; None for a file that is in no fleet."""
+        """Run the job on the draft and the document's path in it. Return None for a file in no fleet."""
         root = self._root_of(document.path)
         if root is None:
             return None
@@ -134,7 +134,7 @@ class OpenFleets:
         return self._fleets[root].use(run)
 
     def notice_commits(self) -> None:
-        """A view notices changes to its own files, but not to what the gate compares them with."""
+        """A session notices changes to its own files, but not to what the gate compares them with."""
         for root, fleet in self._fleets.items():
             if (history := _history(root)) != self._histories[root]:
                 self._histories[root] = history
@@ -172,13 +172,15 @@ class _Drafts:
         self._paths: dict[str, str | None] = {}
 
     def of(self, documents: Collection[OpenDocument]) -> Draft:
-        texts = {path: one.data for one in documents if (path := self._path_in_fleet(one.path)) is not None}
+        texts = {
+            path: file.data for file in documents if (path := self._path_in_fleet(file.path)) is not None
+        }
         if self._last is None or self._last.texts != texts:
             self._last = Draft(self._view, texts)
         return self._last
 
     def _path_in_fleet(self, full: str) -> str | None:
-        """None for settings, which count once they are saved, and for what git ignores."""
+        """Return None for settings, which count once they are saved, and for what git ignores."""
         if full not in self._paths:
             fleet = self._view.fleet
             path = fleet.workspace.relative(full)

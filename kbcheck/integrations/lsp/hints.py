@@ -95,7 +95,7 @@ _BETWEEN_ANSWERS = r'[\t,;|"]'
 
 
 def complete(position: Position, document: OpenDocument, draft: Draft, path: str) -> CompletionList | None:
-    """The notes that the row's question finds come first."""
+    """Return the notes that could be a gold row's answer, with those that its question finds first."""
     if not draft.is_gold(path):
         return None
     number, column = document.place(position)

@@ -34,7 +34,7 @@ _POLLS_PER_SEARCH = 15  # finding each file's fleet walks the repository, so it 
 
 
 class Publisher:
-    """The file being typed in goes first. Edits that arrive while it works are taken together."""
+    """Diagnoses the open files, the one being typed in first. Edits that arrive meanwhile are batched."""
 
     def __init__(
         self,
