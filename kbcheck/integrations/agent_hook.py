@@ -29,7 +29,8 @@ from kbcheck.limits import MAX_FILE_BYTES
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.rule import ERROR, Finding, LintContext, fails, in_order
 from kbcheck.linting.targets import LintRequest, Source
-from kbcheck.report.gate import gate_report
+from kbcheck.report.formats import fit_to_show
+from kbcheck.report.gate import compared_fleets, gate_report
 from kbcheck.report.lint import diagnostic_of
 from kbcheck.report.losses import sum_up
 from kbcheck.report.model import Diagnostic, by_reason
@@ -51,7 +52,7 @@ class HookEvent(NamedTuple):
 
 
 def read_event(data: bytes) -> HookEvent:
-    """Raises UsageError."""
+    """Return the event that an agent sent. Raises UsageError if it is not one."""
     if len(data) > MAX_FILE_BYTES:
         raise UsageError(f"the hook event is over the limit of {MAX_FILE_BYTES >> 20} MiB")
     try:
@@ -95,14 +96,15 @@ def check_edit(paths: Sequence[str], source: Source) -> HookReport:
             with source.open_workspace(path) as workspace:
                 relative = workspace.relative(path)
                 for fleet in fleets_of_file(workspace, relative):
-                    findings += _failing(fleet, lint_files(LintContext(fleet), [relative], LintRequest()))
+                    failing = _failing(fleet, lint_files(LintContext(fleet), [relative], LintRequest()))
+                    findings += fit_to_show(failing, [fleet])
     except KbcheckError as error:
         return HookReport(findings, error=str(error))
     return HookReport(in_order(findings))
 
 
 def check_working_tree(directory: str, source: Source) -> HookReport:
-    """All of the repository, since the agent may have changed directory after it wrote a note."""
+    """Check all of the repository, since the agent may have changed directory after it wrote a note."""
     repository_root = find_repository_root(directory)
     if repository_root is None and not may_be_in_fleet(directory):
         return HookReport()
@@ -115,6 +117,7 @@ def check_working_tree(directory: str, source: Source) -> HookReport:
             if not fleets and not (head and has_lost_marker(head, workspace.working_tree())):
                 return HookReport()
             findings = in_order(finding for fleet in fleets for finding in _uncommitted_findings(fleet, head))
+            findings = fit_to_show(findings, fleets)
         if head is None:
             return HookReport(findings)
         request = GateRequest(
@@ -123,7 +126,8 @@ def check_working_tree(directory: str, source: Source) -> HookReport:
             use_cache=source.use_cache,
             config=source.config,
         )
-        losses = gate_report(run_gate(request)).diagnostics
+        result = run_gate(request)
+        losses = gate_report(fit_to_show(result, compared_fleets(result))).diagnostics
         return HookReport(findings, [loss for loss in losses if loss.severity == ERROR])
     except KbcheckError as error:
         return HookReport(findings, error=str(error))
@@ -140,19 +144,21 @@ def _failing(fleet: Fleet, findings: list[Finding]) -> list[Finding]:
 
 
 def _uncommitted_findings(fleet: Fleet, head: Snapshot | None) -> Iterator[Finding]:
-    """As at a commit: all in the files that changed, and elsewhere only what the change brought about."""
+    """Yield all the findings in changed files, and elsewhere only those that the change brought about."""
     paths = [*fleet.paths.values(), *fleet.alias_paths, *find_gold_paths(fleet)]
     findings = _failing(fleet, lint_files(LintContext(fleet), paths, LintRequest()))
-    old = [] if head is None else _old_findings(fleet, head, {found.repository_path for found in findings})
-    known = Counter((found.path, found.identity) for found in old)
-    for found in findings:
-        known[found.path, found.identity] -= 1
-        if known[found.path, found.identity] < 0:
-            yield found
+    old = (
+        [] if head is None else _old_findings(fleet, head, {finding.repository_path for finding in findings})
+    )
+    known = Counter((finding.path, finding.identity) for finding in old)
+    for finding in findings:
+        known[finding.path, finding.identity] -= 1
+        if known[finding.path, finding.identity] < 0:
+            yield finding
 
 
 def _old_findings(fleet: Fleet, head: Snapshot, paths: set[str]) -> list[Finding]:
-    """What the last commit had in those of the files that have not changed since."""
+    """Return the findings that the last commit had in the files that have not changed since."""
     unchanged = [
         path
         for path in paths
@@ -249,7 +255,7 @@ def _listed(items: list[str], where_to_see_all: str) -> list[str]:
 
 
 def _shortened(text: str) -> str:
-    """The middle goes, since the end says what became of a long list of keys, or what to do."""
+    """Cut the middle out, since the end says what became of a long list of keys, or what to do."""
     if len(text) <= _LONGEST_LINE:
         return text
     return f"{text[: _LONGEST_LINE - _KEPT_END]} ... {text[-_KEPT_END:]}"

@@ -265,7 +265,7 @@ class Tools:
         ] = None,
         limit: Annotated[int, Field(ge=1, description="How many entries of each list to return.")] = 10,
     ) -> dict[str, Any]:
-        """Which notes need work: the hardest to find first, `duplicates`, and `stale` ones. It writes nothing.
+        """Which notes need work: the hardest to find, `duplicates`, and `stale` ones. It writes nothing.
 
         `findable` is the share of questions made from a note that find it; compare notes by it, but do not
         aim for 1. To mend a note, read it with kb_show and call kb_suggest.

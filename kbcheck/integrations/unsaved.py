@@ -43,7 +43,7 @@ _TABLE_SUFFIXES = (".tsv", ".csv", ".txt")
 
 
 def may_be_ours(path: str) -> bool:
-    """A quick test of an absolute path, before its repository is read."""
+    """Return False if the absolute path is surely in no fleet, without reading its repository."""
     directory, name = os.path.split(path)
     if is_note_name(name) or name == CONFIG_NAME:
         return is_marked(directory)
@@ -51,7 +51,7 @@ def may_be_ours(path: str) -> bool:
 
 
 def fleets_of_file(workspace: Workspace, path: str) -> list[Fleet]:
-    """The marked fleets that may read the file, the nearest first. It need not exist yet."""
+    """Return the marked fleets that may read the file, the nearest first. It need not exist yet."""
     snapshot = workspace.working_tree()
     roots = Locator(workspace, snapshot).roots_meant(path, is_directory=False)
     innermost_first = sorted(roots, key=lambda root: (not is_within(path, root), -len(root)))
@@ -59,7 +59,7 @@ def fleets_of_file(workspace: Workspace, path: str) -> list[Fleet]:
 
 
 def is_marked(directory: str) -> bool:
-    """Whether a marker is in this absolute directory or above it, within its repository."""
+    """Return whether a marker is in this absolute directory or above it, within its repository."""
     top = find_repository_root(directory)
     while _MARKERS.isdisjoint(_names_in(directory)):
         if directory in (top, os.path.dirname(directory)):
@@ -69,7 +69,7 @@ def is_marked(directory: str) -> bool:
 
 
 def may_be_in_fleet(directory: str) -> bool:
-    """Also true beside a base, where gold files are kept. It reads no deeper: this may be a home."""
+    """Return whether the directory or a child is marked. It looks no deeper, as this may be a home."""
     inside = (os.path.join(directory, name) for name in _names_in(directory))
     return is_marked(directory) or any(not _MARKERS.isdisjoint(_names_in(path)) for path in inside)
 
@@ -80,7 +80,7 @@ def has_marker(fleet: Fleet) -> bool:
 
 
 def has_lost_marker(before: Snapshot, now: Snapshot) -> bool:
-    """A fleet that is deleted takes its markers along, and is still ours to speak of."""
+    """Return whether a marker was deleted, as happens when a whole fleet is."""
     return any(
         not now.has(join(directory, name))
         for directory, names in before.walk("", lambda _: True)
@@ -95,7 +95,7 @@ def closest_existing(path: str) -> str:
 
 
 def _names_in(directory: str) -> list[str]:
-    """A listing has the true letter case: on macOS `INDEX.md` exists wherever `index.md` does."""
+    """Return the names in their true case: on macOS `INDEX.md` exists wherever `index.md` does."""
     try:
         return os.listdir(directory)
     except (OSError, ValueError):
@@ -103,7 +103,7 @@ def _names_in(directory: str) -> list[str]:
 
 
 class Draft:
-    """It costs what the texts cost, since the view's index is reused. Paths are the snapshot's."""
+    """A fleet with some unsaved texts in place, by their paths. It reuses the session's index."""
 
     def __init__(self, view: Session, texts: Mapping[str, bytes]) -> None:
         view.count_draft()
@@ -116,7 +116,7 @@ class Draft:
         self._plans: dict[tuple[str, GateOf], Plan] = {}
 
     def note_at(self, path: str) -> str | None:
-        """The id of the note at this path, if the fleet serves one there."""
+        """Return the id of the note at this path, if the fleet serves one there."""
         note_id = self.fleet.id_at(path)
         return note_id if self.fleet.paths.get(note_id or "") == path else None
 
@@ -124,13 +124,13 @@ class Draft:
         return not self.fleet.is_note(path) and path in self.fleet_view.shared(gold_paths)
 
     def findings(self, path: str, info: bool = False) -> list[Finding]:
-        """What `kbcheck PATH` would report if the texts were saved."""
+        """Return what `kbcheck PATH` would report if the texts were saved."""
         if (path, info) not in self._findings:
             self._findings[path, info] = in_order(lint_files(self.fleet_view, [path], LintRequest(info=info)))
         return self._findings[path, info]
 
     def suggestions(self, note_id: str, gate_of: GateOf) -> Plan:
-        """If the draft fails that gate, they begin with the smallest edit that passes it."""
+        """Return suggestions. If the draft fails that gate, the first is the smallest edit that passes."""
         from kbcheck.fix.plan import suggest_for_note
 
         if (note_id, gate_of) not in self._plans:
@@ -138,12 +138,12 @@ class Draft:
         return self._plans[note_id, gate_of]
 
     def text_in(self, plan: Plan, note_id: str) -> bytes | None:
-        """The note once all of the plan's suggestions are taken; None if none changes it."""
+        """Return the note with all of the plan's suggestions taken, or None if none changes it."""
         full = self.fleet.workspace.absolute(self.fleet.paths[note_id])
         return next((change.new for change in plan.files if change.absolute == full), None)
 
     def _usable(self, gate_of: GateOf) -> OpenGate | None:
-        """Keys can be suggested without a gate, and the check of the draft says why it cannot run."""
+        """Return the gate, or None if it cannot run. Keys can be suggested without one."""
         try:
             gate = self.view.shared(gate_of)
             return gate if gate and gate.can_judge(self.fleet) else None
@@ -154,7 +154,7 @@ class Draft:
 
 
 def draft_of_note(view: Session, typed_id: str, text: str) -> tuple[Draft, str]:
-    """Also gives the id as the fleet spells it."""
+    """Return the draft, and the note's id as the fleet spells it."""
     fleet = view.fleet
     typed = composed(resolve("", typed_id.strip()))
     in_base = path_in_base(typed)
@@ -177,7 +177,7 @@ def draft_of_note(view: Session, typed_id: str, text: str) -> tuple[Draft, str]:
 
 
 def _why_unread(fleet: Fleet, path: str) -> str | None:
-    """For a path that holds no note now. The draft is laid over the fleet whatever the disk has there."""
+    """Return why a new note saved at this path would not be read, if it would not."""
     full = fleet.workspace.absolute(path)
     if not fleet.is_note(path):
         return "has an extension that the index skips"
@@ -189,12 +189,12 @@ def _why_unread(fleet: Fleet, path: str) -> str | None:
 
 
 def against_disk(draft: Draft) -> FleetResult:
-    """It needs no git. Raises KbcheckError if the gold is faulty."""
+    """Return the verdict on the draft against the saved files. Raises KbcheckError if the gold is faulty."""
     return blame(draft.view.shared(gate_of_disk).verdict(draft.fleet))
 
 
 def against_head(draft: Draft) -> FleetResult | None:
-    """What `kbcheck gate` would say once the draft is saved; None with no commit to compare it with."""
+    """Return what `kbcheck gate` would say once the draft is saved, or None if there is no commit."""
     gate = draft.view.shared(gate_of_head)
     return gate and blame(gate.verdict(draft.fleet))
 

@@ -195,7 +195,7 @@ class Prompts:
         return False
 
     def _read_line(self) -> bytes:
-        """Return a line, or nothing after a long wait. A thread reads it, as Windows cannot poll a console."""
+        """Return a line, or nothing after a long wait. A thread reads, as Windows cannot poll a console."""
         typed: list[bytes] = []
 
         def read() -> None:

@@ -199,3 +199,12 @@ def test_a_wrong_flag_never_holds_the_agent(cafe):
 def test_a_retargeted_row_is_not_said_to_have_left_the_note_that_it_still_finds(cafe, hook):
     cafe.replace("gold.tsv", "gluten\tkitchen/knowledge/allergens.md", f"gluten\t{OVEN}")
     assert "still finds kitchen/knowledge/allergens.md, which is not" in hook(stop(cafe.path))
+
+
+def test_under_ci_the_agent_is_not_given_a_private_notes_words(cafe, hook, monkeypatch):
+    cafe.write({"bar/profile/me.md": note("the biopsy", pad=12)})
+    events = claude_edit(cafe.path, "bar/profile/me.md"), stop(cafe.path)
+    assert all("biopsy" in hook(event, "--all") for event in events)
+    monkeypatch.setenv("CI", "true")
+    reasons = [hook(event, "--all") for event in events]
+    assert all("me.md:3:18 W07" in reason and "biopsy" not in reason for reason in reasons)

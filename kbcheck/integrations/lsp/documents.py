@@ -103,7 +103,7 @@ _T = TypeVar("_T")
 
 
 class OpenFleets:
-    """The fleets of the open files, for one thread. Methods raise KbcheckError where a fleet cannot be read."""
+    """The open files' fleets, for one thread. A method raises KbcheckError if a fleet cannot be read."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
