@@ -6,8 +6,6 @@ import argparse
 from typing import TYPE_CHECKING
 
 from kbcheck.errors import FAILED, PASSED
-from kbcheck.files.hooks import find_push, named_range
-from kbcheck.fleet.staged import may_change_a_fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.report.terminal import Terminal, show_notices
 
@@ -42,6 +40,9 @@ def positive(text: str) -> int:
 
 def passes_unread(workspace: Workspace, remote: str | None = None) -> bool:
     """Tell whether a hook runs for a commit that changes no file of any fleet, and if so, say that."""
+    from kbcheck.files.hooks import find_push, named_range
+    from kbcheck.fleet.staged import may_change_a_fleet
+
     if find_push(remote) or named_range() or may_change_a_fleet(workspace):
         return False
     show_notices(workspace.notices)

@@ -25,6 +25,8 @@ RAW_DIFF = ("--raw", "-z", "-r", "--no-renames", "--no-abbrev")
 
 _REGULAR_FILE = "100"
 _SUBMODULE = "160"
+_BLOB_IN_INDEX = slice(len("100644 "), -len(" 0"))
+_SKIPPED = "S "  # how `ls-files -t` marks a file that is not meant to be on disk
 # The empty blob and the empty tree, under SHA-1 and SHA-256.
 _EMPTY_TREES = {
     "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
@@ -148,7 +150,7 @@ def _read_index(repository: Repository) -> GitSnapshot:
     for blob, tree in _EMPTY_TREES.items():
         if blob.encode() in output:
             records = _without_intent_to_add(repository, records, tree)
-    return GitSnapshot(repository, records, slice(len("100644 "), -len(" 0")))
+    return GitSnapshot(repository, records, _BLOB_IN_INDEX)
 
 
 def _without_intent_to_add(repository: Repository, records: list[str], empty_tree: str) -> list[str]:
@@ -158,123 +160,98 @@ def _without_intent_to_add(repository: Repository, records: list[str], empty_tre
     return [record for record in records if record.partition("\t")[2] in committed]
 
 
-_SKIPPED = "S "  # how `ls-files -t` marks a file that is not meant to be on disk
+def working_tree(
+    repository: Repository, ignored: Collection[str] | None = None, named: Collection[str] = ()
+) -> Snapshot:
+    """Return the files on disk, with those that a sparse checkout leaves in the index."""
+    on_disk = _CheckedOut(repository, ignored, named)
+    if not os.path.exists(os.path.join(repository.directory, "info", "sparse-checkout")):
+        return on_disk
+    records = split_records(repository.run("ls-files", "-t", "--stage", "-z"))
+    skipped = [record.removeprefix(_SKIPPED) for record in records if record.startswith(_SKIPPED)]
+    return _Joined(
+        on_disk, GitSnapshot(repository, skipped, _BLOB_IN_INDEX, partial(staged_snapshot, repository))
+    )
 
 
-class WorkingTree(DiskSnapshot):
-    """The files on disk, with those that a sparse checkout leaves in the index."""
-
+class _CheckedOut(DiskSnapshot):
     def __init__(
-        self, repository: Repository, ignored: Collection[str] | None = None, named: Collection[str] = ()
+        self, repository: Repository, ignored: Collection[str] | None, named: Collection[str]
     ) -> None:
         super().__init__(repository.root, repository.stamps, ignored, named)
         self._repository = repository
-        self._merged: dict[str, Listing] = {}
-
-    def listing(self, directory: str) -> Listing:
-        on_disk = super().listing(directory)
-        if self._skipped is None:
-            return on_disk
-        if directory not in self._merged:
-            files, directories = self._skipped.listing(directory)
-            self._merged[directory] = Listing({*on_disk.files, *files}, {*on_disk.directories, *directories})
-        return self._merged[directory]
-
-    def has_directory(self, path: str) -> bool:
-        return super().has_directory(path) or (
-            self._skipped is not None and self._skipped.has_directory(path)
-        )
-
-    def is_unversioned(self, directory: str) -> bool:
-        is_skipped = self._skipped is not None and self._skipped.is_unversioned(directory)
-        return is_skipped or super().is_unversioned(directory)
-
-    def content_ids(self, directory: str, names: Collection[str]) -> list[str]:
-        if self._skipped is None:
-            return super().content_ids(directory, names)
-        away = [name for name in names if self._is_off_disk(join(directory, name))]
-        ids = dict(zip(away, self._skipped.content_ids(directory, away), strict=True))
-        here = iter(super().content_ids(directory, [name for name in names if name not in ids]))
-        return [ids.get(name) or next(here) for name in names]
-
-    def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
-        if self._skipped is not None and self._is_off_disk(path):
-            return self._skipped.read(path, limit)
-        return super().read(path, limit)
 
     def filters_of(self, paths: Collection[str]) -> dict[str, str]:
-        filters = filters_on_disk(self._repository, paths)
-        if self._skipped is not None:
-            filters.update(self._skipped.filters_of([*filter(self._is_off_disk, paths)]))
-        return filters
-
-    def _is_off_disk(self, path: str) -> bool:
-        is_skipped = self._skipped is not None and self._skipped.has(path)
-        return is_skipped and name_of(path) not in super().listing(parent(path)).files
-
-    @cached_property
-    def _skipped(self) -> GitSnapshot | None:
-        repository = self._repository
-        if not os.path.exists(os.path.join(repository.directory, "info", "sparse-checkout")):
-            return None
-        records = split_records(repository.run("ls-files", "-t", "--stage", "-z"))
-        skipped = [record.removeprefix(_SKIPPED) for record in records if record.startswith(_SKIPPED)]
-        if not skipped:
-            return None
-        return GitSnapshot(
-            repository, skipped, slice(len("100644 "), -len(" 0")), partial(staged_snapshot, repository)
-        )
+        return filters_on_disk(self._repository, paths)
 
 
-class SnapshotWithIgnored(Snapshot):
-    """A commit or the index, with the ignored files, nested repositories and outer folders on disk."""
+class _Joined(Snapshot):
+    """Two snapshots as one. A file that both have is read from the first."""
 
-    def __init__(self, versioned: Snapshot, disk: Snapshot, ignored: Collection[str]) -> None:
-        self._versioned = versioned
-        self._disk = disk
-        self._ignored = frozenset(ignored)
-        self._holders = {above for path in ignored for above in upwards(path)}
+    def __init__(self, first: Snapshot, second: Snapshot) -> None:
+        self._first = first
+        self._second = second
         self._listings: dict[str, Listing] = {}
 
     def listing(self, directory: str) -> Listing:
         if directory not in self._listings:
-            self._listings[directory] = self._merge(directory)
+            own, more = self._first.listing(directory), self._added(directory)
+            self._listings[directory] = Listing(
+                {*own.files, *more.files}, {*own.directories, *more.directories}
+            )
         return self._listings[directory]
 
-    def has_directory(self, path: str) -> bool:
-        return self._disk.has_directory(path) if self._is_beyond(path) else super().has_directory(path)
-
     def content_ids(self, directory: str, names: Collection[str]) -> list[str]:
-        versioned = self._versioned.listing(directory).files if not directory.startswith("..") else ()
-        inside = iter(self._versioned.content_ids(directory, [name for name in names if name in versioned]))
-        beyond = iter(self._disk.content_ids(directory, [name for name in names if name not in versioned]))
-        return [next(inside if name in versioned else beyond) for name in names]
+        own = self._first.listing(directory).files
+        first = iter(self._first.content_ids(directory, [name for name in names if name in own]))
+        second = iter(self._second.content_ids(directory, [name for name in names if name not in own]))
+        return [next(first if name in own else second) for name in names]
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
-        is_versioned = not path.startswith("../") and self._versioned.has(path)
-        return (self._versioned if is_versioned else self._disk).read(path, limit)
+        is_second = not self._first.has(path) and self._second.has(path)
+        return (self._second if is_second else self._first).read(path, limit)
+
+    def has_directory(self, path: str) -> bool:
+        return self._first.has_directory(path) or super().has_directory(path)
+
+    def is_unversioned(self, directory: str) -> bool:
+        return self._first.is_unversioned(directory) or self._second.is_unversioned(directory)
 
     def require_readable(self, directory: str) -> None:
-        self._disk.require_readable(directory)
+        self._first.require_readable(directory)
+        self._second.require_readable(directory)
 
     def filters_of(self, paths: Collection[str]) -> dict[str, str]:
-        return self._versioned.filters_of(paths)
+        others = [path for path in paths if not self._first.has(path)]
+        return self._first.filters_of(paths) | self._second.filters_of(others)
+
+    def _added(self, directory: str) -> Listing:
+        return self._second.listing(directory)
+
+
+class SnapshotWithIgnored(_Joined):
+    """A commit or the index, with the ignored files, nested repositories and outer folders on disk."""
+
+    def __init__(self, versioned: Snapshot, disk: Snapshot, ignored: Collection[str]) -> None:
+        super().__init__(versioned, disk)
+        self._ignored = frozenset(ignored)
+        self._holders = {above for path in ignored for above in upwards(path)}
+
+    def has_directory(self, path: str) -> bool:
+        return self._second.has_directory(path) if self._is_beyond(path) else super().has_directory(path)
 
     def _is_beyond(self, path: str) -> bool:
         return any(
-            above == ".." or above in self._ignored or (above and self._disk.is_unversioned(above))
+            above == ".." or above in self._ignored or (above and self._second.is_unversioned(above))
             for above in upwards(path)
         )
 
-    def _merge(self, directory: str) -> Listing:
-        on_disk = self._disk.listing(directory)
-        files, directories = self._versioned.listing(directory)
+    def _added(self, directory: str) -> Listing:
+        files, directories = on_disk = self._second.listing(directory)
         if self._is_beyond(directory):
-            return Listing({*files, *on_disk.files}, {*directories, *on_disk.directories})
-        more_files = (name for name in on_disk.files if join(directory, name) in self._ignored)
-        more_directories = (
-            name
-            for name in on_disk.directories
-            if join(directory, name) in self._holders or self._is_beyond(join(directory, name))
+            return on_disk
+        paths = {name: join(directory, name) for name in directories}
+        return Listing(
+            [name for name in files if join(directory, name) in self._ignored],
+            [name for name, path in paths.items() if path in self._holders or self._is_beyond(path)],
         )
-        return Listing({*files, *more_files}, {*directories, *more_directories})

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kbcheck.errors import GitError
@@ -20,6 +22,10 @@ if TYPE_CHECKING:
 _COMMIT_ID = r"[0-9a-f]{40}|[0-9a-f]{64}"
 _USUAL_BRANCHES = ("main", "master", "trunk")
 _QUIET_FETCH = ("--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no")
+_RECENT_COMMITS = 200  # how far back a rename is looked for
+_ONLY_RENAMES = ("-M", "--diff-filter=R", "--name-status", "-z", "--no-ext-diff", "--no-textconv")
+
+_Pair = tuple[str, str]
 
 
 def is_commit_id(text: str) -> bool:
@@ -190,13 +196,6 @@ def _ask(command: Callable[..., Any], *arguments: str, **options: str | bool) ->
     return [line for line in output.split("\n") if line]
 
 
-RECENT_COMMITS = 200
-
-_ONLY_RENAMES = ("-M", "--diff-filter=R", "--name-status", "-z", "--no-ext-diff", "--no-textconv")
-
-_Pair = tuple[str, str]
-
-
 class Rename(NamedTuple):
     """Two paths that git takes for one file, since their texts are alike."""
 
@@ -220,12 +219,15 @@ def find_renames(
         gone = [
             path for path in _paths_of(head) if is_note(path) and not snapshot.has(path) and path not in taken
         ]
-        fresh += _alike(repository, (head, gone), (snapshot, arrived)) if gone else []
+        if gone:
+            fresh += _alike(repository, (head, gone), (snapshot, arrived))
     return [*_in_history(repository, commit), *(Rename(old, new, commit, None) for old, new in fresh)]
 
 
 def _in_history(repository: Repository, commit: str) -> Iterator[Rename]:
-    commits = repository.run("rev-list", "--reverse", "--topo-order", f"--max-count={RECENT_COMMITS}", commit)
+    commits = repository.run(
+        "rev-list", "--reverse", "--topo-order", f"--max-count={_RECENT_COMMITS}", commit
+    )
     try:
         records = iter(
             split_records(repository.run("diff-tree", "--stdin", "-r", *_ONLY_RENAMES, stdin=commits))
@@ -241,9 +243,7 @@ def _in_history(repository: Repository, commit: str) -> Iterator[Rename]:
 
 
 def _alike(repository: Repository, *sides: tuple[Snapshot, list[str]]) -> list[_Pair]:
-    """git pairs only tracked files, and adding them would change the index. So it is shown two folders."""
-    from tempfile import TemporaryDirectory
-
+    """Return the pairs that git finds in two scratch folders, since it pairs no untracked file in place."""
     with TemporaryDirectory(prefix="kbcheck-") as scratch:
         copies: dict[str, str] = {}
         folders = [join(scratch.replace(os.sep, "/"), name) for name in ("old", "new")]
@@ -251,9 +251,8 @@ def _alike(repository: Repository, *sides: tuple[Snapshot, list[str]]) -> list[_
             for number, path in enumerate(paths):
                 # The name stays, since git prefers a file of the same name among equals.
                 copy = f"{folder}/{number}/{path.rpartition('/')[2]}"
-                os.makedirs(os.path.dirname(copy))
-                with open(copy, "wb") as file:
-                    file.write(snapshot.read(path, MAX_NOTE_BYTES).replace(b"\r\n", b"\n"))
+                Path(copy).parent.mkdir(parents=True)
+                Path(copy).write_bytes(snapshot.read(path, MAX_NOTE_BYTES).replace(b"\r\n", b"\n"))
                 copies[copy] = path
         output = repository.run("diff", "--no-index", *_ONLY_RENAMES, "--", *folders, allow=(0, 1))
     return [(copies[old], copies[new]) for old, new in _pairs(output)]

@@ -48,12 +48,8 @@ class Snapshot:
         """Raise if the directory's listing is empty only because it could not be read."""
 
     def filters_of(self, paths: Collection[str]) -> dict[str, str]:
-        """Return the git filter of each of these files that is stored through one."""
+        """Return the git filter of each of these files that has one. Any filter may encrypt."""
         return {}
-
-    def filter_of(self, path: str) -> str | None:
-        """Return the file's git filter. Any filter may encrypt, so the words of such a file are private."""
-        return self.filters_of([path]).get(path)
 
     def has(self, path: str) -> bool:
         return name_of(path) in self.listing(parent(path)).files

@@ -7,12 +7,11 @@ import re
 import shutil
 import signal
 import stat
-import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from hashlib import sha1
+from pathlib import Path
 
 from kbcheck.errors import InputError
 from kbcheck.files.disk import read_file
@@ -23,9 +22,7 @@ STALE_SECONDS = 30
 PATIENCE_SECONDS = 20.0
 
 _POLL_SECONDS = 0.01
-_DRAFT = r"\.kbcheck-[0-9a-f]{12}\.tmp"
 _MARKER = rb"[0-9]*"  # a lock is empty, or starts with a process id
-_ABANDONED_SECONDS = 60  # a younger draft may be another process's
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -47,11 +44,10 @@ class LockedFile:
 
     def write(self, data: bytes) -> None:
         """Replace its bytes, and keep its mode and owner. Raises InputError where they cannot be kept."""
-        directory = os.path.dirname(self._path)
-        draft = os.path.join(directory, f".kbcheck-{os.urandom(6).hex()}.tmp")
-        _remove_abandoned_drafts(directory)
+        draft = Path(_beside(self._path, ".tmp"))
         try:
-            with open(draft, "xb") as file:
+            draft.unlink(missing_ok=True)  # a power cut may have left one
+            with draft.open("xb") as file:
                 if self.exists:
                     self._make_alike(draft)
                 file.write(data)
@@ -65,13 +61,13 @@ class LockedFile:
             raise InputError(self._shown, None, f"cannot be written: {error.strerror}") from None
         finally:
             with suppress(OSError):
-                os.unlink(draft)
+                draft.unlink()
         self.exists, self._data = True, data
 
     def _on_disk(self) -> bytes:
         return read_file(self._path, shown=self._shown) if os.path.exists(self._path) else b""
 
-    def _make_alike(self, draft: str) -> None:
+    def _make_alike(self, draft: Path) -> None:
         status, new = os.stat(self._path), os.stat(draft)
         # The mode is asked too, since root may write to anything.
         if not status.st_mode & stat.S_IWUSR or not os.access(self._path, os.W_OK):
@@ -104,7 +100,7 @@ def changing(
         raise InputError(shown, None, "is a symbolic link, which would not be read; put a real file there")
     if os.path.exists(target) and not os.path.isfile(target):
         raise InputError(shown, None, "cannot be written: it is not a regular file")
-    marker = _lock_of_kb(target) if shares_lock_with_kb else _own_lock(target)
+    marker = _lock_of_kb(target) if shares_lock_with_kb else _beside(target, ".lock")
     with warnings.catch_warnings():
         # filelock warns that a holder may outlive its lock. Ours hold it for moments.
         warnings.simplefilter("ignore")
@@ -129,11 +125,11 @@ def write_file(path: str, data: bytes, shown: str | None = None) -> None:
         file.write(data)
 
 
-def _own_lock(target: str) -> str:
-    """Return a name that no user's file has, since a lock is deleted when it is released or stale."""
+def _beside(target: str, suffix: str) -> str:
+    """Return a name for the file's lock or draft that no user's file has, since both get deleted."""
     directory, name = os.path.split(target)
     digest = sha1(os.fsencode(name.casefold()), usedforsecurity=False).hexdigest()[:12]
-    return os.path.join(directory, f".kbcheck-{digest}.lock")
+    return os.path.join(directory, f".kbcheck-{digest}{suffix}")
 
 
 def _lock_of_kb(target: str) -> str:
@@ -143,15 +139,6 @@ def _lock_of_kb(target: str) -> str:
         if not re.fullmatch(_MARKER, file.readline(100).strip()):
             raise InputError(marker, None, "stands where the log's lock belongs, and is no lock; move it")
     return marker
-
-
-@lru_cache(maxsize=1024)  # once for a directory, however many of its notes are written
-def _remove_abandoned_drafts(directory: str) -> None:
-    """Delete the drafts that a power cut left, or a kill that cannot be put off."""
-    with suppress(OSError), os.scandir(directory) as entries:
-        for entry in entries:
-            if re.fullmatch(_DRAFT, entry.name) and entry.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
-                os.unlink(entry.path)
 
 
 @contextmanager

@@ -155,7 +155,10 @@ class Logged(NamedTuple):
 
 def read_misses(fleet: Fleet) -> list[Miss]:
     """Return the logged questions, the most frequent first. Raises InputError if the log is unreadable."""
-    return read_log(log_path(fleet))
+    misses = read_log(path := log_path(fleet))
+    if misses:
+        fleet.workspace.notice_encoding(read_file(path), fleet.workspace.relative(path))
+    return misses
 
 
 def read_log(path: str) -> list[Miss]:

@@ -15,7 +15,7 @@ from kbcheck.files.decoding import first_reading
 from kbcheck.files.disk import DiskSnapshot, read_file
 from kbcheck.files.filters import filters_on_disk
 from kbcheck.files.git import Repository, find_repository_root, working_directory
-from kbcheck.files.git_snapshots import SnapshotWithIgnored, WorkingTree, commit_snapshot, staged_snapshot
+from kbcheck.files.git_snapshots import SnapshotWithIgnored, commit_snapshot, staged_snapshot, working_tree
 from kbcheck.files.paths import is_within, join, name_of, parent, upwards
 from kbcheck.files.snapshot import Snapshot, content_id
 from kbcheck.fleet.layout import AGENTS_FOLDER, MANIFEST, RootLocation, children, is_base
@@ -119,10 +119,10 @@ class Workspace:
         if self.repository is None:
             return DiskSnapshot(self.root, self.json_cache, named=named)
         if self.include_private:
-            return WorkingTree(self.repository, named=named)
+            return working_tree(self.repository, named=named)
         # A pattern such as `.*` must not turn the config off without a word.
         ignored = [path for path in self._ignored if name_of(path) != CONFIG_NAME]
-        return WorkingTree(self.repository, ignored, [*named, *self.ignored_fleet])
+        return working_tree(self.repository, ignored, [*named, *self.ignored_fleet])
 
     @cached_property
     def ignored_fleet(self) -> list[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kbcheck.errors import GitError, UsageError
 from kbcheck.files import history
 from kbcheck.files.git import Repository
-from kbcheck.files.git_snapshots import WorkingTree, commit_snapshot
+from kbcheck.files.git_snapshots import commit_snapshot, working_tree
 from kbcheck.files.snapshot import NOTHING, Listing, Snapshot
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.result import GateRequest, Side, Source
@@ -83,7 +83,7 @@ def open_sides(workspace: Workspace, request: GateRequest) -> Sides:
 def _working_tree(workspace: Workspace, repository: Repository) -> Snapshot:
     """Without a fleet that git ignores, whose every note would otherwise be new in every run."""
     if workspace.ignored_fleet and not workspace.include_private:
-        return WorkingTree(repository, repository.ignored_paths())
+        return working_tree(repository, repository.ignored_paths())
     return workspace.working_tree()
 
 

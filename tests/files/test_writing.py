@@ -55,14 +55,10 @@ def test_a_request_to_end_waits_for_the_write(tmp_path):
 @pytest.mark.skipif(os.name == "nt", reason="Windows ends a process without a signal")
 def test_a_later_write_removes_what_a_kill_left(tmp_path):
     write_and_end(tmp_path / "a.md", signal.SIGKILL)
-    (abandoned,) = tmp_path.glob("*.tmp")
-    others = [".kbcheck-0123456789ab.tmp", ".kbcheck-mine.tmp"]
-    for name in others:
-        (tmp_path / name).touch()
-    for path in (abandoned, tmp_path / ".kbcheck-mine.tmp"):
-        os.utime(path, (0, 0))
+    assert len(list(tmp_path.glob(".kbcheck-*"))) == 2
+    (tmp_path / ".kbcheck-mine.tmp").touch()
     write_file(str(tmp_path / "a.md"), b"new")
-    assert sorted(os.listdir(tmp_path)) == [*others, "a.md"]
+    assert sorted(os.listdir(tmp_path)) == [".kbcheck-mine.tmp", "a.md"]
 
 
 def test_a_read_only_file_is_left_alone_even_by_root(tmp_path):
