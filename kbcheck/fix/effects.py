@@ -10,7 +10,7 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow, find_gold_paths, read_gold
 from kbcheck.gating.changes import note_change
 from kbcheck.gating.probes import probes_of
-from kbcheck.gating.result import Loss, QuestionLoss
+from kbcheck.gating.result import Loss, QuestionLoss, ScoreOverlap
 from kbcheck.gating.verdict import verdict
 from kbcheck.gating.weighing import Prober
 from kbcheck.linting.linter import lint_files
@@ -68,11 +68,12 @@ def gold_effect(
     if not (changed or others):
         return EditImpact()
     judged = verdict(before, after, fleet.settings.gate, touched=touched, others=others)
+    overlap = ScoreOverlap.of(before.outcomes, after.outcomes)
     return EditImpact(
         gained=[new for old, new in changed if new.is_good and not old.is_good],
         lost=[new for old, new in changed if old.is_good and not new.is_good],
         regressions=[loss for loss in judged.regressions if isinstance(loss, QuestionLoss) and loss.after],
-        overlap=(judged.overlap.before.inverted_share, judged.overlap.after.inverted_share),
+        overlap=(overlap.before.inverted_share, overlap.after.inverted_share),
         fails_gate=not judged.passed,
         promoted=sum(old.is_right and new.is_right and new.is_hit and not old.is_hit for old, new in changed),
     )

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, islice
@@ -14,7 +12,7 @@ from kbcheck.fleet.aliases import Alias
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.fleet.layout import base_of
-from kbcheck.gating.causes import MOST_CAUSES, Causes, changed_reading
+from kbcheck.gating.blame import MOST_CAUSES, Causes
 from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.comparison import regression_kind
 from kbcheck.gating.note_losses import NoteFindings
@@ -26,7 +24,6 @@ from kbcheck.gating.result import (
     NoteLoss,
     Probed,
     QuestionLoss,
-    ScoreOverlap,
     ScoreSheet,
 )
 from kbcheck.gating.weighing import Prober, Weighing
@@ -37,12 +34,12 @@ from kbcheck.search.keywords import KeywordIndex, Words, best_first, explain, fo
 
 # These bound the work for one question, however large the change.
 _MOST_SUSPECTS = 8
-_MOST_MOVERS = 30
 _KEPT_INDEXES = 200  # each holds copies of the postings that it has read
 
 
 class _Case(NamedTuple):
     kind: Kind
+    before: Outcome
     after: Outcome
     answer: str | None  # the note that should have stayed ahead, by its id in the candidate
     rival: str | None
@@ -51,13 +48,6 @@ class _Case(NamedTuple):
 class _Undoing(NamedTuple):
     gain: float  # how far the undoing helps the right answer
     causes: Sequence[Cause]
-
-
-class _Moved(NamedTuple):
-    kind: Kind
-    before: Outcome
-    after: Outcome
-    drift: Drift | None = None
 
 
 class KeyControl:
@@ -101,99 +91,52 @@ class KeyTrial:
     def probed(self) -> Probed:
         return Probed(self._notes.losses, self._notes.effects, self._notes.probes, self._notes.is_probed)
 
-    def causes_for(self, old_row: GoldRow, new_row: GoldRow) -> list[Cause]:
-        """Return the changes to keys that cost this question, for a search of which keys are one half."""
-        before, after = (
-            grade(self._control, [old_row]).outcomes[0],
-            grade(self._candidate, [new_row]).outcomes[0],
-        )
-        kind = regression_kind(before, after)
-        return [] if kind is None else self._causes(_Moved(kind, before, after))
-
     def of_note(self, loss: NoteLoss) -> NoteLoss:
         return self._notes.blame(loss)
 
-    def of_question(self, loss: QuestionLoss) -> QuestionLoss:
-        """Return the loss of one question with its causes and scores."""
-        if loss.before is None or loss.after is None:
-            return loss
-        moved = _Moved(loss.kind, loss.before, loss.after, loss.drift)
-        return loss._replace(causes=self._causes(moved), sheets=self._sheets(moved))
-
-    def of_overlap(
-        self, loss: QuestionLoss, before: Sequence[Outcome], after: Sequence[Outcome]
-    ) -> QuestionLoss:
-        """Return the rise in overlap with its causes, and with the question that shows it best."""
-        causes, example = self._of_overlap(before, after, ScoreOverlap.of(before, after))
-        if example is None:
-            return loss._replace(causes=causes)
-        return loss._replace(
-            causes=causes, before=example.before, after=example.after, sheets=self._sheets(example)
-        )
-
-    def _causes(self, shift: _Moved) -> list[Cause]:
-        if shift.drift == Drift.FLEET_SIZE:
-            return self._resized
-        case = self._case(shift)
-        undoings = [] if shift.drift == Drift.TIE else self._undoings(case, shift.before)
-        causes = [cause for undoing in undoings for cause in undoing.causes]
-        causes += self._reading
-        if shift.kind == Kind.MISROUTED:
-            bases = {shift.before.routing.agent, shift.after.routing.agent}
-            causes[:0] = [cause for cause in self._named.of_agents() if cause.text in bases]
-        return list(dict.fromkeys(causes or self._moves(shift) or self._resized))[:MOST_CAUSES]
-
-    def _sheets(self, shift: _Moved) -> list[ScoreSheet]:
-        case = self._case(shift)
-        rival = case.rival or (shift.after.routing.runner_up if shift.after.is_right else None)
-        return [
+    def of_question(self, loss: QuestionLoss, before: Outcome, after: Outcome) -> QuestionLoss:
+        case = self._case(loss.kind, before, after)
+        rival = case.rival or (after.routing.runner_up if after.is_right else None)
+        sheets = [
             ScoreSheet(
                 note_id,
                 note_id == case.answer,
-                explain(self._control, shift.before.asked, self.changes.old_ids.get(note_id, note_id)),
-                explain(self._candidate, shift.after.asked, note_id),
+                explain(self._control, before.asked, self.changes.old_ids.get(note_id, note_id)),
+                explain(self._candidate, after.asked, note_id),
             )
             for note_id in dict.fromkeys((case.answer, rival))
             if note_id is not None
         ]
+        return loss._replace(causes=self._causes(case, loss.drift), sheets=sheets)
 
-    def _of_overlap(
-        self, before: Sequence[Outcome], after: Sequence[Outcome], overlap: ScoreOverlap
-    ) -> tuple[list[Cause], _Moved | None]:
-        """Return what put the most misses above hits, and the question that shows it best."""
-        hits, misses = overlap.after
-        movers = []
-        for old, new in zip(before, after, strict=True):
-            was, now = old.routing.score, new.routing.score
-            if old.is_right and new.is_right and now < was:
-                passed = bisect_left(misses, was) - bisect_left(misses, now)
-                movers.append((passed, was - now, _Moved(Kind.DEMOTED, old, new)))
-            elif new.row.answers and not old.is_right and not new.is_right and now > was:
-                passed = bisect_right(hits, now) - bisect_right(hits, was)
-                movers.append((passed, now - was, _Moved(Kind.BAITED, old, new)))
-        harm: Counter[Cause] = Counter()
-        examples: dict[Cause, _Moved] = {}
-        for passed, _, shift in sorted(movers, key=lambda mover: mover[:2], reverse=True)[:_MOST_MOVERS]:
-            for undoing in self._undoings(self._case(shift), shift.before)[:1]:
-                harm[undoing.causes[0]] += passed + 1
-                examples.setdefault(undoing.causes[0], shift)
-        causes = [cause for cause, _ in harm.most_common(MOST_CAUSES)]
-        return (causes, examples[causes[0]]) if causes else (self.of_largest_changes(), None)
+    def causes_for(self, old_row: GoldRow, new_row: GoldRow) -> list[Cause]:
+        """Return the changes to keys that cost this question, for a search of which keys are one half."""
+        (before,) = grade(self._control, [old_row]).outcomes
+        (after,) = grade(self._candidate, [new_row]).outcomes
+        kind = regression_kind(before, after)
+        return [] if kind is None else self._causes(self._case(kind, before, after), None)
 
-    def of_largest_changes(self) -> list[Cause]:
-        return self._named.of_largest_changes()
-
-    def _case(self, shift: _Moved) -> _Case:
-        kind, before, after, _ = shift
+    def _case(self, kind: Kind, before: Outcome, after: Outcome) -> _Case:
         was_top = self.changes.renames.get(before.routing.top or "", before.routing.top)
         answer = was_top if was_top in after.row.answers else next(iter(after.row.answers), None)
-        return _Case(kind, after, answer, None if after.is_right else after.routing.top)
+        return _Case(kind, before, after, answer, None if after.is_right else after.routing.top)
 
-    def _undoings(self, case: _Case, before: Outcome) -> list[_Undoing]:
+    def _causes(self, case: _Case, drift: Drift | None) -> list[Cause]:
+        if drift == Drift.FLEET_SIZE:
+            return self._resized
+        undoings = [] if drift == Drift.TIE else self._undoings(case)
+        causes = [cause for undoing in undoings for cause in undoing.causes]
+        if case.kind == Kind.MISROUTED:
+            bases = {case.before.routing.agent, case.after.routing.agent}
+            causes[:0] = [cause for cause in self._named.of_agents() if cause.text in bases]
+        causes += self._named.of_reading()
+        return list(dict.fromkeys(causes or self._moves(case) or self._resized))[:MOST_CAUSES]
+
+    def _undoings(self, case: _Case) -> list[_Undoing]:
         """Return the undoings that help, most helpful first."""
         if len(self._undone) > _KEPT_INDEXES:
             self._undone.clear()
-        asked = case.after.asked
+        before, asked = case.before, case.after.asked
         standing = self._standing(case, self._present, asked)
         undoings = []
         aliases = self._named.aliases_in(case.after.row.question) if before.asked != asked else ()
@@ -253,7 +196,7 @@ class KeyTrial:
 
     def _suspect_notes(self, case: _Case, read: list[str]) -> list[NoteChange]:
         """Return the two notes at issue, then those that moved the rarest of the words."""
-        at_issue = (self._by_id.get(note_id or "") for note_id in (case.answer, case.rival))
+        at_issue = (self.changes.by_id.get(note_id) for note_id in (case.answer, case.rival))
         holders = sorted((self._by_term.get(term, ()) for term in read), key=len)
         suspects = islice(chain(filter(None, at_issue), *holders), _MOST_SUSPECTS)
         return list({change[:2]: change for change in suspects}.values())
@@ -261,7 +204,8 @@ class KeyTrial:
     def _without_alias(self, alias: Alias, change: Change) -> KeywordIndex:
         if (alias, change) not in self._undone:
             aliases = [other for other in self._present.aliases.aliases if other[:2] != alias[:2]]
-            aliases += [alias] if change == Change.REMOVED else []
+            if change == Change.REMOVED:
+                aliases.append(alias)
             self._undone[alias, change] = self._present.what_if(aliases=aliases, size=self._present.size)
         return self._undone[alias, change]
 
@@ -272,18 +216,12 @@ class KeyTrial:
             self._undone[change[:2]] = self._present.what_if(notes, size=self._present.size)
         return self._undone[change[:2]]
 
-    def _moves(self, shift: _Moved) -> list[Cause]:
-        tops = (shift.before.routing.top, shift.after.routing.top)
-        scored = self._candidate.scores(shift.after.asked) if shift.kind == Kind.MISROUTED else {}
+    def _moves(self, case: _Case) -> list[Cause]:
+        tops = (case.before.routing.top, case.after.routing.top)
+        scored = self._candidate.scores(case.after.asked) if case.kind == Kind.MISROUTED else {}
         moved = [note_id for note_id, _ in best_first(scored) if note_id in self.changes.old_ids]
-        changed = (self._by_id.get(note_id or "") for note_id in (*tops, *moved[:MOST_CAUSES]))
+        changed = (self.changes.by_id.get(note_id) for note_id in (*tops, *moved[:MOST_CAUSES]))
         return [cause for change in changed if change for cause in self._named.of_note(change)]
-
-    @cached_property
-    def _reading(self) -> list[Cause]:
-        changes = self.changes
-        cause = None if changes.is_read_alike else changed_reading(changes.control, changes.candidate)
-        return [cause] if cause else []
 
     @cached_property
     def _present(self) -> KeywordIndex:
@@ -300,10 +238,6 @@ class KeyTrial:
             if bool(change.old and change.old.keys) != bool(change.new and change.new.keys)
         )
         return [cause for change in islice(changes, MOST_CAUSES) for cause in self._named.of_note(change)]
-
-    @cached_property
-    def _by_id(self) -> dict[str, NoteChange]:
-        return {note_id: change for change in self.changes.notes for note_id in change.ids}
 
     @cached_property
     def _by_term(self) -> dict[str, list[NoteChange]]:

@@ -9,8 +9,8 @@ from itertools import chain
 
 from kbcheck.ask.grading import Outcome, query_for
 from kbcheck.fleet.gold import GoldRow
+from kbcheck.gating.blame import MOST_CAUSES, Causes
 from kbcheck.gating.by_keys import KeyTrial
-from kbcheck.gating.causes import MOST_CAUSES, Causes
 from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.comparison import Searched, SearchSide
 from kbcheck.gating.note_losses import Departures, losses_of_left
@@ -52,7 +52,6 @@ class TextTrial:
         self._track = track
         self._probes = TextProbes(changes, self._before, self._after, track) if has_probes else None
         self._named = Causes(changes)
-        self._by_id = {note_id: change for change in changes.notes for note_id in change.ids}
 
     def reached(self, rows: list[GoldRow]) -> list[GoldRow]:
         return [row for row in rows if self._after.search.is_reached(row.question, row.answers)]
@@ -113,7 +112,7 @@ class TextTrial:
             asked = [probe.words for note in notes for probe in note.probes]
             causes = self._gains(first.taker, asked)
         else:
-            causes = [self._section(self._by_id[first.old_id], passage) for passage in first.dropped]
+            causes = [self._section(self.changes.by_id[first.old_id], passage) for passage in first.dropped]
         return loss._replace(causes=list(dict.fromkeys(causes)), examples=list(self._examples(first)))
 
     def _examples(self, note: Watched) -> Iterator[ProbeExample]:
@@ -123,13 +122,11 @@ class TextTrial:
             top, score = self._after.ranking(new).routing.top, self._before.ranking(old).routing.score
             yield ProbeExample(new.text, top, False, score, self._after.score(new, note.new_id))
 
-    def of_question(self, loss: QuestionLoss) -> QuestionLoss:
-        if loss.before is None or loss.after is None:
-            return loss
-        question, was_top = loss.after.row.question, loss.before.routing.top
+    def of_question(self, loss: QuestionLoss, before: Outcome, after: Outcome) -> QuestionLoss:
+        question, was_top = after.row.question, before.routing.top
         old_words, new_words = self._before.text.expand(question), self._after.text.expand(question)
         answer = self.changes.renames.get(was_top or "", was_top)
-        rival = loss.after.routing.top if loss.after.routing.top != answer else None
+        rival = after.routing.top if after.routing.top != answer else None
         sheets = [
             self._sheet(note_id, note_id == answer, old_words, new_words)
             for note_id in (answer, rival)
@@ -137,25 +134,16 @@ class TextTrial:
         ]
         causes = [self._named.of_alias(*alias) for alias in self._named.aliases_in(question)]
         for sheet in sorted(sheets, key=_harm, reverse=True):
-            change = self._by_id.get(sheet.note_id)
+            change = self.changes.by_id.get(sheet.note_id)
             if change and sheet.is_answer:
                 causes += self._losses(change, old_words)
             elif change:
                 causes += self._gains(change, [new_words])
         if self._keys is not None:
-            causes[:0] = self._keys.causes_for(loss.before.row, loss.after.row)
-        causes = list(dict.fromkeys(causes)) or self.of_largest_changes()
+            causes[:0] = self._keys.causes_for(before.row, after.row)
+        causes = list(dict.fromkeys(causes)) or self._named.of_largest_changes()
         # The points of another search are not those of the text index, and would mislead.
         return loss._replace(causes=causes[:MOST_CAUSES], sheets=sheets if self._after.is_text_index else ())
-
-    def of_overlap(
-        self, loss: QuestionLoss, before: Sequence[Outcome], after: Sequence[Outcome]
-    ) -> QuestionLoss:
-        """Scores with no floor are not compared across questions, so there is no such loss to trace."""
-        return loss
-
-    def of_largest_changes(self) -> list[Cause]:
-        return self._named.of_largest_changes()
 
     def _sheet(self, note_id: str, is_answer: bool, old_words: Words, new_words: Words) -> ScoreSheet:
         old_id = self.changes.old_ids.get(note_id, note_id)

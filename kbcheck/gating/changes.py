@@ -79,6 +79,11 @@ class Changes:
         return [change for change in (self._change(*pair) for pair in self._pairs) if self._differs(change)]
 
     @cached_property
+    def by_id(self) -> dict[str | None, NoteChange]:
+        """Each change under the note's old id and its new one."""
+        return {note_id: change for change in self.notes for note_id in change.ids}
+
+    @cached_property
     def touched(self) -> frozenset[str]:
         """The ids, on either side, of the notes that are scored differently. A mere move is not one."""
         return frozenset(

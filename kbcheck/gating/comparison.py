@@ -1,24 +1,32 @@
-"""What "worse" means for a gold question, and when the author could not have helped it."""
+"""What "worse" means for a gold question or a metric, and when the author could not have helped it."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from kbcheck.ask.grading import Grading, Outcome, grade, query_for
+from kbcheck.ask.grading import Grading, Outcome, grade, grade_search, query_for
+from kbcheck.ask.metrics import FUSED_PREFIX, ZERO_HIT_RATE, metric_named, placing_of
+from kbcheck.ask.summary import OVERLAPS, SEPARATES
 from kbcheck.errors import KbcheckError
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow
-from kbcheck.gating.result import Drift, Gain, Kind, ScoreOverlap
+from kbcheck.gating.changes import Changes
+from kbcheck.gating.result import Drift, Gain, Kind, MetricShift, QuestionLoss, ScoreOverlap
 from kbcheck.progress import Track
 from kbcheck.search.base import Query, Ranking, Search
+from kbcheck.search.build import Keywords
+from kbcheck.search.fusion import DEFAULT_TOP, DEPTH
 from kbcheck.search.keywords import KeywordIndex
 from kbcheck.search.text import Text, TextIndex, open_text
 
 # Scores by text move a little with any edit, so a lead counts as changed only if it changed by a fifth.
 NEAR_TIE = 0.8
+
+# A loss of exactly the tolerance passes, however the subtraction rounds.
+_ROUNDING = 1e-12
 
 REVERSED = {
     Kind.LOST: Gain.GAINED,
@@ -41,11 +49,6 @@ def regression_kind(before: Outcome, after: Outcome) -> Kind | None:
     return None
 
 
-def improvement_kind(before: Outcome, after: Outcome) -> Gain | None:
-    kind = regression_kind(after, before)
-    return None if kind is None else REVERSED[kind]
-
-
 def narrows_lead(before: Outcome, after: Outcome) -> bool:
     """Return whether a hit fell or a miss rose. Nothing else can make their scores overlap more."""
     if not before.row.answers or before.is_right != after.is_right:
@@ -62,11 +65,14 @@ class KeyRules:
     def __init__(
         self, control: Grading, candidate: Grading, touched: Collection[str], renames: Mapping[str, str]
     ) -> None:
-        self._control = control
-        self._candidate = candidate
         self._touched = touched
         self._renames = renames
         self._old_ids = {new: old for old, new in renames.items()}
+        self._control = control
+        self._candidate = candidate
+        self.pairs = [
+            (control.outcomes[at], candidate.outcomes[at]) for at in candidate.changed_since(control)
+        ]
 
     @cached_property
     def _at_control_size(self) -> KeywordIndex:
@@ -74,19 +80,24 @@ class KeyRules:
         index, size = self._candidate.index, self._control.index.size
         return index if index.size == size else index.what_if(size=size)
 
-    def changed(self) -> list[tuple[Outcome, Outcome]]:
-        """Return each question that the change may have affected, as it was and as it is."""
-        before, after = self._control, self._candidate
-        return [(before.outcomes[at], after.outcomes[at]) for at in after.changed_since(before)]
-
-    def overlap(self) -> ScoreOverlap:
-        return ScoreOverlap.of(self._control.outcomes, self._candidate.outcomes)
-
-    def is_overlap_drift(self, tolerance: float) -> bool:
-        outcomes = self._candidate.outcomes
+    def overlap_loss(self, tolerance: float) -> QuestionLoss | None:
+        """Return the loss, if scores now tell hits from misses less well."""
+        # The overlap takes every row's score, so it is worked out only if it can have grown.
+        if not any(narrows_lead(old, new) for old, new in self.pairs):
+            return None
+        before, after = self._control.outcomes, self._candidate.outcomes
+        overlap = ScoreOverlap.of(before, after)
+        if not overlap.is_worse(tolerance):
+            return None
         if self._at_control_size is not self._candidate.index:
-            outcomes = grade(self._at_control_size, [outcome.row for outcome in outcomes]).outcomes
-        return not ScoreOverlap.of(self._control.outcomes, outcomes).is_worse(tolerance)
+            after = grade(self._at_control_size, [outcome.row for outcome in after]).outcomes
+        drift = None if ScoreOverlap.of(before, after).is_worse(tolerance) else Drift.FLEET_SIZE
+        shares = f"{overlap.before.inverted_share:.4f} to {overlap.after.inverted_share:.4f}"
+        if (overlap.before.status, overlap.after.status) == (SEPARATES, OVERLAPS):
+            detail = f"hit and miss scores went from {SEPARATES} to {OVERLAPS}, and the inverted share from"
+        else:
+            detail = "more misses now score as high as hits: the inverted share went from"
+        return QuestionLoss(Kind.OVERLAP, loss=overlap.rise, detail=f"{detail} {shares}", drift=drift)
 
     def drift(self, before: Outcome, after: Outcome) -> Drift | None:
         after = after._replace(routing=self._at_control_size.route(after.asked))
@@ -185,31 +196,24 @@ class Searched(NamedTuple):
     outcomes: Sequence[Outcome]
 
 
+Graded = Grading | Searched
+
+
 class TextRules:
     """What counts as a loss in any other search, and which losses any change would have brought."""
 
     def __init__(
         self, control: Searched, candidate: Searched, touched: Collection[str], renames: Mapping[str, str]
     ) -> None:
-        self._control = control.side
-        self._candidate = candidate.side
-        self._pairs = list(zip(control.outcomes, candidate.outcomes, strict=True))
         self._touched = touched
         self._renames = renames
         self._old_ids = {new: old for old, new in renames.items()}
+        self._control = control.side
+        self._candidate = candidate.side
+        self.pairs = list(zip(control.outcomes, candidate.outcomes, strict=True))
         # With no floor a search is never unsure, so it can only put the wrong note first.
         has_verdict = any(control.side.ranking(query_for(old.row)).has_verdict for old in control.outcomes)
         self.kinds: Collection[Kind] = tuple(REVERSED) if has_verdict else (Kind.LOST,)
-
-    def changed(self) -> list[tuple[Outcome, Outcome]]:
-        return self._pairs
-
-    def overlap(self) -> ScoreOverlap:
-        """Return an overlap of no scores, since those of two questions cannot be compared."""
-        return ScoreOverlap.of((), ())
-
-    def is_overlap_drift(self, tolerance: float) -> bool:
-        return False
 
     def drift(self, before: Outcome, after: Outcome) -> Drift | None:
         old_top, new_top = before.routing.top, after.routing.top
@@ -226,3 +230,49 @@ class TextRules:
         now = self._candidate.closeness(query_for(after.row), fallen, new_top)
         is_listed = any(match.note == fallen for match in after.matches)
         return Drift.NEAR_TIE if is_listed and was > NEAR_TIE * now else None
+
+
+def compare_metrics(
+    changes: Changes, before: Graded, after: Graded, tolerances: Mapping[str, float]
+) -> list[MetricShift]:
+    """Return each metric over the questions that have an answer on both sides, if there are any."""
+    if not tolerances:
+        return []
+    pairs = zip(before.outcomes, after.outcomes, strict=True)
+    answerable = [at for at, (old, new) in enumerate(pairs) if old.row.answers and new.row.answers]
+    if not answerable:
+        return []
+    names = list(tolerances)
+    olds, news = (
+        _values(changes.control, before, answerable, names),
+        _values(changes.candidate, after, answerable, names),
+    )
+    shifts = []
+    for name, old, new in zip(names, olds, news, strict=True):
+        loss = new - old if metric_named(name).kind == ZERO_HIT_RATE else old - new
+        shifts.append(MetricShift(name, old, new, tolerances[name], loss > tolerances[name] + _ROUNDING))
+    return shifts
+
+
+def _values(fleet: Fleet, graded: Graded, positions: Sequence[int], names: Sequence[str]) -> Iterator[float]:
+    """Yield each metric as `eval --top K` prints it, K being its cutoff."""
+    from kbcheck.search.methods import Methods  # It loads every search, which a hook seldom needs.
+
+    outcomes = [graded.outcomes[at] for at in positions]
+    rows = [outcome.row for outcome in outcomes]
+    listed: dict[tuple[bool, int], list[Outcome]] = {}
+    for name in names:
+        metric = metric_named(name)
+        is_fused, top = which = name.startswith(FUSED_PREFIX), metric.cutoff or DEFAULT_TOP
+        if which not in listed:
+            if is_fused:
+                listed[which] = grade_search(Methods(fleet).fused(top), rows, max(top, DEPTH))
+            elif isinstance(graded, Grading):
+                listed[which] = grade_search(Keywords(fleet, graded.index), rows, max(top, DEPTH))
+            else:
+                listed[which] = outcomes
+        placings = [
+            placing_of([match.note for match in outcome.matches], outcome.row.answers)
+            for outcome in listed[which]
+        ]
+        yield metric.mean(placings) or 0.0

@@ -11,10 +11,10 @@ from kbcheck.ask.metrics import metric_named
 from kbcheck.files.snapshot import content_id
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow, question_key
+from kbcheck.gating.blame import Causes
 from kbcheck.gating.by_keys import KeyControl, KeyTrial
-from kbcheck.gating.causes import Causes
 from kbcheck.gating.changes import Changes
-from kbcheck.gating.comparison import SearchSide, regression_kind
+from kbcheck.gating.comparison import Graded, SearchSide, compare_metrics, regression_kind
 from kbcheck.gating.gold import (
     GoldSources,
     RowMatch,
@@ -39,7 +39,7 @@ from kbcheck.gating.result import (
     Retargeted,
     Tracer,
 )
-from kbcheck.gating.verdict import Graded, verdict
+from kbcheck.gating.verdict import verdict
 from kbcheck.progress import Track, untracked
 from kbcheck.search.build import open_index
 from kbcheck.search.fusion import DEPTH, KEYWORD
@@ -117,7 +117,7 @@ class Judge:
         trial = self._try(changes, track)
         is_all_needed = self._thresholds.metrics or not is_gold_kept
         asked = self._ask_gold(trial, old_rows if is_all_needed else trial.reached(old_rows), gold)
-        metrics = self._metrics(changes, asked)
+        metrics = compare_metrics(changes, asked.before, asked.after, self._thresholds.metrics)
         probed = trial.probed()
         others: list[Loss] = [*asked.losses, *(_metric_loss(shift) for shift in metrics if shift.is_worse)]
         if old_rows and gold.is_empty:
@@ -196,15 +196,6 @@ class Judge:
             losses,
             [rows[at] for at in sorted(match.removed)],
         )
-
-    def _metrics(self, changes: Changes, asked: _AskedGold) -> list[MetricShift]:
-        if not self._thresholds.metrics:
-            return []
-        from kbcheck.gating.metrics import (
-            compare_metrics,  # It loads every search, which a hook seldom needs.
-        )
-
-        return compare_metrics(changes, asked.before, asked.after, self._thresholds.metrics)
 
     def _begin(self, changes: Changes, gold: SideGold, questions: int) -> FleetResult:
         """Return what is known before any question is asked."""

@@ -9,12 +9,11 @@ from itertools import islice
 
 from kbcheck.files.paths import join, name_of, parent, relative_to, upwards
 from kbcheck.fleet.layout import base_of, is_note_name, is_walked
-from kbcheck.gating.causes import Causes
+from kbcheck.gating.blame import Causes, end_of_keys
 from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.probes import Source, best_rival
 from kbcheck.gating.result import Cause, Change, Effect, Kind, NoteLoss, NoteOutcome, Part, ProbeExample
 from kbcheck.gating.weighing import CLEAR_LOSS, AskedProbe, ProbedNote, Weighing
-from kbcheck.note.model import FILE_START, Note, Span
 from kbcheck.search.keywords import KeywordIndex
 
 _NEVER_SEARCHED = (".git", "node_modules")
@@ -37,7 +36,6 @@ class NoteFindings:
         self._candidate = candidate
         self._notes = weighing.notes
         self._named = Causes(changes)
-        self._by_id = {note_id: change for change in changes.notes for note_id in change.ids}
         self.is_probed = bool(weighing.notes or weighing.losses)
         self.probes = sum(len(note.asked) for note in weighing.notes.values())
         self.effects = _effects(changes, weighing)
@@ -48,19 +46,13 @@ class NoteFindings:
         ]
 
     def blame(self, loss: NoteLoss) -> NoteLoss:
-        """Return the loss with its causes, its examples and the paths of the notes that they name."""
+        """Return the loss with its causes and its examples."""
         if loss.kind == Kind.LEFT:
             return loss
         if loss.kind == Kind.STALE:
-            loss = loss._replace(causes=stale_causes(self._changes, loss))
-        else:
-            falls = self._falls(loss)
-            loss = loss._replace(causes=self._causes(loss, falls), examples=self._examples(falls))
-        named = {loss.subject, loss.note, loss.home, loss.taker, *loss.taken_from}
-        named.update(example.top for example in loss.examples)
-        fleets = self._changes.control, self._changes.candidate
-        paths = {name: fleet.paths[name] for fleet in fleets for name in named if name in fleet.paths}
-        return loss._replace(paths=paths)
+            return loss._replace(causes=stale_causes(self._changes, loss))
+        falls = self._falls(loss)
+        return loss._replace(causes=self._causes(loss, falls), examples=self._examples(falls))
 
     def _falls(self, loss: NoteLoss) -> list[_Fall]:
         """Return the probes that make up the loss, the greatest fall first."""
@@ -87,33 +79,25 @@ class NoteFindings:
         ranked = sorted(harm, key=lambda cause: (-by_file[cause.path], cause.path, -harm[cause]))
         note = self._notes[loss.note]
         if note.new_id is None and not loss.taker:
-            ranked[:0] = self._named.of_note(self._by_id[note.note_id])
-        if not self._changes.is_read_alike:
-            ranked[:0] = [self._named.of_settings("stopwords", "keys-from")]
-        edits = [self._by_id[note_id] for note_id in note.homes if note_id in self._by_id]
+            ranked[:0] = self._named.of_note(self._changes.by_id[note.note_id])
+        edits = [self._changes.by_id[note_id] for note_id in note.homes if note_id in self._changes.by_id]
         return ranked[:_MOST_CAUSES] or [cause for edit in edits for cause in self._named.of_note(edit)]
 
     def _causes_of(self, loss: NoteLoss, note: ProbedNote, item: AskedProbe) -> Iterator[Cause]:
         before, after = (index.expand(item.probe.question) for index in (self._control, self._candidate))
         if loss.taker:
-            taker = self._by_id[loss.taker]
+            taker = self._changes.by_id[loss.taker]
             yield from self._terms(taker, taker.gained, after)
             return
-        if before != after:
-            for index, changed, change in (
-                (self._candidate, self._changes.added_aliases, Change.ADDED),
-                (self._control, self._changes.removed_aliases, Change.REMOVED),
-            ):
-                matching = index.aliases.matching(item.probe.words)
-                yield from (self._named.of_alias(alias, change) for alias in matching if alias in changed)
+        yield from (self._named.of_alias(*alias) for alias in self._named.aliases_in(item.probe.question))
         if loss.home:
             home = self._changes.candidate.note(loss.home)
             has_key = " ".join(item.probe.words) in {key.term for key in home.keys}
             if item.probe.source is not Source.TEXT and not has_key:
                 part = Part.KEY if item.probe.source is Source.KEY else Part.TITLE
                 path = self._changes.candidate.paths[loss.home]
-                yield Cause(path, part, Change.REMOVED, item.probe.question, _end_of_keys(home))
-        elif own := self._by_id.get(note.note_id):
+                yield Cause(path, part, Change.REMOVED, item.probe.question, end_of_keys(home))
+        elif own := self._changes.by_id.get(note.note_id):
             yield from self._terms(own, own.lost, before)
 
     def _terms(self, change: NoteChange, terms: Sequence[str], asked: Sequence[str]) -> Iterator[Cause]:
@@ -152,7 +136,6 @@ def losses_of_left(effects: Sequence[NoteOutcome]) -> list[NoteLoss]:
             effect.note,
             detail=effect.why,
             causes=[Cause(effect.now_at, Part.NOTE, Change.REMOVED)],
-            paths={effect.note: effect.path},
         )
         for effect in effects
         if effect.now_at
@@ -165,12 +148,6 @@ def stale_causes(changes: Changes, loss: NoteLoss) -> list[Cause]:
     spans = {key.text: key.span for key in changes.candidate.note(loss.subject).keys}
     causes = [Cause(path, Part.KEY, Change.STALE, key, spans[key]) for key in loss.words[:_MOST_CAUSES]]
     return causes or [Cause(path, Part.NOTE, Change.CHANGED)]
-
-
-def _end_of_keys(note: Note) -> Span:
-    if not note.keys:
-        return note.label or FILE_START
-    return Span(note.keys[-1].line, note.keys[-1].end_column, note.keys[-1].end_column)
 
 
 def _effects(changes: Changes, weighing: Weighing) -> list[NoteOutcome]:

@@ -305,13 +305,7 @@ class Tracer(Protocol):
 
     def of_note(self, loss: NoteLoss) -> NoteLoss: ...
 
-    def of_question(self, loss: QuestionLoss) -> QuestionLoss: ...
-
-    def of_overlap(
-        self, loss: QuestionLoss, before: Sequence[Outcome], after: Sequence[Outcome]
-    ) -> QuestionLoss: ...
-
-    def of_largest_changes(self) -> list[Cause]: ...
+    def of_question(self, loss: QuestionLoss, before: Outcome, after: Outcome) -> QuestionLoss: ...
 
 
 class FleetResult(NamedTuple):
@@ -350,10 +344,6 @@ class FleetResult(NamedTuple):
         """None if nothing was compared, or for a search whose scores are not on one scale."""
         is_by_keys = self.tracer is not None and self.search == KEYWORD
         return ScoreOverlap.of(self.before, self.after) if is_by_keys else None
-
-    @property
-    def control_root(self) -> str:
-        return self.control.fleet.root
 
     @property
     def regressions(self) -> list[Loss]:

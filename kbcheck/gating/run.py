@@ -24,7 +24,6 @@ from kbcheck.fleet.records import (
     record_text,
 )
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gating.acceptance import excuse, trades_to_accept
 from kbcheck.gating.blame import blame
 from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
@@ -32,6 +31,7 @@ from kbcheck.gating.merges import judge_merge
 from kbcheck.gating.pairing import open_pairs
 from kbcheck.gating.result import FleetResult, GateRequest, GateResult, NoteLoss, Source
 from kbcheck.gating.sides import Sides, open_sides
+from kbcheck.gating.verdict import excuse, trades_to_accept
 from kbcheck.limits import MAX_QUESTION_CHARS
 from kbcheck.progress import Track, untracked
 from kbcheck.search.build import derive_index

@@ -7,7 +7,7 @@ import pytest
 from kbcheck.ask.grading import grade
 from kbcheck.fleet.gold import find_gold_paths, read_gold
 from kbcheck.gating.blame import blame
-from kbcheck.gating.comparison import improvement_kind, regression_kind
+from kbcheck.gating.comparison import REVERSED, regression_kind
 from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
 from kbcheck.gating.result import QuestionLoss, ScoreOverlap
@@ -79,9 +79,8 @@ def test_the_result_is_that_of_two_fresh_evals(fleet_of, seed):
         worse = {(kind, new.row.question) for old, new in pairs if (kind := regression_kind(old, new))}
         worse |= {("overlap", "")} if ScoreOverlap.of(before, after).is_worse(0.005) else set()
         assert set(listed(result)) == worse
-        assert [shift.kind for shift in result.improvements] == [
-            k for p in pairs if (k := improvement_kind(*p)) and not regression_kind(*p)
-        ]
+        reversals = [regression_kind(new, old) for old, new in pairs if not regression_kind(old, new)]
+        assert [shift.kind for shift in result.improvements] == [REVERSED[kind] for kind in reversals if kind]
         assert all(item.causes and set(item.caused_by) <= set(patches) for item in result.losses)
 
 
