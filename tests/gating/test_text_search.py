@@ -252,7 +252,7 @@ def test_an_engine_runs_once_for_each_side_on_a_copy(with_gold, gate, engine, tm
     assert (len((tmp_path / "runs").read_text().splitlines()), untouchable(with_gold)) == (2, before)
 
 
-@pytest.mark.parametrize(("script", "cause"), [("exit(3)", "code 3"), ("pass", "one line of JSON")])
+@pytest.mark.parametrize(("script", "cause"), [("exit(3)", "exited with 3"), ("pass", "one line of JSON")])
 def test_an_engine_that_fails_stops_the_gate(with_gold, cli, script, cause):
     with_gold.write(COPY)
     done = cli(

@@ -92,7 +92,7 @@ def test_a_refusal_says_what_broke_where_and_what_to_do(cafe, cli):
     assert lines[0].startswith(f"{ALLERGENS}:3:{column}: lost: the key `the gluten` is dead")
     assert lines[1:4] == [f"  asked   {GLUTEN}", f"  before  hit 12.8 {ALLERGENS}", "  after   nothing"]
     assert lines[-2].startswith("  kbcheck gate --accept --reason")
-    assert lines[-1] == "Gate failed: 1 lost of 42 questions (HEAD against the working tree)."
+    assert lines[-1] == "Gate failed: 1 lost of 42 questions; 1 warning (HEAD against the working tree)."
 
 
 def test_a_split_note_is_told_which_gold_row_to_change(cafe, cli):
@@ -112,7 +112,8 @@ def test_thousands_of_regressions_stay_short_and_fit_a_job_summary(repo, cli):
     summary = cli("gate", "--format", "markdown").out
     assert len(summary.encode()) < 1 << 19
     assert "more, which `--format json` lists" in summary
-    assert len(json.loads(cli("gate", "--format", "json").out)["regressions"]) == 3000
+    regressions = json.loads(cli("gate", "--format", "json").out)["regressions"]
+    assert sum(loss["kind"] == "lost" for loss in regressions) == 3000
 
 
 @pytest.mark.parametrize("columns", [30, 60, 200])
