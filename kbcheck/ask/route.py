@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from itertools import zip_longest
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from kbcheck.ask.passages import handle_of
-from kbcheck.ask.results import Answer, Contender, Passage, Result, Term, Verdict
+from kbcheck.ask.results import Answer, Contender, Passage, Result, Term
 from kbcheck.ask.session import Session
 from kbcheck.errors import UsageError
 from kbcheck.files.paths import composed
@@ -65,7 +65,7 @@ def answer(session: Session, asking: Asking) -> Answer:
     return Answer(
         question=asking.question,
         words=asked,
-        verdict=cast(Verdict, routing.verdict),
+        verdict=routing.verdict,
         keyword_top=routing.top,
         score=routing.score,
         margin=routing.margin,

@@ -30,12 +30,16 @@ def open_index(fleet: Fleet, overlay_limit: int = OVERLAY_LIMIT) -> KeywordIndex
     return KeywordIndex(postings, note, AliasTable(fleet.aliases), fleet.stopwords, fleet.agents)
 
 
-def changed_notes(before: Fleet, after: Fleet) -> dict[str, Note | None]:
-    """The notes whose bytes differ, as they are after; None for one that is gone."""
+def differing_notes(before: Fleet, after: Fleet) -> set[str]:
+    """Return the notes that were added, removed or edited."""
     old, new = before.content_ids, after.content_ids
-    changed: dict[str, Note | None] = dict.fromkeys(sorted(old.keys() - new.keys()))
-    changed.update((note_id, after.note(note_id)) for note_id in new if old.get(note_id) != new[note_id])
-    return changed
+    return {note_id for note_id in new if old.get(note_id) != new[note_id]} | (old.keys() - new.keys())
+
+
+def changed_notes(before: Fleet, after: Fleet) -> dict[str, Note | None]:
+    """Return the notes that differ, as they are after; None for one that is gone."""
+    note_ids = sorted(differing_notes(before, after))
+    return {note_id: after.note(note_id) if note_id in after.paths else None for note_id in note_ids}
 
 
 def derive_index(index: KeywordIndex, before: Fleet, after: Fleet) -> KeywordIndex:

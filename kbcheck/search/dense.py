@@ -13,10 +13,11 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import base_of, tie_order
 from kbcheck.note.passages import Chunk
 from kbcheck.search.base import BuiltInSearch, Match, Query
+from kbcheck.search.build import differing_notes
 from kbcheck.search.editions import Editions
 from kbcheck.search.models import Models
 from kbcheck.search.network import CrossEncoder, Embedder, Floats
-from kbcheck.search.text import differing_notes, titled_passages_in
+from kbcheck.search.text import titled_passages_in
 
 RERANKED_NOTES = 40
 

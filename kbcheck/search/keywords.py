@@ -25,6 +25,7 @@ from kbcheck.search.terms import (
     NOTHING,
     PHRASE_WEIGHT,
     WORD_WEIGHTS,
+    Verdict,
     anchor_of,
     anchors_in,
     exact,
@@ -61,7 +62,7 @@ class Routing(NamedTuple):
     score: float
     runner_up: str | None
     runner_up_score: float
-    verdict: str
+    verdict: Verdict
     agent: str | None
 
     @property
@@ -75,7 +76,7 @@ UNROUTED = Routing(None, 0.0, None, 0.0, NOTHING, None)
 
 
 class KeywordIndex:
-    """Immutable. `size` is N, the number of entries, unless `what_if` was told otherwise."""
+    """An index that never changes. `size` is N, the number of entries, unless `what_if` sets another."""
 
     def __init__(
         self,
@@ -298,7 +299,7 @@ def _best_of(rising: list[str], scores: dict[str, float], top: int) -> list[tupl
 
 
 class ScoreTerm(NamedTuple):
-    """`points` is idf × weight × times. The terms of a note add up to its score."""
+    """One addend of a note's score. `points` is idf × weight × times."""
 
     term: str
     fields: tuple[str, ...]  # ("phrase",), or where the word stands: keyword, title, file name, purpose
@@ -309,7 +310,7 @@ class ScoreTerm(NamedTuple):
 
 
 def explain(index: KeywordIndex, asked: Words, note_id: str) -> list[ScoreTerm]:
-    """Phrases first, then words in the question's order."""
+    """Return the terms of the note's score: phrases first, then words in the question's order."""
     terms = []
     joined = " ".join(asked)
     listed = (index.postings.get(anchor).get(note_id) for anchor in anchors_in(asked))

@@ -139,7 +139,7 @@ def best_by_group(rising: Sequence[str]) -> dict[tuple[str, str], str]:
 
 class CommonTerms:
     def __init__(self, points: Mapping[str, Points]) -> None:
-        """`points` has every term by the time that it is asked for."""
+        """Keep `points`, which has every term by the time that it is asked for."""
         self._points = points
         self._leaders: dict[tuple[str, ...], list[str]] = {}
 
@@ -159,8 +159,8 @@ class CommonTerms:
             else:
                 # A note that has just one of the terms cannot pass that term's leaders.
                 notes = {note_id for term in terms for note_id in self._leaders_of((term,))}
-                for one, other in combinations(set(terms), 2):
-                    notes |= self._points[one].keys() & self._points[other].keys()
+                for term, other in combinations(set(terms), 2):
+                    notes |= self._points[term].keys() & self._points[other].keys()
                 scores = sums = dict.fromkeys(notes, 0.0)
                 self._add(sums, terms)
             self._leaders[terms] = _leaders_among(scores)

@@ -22,7 +22,7 @@ class SimilarKey(NamedTuple):
 
 
 def trigrams(word: str) -> Counter[str]:
-    """A word too short for one is its own."""
+    """Return the word's runs of three letters. A shorter word is its own."""
     return Counter(word[at : at + _GRAM] for at in range(_gram_count(word)))
 
 
@@ -31,7 +31,7 @@ def _gram_count(word: str) -> int:
 
 
 class SimilarKeys:
-    """Reads the fleet's keys once. After that a question costs only the words that share a trigram."""
+    """The fleet's keys by their trigrams, so that a question costs only the words that share one."""
 
     def __init__(self, fleet: Fleet) -> None:
         self._keys_with: dict[str, list[tuple[str, str]]] = {}  # by word: each key as written, and its note
@@ -45,11 +45,11 @@ class SimilarKeys:
                 self._words_with.setdefault(gram, {})[word] = times
 
     def of(self, asked: Iterable[str], most: int | None = MOST_NEIGHBOURS) -> list[SimilarKey]:
-        """The keys most like the question's own words (`note.words.words`), by likeness and then key."""
+        """Return the keys most like the question's own words, by likeness and then key."""
         best: dict[str, tuple[float, str, str]] = {}
         holders: dict[str, set[str]] = {}
         for asked_word in dict.fromkeys(asked):
-            for key_word, likeness in self.words_like(asked_word):
+            for key_word, likeness in self._words_like(asked_word):
                 for key, note_id in self._keys_with[key_word]:
                     holders.setdefault(key, set()).add(note_id)
                     if key not in best or likeness > best[key][0]:
@@ -57,8 +57,8 @@ class SimilarKeys:
         keys = sorted(best, key=lambda key: (-best[key][0], key))[:most]
         return [SimilarKey(key, *best[key], tuple(sorted(holders[key]))) for key in keys]
 
-    def words_like(self, asked_word: str) -> list[tuple[str, float]]:
-        """The keys' words that are alike enough, each with its Dice coefficient, most alike first."""
+    def _words_like(self, asked_word: str) -> list[tuple[str, float]]:
+        """Return the keys' words that are alike enough, each with its Dice coefficient, most alike first."""
         shared: Counter[str] = Counter()
         for gram, times in trigrams(asked_word).items():
             for word, its_times in self._words_with.get(gram, {}).items():
@@ -67,7 +67,3 @@ class SimilarKeys:
         scored = ((word, 2 * count / (size + _gram_count(word))) for word, count in shared.items())
         alike = [(word, likeness) for word, likeness in scored if likeness >= LEAST_LIKENESS]
         return sorted(alike, key=lambda pair: (-pair[1], pair[0]))
-
-    def words_starting_as(self, asked_word: str) -> list[str]:
-        start = asked_word[:_GRAM]
-        return [word for word in self._words_with.get(start, ()) if word.startswith(start)]

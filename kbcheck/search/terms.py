@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, Final, Literal
 
 from kbcheck.files.paths import composed
 from kbcheck.fleet.layout import stem_of, without_suffix
@@ -89,7 +89,10 @@ CALIBRATED_FLOOR = 17.5
 CALIBRATED_ENTRIES = 226
 FEWEST_ENTRIES_FOR_A_HIT = 2
 
-HIT, GUESS, NOTHING = "hit", "guess", "nothing"
+Verdict = Literal["hit", "guess", "nothing"]
+HIT: Final = "hit"
+GUESS: Final = "guess"
+NOTHING: Final = "nothing"
 
 # Every addend is a multiple of this, so sums are exact: a tie is a tie in whatever order it was added up.
 _GRAIN = 2.0**-30
@@ -107,7 +110,7 @@ def floor_for(entries: int) -> float:
     return CALIBRATED_FLOOR * math.log(1 + entries / 2) / math.log(1 + CALIBRATED_ENTRIES / 2)
 
 
-def verdict_for(score: float, floor: float, entries: int) -> str:
+def verdict_for(score: float, floor: float, entries: int) -> Verdict:
     if not score:
         return NOTHING
     return HIT if score >= floor and entries >= FEWEST_ENTRIES_FOR_A_HIT else GUESS

@@ -20,6 +20,7 @@ from kbcheck.fleet.layout import base_of, tie_order
 from kbcheck.note.passages import Chunk, chunk_lines
 from kbcheck.note.words import fold, tokens, words
 from kbcheck.search.base import BuiltInSearch, Match, Query
+from kbcheck.search.build import differing_notes
 from kbcheck.search.editions import Editions
 from kbcheck.search.keywords import Words
 from kbcheck.search.postings import OverlayPostings, Posted, Posting, Postings
@@ -133,10 +134,10 @@ class Table:
             bar = _score_to_be_among(notes, scores) if max(scores.values(), default=0) > still_to_gain else 0
             word = unread.pop()
             if bar > still_to_gain:
-                # The rare words have decided who is in the race, so a common word costs only those notes.
+                # No other passage can reach the bar now, so a common word costs only these notes.
                 scores = {place: score for place, score in scores.items() if score + still_to_gain >= bar}
-                racing = self._points_for(word, {note_id for note_id, _ in scores})
-                points = {place: racing[place] for place in racing.keys() & scores.keys()}
+                theirs = self._points_for(word, {note_id for note_id, _ in scores})
+                points = {place: theirs[place] for place in theirs.keys() & scores.keys()}
             else:
                 points = self.points(word)
             so_far, repeats = scores.get, times[word]
@@ -261,11 +262,6 @@ def open_text(fleet: Fleet, as_kb: bool = False) -> TextIndex:
     return TextIndex(fleet, open_postings(fleet, kind, post, holds_text=lambda term: True), has_titles)
 
 
-def differing_notes(before: Fleet, after: Fleet) -> set[str]:
-    """Return the notes that were added, removed or edited."""
-    return {note_id for note_id, _ in before.content_ids.items() ^ after.content_ids.items()}
-
-
 # A changed note that scores under this share of an answer's score shares too few words to move it.
 _RIVAL_SHARE = 0.5
 
@@ -288,12 +284,12 @@ class Text(BuiltInSearch):
         return type(self)(self.name, self.index.after(fleet), self.index)
 
     def is_reached(self, question: str, answers: Collection[str] = ()) -> bool:
-        if self._before is None or self._before.expand(question) != self.index.expand(question):
+        before, asked = self._before, self.index.expand(question)
+        if before is None or not self.is_scored_by_words or not self._changed.isdisjoint(answers):
             return True
-        if not self.is_scored_by_words or not self._changed.isdisjoint(answers):
+        if before.fleet.settings.reading != self.fleet.settings.reading or before.expand(question) != asked:
             return True
-        asked = self.index.expand(question)
-        return any(self._has_changed_rival(index, asked, answers) for index in (self._before, self.index))
+        return any(self._has_changed_rival(index, asked, answers) for index in (before, self.index))
 
     def _has_changed_rival(self, index: TextIndex, asked: Words, answers: Collection[str]) -> bool:
         rivals = {note_id for word in asked for note_id in index.notes_with(word) & self._changed}
