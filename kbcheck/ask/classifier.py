@@ -50,9 +50,9 @@ def brief_for(session: Session, asking: Asking) -> ClassifierPrompt:
     roster = {
         base.name: base.agent for base in fleet.served_bases if base.agent and only in (None, base.name)
     }
-    by_keyword = answer(session, asking._replace(top=_EVIDENCE_LINES, method=None))
+    routed = answer(session, asking._replace(top=_EVIDENCE_LINES, method=None))
     root = fleet.workspace.absolute(fleet.root)
-    return ClassifierPrompt(fleet.layout.classifier, root, roster, _dossier(roster, by_keyword))
+    return ClassifierPrompt(fleet.layout.classifier, root, roster, _dossier(roster, routed))
 
 
 def with_classification(routed: Answer, brief: ClassifierPrompt, seconds: float) -> Answer:
@@ -68,7 +68,7 @@ def _dossier(roster: dict[str, Agent], routed: Answer) -> str:
         for name, agent in roster.items()
     ]
     evidence = [
-        f"{result.note_id} | score {result.keyword_score:.1f} | matched: {', '.join(result.matched)}"
+        f"{result.note_id} | score {result.score:.1f} | matched: {', '.join(result.matched)}"
         f" | exists to: {result.purpose}"
         for result in routed.results
     ]

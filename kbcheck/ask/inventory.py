@@ -11,7 +11,6 @@ from kbcheck.files.paths import composed, is_within, join, resolve
 from kbcheck.fleet.aliases import values_of
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import MANIFEST, Agent, base_of, path_in_base, read_pairs, species_of
-from kbcheck.search.build import open_index
 from kbcheck.search.fusion import FUSED, KEYWORD
 from kbcheck.search.methods import TEXT, Methods
 from kbcheck.search.models import Models
@@ -98,18 +97,18 @@ def count_index(fleet: Fleet, models: Models) -> IndexCounts:
     if shortfall := methods.open(fleet.settings.search).shortfall:
         fleet.workspace.notice(shortfall)
     text = methods.text if fleet.settings.search in (KEYWORD, TEXT, FUSED) else methods.bm25
-    index = open_index(fleet, overlay_limit=0)
+    index = methods.keywords.index
     without_keys = sorted(note_id for note_id in fleet.paths if not index.postings.is_entry(note_id))
-    needs_keys = {
-        note_id: fleet.settings.reads_keys and not fleet.is_exempt(note_id) for note_id in without_keys
+    exempt = {
+        note_id for note_id in without_keys if not fleet.settings.reads_keys or fleet.is_exempt(note_id)
     }
     return IndexCounts(
         root=fleet.workspace.shown(fleet.root),
         bases=len(fleet.served_bases),
         agents=len(fleet.agents),
         entries=index.size,
-        keyless=[note_id for note_id in without_keys if needs_keys[note_id]],
-        exempt=[note_id for note_id in without_keys if not needs_keys[note_id]],
+        keyless=[note_id for note_id in without_keys if note_id not in exempt],
+        exempt=sorted(exempt),
         aliases=len(fleet.aliases),
         chunks=text.index.table().size,
         floor=index.floor,

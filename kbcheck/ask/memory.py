@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import weakref
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from kbcheck.ask.classifier import DEFAULT_SECONDS, ClassifierPrompt, brief_for, with_classification
 from kbcheck.ask.missed import Review, is_loss, keys_to_log, review, with_loss
@@ -23,7 +23,7 @@ from kbcheck.search.models import Models
 
 _MOST_RESULTS = 1_000_000
 
-_Self = TypeVar("_Self", bound="Memory")
+_T = TypeVar("_T")
 
 
 class Memory:
@@ -58,7 +58,7 @@ class Memory:
         self._log_misses = log_misses
         self._classifier_timeout = classifier_timeout
 
-    def __enter__(self: _Self) -> _Self:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *raised: object) -> None:
@@ -77,7 +77,7 @@ class Memory:
     def retrieve(
         self, question: str, *, top: int = DEFAULT_TOP, base: str | None = None, method: str | None = None
     ) -> tuple[Result, ...]:
-        """The reading list alone: `ask(...).results`."""
+        """Return the reading list alone: `ask(...).results`."""
         return self.ask(question, top=top, base=base, method=method).results
 
     def ask(
@@ -100,12 +100,12 @@ class Memory:
         return self._answer(Asking(question, top, base, method), classify)
 
     def remember(self, claim: str) -> Proposal:
-        """Whether the notes already say this. It writes nothing."""
+        """Return whether the notes already say this. It writes nothing."""
         _require_text(claim, "claim")
         return self._live.use(lambda session: weigh(session, claim))
 
     def show(self, reference: StrPath) -> Quote:
-        """The passage with this handle or unique prefix of one, or the note with this id or path."""
+        """Return the passage with this handle or unique prefix of one, or the note with this id or path."""
         _require_text(os.fspath(reference), "reference")
         return self._live.use(lambda session: quote(session.fleet, os.fspath(reference)))
 
@@ -149,10 +149,9 @@ def _require_text(text: str, noun: str) -> None:
         raise UsageError(f"the {noun} is empty")
 
 
-_T = TypeVar("_T")
-
-
 class CliMemory(Memory):
+    """A `Memory` that takes its models from flags, and opens its fleet to the commands and the server."""
+
     def __init__(self, root: str | None, models: Models | None = None, **options: Any) -> None:
         self._given_models = models or Models()
         super().__init__(root, **options)

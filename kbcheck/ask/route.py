@@ -142,9 +142,8 @@ def _read(session: Session, query: Query, asking: Asking, ranking: Ranking) -> _
         chosen = session.methods.open(method, asking.top)
     except MethodUnavailableError as error:
         session.invalidate()  # so that the next question looks for the model again
-        return fallback._replace(
-            notices=(f"`{method}` did not run, so the list is `{fallback.method}`: {error}",)
-        )
+        notice = f"`{method}` did not run, so the list is `{fallback.method}`: {error}"
+        return fallback._replace(notices=(notice,))
     matches = chosen.rank(query, asking.top).matches
     own = own._replace(ran=tuple(dict.fromkeys((*own.ran, method))), notices=_shortfall(session, chosen))
     if not matches and ranking.routing.verdict == HIT:
@@ -172,11 +171,8 @@ def _result(session: Session, asked: Words, reading: _Reading, rank: int, has_pa
     passages: tuple[Passage, ...] = ()
     if has_passages:
         passages = passages_of(fleet, asked, note_id, places) or (_passage_to_read(fleet, asked, note_id),)
-    terms = (
-        explain(session.index, asked, note_id)
-        if note_id in reading.keyed or reading.method == KEYWORD
-        else []
-    )
+    is_keyed = note_id in reading.keyed or reading.method == KEYWORD
+    terms = explain(session.index, asked, note_id) if is_keyed else []
     phrases = {term.term for term in terms if term.fields == (PHRASE,)}
     written = [key.text for key in note.keys if key.kind == PHRASE and key.term in phrases]
     return Result(

@@ -12,11 +12,11 @@ from kbcheck.search.base import BuiltInSearch, Match, Query, Ranking, routing_of
 from kbcheck.search.fusion import KEYWORD
 from kbcheck.search.keywords import KeywordIndex, best_first
 from kbcheck.search.postings import Posted, posted
-from kbcheck.search.store import OVERLAY_LIMIT, open_postings
+from kbcheck.search.store import open_postings
 from kbcheck.search.terms import is_anchor, verdict_for
 
 
-def open_index(fleet: Fleet, overlay_limit: int = OVERLAY_LIMIT) -> KeywordIndex:
+def open_index(fleet: Fleet) -> KeywordIndex:
     """The fleet's index, from the cache where there is one. It is usable while the workspace is open."""
 
     def post(note_ids: list[str]) -> Iterator[tuple[str, Posted]]:
@@ -26,7 +26,7 @@ def open_index(fleet: Fleet, overlay_limit: int = OVERLAY_LIMIT) -> KeywordIndex
     def note(note_id: str) -> Note | None:
         return fleet.note(note_id) if note_id in fleet.paths else None
 
-    postings = open_postings(fleet, "postings", post, is_anchor, overlay_limit)
+    postings = open_postings(fleet, "postings", post, is_anchor)
     return KeywordIndex(postings, note, AliasTable(fleet.aliases), fleet.stopwords, fleet.agents)
 
 

@@ -31,7 +31,7 @@ HoldsText = Callable[[str], bool]  # whether a term's values are text, and not w
 
 
 class StoredPostings:
-    """Reads inside one transaction, so another process's update cannot show half-way through a run."""
+    """The file's postings. One transaction reads them, so another process's update cannot show half-way."""
 
     def __init__(self, connection: sqlite3.Connection, holds_text: HoldsText) -> None:
         self._connection = connection
@@ -68,7 +68,7 @@ class StoredPostings:
         return posting
 
     def make_room(self, content_ids: Mapping[str, str]) -> list[str]:
-        """Forget the notes that differ, or all if the file has outgrown itself. Returns those to add."""
+        """Forget the notes that differ, or all if the file has outgrown itself, and return those to add."""
         differing = set(self.differing(content_ids))
         docs = len(self._ids) + len(differing & content_ids.keys())
         if docs > _SLACK * min(len(content_ids), self._shard_count * _NOTES_PER_SHARD):
@@ -141,14 +141,12 @@ def _checksum(number: int, lines: bytes | bytearray) -> int:
 OVERLAY_LIMIT = 24
 
 
-def open_postings(
-    fleet: Fleet, kind: str, post: Post, holds_text: HoldsText, overlay_limit: int = OVERLAY_LIMIT
-) -> Postings:
+def open_postings(fleet: Fleet, kind: str, post: Post, holds_text: HoldsText) -> Postings:
     """Return the fleet's postings of one kind, from the cache where there is one."""
     path = fleet.cache_file(kind)
     if path is None:
         return MemoryPostings(post(list(fleet.paths)))
-    postings = CachedPostings(path, fleet.content_ids, post, holds_text, overlay_limit)
+    postings = CachedPostings(path, fleet.content_ids, post, holds_text)
     fleet.workspace.on_close(postings.close)
     if postings.connection is not None:
         fleet.workspace.readers.append(postings.connection)
@@ -158,16 +156,14 @@ def open_postings(
 class CachedPostings:
     """The postings of the notes in `content_ids`. On any fault in the file it builds them in memory."""
 
-    def __init__(
-        self, path: str, content_ids: Mapping[str, str], post: Post, holds_text: HoldsText, overlay_limit: int
-    ) -> None:
+    def __init__(self, path: str, content_ids: Mapping[str, str], post: Post, holds_text: HoldsText) -> None:
         self._holds_text = holds_text
         self._path = path
         self._content_ids = content_ids
         self._post = post
         self.connection = connect(path, SCHEMA)
         try:
-            self._postings = self._open(overlay_limit)
+            self._postings = self._open()
         except FAULTS as error:
             self._fall_back(error)
 
@@ -188,12 +184,12 @@ class CachedPostings:
         if self.connection is not None:
             self.connection.close()
 
-    def _open(self, overlay_limit: int) -> Postings:
+    def _open(self) -> Postings:
         if self.connection is None:
             return MemoryPostings(self._post(list(self._content_ids)))
         stored = StoredPostings(self.connection, self._holds_text)
         differing = stored.differing(self._content_ids)
-        if len(differing) > overlay_limit or (differing and not stored.content_ids):
+        if len(differing) > OVERLAY_LIMIT or (differing and not stored.content_ids):
             self.connection.execute("COMMIT")
             try:
                 self._catch_up(self.connection)

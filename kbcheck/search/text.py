@@ -93,7 +93,6 @@ class Table:
         self._notes = notes
         self._own_postings: dict[str, Posting] = {}
         self._passages_with: dict[str, int] = {}
-        self._points: dict[str, dict[Place, float]] = {}
         self._dampings: dict[str, list[float]] = {}
         self.size = sum(map(int, self.posting(_PASSAGE_COUNT).values()))
         token_count = sum(map(int, self.posting(_TOKEN_COUNT).values()))
@@ -117,11 +116,16 @@ class Table:
         idf = math.log((self.size - having + 0.5) / (having + 0.5))
         return idf if idf > 0 else LEAST_IDF
 
-    def points(self, word: str) -> dict[Place, float]:
-        """Return what the word is worth to each passage that has it. The caller must not change it."""
-        if word not in self._points:
-            self._points[word] = self._points_for(word, self.posting(word))
-        return self._points[word]
+    def points(self, word: str, note_ids: Iterable[str]) -> dict[Place, float]:
+        """Return what the word is worth to each passage of these notes that has it."""
+        posting, most = self.posting(word), self.idf(word) * (K1 + 1)
+        points = {}
+        for note_id in note_ids:
+            if note_id in posting:
+                dampings = self._dampings.get(note_id) or self._dampings_of(note_id)
+                for at, count in _counts(posting[note_id]):
+                    points[note_id, at] = most * count / (count + dampings[at])
+        return points
 
     def best(self, asked: Words, notes: int) -> list[Match]:
         """Return the best passages, down to the first of the last note that is wanted."""
@@ -136,10 +140,10 @@ class Table:
             if bar > still_to_gain:
                 # No other passage can reach the bar now, so a common word costs only these notes.
                 scores = {place: score for place, score in scores.items() if score + still_to_gain >= bar}
-                theirs = self._points_for(word, {note_id for note_id, _ in scores})
+                theirs = self.points(word, {note_id for note_id, _ in scores})
                 points = {place: theirs[place] for place in theirs.keys() & scores.keys()}
             else:
-                points = self.points(word)
+                points = self.points(word, self.posting(word))
             so_far, repeats = scores.get, times[word]
             for place, worth in points.items():
                 scores[place] = so_far(place, 0.0) + repeats * worth
@@ -150,19 +154,9 @@ class Table:
         """Return the points that each word gives to the note's best passage."""
         passages: dict[Place, dict[str, float]] = {}
         for word, times in Counter(self._searchable(asked)).items():
-            for place, worth in self._points_for(word, [note_id]).items():
+            for place, worth in self.points(word, [note_id]).items():
                 passages.setdefault(place, {})[word] = times * worth
         return max(passages.values(), key=lambda points: sum(points.values()), default={})
-
-    def _points_for(self, word: str, note_ids: Iterable[str]) -> dict[Place, float]:
-        posting, most = self.posting(word), self.idf(word) * (K1 + 1)
-        points = {}
-        for note_id in note_ids:
-            if note_id in posting:
-                dampings = self._dampings.get(note_id) or self._dampings_of(note_id)
-                for at, count in _counts(posting[note_id]):
-                    points[note_id, at] = most * count / (count + dampings[at])
-        return points
 
     def _dampings_of(self, note_id: str) -> list[float]:
         """Return, for each of the note's passages, the count at which a word earns half of its most."""
@@ -330,7 +324,7 @@ class Cascade(Text):
         scores: dict[Place, float] = {}
         held: Counter[Place] = Counter()
         for word, times in Counter(self.index.expand(query.text)).items():
-            for place, worth in table.points(word).items():
+            for place, worth in table.points(word, table.posting(word)).items():
                 scores[place] = scores.get(place, 0.0) + times * worth
                 held[place] += word in required
         if not scores:

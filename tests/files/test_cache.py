@@ -15,6 +15,7 @@ from kbcheck.files import cache as json_cache
 from kbcheck.files import disk
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.workspace import Workspace
+from kbcheck.search import store
 from kbcheck.search.build import open_index
 from kbcheck.search.text import open_text
 from tests.search.generated import random_edit, random_fleet, random_note, text
@@ -28,6 +29,7 @@ def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("KBCHECK_CACHE_DIR", str(tmp_path / "cache"))
     # Every stamp is trusted at once, which is the hard case.
     monkeypatch.setattr(disk, "_SETTLED_NS", -(10**9))
+    monkeypatch.setattr(store, "OVERLAY_LIMIT", 3)
     return tmp_path / "cache"
 
 
@@ -39,10 +41,10 @@ def large(repo):
     return repo
 
 
-def answers(repo, use_cache=True, source=Workspace.working_tree, overlay_limit=3):
+def answers(repo, use_cache=True, source=Workspace.working_tree):
     with Workspace(str(repo.path), use_cache=use_cache) as workspace:
         fleet = Fleet.open(workspace, source(workspace), "")
-        index, passages = open_index(fleet, overlay_limit), open_text(fleet)
+        index, passages = open_index(fleet), open_text(fleet)
         asked = [index.expand(question) for question in QUESTIONS]
         ranked = [(index.rank(words), passages.table().best(words, 30)) for words in asked]
         return index.size, ranked, {note_id: fleet.note(note_id) for note_id in fleet.paths}
