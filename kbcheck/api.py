@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import Literal, cast
+from typing import Literal
 
 from kbcheck.ask.evaluate import EvaluatedQuestion, evaluate_fleet, load_gold
 from kbcheck.ask.results import StrPath, Verdict
@@ -319,7 +319,7 @@ def _graded(question: EvaluatedQuestion) -> GradedQuestion:
         fused_top=question.fused[0] if question.fused else None,
         score=routing.score,
         margin=routing.margin,
-        verdict=cast(Verdict, routing.verdict),
+        verdict=routing.verdict,
         agent=routing.agent,
     )
 
