@@ -24,6 +24,22 @@ print(json.dumps([code, sorted(set(sys.modules) - already)]))
 """
 
 
+def loaded(repo, command):
+    """Return the command's exit code and the modules that it imported."""
+    done = subprocess.run(
+        [sys.executable, "-c", REPORT_MODULES, *command],
+        cwd=repo,
+        env={**os.environ, "PYTHONPATH": str(PROJECT)},
+        capture_output=True,
+        encoding="utf-8",
+    )
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def packages_in(modules):
+    return {module.split(".")[1] for module in modules if module.startswith("kbcheck.")}
+
+
 @pytest.mark.parametrize(
     ("command", "added_key", "exit_code"),
     [
@@ -34,20 +50,17 @@ print(json.dumps([code, sorted(set(sys.modules) - already)]))
     ],
 )
 def test_a_warm_hook_loads_nothing_slow(cafe, command, added_key, exit_code):
-    def loaded():
-        done = subprocess.run(
-            [sys.executable, "-c", REPORT_MODULES, *command],
-            cwd=cafe,
-            env={**os.environ, "PYTHONPATH": str(PROJECT)},
-            capture_output=True,
-            encoding="utf-8",
-        )
-        return json.loads(done.stdout.splitlines()[-1])
-
-    loaded()
-    cafe.replace(NOTE, "**Search for:** ", f"**Search for:** `{added_key}`, ")
-    cafe.stage()
-    code, modules = loaded()
+    for key in ("aardvark", added_key):
+        cafe.replace(NOTE, "**Search for:** ", f"**Search for:** `{key}`, ")
+        cafe.stage()
+        code, modules = loaded(cafe, command)
     assert code == exit_code
     assert not {module.partition(".")[0] for module in modules} & SLOW_LIBRARIES
-    assert not {module.split(".")[1] for module in modules if module.startswith("kbcheck.")} & OTHER_COMMANDS
+    assert not packages_in(modules) & OTHER_COMMANDS
+
+
+def test_a_commit_of_other_files_loads_neither_the_lint_nor_the_gate(cafe):
+    cafe.stage({"main.py": "pass\n"})
+    code, modules = loaded(cafe, ["hook"])
+    assert code == 0
+    assert not packages_in(modules) & {"linting", "gating", "search"}
