@@ -21,6 +21,7 @@ from kbcheck.report.formats import fit_to_show, is_shared
 from kbcheck.report.gate import compared_fleets
 from kbcheck.report.losses import describe_note_loss
 from kbcheck.report.secrecy import without_secrets
+from kbcheck.search.external import Engine
 from kbcheck.search.methods import SearchChoice
 
 
@@ -230,11 +231,16 @@ def gate(
     staged: bool = False,
     gold: StrPath | Iterable[StrPath] = (),
     strict: bool = False,
+    method: str | None = None,
+    engine: str | None = None,
     include_private: bool = False,
     config: StrPath | None = None,
     use_cache: bool = True,
 ) -> GateReport:
-    """Whether a change makes retrieval worse. By default it compares HEAD with the working tree."""
+    """Return whether a change makes retrieval worse. By default it compares HEAD with the working tree.
+
+    `method` overrides the `search` setting, and so does `engine`, the command of an outside search.
+    """
     request = GateRequest(
         root=_typed(root),
         base=base,
@@ -242,6 +248,7 @@ def gate(
         staged=staged,
         gold=_each(gold),
         strict=strict,
+        search=SearchChoice(method, engine=None if engine is None else Engine(engine)),
         include_private=include_private,
         use_cache=use_cache,
         config=_typed(config),

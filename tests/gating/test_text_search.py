@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+import kbcheck
 from tests.gating.edits import CONFIG, GOLD, MB_WAY, OVEN, found, steal_mb_way, untouchable
 
 PAGES = {
@@ -225,6 +226,7 @@ def test_the_hook_and_the_api_follow_the_setting(site, cli):
     site.write(COPY)
     site.stage()
     assert "Gate failed" in cli("hook", cwd=site).out
+    assert (kbcheck.gate(site.path).passed, kbcheck.gate(site.path, method="keyword").passed) == (False, True)
 
 
 def test_a_missing_model_stops_the_gate(site, cli, tmp_path, monkeypatch):
