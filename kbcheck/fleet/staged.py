@@ -11,7 +11,15 @@ from kbcheck.files.git_snapshots import staged_diff
 from kbcheck.files.paths import composed, is_glob, matches, name_of, relative_to
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import is_gold_name
-from kbcheck.fleet.layout import AGENT_CARD, AGENTS_FOLDER, MANIFEST, MAP_NAMES, is_note_name
+from kbcheck.fleet.layout import (
+    AGENT_CARD,
+    AGENTS_FOLDER,
+    MANIFEST,
+    MAP_NAMES,
+    ORIENTATION_NAMES,
+    is_note_name,
+    stem_of,
+)
 from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.misses import log_path
 from kbcheck.fleet.settings import CONFIG_NAME
@@ -54,8 +62,10 @@ def _matters_anywhere(path: str) -> bool:
 def _matters_to(fleet: Fleet, path: str) -> bool:
     settings, note_id = fleet.settings, fleet.id_at(path)
     if is_note_name(path):
+        # Its author may take it for a note, and must then hear that it is not read.
+        is_stray = stem_of(path).lower() not in ORIENTATION_NAMES and not settings.roots
         # A deleted note may have taken its base with it.
-        return note_id is not None or not fleet.snapshot.has(path)
+        return note_id is not None or is_stray or not fleet.snapshot.has(path)
     gold, from_config = settings.gold or (), composed(relative_to(path, settings.directory))
     return (
         fleet.is_private(note_id or "")
