@@ -99,6 +99,7 @@ def is_on_mainline(repository: Repository, commit: str) -> bool:
     """Tell whether the default branch has the commit, or a remote's copy of it or of the current branch."""
     defaults = default_branches(repository)
     refs = [ref for name in defaults for ref in (f"refs/heads/{name}", f"refs/remotes/*/{name}")]
+    refs.append("refs/remotes/*/HEAD")
     for current in _ask(_git(repository).branch, show_current=True):
         refs += [f"refs/remotes/*/{current}", *_refs(repository, "%(upstream)", f"refs/heads/{current}")]
     return bool(refs and _refs(repository, "%(refname)", *refs, contains=commit))
