@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -20,15 +21,27 @@ class Job(NamedTuple):
     is_cold: bool = False
 
 
-_BOTH = ("kbcheck", "hook")
-_PASSED = "Gate passed"
+# kbcheck finds its cache as it does for most users, which costs an import that naming the folder spares.
+_USUAL_PLACE = "KBCHECK_CACHE_DIR" if sys.platform == "win32" else "XDG_CACHE_HOME"
+
+
+def _kbcheck(*arguments: str, prints: str = "") -> Command:
+    return Command(("kbcheck", *arguments), prints=prints, cache_variable=_USUAL_PLACE)
+
 
 BARE_START = Job("`python -c pass`", Command((PYTHON, "-c", "pass")))
-CLEAN_HOOK = Job("lint of one note", Command(("kbcheck", "check", "--hook", NOTE)), Repository.edit_keys)
-BOTH_HOOKS = Job("lint and gate of one edited note", Command(_BOTH, prints=_PASSED), Repository.edit_keys)
-OUTSIDE = Job("a commit outside the fleet", Command(_BOTH, prints="compared nothing"), Repository.edit_code)
-WARM_LINT = Job("lint of every note", Command(("kbcheck", ".")))
-COLD_LINT = Job("lint of every note with no cache", Command(("kbcheck", ".")), is_cold=True)
+CLEAN_HOOK = Job("lint of one note", _kbcheck("check", "--hook", NOTE), Repository.edit_keys)
+BOTH_HOOKS = Job(
+    "lint and gate of one edited note", _kbcheck("hook", prints="Gate passed"), Repository.edit_keys
+)
+NAMED_CACHE = Job(
+    "the same with `KBCHECK_CACHE_DIR` set",
+    Command(("kbcheck", "hook"), prints="Gate passed"),
+    Repository.edit_keys,
+)
+OUTSIDE = Job("a commit outside the fleet", _kbcheck("hook", prints="compared nothing"), Repository.edit_code)
+WARM_LINT = Job("lint of every note", _kbcheck("."))
+COLD_LINT = Job("lint of every note with no cache", _kbcheck("."), is_cold=True)
 # It exits 65 if it takes one of the generated words for a misspelling.
 CODESPELL = Job("codespell on that note", Command(("codespell", NOTE), (0, 65)))
 RUMDL = Job("rumdl without its cache", Command(("rumdl", "check", "--no-cache", ".")))
@@ -58,6 +71,7 @@ def targets(notes: int, *, cold: bool) -> list[Target]:
     wanted = [
         beside(CLEAN_HOOK, BARE_START, 10),
         beside(BOTH_HOOKS, BARE_START, 13),
+        beside(NAMED_CACHE, BARE_START),
         beside(OUTSIDE, BARE_START, 10),
         Target(Case(OUTSIDE, 10 * notes), Case(BARE_START, notes), 10),
         tenfold(CLEAN_HOOK, 2),

@@ -19,6 +19,7 @@ class Command(NamedTuple):
     arguments: tuple[str, ...]
     exit_codes: tuple[int, ...] = (0,)
     prints: str = ""  # tells a finding from a crash, as both exit 1
+    cache_variable: str = "KBCHECK_CACHE_DIR"  # the one that names the cache's folder
 
 
 class Sample(NamedTuple):
@@ -28,16 +29,16 @@ class Sample(NamedTuple):
 
 
 def environment() -> dict[str, str]:
-    """Ours, less what would aim git at another repository or make Python compile on every start."""
+    """Ours, less what would aim git or kbcheck elsewhere, or make Python compile on every start."""
     return {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(("GIT_", "PRE_COMMIT")) and name != "PYTHONDONTWRITEBYTECODE"
+        if not name.startswith(("GIT_", "PRE_COMMIT", "KBCHECK_")) and name != "PYTHONDONTWRITEBYTECODE"
     }
 
 
 def time_process(command: Command, directory: Path, cache: Path) -> Sample:
-    variables = environment() | {"KBCHECK_CACHE_DIR": str(cache)}
+    variables = environment() | {command.cache_variable: str(cache)}
     with tempfile.TemporaryFile() as output:
         start = time.perf_counter()
         process = subprocess.Popen(

@@ -14,8 +14,6 @@ from hashlib import sha1
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_cache_dir
-
 from kbcheck.version import __version__
 
 FORMAT = 1
@@ -44,6 +42,8 @@ _PRODUCERS = ("files", "fleet", "note", "search")
 def default_directory() -> str:
     if chosen := os.environ.get("KBCHECK_CACHE_DIR"):
         return os.path.abspath(chosen)
+    from platformdirs import user_cache_dir  # It takes as long to load as Python does to start.
+
     return user_cache_dir("kbcheck", appauthor=False, opinion=False)
 
 

@@ -11,7 +11,6 @@ import shlex
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, cast
 
 from kbcheck.errors import GitError
@@ -189,6 +188,8 @@ class Conversions:
         return self._check_out(path, blob, limit)
 
     def _check_out(self, path: str, blob: str, limit: int) -> bytes:
+        from tempfile import TemporaryFile
+
         name = self.filter_of(path)
         # Unless a filter is required, git answers its failure with the stored bytes.
         required = ("-c", f"filter.{name}.required=true") if self._commands(name) else ()
@@ -229,6 +230,8 @@ class Conversions:
         if self._attribute_files is None:
             yield {}
             return
+        from tempfile import TemporaryDirectory
+
         with TemporaryDirectory(prefix="kbcheck-") as scratch:
             tree = Path(scratch, "tree").resolve()
             tree.mkdir()

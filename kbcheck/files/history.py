@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kbcheck.errors import GitError
@@ -245,6 +244,8 @@ def _in_history(repository: Repository, commit: str) -> Iterator[Rename]:
 
 def _alike(repository: Repository, *sides: tuple[Snapshot, list[str]]) -> list[_Pair]:
     """Return the pairs that git finds in two scratch folders, since it pairs no untracked file in place."""
+    from tempfile import TemporaryDirectory
+
     with TemporaryDirectory(prefix="kbcheck-") as scratch:
         copies: dict[str, str] = {}
         folders = [join(scratch.replace(os.sep, "/"), name) for name in ("old", "new")]

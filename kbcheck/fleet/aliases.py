@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from kbcheck.errors import ConfigError
@@ -19,6 +20,7 @@ class Pair(NamedTuple):
     text: str
 
 
+@lru_cache(maxsize=256)  # each snapshot's cards and manifests are asked for many times
 def parse_pairs(data: bytes, path: str) -> list[Pair]:
     if len(data) > MAX_FILE_BYTES:
         raise ConfigError(path, None, f"the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
