@@ -16,8 +16,8 @@ from kbcheck.cli.search_options import add_model_flags, models_from
 from kbcheck.errors import PASSED, UsageError
 from kbcheck.fleet.locate import open_fleets
 from kbcheck.report.answers import answer_lines, counts_lines, proposal_lines, quote_lines, review_lines
-from kbcheck.report.answers_json import answer_json, proposal_json, quote_json, review_json
 from kbcheck.report.formats import fit_to_show
+from kbcheck.report.json import answer_json, proposal_json, quote_json, review_json
 from kbcheck.report.terminal import Terminal, show_notices
 from kbcheck.search.fusion import DEFAULT_TOP, FUSED
 from kbcheck.search.methods import METHODS

@@ -23,9 +23,9 @@ from kbcheck.files.writing import write_file
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import Gold
 from kbcheck.fleet.locate import open_fleet
-from kbcheck.report.evaluation import compare_lines, eval_lines
-from kbcheck.report.evaluation_data import compare_json, eval_json, trec_files
+from kbcheck.report.evaluation import compare_lines, eval_lines, trec_files
 from kbcheck.report.formats import fit_to_show, show_report
+from kbcheck.report.json import compare_json, eval_json
 from kbcheck.report.terminal import Terminal, show_notices, track
 from kbcheck.search.fusion import DEFAULT_TOP
 from kbcheck.search.methods import METHODS

@@ -10,7 +10,8 @@ from kbcheck.errors import PASSED
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.gating.health import examine
 from kbcheck.report.formats import fit_to_show, is_shared, show_report
-from kbcheck.report.health import health_json, health_report
+from kbcheck.report.health import health_report
+from kbcheck.report.json import health_json
 from kbcheck.report.terminal import Terminal, show_notices, track
 from kbcheck.search.methods import METHODS, SearchChoice
 

@@ -22,8 +22,8 @@ from kbcheck.linting.run import lint_paths
 from kbcheck.linting.targets import LintRequest, Source
 from kbcheck.report.formats import fit_to_show, show_gate, show_lint
 from kbcheck.report.gate import compared_fleets, gate_report
-from kbcheck.report.gate_json import gate_json
 from kbcheck.report.github import annotation
+from kbcheck.report.json import gate_json
 from kbcheck.report.lint import lint_report
 from kbcheck.report.markdown import markdown
 from kbcheck.report.model import Report

@@ -25,10 +25,8 @@ from kbcheck.gating.health import examine
 from kbcheck.gating.result import Loss
 from kbcheck.integrations.unsaved import Draft, against_disk, draft_of_note, gate_of_disk
 from kbcheck.linting.rule import fails
-from kbcheck.report.answers_json import answer_json, proposal_json, quote_json
 from kbcheck.report.fix import effect_words, summary_of
-from kbcheck.report.gate_json import regression_json
-from kbcheck.report.health import health_json
+from kbcheck.report.json import answer_json, health_json, proposal_json, quote_json, regression_json
 from kbcheck.report.lint import finding_json
 from kbcheck.report.losses import LossWriter
 from kbcheck.search.fusion import DEFAULT_TOP

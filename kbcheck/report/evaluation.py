@@ -1,8 +1,10 @@
-"""The eval, laid out as `kb eval` does, and the comparison of searches, for a person."""
+"""The eval as text, laid out as `kb eval` does, and as TREC files; and the comparison of searches."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from urllib.parse import quote
 
 from kbcheck.ask.compare import MethodComparison, MethodScore, Table
 from kbcheck.ask.evaluate import Coverage, EvaluatedQuestion, Evaluation
@@ -279,3 +281,32 @@ def _cells(result: MethodScore, table: Table) -> list[str]:
         figure(milliseconds, ".2f" if milliseconds < 10 else ".0f"),
         *(("", "") if result.method == KEYWORD else (f"{result.wins}/{result.losses}", p_value)),
     ]
+
+
+QRELS = "qrels.txt"
+
+_UNSAFE = re.compile(r"[\s%\x00-\x1f\ud800-\udfff]")
+
+
+def trec_files(evaluation: Evaluation) -> Iterator[tuple[str, Iterator[str]]]:
+    """Yield each file's name and lines. Rows to decline have no relevant note, so they are left out."""
+    answerable = [question for question in evaluation.questions if question.outcome.row.answers]
+    rows = [question.outcome.row for question in answerable]
+    has_one_file = len({row.path for row in rows}) == 1
+    ids = [str(row.line) if has_one_file else _field(f"{row.path}:{row.line}") for row in rows]
+    pairs = zip(ids, rows, strict=True)
+    yield QRELS, (f"{query} 0 {_field(answer)} 1\n" for query, row in pairs for answer in row.answers)
+    for name in evaluation.ranking_names:
+        yield f"{name}.run", _run(ids, answerable, name)
+
+
+def _run(ids: list[str], questions: list[EvaluatedQuestion], name: str) -> Iterator[str]:
+    for query, question in zip(ids, questions, strict=True):
+        ranking = question.rankings[name]
+        # trec_eval sorts by score and breaks ties its own way, so the score is the rank counted backwards.
+        for at, note_id in enumerate(ranking):
+            yield f"{query} Q0 {_field(note_id)} {at + 1} {len(ranking) - at} {name}\n"
+
+
+def _field(note_id: str) -> str:
+    return _UNSAFE.sub(lambda unsafe: quote(unsafe[0], errors="surrogatepass"), note_id)

@@ -62,7 +62,7 @@ def effect_words(effect: EditImpact) -> str:
     if effect.probes_gained or effect.probes_lost:
         counts = f"{len(effect.probes_gained):,} gained, {len(effect.probes_lost):,} lost"
         parts.append(f"questions made from the notes' text: {counts}")
-    rise = effect.overlap[1] - effect.overlap[0] if effect.overlap else 0.0
+    rise = overlap_change(effect)
     if abs(rise) >= _NOTICEABLE_OVERLAP:
         parts.append(
             f"right and wrong answers become {'harder' if rise > 0 else 'easier'} to tell apart by score"
@@ -70,8 +70,13 @@ def effect_words(effect: EditImpact) -> str:
     return "; ".join(parts) or "no measured answer changes"
 
 
+def overlap_change(effect: EditImpact) -> float:
+    return effect.overlap[1] - effect.overlap[0] if effect.overlap else 0.0
+
+
 def changes_no_answer(effect: EditImpact) -> bool:
-    return effect_words(effect) == effect_words(EditImpact())
+    moved = effect.gained or effect.lost or effect.promoted or effect.probes_gained or effect.probes_lost
+    return not moved and abs(overlap_change(effect)) < _NOTICEABLE_OVERLAP
 
 
 def _outcome_words(outcome: Outcome, is_gain: bool) -> str:
@@ -130,7 +135,7 @@ def plan_lines(
             by_path.setdefault(suggestion.edits[0].path, []).append(suggestion)
         for path, suggestions in by_path.items():
             yield from (
-                _brief_lines(path, suggestions) if is_brief else _file_lines(path, suggestions, plan, width)
+                _brief_lines(path, suggestions) if is_brief else _file_lines(path, suggestions, width)
             )
         if plan.suggestions:
             yield from _together(plan, len(plans) > 1)
@@ -239,7 +244,7 @@ def _brief_lines(path: str, suggestions: Iterable[Suggestion]) -> Iterator[Line]
         yield f"{place}: {suggestion.topic} {summary_of(suggestion)} ({effect_words(suggestion.effect)})"
 
 
-def _file_lines(path: str, suggestions: Sequence[Suggestion], plan: Plan, width: int) -> Iterator[Line]:
+def _file_lines(path: str, suggestions: Sequence[Suggestion], width: int) -> Iterator[Line]:
     yield [(path, "bold")]
     # Twenty dead keys that go for one reason, and change no answer, are one thing to read.
     blocks: dict[object, list[Suggestion]] = {}

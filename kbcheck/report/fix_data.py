@@ -17,7 +17,7 @@ from kbcheck.fix.result import EditImpact, FileChange, Plan, Suggestion
 from kbcheck.linting.rule import INFO, Fix
 from kbcheck.linting.targets import LintResult
 from kbcheck.note.model import Span
-from kbcheck.report.fix import REASONS, summary_of
+from kbcheck.report.fix import REASONS, overlap_change, summary_of
 from kbcheck.report.lint import fix_json, lint_json, lint_report
 from kbcheck.report.model import Diagnostic, Place, Report
 from kbcheck.report.terminal import Terminal, show_notices
@@ -118,7 +118,7 @@ def _effect(effect: EditImpact, plan: Plan) -> dict[str, Any]:
             "lost": len(effect.probes_lost),
         },
         "regressions": [{"kind": loss.kind, "question": loss.subject} for loss in effect.regressions],
-        "overlap_change": round(effect.overlap[1] - effect.overlap[0], 6) if effect.overlap else 0.0,
+        "overlap_change": round(overlap_change(effect), 6),
         "fails_gate": effect.fails_gate,
     }
 

@@ -79,7 +79,7 @@ def show_gate(result: GateResult, form: str = "text", verbose: bool = False) -> 
     # The gate's JSON is kept as a record of the change, so it counts as shared too.
     result = fit_to_show(result, compared_fleets(result), "markdown" if form == "json" else form)
     if form == "json":
-        from kbcheck.report.gate_json import gate_json
+        from kbcheck.report.json import gate_json
 
         Terminal().json(gate_json(result))
     elif form == "html":

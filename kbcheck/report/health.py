@@ -1,16 +1,14 @@
-"""A fleet's health as a report and as JSON."""
+"""A fleet's health as a report."""
 
 from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any
 
 from kbcheck.gating.health import Health, LostWords, NoteHealth
 from kbcheck.gating.trend import Point
 from kbcheck.report.charts import TakingsPlot, TrendPlot
-from kbcheck.report.evaluation_data import metrics_json, rounded
 from kbcheck.report.model import (
     Block,
     Cell,
@@ -187,46 +185,3 @@ def _page_sections(health: Health) -> Iterator[Section]:
         losses = "; ".join(map(_lost_words, note.lost[:2]))
         rows.append(Row((name, f"{note.findable:.0%}", gold, losses), kinds))
     yield Section("Every note", [Table(("Note", "Findable", "Gold right", "Lost words"), rows, "notes")])
-
-
-def health_json(health: Health) -> dict[str, Any]:
-    return {
-        "search": health.search,
-        **metrics_json({"findable": health.findable}),
-        "gold": {"rows": health.gold_rows, "right": health.gold_right},
-        "notes": [_note_json(note) for note in health.notes],
-        "duplicates": [{"notes": [note.path for note in group]} for group in health.duplicates],
-        "stale": [{"path": note.path, "key_support": rounded(note.key_support)} for note in health.stale],
-        "ask_next": [
-            {"path": note.path, "contested": rounded(note.contested), "misses": note.misses}
-            for note in health.ask_next
-        ],
-        "history": health.history and [_point_json(point, health.gold_rows) for point in health.history],
-        "notices": list(health.notices),
-    }
-
-
-def _note_json(note: NoteHealth) -> dict[str, Any]:
-    return {
-        "note": note.note,
-        "path": note.path,
-        "findable": rounded(note.findable),
-        "lost": [
-            {"to": loss.to, "share": rounded(loss.share), "words": list(loss.words)} for loss in note.lost
-        ],
-        "gold_rows": note.gold_rows,
-        "gold_right": note.gold_right,
-        "misses": note.misses,
-    }
-
-
-def _point_json(point: Point, gold_rows: int) -> dict[str, Any]:
-    gold = point.gold_right / gold_rows if gold_rows else None
-    return {
-        "commit": point.commit.id,
-        "date": point.commit.date,
-        "subject": point.commit.subject,
-        "commits": point.commit.covers,
-        **metrics_json({"findable": point.findable, "gold": gold}),
-        "harder": list(point.harder),
-    }

@@ -29,10 +29,6 @@ MEANINGS = {
     Kind.OVERLAP: "scores tell hits from misses less well",
     Kind.NO_GOLD: "no gold is left",
     Kind.METRIC: "a ranking metric fell",
-    Kind.WEAKENED: "the note is harder to find",
-    Kind.STRANDED: "the text is still there, and its keys no longer lead to it",
-    Kind.STALE: "the note's text no longer bears out its keys",
-    Kind.LEFT: "the note can no longer be found",
 }
 DRIFTS = {
     Drift.FLEET_SIZE: "the number of entries changed, which moves every score and the floor",
