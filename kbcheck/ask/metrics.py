@@ -1,7 +1,5 @@
 """Ranking metrics as trec_eval defines them, with every listed answer equally relevant."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What graded rows add up to: the counts, the sweep of floors, and the answers that rest on a tie."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter

@@ -1,7 +1,5 @@
 """Turn bytes into text: strictly for the files that `kb` reads, and through chardet for the rest."""
 
-from __future__ import annotations
-
 import codecs
 import re
 import shlex

@@ -1,7 +1,5 @@
 """What a git hook was called for, and the commits that a push adds to the remote."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

@@ -3,8 +3,6 @@
 A path is relative to the snapshot's root, has `/` between its parts, and is "" for the root itself.
 """
 
-from __future__ import annotations
-
 import posixpath
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence

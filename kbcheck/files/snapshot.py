@@ -1,7 +1,5 @@
 """A set of files with their bytes and content ids. Nothing above this layer knows where it came from."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterator, Mapping
 from hashlib import sha1
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The `key = value` lines of `fleet.txt`, `agent.txt` and `kb-aliases.txt`, and the aliases in them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A fleet's gold files, with each answer resolved to a note."""
 
-from __future__ import annotations
-
 import unicodedata
 from functools import cached_property
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Read a gold file's rows, whatever its separator and columns. `gold` says whether their answers exist."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter
@@ -39,6 +37,29 @@ _NAME_CHARS = 60
 _MAX_LINE_CHARS = 10 * MAX_QUESTION_CHARS
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _CONFLICT_MARKS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
+
+
+class Cell(NamedTuple):
+    written: str  # without padding and enclosing quotes; it may hold line breaks and doubled quotes
+    line: int
+    column: int
+    is_quoted: bool = False
+
+    def unescape(self, written: str) -> str:
+        return written.replace('""', '"') if self.is_quoted else written
+
+
+class TableRow(NamedTuple):
+    cells: list[Cell]
+    first_line: int
+    last_line: int  # later than the first where a quoted cell holds a line break
+
+
+class Columns(NamedTuple):
+    question: int = 0
+    answer: int = 1
+    header_width: int = 0  # 0 with no header row
+    names: tuple[str, ...] = ()
 
 
 class WrittenAnswer(NamedTuple):
@@ -204,22 +225,6 @@ def _fault(cause: str, detail: str, cell: Cell, advice: str = "") -> ParseError:
     return ParseError(cause, detail, *_span(cell), advice)
 
 
-class Cell(NamedTuple):
-    written: str  # without padding and enclosing quotes; it may hold line breaks and doubled quotes
-    line: int
-    column: int
-    is_quoted: bool = False
-
-    def unescape(self, written: str) -> str:
-        return written.replace('""', '"') if self.is_quoted else written
-
-
-class TableRow(NamedTuple):
-    cells: list[Cell]
-    first_line: int
-    last_line: int  # later than the first where a quoted cell holds a line break
-
-
 def trim(written: str) -> str:
     return written.strip(_PADDING)
 
@@ -244,37 +249,6 @@ def ends_with_spaced_answer(text: str) -> bool:
     """Tell whether this is a whole row, typed with spaces in place of its separator."""
     parts = text.rsplit(None, 1)
     return len(parts) == 2 and is_answer(parts[1])
-
-
-def read_rows(lines: list[str]) -> tuple[str, Iterator[TableRow]]:
-    """Return the separator, and the rows that are neither empty nor comments."""
-    declared = re.match(r'"?sep=([^\w"])"?[\t,; ]*$', lines[0], re.IGNORECASE)
-    if declared:
-        return declared[1], _Splitter(["", *lines[1:]]).rows(declared[1])
-    splitter = _Splitter(lines)
-    # Trying a separator costs as much as reading the file, so those that it lacks are not tried.
-    present = [mark for mark in SEPARATORS if mark == TAB or any(mark in line for line in lines)]
-    separator = max(present, key=partial(_fit, splitter)) if len(present) > 1 else TAB
-    return separator, splitter.rows(separator)
-
-
-def _fit(splitter: _Splitter, separator: str) -> tuple[int, int]:
-    """Score how well the separator sets answers apart and, for a tie, how many rows it splits."""
-    points = split_rows = 0
-    for cells, _, _ in islice(splitter.rows(separator), SAMPLED_ROWS):
-        split_rows += len(cells) > 1
-        answers = [cell.written for cell in cells if is_answer(cell.written)]
-        if answers and len(cells) > 1:
-            # A file's name may hold a comma or a semicolon, so one after a tab is no sign of a bad split.
-            points += 2 if separator == TAB or any(map(_has_no_separator, answers)) else 1
-        elif separator == TAB and ends_with_spaced_answer(cells[0].written):
-            # Lost tabs must not make the commas in the questions pass for separators.
-            points += 2 if _has_no_separator(cells[0].written.rsplit(None, 1)[1]) else 0
-    return points, split_rows
-
-
-def _has_no_separator(text: str) -> bool:
-    return not any(separator in text for separator in SEPARATORS)
 
 
 class _Splitter:
@@ -317,6 +291,37 @@ class _Splitter:
             at = end + 1
 
 
+def read_rows(lines: list[str]) -> tuple[str, Iterator[TableRow]]:
+    """Return the separator, and the rows that are neither empty nor comments."""
+    declared = re.match(r'"?sep=([^\w"])"?[\t,; ]*$', lines[0], re.IGNORECASE)
+    if declared:
+        return declared[1], _Splitter(["", *lines[1:]]).rows(declared[1])
+    splitter = _Splitter(lines)
+    # Trying a separator costs as much as reading the file, so those that it lacks are not tried.
+    present = [mark for mark in SEPARATORS if mark == TAB or any(mark in line for line in lines)]
+    separator = max(present, key=partial(_fit, splitter)) if len(present) > 1 else TAB
+    return separator, splitter.rows(separator)
+
+
+def _fit(splitter: _Splitter, separator: str) -> tuple[int, int]:
+    """Score how well the separator sets answers apart and, for a tie, how many rows it splits."""
+    points = split_rows = 0
+    for cells, _, _ in islice(splitter.rows(separator), SAMPLED_ROWS):
+        split_rows += len(cells) > 1
+        answers = [cell.written for cell in cells if is_answer(cell.written)]
+        if answers and len(cells) > 1:
+            # A file's name may hold a comma or a semicolon, so one after a tab is no sign of a bad split.
+            points += 2 if separator == TAB or any(map(_has_no_separator, answers)) else 1
+        elif separator == TAB and ends_with_spaced_answer(cells[0].written):
+            # Lost tabs must not make the commas in the questions pass for separators.
+            points += 2 if _has_no_separator(cells[0].written.rsplit(None, 1)[1]) else 0
+    return points, split_rows
+
+
+def _has_no_separator(text: str) -> bool:
+    return not any(separator in text for separator in SEPARATORS)
+
+
 def _hides_a_row(quoted: str, separator: str) -> bool:
     """Tell whether two stray quote marks, on different rows, only look like one quoted cell."""
     if "\n" not in quoted:
@@ -325,13 +330,6 @@ def _hides_a_row(quoted: str, separator: str) -> bool:
     if separator == TAB:
         return TAB in quoted or any(map(ends_with_spaced_answer, lines))
     return any(is_answer(trim(text)) for line in lines for text in line.split(separator)[1:])
-
-
-class Columns(NamedTuple):
-    question: int = 0
-    answer: int = 1
-    header_width: int = 0  # 0 with no header row
-    names: tuple[str, ...] = ()
 
 
 def find_columns(rows: list[list[Cell]]) -> tuple[Columns, int]:

@@ -1,7 +1,5 @@
 """The bases of a fleet, found as `kb` finds them, and the ids of their notes."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """`kb-misses.txt`: the questions that found nothing, counted."""
 
-from __future__ import annotations
-
 import os
 import re
 import stat

@@ -1,7 +1,5 @@
 """Records of deliberate trades. Each is a file of its own, and excuses only the change that adds it."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 from collections.abc import Iterable, Iterator, Sequence

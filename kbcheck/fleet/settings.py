@@ -1,7 +1,5 @@
 """Every setting, with its default. Paths and globs are relative to `Settings.directory`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple

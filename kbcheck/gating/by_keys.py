@@ -1,7 +1,5 @@
 """Try a change on the search by keys, and trace each loss by undoing its suspects in a what-if index."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, islice

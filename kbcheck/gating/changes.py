@@ -1,7 +1,5 @@
 """Which notes a change edits, adds, removes or renames, as the index sees them."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property

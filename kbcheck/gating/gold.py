@@ -1,7 +1,5 @@
 """The gold files of the two sides, and which of their rows are the same question."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from itertools import filterfalse

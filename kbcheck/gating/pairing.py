@@ -1,7 +1,5 @@
 """Find the fleets on both sides and pair them, so that one that is moved or dropped is still judged."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import NamedTuple

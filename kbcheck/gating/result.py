@@ -1,11 +1,9 @@
 """What the gate is asked to compare, and what it found. Paths are relative to the repository's root."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from types import MappingProxyType
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
 from kbcheck.ask.grading import Outcome
 from kbcheck.ask.summary import OVERLAPS, SEPARATES, Separation, separation_of
@@ -36,7 +34,7 @@ class GateRequest(NamedTuple):
     include_private: bool = False
     use_cache: bool = True
     config: str | None = None
-    search: SearchChoice | None = None  # None leaves it to the control's config
+    search: "SearchChoice | None" = None  # None leaves it to the control's config
     is_first_push: bool = False  # `head` is all new to the remote, so there is no control
     replaces: str | None = None  # the commit that a force push of `head` throws away
     pushed_ref: str = ""  # the branch or tag that `head` is being pushed as
@@ -257,7 +255,7 @@ class ScoreOverlap(NamedTuple):
     after: Separation
 
     @classmethod
-    def of(cls, before: Sequence[Outcome], after: Sequence[Outcome]) -> ScoreOverlap:
+    def of(cls, before: Sequence[Outcome], after: Sequence[Outcome]) -> Self:
         pairs = [(old, new) for old, new in zip(before, after, strict=True) if old.is_right == new.is_right]
         return cls(separation_of(old for old, _ in pairs), separation_of(new for _, new in pairs))
 

@@ -1,7 +1,5 @@
 """The gate, from a request to its result, and held open for edits that are not saved yet."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Sequence

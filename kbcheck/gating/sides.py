@@ -1,7 +1,5 @@
 """From a request to the two snapshots that it compares."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 

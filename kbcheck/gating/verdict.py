@@ -1,7 +1,5 @@
 """What fails the gate, and which of those losses an allowance or a record excuses."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence

@@ -1,7 +1,5 @@
 """A note's body as blocks and sentences, without its header and its markup."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from enum import Enum

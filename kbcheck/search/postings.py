@@ -1,7 +1,5 @@
 """Terms to notes, and scoring that takes no step for each note that has a common term."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import combinations
