@@ -98,3 +98,11 @@ def test_a_merge_that_keeps_nothing_of_the_other_branch_is_judged(cafe, cli):
     cafe.git("switch", "-q", "main")
     cafe.git("merge", "-q", "--no-ff", "--no-commit", "-s", "ours", "work")
     assert UNREAD not in cli("hook", cwd=cafe).out
+
+
+def test_a_hook_that_passes_still_names_the_note_and_the_word_that_got_harder(cafe, cli):
+    cafe.replace("bar/tools/grinder.md", "`tremonha`, ", "")
+    cafe.stage()
+    done = cli("hook", cwd=cafe)
+    assert (done.code, done.out.splitlines()[-1].startswith("Gate passed")) == (0, True)
+    assert "harder  bar/tools/grinder.md: no longer first for `tremonha`" in done.out
