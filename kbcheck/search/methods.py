@@ -121,8 +121,7 @@ class Methods:
 
     @cached_property
     def _reranked(self) -> BuiltInSearch:
-        first = self._bm25_dense  # it says so if the libraries of the imports below are missing
-        from kbcheck.search.dense import Reranked
-        from kbcheck.search.network import CrossEncoder
+        first = self._bm25_dense  # it says so if the libraries of the import below are missing
+        from kbcheck.search.dense import CrossEncoder, Reranked
 
         return Reranked(RERANKED, first, CrossEncoder(self._models))

@@ -11,6 +11,7 @@ from kbcheck.ask import compare
 from kbcheck.note.passages import Chunk
 from kbcheck.note.words import words
 from kbcheck.search.base import Query
+from kbcheck.search.dense import CrossEncoder, Embedder
 from kbcheck.search.models import (
     DEFAULT_EMBEDDER,
     DEFAULT_RERANKER,
@@ -18,7 +19,6 @@ from kbcheck.search.models import (
     Models,
     find_model,
 )
-from kbcheck.search.network import CrossEncoder, Embedder
 from tests.support import note, write
 
 QUESTION = "my puppy keeps vomiting"

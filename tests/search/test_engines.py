@@ -153,14 +153,14 @@ def test_the_gate_judges_through_each_real_engine(cli, workshop, adapter):
 
 
 def test_the_gate_judges_by_meaning_and_embeds_only_what_changed(cli, workshop, monkeypatch):
-    network = pytest.importorskip("kbcheck.search.network")
+    dense = pytest.importorskip("kbcheck.search.dense")
     workshop.replace(".kbcheck.yaml", "bm25", "bm25-dense")
     if (indexed := cli("index", "--download", cwd=workshop.path)).code:
         assert "could not be downloaded" in indexed.err
         pytest.skip(indexed.err)
-    embedded, real = [], network.Embedder.passage
+    embedded, real = [], dense.Embedder.passage
     monkeypatch.setattr(
-        network.Embedder, "passage", lambda model, chunk: embedded.append(chunk) or real(model, chunk)
+        dense.Embedder, "passage", lambda model, chunk: embedded.append(chunk) or real(model, chunk)
     )
     assert_judges_rightly(cli, workshop, "the lever feels spongy and there is air inside")
     assert [chunk.heading_path for chunk in embedded] == ["Brakes > Stop a squeal"]
