@@ -118,7 +118,7 @@ def first_reading(data: bytes, memo: Memo | None = None) -> Reading | None:
     except UndecodableError:
         return None
     number = 1 if _is_wide(encoding) else min(_lines_not_utf8(data))
-    return Reading(number, encoding_name(encoding), _excerpt(lines[number - 1]))
+    return Reading(number, encoding_name(encoding), _excerpt(lines[min(number, len(lines)) - 1]))
 
 
 def convert(data: bytes, encoding: str) -> tuple[str, int]:
@@ -131,7 +131,7 @@ def convert(data: bytes, encoding: str) -> tuple[str, int]:
     data = data.removeprefix(codecs.BOM_UTF8)
     kept = set(_lines_in_utf8(data, encoding))
     lines = [
-        _decode_as(line, "utf-8" if number in kept else encoding, number)
+        _decode_as(line, "utf-8" if number in kept or line.isascii() else encoding, number)
         for number, line in enumerate(data.splitlines(keepends=True), 1)
     ]
     return "".join(lines), len(kept)

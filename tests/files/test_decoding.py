@@ -2,7 +2,7 @@ import codecs
 import sys
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from kbcheck.files.cache import JsonCache
@@ -196,3 +196,21 @@ def test_a_config_that_is_not_utf8_is_shown_as_read_on_every_run(cafe, cli):
     for _ in range(2):
         assert ".kbcheck.yaml:3: the file is not UTF-8" in (said := cli(cwd=cafe).err)
         assert "świeże, żółty" in said
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(st.binary(max_size=12) | st.sampled_from([b"plain", "ação".encode(), b"\xff\xfe"]), max_size=5)
+)
+@example([b"plain", b"plain", "“perchè…”".encode("cp1252")])  # chardet takes this for EBCDIC
+def test_any_bytes_are_read_or_refused_with_a_line(lines):
+    data = b"\n".join(lines)
+    for read in (decode, decode_utf8):
+        try:
+            read(data)
+        except UndecodableError as error:
+            line = error.line
+        else:
+            line = 1
+        assert 1 <= line <= len(data) + 1
+    assert "kbcheck --fix --encoding" in conversion_advice(data, "a.md")
