@@ -12,12 +12,13 @@ from kbcheck.note.front_matter import (
     TOML,
     YAML,
     Block,
+    FrontMatterError,
     FrontMatterText,
+    WrittenField,
     blocks_below_the_top,
+    by_dotted_name,
     find_block,
-    parse_fields,
 )
-from kbcheck.note.front_matter_syntax import FrontMatterError, WrittenField, by_dotted_name
 from kbcheck.note.markdown import MarkdownSpans
 
 STRING, FLOW_LIST, BLOCK_LIST = "string", "flow", "block"
@@ -73,7 +74,7 @@ class _BlockEditor:
         self._document, self._block, self._keys, self._form = document, block, keys, form
         self._source = FrontMatterText(document.lines, block)
         self._text = self._source.text
-        self._fields = parse_fields(self._source)
+        self._fields = self._source.parse()
         self._is_braced = self._text.lstrip().startswith("{")
 
     def add(self, name: str) -> Splice:

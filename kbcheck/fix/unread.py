@@ -11,8 +11,8 @@ from kbcheck.fix.front_matter import flow_list, spelled
 from kbcheck.fix.key_edits import LABEL, Written, parted, under_title, written_lists
 from kbcheck.limits import MAX_SETTINGS_BYTES
 from kbcheck.note import unread
-from kbcheck.note.front_matter import FIELD_SEPARATOR, HASH_COMMENT, YAML, are_hashtags, find_block
-from kbcheck.note.key_lists import find_near_label
+from kbcheck.note.front_matter import YAML, find_block
+from kbcheck.note.key_lists import NARROWEST_WRAP, find_near_label
 from kbcheck.note.model import SEARCH_FOR, Note, ParseError
 
 _SHIELD = r"(?:<!--|\{/\*)\s*prettier-ignore(?:-start)?\s*(?:-->|\*/\})"
@@ -59,7 +59,6 @@ SUMMARIES = {
 NEEDS_JUDGEMENT = frozenset({unread.BELOW_SECTION})
 
 _PORTUGUESE_LABEL = "**Buscar por:**"
-_NARROWEST_WRAP = 40
 
 
 def mend(document: EditableText, note: Note, issue: ParseError) -> list[Splice]:
@@ -113,7 +112,7 @@ def _joined(document: EditableText, run: list[ParseError]) -> list[Splice]:
         else:
             keys = written[: issue.end_column - 1 if issue is run[-1] else None].strip()
             # A formatter breaks at a space, which may be inside a key; a short line was broken by hand.
-            in_key = line.count("`") % 2 == 1 or (len(previous) >= _NARROWEST_WRAP and previous[-1].isalnum())
+            in_key = line.count("`") % 2 == 1 or (len(previous) >= NARROWEST_WRAP and previous[-1].isalnum())
             is_open = not has_keys or in_key or line.endswith((",", ";")) or keys.startswith((",", ";"))
         line += ("" if keys.startswith((",", ";")) else " " if is_open else ", ") + keys
         previous, has_keys = written.rstrip(), True
@@ -170,15 +169,17 @@ def _moved(document: EditableText, note: Note, issue: ParseError, keys: str) -> 
 
 
 FIELD_SUMMARIES = {
-    HASH_COMMENT: "put quotes around the keys that start with `#`",
-    FIELD_SEPARATOR: "part the keys that were read as one",
+    unread.HASH_COMMENT: "put quotes around the keys that start with `#`",
+    unread.FIELD_SEPARATOR: "part the keys that were read as one",
 }
 
 
 def mend_field(document: EditableText, note: Note, issue: ParseError) -> list[Splice]:
     """Nothing where there is no sure way."""
-    if issue.cause == HASH_COMMENT:
-        return [edit for one in note.unread if one.cause == HASH_COMMENT for edit in _quoted(document, one)]
+    if issue.cause == unread.HASH_COMMENT:
+        return [
+            edit for one in note.unread if one.cause == unread.HASH_COMMENT for edit in _quoted(document, one)
+        ]
     keys, written = _written_at(document, note, issue.line, issue.column)
     pieces = written.key.text.split(issue.detail)
     return [parted(document, keys, written, [piece.strip() for piece in pieces if piece.strip()])]
@@ -200,7 +201,7 @@ def _written_at(document: EditableText, note: Note, line: int, column: int) -> t
 def _quoted(document: EditableText, issue: ParseError) -> list[Splice]:
     """Only hashtags that are a whole value: other words after a `#` may be a remark."""
     before = document.lines[issue.line - 1][: issue.column - 1]
-    if not are_hashtags(issue.detail):
+    if not unread.are_hashtags(issue.detail):
         return []
     start, end = document.offset(issue.line, issue.column), document.offset(issue.line, issue.end_column)
     tags = re.split("[ ,]+", issue.detail)

@@ -4,36 +4,20 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Iterator
-from itertools import islice, takewhile
-from typing import NamedTuple
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from itertools import islice, pairwise, takewhile
+from typing import TYPE_CHECKING, NamedTuple
 
-from kbcheck.limits import MAX_HEADER_LINE_CHARS, MAX_SETTINGS_BYTES
-from kbcheck.note.front_matter_syntax import (
-    FrontMatterError,
-    Scalar,
-    WrittenField,
-    by_dotted_name,
-    read_json_fields,
-    read_kb_fields,
-    read_toml_fields,
-    read_yaml_fields,
-    salvage_fields,
-)
-from kbcheck.note.header import BAD_FRONT_MATTER, NO_BREAK_SPACE, line_too_long, make_key
-from kbcheck.note.key_lists import is_within_one_slip, separator_in_field
-from kbcheck.note.markdown import MarkdownSpans, Positions
-from kbcheck.note.model import (
-    ALIAS_FIELDS,
-    TAG_FIELDS,
-    Field,
-    FrontMatter,
-    Key,
-    ParseError,
-    ParseOptions,
-    Span,
-    last_name,
-)
+from kbcheck.files.yaml import MAPPING, SEQUENCE, YamlError, YamlLimitError, YamlNode, read_documents
+from kbcheck.limits import MAX_HEADER_LINE_CHARS, MAX_SETTINGS_BYTES, MAX_YAML_DEPTH
+from kbcheck.note.header import BAD_FRONT_MATTER, line_too_long, make_key
+from kbcheck.note.markdown import MarkdownSpans, Positions, next_filled
+from kbcheck.note.model import ALIAS_FIELDS, Field, Key, ParseError, ParseOptions, Span
+
+if TYPE_CHECKING:
+    from tomlkit.container import Container
+    from tomlkit.items import Item
 
 YAML, TOML, JSON = "YAML", "TOML", "JSON"
 
@@ -46,13 +30,13 @@ _FENCES = {
     ";;;": (JSON, (";;;",)),
     "---json": (JSON, ("---",)),
 }
-_MOST_LOW_FENCES = 8  # each is read to its end
+_MOST_FENCES_TRIED = 8  # below the top of a note; each is read to its end
 _FIELD = r"""["']?[\w.-]+["']?(?::(?: |$)| *=)|\[[\w.]+\]$"""
 _JSON_OBJECT = r'\{\s*(?:"[^"\n]*"\s*:|\}[ \t]*(?:\n|$))'
 
 
 class Block(NamedTuple):
-    """Line numbers, from 1. All are 0 for a note with no front matter."""
+    """Where front matter stands. Lines count from 1, and are 0 for a note that has none."""
 
     syntax: str = YAML
     start: int = 0  # of the opening fence or brace
@@ -66,7 +50,7 @@ class Block(NamedTuple):
 
 
 def find_kb_block(lines: list[str]) -> Block:
-    """`kb` knows only `---` on the first line, closed by another `---`."""
+    """Return the front matter as `kb` finds it: `---` on the first line, closed by another `---`."""
     if lines[0].rstrip() == "---":
         for number, line in enumerate(lines[1:], 2):
             if line.rstrip() == "---":
@@ -76,7 +60,7 @@ def find_kb_block(lines: list[str]) -> Block:
 
 def find_block(lines: list[str], skip: int = 0) -> Block:
     """Return the front matter as site generators find it, at the top of `lines[skip:]`."""
-    start = _next_filled(lines, skip)
+    start = next_filled(lines, skip)
     opening = lines[start].rstrip() if start < len(lines) else ""
     if opening.startswith("{"):
         return _bare_json(lines, start)
@@ -97,18 +81,12 @@ def blocks_below_the_top(markup: MarkdownSpans) -> Iterator[Block]:
     start = markup.front_matter_end
     header = takewhile(lambda line: not line.startswith("##"), markup.lines[start:])
     fences = (index for index, line in enumerate(header, start) if line.rstrip() in _FENCES)
-    for index in islice(fences, _MOST_LOW_FENCES):
+    for index in islice(fences, _MOST_FENCES_TRIED):
         offset = markup.positions.offset(index, 0)
         # In a note with no front matter, `---` below some text is a rule.
         is_fence = markup.prose[offset] != " " and (start or not markup.prose[:offset].strip())
         if is_fence and (block := find_block(markup.lines, index)).end:
             yield block
-
-
-def _next_filled(lines: list[str], index: int) -> int:
-    while index < len(lines) and not lines[index].strip():
-        index += 1
-    return index
 
 
 def _bare_json(lines: list[str], start: int) -> Block:
@@ -123,6 +101,47 @@ def _bare_json(lines: list[str], start: int) -> Block:
     return Block(JSON, start + 1, end, is_fenced=False)
 
 
+class Scalar(NamedTuple):
+    """A name or a single value, with its offsets in the text of the front matter."""
+
+    value: str
+    style: str  # empty if plain, else one of ' " | > or TOML's three single quotes
+    start: int  # before any anchor, tag or quote
+    end: int
+
+
+class WrittenField(NamedTuple):
+    name: Scalar
+    scalar: Scalar | None = None  # None for a list, a mapping or nothing at all
+    items: tuple[Scalar, ...] = ()  # of a list, and of the lists in it
+    children: tuple[WrittenField, ...] = ()  # of a mapping
+    listed: tuple[WrittenField, ...] = ()  # the fields of the mappings in a list
+
+
+class FrontMatterError(ValueError):
+    def __init__(self, reason: str, offset: int, is_past_limit: bool = False) -> None:
+        super().__init__(reason, offset)
+        self.reason = reason
+        self.offset = offset
+        self.is_past_limit = is_past_limit
+
+
+def _list_field(name: Scalar, members: list[WrittenField]) -> WrittenField:
+    """Return the field whose value is a list of these members' values."""
+    items = [item for member in members for item in (member.scalar, *member.items) if item]
+    listed = [child for member in members for child in member.children]
+    return WrittenField(name, items=tuple(items), listed=tuple(listed))
+
+
+def by_dotted_name(fields: Iterable[WrittenField], prefix: str = "") -> Iterator[tuple[str, WrittenField]]:
+    """Yield every field, each before those nested in it."""
+    for field in fields:
+        yield prefix + field.name.value, field
+        if field.children:
+            yield from by_dotted_name(field.children, f"{prefix}{field.name.value}.")
+
+
+_TOO_DEEP = f"it nests past the limit of {MAX_YAML_DEPTH} levels"
 _NULLS = ("~", "null", "Null", "NULL")
 # An anchor, a tag, and then a quote or the line that opens a block.
 _BEFORE_CONTENT = r"""(?:[&!]\S*\s+(?:#.*\s+)*)*(?:["']|[|>].*\s*)?"""
@@ -134,6 +153,8 @@ LABEL_FIELD = "label"
 
 
 class FrontMatterText:
+    """The text between the fences. It turns offsets in that text into places in the note."""
+
     def __init__(self, lines: list[str], block: Block) -> None:
         inside = block.inside
         self.syntax = block.syntax
@@ -143,8 +164,17 @@ class FrontMatterText:
         self.positions = Positions(self.lines, self.first_line)
         self.overlong_lines: set[int] = set()  # those that `entries` has had to pass over
 
+    def parse(self) -> list[WrittenField]:
+        """Return the top-level fields. Raises FrontMatterError."""
+        if len(self.text) > MAX_SETTINGS_BYTES:
+            raise FrontMatterError(f"it is over the limit of {MAX_SETTINGS_BYTES >> 20} MiB", 0, True)
+        try:
+            return {YAML: _read_yaml, TOML: _read_toml, JSON: _read_json}[self.syntax](self.text)
+        except RecursionError:
+            raise FrontMatterError(_TOO_DEEP, 0, is_past_limit=True) from None
+
     def span(self, scalar: Scalar) -> Span:
-        """Return the place of its content, without quotes."""
+        """Return the place of the scalar's content, without its quotes."""
         return self.positions.span(*self._content(scalar))
 
     def line(self, number: int) -> str:
@@ -171,9 +201,7 @@ class FrontMatterText:
         """Return where each character of the value is written, white space aside: YAML folds that."""
         pattern = re.compile(_WRITTEN_CHARACTER.get(scalar.style, r"\S"))
         characters = pattern.finditer(self.text, *self._content(scalar))
-        if scalar.style == '"':
-            return [character.span() for character in characters if not _is_escaped_space(character[0])]
-        return [character.span() for character in characters]
+        return [character.span() for character in characters if not _is_escaped_space(character[0])]
 
     def _span_on_first_line(self, written: list[tuple[int, int]]) -> Span:
         start, end = written[0][0], written[-1][1]
@@ -213,99 +241,6 @@ def _is_escaped_space(written: str) -> bool:
     return len(written) == 2 and written[1] in _ESCAPED_SPACES
 
 
-HASH_COMMENT = "hash-comment"  # the span and detail are the comment
-FIELD_SEPARATOR = "field-separator"  # detail: the separator; the span is the key that it makes
-NOT_TEXT = "not-text"  # a mapping where a key should be; detail: its first name
-OTHER_FIELD = "other-field"  # misspelt, or nested elsewhere; detail: the field that is read
-NOT_AT_TOP = "not-at-top"  # the span is the opening fence
-SECOND_BLOCK = "second-block"  # likewise
-
-_COMMENT = r"(#[^\s#].*)"  # a remark has a space after its `#`, and a hashtag has none
-_HASHTAGS = r"#[^\s#,]+(?:[ ,]+#[^\s#,]+)*"
-_SHORTEST_NAME_TO_SPELL = 7  # `tabs` is no slip for `tags`
-
-
-def find_unread_fields(
-    source: FrontMatterText, written: list[WrittenField], keys: tuple[Key, ...], key_fields: Collection[str]
-) -> tuple[ParseError, ...]:
-    """`key_fields` names, in lower case, the fields whose keys are read."""
-    fields = [(name.lower(), field) for name, field in by_dotted_name(written)]
-    absent = sorted(set(key_fields) - {key.source.lower() for key in keys})
-    issues: list[ParseError] = []
-    for name, field in fields:
-        if name in key_fields:
-            issues += _run_together(source, name, field)
-            if field.scalar and field.scalar.value.startswith(
-                "-\u00a0"
-            ):  # a list that YAML takes for one text
-                issues.append(ParseError(NO_BREAK_SPACE, "-", *source.span(field.scalar)))
-            if source.syntax == YAML and "#" in source.text:
-                issues += _commented_out(source, name, field)
-            if not any(other.startswith(f"{name}.") for other in key_fields):
-                issues += _mappings(source, field)
-        elif field.scalar or field.items:
-            meant = [other for other in absent if _is_meant_as(name, field, other, has_keys=bool(keys))]
-            if meant:
-                issues.append(ParseError(OTHER_FIELD, meant[0], *source.span(field.name)))
-    return tuple(issues)
-
-
-def are_hashtags(text: str) -> bool:
-    return bool(re.fullmatch(_HASHTAGS, text))
-
-
-def _run_together(source: FrontMatterText, name: str, field: WrittenField) -> Iterator[ParseError]:
-    # Someone who wrote several items knows how to part them, and an alias may be any title.
-    is_item = not field.scalar
-    if is_item and (len(field.items) != 1 or name in ALIAS_FIELDS):
-        return
-    entries = list(source.entries(field))
-    for text, span in entries:
-        is_whole = span.end_column - span.column == len(text)
-        if is_whole and (mark := separator_in_field(text, len(entries) == 1, is_item)):
-            yield ParseError(FIELD_SEPARATOR, mark, *span)
-
-
-def _commented_out(source: FrontMatterText, name: str, field: WrittenField) -> Iterator[ParseError]:
-    comments: list[re.Match[str] | None] = []
-    for scalar in (field.scalar,) if field.scalar else field.items:
-        after = None if scalar.style else re.compile(rf"[ \t]+{_COMMENT}").match(source.text, scalar.end)
-        if after and (
-            scalar.value.endswith(",")
-            or after[1][1].isdigit()
-            or (last_name(name) in TAG_FIELDS and field.scalar and are_hashtags(after[1].rstrip()))
-        ):
-            comments.append(after)
-    if not field.scalar:
-        # The lines of the list go on until one that is no item, comment or blank.
-        at = field.name.end
-        rest = re.compile(r".*(?:\n[ \t]*(?:[-#].*)?$)*", re.MULTILINE).match(source.text, at)
-        item = re.compile(rf"(?m)^[ \t]*-[ \t]+{_COMMENT}")
-        comments += item.finditer(source.text, at, rest.end() if rest else at)
-        if not (comments or field.items or field.children or field.listed):
-            comments.append(re.compile(rf"[ \t]*:[ \t]+{_COMMENT}").match(source.text, at))
-    for comment in filter(None, comments):
-        text, start = comment[1].rstrip(), comment.start(1)
-        yield ParseError(HASH_COMMENT, text, *source.positions.span(start, start + len(text)))
-
-
-def _mappings(source: FrontMatterText, field: WrittenField) -> Iterator[ParseError]:
-    inner = field.children or field.listed
-    if inner and not any(part.name.value == LABEL_FIELD for part in field.listed):
-        yield ParseError(NOT_TEXT, inner[0].name.value, *source.span(inner[0].name))
-
-
-def _is_meant_as(name: str, field: WrittenField, key_field: str, has_keys: bool) -> bool:
-    written, meant = last_name(name), last_name(key_field)
-    is_list = bool(field.items) or bool(field.scalar and "," in field.scalar.value)
-    if name.removesuffix(written) != key_field.removesuffix(meant):
-        is_a_themes_own = written in TAG_FIELDS and written != name  # such as `params.tags`
-        return written == meant and is_list and not has_keys and not is_a_themes_own
-    if meant in (f"{written}s", f"{written}es"):
-        return is_list or (len(meant) >= _SHORTEST_NAME_TO_SPELL and not has_keys)
-    return len(meant) >= _SHORTEST_NAME_TO_SPELL and is_within_one_slip(written, meant)
-
-
 # The parser's own words for these name what it expected, and not what was written.
 _USUAL_SLIPS = (
     (r"(?: *[\w-]+:| *-| *)(\u00a0)", "a no-break space stands where YAML needs a plain one"),
@@ -315,64 +250,61 @@ _USUAL_SLIPS = (
 )
 
 
+class FrontMatter(NamedTuple):
+    fields: tuple[Field, ...] = ()
+    keys: tuple[Key, ...] = ()
+    label: Span | None = None  # the name of the first field with keys, or else of one that could hold them
+    faults: tuple[ParseError, ...] = ()
+    aliases: tuple[str, ...] = ()
+    source: FrontMatterText | None = None
+    written: tuple[tuple[str, WrittenField], ...] = ()  # every field, with its dotted name
+
+    def find(self, name: str) -> Field | None:
+        return next((field for field in self.fields if field.name.lower() == name and field.value), None)
+
+
 def read_front_matter(lines: list[str], block: Block, reading: ParseOptions) -> FrontMatter:
-    """Where no keys come from it, front matter is never at fault: `kb` takes any `name: value` lines."""
-    sources = reading.key_fields
+    """Read the block. It has faults only if keys come from it, since `kb` takes any `name: value` lines."""
+    key_fields = reading.key_fields
     if not block.end:
-        if not (block.start and sources):
-            return FrontMatter()
-        opening = lines[block.start - 1].rstrip()
-        closing = "}" if not block.is_fenced else opening[:3]
-        fault = _fault(block.syntax, f"no `{closing}` line closes it", Span(block.start, 1, len(opening) + 1))
-        return FrontMatter(faults=(fault._replace(advice="add that line below the last field"),))
+        return FrontMatter(faults=(_unclosed(lines, block),) if block.start and key_fields else ())
     source = FrontMatterText(lines, block)
     faults = []
     try:
-        written = parse_fields(source)
+        top_level = source.parse()
     except FrontMatterError as error:
         faults.append(_fault(block.syntax, *_cause(source, error)))
-        if not sources:
-            written = read_kb_fields(source.text)
+        if not key_fields:
+            top_level = _read_as_kb(source.text)
         else:
-            written = salvage_fields(source.text) if block.syntax == YAML and not error.is_past_limit else []
-    front_matter = _collected(source, written, reading)
-    if not sources:
-        return front_matter
-    faults += map(line_too_long, sorted(source.overlong_lines))
-    unread = () if faults else find_unread_fields(source, written, front_matter.keys, sources)
-    return front_matter._replace(faults=tuple(faults), unread=unread)
-
-
-def parse_fields(source: FrontMatterText) -> list[WrittenField]:
-    """Raises FrontMatterError."""
-    if len(source.text) > MAX_SETTINGS_BYTES:
-        raise FrontMatterError(f"it is over the limit of {MAX_SETTINGS_BYTES >> 20} MiB", 0, True)
-    if source.syntax == TOML:
-        return read_toml_fields(source.text)
-    if source.syntax == JSON:
-        return read_json_fields(source.text)
-    return read_yaml_fields(source.text)
-
-
-def _collected(source: FrontMatterText, written: list[WrittenField], reading: ParseOptions) -> FrontMatter:
-    sources = reading.key_fields
+            top_level = _salvage_yaml(source.text) if block.syntax == YAML and not error.is_past_limit else []
+    written = tuple(by_dotted_name(top_level))
     fields: dict[str, Field] = {}
     keys: list[Key] = []
     aliases: list[str] = []
     label = None
-    for name, field in by_dotted_name(written):
+    for name, field in written:
         # A field set twice has its last value, as in Hugo, and the keys of both.
         value = field.scalar.value.strip() if field.scalar else ""
         fields[name] = Field(name, value, *source.span(field.scalar or field.name))
         if name.lower() in ALIAS_FIELDS:
             aliases += [text for text, _ in source.entries(field)]
-        if origin := sources.get(name.lower()):
+        if origin := key_fields.get(name.lower()):
             entries = source.entries(field, name.lower() in map(str.lower, reading.split_at_spaces))
             own = [make_key(text, reading.stopwords, *span, origin) for text, span in entries]
             if label is None or (own and not keys):
                 label = source.span(field.name)
             keys += own
-    return FrontMatter(tuple(fields.values()), tuple(keys), label, aliases=tuple(aliases))
+    faults += map(line_too_long, sorted(source.overlong_lines))
+    reported = tuple(faults) if key_fields else ()
+    return FrontMatter(tuple(fields.values()), tuple(keys), label, reported, tuple(aliases), source, written)
+
+
+def _unclosed(lines: list[str], block: Block) -> ParseError:
+    opening = lines[block.start - 1].rstrip()
+    closing = opening[:3] if block.is_fenced else "}"
+    fault = _fault(block.syntax, f"no `{closing}` line closes it", Span(block.start, 1, len(opening) + 1))
+    return fault._replace(advice="add that line below the last field")
 
 
 def _cause(source: FrontMatterText, error: FrontMatterError) -> tuple[str, Span]:
@@ -391,3 +323,163 @@ def _fault(syntax: str, reason: str, span: Span) -> ParseError:
     else:
         name, advice = f"{syntax} front matter", "mend it at this place"
     return ParseError(BAD_FRONT_MATTER, f"the {name} does not parse: {reason}", *span, advice)
+
+
+_ROOT = Scalar("", "", 0, 0)  # the name of the mapping that holds all the fields
+_JSON_SCALAR = re.compile(r'"(?:\\.|[^"\\])*"|[^\s,:\[\]{}]+')
+
+
+def _read_json(text: str) -> list[WrittenField]:
+    # Objects become tuples of pairs, which keeps a name that is set twice; numbers stay as written.
+    decoder = json.JSONDecoder(object_pairs_hook=tuple, parse_int=str, parse_float=str)
+    start = len(text) - len(text.lstrip())
+    try:
+        pairs = decoder.raw_decode(text, start)[0] if text.strip() else ()
+    except json.JSONDecodeError as error:
+        raise FrontMatterError(error.msg[0].lower() + error.msg[1:].removesuffix(" at"), error.pos) from None
+    if not isinstance(pairs, tuple):
+        raise FrontMatterError("expected an object in braces", start)
+    return list(_json_field(_ROOT, pairs, _JSON_SCALAR.finditer(text), 0).children)
+
+
+def _json_field(name: Scalar, value: object, written: Iterator[re.Match[str]], depth: int) -> WrittenField:
+    if depth > MAX_YAML_DEPTH:
+        raise FrontMatterError(_TOO_DEEP, name.start, is_past_limit=True)
+    if isinstance(value, tuple):
+        children = [
+            _json_field(_json_scalar(key, next(written)), child, written, depth + 1) for key, child in value
+        ]
+        return WrittenField(name, children=tuple(children))
+    if isinstance(value, list):
+        return _list_field(name, [_json_field(name, member, written, depth + 1) for member in value])
+    scalar = _json_scalar(value, next(written))
+    return WrittenField(name, None if value in (None, "") else scalar)
+
+
+def _json_scalar(value: object, written: re.Match[str]) -> Scalar:
+    if written[0][0] != '"':
+        return Scalar(written[0], "", *written.span())
+    return Scalar(re.sub("[\0\ud800-\udfff]", "\ufffd", str(value)), '"', *written.span())
+
+
+_KB_FIELD = r"""(?m)^([^\s:#-][^:\n]*):[ \t]*(?:"(.*)"|'(.*)'|(\S.*))?"""
+_MOST_LINES_TO_SALVAGE = 500
+
+
+def _read_yaml(text: str, offset: int = 0) -> list[WrittenField]:
+    """Return the fields of a text that starts at `offset` in the front matter."""
+    try:
+        roots = read_documents(text)
+    except YamlError as error:
+        raise FrontMatterError(error.reason, error.offset, isinstance(error, YamlLimitError)) from None
+    if len(roots) > 1 or (roots and roots[0].kind != MAPPING):
+        raise FrontMatterError("expected `name: value` lines", roots[roots[0].kind == MAPPING].start)
+    return list(_yaml_field(_ROOT, roots[0], offset).children) if roots else []
+
+
+def _salvage_yaml(text: str) -> list[WrittenField]:
+    """Return the fields that parse on their own, so that one bad line does not cost the note its keys."""
+    if text.count("\n") >= _MOST_LINES_TO_SALVAGE or len(text) > MAX_HEADER_LINE_CHARS:
+        return []
+    fields = []
+    starts = [match.start() for match in re.finditer(r"(?m)^[^\s#\]}-]", text)]
+    for start, end in pairwise([*starts, len(text)]):
+        try:
+            fields += _read_yaml(text[start:end], start)
+        except FrontMatterError:
+            continue
+    return fields
+
+
+def _read_as_kb(text: str) -> list[WrittenField]:
+    """Return the fields as `kb` reads them: any line with a colon, such as `source: Rust: the book`."""
+    fields = {field.name.start: field for field in _salvage_yaml(text)}
+    for line in re.finditer(_KB_FIELD, text):
+        group = line.lastindex or 1
+        value = line[group].rstrip() if group > 1 else ""
+        scalar = Scalar(value, "", line.start(group), line.start(group) + len(value)) if value else None
+        fields.setdefault(line.start(), WrittenField(Scalar(line[1], "", *line.span(1)), scalar))
+    return [fields[start] for start in sorted(fields)]
+
+
+def _yaml_field(name: Scalar, value: YamlNode, offset: int) -> WrittenField:
+    if value.kind == MAPPING:
+        pairs = ((_yaml_scalar(key, offset), child) for key, child in value.pairs)
+        return WrittenField(
+            name, children=tuple(_yaml_field(key, child, offset) for key, child in pairs if key)
+        )
+    if value.kind == SEQUENCE:
+        return _list_field(name, [_yaml_field(name, member, offset) for member in value.children])
+    return WrittenField(name, _yaml_scalar(value, offset))
+
+
+def _yaml_scalar(node: YamlNode, offset: int) -> Scalar | None:
+    value = re.sub("[\0\ud800-\udfff]", "\ufffd", node.value) if node.style == '"' else node.value
+    return Scalar(value, node.style, node.start + offset, node.end + offset) if value else None
+
+
+# Comments and strings are tokens too, so that no name is looked for inside one.
+_TOML_TOKEN = re.compile(
+    r'#.*|"""(?:\\[\s\S]|[^\\])*?"{3,5}|"(?:\\.|[^"\\\n])*"'
+    r"|'''[\s\S]*?'{3,5}|'[^'\n]*'|[\w+:-]+"
+)
+_MOST_TOML_CHARS = MAX_HEADER_LINE_CHARS  # tomlkit's time grows faster than its input
+
+
+def _read_toml(text: str) -> list[WrittenField]:
+    import tomlkit
+    from tomlkit.exceptions import ParseError, TOMLKitError
+
+    if len(text) > _MOST_TOML_CHARS:
+        raise FrontMatterError(f"it is over the limit of {_MOST_TOML_CHARS:,} characters", 0, True)
+    try:
+        return _TomlLocator(text).fields(tomlkit.parse(text), 1)
+    except ParseError as error:
+        reason = re.sub(r"\.? at line \d+ col \d+$", "", str(error))
+        offset = Positions(text.split("\n")).offset(error.line - 1, error.col)
+        if "Control characters" in reason and text[offset : offset + 1] == "\n":
+            reason = "a string is not closed on its line"
+        raise FrontMatterError(reason[:1].lower() + reason[1:], offset) from None
+    except TOMLKitError as error:
+        raise FrontMatterError(str(error), 0) from None
+
+
+class _TomlLocator:
+    """Finds each name and value after the one before, as tomlkit says that it is written."""
+
+    def __init__(self, text: str) -> None:
+        self._at = 0
+        self._starts: dict[str, list[int]] = {}
+        for token in _TOML_TOKEN.finditer(text):
+            self._starts.setdefault(token[0], []).append(token.start())
+
+    def fields(self, container: Container, depth: int) -> list[WrittenField]:
+        return [
+            self._field(self._scalar(key.key, key.as_string().strip()), item, depth)
+            for key, item in container.body
+            if key is not None
+        ]
+
+    def _field(self, name: Scalar, item: Item, depth: int) -> WrittenField:
+        from tomlkit import items
+
+        if depth > MAX_YAML_DEPTH:
+            raise FrontMatterError(_TOO_DEEP, 0, is_past_limit=True)
+        if isinstance(item, items.Table | items.InlineTable):
+            return WrittenField(name, children=tuple(self.fields(item.value, depth + 1)))
+        if isinstance(item, items.Array | items.AoT):
+            return _list_field(name, [self._field(name, items.item(member), depth + 1) for member in item])
+        written = item.as_string()
+        scalar = self._scalar(str(item) if isinstance(item, items.String) else written, written)
+        return WrittenField(name, scalar if scalar.value else None)
+
+    def _scalar(self, value: str, written: str) -> Scalar:
+        token = _TOML_TOKEN.match(written)
+        starts = self._starts.get(token[0] if token else "", [self._at])
+        # tomlkit gathers the parts of an array of tables, so what stood between them is behind us.
+        start = starts[bisect_left(starts, self._at) % len(starts)]
+        self._at = start + len(written)
+        # The outer two of three quotes count as punctuation.
+        if written.startswith(('"""', "'''")):
+            return Scalar(value, written[:3].replace('"""', '"'), start + 2, self._at - 2)
+        return Scalar(value, written[0] if written[0] in "\"'" else "", start, self._at)

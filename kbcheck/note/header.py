@@ -9,13 +9,13 @@ from kbcheck.note.markdown import MarkdownSpans
 from kbcheck.note.model import DEAD, KEYWORD, PHRASE, SEARCH_FOR, Key, ParseError, Span
 from kbcheck.note.words import words
 
+# Why a note, or a part of it, cannot be read.
 TOO_LARGE = "too-large"
 UNDECODABLE = "undecodable"
 BINARY = "binary"
 LINE_TOO_LONG = "line-too-long"
 BAD_FRONT_MATTER = "bad-front-matter"
 MERGE_CONFLICT = "merge-conflict"
-NO_BREAK_SPACE = "no-break-space"  # detail: what stands before it
 
 # `=======` alone is how Markdown underlines a title.
 _CONFLICT_MARKERS = ("<<<<<<<", ">>>>>>>")
@@ -28,12 +28,11 @@ def line_too_long(line: int) -> ParseError:
 
 def find_merge_conflict(markup: MarkdownSpans, header_end: int) -> ParseError | None:
     """Return the first marker in the header or the front matter. One in a fence is an example."""
-    if any(marker in markup.text for marker in _CONFLICT_MARKERS):
-        for index, line in enumerate(markup.lines[: max(header_end, markup.front_matter_end)]):
-            marker = line.partition(" ")[0]
-            if marker in _CONFLICT_MARKERS and not markup.is_code(index):
-                detail = "the header holds a merge conflict marker"
-                return ParseError(MERGE_CONFLICT, detail, index + 1, 1, len(marker) + 1)
+    for index, line in enumerate(markup.lines[: max(header_end, markup.front_matter_end)]):
+        marker = line.partition(" ")[0]
+        if marker in _CONFLICT_MARKERS and not markup.is_code(index):
+            detail = "the header holds a merge conflict marker"
+            return ParseError(MERGE_CONFLICT, detail, index + 1, 1, len(marker) + 1)
     return None
 
 
@@ -94,15 +93,12 @@ def label_of(line: str) -> str:
 
 
 def read_header(lines: list[str], front_matter_end: int, stopwords: frozenset[str]) -> Header:
-    sections = (at for at, line in enumerate(lines) if "##" in line and line.lstrip().startswith("##"))
-    end = next(sections, len(lines))
+    end = next((at for at, line in enumerate(lines) if line.lstrip().startswith("##")), len(lines))
     purpose = ""
     label: Span | None = None
     keys: list[Key] = []
     overlong_line = 0
     for number, line in enumerate(lines[:end], 1):
-        if ":" not in line:
-            continue
         name = label_of(line)
         if name in SEARCH_LABELS and not keys and not overlong_line:
             colon = line.index(":")
@@ -114,8 +110,6 @@ def read_header(lines: list[str], front_matter_end: int, stopwords: frozenset[st
                 label = Span(number, len(line) - len(line.lstrip(_EMPHASIS)) + 1, colon + 2)
         elif name in PURPOSE_LABELS and not purpose:
             purpose = line.partition(":")[2].lstrip(_EMPHASIS).rstrip()
-        if keys and purpose:
-            break
     return Header(end, *_find_title(lines, front_matter_end), purpose, label, tuple(keys), overlong_line)
 
 

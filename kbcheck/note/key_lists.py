@@ -11,12 +11,12 @@ from kbcheck.note.words import tokens
 
 _MOST_WORDS_IN_A_KEY = 8
 _WORDS_IN_A_CLAUSE = 4
-_NARROWEST_WRAP = 40  # no formatter breaks a shorter line
+NARROWEST_WRAP = 40  # no formatter breaks a shorter line
 _BETWEEN_KEYS = " \t,;.*|/·、，"
 _CONJUNCTIONS = ("and ", "or ", "e ", "ou ")
 
 
-def pieces_of(text: str) -> list[str]:
+def _pieces_of(text: str) -> list[str]:
     return [piece.strip() for piece in text.replace(";", ",").split(",") if piece.strip()]
 
 
@@ -30,8 +30,8 @@ def could_be_keys(text: str) -> bool:
     """Whether it is short pieces that do not read as a sentence."""
     if is_only_code(text):
         return True
-    longest = max([len(piece.split()) for piece in pieces_of(text)], default=0)
-    if not 0 < longest <= _MOST_WORDS_IN_A_KEY or text.endswith((":", "!", "。")) or not _has_letters(text):
+    longest = max([len(piece.split()) for piece in _pieces_of(text)], default=0)
+    if longest > _MOST_WORDS_IN_A_KEY or text.endswith((":", "!", "。")) or not any(map(str.isalnum, text)):
         return False
     if text.endswith(".") and text[0].isupper() and "," not in text:
         return False
@@ -40,14 +40,14 @@ def could_be_keys(text: str) -> bool:
 
 def is_key_list(text: str) -> bool:
     """Whether it is keys in backticks, or several that are not listed as a sentence would list them."""
-    pieces = pieces_of(text)
+    pieces = _pieces_of(text)
     is_plain_list = len(pieces) > 1 and could_be_keys(text) and not pieces[-1].startswith(_CONJUNCTIONS)
     return is_plain_list or is_only_code(text)
 
 
 def is_surely_keys(text: str) -> bool:
     """Whether each piece is in backticks, or is too short for a clause and is not written as a sentence."""
-    plain = [piece for piece in pieces_of(text) if not is_only_code(piece)]
+    plain = [piece for piece in _pieces_of(text) if not is_only_code(piece)]
     if is_only_code(text) or not plain:
         return True
     first, *rest = plain[0].split()
@@ -58,31 +58,30 @@ def is_surely_keys(text: str) -> bool:
 
 
 def is_terse_list(text: str) -> bool:
-    """Whether it reads as keys even with no label to vouch for them."""
-    pieces = pieces_of(text)
+    """Whether it reads as keys even with no label before it."""
+    pieces = _pieces_of(text)
     if text.endswith(".") or not is_key_list(text):
         return False
     if is_only_code(text):
         return text.count("`") > 2
     is_joined = any(f" {conjunction}" in pieces[-1] for conjunction in _CONJUNCTIONS)
-    return (
-        len(pieces) > 2 and not is_joined and all(len(piece.split()) < _WORDS_IN_A_CLAUSE for piece in pieces)
-    )
+    is_short = all(len(piece.split()) < _WORDS_IN_A_CLAUSE for piece in pieces)
+    return len(pieces) > 2 and is_short and not is_joined
 
 
 def continuing_keys(previous: str, text: str, in_code_span: bool) -> str:
     """Return the start of `text` that carries on the keys of the line above; empty if it is prose."""
     if in_code_span and "`" in text:
         return text if is_only_code("`" + text) else _leading_code("`" + text)[1:]
-    is_promised = previous.endswith((",", ";")) or text.startswith((",", ";"))
+    expects_more = previous.endswith((",", ";")) or text.startswith((",", ";"))
     if is_only_code(text):
         return text
     if previous.rstrip(",; ").endswith("`") and "`" in text:
         leading = _leading_code(text)
-        if is_promised and leading.count("`") > 2:
+        if expects_more and leading.count("`") > 2:
             return leading
-        return text if is_promised and is_key_list(text) and not text.endswith(".") else ""
-    if is_promised:
+        return text if expects_more and is_key_list(text) and not text.endswith(".") else ""
+    if expects_more:
         opens_sentence = text[0].isupper() and len(text.partition(",")[0].split()) > _WORDS_IN_A_CLAUSE
         return text if could_be_keys(text) and not opens_sentence else ""
     return text if is_terse_list(text) or _ends_broken_key(previous, text) else ""
@@ -90,7 +89,7 @@ def continuing_keys(previous: str, text: str, in_code_span: bool) -> str:
 
 def _ends_broken_key(previous: str, text: str) -> bool:
     """Whether a formatter broke the line at a space inside a key that has no backticks."""
-    if len(previous) < _NARROWEST_WRAP or not previous[-1].isalnum() or not text[0].islower():
+    if len(previous) < NARROWEST_WRAP or not previous[-1].isalnum() or not text[0].islower():
         return False
     return is_key_list(text) or (could_be_keys(text) and len(text.split()) < _WORDS_IN_A_CLAUSE)
 
@@ -98,10 +97,6 @@ def _ends_broken_key(previous: str, text: str) -> bool:
 def _leading_code(text: str) -> str:
     leading = re.match(r"`[^`]*`(?:[,;] *`[^`]*`)*", text)
     return leading[0] if leading else ""
-
-
-def _has_letters(text: str) -> bool:
-    return any(map(str.isalnum, text))
 
 
 _BETWEEN_QUOTED_KEYS = r"""[`"]([^\w`"]{1,5}| (?:and|or|e|ou) )[`"]"""
@@ -117,8 +112,7 @@ def find_separators(keys: tuple[Key, ...], line: str) -> list[tuple[Key, str]]:
     texts = ",".join([key.text for key in keys])
     if not any(map(texts.__contains__, ("`", '"', *_ANY_SEPARATOR))):
         return []
-    marked = [key for key in keys if not key.text.replace(" ", "").isalnum()]
-    return [(key, mark) for key in marked if (mark := _separator_in(key, line, len(keys) == 1))]
+    return [(key, mark) for key in keys if (mark := _separator_in(key, line, len(keys) == 1))]
 
 
 def separator_in_field(text: str, is_only_key: bool, is_list_item: bool) -> str:
@@ -166,6 +160,8 @@ _OTHER_WORDS = ("searchform",)
 
 
 class NearLabel(NamedTuple):
+    """The start of a line that was probably meant as the `Search for` label."""
+
     end: int  # the offset in its line where the keys would start
     has_colon: bool
     is_emphasised: bool

@@ -25,28 +25,29 @@ _PROSE_FIELD = r"""(?i)\s*"?(?:title|description|summary|excerpt)"?\s*[:=]"""
 
 
 def read_links(markup: MarkdownSpans, front_matter: range, is_yaml: bool) -> tuple[Link, ...]:
-    """Each span runs from the `!` or `[[` to the `]]`. `front_matter` holds the indexes of its lines."""
+    """Return the wikilinks, each from its `!` or `[[`. `front_matter` holds the indexes of its lines."""
     text = markup.text
     if "[[" not in text:
         return ()
     links = []
     for start, end in (*_in_front_matter(markup, front_matter, is_yaml), *markup.inline.links):
         inside = text[start + 2 : end - 2]
-        target = _target_of(inside)
+        path = inside.partition("|")[0].removesuffix("\\").partition("#")[0].partition("^")[0]
+        target = unicodedata.normalize("NFC", path.strip())
         # `[[1]](url)` is an ordinary link with brackets in its text.
         if text.startswith("(", end) or _is_other_syntax(inside, target):
             continue
         if re.fullmatch(_NUMBERS, inside) and ("," in inside or text[start - 1 : start].isalnum()):
             continue
-        if text[start:end].lower() == _TABLE_OF_CONTENTS_LINE and _is_alone(markup, start, end):
-            continue
         is_embed = text[start - 1 : start] == "!"
-        links.append(Link(target, is_embed, *markup.positions.span(start - is_embed, end)))
+        span = markup.positions.span(start - is_embed, end)
+        if markup.lines[span.line - 1].strip(" \t>").lower() != _TABLE_OF_CONTENTS_LINE:
+            links.append(Link(target, is_embed, *span))
     return tuple(links)
 
 
 def _in_front_matter(markup: MarkdownSpans, indexes: range, is_yaml: bool) -> Iterator[tuple[int, int]]:
-    """Outside a string, `[[x]]` is a table in TOML and a list in JSON; in YAML people mean a link by it."""
+    """Yield each link's offsets. Outside a string, `[[x]]` is a link only in YAML, not in TOML or JSON."""
     for index in indexes:
         line = markup.lines[index]
         if "[[" not in line or len(line) > MAX_HEADER_LINE_CHARS or re.match(_PROSE_FIELD, line):
@@ -56,15 +57,6 @@ def _in_front_matter(markup: MarkdownSpans, indexes: range, is_yaml: bool) -> It
             if token["string"] or (token["link"] and is_yaml):
                 for link in re.compile(_LINK).finditer(line, *token.span()):
                     yield offset + link.start(), offset + link.end()
-
-
-def _is_alone(markup: MarkdownSpans, start: int, end: int) -> bool:
-    return len(markup.lines[markup.positions.line(start) - 1].strip(" \t>")) == end - start
-
-
-def _target_of(inside: str) -> str:
-    path = inside.partition("|")[0].removesuffix("\\").partition("#")[0].partition("^")[0]
-    return unicodedata.normalize("NFC", path.strip())
 
 
 def _is_other_syntax(inside: str, target: str) -> bool:
@@ -126,7 +118,9 @@ def _file_link(markup: MarkdownSpans, start: int, end: int) -> FileLink | None:
     if not path or re.search(_NOT_A_PATH, written):
         return None
     span = markup.positions.span(start, start + len(path))
-    return FileLink(_decoded(path), *span, "html" if written == f"{path}.html" else "link")
+    unescaped = re.sub(r"\\([^\w\s]|_)", r"\1", path.strip()).replace("&amp;", "&")
+    decoded = unicodedata.normalize("NFC", unquote(unescaped))
+    return FileLink(decoded, *span, "html" if written == f"{path}.html" else "link")
 
 
 def _destinations(prose: str) -> Iterator[re.Match[str]]:
@@ -155,8 +149,3 @@ def _destinations(prose: str) -> Iterator[re.Match[str]]:
 
 def _starts_line(text: str, offset: int) -> bool:
     return not text[max(offset - _DEEPEST_MARGIN, 0) : offset].rpartition("\n")[2].strip(" \t>")
-
-
-def _decoded(written: str) -> str:
-    path = re.sub(r"\\([^\w\s]|_)", r"\1", written.strip()).replace("&amp;", "&")
-    return unicodedata.normalize("NFC", unquote(path))

@@ -34,13 +34,18 @@ class Positions:
         return self._starts[min(index, len(self._starts) - 1)] + column
 
 
+def next_filled(lines: list[str], index: int) -> int:
+    """Return the index of the first line from this one on that is not blank, or else the number of lines."""
+    return next((at for at in range(index, len(lines)) if lines[at].strip()), len(lines))
+
+
 _CODE_INDENT = 4
 _AFTER_BLOCK_MARKS = re.compile(r"(?m)^([ \t>*+\-0-9.)`~#=_]{0,200}+(?:<!--)?+)(.+)")
 _DEEP_FENCE = re.compile(r"([ \t>]*(?:    |\t))(`{3,}(?=[^`]*$)|~{3,})")
 
 
 class CodeLines(NamedTuple):
-    """Indexes from 0. Fenced code includes its fences."""
+    """The indexes, from 0, of the lines of code. Fenced code includes its fences."""
 
     fenced: set[int]
     indented: set[int]
@@ -64,11 +69,8 @@ def code_lines(lines: list[str], start: int = 0) -> CodeLines:
             (code.indented if block["CodeBlock"] == "Indented" else code.fenced).update(indexes)
     # CommonMark sees no fence that is indented by four, but MkDocs does under an admonition, and so does MDX.
     for index, line in enumerate(lines[start:], start):
-        if (
-            index not in code.fenced
-            and ("```" in line or "~~~" in line)
-            and (fence := _DEEP_FENCE.match(line))
-        ):
+        may_open = index not in code.fenced and ("```" in line or "~~~" in line)
+        if may_open and (fence := _DEEP_FENCE.match(line)):
             code.fenced.update(range(index, _end_of_deep_fence(lines, index, *fence.groups())))
     return CodeLines(code.fenced, code.indented - code.fenced)
 
@@ -104,7 +106,7 @@ _COMPONENT = r"</?[A-Z][\w.]*(?:[\s>]|$)"
 _CODE_IN_ADMONITION = " " * 8
 
 
-def script_lines(lines: list[str], start: int, fenced: Collection[int]) -> set[int]:
+def _script_lines(lines: list[str], start: int, fenced: Collection[int]) -> set[int]:
     """Return the indexes of MDX's `import` and `export` blocks, which end at a blank line."""
     scripts: set[int] = set()
     block: list[int] = []
@@ -123,10 +125,10 @@ def script_lines(lines: list[str], start: int, fenced: Collection[int]) -> set[i
     return scripts
 
 
-def indented_prose(lines: list[str], indented: set[int]) -> set[int]:
+def _indented_prose(lines: list[str], indented: set[int]) -> set[int]:
     """Return the indented lines that are the content of a component or an admonition, and so no code."""
     prose, opener = set(), ""
-    for index, line in enumerate(lines[: max(indented) + 1]):
+    for index, line in enumerate(lines[: max(indented, default=-1) + 1]):
         if index not in indented:
             opener = line if line[:1].strip() else opener
         elif re.match(_COMPONENT, opener) or (
@@ -134,39 +136,6 @@ def indented_prose(lines: list[str], indented: set[int]) -> set[int]:
         ):
             prose.add(index)
     return prose
-
-
-class JsxEnds:
-    """Where a tag or an expression ends. Each method returns the offset it was given if there is no end."""
-
-    def __init__(self, text: str) -> None:
-        self._text = text
-
-    def of_tag(self, after_name: int) -> int:
-        at = after_name
-        while attribute := re.compile(_ATTRIBUTE).match(self._text, at):
-            at = (
-                self.of_expression(attribute.end())
-                if attribute["brace"] or attribute["spread"]
-                else attribute.end()
-            )
-        end = re.compile(r"\s*/?>").match(self._text, at)
-        # With no value it hides nothing, and may be a link's destination: `<my note.md>`.
-        has_value = end and re.compile("[={]").search(self._text, after_name, at)
-        return end.end() if end and has_value else after_name
-
-    def of_expression(self, after_brace: int) -> int:
-        return self._closing_braces.get(after_brace, after_brace)
-
-    @cached_property
-    def _closing_braces(self) -> dict[int, int]:
-        ends, opened = {}, []
-        for brace in re.finditer("[{}]", self._text):
-            if brace[0] == "{":
-                opened.append(brace.end())
-            elif opened:
-                ends[opened.pop()] = brace.end()
-        return ends
 
 
 # What may open a part that is not prose. Each opens with a literal, which lets `re` skip ahead.
@@ -211,6 +180,8 @@ class Inline(NamedTuple):
 
 
 class MarkdownSpans:
+    """A note's text. Each kind of markup is looked for when it is first needed."""
+
     def __init__(self, lines: list[str], front_matter_end: int) -> None:
         self.lines = lines
         self.text = "\n".join(lines)
@@ -224,15 +195,13 @@ class MarkdownSpans:
     def code(self) -> CodeLines:
         if any(sign in self.text for sign in ("```", "~~~", "    ", "\t")):
             code = code_lines(self.lines, self.front_matter_end)
-            if code.indented:
-                code.indented.difference_update(indented_prose(self.lines, code.indented))
-            return code
+            return CodeLines(code.fenced, code.indented - _indented_prose(self.lines, code.indented))
         return CodeLines(set(), set())
 
     @cached_property
     def scripts(self) -> set[int]:
         if "\nimport " in self.text or "\nexport " in self.text or self.text.startswith(("import", "export")):
-            return script_lines(self.lines, self.front_matter_end, self.code.fenced)
+            return _script_lines(self.lines, self.front_matter_end, self.code.fenced)
         return set()
 
     @cached_property
@@ -275,7 +244,6 @@ class _InlineScanner:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._jsx = JsxEnds(text)
         self._next_closers: dict[str, int] = {}  # remembered, so that no text is searched twice
         self._paragraph_end = -1
 
@@ -315,9 +283,9 @@ class _InlineScanner:
             case "comment_line":
                 return self._skip_to("\n", start)
             case "tag":
-                return self._jsx.of_tag(start)
+                return self._skip_attributes(start)
             case "expression":
-                end = self._jsx.of_expression(start)
+                end = self._closing_braces.get(start, start)
                 return end if end <= self._end_of_paragraph(start) else start
             case "verbatim":  # a Hugo shortcode, a Liquid tag or Zola's `{% mermaid() %}`
                 name = opener["verbatim"]
@@ -332,6 +300,17 @@ class _InlineScanner:
         if at < 0 or (is_in_paragraph and at > self._end_of_paragraph(start)):
             return start
         return at + len(closer)
+
+    def _skip_attributes(self, after_name: int) -> int:
+        at = after_name
+        while attribute := re.compile(_ATTRIBUTE).match(self._text, at):
+            at = attribute.end()
+            if attribute["brace"] or attribute["spread"]:
+                at = self._closing_braces.get(at, at)
+        end = re.compile(r"\s*/?>").match(self._text, at)
+        # A tag with no value hides nothing, and may be a link's destination: `<my note.md>`.
+        has_value = end and re.compile("[={]").search(self._text, after_name, at)
+        return end.end() if end and has_value else after_name
 
     def _skip_code_span(self, length: int, start: int) -> int:
         runs = self._backtick_runs.get(length, [])
@@ -350,8 +329,19 @@ class _InlineScanner:
 
     @cached_property
     def _backtick_runs(self) -> dict[int, list[int]]:
-        """Where the runs of each length start."""
+        """The offsets of the runs of backticks, by their length."""
         runs: dict[int, list[int]] = {}
         for run in re.finditer("``*", self._text):
             runs.setdefault(len(run[0]), []).append(run.start())
         return runs
+
+    @cached_property
+    def _closing_braces(self) -> dict[int, int]:
+        """The offset after each `}`, by the offset after its `{`."""
+        ends, opened = {}, []
+        for brace in re.finditer("[{}]", self._text):
+            if brace[0] == "{":
+                opened.append(brace.end())
+            elif opened:
+                ends[opened.pop()] = brace.end()
+        return ends

@@ -12,7 +12,7 @@ _MEANINGFUL = MEANINGFUL | {"ai", "from", "real"}
 # These are filler inside a key, and tell `log in` from `log out`, or name `plan a`, at its end.
 _FILLER_LETTERS = frozenset("aeio")
 _PARTICLES = frozenset({"in", "on"})
-_NEGATIONS = NEGATIONS | {"can't"}
+KEY_NEGATIONS = NEGATIONS | {"can't"}
 _MAY_MATTER = _MEANINGFUL | _PARTICLES | frozenset("abcdefghijklmnopqrstuvwxyz")
 
 # Stopwords that are words of only one of the two languages.
@@ -69,30 +69,26 @@ def lost_negation(text: str, stopwords: frozenset[str], neighbours: str = "") ->
     `no` is also Portuguese for "in the". The text of the note's other keys helps to tell which it is.
     """
     for part in lost_parts(text, stopwords):
-        if part in _NEGATIONS and (part != "no" or _is_english(text, neighbours)):
+        if part in KEY_NEGATIONS and (part != "no" or _is_english(text, neighbours)):
             return part
     return None
 
 
 def lost_qualifiers(text: str, stopwords: frozenset[str]) -> frozenset[str]:
     """Return the dropped words, digits and symbols, negations aside, that tell this key from another."""
-    return frozenset(lost_parts(text, stopwords)) - _NEGATIONS
+    return frozenset(lost_parts(text, stopwords)) - KEY_NEGATIONS
 
 
 def lost_parts(text: str, stopwords: frozenset[str]) -> list[str]:
-    """Return everything dropped that may carry meaning. It has every `no`, so it needs no word list."""
+    """Return everything dropped that may carry meaning. `no` is among them in either language."""
     is_plain = text.islower() and text.isascii() and text.replace(" ", "").isalpha()
     if is_plain and _MAY_MATTER.isdisjoint(text.split()):
         return []  # most keys, and much quicker to see
     return [part for part, is_kept in _parts(text, stopwords) if not is_kept]
 
 
-def may_be_negated(text: str, stopwords: frozenset[str]) -> bool:
-    return not _NEGATIONS.isdisjoint(lost_parts(text, stopwords))
-
-
 def _sense(text: str, stopwords: frozenset[str]) -> list[str]:
-    # `sign on` is `sign in`.
+    """Return the parts that carry the key's meaning. `sign on` has the same ones as `sign in`."""
     return ["in" if part in _PARTICLES else part for part, _ in _parts(text, stopwords)]
 
 
@@ -109,7 +105,7 @@ def _parts(text: str, stopwords: frozenset[str]) -> Iterator[tuple[str, bool]]:
 
 
 def _carries_meaning(piece: str, part: str, before: str, after: str) -> bool:
-    if part in _MEANINGFUL or part in _NEGATIONS:
+    if part in _MEANINGFUL or part in KEY_NEGATIONS:
         return True
     if not piece[0].isalnum():
         return piece[0] in "#%" or unicodedata.category(piece[0]) in ("Sm", "Sc", "So")

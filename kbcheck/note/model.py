@@ -126,7 +126,7 @@ class Suppression(NamedTuple):
 
 
 class ParseError(NamedTuple):
-    """Something the parser noticed, for a rule to word."""
+    """Something that the parser noticed. A rule turns it into a message."""
 
     cause: str
     detail: str
@@ -142,18 +142,6 @@ class ParseError(NamedTuple):
     @property
     def reason(self) -> str:
         return f"{self.detail}; {self.advice}" if self.advice else self.detail
-
-
-class FrontMatter(NamedTuple):
-    fields: tuple[Field, ...] = ()
-    keys: tuple[Key, ...] = ()
-    label: Span | None = None  # the name of the first field with keys, or else of one that could hold them
-    faults: tuple[ParseError, ...] = ()
-    aliases: tuple[str, ...] = ()
-    unread: tuple[ParseError, ...] = ()
-
-    def find(self, name: str) -> Field | None:
-        return next((field for field in self.fields if field.name.lower() == name and field.value), None)
 
 
 class Note(NamedTuple):

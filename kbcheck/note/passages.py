@@ -29,7 +29,7 @@ def chunk_lines(lines: list[str], reading: ParseOptions | None = None) -> list[C
 
 
 def _page_body(lines: list[str], reading: ParseOptions) -> list[str]:
-    """Without comments and imports, except in a `Search for` note, which is ranked as `kb` ranks it."""
+    """Return the body without comments and imports. A `Search for` note keeps them, as it does in `kb`."""
     end = find_block(lines).end
     if SEARCH_FOR in reading.keys_from and any(label_of(line) in SEARCH_LABELS for line in lines):
         return lines[end:]
@@ -52,10 +52,8 @@ def _sections(lines: list[str]) -> Iterator[tuple[str, str]]:
         if at not in fenced and (heading := _HEADING.match(line)):
             yield from section()
             level = len(heading[1])
-            headings = [
-                *(above for above in headings if above[0] < level),
-                (level, line[heading.end() :].strip()),
-            ]
+            headings = [above for above in headings if above[0] < level]
+            headings.append((level, line[heading.end() :].strip()))
             body = []
         elif not _holds_label(line):
             body.append(line)

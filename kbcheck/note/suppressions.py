@@ -20,7 +20,7 @@ _MOST_RULES = 64
 
 
 def read_suppressions(markup: MarkdownSpans, keys_line: int) -> tuple[Suppression, ...]:
-    """A comment on `keys_line`, the `Search for` line, silences nothing: `kb` reads it as keys."""
+    """Return what the comments silence. One on `keys_line` does not count, since `kb` reads it as keys."""
     if "kbcheck" not in markup.text.lower():
         return ()
     content_lines = _content_lines(markup)
@@ -58,10 +58,8 @@ def _comment_texts(markup: MarkdownSpans) -> Iterator[tuple[int, int]]:
     """Yield the offsets of the text in each comment. In YAML and TOML, `#` starts one."""
     for index, line in enumerate(markup.lines[: markup.front_matter_end]):
         if _is_yaml_comment(line):
-            yield (
-                markup.positions.offset(index, line.index("#") + 1),
-                markup.positions.offset(index, len(line)),
-            )
+            start = markup.positions.offset(index, 0)
+            yield start + line.index("#") + 1, start + len(line)
     for start, end in markup.inline.comments:
         if markup.text[start] == "<":
             yield start + len("<!--"), end - len("-->")

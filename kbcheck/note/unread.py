@@ -1,15 +1,24 @@
 """Keys that the author wrote and the index never reads.
 
-A remark's span is the unread text. Its `detail` is that text too, except where a cause says otherwise.
+Each is a `ParseError` whose span is the unread text. So is its `detail`, unless its cause says otherwise.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from kbcheck.limits import MAX_HEADER_LINE_CHARS
-from kbcheck.note.header import NO_BREAK_SPACE, PURPOSE_LABELS, SEARCH_LABELS, Header, label_of
+from kbcheck.note.front_matter import (
+    LABEL_FIELD,
+    YAML,
+    FrontMatter,
+    FrontMatterText,
+    WrittenField,
+    blocks_below_the_top,
+    read_front_matter,
+)
+from kbcheck.note.header import PURPOSE_LABELS, SEARCH_LABELS, Header, label_of
 from kbcheck.note.key_lists import (
     ANY_SEARCH_LABEL,
     NearLabel,
@@ -21,12 +30,14 @@ from kbcheck.note.key_lists import (
     is_only_code,
     is_surely_keys,
     is_terse_list,
+    is_within_one_slip,
+    separator_in_field,
 )
-from kbcheck.note.markdown import MarkdownSpans
-from kbcheck.note.model import SEARCH_FOR, Note, ParseError
+from kbcheck.note.markdown import MarkdownSpans, next_filled
+from kbcheck.note.model import ALIAS_FIELDS, SEARCH_FOR, TAG_FIELDS, Note, ParseError, ParseOptions, last_name
 
-WRAPPED = "wrapped"  # one remark for each continuation line
-BULLET_LIST = "bullet-list"  # one remark for each item
+WRAPPED = "wrapped"  # one for each continuation line
+BULLET_LIST = "bullet-list"  # one for each item
 SECOND_LABEL = "second-label"
 BELOW_SECTION = "below-section"
 FENCED_LABEL = "fenced-label"  # an example that `kb` takes for the real line
@@ -34,6 +45,15 @@ MISSPELT_LABEL = "misspelt-label"  # detail: the label as written
 SEPARATOR = "separator"  # detail: the separator, a space for `a` `b`; the span is the key that it makes
 JOINED_LABEL = "joined-label"  # detail: the label as written; the span runs from it to the end of the line
 COMMENT_ON_LINE = "comment-on-line"
+NO_BREAK_SPACE = "no-break-space"  # detail: what stands before it
+# These are found only in front matter.
+HASH_COMMENT = "hash-comment"  # the span and detail are the comment
+FIELD_SEPARATOR = "field-separator"  # detail: the separator; the span is the key that it makes
+NOT_TEXT = "not-text"  # a mapping where a key should be; detail: its first name
+OTHER_FIELD = "other-field"  # misspelt, or nested elsewhere; detail: the field that is read
+NOT_AT_TOP = "not-at-top"  # the span is the opening fence
+SECOND_BLOCK = "second-block"  # likewise
+
 
 _JOINED_PURPOSE = rf"(?i)[*_]{{0,3}}(?<![^\W_])(?:{'|'.join(PURPOSE_LABELS)})[*_]{{0,3}}:[*_]{{0,3}}"
 _JOINED_SEARCH = rf"(?i:[*_]{{1,3}}(?:{ANY_SEARCH_LABEL})[*_]{{0,3}}:[*_]{{0,3}})|(?:Search for|Buscar por):"
@@ -42,13 +62,13 @@ _BULLET = r"\s*(?:[-*+•]|[0-9]{1,3}[.)])\s+"
 _OTHER_BLOCK = r"[#>|<\[!{]|```|~~~|%%|[^`,;:]{1,40}:[*_]{0,3}(?:\s|$)"
 
 
-def find_unread(markup: MarkdownSpans, header: Header, key_fields: frozenset[str]) -> tuple[ParseError, ...]:
-    """`key_fields` names, in lower case, the front-matter fields whose keys are read."""
-    return tuple(sorted(_Finder(markup, header, key_fields).find(), key=lambda issue: issue.span))
+def unread_in_header(markup: MarkdownSpans, header: Header, key_fields: Collection[str]) -> list[ParseError]:
+    """Return the keys that miss the `Search for` line. `key_fields` names the fields that are read."""
+    return sorted(_Finder(markup, header, key_fields).find(), key=lambda issue: issue.span)
 
 
 class _Finder:
-    def __init__(self, markup: MarkdownSpans, header: Header, key_fields: frozenset[str]) -> None:
+    def __init__(self, markup: MarkdownSpans, header: Header, key_fields: Collection[str]) -> None:
         self._markup = markup
         self._lines = markup.lines
         self._header = header
@@ -61,7 +81,7 @@ class _Finder:
             is_plain_body = index >= header_end and ":" not in line and "##" not in line
             if is_plain_body or not line or len(line) > MAX_HEADER_LINE_CHARS:
                 continue
-            label = label_of(line) if ":" in line else ""
+            label = label_of(line)
             if "\u00a0" in line and index < header_end:
                 yield from self._no_break_space(index)
             if index == self._keys_index:
@@ -113,7 +133,8 @@ class _Finder:
                 yield from self._keys_under(index, issue.detail)
             return
         is_emphasised = line.partition(":")[0].lstrip().removeprefix("* ").startswith(("*", "_"))
-        if has_keys and (is_emphasised or is_key_list(issue.detail) or _is_bare_label(line, issue.detail)):
+        is_bare_label = not line.lstrip().startswith("* ") and could_be_keys(issue.detail)
+        if has_keys and (is_emphasised or is_bare_label or is_key_list(issue.detail)):
             yield issue
         elif not has_keys and is_emphasised and (first := next(self._keys_under(index, ""), None)):
             yield first._replace(cause=BELOW_SECTION)
@@ -123,18 +144,18 @@ class _Finder:
         label = None if index + 1 == self._header.title_line else find_near_label(line)
         if not label or not self._is_prose(index):
             return
-        written, keys = line[: label.end].strip(), self._remark(MISSPELT_LABEL, index, label.end)
+        written, keys = line[: label.end].strip(), self._error_at(MISSPELT_LABEL, index, label.end)
         if keys.detail:
-            if self._vouches_for(label, keys.detail):
+            if self._looks_like_keys(label, keys.detail):
                 yield keys._replace(detail=written)
         elif line.startswith("##") or (
             (label.is_emphasised or (label.has_colon and not label.is_list_item))
             and next(self._keys_under(index, ""), None)
         ):
-            yield self._remark(MISSPELT_LABEL, index, 0)
+            yield self._error_at(MISSPELT_LABEL, index, 0)
 
-    def _vouches_for(self, label: NearLabel, text: str) -> bool:
-        """The less a line looks like a label, the more its text must look like keys."""
+    def _looks_like_keys(self, label: NearLabel, text: str) -> bool:
+        """Whether the text after a near label is keys. The worse the label, the clearer the keys must be."""
         if label.has_colon and label.is_emphasised:
             return could_be_keys(text) or "," in text
         if label.has_colon:
@@ -147,22 +168,23 @@ class _Finder:
         """Yield the keys in the lines that follow a label."""
         is_empty = not any(map(str.isalnum, keys_on_line))
         previous = "," if is_empty else self._lines[index].partition("<!--")[0].rstrip()
-        first = self._next_filled(index) if is_empty else index + 1
+        first = next_filled(self._lines, index + 1) if is_empty else index + 1
         if not self._readable(first):
             return
         if re.match(_BULLET, self._readable(first)):
-            yield from self._listed_keys(first, is_promised=previous.endswith((",", ";")))
+            yield from self._listed_keys(first, expects_more=previous.endswith((",", ";")))
         elif first == index + 1 or is_key_list(self._readable(first).strip()):
             yield from self._wrapped_keys(first, previous, in_code_span=keys_on_line.count("`") % 2 == 1)
 
-    def _listed_keys(self, index: int, is_promised: bool) -> Iterator[ParseError]:
+    def _listed_keys(self, index: int, expects_more: bool) -> Iterator[ParseError]:
         marker, gaps = _list_marker(self._readable(index)), []
         while (bullet := re.match(_BULLET, self._readable(index))) and _list_marker(bullet[0]) == marker:
-            item = self._remark(BULLET_LIST, index, bullet.end())
-            if not (_is_listed_key(item.detail) if is_promised else is_only_code(item.detail)):
+            item = self._error_at(BULLET_LIST, index, bullet.end())
+            may_be_keys = could_be_keys(item.detail) and not re.match(_OTHER_BLOCK, item.detail)
+            if not (may_be_keys if expects_more else is_only_code(item.detail)):
                 return
             yield item
-            gaps.append(self._next_filled(index) - index)
+            gaps.append(next_filled(self._lines, index + 1) - index)
             if gaps[-1] > gaps[0]:  # a blank line after close-set items starts another list
                 return
             index += gaps[-1]
@@ -178,18 +200,12 @@ class _Finder:
             if not keys.strip(",; "):
                 return
             start = line.index(keys)
-            yield self._remark(WRAPPED, index, start, start + len(keys))
+            yield self._error_at(WRAPPED, index, start, start + len(keys))
             yield from joined
             if joined or keys != text:
                 return
             index, previous = index + 1, line
             in_code_span ^= text.count("`") % 2 == 1
-
-    def _next_filled(self, index: int) -> int:
-        index += 1
-        while index < len(self._lines) and not self._lines[index].strip():
-            index += 1
-        return index
 
     def _readable(self, index: int) -> str:
         """Return the line, or nothing if it cannot hold keys."""
@@ -202,9 +218,8 @@ class _Finder:
         if line.count(":") > bool(label_of(line) in SEARCH_LABELS + PURPOSE_LABELS):
             for label in re.finditer(pattern, line.partition("<!--")[0]):
                 if line[label.start() - 1 : label.start()] != "`" or label[0][0] in "*_":
-                    yield ParseError(
-                        JOINED_LABEL, label[0], index + 1, label.start() + 1, len(line.rstrip()) + 1
-                    )
+                    end_column = len(line.rstrip()) + 1
+                    yield ParseError(JOINED_LABEL, label[0], index + 1, label.start() + 1, end_column)
                     return
 
     def _comment(self, index: int) -> Iterator[ParseError]:
@@ -212,14 +227,14 @@ class _Finder:
         start = line.find("<!--")
         if start >= 0 and line.count("`", 0, start) % 2 == 0:
             end = line.find("-->", start)
-            yield self._remark(COMMENT_ON_LINE, index, start, end + len("-->") if end >= 0 else None)
+            yield self._error_at(COMMENT_ON_LINE, index, start, end + len("-->") if end >= 0 else None)
 
     def _after_label(self, cause: str, index: int) -> ParseError:
         line = self._lines[index]
-        return self._remark(cause, index, len(line) - len(line.partition(":")[2].lstrip("*_")))
+        return self._error_at(cause, index, len(line) - len(line.partition(":")[2].lstrip("*_")))
 
-    def _remark(self, cause: str, index: int, start: int, end: int | None = None) -> ParseError:
-        """Return a remark on part of a line, less the spaces and commas around it."""
+    def _error_at(self, cause: str, index: int, start: int, end: int | None = None) -> ParseError:
+        """Return an error on part of a line, less the spaces and commas around it."""
         part = self._lines[index][start:end]
         column = start + len(part) - len(part.lstrip(" \t,;")) + 1
         text = part.strip(" \t,;")
@@ -243,12 +258,93 @@ def _list_marker(item: str) -> str:
     return item.removesuffix(text) + text.lstrip("0123456789")[:1]
 
 
-def _is_bare_label(line: str, keys: str) -> bool:
-    return not line.lstrip().startswith("* ") and could_be_keys(keys)
+_COMMENT = r"(#[^\s#].*)"  # a real comment has a space after its `#`, and a hashtag has none
+_HASHTAGS = r"#[^\s#,]+(?:[ ,]+#[^\s#,]+)*"
+_SHORTEST_NAME_TO_SPELL = 7  # `tabs` is no slip for `tags`
 
 
-def _is_listed_key(text: str) -> bool:
-    return could_be_keys(text) and not re.match(_OTHER_BLOCK, text)
+def unread_in_front_matter(front_matter: FrontMatter, key_fields: Collection[str]) -> Iterator[ParseError]:
+    """Yield the keys that miss their field. `key_fields` names, in lower case, the fields that are read."""
+    source, keys = front_matter.source, front_matter.keys
+    if source is None or front_matter.faults:
+        return
+    absent = sorted(set(key_fields) - {key.source.lower() for key in keys})
+    for dotted_name, field in front_matter.written:
+        name = dotted_name.lower()
+        if name in key_fields:
+            yield from _run_together(source, name, field)
+            if field.scalar and field.scalar.value.startswith("-\u00a0"):  # YAML takes this list for one text
+                yield ParseError(NO_BREAK_SPACE, "-", *source.span(field.scalar))
+            if source.syntax == YAML and "#" in source.text:
+                yield from _commented_out(source, name, field)
+            is_labelled = any(part.name.value == LABEL_FIELD for part in field.listed)
+            has_key_fields = any(other.startswith(f"{name}.") for other in key_fields)
+            if (inner := field.children or field.listed) and not is_labelled and not has_key_fields:
+                yield ParseError(NOT_TEXT, inner[0].name.value, *source.span(inner[0].name))
+        elif field.scalar or field.items:
+            meant = [other for other in absent if _is_meant_as(name, field, other, has_keys=bool(keys))]
+            if meant:
+                yield ParseError(OTHER_FIELD, meant[0], *source.span(field.name))
+
+
+def unread_below_the_top(markup: MarkdownSpans, reading: ParseOptions) -> Iterator[ParseError]:
+    """Yield the first block of keys that would be front matter if it stood at the top."""
+    for block in blocks_below_the_top(markup):
+        if read_front_matter(markup.lines, block, reading).keys:
+            cause = SECOND_BLOCK if markup.front_matter_end else NOT_AT_TOP
+            fence = markup.lines[block.start - 1].rstrip()
+            yield ParseError(cause, fence, block.start, 1, len(fence) + 1)
+            return
+
+
+def are_hashtags(text: str) -> bool:
+    return bool(re.fullmatch(_HASHTAGS, text))
+
+
+def _run_together(source: FrontMatterText, name: str, field: WrittenField) -> Iterator[ParseError]:
+    # Someone who wrote several items knows how to part them, and an alias may be any title.
+    is_item = not field.scalar
+    if is_item and (len(field.items) != 1 or name in ALIAS_FIELDS):
+        return
+    entries = list(source.entries(field))
+    for text, span in entries:
+        is_whole = span.end_column - span.column == len(text)
+        if is_whole and (mark := separator_in_field(text, len(entries) == 1, is_item)):
+            yield ParseError(FIELD_SEPARATOR, mark, *span)
+
+
+def _commented_out(source: FrontMatterText, name: str, field: WrittenField) -> Iterator[ParseError]:
+    comments: list[re.Match[str] | None] = []
+    for scalar in (field.scalar,) if field.scalar else field.items:
+        after = None if scalar.style else re.compile(rf"[ \t]+{_COMMENT}").match(source.text, scalar.end)
+        if after and (
+            scalar.value.endswith(",")
+            or after[1][1].isdigit()
+            or (last_name(name) in TAG_FIELDS and field.scalar and are_hashtags(after[1].rstrip()))
+        ):
+            comments.append(after)
+    if not field.scalar:
+        # The lines of the list go on until one that is no item, comment or blank.
+        at = field.name.end
+        rest = re.compile(r".*(?:\n[ \t]*(?:[-#].*)?$)*", re.MULTILINE).match(source.text, at)
+        item = re.compile(rf"(?m)^[ \t]*-[ \t]+{_COMMENT}")
+        comments += item.finditer(source.text, at, rest.end() if rest else at)
+        if not (comments or field.items or field.children or field.listed):
+            comments.append(re.compile(rf"[ \t]*:[ \t]+{_COMMENT}").match(source.text, at))
+    for comment in filter(None, comments):
+        text, start = comment[1].rstrip(), comment.start(1)
+        yield ParseError(HASH_COMMENT, text, *source.positions.span(start, start + len(text)))
+
+
+def _is_meant_as(name: str, field: WrittenField, key_field: str, has_keys: bool) -> bool:
+    written, meant = last_name(name), last_name(key_field)
+    is_list = bool(field.items) or bool(field.scalar and "," in field.scalar.value)
+    if name.removesuffix(written) != key_field.removesuffix(meant):
+        is_a_themes_own = written in TAG_FIELDS and written != name  # such as `params.tags`
+        return written == meant and is_list and not has_keys and not is_a_themes_own
+    if meant in (f"{written}s", f"{written}es"):
+        return is_list or (len(meant) >= _SHORTEST_NAME_TO_SPELL and not has_keys)
+    return len(meant) >= _SHORTEST_NAME_TO_SPELL and is_within_one_slip(written, meant)
 
 
 def lines_of_keys(lines: list[str], note: Note) -> set[int]:
@@ -279,14 +375,12 @@ def _is_beyond_doubt(issue: ParseError, lines: list[str], key_line: str) -> bool
         return False
     if issue.cause == WRAPPED:
         rest = line[issue.end_column - 1 :].strip(" \t,;")
-        is_promised = above.endswith((",", ";", ":", ":**")) or before.strip() != "" or "`" in keys
+        expects_more = above.endswith((",", ";", ":", ":**")) or before.strip() != "" or "`" in keys
         is_whole = not rest or bool(re.match(_JOINED_PURPOSE, rest))
         closes_key = "`" in keys and is_only_code(f"`{keys}")
-        return is_whole and is_promised and is_in_style and (closes_key or is_surely_keys(keys))
+        return is_whole and expects_more and is_in_style and (closes_key or is_surely_keys(keys))
     if issue.cause == BULLET_LIST:
-        is_apart = not above and any(
-            re.match(_BULLET, text) for text in lines[issue.line - 3 : issue.line - 2]
-        )
+        is_apart = not above and re.match(_BULLET, lines[issue.line - 3])
         is_step = before.lstrip()[0].isdigit()
         return is_in_style and is_surely_keys(keys) and ("`" in keys or not (is_step or is_apart))
     if issue.cause == MISSPELT_LABEL and not before:  # a heading or a label, with its keys below it

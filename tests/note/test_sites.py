@@ -174,6 +174,12 @@ def test_a_pages_title(text, title):
     assert parse_text(text, SITE).title.strip("`") == title
 
 
+def test_an_underlined_title_below_the_keys_is_no_false_title():
+    text = "---\ntitle: Pelican\n---\nSearch for: dns\n\nOwn\n===\n"
+    page = parse_text(text, ParseOptions(("search-for", "keywords")))
+    assert (page.title, page.has_false_title) == ("Own", False)
+
+
 def test_a_pages_passages_hold_no_front_matter_comment_or_import():
     lines = f"+++\na = 1\n+++\nimport A from 'a'\n\n{LICENCE}\nText".split("\n")
     assert chunk_lines(lines, SITE) == [("", "Text")]

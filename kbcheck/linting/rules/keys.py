@@ -9,12 +9,12 @@ from math import isclose
 
 from kbcheck.linting.rule import INFO, WARNING, Finding, LintContext, NoteView, Options, rule
 from kbcheck.note.meaning import (
+    KEY_NEGATIONS,
     as_typed,
     is_true_repeat,
     lost_negation,
     lost_parts,
     lost_qualifiers,
-    may_be_negated,
 )
 from kbcheck.note.model import DEAD, KEYWORD, PHRASE, SEARCH_FOR, Key, Note, ParseOptions
 from kbcheck.note.words import fold, tokens, words
@@ -72,7 +72,7 @@ def stopword_collapse(view: NoteView, options: Options) -> Iterator[Finding]:
     for key in losing:
         finding = _collapse(view, key, own[key.term])
         finding = finding or _collapse(view, key, view.context.shared(_spellings_in_fleet, key.term))
-        if not finding and may_be_negated(key.text, stopwords):
+        if not finding and KEY_NEGATIONS.intersection(lost_parts(key.text, stopwords)):
             finding = _negation(view, key, neighbours)
         if finding:
             yield finding

@@ -12,7 +12,7 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import AGENTS_FOLDER, is_base, is_note_name, is_walked, without_suffix
 from kbcheck.linting.rule import ERROR, WARNING, FileView, Finding, NoteView, Options, rule
 from kbcheck.linting.sites import Generator, site_of
-from kbcheck.note import front_matter, header, unread
+from kbcheck.note import header, unread
 from kbcheck.note.model import FILE_START, Key, ParseError, Span
 
 
@@ -53,11 +53,11 @@ def _is_alias_name(name: str) -> bool:
 SPACED_TAGS, FALSE_TITLE = "spaced-tags", "false-title"
 
 _SPLIT_AT_SPACES = ("tags", "categories")
-_SPREAD_OVER_LINES = (unread.WRAPPED, unread.BULLET_LIST, unread.SEPARATOR, front_matter.HASH_COMMENT)
-_KEEPING_KEYS = (unread.COMMENT_ON_LINE, unread.JOINED_LABEL, header.NO_BREAK_SPACE)
+_SPREAD_OVER_LINES = (unread.WRAPPED, unread.BULLET_LIST, unread.SEPARATOR, unread.HASH_COMMENT)
+_KEEPING_KEYS = (unread.COMMENT_ON_LINE, unread.JOINED_LABEL, unread.NO_BREAK_SPACE)
 _GARBLING_KEYS = (
     *(unread.SEPARATOR, unread.JOINED_LABEL, unread.COMMENT_ON_LINE, unread.FENCED_LABEL),
-    front_matter.FIELD_SEPARATOR,
+    unread.FIELD_SEPARATOR,
 )
 
 
@@ -121,25 +121,25 @@ def _keys_touching(keys: tuple[Key, ...], issues: list[ParseError]) -> tuple[Spa
 def _describe_field(issue: ParseError, more: int) -> tuple[str, str] | None:
     """Return the message and the advice for a cause in front matter."""
     match issue.cause:
-        case front_matter.HASH_COMMENT:
+        case unread.HASH_COMMENT:
             rest = {0: "", 1: ", nor is one more"}.get(more, f", nor are {more} more")
             message = f"`#` starts a comment in YAML, so `{issue.detail}` is never read{rest}"
             return message, "put the key in quotes, or leave the `#` out"
-        case front_matter.FIELD_SEPARATOR:
+        case unread.FIELD_SEPARATOR:
             where = "within one item of a list" if issue.detail == "," else "in front matter"
             mark = f"`{issue.detail}`" if issue.detail.strip() else "a tab"
             message = f"{mark} does not separate keys {where}, so these are read as one"
             return message, "make each key an item of a list, or put the keys in one text with commas"
-        case front_matter.NOT_TEXT:
+        case unread.NOT_TEXT:
             message = f"`{issue.detail}` starts a nested field here, so it is not read as a key"
             return message, "quote a key that holds `: `, or name the nested field, with a dot, in keys-from"
-        case front_matter.OTHER_FIELD:
+        case unread.OTHER_FIELD:
             message = f"keys are read from `{issue.detail}`, so the ones in this field are never read"
             return message, f"move them to `{issue.detail}`, or add this field to keys-from"
-        case front_matter.NOT_AT_TOP:
+        case unread.NOT_AT_TOP:
             message = "front matter counts only at the top of the file, so these keys are never read"
             return message, f"move what is above this `{issue.detail}` to below the front matter"
-        case front_matter.SECOND_BLOCK:
+        case unread.SECOND_BLOCK:
             message = "only the first block of front matter counts, so the keys in this one are never read"
             return message, "move its fields into the first block"
     return None
@@ -171,7 +171,7 @@ def _describe(view: NoteView, issue: ParseError, more: int) -> tuple[str, str]:
         case unread.SEPARATOR:
             mark = f"`{issue.detail}`" if issue.detail.strip() else "a space"
             return f"{mark} does not separate keys, so these are read as one", "put commas between them"
-        case header.NO_BREAK_SPACE:
+        case unread.NO_BREAK_SPACE:
             message = (
                 f"the space after `{issue.detail}` is a no-break space, so the line is read as plain text"
             )
