@@ -2,7 +2,7 @@
 
 python -m benchmarks.suggest prose|proposer|gold|half|scale [--data DIRECTORY] [--seed N] [--fleet NAME]…
 
-`--checkout DIRECTORY` runs the kbcheck of another checkout, such as the last release, to compare with.
+With `scale`, `--other CHECKOUT` also runs the kbcheck of another checkout, such as the last release.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ import sys
 import tarfile
 import tempfile
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
@@ -31,6 +32,7 @@ PROSE = {"sharc-rules": "en", "aws-docs": "en", "faquad": "pt"}
 WITH_GOLD = (*PROSE, "clinc150", "banking77", "hint3/curekart", "hint3/powerplay11", "hint3/sofmattress")
 APPLY = ("--fix-suggest", "--apply")
 GOLD_ROWS = 33
+THIN_NOTES = 2000
 SEARCH_LINE = re.compile(r"(?m)^\*\*Search for:\*\*.*$")
 
 
@@ -40,8 +42,12 @@ class Run(NamedTuple):
     megabytes: float
 
 
-def kbcheck(fleet: Path, *arguments: str) -> Run:
-    environment = {**os.environ, "KBCHECK_CACHE_DIR": str(fleet.parent / "cache")}
+def kbcheck(fleet: Path, *arguments: str, checkout: Path = PROJECT) -> Run:
+    environment = {
+        **os.environ,
+        "PYTHONPATH": str(checkout),
+        "KBCHECK_CACHE_DIR": str(fleet.parent / "cache"),
+    }
     command = [sys.executable, "-m", "kbcheck", *arguments, "--format", "json"]
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(command, cwd=fleet, env=environment, stdout=output)
@@ -190,34 +196,36 @@ def half(data: Path, names: Sequence[str], scratch: Path, seed: int) -> Iterator
     return gold(data, names or ("clinc150", "banking77"), scratch, seed, is_half=True)
 
 
-def scale(data: Path, names: Sequence[str], scratch: Path, seed: int) -> Iterator[str]:
-    """Generated fleets with titles only, so that every note is given a line."""
-    yield "| Notes | CPU | Memory | One note, CPU |"
-    yield "|--:|--:|--:|--:|"
-    for size in (200, 2000):
+def scale(scratch: Path, seed: int, checkouts: Sequence[Path]) -> Iterator[str]:
+    """A generated fleet with titles only, so that every note is given a line."""
+    yield f"| Checkout | {THIN_NOTES:,} notes, CPU | Memory | One note, CPU |"
+    yield "|---|--:|--:|--:|"
+    for checkout in checkouts:
         fleet = Path(tempfile.mkdtemp(dir=scratch), "fleet-copy")
-        generate(fleet, size, seed)
+        generate(fleet, THIN_NOTES, seed)
         (fleet / "gold.tsv").unlink()
         notes = list(keep_titles_only(fleet))
-        whole = kbcheck(fleet, "--fix-suggest")
-        single = median(
-            kbcheck(fleet, "--fix-suggest", str(path)).cpu_seconds for path in notes[:: size // 3]
-        )
-        yield f"| {size:,} | {whole.cpu_seconds:.1f} s | {whole.megabytes:.0f} MB | {single:.2f} s |"
+        run = partial(kbcheck, fleet, "--fix-suggest", checkout=checkout.resolve())
+        whole = run()
+        single = median(run(str(path)).cpu_seconds for path in notes[:: THIN_NOTES // 3])
+        yield f"| {checkout.name} | {whole.cpu_seconds:.1f} s | {whole.megabytes:.0f} MB | {single:.2f} s |"
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (prose, proposer, gold, half, scale)}
+    tables = {table.__name__: table for table in (prose, proposer, gold, half)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=tables)
+    parser.add_argument("table", choices=[*tables, "scale"])
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of data sets")
     parser.add_argument("--fleet", action="append", default=[], help="only this data set")
     parser.add_argument("--seed", type=int, default=2026)
-    parser.add_argument("--checkout", type=Path, default=PROJECT, help="whose kbcheck to run")
+    parser.add_argument("--other", type=Path, help="for scale: a checkout to compare with")
     arguments = parser.parse_args()
-    os.environ["PYTHONPATH"] = str(arguments.checkout.resolve())
     with tempfile.TemporaryDirectory() as scratch:
-        for line in tables[arguments.table](arguments.data, arguments.fleet, Path(scratch), arguments.seed):
+        if arguments.table == "scale":
+            lines = scale(Path(scratch), arguments.seed, [PROJECT, *filter(None, [arguments.other])])
+        else:
+            lines = tables[arguments.table](arguments.data, arguments.fleet, Path(scratch), arguments.seed)
+        for line in lines:
             print(line, flush=True)
 
 

@@ -11,20 +11,10 @@ from collections.abc import Sequence
 from kbcheck.cli.options import report_lint
 from kbcheck.errors import COULD_NOT_RUN, FAILED, PASSED, UsageError
 from kbcheck.files.process import split_command
-from kbcheck.fix.edit import write_changes
+from kbcheck.fix.edit import FileChange, write_changes
 from kbcheck.fix.encoding import Converter
 from kbcheck.fix.plan import suggest
-from kbcheck.fix.result import (
-    KEYLESS,
-    THIN,
-    Action,
-    Choice,
-    FileChange,
-    Offer,
-    Plan,
-    Proposer,
-    SuggestOptions,
-)
+from kbcheck.fix.result import KEYLESS, THIN, Action, Choice, Offer, Plan, Proposer, SuggestOptions
 from kbcheck.fix.run import safe_fixes
 from kbcheck.linting.run import lint_paths
 from kbcheck.linting.targets import LintRequest, LintResult

@@ -9,21 +9,8 @@ from typing import NamedTuple
 
 from kbcheck.files.decoding import UndecodableError
 from kbcheck.fix.edit import EditableText, Splice, suppression_splice
-from kbcheck.fix.key_edits import HouseStyle, house_style, splices_for
-from kbcheck.fix.result import (
-    GATE,
-    KEYLESS,
-    LONG_PHRASE,
-    MORE_KEYS,
-    PROPOSED,
-    THIN,
-    Comment,
-    EditImpact,
-    Move,
-    Step,
-    Suggestion,
-    with_moves,
-)
+from kbcheck.fix.key_edits import Comment, HouseStyle, Move, Step, house_style, splices_for, with_moves
+from kbcheck.fix.result import GATE, KEYLESS, LONG_PHRASE, MORE_KEYS, PROPOSED, THIN, EditImpact, Suggestion
 from kbcheck.fix.safe import UNREAD, Mended, Version, keeps_page
 from kbcheck.fix.unread import shield, wraps_prose
 from kbcheck.fleet.fleet import Fleet

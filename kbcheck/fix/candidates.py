@@ -30,6 +30,8 @@ _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _PAST = re.compile(r"[^e]ed$")  # `access enabled` is half of a clause
 _LONGEST_WORD = 24
 _BEFORE_NAMES = lang.DETERMINERS | lang.PREPOSITIONS
+_LINKS = _BEFORE_NAMES - {"from", "no"}  # A key that loses these changes its meaning (K02).
+_STOCK = lang.WORDS["stock"]
 _OF = ("of", "de", "do", "da", "dos", "das")
 _AROUND_ITEMS = ("", "and", "or", "e", "ou")
 _BEFORE_VERBS = ("", "to", "can", "cannot", "may", "must", "you")
@@ -52,16 +54,10 @@ def _term_of(word: str, language: str, stopwords: frozenset[str]) -> str:
     return "" if is_empty else " ".join(kept)
 
 
-def mentions_in(
-    text: str, language: str, stopwords: frozenset[str], is_heading: bool = False
-) -> Iterator[Mention]:
+def mentions_in(text: str, language: str, stopwords: frozenset[str], is_heading: bool) -> Iterator[Mention]:
     """Yield the words and short phrases of a sentence. Punctuation and small words bound a phrase."""
-    for clause in _BREAK.split(text):
-        written = [
-            "",
-            *(word.removesuffix("'s").strip("-'") for word in clause.replace("’", "'").split()),
-            "",
-        ]
+    for clause in _BREAK.split(text.replace("’", "'")):
+        written = ["", *(word.removesuffix("'s").strip("-'") for word in clause.split()), ""]
         terms = [_term_of(word, language, stopwords) for word in written]
         previous = None
         for small, next_small in pairwise(at for at, term in enumerate(terms) if not term):
@@ -89,30 +85,25 @@ class _Run(NamedTuple):
         is_item = end - start <= 2 and before in _AROUND_ITEMS and after in _AROUND_ITEMS
         takes_object = self.ends_with_noun and after in lang.DETERMINERS
         is_name = (before in _BEFORE_NAMES or is_item or self.is_heading) and not takes_object
+        # Any word has a capital where it opens a sentence or stands in a heading.
         capitals = {at for at in range(start, end) if written[at][0].isupper() and not self.is_heading}
         for first in range(start, end):
             for stop in range(first + 1, min(first + 3, end) + 1):
-                if self.ends_with_noun and stop - first > 1 and _PAST.search(terms[stop - 1]):
-                    continue
-                has_noun = stop == end if self.ends_with_noun else first == start
-                # Any word has a capital where it opens a sentence.
-                is_proper = (
-                    stop > 2
-                    and capitals.issuperset(range(first, stop))
-                    and capitals.isdisjoint((first - 1, stop))
-                )
-                if stop - first < 3 or is_proper or (end - start == 3 and is_name):
+                size, term = stop - first, " ".join(terms[first:stop])
+                is_proper = first in capitals and stop > 2 and capitals.isdisjoint((first - 1, stop))
+                is_proper = is_proper and capitals.issuperset(range(first, stop))
+                is_clause = self.ends_with_noun and size > 1 and _PAST.search(term)
+                if not is_clause and (size < 3 or is_proper or (end - start == 3 and is_name)):
+                    has_noun = stop == end if self.ends_with_noun else first == start
                     is_named = (is_name and has_noun) or is_proper
-                    is_marked = (is_proper and stop - first > 1) or (self.is_heading and is_named)
-                    yield Mention(
-                        " ".join(terms[first:stop]), " ".join(written[first:stop]), is_named, is_marked
-                    )
+                    is_marked = (is_proper and size > 1) or (self.is_heading and is_named)
+                    yield Mention(term, " ".join(written[first:stop]), is_named, is_marked)
 
     def joined_to(self, following: _Run, stopwords: frozenset[str]) -> Mention | None:
         """Return the phrase across the small words to the next run: `proof of purchase`, `claim a refund`."""
         between = [fold(word) for word in self.written[self.end : following.start]]
         is_cut = following.end - following.start > 1 if self.ends_with_noun else self.end - self.start > 1
-        if is_cut or len(between) > 2 or not _BEFORE_NAMES.issuperset(between):
+        if is_cut or len(between) > 2 or not _LINKS.issuperset(between):
             return None
         before = fold(self.written[self.start - 1])
         if between[0] in _OF:
@@ -123,7 +114,7 @@ class _Run(NamedTuple):
             is_named = self.ends_with_noun and self.end - self.start == 1 and before in _BEFORE_VERBS
         # People ask for `cover rent` where a note says `cover your rent`.
         span = self.written[self.end - 1 : following.start + 1]
-        text = " ".join(word for word in span if fold(word) not in lang.DETERMINERS - lang.ARTICLES)
+        text = " ".join(word for word in span if fold(word) not in lang.WORDS["determiners"])
         return Mention(" ".join(words(text, stopwords)), text, is_named, is_named and self.is_heading)
 
 
@@ -161,11 +152,10 @@ def _read_usage(fleet: Fleet, note_id: str, usual_language: str) -> NoteUsage:
     uses: dict[str, Use] = {}
     for passage, origin, weight in passages:
         is_heading = origin in (TITLE, HEADINGS)
-        readings = [passage, *_split_identifiers(passage, language)] if is_heading else [passage]
+        if is_heading:
+            passage = ". ".join([passage, *_split_identifiers(passage, language)])
         counted = set()
-        for term, text, is_named, is_marked in mentions_in(
-            ". ".join(readings), language, fleet.stopwords, is_heading
-        ):
+        for term, text, is_named, is_marked in mentions_in(passage, language, fleet.stopwords, is_heading):
             # A phrase matches inside a longer word, so `load balancer` answers `load balancers` as well.
             is_plural = text[-1] == "s" and 0 < term.count(" ") == text.count(" ") and is_english
             if is_plural and lang.other_number(last := term.rpartition(" ")[2], language) == last[:-1]:
@@ -185,7 +175,7 @@ def _split_identifiers(heading: str, language: str) -> Iterator[str]:
     for identifier in re.findall(r"\w*(?:[a-z][A-Z][a-z]|[^\W_]_[^\W_])\w*", heading):
         parts = _HUMP.sub(" ", identifier).replace("_", " ").split()
         is_product = len(parts) == 2 and "_" not in identifier and identifier != heading
-        if not is_product and not lang.zipf(identifier, (lang.ENGLISH, language)):
+        if not is_product and not lang.zipf(identifier, lang.ENGLISH, language):
             yield " ".join(parts)
 
 
@@ -200,12 +190,21 @@ class Candidate(NamedTuple):
 class _FleetUse(NamedTuple):
     """A term's mentions in the sampled notes."""
 
-    notes: int
-    weight: float
-    leading_weight: float  # what it takes to be among the notes that use it most
-    is_named: bool
-    is_in_a_title: bool
-    is_template: bool  # most notes have it in a heading
+    notes: int = 0
+    weight: float = 0.0
+    leading_weight: float = 0.0  # what it takes to be among the notes that use it most
+    is_named: bool = False
+    is_in_a_title: bool = False
+
+
+_UNUSED = _FleetUse()
+
+
+def _summary(uses: Sequence[Use]) -> _FleetUse:
+    weights = sorted([use.weight for use in uses])
+    is_named = sum([use.is_named for use in uses]) > len(uses) / 3
+    is_in_a_title = TITLE in [use.origin for use in uses]
+    return _FleetUse(len(uses), sum(weights), weights[-MOST_NOTES_FOR_A_WORD:][0], is_named, is_in_a_title)
 
 
 # The fleet's usage is taken from a bounded sample, so that one note is quick and thousands fit in memory.
@@ -226,23 +225,25 @@ class Corpus:
         self._fleet = fleet
         note_ids = sorted(fleet.paths)
         size = min(max(4 * notes_wanted, _FEWEST_SAMPLED), _MOST_SAMPLED, len(note_ids))
-        sample = [note_ids[at * len(note_ids) // size] for at in range(size)]
-        self._sampled = {
-            note_id: _read_usage(fleet, note_id, lang.ENGLISH)
-            for note_id in track(sample, "Reading the notes")
-        }
+        sample = track([note_ids[at * len(note_ids) // size] for at in range(size)], "Reading the notes")
+        self._sampled = {note_id: _read_usage(fleet, note_id, lang.ENGLISH) for note_id in sample}
         self._scale = len(note_ids) / max(size, 1)
         votes = Counter(usage.language for usage in self._sampled.values() if usage.language)
-        spoken = [
-            code for code, count in votes.most_common() if count >= _LEAST_LANGUAGE_SHARE * votes.total()
+        fewest = _LEAST_LANGUAGE_SHARE * votes.total()
+        self.languages = [code for code, count in votes.most_common() if count >= fewest] or [
+            lang.ENGLISH,
+            lang.PORTUGUESE,
         ]
-        self.languages: Sequence[str] = spoken or [lang.ENGLISH, lang.PORTUGUESE]
-        self._uses: dict[str, list[Use]] = {}
+        uses: dict[str, list[Use]] = {}
         for usage in self._sampled.values():
             for term, use in usage.terms.items():
-                self._uses.setdefault(term, []).append(use)
+                uses.setdefault(term, []).append(use)
+        self._in_fleet = {term: _summary(own) for term, own in uses.items()}
+        headed = Counter(
+            term for term, own in uses.items() for use in own if use.origin in (HEADINGS, PURPOSE)
+        )
+        self._template = {term for term, count in headed.items() if count > max(size / 2, 2)}
         self._read = lru_cache(8)(lambda note_id: _read_usage(fleet, note_id, self.languages[0]))
-        self._in_fleet = lru_cache(1 << 14)(self._summary)
         self._stems = cache(self._read_stems)
 
     def usage(self, note_id: str) -> NoteUsage:
@@ -250,7 +251,7 @@ class Corpus:
 
     def zipf(self, word: str) -> float:
         """Return how common it is in the fleet's languages or in English, which all of them borrow from."""
-        return lang.zipf(word, (lang.ENGLISH, *self.languages))
+        return lang.zipf(word, lang.ENGLISH, *self.languages)
 
     def uses(self, term: str, note_id: str) -> float:
         use = self.usage(note_id).terms.get(term)
@@ -258,20 +259,20 @@ class Corpus:
 
     def uses_elsewhere(self, term: str, note_id: str) -> float:
         own = self.uses(term, note_id) if note_id in self._sampled else 0.0
-        return self._scale * max(self._in_fleet(term).weight - own, 0.0)
+        return self._scale * max(self._in_fleet.get(term, _UNUSED).weight - own, 0.0)
 
     def share(self, term: str, note_id: str) -> float:
         """Return the note's part of all the uses of a term, or 1 if no note has it."""
-        own, others = self.uses(term, note_id), self.uses_elsewhere(term, note_id)
-        return own / (own + others) if others else 1.0
+        others = self.uses_elsewhere(term, note_id)
+        return 1 - others / (self.uses(term, note_id) + others) if others else 1.0
 
     def notes_using(self, term: str) -> int:
-        return round(self._scale * len(self._uses.get(term, ())))
+        return round(self._scale * self._in_fleet.get(term, _UNUSED).notes)
 
     def notes_about(self, term: str) -> list[str]:
         """Return the sampled notes that dwell on the term, or alone use it."""
-        uses = ((note_id, usage.terms.get(term)) for note_id, usage in self._sampled.items())
-        return [note_id for note_id, use in uses if use and (use.is_dwelt_on or len(self._uses[term]) == 1)]
+        uses = {note_id: usage.terms[term] for note_id, usage in self._sampled.items() if term in usage.terms}
+        return [note_id for note_id, use in uses.items() if use.is_dwelt_on or len(uses) == 1]
 
     def has_words(self, note_id: str, text: str) -> bool:
         """Return whether the note has each of the words in some form, in code and links too."""
@@ -280,13 +281,11 @@ class Corpus:
     def telling_parts(self, text: str, note_id: str | None = None, with_pairs: bool = False) -> list[Mention]:
         """Return the words of the text that are rare enough to be keys, and its pairs if asked."""
         language = (note_id and self.usage(note_id).language) or self.languages[0]
-        parts = {}
-        for part in sorted(
-            mentions_in(text, language, self._fleet.stopwords), key=lambda part: part.is_named
-        ):
+        mentions, parts = mentions_in(text, language, self._fleet.stopwords, is_heading=False), {}
+        for part in sorted(mentions, key=lambda part: part.is_named):
             size = len(part.term.split())
             is_telling = self.zipf(part.term) <= COMMON_ZIPF if size == 1 else with_pairs and size == 2
-            if is_telling and not lang.STOCK_WORDS.issuperset(part.term.split()):
+            if is_telling and not _STOCK.issuperset(part.term.split()):
                 parts[part.term] = part._replace(text=part.text.lower())
         return list(parts.values())
 
@@ -297,14 +296,16 @@ class Corpus:
         sure: dict[str, Candidate] = {}
         doubtful: dict[str, Candidate] = {}
         for term, use in usage.terms.items():
-            parts, in_fleet = term.split(), self._in_fleet(term)
-            if lang.STOCK_WORDS.issuperset(parts) or len(set(parts)) < len(parts):
-                continue
-            if in_fleet.is_template or any(self._in_fleet(part).is_template for part in parts):
+            parts, in_fleet = term.split(), self._in_fleet.get(term, _UNUSED)
+            if (
+                _STOCK.issuperset(parts)
+                or len(set(parts)) < len(parts)
+                or not self._template.isdisjoint(parts)
+            ):
                 continue
             is_named, share = use.is_named or in_fleet.is_named, self.share(term, note_id)
             if len(parts) == 1:
-                appeal = _word_appeal(use, in_fleet, lang.zipf(term, (lang.ENGLISH, language)))
+                appeal = _word_appeal(use, in_fleet, lang.zipf(term, lang.ENGLISH, language))
             elif share >= _LEAST_PHRASE_SHARE and (is_named or use.text.count(" ") < len(parts)):
                 is_on_topic = any(usage.terms[part].is_dwelt_on for part in parts if part in usage.terms)
                 appeal = _phrase_appeal(use, parts, is_on_topic or in_fleet.notes > 1)
@@ -323,19 +324,6 @@ class Corpus:
                 doubtful.pop(fold(form), None)
                 sure[fold(form)] = Candidate(fold(form), form, _OTHER_FORM, True, _FORM_APPEAL * word.value)
         return _best_first(sure.values()) + _best_first(doubtful.values())[: max(_SHORT_LINE - len(sure), 0)]
-
-    def _summary(self, term: str) -> _FleetUse:
-        uses = self._uses.get(term, ())
-        weights = sorted(use.weight for use in uses)
-        return _FleetUse(
-            notes=len(uses),
-            weight=sum(weights),
-            leading_weight=min(weights[-MOST_NOTES_FOR_A_WORD:], default=0.0),
-            is_named=sum(use.is_named for use in uses) > len(uses) / 3,
-            is_in_a_title=any(use.origin == TITLE for use in uses),
-            is_template=sum(use.origin in (HEADINGS, PURPOSE) for use in uses)
-            > max(len(self._sampled) / 2, 2),
-        )
 
     def _read_stems(self, note_id: str) -> frozenset[str]:
         note = self._fleet.note(note_id)
@@ -365,5 +353,5 @@ def _phrase_appeal(use: Use, parts: Sequence[str], is_supported: bool) -> float:
         appeal = 1.0
     else:
         appeal = 0.8 if use.is_dwelt_on else 0.5 if is_supported else 0.25
-        appeal *= 1.0 if lang.STOCK_WORDS.isdisjoint(parts) else 0.5
+        appeal *= 1.0 if _STOCK.isdisjoint(parts) else 0.5
     return appeal if len(parts) == 2 else appeal / 4

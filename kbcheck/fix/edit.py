@@ -15,11 +15,19 @@ from kbcheck.files.disk import read_file
 from kbcheck.files.paths import relative_to
 from kbcheck.files.snapshot import content_id
 from kbcheck.files.writing import changing
-from kbcheck.fix.result import FileChange
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.note.front_matter import JSON, find_block
 from kbcheck.note.model import Note
 from kbcheck.note.suppressions import DISABLE_FILE, DISABLE_KEY
+
+
+class FileChange(NamedTuple):
+    path: str  # as the user would type it
+    patch_path: str  # as `git apply` wants it
+    absolute: str
+    old: bytes | None  # None for a new file
+    new: bytes
+    steps: Sequence[tuple[str, str]] = ()  # of a safe fix: each rule's code, with what was done
 
 
 class Splice(NamedTuple):

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from kbcheck.ask.grading import Grading
+from kbcheck.fix.apply import Rendered
 from kbcheck.fix.result import EditImpact
+from kbcheck.fix.safe import Mended
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow, find_gold_paths, read_gold
 from kbcheck.gating.changes import note_change
-from kbcheck.gating.probes import probes_of
+from kbcheck.gating.probes import Profile, Source, probes_of
 from kbcheck.gating.result import Loss, QuestionLoss, ScoreOverlap
 from kbcheck.gating.verdict import verdict
 from kbcheck.gating.weighing import Prober
@@ -20,9 +23,9 @@ from kbcheck.search.build import derive_index
 from kbcheck.search.keywords import KeywordIndex
 
 
-def view_of(start: LintContext, files: Mapping[str, bytes]) -> LintContext:
+def view_of(start: LintContext, files: Mapping[str, Mended | Rendered]) -> LintContext:
     """Return the fleet and its index as they would be with these files written."""
-    fleet = start.fleet.patched(files)
+    fleet = start.fleet.patched({path: file.data for path, file in files.items()})
     return LintContext(fleet, derive_index(start.index, start.fleet, fleet))
 
 
@@ -79,36 +82,50 @@ def gold_effect(
     )
 
 
-class ImpactMeter:
-    """Measures edits to one state of a fleet, with the gate's own prober and verdict."""
+class ProbeShift(NamedTuple):
+    """A probe that an edit moved."""
 
-    def __init__(self, fleet: Fleet, start: Grading) -> None:
-        self.start = start
-        self._fleet = fleet
-        self._prober = Prober(fleet, start.index)
+    note_id: str
+    question: str
+    change: int  # 1 if it now finds its note first, -1 if it no longer does, and 0 if it is only less sure
 
-    def of(self, after: KeywordIndex, touched: Collection[str]) -> EditImpact:
-        """Return the effect of `after`, a what-if in which these notes have other keys."""
-        before, stopwords, profile = self.start.index, self._fleet.stopwords, self._prober.profile
-        notes = [note_id for note_id in touched if note_id in self._fleet.paths]
+
+class Measurement:
+    """What the gate's own prober and verdict make of a what-if in which some notes have other keys."""
+
+    def __init__(self, fleet: Fleet, start: Grading, after: KeywordIndex, touched: Collection[str]) -> None:
+        before, stopwords = start.index, fleet.stopwords
+        notes = sorted(fleet.paths.keys() & touched)
         changes = [
-            note_change(note_id, note_id, before.note(note_id), after.note(note_id), stopwords, stopwords)
-            for note_id in notes
+            note_change(key, key, before.note(key), after.note(key), stopwords, stopwords) for key in notes
         ]
-        weighing = self._prober.weigh(changes, after)
-        asked = [item for note in weighing.notes.values() for item in note.asked]
-        gains = [
-            (item.answers[0], item.probe) for item in asked if item.after.is_first > item.before.is_first
-        ]
-        lost = [item.probe.question for item in asked if item.after.is_first < item.before.is_first]
+        weighing = Prober(fleet, before).weigh(changes, after)
+        shifts: list[tuple[ProbeShift, Collection[str]]] = []
+        for note in weighing.notes.values():
+            for item in note.asked:
+                change = item.after.is_first - item.before.is_first
+                # That a key finds its note shows nothing, unless the question came from the text.
+                if item.takers or change < 0 or (change and item.probe.source is not Source.KEY):
+                    shifts.append((ProbeShift(note.note_id, item.probe.question, change), item.takers))
         # The gate has nothing to guard in a note that had no keys, so it asks it nothing.
         keyless = [note_id for note_id in notes if not before.postings.is_entry(note_id)]
-        first = [(note_id, probe) for note_id in keyless for probe in probes_of(profile(note_id))]
-        gains += [(note_id, probe) for note_id, probe in first if top_of(after, probe.question) == note_id]
-        # That a new key finds its note shows nothing, unless the note's text has it.
-        gained = [probe.question for note_id, probe in gains if profile(note_id).text.uses(probe.words)]
-        effect = gold_effect(self._fleet, self.start, self.start.after(after), notes, weighing.losses)
-        return effect._replace(probes=len(asked) + len(first), probes_gained=gained, probes_lost=lost)
+        first = [
+            ProbeShift(key, probe.question, 1) for key in keyless for probe in probes_of(Profile(fleet, key))
+        ]
+        shifts += [(shift, ()) for shift in first if top_of(after, shift.question) == shift.note_id]
+        self.shifts: dict[str, list[ProbeShift]] = {}  # by each note that may have caused it
+        for shift, takers in shifts:
+            for note_id in takers or [shift.note_id]:
+                self.shifts.setdefault(note_id, []).append(shift)
+        self.losses = [loss for loss in weighing.losses if loss.is_clear]
+        effect = gold_effect(fleet, start, start.after(after), notes, self.losses)
+        asked = len(first) + sum(len(note.asked) for note in weighing.notes.values())
+        self.effect = with_shifts(effect._replace(probes=asked), [shift for shift, _ in shifts])
+
+
+def with_shifts(effect: EditImpact, shifts: Sequence[ProbeShift]) -> EditImpact:
+    gained, lost = ([shift.question for shift in shifts if shift.change == change] for change in (1, -1))
+    return effect._replace(probes=effect.probes or len(shifts), probes_gained=gained, probes_lost=lost)
 
 
 def top_of(index: KeywordIndex, question: str) -> str | None:

@@ -19,8 +19,7 @@ from kbcheck.files.decoding import (
 )
 from kbcheck.files.disk import read_file
 from kbcheck.files.git import find_repository_root
-from kbcheck.fix.edit import write_changes
-from kbcheck.fix.result import FileChange
+from kbcheck.fix.edit import FileChange, write_changes
 from kbcheck.limits import MAX_FILE_BYTES
 from kbcheck.linting.targets import DISK, Source, open_targets
 

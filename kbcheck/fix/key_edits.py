@@ -1,26 +1,92 @@
-"""Turn moves into edits, in the style that the fleet's keys are written in."""
+"""Moves on a note's keys, and the edits that make them, in the style that the fleet's keys are written in."""
 
 from __future__ import annotations
 
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 from kbcheck.fix.edit import EditableText, Splice
 from kbcheck.fix.front_matter import BLOCK_LIST, FLOW_LIST, STRING, new_field, spelled
-from kbcheck.fix.result import Move
+from kbcheck.fleet.aliases import Alias
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.linting.sites import is_published, site_of
 from kbcheck.note.front_matter import YAML, find_block
+from kbcheck.note.header import make_key
 from kbcheck.note.model import ALIAS_FIELDS, SEARCH_FOR, TAG_FIELDS, Key, Note, last_name
 
 LABEL = "**Search for:**"
 
 _NOTES_READ = 40
 _ALWAYS_LISTS = (*ALIAS_FIELDS, *TAG_FIELDS)
+# Links, redirects and tag pages depend on each entry of these fields, exactly as it is written.
+LINKED_FIELDS = ("aliases", "alias", "tags", "tag", "categories")
+
+
+class Comment(NamedTuple):
+    """A suppression comment."""
+
+    rule: str
+    keys: tuple[str, ...] = ()
+    reason: str = ""
+
+
+class Step(NamedTuple):
+    """One key or line that goes, comes, or both."""
+
+    old: str | None
+    new: str | None
+    origin: str
+
+
+class Move(NamedTuple):
+    """Remove, add or replace one key of a note; or add a line to its base's aliases, or a comment to it."""
+
+    note_id: str
+    old: Key | None
+    new: str | None
+    topic: str  # a rule's code, or a reason that belongs to no rule
+    origin: str  # where the new words came from, or why the old ones go
+    alias: Alias | None = None
+    questions: tuple[str, ...] = ()  # it must send one of these to the note
+    comment: Comment | None = None
+    drops_alias: bool = False  # the line of `alias` is removed and not added
+    is_proposed: bool = False  # a writer offered the key
+
+    @property
+    def step(self) -> Step:
+        if self.alias and self.drops_alias:
+            return Step(self.alias.text, None, self.origin)
+        return Step(
+            self.old.text if self.old else None, self.alias.text if self.alias else self.new, self.origin
+        )
+
+
+def with_moves(note: Note, moves: Iterable[Move], stopwords: frozenset[str]) -> Note:
+    keys = list(note.keys)
+    for move in moves:
+        if move.old:
+            keys.remove(move.old)
+        if move.new:
+            keys.append(make_key(move.new, stopwords))
+    return note._replace(keys=tuple(keys))
+
+
+def by_note(moves: Iterable[Move]) -> dict[str, list[Move]]:
+    grouped: dict[str, list[Move]] = {}
+    for move in moves:
+        grouped.setdefault(move.note_id, []).append(move)
+    return grouped
+
+
+def must_stay(key: Key, keys: Sequence[Key]) -> bool:
+    """Return whether links or tag pages depend on the key, and no earlier entry says exactly the same."""
+    return last_name(key.source) in LINKED_FIELDS and not any(
+        (other.source, other.text) == (key.source, key.text) and other.span < key.span for other in keys
+    )
 
 
 class HouseStyle(NamedTuple):

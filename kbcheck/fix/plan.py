@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import gc
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from itertools import groupby
 
-from kbcheck.ask.grading import Grading, grade
+from kbcheck.ask.grading import grade
 from kbcheck.errors import KbcheckError
 from kbcheck.fix.apply import Bundle, Renderer, bundles_of, suggestions_of
 from kbcheck.fix.edit import file_changes
-from kbcheck.fix.effects import ImpactMeter, new_findings, usable_gold, view_of
+from kbcheck.fix.effects import Measurement, gold_effect, new_findings, usable_gold, view_of, with_shifts
+from kbcheck.fix.key_edits import Move, Step, by_note
 from kbcheck.fix.proposals import add_proposed, ask_proposer
 from kbcheck.fix.questions import answer_gold, answer_misses, unhelped
 from kbcheck.fix.repair import GateRepair
@@ -21,29 +24,21 @@ from kbcheck.fix.result import (
     THIN,
     EditImpact,
     KeptBack,
-    Move,
     Offer,
     Plan,
-    Step,
     SuggestOptions,
-    by_note,
-    takes_suggestions,
 )
 from kbcheck.fix.review import KeyReview
 from kbcheck.fix.rewrites import mend_keys, remove_strays, shorten_phrases
-from kbcheck.fix.run import fleets_in_scope
+from kbcheck.fix.run import FleetScope, fleets_in_scope
 from kbcheck.fix.safe import UNREAD, Mended, mend_notes
 from kbcheck.fix.suggester import Suggester, editable_notes
-from kbcheck.fix.trials import Trials, WorkingKeys, index_with, moved_notes
-from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.gold import find_gold_paths, read_gold
-from kbcheck.gating.blame import blame
-from kbcheck.gating.run import OpenGate, gate_from, gate_from_head
+from kbcheck.fix.trials import Trials, index_with, moved_notes, takes_suggestions
+from kbcheck.gating.result import Loss, NoteLoss
+from kbcheck.gating.run import OpenGate, gate_from_head
 from kbcheck.linting.linter import lint_files
-from kbcheck.linting.rule import NOTE, Finding, LintContext
-from kbcheck.linting.selection import Selection
+from kbcheck.linting.rule import Finding, LintContext
 from kbcheck.note.words import tokens, words
-from kbcheck.search.build import changed_notes
 
 _KEPT_BACK_ONE_IN = 5
 _FEWEST_ROWS_TO_KEEP_BACK = 20
@@ -53,203 +48,178 @@ _CLEAR_GAIN = 3  # probes
 
 def suggest(options: SuggestOptions, findings: Sequence[Finding], notices: list[str]) -> list[Plan]:
     """Return a plan for each fleet. `findings` are those of the options' lint request."""
-    scopes = fleets_in_scope(options.lint, findings, notices)
-    return [_plan_fleet(*scope, options) for scope in scopes if scope.note_ids]
-
-
-def _plan_fleet(fleet: Fleet, note_ids: list[str], findings: list[Finding], options: SuggestOptions) -> Plan:
-    view, request = LintContext(fleet), options.lint
-    keyless = [note_id for note_id in note_ids if not (fleet.note(note_id).keys or fleet.is_exempt(note_id))]
-    selection = Selection(fleet.settings, request)
-    keyless = [
-        note_id
-        for note_id in keyless
-        if (rules := selection.for_file(fleet.paths[note_id], NOTE).codes) and KEYLESS not in rules
+    return [
+        _plan(scope, options) for scope in fleets_in_scope(options.lint, findings, notices) if scope.note_ids
     ]
-    if keyless and request.select is None and not request.ignore and fleet.settings.reads_keys:
-        if view.index.size:
-            fleet.workspace.notice(
-                f"notes without keys ({len(keyless):,}) are left alone, as the config turns {KEYLESS} off; "
-                f"add `--extend-select {KEYLESS}` to give them some"
+
+
+def _plan(scope: FleetScope, options: SuggestOptions) -> Plan:
+    fleet, request, view = scope.fleet, options.lint, LintContext(scope.fleet)
+    if request.select is None and not request.ignore and fleet.settings.reads_keys:
+        reported = {finding.note_id for finding in scope.findings if finding.code in (KEYLESS, UNREAD)}
+        paths = [
+            fleet.paths[key] for key in scope.note_ids if key not in reported and not fleet.note(key).keys
+        ]
+        with_keyless = request._replace(extend_select=(*request.extend_select, KEYLESS))
+        keyless = [finding for finding in lint_files(view, paths, with_keyless) if finding.code == KEYLESS]
+        if not view.index.size:  # Where no note has keys, first keys are all that there is to ask for.
+            scope, options = (
+                scope._replace(findings=scope.findings + keyless),
+                options._replace(lint=with_keyless),
             )
-        else:  # Where no note has keys, first keys are all that there is to ask for.
-            options = options._replace(lint=request._replace(extend_select=(*request.extend_select, KEYLESS)))
-            findings = lint_files(view, [fleet.paths[note_id] for note_id in note_ids], options.lint)
+        elif keyless:
+            left = f"notes without keys ({len(keyless):,}) are left alone, as the config turns {KEYLESS} off"
+            fleet.workspace.notice(f"{left}; add `--extend-select {KEYLESS}` to give them some")
     try:
         gate = gate_from_head(fleet, view.index)
         gate = gate if gate and gate.can_judge(fleet) else None
     except KbcheckError as error:
         gate = None
         fleet.workspace.notice(f"could not see whether the gate passes: {error}")
-    return Planner(view, note_ids, findings, options, gate).plan()
+    return Planner(view, scope, options, gate).plan()
 
 
 def suggest_for_note(view: LintContext, note_id: str, gate: OpenGate | None = None) -> Plan:
     """Return the plan for a note that need not be saved. If the fleet fails `gate`, that is mended first."""
-    options = SuggestOptions()
-    return Planner(
-        view, [note_id], lint_files(view, [view.fleet.paths[note_id]], options.lint), options, gate
-    ).plan()
+    findings = lint_files(view, [view.fleet.paths[note_id]], SuggestOptions().lint)
+    return Planner(view, FleetScope(view.fleet, [note_id], findings), SuggestOptions(), gate).plan()
 
 
 class Planner:
     def __init__(
-        self,
-        start: LintContext,
-        note_ids: Sequence[str],
-        findings: Sequence[Finding],
-        options: SuggestOptions,
-        gate: OpenGate | None,
+        self, start: LintContext, scope: FleetScope, options: SuggestOptions, gate: OpenGate | None
     ) -> None:
         """`gate` is the one that the next commit meets, if there is one."""
-        self._start, self._note_ids, self._options, self._gate = start, note_ids, options, gate
-        self._notice = start.fleet.workspace.notice
-        self._gold = usable_gold(start.fleet)
-        self._findings = self._first_findings = findings
+        self._start, self._scope, self._options, self._gate = start, scope, options, gate
+        self._notice, self._gold = start.fleet.workspace.notice, usable_gold(start.fleet)
         # Moves are tried at the N that the fleet will have, once the notes without keys have some.
-        keyless = {finding.note_id for finding in findings if finding.code in (KEYLESS, UNREAD)}
-        self._size = start.index.size + sum(
-            note_id in keyless and not start.fleet.note(note_id).keys for note_id in note_ids
-        )
-        self._meter = ImpactMeter(start.fleet, grade(start.index.what_if(size=self._size), self._gold))
+        wanting = {finding.note_id for finding in scope.findings if finding.code in (KEYLESS, UNREAD)}
+        size = start.index.size + sum(not start.fleet.note(note_id).keys for note_id in wanting if note_id)
+        self._unmoved = grade(start.index.what_if(size=size), self._gold)
         # Keys that are written and not read come first, since everything else depends on them.
-        self._base, self._mended = start, self._read_unread_keys()
+        self._base, self._findings, self._mended = start, scope.findings, self._read_unread_keys()
         if self._mended:
-            self._base = view_of(start, {path: mended.data for path, mended in self._mended.items()})
-            self._findings = lint_files(
-                self._base, [start.fleet.paths[note_id] for note_id in note_ids], options.lint
-            )
+            self._base = view_of(start, self._mended)
+            paths = [start.fleet.paths[note_id] for note_id in scope.note_ids]
+            self._findings = lint_files(self._base, paths, options.lint)
         self._fleet, self._renderer = self._base.fleet, Renderer(self._base.fleet)
         self._repair: list[Move] = []
         self._obstacle: str | None = None  # set if the gate fails and no repair was found
-        self._effects: dict[Bundle, EditImpact] = {}
+        self._has_changes = False  # since the last commit
+        self._measured: tuple[Sequence[Move], Measurement] | None = None
         self._suggester = self._new_suggester()
 
     def plan(self) -> Plan:
-        fleet, ask = self._start.fleet, self._options.ask
+        fleet, ask, findings = self._start.fleet, self._options.ask, self._scope.findings
         self._repair_gate()
-        kept_back = self._search()
-        moves = self._settle()
+        kept_back, moves = self._search(), self._settle()
         if ask:
-            self._repair = []
+            self._repair, kept_back = [], None
             self._suggester = self._new_suggester()
             moves = KeyReview(self._suggester, ask).choose(moves, self._renderer)
-        files = {path: file.data for path, file in (self._mended | self._renderer.files(moves)[0]).items()}
-        suggestions = suggestions_of(
-            moves, self._mended, self._renderer, fleet, self._first_findings, self._effect
-        )
-        after, effect = view_of(self._start, files), EditImpact()
-        if suggestions:
-            meter = ImpactMeter(fleet, grade(self._start.index, self._gold))
-            effect = meter.of(after.index, changed_notes(fleet, after.fleet))
-        self._notice_failing_gate(after)
+        files = self._mended | self._renderer.files(moves)[0]
+        after, measured = self._suggester.trials.index, self._measure(moves)
+        effect, effect_of = measured.effect, partial(self._effect, measured)
+        suggestions = suggestions_of(moves, self._mended, self._renderer, fleet, findings, effect_of)
+        if self._gate and (ask or self._obstacle is not None):
+            self._notice_failing_gate(self._gate.verdict(view_of(self._start, files).fleet).passed)
         return Plan(
             fleet.workspace.shown(fleet.root),
             suggestions,
-            file_changes(fleet, files),
+            file_changes(fleet, {path: file.data for path, file in files.items()}),
             effect,
             gold_rows=len(self._gold),
             sentences=0 if self._gold else effect.probes,
-            kept_back=kept_back if suggestions and not ask else None,
+            kept_back=kept_back if suggestions else None,
             languages=self._suggester.corpus.languages,
-            unhelped=[]
-            if ask
-            else list(unhelped(self._suggester, after.index, self._first_findings, suggestions)),
+            unhelped=[] if ask else list(unhelped(self._suggester, after, findings, suggestions)),
         )
 
     def _read_unread_keys(self) -> dict[str, Mended]:
         """Return each note that is worth mending, by its path."""
-        fleet, options = self._start.fleet, self._options
-        unread = [finding for finding in self._findings if finding.code == UNREAD and finding.note_id]
-        wanted = [finding for finding in unread if takes_suggestions(fleet.note(finding.note_id or ""))]
-        taken = {}
-        for note_id, mended in mend_notes(fleet, wanted, options.lint, [UNREAD], is_bold=True).items():
-            path = fleet.paths[note_id]
-            notes = {note_id: fleet.patched({path: mended.data}).note(note_id)}
-            effect = self._meter.of(index_with(self._meter.start.index, [], notes), notes)
-            step = Step(None, None, "; ".join(text for _, text in mended.steps))
-            offer = Offer(fleet.workspace.shown(path), UNREAD, step, effect)
-            if effect.fails_gate and not (options.allow_trades and effect.net > 0):
-                self._notice(f"{offer.path}: reading its unread keys would fail the gate; `--fix` says how")
-            elif not options.ask or options.ask(offer).action.takes:
-                taken[path] = mended
+        fleet, options, taken = self._start.fleet, self._options, {}
+        for note_id, mended in mend_notes(
+            fleet, self._scope.findings, options.lint, [UNREAD], is_bold=True
+        ).items():
+            if takes_suggestions(fleet.note(note_id)):
+                path = fleet.paths[note_id]
+                after = index_with(
+                    self._unmoved.index, [], {note_id: fleet.patched({path: mended.data}).note(note_id)}
+                )
+                effect = Measurement(fleet, self._unmoved, after, [note_id]).effect
+                step = Step(None, None, "; ".join(text for _, text in mended.steps))
+                offer = Offer(fleet.workspace.shown(path), UNREAD, step, effect)
+                if effect.fails_gate and not (options.allow_trades and effect.net > 0):
+                    self._notice(
+                        f"{offer.path}: reading its unread keys would fail the gate; `--fix` says how"
+                    )
+                elif not options.ask or options.ask(offer).action.takes:
+                    taken[path] = mended
         return taken
 
     def _new_suggester(self) -> Suggester:
         """Return one whose trials start from the fleet with the gate's repair made."""
         fleet, options = self._fleet, self._options
-        limits = editable_notes(fleet, self._note_ids, self._findings, options.lint, by_note(self._repair))
-        index = index_with(self._base.index.what_if(size=self._size), self._repair)
-        accepted = self._gate.accepted_questions(fleet) if self._gate else ()
-        trials = Trials(
-            fleet, grade(index, self._gold), WorkingKeys(index, fleet.paths), options.allow_trades, accepted
+        limits = editable_notes(
+            fleet, self._scope.note_ids, self._findings, options.lint, by_note(self._repair)
         )
-        return Suggester(fleet, limits, options, trials)
+        start = grade(
+            index_with(self._base.index.what_if(size=self._unmoved.index.size), self._repair), self._gold
+        )
+        accepted = self._gate.accepted_questions(fleet) if self._gate else ()
+        return Suggester(fleet, limits, options, Trials(fleet, start, options.allow_trades, accepted))
 
     def _repair_gate(self) -> None:
-        options = self._options
-        if self._gate is None or (failure := self._gate.verdict(self._fleet)).passed:
+        options, note_ids = self._options, self._scope.note_ids
+        failure = self._gate and self._gate.verdict(self._fleet)
+        self._has_changes = bool(failure and failure.tracer)
+        if not self._gate or not failure or failure.passed:
             return
         is_trade = sum(new.is_good for new in failure.after) > sum(old.is_good for old in failure.before)
         if options.lint.select is not None or (options.allow_trades and is_trade):
             self._gate = None
             return
         # Text may have moved to a note that the config lets go without keys.
-        editable = editable_notes(
-            self._fleet, self._note_ids, self._findings, options.lint, set(self._note_ids)
-        )
+        editable = editable_notes(self._fleet, note_ids, self._findings, options.lint, set(note_ids))
         repairer = GateRepair(self._gate, self._base, self._suggester, editable)
-        self._repair = repairer.repair(failure)
-        if self._repair:
+        if repair := repairer.repair(failure):
+            self._repair = repair
             self._suggester = self._new_suggester()
         else:
             self._obstacle = repairer.obstacle
 
     def _search(self) -> KeptBack | None:
         """Take every sound move. A fifth of the gold sits out a first pass, to show what it gains unseen."""
-        suggester, start, kept_back = self._suggester, self._suggester.trials.start, None
-        proposed = ask_proposer(suggester)
-        hidden = [outcome for outcome in start.outcomes if _is_kept_back(outcome.row.question)]
-        if hidden and len(start.outcomes) >= _FEWEST_ROWS_TO_KEEP_BACK:
-            shown = [outcome for outcome in start.outcomes if not _is_kept_back(outcome.row.question)]
-            suggester.trials.restart(Grading(start.index, shown, ()))
+        trials, proposed, kept_back = self._suggester.trials, ask_proposer(self._suggester), None
+        hidden = [outcome for outcome in trials.gold if _is_kept_back(outcome.row.question)]
+        if hidden and len(trials.gold) >= _FEWEST_ROWS_TO_KEEP_BACK:
+            trials.restart([outcome for outcome in trials.gold if not _is_kept_back(outcome.row.question)])
             self._propose(proposed)
-            before = [outcome for outcome in hidden if outcome.row.answers]
-            after = grade(suggester.trials.index, [outcome.row for outcome in before]).outcomes
-            kept_back = KeptBack(
-                len(before), *(sum(outcome.is_right for outcome in side) for side in (before, after))
-            )
-            self._retry(suggester.trials.taken)
+            after = grade(trials.index, [outcome.row for outcome in hidden if outcome.row.answers]).outcomes
+            right = [sum(outcome.is_right for outcome in side) for side in (hidden, after)]
+            kept_back = KeptBack(len(after), *right)
+            self._retry(trials.taken)
         self._propose(proposed)
         return kept_back
 
     def _propose(self, proposed: Mapping[str, Sequence[str]]) -> None:
         suggester, track, repaired = self._suggester, self._options.track, by_note(self._repair)
-        limits, terms, only_findings = (
-            suggester.limits,
-            suggester.trials.terms,
-            self._options.lint.select is not None,
-        )
-        findings = [finding for finding in self._findings if finding.note_id in limits]
+        terms, only_findings = suggester.trials.terms, self._options.lint.select is not None
+        findings = [finding for finding in self._findings if finding.note_id in suggester.limits]
         mend_keys(suggester, track(findings, "Trying rewrites"))
         remove_strays(suggester, findings, only_findings)
         thin = {finding.note_id: finding.code for finding in findings if finding.code in (THIN, KEYLESS)}
-        for note_id in limits.keys() & repaired:
-            if len(terms(note_id)) >= limits[note_id].minimum:
-                thin.pop(note_id, None)
-            elif not self._fleet.note(note_id).keys:
-                thin[note_id] = KEYLESS
         add_proposed(suggester, proposed, thin)
-        for note_id, (minimum, target) in track(sorted(limits.items()), "Trying keys"):
-            is_open = not (only_findings or note_id in repaired or note_id in proposed)
-            if is_open:
-                shorten_phrases(suggester, note_id)
-            if note_id in thin:
-                suggester.fill_line(note_id, thin[note_id], minimum if note_id in proposed else target)
-            elif is_open and 0 < minimum <= len(terms(note_id)) < target:
+        for note_id, (minimum, target) in track(sorted(suggester.limits.items()), "Trying keys"):
+            is_chosen = (
+                note_id in repaired or note_id in proposed
+            )  # Someone chose its keys, so few are added.
+            if note_id in thin or not self._fleet.note(note_id).keys:
+                suggester.fill_line(note_id, thin.get(note_id, KEYLESS), minimum if is_chosen else target)
+            elif not (only_findings or is_chosen) and 0 < minimum <= len(terms(note_id)) < target:
                 suggester.fill_line(note_id, MORE_KEYS, target)
         if not only_findings:
-            for note_id in sorted(limits.keys() - repaired):
+            for note_id in sorted(suggester.limits.keys() - repaired):
                 shorten_phrases(suggester, note_id)
             answer_gold(suggester)
             answer_misses(suggester)
@@ -263,100 +233,119 @@ class Planner:
 
     def _settle(self) -> list[Move]:
         """Return the moves that are sound together, with the comments that they need. The repair stays."""
-        suggester, gate = self._suggester, self._gate
-        if gate is None or self._obstacle is not None:  # Then the moves answer only for what they change.
-            gold = {path: read_gold(self._fleet, path) for path in find_gold_paths(self._fleet)}
-            sound = [path for path, file in gold.items() if file.rows and not (file.faults or file.unknown)]
-            gate = gate_from(self._fleet, self._base.index, sound)
+        suggester = self._suggester
         for _ in range(_MOST_ROUNDS):
             if not (taken := suggester.trials.taken):
                 return self._repair
-            comments = [
-                suggester.short_line_comment(*own) for own in by_note([*self._repair, *taken]).items()
-            ]
-            moves = [*self._repair, *taken, *filter(None, comments)]
-            faults = self._losing_moves(moves) or self._failing_moves(moves, gate)
-            if not (faults := {move: reason for move, reason in faults.items() if move.topic != GATE}):
+            moves = [*self._repair, *taken]
+            moves += filter(None, [suggester.short_line_comment(*own) for own in by_note(moves).items()])
+            for check in (self._lint_faults, self._gate_faults, self._losing_moves):
+                if faults := {move: reason for move, reason in check(moves).items() if move.topic != GATE}:
+                    break
+            else:
                 return moves
             suggester.drop(faults)
             # A line cannot be offered without the comment that it needs.
             closed = {move.note_id for move in faults if move.comment}
             self._retry([move for move in taken if move not in faults and move.note_id not in closed])
         self._notice("no set of suggestions was sound as a whole; try fewer notes at a time")
+        suggester.trials.restart()
         return self._repair
 
-    def _losing_moves(self, moves: Sequence[Move]) -> dict[Move, str]:
-        """Return the moves to blame in each suggestion that is not worth offering, with the reasons."""
+    def _lint_faults(self, moves: Sequence[Move]) -> dict[Move, str]:
+        """Return the moves to blame, and why, if their files cannot be written or raise a finding."""
+        files, unwritable = self._renderer.files(moves)
+        faults = dict.fromkeys(unwritable, "the file cannot hold it as it is written and encoded")
+        known = [self._base, LintContext(self._gate.control)] if self._gate and self._repair else [self._base]
+        by_path = self._renderer.by_path(moves)
+        for finding in new_findings(known, view_of(self._base, files), files, self._options.lint):
+            own = by_path.get(finding.repository_path, [])
+            suspects = [move for move in own if finding.key and move.new == finding.key]
+            suspects = (
+                suspects
+                or [move for move in own if move.old]
+                or own
+                or _sharing_words(moves, [finding.source_line])
+            )
+            faults |= dict.fromkeys(suspects, f"it would raise {finding.code}: {finding.message}")
+        return faults
+
+    def _gate_faults(self, moves: Sequence[Move]) -> dict[Move, str]:
+        """Return the moves to blame, with the reasons, if together they fail the gate."""
+        measured, gate, by_id = self._measure(moves), self._gate, by_note(moves)
+        settings = self._fleet.settings.gate
+        losses: Sequence[Loss] = measured.losses if settings.probes == "fail" else ()
+        # With nothing else for the gate to judge, the measurement is its verdict.
+        has_more = (
+            self._has_changes or settings.strict or settings.metrics or any(move.alias for move in moves)
+        )
+        if gate and self._obstacle is None and has_more:
+            judge = gate.verdict_on_notes if self._options.allow_trades else gate.verdict
+            losses = judge(view_of(self._base, self._renderer.files(moves)[0]).fleet).regressions
         faults: dict[Move, str] = {}
+        for loss in losses:
+            own, asked = list(moves), [loss.subject]
+            if isinstance(loss, NoteLoss):
+                shifts = measured.shifts.get(loss.taker or loss.subject, [])
+                own = by_id.get(loss.taker or loss.subject, own)
+                asked = [shift.question for shift in shifts if shift.note_id in (loss.note, *loss.taken_from)]
+            reason = f"it would fail the gate ({loss.kind} {loss.subject}".strip() + ")"
+            faults |= dict.fromkeys(_sharing_words(own, asked) or own, reason)
+        return faults
+
+    def _losing_moves(self, moves: Sequence[Move]) -> dict[Move, str]:
+        """Return the moves to blame, with the reasons, in each suggestion that is not worth offering."""
+        faults: dict[Move, str] = {}
+        measured = self._measure(moves)
         for bundle in self._options.track(bundles_of(moves, self._mended, self._renderer), "Measuring"):
-            effect, _ = self._effect(bundle)
+            effect, _ = self._effect(measured, bundle)
             if effect.is_loss:
                 lost = [*effect.probes_lost, *(outcome.row.question for outcome in effect.lost)]
                 suspects = _sharing_words(bundle.moves, lost) or bundle.moves
                 faults |= dict.fromkeys(suspects, "it loses more questions than it gains")
             elif bundle.topic == MORE_KEYS and effect.net <= 0 and effect.probes_net < _CLEAR_GAIN:
                 faults |= dict.fromkeys(bundle.moves, "it gains too few questions")
-        return {move: reason for move, reason in faults.items() if move.topic != GATE}
-
-    def _failing_moves(self, moves: Sequence[Move], gate: OpenGate) -> dict[Move, str]:
-        """Return the moves to blame if their files cannot be written, raise a finding or fail the gate."""
-        files, unwritable = self._renderer.files(moves)
-        if unwritable:
-            return dict.fromkeys(unwritable, "the file cannot hold it as it is written and encoded")
-        after = view_of(self._base, {path: file.data for path, file in files.items()})
-        by_path = self._renderer.by_path(move for move in moves if move.topic != GATE)
-        known = [self._base, LintContext(gate.control)] if self._repair else [self._base]
-        faults: dict[Move, str] = {}
-        for finding in new_findings(known, after, files, self._options.lint):
-            own = by_path.get(finding.repository_path, [])
-            suspects = _naming(own, finding.key) or [move for move in own if move.old] or own
-            suspects = suspects or _sharing_words(moves, [finding.key or finding.source_line])
-            faults |= dict.fromkeys(suspects, f"it would raise {finding.code}: {finding.message}")
-        if faults:
-            return faults
-        result = (gate.verdict_on_notes if self._options.allow_trades else gate.verdict)(after.fleet)
-        for loss in blame(result._replace(losses=result.regressions, warnings=(), drift=())).losses:
-            suspects = [
-                move for cause in loss.causes for move in _naming(by_path.get(cause.path, []), cause.text)
-            ]
-            suspects = suspects or [move for path in loss.caused_by for move in by_path.get(path, [])]
-            faults |= dict.fromkeys(
-                suspects or moves, f"it would fail the gate ({f'{loss.kind} {loss.subject}'.strip()})"
-            )
         return faults
 
-    def _effect(self, bundle: Bundle) -> tuple[EditImpact, bool]:
-        """Return what the bundle does alone or, with True where that is unsound, beside the moves taken."""
-        whole = {self._fleet.id_at(path) or "" for path in bundle.whole_files} & self._fleet.paths.keys()
-        notes = {note_id: self._fleet.note(note_id) for note_id in whole} | moved_notes(
-            self._base.index, bundle.moves
-        )
-        if bundle not in self._effects:
-            self._effects[bundle] = self._meter.of(
-                index_with(self._meter.start.index, bundle.moves, notes), notes
-            )
-        effect, trials = self._effects[bundle], self._suggester.trials
-        is_trade = self._options.allow_trades and effect.net > 0
-        if bundle.topic == GATE or not notes or not (effect.is_loss or (effect.fails_gate and not is_trade)):
-            return effect, False
-        undone = {note_id: self._start.fleet.note(note_id) for note_id in notes}
-        others = trials.grading(trials.index, {}).after(index_with(trials.index, [], undone))
-        return ImpactMeter(self._fleet, others).of(index_with(others.index, [], notes), notes), True
+    def _measure(self, moves: Sequence[Move]) -> Measurement:
+        """Return what the moves, all taken, do together. Probes are asked once for all suggestions."""
+        if self._measured is None or self._measured[0] != moves:
+            fleet, start, self._measured = self._start.fleet, grade(self._start.index, self._gold), None
+            gc.collect()  # The indexes of earlier checks refer to themselves, and the probes need their room.
+            touched = [*by_note(moves), *filter(None, map(fleet.id_at, self._mended))]
+            self._measured = moves, Measurement(fleet, start, self._suggester.trials.index, set(touched))
+        return self._measured[1]
 
-    def _notice_failing_gate(self, after: LintContext) -> None:
-        if self._gate is None or not (self._options.ask or self._obstacle is not None):
-            return
-        passes = self._gate.verdict(after.fleet).passed
+    def _effect(self, measured: Measurement, bundle: Bundle) -> tuple[EditImpact, bool]:
+        """Return the bundle's effect, and whether it needs the other moves to be sound on the gold."""
+        whole = {self._fleet.id_at(path) or "" for path in bundle.whole_files} & self._fleet.paths.keys()
+        notes = {key: self._fleet.note(key) for key in whole} | moved_notes(self._base.index, bundle.moves)
+        effect, before, trials = EditImpact(), self._unmoved, self._suggester.trials
+        if self._gold:
+            effect = gold_effect(
+                self._fleet, before, before.after(index_with(before.index, bundle.moves, notes)), notes
+            )
+        is_sound = effect.net >= 0 and (
+            not effect.fails_gate or (self._options.allow_trades and effect.net > 0)
+        )
+        if needs_others := bool(notes) and bundle.topic != GATE and not is_sound:
+            together = trials.grading(trials.index, {})
+            undone = {note_id: self._start.fleet.note(note_id) for note_id in notes}
+            effect = gold_effect(
+                self._fleet, together.after(index_with(trials.index, [], undone)), together, notes
+            )
+        own = set(words(" ".join(f"{move.step.old or ''} {move.new or ''}" for move in bundle.moves)))
+        shifts = [shift for note_id in notes for shift in measured.shifts.get(note_id, ())]
+        shifts = [shift for shift in shifts if whole or own.intersection(words(shift.question))]
+        return with_shifts(effect, shifts), needs_others
+
+    def _notice_failing_gate(self, passes: bool) -> None:
         if self._options.ask and not passes:
             self._notice("the gate fails with what you took; `kbcheck gate` says why")
         elif self._obstacle is not None:
             why = f": {self._obstacle}" if self._obstacle and not passes else ""
             outcome = "it passes with all the suggestions" if passes else "see `kbcheck gate`"
             self._notice(f"the gate fails, and no small edit of keys mends it{why}; {outcome}")
-
-
-def _naming(moves: Iterable[Move], text: str | None) -> list[Move]:
-    return [move for move in moves if text and text in (move.step.old, move.step.new)]
 
 
 def _sharing_words(moves: Iterable[Move], texts: Iterable[str]) -> list[Move]:

@@ -9,6 +9,7 @@ from itertools import pairwise
 from kbcheck.ask.grading import grade
 from kbcheck.files.paths import join
 from kbcheck.fix.candidates import Mention
+from kbcheck.fix.key_edits import Move
 from kbcheck.fix.language import stem
 from kbcheck.fix.result import (
     CONTESTED,
@@ -19,7 +20,6 @@ from kbcheck.fix.result import (
     PROPOSED,
     THIN,
     WEAK,
-    Move,
     NoSuggestion,
     Suggestion,
 )

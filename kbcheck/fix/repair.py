@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from kbcheck.fix.apply import Renderer
 from kbcheck.fix.effects import new_findings, view_of
+from kbcheck.fix.key_edits import Move, must_stay
 from kbcheck.fix.questions import moves_towards
-from kbcheck.fix.result import GATE, THIN, Move, must_stay
+from kbcheck.fix.result import GATE, THIN
 from kbcheck.fix.suggester import Suggester
 from kbcheck.fleet.aliases import ALIAS_FILE, aliases_from, parse_pairs
 from kbcheck.gating.blame import blame
@@ -79,7 +80,7 @@ class GateRepair:
         changed = [(move.note_id, move.old) for move in moves if move.old]
         if len(set(changed)) < len(changed) or (written := self._renderer.files(moves))[1]:
             return None
-        after = view_of(self._start, {path: file.data for path, file in written[0].items()})
+        after = view_of(self._start, written[0])
         result, known = self._gate.verdict(after.fleet), (self._start, LintContext(self._control))
         for finding in new_findings(known, after, written[0], self._suggester.options.lint):
             # A first line may start thin, since it is filled up afterwards.

@@ -1,18 +1,17 @@
-"""What a fixing run is asked to do, the steps of a suggestion, and what comes back."""
+"""What the suggester is asked to do, and what comes back."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 from kbcheck.ask.grading import Outcome
-from kbcheck.fleet.aliases import Alias
+from kbcheck.fix.edit import FileChange
+from kbcheck.fix.key_edits import Step
 from kbcheck.gating.result import QuestionLoss
 from kbcheck.linting.rule import Edit, Finding
 from kbcheck.linting.targets import LintRequest
-from kbcheck.note.header import make_key
-from kbcheck.note.model import Key, Note, Suppression, last_name
 from kbcheck.progress import Track, untracked
 
 THIN, KEYLESS, DEAD_KEY, COLLAPSED, CONTESTED, WEAK = "W06", "E02", "W07", "K02", "K04", "K05"
@@ -22,81 +21,6 @@ PROPOSED, LONG_PHRASE = "proposed", "long-phrase"
 GENERAL_TITLE = "title"  # only ever pointed out
 
 REFUSAL = "suggest"  # stands for a rule in a comment that keeps a key, or a note, from being offered
-
-# Links, redirects and tag pages depend on each entry of these fields, exactly as it is written.
-LINKED_FIELDS = ("aliases", "alias", "tags", "tag", "categories")
-
-
-class Comment(NamedTuple):
-    """A suppression comment."""
-
-    rule: str
-    keys: tuple[str, ...] = ()
-    reason: str = ""
-
-
-class Step(NamedTuple):
-    """One key or line that goes, comes, or both."""
-
-    old: str | None
-    new: str | None
-    origin: str
-
-
-class Move(NamedTuple):
-    """Remove, add or replace one key of a note; or add a line to its base's aliases, or a comment to it."""
-
-    note_id: str
-    old: Key | None
-    new: str | None
-    topic: str  # a rule's code, or one of the reasons above
-    origin: str  # where the new words came from, or why the old ones go
-    alias: Alias | None = None
-    questions: tuple[str, ...] = ()  # it must send one of these to the note
-    comment: Comment | None = None
-    drops_alias: bool = False  # the line of `alias` is removed and not added
-    is_proposed: bool = False  # a writer offered the key
-
-    @property
-    def step(self) -> Step:
-        if self.alias and self.drops_alias:
-            return Step(self.alias.text, None, self.origin)
-        return Step(
-            self.old.text if self.old else None, self.alias.text if self.alias else self.new, self.origin
-        )
-
-
-def with_moves(note: Note, moves: Iterable[Move], stopwords: frozenset[str]) -> Note:
-    keys = list(note.keys)
-    for move in moves:
-        if move.old:
-            keys.remove(move.old)
-        if move.new:
-            keys.append(make_key(move.new, stopwords))
-    return note._replace(keys=tuple(keys))
-
-
-def refusals_in(note: Note) -> list[Suppression]:
-    """Return the note's `suggest` comments. One that names no key rules out every suggestion."""
-    return [comment for comment in note.suppressions if comment.rule.lower() == REFUSAL]
-
-
-def takes_suggestions(note: Note) -> bool:
-    return all(comment.key for comment in refusals_in(note))
-
-
-def by_note(moves: Iterable[Move]) -> dict[str, list[Move]]:
-    grouped: dict[str, list[Move]] = {}
-    for move in moves:
-        grouped.setdefault(move.note_id, []).append(move)
-    return grouped
-
-
-def must_stay(key: Key, keys: Sequence[Key]) -> bool:
-    """Return whether links or tag pages depend on the key, and no earlier entry says exactly the same."""
-    return last_name(key.source) in LINKED_FIELDS and not any(
-        (other.source, other.text) == (key.source, key.text) and other.span < key.span for other in keys
-    )
 
 
 class EditImpact(NamedTuple):
@@ -124,15 +48,6 @@ class EditImpact(NamedTuple):
     def is_loss(self) -> bool:
         """Probes never make up for people's questions."""
         return self.net < 0 or self.net + self.probes_net < 0
-
-
-class FileChange(NamedTuple):
-    path: str  # as the user would type it
-    patch_path: str  # as `git apply` wants it
-    absolute: str
-    old: bytes | None  # None for a new file
-    new: bytes
-    steps: Sequence[tuple[str, str]] = ()  # of a safe fix: each rule's code, with what was done
 
 
 class Suggestion(NamedTuple):

@@ -6,25 +6,23 @@ from collections.abc import Callable, Sequence
 
 from kbcheck.ask.grading import grade
 from kbcheck.fix.apply import Renderer
-from kbcheck.fix.effects import ImpactMeter, top_of, usable_gold
+from kbcheck.fix.effects import Measurement, top_of, usable_gold
+from kbcheck.fix.key_edits import Comment, Move, by_note
 from kbcheck.fix.proposals import SUPPORTED, objection_to, support_for
 from kbcheck.fix.result import (
     PROPOSED,
     REFUSAL,
     Action,
     Choice,
-    Comment,
     EditImpact,
     KeyReport,
     KeyVerdict,
-    Move,
     Offer,
     SuggestOptions,
-    by_note,
 )
 from kbcheck.fix.safe import why_no_new_keys
 from kbcheck.fix.suggester import Suggester
-from kbcheck.fix.trials import Trial, Trials, WorkingKeys
+from kbcheck.fix.trials import Trial, Trials
 from kbcheck.linting.rule import LintContext
 
 
@@ -34,7 +32,7 @@ def measure_keys(view: LintContext, note_id: str, keys: Sequence[str]) -> list[K
     if not keys or not fleet.can_have_keys(note_id) or (closed := why_no_new_keys(fleet, note_id)):
         return [KeyReport(key, KeyVerdict.REFUSED, closed, EditImpact()) for key in keys]
     index = view.index.what_if(size=view.index.size + (not fleet.note(note_id).keys))
-    trials = Trials(fleet, grade(index, usable_gold(fleet)), WorkingKeys(index, fleet.paths))
+    trials = Trials(fleet, grade(index, usable_gold(fleet)), allow_trades=False, accepted=())
     suggester, reports = Suggester(fleet, {}, SuggestOptions(), trials), []
     for key in keys:
         trial, effect = _try(suggester, Move(note_id, None, key, PROPOSED, "", is_proposed=True))
@@ -54,7 +52,9 @@ def _try(suggester: Suggester, move: Move) -> tuple[Trial, EditImpact]:
     """Return the move's trial and its effect, beside all that was taken so far."""
     trials = suggester.trials
     trial = trials.attempt([move])
-    effect = ImpactMeter(suggester.fleet, trials.grading(trials.index, {})).of(trial.after, [move.note_id])
+    effect = Measurement(
+        suggester.fleet, trials.grading(trials.index, {}), trial.after, [move.note_id]
+    ).effect
     objection = (objection_to(suggester, move) if move.is_proposed else trials.unfit(move)) or trial.objection
     if move.is_proposed and not objection and (effect.is_loss or effect.fails_gate):
         objection = "it takes more from other notes than it gains"

@@ -8,8 +8,9 @@ from collections.abc import Iterable
 
 from kbcheck.fix.candidates import COMMON_ZIPF
 from kbcheck.fix.effects import top_of
-from kbcheck.fix.language import DETERMINERS, ENGLISH, PORTUGUESE, PREPOSITIONS, word_set, zipf
-from kbcheck.fix.result import COLLAPSED, CONTESTED, DEAD_KEY, LONG_PHRASE, STRAY, WEAK, Move
+from kbcheck.fix.key_edits import Move
+from kbcheck.fix.language import DETERMINERS, ENGLISH, PORTUGUESE, PREPOSITIONS, WORDS, zipf
+from kbcheck.fix.result import COLLAPSED, CONTESTED, DEAD_KEY, LONG_PHRASE, STRAY, WEAK
 from kbcheck.fix.safe import REPEATED
 from kbcheck.fix.suggester import Suggester
 from kbcheck.linting.rule import Finding
@@ -19,19 +20,7 @@ from kbcheck.note.words import fold, tokens, words
 
 # No key can match these, but people type the other spelling too.
 _SPELT_OUT = {"c#": "csharp", "f#": "fsharp", "c++": "cpp", "ai": "artificial intelligence", "q&a": "faq"}
-# These are also spelt as two words, with the same meaning. `makeup` and `turnoff` are not.
-_ONE_WORD = word_set("""
-    addon backup buyout carryover changeover checkin checkout checkup cleanup cutoff cutover dropoff failover
-    followup handoff handover layover leftover lockout login logoff logon logout lookup markup optin optout
-    payoff payout pickup plugin popup rollout rollover setup signin signoff signon signout signup startup
-    stopover switchover takeout takeover timeout topup tradein tradeoff walkthrough warmup writeoff
-""")
-# A key can lose these stopwords and still say the same.
-_FILLERS = (DETERMINERS | PREPOSITIONS) - {"no", "between", "entre"} | word_set("""
-    to and or as if that it i me we us you he she they them him am is are was were be been being
-    do does did have has had can could will would should shall there what which who how when where why
-    e ou que se eu voce ele ela eles elas sao ser esta estao tem ter posso pode como quando onde qual quais
-""")
+_FILLERS = (DETERMINERS | PREPOSITIONS) - {"no", "between", "entre"} | WORDS["fillers"]
 _OPENS_AN_IDIOM = PREPOSITIONS - {"about", "sobre"} | {"sao"}  # `on call`, `por favor`, `são paulo`
 _ADD_OR_REMOVE = "Add a second word that people type with it, or remove it"
 _LEAST_SHARE = 0.25  # of a word's uses in the fleet, for one note to take every question that has it
@@ -98,7 +87,7 @@ def _other_spelling(key: Key) -> str | None:
     if fold(key.text) in _SPELT_OUT and not key.text.islower():
         return _SPELT_OUT[fold(key.text)]
     parts = tokens(key.text)
-    return "".join(parts) if len(parts) == 2 and "".join(parts) in _ONE_WORD else None
+    return "".join(parts) if len(parts) == 2 and "".join(parts) in WORDS["joined"] else None
 
 
 def _loses_meaning(key: Key, stopwords: frozenset[str]) -> bool:
@@ -129,7 +118,7 @@ def _choices(suggester: Suggester, note_id: str, key: Key, word: str) -> str:
 def _too_general(suggester: Suggester, note_id: str, word: str) -> str:
     corpus = suggester.corpus
     # A key need not be in its note's language.
-    if zipf(word, (ENGLISH, PORTUGUESE, *corpus.languages)) > COMMON_ZIPF:
+    if zipf(word, ENGLISH, PORTUGUESE, *corpus.languages) > COMMON_ZIPF:
         return "that everyday word would draw off-topic questions"
     if corpus.share(word, note_id) < _LEAST_SHARE and corpus.notes_using(word) >= _FEWEST_RIVALS:
         return f"that would draw the questions of the {corpus.notes_using(word):,} notes that use it"

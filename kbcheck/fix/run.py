@@ -7,10 +7,10 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 from kbcheck.ask.grading import grade
-from kbcheck.fix.edit import as_on_disk, file_changes
+from kbcheck.fix.edit import FileChange, as_on_disk, file_changes
 from kbcheck.fix.effects import gold_effect, usable_gold
 from kbcheck.fix.renames import FILE_LINK, MayEdit, follow_renames, true_renames
-from kbcheck.fix.result import EditImpact, FileChange
+from kbcheck.fix.result import EditImpact
 from kbcheck.fix.safe import REPEATED, UNREAD, Mended, mend_notes
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.linting.registry import RULES

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from kbcheck.files.paths import name_of
 from kbcheck.fix.edit import EditableText, Splice
-from kbcheck.fix.key_edits import HouseStyle, splices_for
-from kbcheck.fix.result import Move, must_stay
+from kbcheck.fix.key_edits import HouseStyle, Move, must_stay, splices_for
 from kbcheck.fix.unread import (
     FIELD_SUMMARIES,
     NEEDS_JUDGEMENT,

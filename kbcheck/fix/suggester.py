@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kbcheck.fix.candidates import EVERYDAY_ZIPF, MOST_NOTES_FOR_A_WORD, Candidate, Corpus
-from kbcheck.fix.key_edits import HouseStyle, house_style, starts_in_a_field
-from kbcheck.fix.result import KEYLESS, MORE_KEYS, THIN, Comment, Move, SuggestOptions, with_moves
+from kbcheck.fix.key_edits import Comment, HouseStyle, Move, house_style, starts_in_a_field, with_moves
+from kbcheck.fix.result import KEYLESS, MORE_KEYS, THIN, SuggestOptions
 from kbcheck.fix.safe import UNREAD, why_no_new_keys
 from kbcheck.fix.trials import Trials
 from kbcheck.fleet.fleet import Fleet

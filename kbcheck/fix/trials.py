@@ -7,24 +7,32 @@ from typing import NamedTuple
 
 from kbcheck.ask.grading import AffectedQuestions, Grading, Outcome
 from kbcheck.fix.effects import gold_effect, top_of
-from kbcheck.fix.result import REFUSAL, Move, by_note, must_stay, refusals_in, with_moves
+from kbcheck.fix.key_edits import Move, by_note, must_stay, with_moves
+from kbcheck.fix.result import REFUSAL
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import question_key
 from kbcheck.gating.comparison import narrows_lead, regression_kind
 from kbcheck.note.header import make_key
-from kbcheck.note.model import DEAD, Key, Note
+from kbcheck.note.model import DEAD, KEYWORD, Key, Note, Suppression
 from kbcheck.note.words import tokens
 from kbcheck.search.keywords import KeywordIndex
 from kbcheck.search.postings import RevisedPostings
+from kbcheck.search.terms import IN_KEYWORDS, WORD_WEIGHTS, idf
+
+
+def refusals_in(note: Note) -> list[Suppression]:
+    """Return the note's `suggest` comments. One that names no key rules out every suggestion."""
+    return [comment for comment in note.suppressions if comment.rule.lower() == REFUSAL]
+
+
+def takes_suggestions(note: Note) -> bool:
+    return all(comment.key for comment in refusals_in(note))
 
 
 def moved_notes(index: KeywordIndex, moves: Iterable[Move]) -> dict[str, Note]:
     """Return the notes whose keys the moves change, as they would be."""
-    grouped = by_note(move for move in moves if move.old or move.new)
-    return {
-        note_id: with_moves(index.note(note_id) or Note(), own, index.stopwords)
-        for note_id, own in grouped.items()
-    }
+    grouped = by_note(move for move in moves if move.old or move.new).items()
+    return {key: with_moves(index.note(key) or Note(), own, index.stopwords) for key, own in grouped}
 
 
 def index_with(
@@ -83,23 +91,16 @@ class Trial(NamedTuple):
 class Trials:
     """The fleet as the moves taken so far leave it. Taking a move spoils every index that it gave before."""
 
-    def __init__(
-        self,
-        fleet: Fleet,
-        start: Grading,
-        working_keys: WorkingKeys,
-        allow_trades: bool = False,
-        accepted: Collection[str] = (),
-    ) -> None:
+    def __init__(self, fleet: Fleet, start: Grading, allow_trades: bool, accepted: Collection[str]) -> None:
         """`accepted` has the questions, by `question_key`, whose loss someone chose, so no move undoes it."""
         self.start = start
-        self._fleet, self._working_keys = fleet, working_keys
+        self._fleet, self._working_keys = fleet, WorkingKeys(start.index, fleet.paths)
         self._allow_trades, self._accepted = allow_trades, accepted
         self.restart()
 
-    def restart(self, grading: Grading | None = None) -> None:
-        """Forget every move. `grading` may hold only a part of the gold."""
-        self._first = grading or self.start
+    def restart(self, gold: Sequence[Outcome] | None = None) -> None:
+        """Forget every move. `gold` may be a part of the start's, to which the trials are then held."""
+        self._first = self.start if gold is None else Grading(self.start.index, gold, ())
         self.index, self.gold = self.start.index, list(self._first.outcomes)
         self.taken: list[Move] = []
         self._notes: dict[str, Note] = {}
@@ -195,6 +196,13 @@ class Trials:
             return f"`{move.new}` can never match, since the index keeps {left} of it"
         if any(key.term == new.term and key.kind != DEAD for key in keys):
             return f"the note has `{move.new}` already"
+        if new.kind == KEYWORD:
+            holders = {move.note_id: 0, **self.index.postings.get(new.term)}
+            if (
+                WORD_WEIGHTS[holders[move.note_id] | IN_KEYWORDS] * idf(self.index.size, len(holders))
+                < self.index.floor
+            ):
+                return f"too many notes have `{move.new}`"
         if tuple(tokens(move.new)) in self._gold_texts:
             return f"`{move.new}` is a whole gold question, which would flatter the measurements"
         return ""
@@ -246,7 +254,4 @@ def _missed_aim(move: Move, after: KeywordIndex) -> str:
         if (top := top_of(after, questions[0])) not in (None, note_id):
             return f'"{questions[0]}" would still go to {top}'
         return f'"{questions[0]}" would still score too little to count as an answer'
-    asked = after.expand(move.new or "")
-    if len(asked) == 1 and after.word_points(asked[0]).get(note_id, after.floor) < after.floor:
-        return f"too many notes have `{move.new}`"
     return ""

@@ -68,16 +68,23 @@ class NoteText:
 
     @cached_property
     def roots(self) -> Counter[str]:
-        return Counter(word[:_ROOT_LETTERS] for word in chain(self.code, *self.sentences))
+        return Counter(sys.intern(word[:_ROOT_LETTERS]) for word in chain(self.code, *self.sentences))
 
     @cached_property
     def pairs(self) -> Counter[tuple[str, str]]:
         """Neighbouring words, by which a passage is known again after it was moved and touched up."""
         return Counter(chain.from_iterable(map(pairwise, self.sentences)))
 
+    @cached_property
+    def _joined(self) -> str:
+        """The sentences, with a space on each side of every word. It takes a tenth of the room of `pairs`."""
+        return "\n".join(f" {'  '.join(sentence)} " for sentence in self.sentences)
+
     def uses(self, term: Words) -> int:
         """Return how often the text has the word or the phrase."""
-        return min(self.pairs[pair] for pair in pairwise(term)) if term[1:] else self.counts[term[0]]
+        if not term[1:]:
+            return self.counts[term[0]]
+        return min(self._joined.count(f" {first}  {second} ") for first, second in pairwise(term))
 
     def mentions(self, word: str) -> int:
         """Return how often the text has the word in any form, up to the number that still matters."""

@@ -96,14 +96,15 @@ class Prober:
 
     def weigh(self, changes: Sequence[NoteChange], candidate: KeywordIndex) -> Weighing:
         """Weigh edits to headers that are not written yet. Every note keeps the control's text."""
+        old = cache(self.profile)
 
         def edited(note_id: str) -> Profile:
             profile = Profile(self._control, note_id, candidate.note(note_id))
             if note_id in self._control.paths:
-                profile.text = self.profile(note_id).text
+                profile.text = old(note_id).text
             return profile
 
-        scales = _Scales(self.scorer, candidate, changes, self.profile, cache(edited), {}, ())
+        scales = _Scales(self.scorer, candidate, changes, old, cache(edited), {}, ())
         return scales.weigh(Editions(self._control.paths), untracked)
 
 

@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from kbcheck.ask.grading import Outcome
+from kbcheck.fix.edit import FileChange
+from kbcheck.fix.key_edits import Step
 from kbcheck.fix.result import (
     FAILING,
     GATE,
@@ -17,11 +19,9 @@ from kbcheck.fix.result import (
     PROPOSED,
     STRAY,
     EditImpact,
-    FileChange,
     NoSuggestion,
     Offer,
     Plan,
-    Step,
     Suggestion,
 )
 from kbcheck.fix.run import SafeFixes

@@ -13,7 +13,8 @@ from difflib import diff_bytes, unified_diff
 from typing import Any
 
 from kbcheck.files.git import Repository, find_repository_root
-from kbcheck.fix.result import EditImpact, FileChange, Plan, Suggestion
+from kbcheck.fix.edit import FileChange
+from kbcheck.fix.result import EditImpact, Plan, Suggestion
 from kbcheck.linting.rule import INFO, Fix
 from kbcheck.linting.targets import LintResult
 from kbcheck.note.model import Span

@@ -15,7 +15,9 @@ from kbcheck.ask.gold_add import LikelyNote
 from kbcheck.ask.grading import LazyOutcomes
 from kbcheck.ask.missed import Nearby
 from kbcheck.ask.results import Answer, Overlap, Passage, Proposal, Quote, Result
-from kbcheck.fix.result import EditImpact, FileChange, NoSuggestion, Step, Suggestion
+from kbcheck.fix.edit import FileChange
+from kbcheck.fix.key_edits import Step
+from kbcheck.fix.result import EditImpact, NoSuggestion, Suggestion
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.gating.health import Health, NoteHealth

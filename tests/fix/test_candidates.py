@@ -47,7 +47,7 @@ def keys_of(fleet_of):
     ],
 )
 def test_small_words_and_punctuation_bound_a_name(language, sentence, wanted, unwanted):
-    mentions = list(mentions_in(sentence, language, STOPWORDS))
+    mentions = list(mentions_in(sentence, language, STOPWORDS, is_heading=False))
     named = {mention.text for mention in mentions if mention.is_named}
     assert wanted <= named
     assert not unwanted & named
@@ -109,4 +109,4 @@ def test_the_language_is_read_from_the_text(code, text):
 
 
 def test_a_word_is_as_common_without_its_accents():
-    assert zipf("versao", ["pt"]) == zipf("versão", ["pt"]) > 4
+    assert zipf("versao", "pt") == zipf("versão", "pt") > 4

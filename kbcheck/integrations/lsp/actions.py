@@ -16,7 +16,8 @@ from lsprotocol.types import (
 
 from kbcheck.fix.apply import Renderer
 from kbcheck.fix.edit import EditableText, Splice, suppression_splice
-from kbcheck.fix.result import Move, Plan, must_stay
+from kbcheck.fix.key_edits import Move, must_stay
+from kbcheck.fix.result import Plan
 from kbcheck.fix.safe import REPEATED, UNREAD, mend_notes
 from kbcheck.fleet.gold import as_written, nearest_note, read_gold
 from kbcheck.integrations.lsp.diagnostics import marked_in

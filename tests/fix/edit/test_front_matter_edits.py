@@ -9,8 +9,7 @@ from ruamel.yaml import YAML
 
 from kbcheck.fix.edit import EditableText
 from kbcheck.fix.front_matter import FLOW_LIST
-from kbcheck.fix.key_edits import HouseStyle, splices_for
-from kbcheck.fix.result import Move
+from kbcheck.fix.key_edits import HouseStyle, Move, splices_for
 from kbcheck.note.model import ParseOptions
 from kbcheck.note.parse import parse_note
 from tests.support import write

@@ -4,8 +4,7 @@ from hypothesis import strategies as st
 
 from kbcheck.fix.edit import EditableText
 from kbcheck.fix.front_matter import BLOCK_LIST
-from kbcheck.fix.key_edits import HouseStyle, splices_for
-from kbcheck.fix.result import Move
+from kbcheck.fix.key_edits import HouseStyle, Move, splices_for
 from kbcheck.note.model import ParseOptions
 from kbcheck.note.parse import parse_note
 

@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kbcheck.fix.edit import write_changes
-from kbcheck.fix.result import FileChange
+from kbcheck.fix.edit import FileChange, write_changes
 from kbcheck.note.model import ParseOptions
 from kbcheck.note.parse import parse_note
 from tests.support import PROJECT, note, write
@@ -157,7 +156,7 @@ def test_a_file_changed_meanwhile_is_left_alone(tmp_path):
 _DYING_WRITER = """
 import os, sys, filelock
 from kbcheck.fix.edit import write_changes
-from kbcheck.fix.result import FileChange
+from kbcheck.fix.edit import FileChange
 left = int(sys.argv[2])
 def die_in_time(frame, event, call):
     global left
