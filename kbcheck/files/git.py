@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -166,6 +166,12 @@ class Repository:
         command = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
         output = self.once(command, lambda: self.run(*command))
         return [path.rstrip("/") for path in split_records(output)]
+
+    def ignored_among(self, paths: Iterable[str]) -> set[str]:
+        """Return the paths that an ignore pattern matches, even those that are tracked or do not exist."""
+        asked = "".join(f"./{path}\0" for path in paths).encode("utf-8", "surrogateescape")
+        answer = self.run("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, allow=(0, 1))
+        return {path.removeprefix("./") for path in split_records(answer)}
 
     def read_blob(self, blob: str, limit: int) -> bytes | None:
         """Return up to `limit + 1` bytes of the blob, or None if this clone lacks it."""

@@ -17,7 +17,6 @@ from kbcheck.files.paths import (
     composed,
     is_within,
     join,
-    name_of,
     parent,
     relative_to,
     resolve,
@@ -31,7 +30,17 @@ from kbcheck.fleet.gold import as_written, find_gold_paths, read_gold
 from kbcheck.fleet.gold_editing import answer_text
 from kbcheck.fleet.layout import base_of, is_note_name, path_in_base, stem_of, without_suffix
 from kbcheck.limits import MAX_NOTE_BYTES
-from kbcheck.linting.page_links import LinkedFiles, PageUrls, page_of, relative_link, url_names, url_spellings
+from kbcheck.linting.page_links import (
+    LinkedFiles,
+    PageUrls,
+    files_reached,
+    has_link,
+    page_name,
+    page_of,
+    relative_link,
+    url_names,
+    url_spellings,
+)
 from kbcheck.linting.rule import LintContext
 from kbcheck.linting.sites import read_text, site_of
 from kbcheck.linting.wikilinks import NoteNames, likeliest
@@ -83,6 +92,7 @@ class _Likeness:
         self._fleet = fleet
 
     def is_same_note(self, rename: Rename, now_at: str) -> bool:
+        """Whether the new file is about what the old one was. `now_at` is its path after later renames."""
         fleet = self._fleet
         after = fleet.workspace.commit(rename.after) if rename.after else fleet.snapshot
         try:
@@ -90,27 +100,21 @@ class _Likeness:
             new = Version.of(fleet, after.read(rename.new, MAX_NOTE_BYTES))
         except (KbcheckError, UndecodableError):
             return False
-        names = {_page_name(path) for path in (rename.old, rename.new, now_at)}
+        names = {page_name(path) for path in (rename.old, rename.new, now_at)}
         had, has = self._own_words(old, names), self._own_words(new, names)
-        keeps_name = _page_name(rename.old) == _page_name(rename.new)
-        old_naming, new_naming = (
-            self._words(f"{rename.old} {old.note.title}"),
-            self._words(f"{rename.new} {new.note.title}"),
-        )
+        keeps_name = page_name(rename.old) == page_name(rename.new)
+        title, new_title = old.note.title, new.note.title
+        dropped = self._words(f"{rename.old} {title}") - self._words(f"{rename.new} {new_title}")
         # A word that named the old note and does not name the new one must still be what the text is about.
-        subject = [word for word in old_naming - new_naming if had[word]]
+        subject = [word for word in dropped if had[word]]
         if any(has[word] <= had[word] * _MOST for word in subject):
             return False
         title_line = old.text.lines[old.note.title_line - 1]
-        keeps_title = (
-            bool(old.note.title) and old.note.title == new.note.title and self._is_own(title_line, names)
-        )
+        keeps_title = bool(title) and title == new_title and self._is_own(title_line, names)
         if not had:
             return keeps_name or keeps_title
         kept = len(had.keys() & has.keys()) / len(had)
-        is_named_by_title = not self._words(old.note.title).isdisjoint(
-            self._words(f"{rename.old} {rename.new}")
-        )
+        is_named_by_title = self._words(title) & self._words(f"{rename.old} {rename.new}")
         if subject or keeps_name or (keeps_title and is_named_by_title):
             return kept > _MOST
         terms = {key.term for key in old.note.keys}
@@ -118,10 +122,8 @@ class _Likeness:
 
     def _own_words(self, version: Version, names: set[str]) -> Counter[str]:
         """Count the words of the note's own lines, its title aside."""
-        lines = (
-            line for number, line in enumerate(version.text.lines, 1) if number != version.note.title_line
-        )
-        text = " ".join(line for line in lines if self._is_own(line, names))
+        lines, title_line = enumerate(version.text.lines, 1), version.note.title_line
+        text = " ".join(line for number, line in lines if number != title_line and self._is_own(line, names))
         return Counter(word for word in tokens(text) if word not in self._fleet.stopwords)
 
     def _words(self, text: str) -> set[str]:
@@ -135,17 +137,15 @@ class _Likeness:
         """The names of the notes that have each line. A page's versions and translations share a name."""
         holders: dict[str, set[str]] = {}
         for path in self._fleet.paths.values():
-            name = _page_name(path)
+            name = page_name(path)
             for line in self._fleet.lines(path):
                 holders.setdefault(line.strip(), set()).add(name)
         return holders
 
 
-def _page_name(path: str) -> str:
-    return name_of(page_of(path))
-
-
 class _Retarget(NamedTuple):
+    """New text for the path in one link or gold row."""
+
     code: str
     line: int
     column: int
@@ -188,7 +188,7 @@ def _notice_stale_settings(fleet: Fleet, renames: Renames) -> None:
             continue
         site = site_of(fleet.snapshot, rename.new)
         root = (site.root_of(rename.new) or "") if site else base.directory
-        name = _page_name(rename.old)
+        name = page_name(rename.old)
         for path in _settings_files(fleet, site.directory if site else "", parent(rename.old)):
             if name not in read(path) and url_names(name)[1] not in read(path):
                 continue
@@ -206,10 +206,8 @@ def _settings_files(fleet: Fleet, site_directory: str, page_folder: str) -> Iter
     """Yield the settings files beside the site's config, and those in or above the page's folder."""
     beside_config = (join(site_directory, folder) for folder in _SETTINGS_FOLDERS)
     for folder in dict.fromkeys((*beside_config, *upwards(page_folder))):
-        for name in sorted(
-            filter(re.compile(_SETTINGS_FILE).fullmatch, fleet.snapshot.listing(folder).files)
-        ):
-            if join(folder, name) != baseline_path(fleet):
+        for name in sorted(fleet.snapshot.listing(folder).files):
+            if re.fullmatch(_SETTINGS_FILE, name) and join(folder, name) != baseline_path(fleet):
                 yield join(folder, name)
 
 
@@ -226,7 +224,7 @@ def _mention(path: str, folders: tuple[str, ...]) -> str:
 
 
 def _edited(fleet: Fleet, path: str, retargets: list[_Retarget]) -> Mended | None:
-    """Return None if the file would no longer read as it did, as where a comma lands in a CSV cell."""
+    """Return the edited file, or None if it would be misread, as when a comma lands in a CSV cell."""
     old = fleet.snapshot.read(path)
     try:
         decoded = decode(old)  # a gold file need not be UTF-8
@@ -238,12 +236,7 @@ def _edited(fleet: Fleet, path: str, retargets: list[_Retarget]) -> Mended | Non
         data = decoded.encode(document.spliced(splices).decode())
     except (UndecodableError, UnicodeEncodeError):
         return None
-    if _shape(fleet, path, data) != _shape(fleet, path, old):
-        return None
-    relinked = {retarget.line for retarget in retargets}
-    if is_note_name(path) and not is_safe(
-        fleet, path, Version.of(fleet, old), Version.of(fleet, data), relinked
-    ):
+    if not _reads_alike(fleet, path, old, data, {retarget.line for retarget in retargets}):
         return None
     steps = [
         (retarget.code, f"`{document.text[start:end]}` is now `{text}`")
@@ -252,12 +245,18 @@ def _edited(fleet: Fleet, path: str, retargets: list[_Retarget]) -> Mended | Non
     return Mended(data, list(dict.fromkeys(steps)))
 
 
-def _shape(fleet: Fleet, path: str, data: bytes) -> object:
+def _reads_alike(fleet: Fleet, path: str, old: bytes, new: bytes, relinked: set[int]) -> bool:
+    """Whether an edit that was meant to change only paths has done just that."""
     if is_note_name(path):
-        note = parse_note(data, fleet.settings.reading)
-        return len(note.links), len(note.file_links), len(note.keys), len(note.faults)
-    gold = read_gold(fleet, path, data)
-    return sorted(row.question for row in (*gold.rows, *gold.skipped)), len(gold.faults)
+        before, after = Version.of(fleet, old), Version.of(fleet, new)
+        counts = {
+            (len(note.links), len(note.file_links), len(note.keys), len(note.faults))
+            for note in (before.note, after.note)
+        }
+        return len(counts) == 1 and is_safe(fleet, path, before, after, relinked)
+    golds = read_gold(fleet, path, old), read_gold(fleet, path, new)
+    asked = [sorted(row.question for row in (*gold.rows, *gold.skipped)) for gold in golds]
+    return asked[0] == asked[1] and len(golds[0].faults) == len(golds[1].faults)
 
 
 def _gold_retargets(fleet: Fleet, renames: Renames, path: str) -> Iterator[_Retarget]:
@@ -282,6 +281,8 @@ def _gold_retargets(fleet: Fleet, renames: Renames, path: str) -> Iterator[_Reta
 
 
 class _LinkMender:
+    """Works out the new text of each link that a rename has broken, or sent to another file."""
+
     def __init__(self, fleet: Fleet, renames: Renames) -> None:
         self._fleet = fleet
         self._renames = renames
@@ -312,43 +313,32 @@ class _LinkMender:
     def _now_at(self, path: str) -> str:
         return self._renames[path].new if path in self._renames else path
 
-    def _meant(
-        self, note_id: str, written: str, targets: Callable[[LintContext, str], list[str]]
-    ) -> str | None:
+    def _meant(self, note_id: str, link: Link | FileLink) -> str | None:
         """Return where the file that a link led to is now, if the link no longer leads there."""
-        fleet, now = self._fleet, targets(self._now, note_id)
+        fleet, now = self._fleet, files_reached(self._now, note_id, link)
         for origin in self._origins(note_id):
             if (source := fleet.id_at(origin)) is None or source not in self._before.fleet.paths:
                 continue
-            paths = targets(self._before, source)
+            paths = files_reached(self._before, source, link)
             old = likeliest(origin, list({self._now_at(path): path for path in paths}.values()))
             if old is None or [self._now_at(old)] == now:
                 continue
             # A link that still leads somewhere may have been written since, and mean just that.
             rename = self._renames.get(origin) or self._renames.get(old)
-            if not now or (rename and self._was_written(rename.before, origin, written)):
+            if not now or (rename and self._was_written(rename.before, origin, link)):
                 return self._now_at(old)
         return None
 
-    def _was_written(self, commit: str, path: str, written: str) -> bool:
-        snapshot = self._fleet.workspace.commit(commit)
-        if not snapshot.has(path):
-            return False
-        note = parse_note(snapshot.read(path, MAX_NOTE_BYTES), self._fleet.settings.reading)
-        return written in (*(link.target for link in note.links), *(link.path for link in note.file_links))
+    def _was_written(self, commit: str, path: str, link: Link | FileLink) -> bool:
+        snapshot, reading = self._fleet.workspace.commit(commit), self._fleet.settings.reading
+        return snapshot.has(path) and has_link(parse_note(snapshot.read(path, MAX_NOTE_BYTES), reading), link)
 
     def _wiki_link(self, note_id: str, link: Link) -> _Retarget | None:
-        def targets(context: LintContext, source: str) -> list[str]:
-            return [
-                context.fleet.paths[other] for other in context.shared(NoteNames).resolve(source, link.target)
-            ]
-
-        fleet, target = self._fleet, self._meant(note_id, link.target, targets)
+        fleet, target = self._fleet, self._meant(note_id, link)
         if target is None or (meant := fleet.id_at(target)) is None:
             return None
-        written = re.compile(_WIKI_TARGET).match(
-            fleet.lines(fleet.paths[note_id])[link.line - 1], link.column - 1
-        )
+        line = fleet.lines(fleet.paths[note_id])[link.line - 1]
+        written = re.compile(_WIKI_TARGET).match(line, link.column - 1)
         names = self._now.shared(NoteNames)
         code = REDIRECTED_LINK if names.resolve(note_id, link.target) else BROKEN_LINK
         for text in _wiki_spellings(note_id, link.target, meant):
@@ -380,13 +370,12 @@ class _LinkMender:
             else:
                 continue
             for text, target in islice(spellings, 1):
-                yield _Retarget(
-                    FILE_LINK, *link.span, _escaped(text, fleet.lines(path)[link.line - 1], link), target
-                )
+                line = fleet.lines(path)[link.line - 1]
+                yield _Retarget(FILE_LINK, *link.span, _escaped(text, line, link), target)
 
     def _ref(self, note_id: str, link: FileLink) -> Iterator[tuple[str, str]]:
         """Yield new texts for a Hugo `ref`, each with its file. The one most like the old text is first."""
-        target = self._meant(note_id, link.path, partial(_file_targets, link))
+        target = self._meant(note_id, link)
         if target is None:
             return
         is_by_file = is_note_name(link.path) and page_of(link.path) != without_suffix(link.path)
@@ -394,9 +383,8 @@ class _LinkMender:
         from_above = [relative_to(page, folder) for folder in upwards(parent(page))]
         texts = [*from_above, *(f"/{text}" for text in from_above)]
         if link.path.startswith("."):
-            texts.insert(
-                0, relative_link(page, parent(self._fleet.paths[note_id]), link.path.startswith("./"))
-            )
+            folder = parent(self._fleet.paths[note_id])
+            texts.insert(0, relative_link(page, folder, link.path.startswith("./")))
         elif "/" in link.path:
             texts.sort(key=lambda text: (text.startswith("/") != link.path.startswith("/"), "/" not in text))
         for text in texts:
@@ -412,9 +400,8 @@ class _LinkMender:
             if (old := self._before.shared(PageUrls).resolve(origin, link.path)) is None:
                 continue
             # A folder stands for its index page.
-            target = next(
-                (rename.new for was, rename in self._renames.items() if old in (was, page_of(was))), old
-            )
+            moved = (rename.new for was, rename in self._renames.items() if old in (was, page_of(was)))
+            target = next(moved, old)
             for text in url_spellings(link.path, (origin, old), (path, target)):
                 if urls.resolve(path, text) in (target, page_of(target)):
                     yield text, target
@@ -438,14 +425,8 @@ class _LinkMender:
                     yield text, target
                 return
         # A vault finds a file by its name alone.
-        if not self._files.is_url(note_id, link) and (
-            meant := self._meant(note_id, link.path, partial(_file_targets, link))
-        ):
+        if not self._files.is_url(note_id, link) and (meant := self._meant(note_id, link)):
             yield relative_link(meant, parent(path)), meant
-
-
-def _file_targets(link: FileLink, context: LintContext, source: str) -> list[str]:
-    return context.shared(LinkedFiles).resolve(source, link)
 
 
 def _definition_labels(

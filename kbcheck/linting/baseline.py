@@ -7,7 +7,6 @@ import json
 import os
 import posixpath
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from kbcheck.errors import ConfigError
@@ -21,10 +20,10 @@ from kbcheck.linting.rule import Finding, FindingsByFile, plain_subject
 
 BASELINE_VERSION = 1
 
-_START_AGAIN = "mend it, or delete it and run `kbcheck --write-baseline`"
-
 
 class Accepted(NamedTuple):
+    """One entry, which accepts one finding."""
+
     code: str
     subject: str = ""
     measure: int | None = None
@@ -41,34 +40,47 @@ class AcceptedInFile(NamedTuple):
     findings: tuple[Accepted, ...]
 
 
-def parse_baseline(data: bytes, path: str, cache: Memo | None = None) -> dict[str, AcceptedInFile]:
-    """Return the records by their path in the snapshot. Raises only ConfigError."""
-    document = _load_json(data, path, cache)
+Baseline = dict[str, AcceptedInFile]  # by the path in the snapshot
+
+
+def parse_baseline(data: bytes, path: str, cache: Memo | None = None) -> Baseline:
+    """Read the baseline file at `path`. Raises only ConfigError."""
+
+    def malformed(reason: str, line: int | None = None) -> ConfigError:
+        return ConfigError(path, line, f"{reason}; mend it, or delete it and run `kbcheck --write-baseline`")
+
+    if len(data) > MAX_FILE_BYTES:
+        raise ConfigError(path, None, f"the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
+    try:
+        document = json.loads(decode(data, cache).text)
+    except UndecodableError as error:
+        raise malformed(error.reason, error.line) from None
+    except json.JSONDecodeError as error:
+        is_conflict = error.doc.startswith("<<<<<<<", error.pos)
+        reason = "the baseline has merge conflict markers" if is_conflict else f"not valid JSON: {error.msg}"
+        raise malformed(reason, error.lineno) from None
+    except (RecursionError, ValueError):
+        raise malformed("it is nested too deeply, or holds a huge number") from None
     version = document.get("version") if isinstance(document, dict) else None
     if type(version) is int and version > BASELINE_VERSION:
-        reason = (
-            f"the baseline is version {version}, and only {BASELINE_VERSION} can be read; upgrade kbcheck"
-        )
-        raise ConfigError(path, None, reason)
+        reason = f"the baseline is version {version}, and only {BASELINE_VERSION} can be read"
+        raise ConfigError(path, None, f"{reason}; upgrade kbcheck")
     if version != BASELINE_VERSION or not isinstance(document.get("files"), dict):
-        raise ConfigError(
-            path, None, f"this is not a baseline: it needs `version` and `files`; {_START_AGAIN}"
-        )
+        raise malformed("this is not a baseline: it needs `version` and `files`")
     records = {}
     for written, record in document["files"].items():
         if not _is_record(record):
-            raise ConfigError(path, None, f"the entry for `{written}` is malformed; {_START_AGAIN}")
-        findings = (
-            Accepted(item["code"], item.get("subject", ""), item.get("measure"))
-            for item in record["findings"]
+            raise malformed(f"the entry for `{written}` is malformed")
+        marks, items = tuple(record.get("marks", ())), record["findings"]
+        findings = tuple(
+            Accepted(item["code"], item.get("subject", ""), item.get("measure")) for item in items
         )
-        records[composed(resolve(parent(path), written))] = AcceptedInFile(
-            tuple(record.get("marks", ())), tuple(findings)
-        )
+        records[composed(resolve(parent(path), written))] = AcceptedInFile(marks, findings)
     return records
 
 
-def format_baseline(records: dict[str, AcceptedInFile], path: str) -> bytes:
+def format_baseline(records: Baseline, path: str) -> bytes:
+    """Return sorted JSON with one finding on each line, which is easy to review and to merge."""
     files = []
     for held in sorted(records):
         marks, findings = records[held]
@@ -90,23 +102,6 @@ def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _load_json(data: bytes, path: str, cache: Memo | None) -> Any:
-    if len(data) > MAX_FILE_BYTES:
-        raise ConfigError(path, None, f"the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
-    try:
-        return json.loads(decode(data, cache).text)
-    except UndecodableError as error:
-        raise ConfigError(path, error.line, f"{error.reason}; {_START_AGAIN}") from None
-    except json.JSONDecodeError as error:
-        is_conflict = error.doc.startswith("<<<<<<<", error.pos)
-        reason = "the baseline has merge conflict markers" if is_conflict else f"not valid JSON: {error.msg}"
-        raise ConfigError(path, error.lineno, f"{reason}; {_START_AGAIN}") from None
-    except (RecursionError, ValueError):
-        raise ConfigError(
-            path, None, f"it is nested too deeply, or holds a huge number; {_START_AGAIN}"
-        ) from None
-
-
 def _is_record(record: Any) -> bool:
     if not isinstance(record, dict):
         return False
@@ -126,7 +121,7 @@ _NAMES_A_FILE = "W08"  # its subject is a path that git already tracks
 _MARK_CHARS = 8
 _OPENING_CHARS = 400
 # A clue that more records share than this tells none of them apart.
-_MOST_SUSPECTS = 50
+_MOST_HOLDERS = 50
 
 
 class Sifted(NamedTuple):
@@ -135,52 +130,44 @@ class Sifted(NamedTuple):
     origins: dict[str, str]  # where each file's record is, if it has one
 
 
-class Baseline:
-    def __init__(self, records: dict[str, AcceptedInFile]) -> None:
-        self.records = records
+def sift(baseline: Baseline, fleet: Fleet, by_file: FindingsByFile) -> Sifted:
+    """Part the new findings from those that the baseline accepts."""
+    origins = {path: composed(path) for path in by_file if composed(path) in baseline}
+    if unrecorded := [path for path, findings in by_file.items() if findings and path not in origins]:
+        gone = {path: baseline[path] for path in vanished(baseline, fleet) - set(origins.values())}
+        if gone:
+            origins |= _renamed(gone, {path: record_of(fleet, path, by_file[path]) for path in unrecorded})
+    sifted = Sifted({}, {}, origins)
+    for path, findings in by_file.items():
+        record = baseline[origins[path]].findings if path in origins else ()
+        is_secret = bool(findings) and fleet.is_secret(path)
+        sifted.fresh[path], sifted.accepted[path] = _split(findings, record, is_secret)
+    return sifted
 
-    def sift(self, fleet: Fleet, by_file: FindingsByFile) -> Sifted:
-        origins = {path: composed(path) for path in by_file if composed(path) in self.records}
-        if unrecorded := [path for path, findings in by_file.items() if findings and path not in origins]:
-            origins.update(self._follow_renames(fleet, unrecorded, by_file, set(origins.values())))
-        sifted = Sifted({}, {}, origins)
-        for path, findings in by_file.items():
-            record = self.records[origins[path]].findings if path in origins else ()
-            sifted.fresh[path], sifted.accepted[path] = _split(
-                findings, record, bool(findings) and fleet.is_secret(path)
-            )
-        return sifted
 
-    def vanished(self, fleet: Fleet) -> list[str]:
-        """Return the paths that have a record and no file."""
-        present = {composed(path) for path in fleet.paths.values()}
-        snapshot = fleet.snapshot
-        return [
-            path
-            for path in self.records
-            if path not in present and not snapshot.has(path) and not snapshot.has_directory(path)
-        ]
+def vanished(baseline: Baseline, fleet: Fleet) -> set[str]:
+    """Return the paths that have a record and no file."""
+    missing = baseline.keys() - map(composed, fleet.paths.values())
+    return {
+        path for path in missing if not fleet.snapshot.has(path) and not fleet.snapshot.has_directory(path)
+    }
 
-    def _follow_renames(
-        self, fleet: Fleet, unrecorded: list[str], by_file: FindingsByFile, taken: set[str]
-    ) -> Iterator[tuple[str, str]]:
-        """Give each vanished file's record to the likest of the files that have none."""
-        clues = {path: _clues(path, self.records[path]) for path in self.vanished(fleet) if path not in taken}
-        if not clues:
-            return
-        suspects: dict[object, list[str]] = {}
-        for path, held in clues.items():
-            for clue in held:
-                suspects.setdefault(clue, []).append(path)
-        likely = []
-        for path in unrecorded:
-            record = record_of(fleet, path, by_file[path])
-            own = _clues(path, record)
-            telling = (suspects.get(clue, []) for clue in own)
-            for old in {old for paths in telling if len(paths) <= _MOST_SUSPECTS for old in paths}:
-                if _is_same_file(record, self.records[old]):
-                    likely.append((-len(own & clues[old]), path, old))
-        yield from pair_off((path, old) for _, path, old in sorted(likely)).items()
+
+def _renamed(gone: Baseline, unrecorded: Baseline) -> dict[str, str]:
+    """Return the old path of each unrecorded file that is like a file that has gone."""
+    clues = {old: _clues(old, record) for old, record in gone.items()}
+    holders: dict[object, list[str]] = {}
+    for old, held in clues.items():
+        for clue in held:
+            holders.setdefault(clue, []).append(old)
+    likely = []
+    for path, record in unrecorded.items():
+        own = _clues(path, record)
+        sharing = (holders.get(clue, []) for clue in own)
+        for old in {old for paths in sharing if len(paths) <= _MOST_HOLDERS for old in paths}:
+            if _is_same_file(record, gone[old]):
+                likely.append((-len(own & clues[old]), path, old))
+    return pair_off((path, old) for _, path, old in sorted(likely))
 
 
 def record_of(fleet: Fleet, path: str, findings: list[Finding]) -> AcceptedInFile:
@@ -248,4 +235,4 @@ def load_baseline(fleet: Fleet) -> Baseline | None:
         fleet.workspace.notice_link(path)
         return None
     fleet.workspace.notice_encoding(data, path)
-    return Baseline(parse_baseline(data, path, fleet.workspace.json_cache))
+    return parse_baseline(data, path, fleet.workspace.json_cache)

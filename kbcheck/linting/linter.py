@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 
-from kbcheck.linting.baseline import Baseline, load_baseline
+from kbcheck.linting.baseline import Baseline, load_baseline, sift
 from kbcheck.linting.registry import hint_at_rule, rule_named
 from kbcheck.linting.rule import (
     INFO,
@@ -30,7 +30,9 @@ _REFUSAL = "suggest"  # such a comment names keys that `--fix-suggest` must not 
 _Scope = tuple[str, int, str]  # a code, a line and a key; the last two are 0 and empty where any will do
 
 
-class Suppressions:
+class _Suppressions:
+    """A note's comments. It remembers which of them have silenced a finding."""
+
     def __init__(self, note: Note) -> None:
         self._note = note
         self._scopes = {_scope_of(comment) for comment in note.suppressions}
@@ -71,7 +73,7 @@ def lint_files(context: LintContext, paths: Iterable[str], request: LintRequest)
     """
     by_file = Linter(context, request).check_files(list(paths))
     if request.use_baseline and any(by_file.values()) and (baseline := context.shared(_baseline)):
-        by_file = baseline.sift(context.fleet, by_file).fresh
+        by_file = sift(baseline, context.fleet, by_file).fresh
     return [finding for findings in by_file.values() for finding in findings]
 
 
@@ -80,7 +82,7 @@ def _baseline(context: LintContext) -> Baseline | None:
 
 
 class Linter:
-    """Makes the findings, before the baseline has its say."""
+    """Makes the findings, without regard to the baseline."""
 
     def __init__(self, context: LintContext, request: LintRequest) -> None:
         self.context = context
@@ -99,12 +101,9 @@ class Linter:
                 by_file[path] = self.check_file(path, "aliases")
             elif is_unread(fleet, path):
                 by_file[path] = self.check_file(path, "unread")
-            elif path in self.gold_paths():
+            elif path in self.context.shared(gold_paths):
                 by_file[path] = self.check_file(path, "gold")
         return by_file
-
-    def gold_paths(self) -> list[str]:
-        return self.context.shared(gold_paths)
 
     def check_note(self, note_id: str) -> list[Finding]:
         path, note = self.fleet.paths[note_id], self.fleet.note(note_id)
@@ -124,7 +123,7 @@ class Linter:
                     overridden.update(active.rule.overrides)
         if not findings and not note.suppressions:
             return []
-        comments = Suppressions(note)
+        comments = _Suppressions(note)
         # A comment is in use even where another rule has taken its key, since that rule may be off next time.
         silenced = set(filter(comments.silences, findings))
         with_info_codes = {active.rule.code for active in rules if active.wants_info}
@@ -172,9 +171,9 @@ def _run(active: ActiveRule, view: NoteView | IdleComment | FileView) -> list[Fi
 
 
 def _one_per_key(findings: list[Finding]) -> Iterator[Finding]:
-    spoken_for: set[Span] = set()
+    reported: set[Span] = set()
     # Asking for `info` must never hide a finding that fails the run.
     for finding in sorted(findings, key=lambda finding: finding.severity == INFO):
-        if finding.key is None or finding.span not in spoken_for:
+        if finding.key is None or finding.span not in reported:
             yield finding
-        spoken_for.update(finding.explains if finding.key is None else [finding.span])
+        reported.update(finding.explains if finding.key is None else [finding.span])

@@ -9,19 +9,19 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from kbcheck.files.git import split_records
 from kbcheck.files.paths import composed, is_within, join, name_of, parent, relative_to, resolve, upwards
 from kbcheck.fleet.layout import base_of, is_note_name, without_suffix
 from kbcheck.linting.rule import LintContext
 from kbcheck.linting.sites import Generator, Site, included_names, named_fields, site_of
 from kbcheck.linting.wikilinks import NoteNames, file_named
-from kbcheck.note.model import FileLink
+from kbcheck.note.model import FileLink, Link, Note
 
 _SECTION_PAGE = "_index.md"  # only Hugo and Zola have these
 # A hook has a few broken links at most. Past this many, git is asked about all of the fleet's at once.
 _ASKED_ONE_BY_ONE = 8
 _ON_THE_HOST = r"(?:\.\./)+(?:[^/]+/){0,2}(?:blob|tree|wiki)/"  # as GitHub reads `../../blob/main/a.md`
 _ZOLA_ROOT = "@/"
+_UNKNOWN_ROOTS = ("@", "~", "$", "\\")  # only the generator's config knows where such a path starts
 _TRANSLATIONS = "docusaurus-plugin-content-"  # i18n/LANGUAGE/docusaurus-plugin-content-docs/current/
 _MOUNT_TARGET = r"""\btarget["']?\s*[:=]\s*["']?(content\b[^\s"',}]*)"""
 _KEEPS_HTML = r"""(?i)\bunsafe["']?\s*[:=]\s*true"""
@@ -44,13 +44,12 @@ class LinkedFiles:
         """Return the links of the note `source` that its site follows."""
         links = self._fleet.note(source).file_links
         site = self._site(source) if any(link.is_ref for link in links) else None
-        forms = ["link", "html", "ref"]
-        if site and _is_hugo(site):
-            # Hugo drops a comment, with its shortcodes, unless it is told to keep raw HTML.
-            forms += (
-                ["ref-in-code", "ref-in-comment"] if re.search(_KEEPS_HTML, site.config) else ["ref-in-code"]
-            )
-        return [link for link in links if link.form in forms]
+        if not site or site.generator is not Generator.HUGO:
+            return [link for link in links if link.form not in ("ref-in-code", "ref-in-comment")]
+        # Hugo drops a comment, with its shortcodes, unless it is told to keep raw HTML.
+        return [
+            link for link in links if link.form != "ref-in-comment" or re.search(_KEEPS_HTML, site.config)
+        ]
 
     def is_url(self, source: str, link: FileLink) -> bool:
         """Whether the link names a page's URL, which no build checks."""
@@ -69,36 +68,27 @@ class LinkedFiles:
         is_exact = spelt and composed(spelt) == composed(target) and "\\" not in link.path
         return [spelt] if spelt and is_exact and _stays_inside(site, path, link) else []
 
-    def is_broken(self, source: str, link: FileLink) -> bool:
-        """Whether the link leads to no single file, and the file could not be one that this run misses."""
-        if pages := self.resolve(source, link):
-            return len(pages) > 1
+    def is_broken(self, source: str, link: FileLink, built: Sequence[str] = ()) -> bool:
+        """Whether the link leads to no single file, nor to one that is unseen or in a `built` place."""
         path, site = self._fleet.paths[source], self._strict_site(source, link)
         target = self.from_folder(source, link.path)
-        if site is None:
-            # Only the generator's config knows where these start from.
-            has_unknown_root = link.path.startswith(("\\", "@", "~", "$")) and not link.path.startswith(
-                _ZOLA_ROOT
-            )
-            return not has_unknown_root and not self.may_be_unseen(target)
-        if link.is_ref:
-            refs = self._refs(site, path)
-            places = refs.places(path, link.path)
-            unseen = (self.may_be_unseen(join(refs.top, f"{place}.md")) for place in places)
+        refs = self._refs(site, path) if site and link.is_ref else None
+        places = refs.places(path, link.path) if refs else []
+        targets = [join(refs.top, place) for place in places] if refs else [target]
+        if any(_is_built(other, built) for other in targets):
+            return False
+        if pages := self.resolve(source, link):
+            return len(pages) > 1
+        if refs:
+            unseen = (self.may_be_unseen(f"{other}.md") for other in targets)
             return not any(map(refs.is_generated, places)) and not any(unseen)
+        if site is None:
+            has_unknown_root = link.path.startswith(_UNKNOWN_ROOTS) and not link.path.startswith(_ZOLA_ROOT)
+            return not has_unknown_root and not self.may_be_unseen(target)
         # The links of a fragment that is not built by itself are read from the page that includes it.
         if "exclude_docs" in site.config and name_of(path) in included_names(self._fleet):
             return False
         return not _stays_inside(site, path, link) or not self.may_be_unseen(target)
-
-    def is_built(self, source: str, link: FileLink, built: Sequence[str]) -> bool:
-        """Whether the link leads into a place that the config says the site's build fills."""
-        path, site = self._fleet.paths[source], self._strict_site(source, link)
-        targets = [self.from_folder(source, link.path)]
-        if site and link.is_ref:
-            refs = self._refs(site, path)
-            targets = [join(refs.top, place) for place in refs.places(path, link.path)]
-        return any(_is_built(target, built) for target in targets)
 
     def is_refused_draft(self, source: str, link: FileLink) -> bool:
         """Whether it is a Hugo `ref` from a page that is built to a draft, which is not."""
@@ -117,7 +107,7 @@ class LinkedFiles:
     def _strict_site(self, source: str, link: FileLink) -> Site | None:
         """Return the site, if its build checks this link by rules that its files alone decide."""
         site = self._site(source)
-        if site and _is_hugo(site) and link.is_ref:
+        if site and site.generator is Generator.HUGO and link.is_ref:
             return None if re.search(_MOUNT_TARGET, site.config) else site
         is_relative_file = not link.path.startswith("/") and (is_note_name(link.path) or link.form == "html")
         if site and site.generator is Generator.MKDOCS and is_relative_file and not link.is_ref:
@@ -128,18 +118,20 @@ class LinkedFiles:
         top = site.root_of(path) or ""
         # A language may have a folder of its own, such as `content/fr`.
         language = join(top, relative_to(path, top).partition("/")[0])
-        has_own = re.search(
-            rf"(?i:contentDir)\W+{re.escape(relative_to(language, site.directory))}\b", site.config
+        setting = rf"(?i:contentDir)\W+{re.escape(relative_to(language, site.directory))}\b"
+        return self._context.shared(
+            HugoRefs, language if re.search(setting, site.config) else top, site.config
         )
-        return self._context.shared(HugoRefs, language if has_own else top, site.config)
 
     def may_be_unseen(self, path: str) -> bool:
+        """Whether a file that the snapshot lacks may exist all the same."""
         return self._is_out_of_sight(path) or self._is_ignored(path)
 
     def from_folder(self, source: str, written: str) -> str:
         return resolve(parent(self._fleet.paths[source]), written)
 
     def _readings(self, source: str, link: FileLink) -> Iterator[str]:
+        """Yield each file that some generator would take the link to mean."""
         fleet, written = self._fleet, link.path
         folder, top = parent(fleet.paths[source]), fleet.bases[base_of(source)].directory
         if written.startswith(_ZOLA_ROOT):
@@ -158,7 +150,8 @@ class LinkedFiles:
             places.append(join(site.lstrip("/"), join(kind, page.removeprefix("current/"))))
         yield from places
         has_sections = any(fleet.snapshot.has(join(above, _SECTION_PAGE)) for above in upwards(folder))
-        is_hugo = link.is_ref or has_sections or _is_hugo(self._site(source))
+        own_site = self._site(source)
+        is_hugo = link.is_ref or has_sections or (own_site and own_site.generator is Generator.HUGO)
         if is_hugo:
             yield from (page for place in places for page in _hugo_pages(place))
         # Hugo and Obsidian find a note by its name, wherever it is.
@@ -191,24 +184,21 @@ class LinkedFiles:
 
     def _is_out_of_sight(self, path: str) -> bool:
         """Whether the file may well exist where this run does not look."""
-        fleet = self._fleet
+        fleet, absolute = self._fleet, self._fleet.workspace.absolute
         if path.startswith("/") or "\0" in path:
             return True
         if path.startswith("../"):
-            return bool(re.match(_ON_THE_HOST, path)) or os.path.lexists(fleet.workspace.absolute(path))
+            return bool(re.match(_ON_THE_HOST, path)) or os.path.lexists(absolute(path))
         if (note_id := fleet.id_at(path)) and fleet.is_private(note_id):
-            return not (
-                fleet.workspace.include_private and os.path.isdir(fleet.workspace.absolute(parent(path)))
-            )
+            return not fleet.workspace.include_private or not os.path.isdir(absolute(parent(path)))
         for place in filter(None, upwards(path)):
-            if os.path.islink(fleet.workspace.absolute(place)) or fleet.snapshot.is_unversioned(place):
+            if os.path.islink(absolute(place)) or fleet.snapshot.is_unversioned(place):
                 return True
+        if (site := site_of(fleet.snapshot, path)) is None:
+            return False
         # Hugo fills these places from modules when it builds the site.
-        site = site_of(fleet.snapshot, path)
-        mounts = re.findall(_MOUNT_TARGET, site.config) if site else []
-        return any(
-            site and "/" in mount and is_within(path, resolve(site.directory, mount)) for mount in mounts
-        )
+        mounts = (mount for mount in re.findall(_MOUNT_TARGET, site.config) if "/" in mount)
+        return any(is_within(path, resolve(site.directory, mount)) for mount in mounts)
 
     def _is_ignored(self, path: str) -> bool:
         """Whether git ignores the page. It is then made when the site is built, or is the author's own."""
@@ -218,10 +208,8 @@ class LinkedFiles:
             return False
         if path not in self._ignored:
             paths = {path, *(self._missing_targets() if len(self._ignored) >= _ASKED_ONE_BY_ONE else ())}
-            asked = "".join(f"./{other}\0" for other in paths).encode("utf-8", "surrogateescape")
-            answer = repository.run("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, allow=(0, 1))
-            ignored = set(split_records(answer))
-            self._ignored.update((other, f"./{other}" in ignored) for other in paths)
+            ignored = repository.ignored_among(paths)
+            self._ignored.update((other, other in ignored) for other in paths)
         return self._ignored[path]
 
     def _missing_targets(self) -> list[str]:
@@ -232,6 +220,20 @@ class LinkedFiles:
         return [path for path in inside if not self._spelt(path) and not self._is_out_of_sight(path)]
 
 
+def files_reached(context: LintContext, source: str, link: Link | FileLink) -> list[str]:
+    """Return the paths that a link of either kind, in the note `source`, leads to."""
+    if isinstance(link, FileLink):
+        return context.shared(LinkedFiles).resolve(source, link)
+    return [context.fleet.paths[other] for other in context.shared(NoteNames).resolve(source, link.target)]
+
+
+def has_link(note: Note, link: Link | FileLink) -> bool:
+    """Whether the note has a link with the same target, on whichever line."""
+    if isinstance(link, FileLink):
+        return any(other.path == link.path for other in note.file_links)
+    return any(other.target == link.target for other in note.links)
+
+
 def relative_link(target: str, folder: str, with_dot: bool = False) -> str:
     text = posixpath.relpath(f"/{target}", f"/{folder}")
     return f"./{text}" if with_dot and not text.startswith("../") else text
@@ -239,10 +241,6 @@ def relative_link(target: str, folder: str, with_dot: bool = False) -> str:
 
 def _stays_inside(site: Site, path: str, link: FileLink) -> bool:
     return not is_within(resolve(relative_to(parent(path), site.root_of(path) or ""), link.path), "..")
-
-
-def _is_hugo(site: Site | None) -> bool:
-    return site is not None and site.generator is Generator.HUGO
 
 
 _HUGO_CONTENT = r"(?i)\.(?:md|mdown|markdown|html?|adoc|asciidoc|org|rst|pandoc|pdc)$"
@@ -339,6 +337,10 @@ def page_of(path: str) -> str:
     return parent(page) if _spelling(name_of(page)).partition(".")[0] in _INDEX_PAGES else page
 
 
+def page_name(path: str) -> str:
+    return name_of(page_of(path))
+
+
 def url_names(name: str) -> tuple[str, str]:
     """Return the name as a URL has it: as it stands, and without its number, date or language."""
     plain = _spelling(name)
@@ -351,6 +353,8 @@ def _spelling(name: str) -> str:
 
 
 class PageUrls:
+    """Follows a link that names a page's URL."""
+
     def __init__(self, context: LintContext) -> None:
         self._fleet = context.fleet
         self._files = context.shared(LinkedFiles)
@@ -358,10 +362,10 @@ class PageUrls:
 
     def resolve(self, path: str, written: str) -> str | None:
         """Return the file or folder that a link in the file at `path` leads to."""
-        for folder, rest in _readings(path, written):
+        for folder, rest in _url_starts(path, written):
             if pages := self._at(page_of(resolve(folder, rest))):
                 return pages[0]
-        name = _spelling(name_of(page_of(written)))
+        name = _spelling(page_name(written))
         # Hugo's `ref`, Jekyll's `post_url` and wikis find a page by its name, wherever it is.
         is_a_name = "/" not in written or re.match(r"\d{4}-\d\d-\d\d-", name)
         return (self._by_name.get(name) if is_a_name else None) or self._by_declared_name.get(name)
@@ -369,14 +373,14 @@ class PageUrls:
     def missing_page(self, source: str, written: str, built: Sequence[str] = ()) -> str | None:
         """Return where the page of a broken link in the note `source` would be, without the extension."""
         path = self._fleet.paths[source]
-        page = None if written.startswith(("@", "~", "$", "\\")) else self._expected_page(path, written)
+        page = None if written.startswith(_UNKNOWN_ROOTS) else self._expected_page(path, written)
         # A link that finds no file has every note read for the URL that it gives itself, so that comes last.
         if page is None or _is_built(page, built) or self.resolve(path, written) is not None:
             return None
         return None if any(self._files.may_be_unseen(page + end) for end in (".md", ".mdx")) else page
 
     def _expected_page(self, path: str, written: str) -> str | None:
-        for folder, rest in _readings(path, written):
+        for folder, rest in _url_starts(path, written):
             is_top_level = written.startswith("/") and "/" not in rest and not is_note_name(rest)
             place = without_suffix(resolve(folder, rest))
             if not is_top_level:  # where sites put `/tags/`, `/search/` and the like
@@ -403,9 +407,7 @@ class PageUrls:
 
     @cached_property
     def _by_name(self) -> dict[str, str]:
-        return {
-            name: path for path in self._fleet.paths.values() for name in url_names(name_of(page_of(path)))
-        }
+        return {name: path for path in self._fleet.paths.values() for name in url_names(page_name(path))}
 
     @cached_property
     def _by_declared_name(self) -> dict[str, str]:
@@ -419,7 +421,7 @@ class PageUrls:
         return pages
 
 
-def _readings(path: str, written: str) -> Iterator[tuple[str, str]]:
+def _url_starts(path: str, written: str) -> Iterator[tuple[str, str]]:
     """Yield each folder that a link in the file at `path` may start from, with the rest of the link."""
     folder = parent(path)
     if not written.startswith("/"):
@@ -437,15 +439,13 @@ def _readings(path: str, written: str) -> Iterator[tuple[str, str]]:
 def url_spellings(written: str, before: tuple[str, str], after: tuple[str, str]) -> Iterator[str]:
     """Yield ways to write a moved link. `before` and `after` hold the linking file and the linked one."""
     old, new, path = page_of(before[1]), page_of(after[1]), after[0]
-    for folder, rest in _readings(before[0], written):
+    for folder, rest in _url_starts(before[0], written):
         url = page_of(resolve(folder, rest))
         if not _is_url_of(url, old):
             continue
         if written.startswith("/"):
-            opening, text = (
-                written.removesuffix(rest),
-                relative_to(new, folder) if is_within(new, folder) else "",
-            )
+            opening = written.removesuffix(rest)
+            text = relative_to(new, folder) if is_within(new, folder) else ""
         else:
             start = without_suffix(path) if folder == without_suffix(before[0]) else parent(path)
             opening, text = "", relative_link(new, start, written.startswith("./"))

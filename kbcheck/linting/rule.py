@@ -49,7 +49,7 @@ class Finding(NamedTuple):
     subject: str = ""  # for a finding with no key: the link, the row or the cause
     measure: int | None = None  # where lower is worse
     explains: tuple[Span, ...] = ()  # keys that are only symptoms of this, and get no finding of their own
-    overrides: bool = True  # False for a lesser case, which leaves the rules in `Rule.overrides` their say
+    overrides: bool = True  # False for a lesser case, after which the rules in `Rule.overrides` still run
     can_be_baselined: bool = True
     # The linter fills in the rest. A rule sets `severity` only to make a harmless case `info`.
     severity: Severity = ERROR
@@ -102,6 +102,7 @@ class Moves(NamedTuple):
 
     came: list[str]
     went: list[str]
+    page_names: set[str]  # of both, in lower case
     before: Callable[[], LintContext]
 
 

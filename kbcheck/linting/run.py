@@ -10,19 +10,20 @@ from typing import NamedTuple
 from kbcheck.files.git import GITIGNORE
 from kbcheck.files.paths import composed, is_within, name_of
 from kbcheck.files.writing import changing
-from kbcheck.fleet.fleet import baseline_path
+from kbcheck.fleet.fleet import Fleet, baseline_path
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST, is_note_name
 from kbcheck.fleet.settings import CONFIG_NAME
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.linting.baseline import (
     Accepted,
-    AcceptedInFile,
     Baseline,
     Sifted,
     format_baseline,
     load_baseline,
     parse_baseline,
     record_of,
+    sift,
+    vanished,
 )
 from kbcheck.linting.registry import rule_named
 from kbcheck.linting.rule import Finding, fails, in_order
@@ -39,14 +40,68 @@ _EXCLUDED = "excluded by the config"
 _NOT_OURS = (_OTHER_KIND, _OUTSIDE, _SKIPPED, _EXCLUDED)
 
 
-def describe_unchecked(
-    workspace: Workspace, runs: list[Checked], paths: list[str], is_hook: bool
+def lint_paths(request: LintRequest, track: Track = untracked) -> LintResult:
+    findings: list[Finding] = []
+    baselined, passed = 0, True
+    with ExitStack() as stack:
+        runs, notices = _check(stack, request, track)
+        for run in runs:
+            fresh = _unaccepted(run, request, notices)
+            notices += [notice for notice in run.target.fleet.workspace.notices if notice not in notices]
+            baselined += sum(map(len, run.findings.values())) - len(fresh)
+            passed &= not fails(fresh, request.fail_on or run.target.fleet.settings.fail_on)
+            findings += fresh
+    fleets = [run.target.fleet for run in runs]
+    return LintResult(in_order(findings), sum(run.notes for run in runs), notices, passed, baselined, fleets)
+
+
+def _check(stack: ExitStack, request: LintRequest, track: Track) -> tuple[list[Checked], list[str]]:
+    require_known_rules(request)
+    runs: list[Checked] = []
+    notices: list[str] = []
+    kind = request.source.kind
+    opened = open_targets(stack, request.paths, request.source)
+    for (workspace, targets), named in zip(opened, by_repository(request.paths, request.source), strict=True):
+        checked = [check_target(target, request, track) for target in targets]
+        notices += [*workspace.notices, *_describe_unchecked(workspace, checked, named, kind == HOOK)]
+        runs += checked
+    has_read_files = any(run.target.fleet.snapshot.has(path) for run in runs for path in run.findings)
+    if kind != HOOK and request.source.workspace is None and not notices and not has_read_files:
+        where = ", ".join(request.paths) or "this directory"
+        is_bare = kind != DISK and not request.paths
+        notices.append("no note is staged" if is_bare else f"found no notes to check in {where}")
+    return runs, notices
+
+
+def _unaccepted(run: Checked, request: LintRequest, notices: list[str]) -> list[Finding]:
+    by_file, fleet = run.findings, run.target.fleet
+    is_whole_folder = bool(run.target.directories) and request.source.kind == DISK
+    needs_baseline = request.use_baseline and (is_whole_folder or any(by_file.values()))
+    if needs_baseline and (baseline := load_baseline(fleet)):
+        sifted = sift(baseline, fleet, by_file)
+        by_file = sifted.fresh
+        stale = 0
+        if is_whole_folder:  # the baseline is pruned in memory, only to count what would go
+            stale = _revise(run, baseline, sifted, adds=False)[1] + _drop_vanished(run, baseline)
+        if stale:
+            entries = "1 baseline entry is" if stale == 1 else f"{stale:,} baseline entries are"
+            notices.append(f"{entries} no longer needed; run `kbcheck --prune-baseline`")
+    return [finding for findings in by_file.values() for finding in findings]
+
+
+def _describe_unchecked(
+    workspace: Workspace, runs: list[Checked], named: list[str], is_hook: bool
 ) -> Iterator[str]:
+    """Yield a notice for each reason why named files were not checked."""
+    read = {path for run in runs for path in run.findings if path in run.target.files}
     by_reason: dict[str, list[str]] = {}
-    for path in paths:
-        reason = _reason(workspace, runs, path)
+    for path in map(workspace.relative, named):
+        reason = None if path in read else _reason(workspace, runs, path)
+        if reason is None:
+            continue
+        # A hook is given every file of the commit, and most are none of its business.
         is_ours = reason not in _NOT_OURS and any(run.target.fleet.base_holding(path) for run in runs)
-        if reason and (is_ours or not is_hook):
+        if is_ours or not is_hook:
             by_reason.setdefault(reason, []).append(workspace.shown(path))
     for reason, shown in by_reason.items():
         more = f" and {len(shown) - _NAMED:,} more" if len(shown) > _NAMED else ""
@@ -80,18 +135,29 @@ class BaselineUpdate(NamedTuple):
     dropped: int
 
 
-def update_baselines(runs: Iterable[Checked], adds: bool) -> list[BaselineUpdate]:
-    """Drop the stale entries and, with `adds`, accept every finding."""
-    by_file: dict[str, list[Checked]] = {}
-    for run in runs:
-        fleet = run.target.fleet
-        by_file.setdefault(fleet.workspace.absolute(baseline_path(fleet)), []).append(run)
-    return [update for full, sharing in by_file.items() if (update := _update(full, sharing, adds))]
-
-
-def count_stale(run: Checked, baseline: Baseline, sifted: Sifted) -> int:
-    records = dict(baseline.records)
-    return _revise(run, records, sifted, adds=False)[1] + _drop_vanished(run, records)
+def revise_baseline(
+    request: LintRequest, adds: bool, track: Track = untracked
+) -> tuple[list[BaselineUpdate], list[str]]:
+    """Drop stale entries and, with `adds`, accept today's findings. Returns what was done, and notices."""
+    with ExitStack() as stack:
+        runs, notices = _check(stack, request, track)
+        by_baseline: dict[str, list[Checked]] = {}
+        findings: list[tuple[Fleet, Finding]] = []
+        for run in runs:
+            fleet = run.target.fleet
+            if repository := fleet.workspace.repository:
+                repository.require_merged()
+            by_baseline.setdefault(fleet.workspace.absolute(baseline_path(fleet)), []).append(run)
+            findings += [(fleet, finding) for in_file in run.findings.values() for finding in in_file]
+        if adds and any(finding.note_id and fleet.is_private(finding.note_id) for fleet, finding in findings):
+            notices.append("the baseline now names private notes; keep it out of git")
+        if adds and (refused := {finding.path for _, finding in findings if not finding.can_be_baselined}):
+            notices.append(
+                "a baseline does not accept private files that are not committed yet, so keep those in "
+                f"{', '.join(sorted(refused))} out of git"
+            )
+        updates = (_update(full, sharing, adds) for full, sharing in by_baseline.items())
+        return list(filter(None, updates)), notices
 
 
 def _update(full: str, runs: list[Checked], adds: bool) -> BaselineUpdate | None:
@@ -105,7 +171,7 @@ def _update(full: str, runs: list[Checked], adds: bool) -> BaselineUpdate | None
         records = dict(stored or {})
         added = dropped = 0
         for run in runs:
-            sifted = Baseline(dict(records)).sift(run.target.fleet, run.findings)
+            sifted = sift(records, run.target.fleet, run.findings)
             more, fewer = _revise(run, records, sifted, adds)
             added, dropped = added + more, dropped + fewer
         # Only now, since a note may have moved from one fleet to another.
@@ -115,7 +181,7 @@ def _update(full: str, runs: list[Checked], adds: bool) -> BaselineUpdate | None
     return BaselineUpdate(shown, sum(len(record.findings) for record in records.values()), added, dropped)
 
 
-def _revise(run: Checked, records: dict[str, AcceptedInFile], sifted: Sifted, adds: bool) -> tuple[int, int]:
+def _revise(run: Checked, records: Baseline, sifted: Sifted, adds: bool) -> tuple[int, int]:
     """Bring the checked files' records up to date. Returns how many entries came and went."""
     added = dropped = 0
     for path, fresh in sifted.fresh.items():
@@ -129,20 +195,15 @@ def _revise(run: Checked, records: dict[str, AcceptedInFile], sifted: Sifted, ad
         added += len(taken)
         current = accepted + taken
         if current or kept:
-            _store(records, path, record_of(run.target.fleet, path, current), kept)
+            record = record_of(run.target.fleet, path, current)
+            entries = sorted((*record.findings, *kept), key=lambda item: item.identity)
+            records[composed(path)] = record._replace(findings=tuple(entries))
     return added, dropped
 
 
-def _store(
-    records: dict[str, AcceptedInFile], path: str, record: AcceptedInFile, kept: list[Accepted]
-) -> None:
-    findings = sorted((*record.findings, *kept), key=lambda item: item.identity)
-    records[composed(path)] = record._replace(findings=tuple(findings))
-
-
-def _drop_vanished(run: Checked, records: dict[str, AcceptedInFile]) -> int:
+def _drop_vanished(run: Checked, records: Baseline) -> int:
     fleet, dropped = run.target.fleet, 0
-    for path in Baseline(records).vanished(fleet):
+    for path in vanished(records, fleet):
         note_id = fleet.id_at(path)
         is_ours = note_id is not None or is_within(path, fleet.root)
         is_unseen = note_id is not None and fleet.is_private(note_id) and not fleet.workspace.include_private
@@ -163,89 +224,3 @@ def _unjudged(run: Checked, path: str, entries: Iterable[Accepted]) -> Iterator[
         is_partial = rule is not None and rule.reads == "suppressions" and selection.is_narrowed
         if rule is None or is_partial or rule.code not in selection.for_file(path, rule.reads).codes:
             yield entry
-
-
-def lint_paths(request: LintRequest, track: Track = untracked) -> LintResult:
-    findings: list[Finding] = []
-    baselined, passed = 0, True
-    with ExitStack() as stack:
-        runs, notices = _check(stack, request, track)
-        for run in runs:
-            fresh = _unaccepted(run, request, notices)
-            notices += [notice for notice in run.target.fleet.workspace.notices if notice not in notices]
-            baselined += sum(map(len, run.findings.values())) - len(fresh)
-            passed &= not fails(fresh, request.fail_on or run.target.fleet.settings.fail_on)
-            findings += fresh
-    fleets = [run.target.fleet for run in runs]
-    return LintResult(in_order(findings), sum(run.notes for run in runs), notices, passed, baselined, fleets)
-
-
-def revise_baseline(
-    request: LintRequest, adds: bool, track: Track = untracked
-) -> tuple[list[BaselineUpdate], list[str]]:
-    """Drop stale entries and, with `adds`, accept today's findings. Returns what was done, and notices."""
-    with ExitStack() as stack:
-        runs, notices = _check(stack, request, track)
-        for run in runs:
-            if repository := run.target.fleet.workspace.repository:
-                repository.require_merged()
-        if adds and any(map(_has_private_findings, runs)):
-            notices.append("the baseline now names private notes; keep it out of git")
-        findings = (finding for run in runs for in_file in run.findings.values() for finding in in_file)
-        if adds and (refused := {finding.path for finding in findings if not finding.can_be_baselined}):
-            notices.append(
-                "a baseline does not accept private files that are not committed yet, so keep those in "
-                f"{', '.join(sorted(refused))} out of git"
-            )
-        return update_baselines(runs, adds), notices
-
-
-def _has_private_findings(run: Checked) -> bool:
-    note_ids = (finding.note_id for findings in run.findings.values() for finding in findings)
-    return any(map(run.target.fleet.is_private, filter(None, note_ids)))
-
-
-def _check(stack: ExitStack, request: LintRequest, track: Track) -> tuple[list[Checked], list[str]]:
-    require_known_rules(request)
-    runs: list[Checked] = []
-    notices: list[str] = []
-    kind = request.source.kind
-    opened = open_targets(stack, request.paths, request.source)
-    for (workspace, targets), named in zip(opened, by_repository(request.paths, request.source), strict=True):
-        checked = [check_target(target, request, track) for target in targets]
-        notices += [*workspace.notices, *_unchecked(workspace, checked, named, kind)]
-        runs += checked
-    if (
-        kind != HOOK
-        and request.source.workspace is None
-        and not notices
-        and not any(map(_has_read_files, runs))
-    ):
-        where = ", ".join(request.paths) or "this directory"
-        is_bare = kind != DISK and not request.paths
-        notices.append("no note is staged" if is_bare else f"found no notes to check in {where}")
-    return runs, notices
-
-
-def _has_read_files(run: Checked) -> bool:
-    return any(map(run.target.fleet.snapshot.has, run.findings))
-
-
-def _unchecked(workspace: Workspace, runs: list[Checked], named: list[str], kind: str) -> list[str]:
-    read = {path for run in runs for path in run.findings if path in run.target.files}
-    paths = [path for path in map(workspace.relative, named) if path not in read]
-    if not paths:
-        return []
-    return list(describe_unchecked(workspace, runs, paths, kind == HOOK))
-
-
-def _unaccepted(run: Checked, request: LintRequest, notices: list[str]) -> list[Finding]:
-    by_file, fleet = run.findings, run.target.fleet
-    is_survey = bool(run.target.directories) and request.source.kind == DISK
-    if request.use_baseline and (is_survey or any(by_file.values())) and (baseline := load_baseline(fleet)):
-        sifted = baseline.sift(fleet, by_file)
-        by_file = sifted.fresh
-        if is_survey and (stale := count_stale(run, baseline, sifted)):
-            entries = "1 baseline entry is" if stale == 1 else f"{stale:,} baseline entries are"
-            notices.append(f"{entries} no longer needed; run `kbcheck --prune-baseline`")
-    return [finding for findings in by_file.values() for finding in findings]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from kbcheck.errors import ConfigError, UsageError
-from kbcheck.files.paths import is_within, relative_to
+from kbcheck.files.paths import is_within, matches, relative_to
 from kbcheck.fleet.settings import CONFIG_NAME, RuleChoice, Settings
 from kbcheck.linting.registry import RULES, describe_unknown_rule, rule_named, rules_named
 from kbcheck.linting.rule import INFO, Options, Reads, Rule, Severity
@@ -38,7 +38,7 @@ def require_known_rules(request: LintRequest) -> None:
 
 
 class Selection:
-    """Raises ConfigError if the settings name a rule or an option that does not exist."""
+    """The rules of one run. Raises ConfigError if the settings name an unknown rule or option."""
 
     def __init__(self, settings: Settings, request: LintRequest) -> None:
         self._settings = settings
@@ -63,43 +63,40 @@ class Selection:
         return self._chosen[reads, overrides]
 
     def _matches(self, path: str, patterns: tuple[str, ...]) -> bool:
-        if not patterns or not is_within(path, self._settings.directory):
-            return False
-        from kbcheck.files.paths import matches
-
-        return matches(relative_to(path, self._settings.directory), patterns)
+        top = self._settings.directory
+        return is_within(path, top) and matches(relative_to(path, top), patterns)
 
     def _choose(self, reads: Reads, overrides: tuple[int, ...]) -> ActiveRules:
-        request, tally = self._request, _Tally(self._settings.reads_keys)
-        tally.apply(self._settings.choice)
-        tally.apply(RuleChoice(request.select, request.extend_select))
-        allowed = tally.on | tally.asked
+        request, states = self._request, _RuleStates(self._settings.reads_keys)
+        states.apply(self._settings.choice)
+        states.apply(RuleChoice(request.select, request.extend_select))
+        allowed = states.on | states.asked
         for at in overrides:
-            tally.apply(self._settings.overrides[at].choice)
-        tally.apply(RuleChoice(ignore=request.ignore))
+            states.apply(self._settings.overrides[at].choice)
+        states.apply(RuleChoice(ignore=request.ignore))
         active = tuple(
             ActiveRule(
                 rule,
-                tally.severities[rule],
-                {**rule.options, **tally.options[rule]},
-                request.info or rule in tally.asked or tally.severities[rule] == INFO,
+                states.severities[rule],
+                {**rule.options, **states.options[rule]},
+                request.info or rule in states.asked or states.severities[rule] == INFO,
             )
             for rule in RULES
             if reads in (rule.reads, rule.also_reads)
             and (request.select is None or rule in allowed)
-            and tally.runs(rule, request.info and request.select is None)
+            and states.runs(rule, request.info and request.select is None)
         )
         codes = frozenset(item.rule.code for item in active)
-        with_info = frozenset(rule.code for rule in RULES if tally.runs(rule, request.select is None))
+        with_info = frozenset(rule.code for rule in RULES if states.runs(rule, request.select is None))
         return ActiveRules(active, codes, with_info - codes)
 
 
-class _Tally:
+class _RuleStates:
     """Where each rule stands after the choices so far. A later choice outweighs an earlier one."""
 
     def __init__(self, reads_keys: bool) -> None:
         self.on = {rule for rule in RULES if rule.is_default}
-        self.asked: set[Rule] = set()
+        self.asked: set[Rule] = set()  # selected by name, and so run even if they are `info`
         self.refused = {rule for rule in RULES if rule.is_about_keys and not reads_keys}
         self.severities = {rule: rule.severity for rule in RULES}
         self.options: dict[Rule, dict[str, Any]] = {rule: {} for rule in RULES}

@@ -13,17 +13,18 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST, is_note_name
 from kbcheck.fleet.locate import notice_left_out
 from kbcheck.linting.linter import Linter
-from kbcheck.linting.page_links import page_of, url_names
+from kbcheck.linting.page_links import page_name, url_names
 from kbcheck.linting.rule import Finding, FindingsByFile, LintContext, Moves
 from kbcheck.linting.rules.private import private_places
+from kbcheck.linting.rules.questions import gold_paths
 from kbcheck.linting.rules.unread import unread_files
 from kbcheck.linting.targets import CommitDiff, LintRequest, Target
 from kbcheck.note.model import PHRASE, Note
 from kbcheck.progress import Track, untracked
 
 
-def caused_findings(linter: Linter, target: Target, reach: _Reach, request: LintRequest) -> FindingsByFile:
-    """Return the findings that the change brings to other files. Only a finding has the old commit read."""
+def _caused_findings(linter: Linter, target: Target, reach: _Reach, request: LintRequest) -> FindingsByFile:
+    """Return the findings that the change brings to other files. The old commit is read only for those."""
     others = sorted(path for path in reach.files() - set(reach.changed_notes) if not target.covers(path))
     by_file = {path: findings for path, findings in linter.check_files(others).items() if findings}
     if not by_file:
@@ -83,7 +84,7 @@ class _Reach:
         if self.went or left or has_lost_words:
             files.update(fleet.alias_paths)
         if self.went or left:
-            files.update(self._linter.gold_paths())
+            files.update(self._linter.context.shared(gold_paths))
         return files
 
     def _regrouped(self) -> tuple[list[str], list[str]]:
@@ -106,7 +107,7 @@ class _Reach:
         if not moved and not phrases:
             return set()
         index = self._linter.context.index
-        pages = [name_of(page_of(note_id)) for note_id in moved]
+        pages = list(map(page_name, moved))
         names = set(map(name_of, moved)).union(pages, *map(url_names, pages))
         linking = (note_id for name in names for note_id in index.notes_linking_to(name))
         sharing = (note_id for phrase in phrases for note_id in index.notes_with_phrase(phrase))
@@ -134,10 +135,10 @@ def check_target(target: Target, request: LintRequest, track: Track) -> Checked:
     linter = Linter(LintContext(fleet), request)
     reach = _Reach(linter, target.change) if target.change and target.change.paths else None
     if reach and (reach.came or reach.went):
-        linter.context.moves = Moves(reach.came, reach.went, lambda: reach.control)
-    note_ids = [
-        note_id for note_id in target.note_ids() if not linter.selection.excludes(fleet.paths[note_id])
-    ]
+        names = {page_name(note_id.lower()) for note_id in (*reach.came, *reach.went)}
+        linter.context.moves = Moves(reach.came, reach.went, names, lambda: reach.control)
+    excludes = linter.selection.excludes
+    note_ids = [note_id for note_id in target.note_ids() if not excludes(fleet.paths[note_id])]
     if track is not untracked and target.directories:
         # Otherwise the first rule to open the index would parse them all, with nothing to show for the wait.
         for note_id in track(note_ids, "Reading"):
@@ -152,23 +153,19 @@ def check_target(target: Target, request: LintRequest, track: Track) -> Checked:
     others = {path for path in target.files if not fleet.is_note(path)}
     if target.directories:
         notice_left_out(fleet)
-        others.update(filter(target.covers, (*fleet.alias_paths, *linter.gold_paths(), *unread_files(fleet))))
+        gold = linter.context.shared(gold_paths)
+        others.update(filter(target.covers, (*fleet.alias_paths, *gold, *unread_files(fleet))))
     findings.update(linter.check_files(sorted(others)))
-    touched = [
-        path
-        for path in (*target.files, *(target.change.paths if target.change else ()))
-        if path not in findings
-    ]
+    touched = {*target.files, *(target.change.paths if target.change else ())} - findings.keys()
     if touched or target.directories:
-        findings.update(
-            (place, linter.check_file(place, "private")) for place in _private_places(target, touched)
-        )
+        for place in _private_places(target, touched):
+            findings[place] = linter.check_file(place, "private")
     if reach:
-        findings.update(caused_findings(linter, target, reach, request))
+        findings.update(_caused_findings(linter, target, reach, request))
     return Checked(target, linter, findings, len(note_ids))
 
 
-def _private_places(target: Target, touched: list[str]) -> list[str]:
+def _private_places(target: Target, touched: set[str]) -> list[str]:
     """Return the places that the target covers, that hold a touched file, or that one may have exposed."""
     places = private_places(target.fleet)
     if any(name_of(path) in (GITIGNORE, AGENT_CARD, MANIFEST) for path in touched):

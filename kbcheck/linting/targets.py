@@ -23,6 +23,8 @@ from kbcheck.linting.rule import Finding
 
 
 class CommitDiff:
+    """The files that a commit or a push changes, and the commit that it starts from."""
+
     def __init__(self, workspace: Workspace, repository: Repository, base: str, raw_diff: bytes) -> None:
         self._workspace = workspace
         self._repository = repository
@@ -63,37 +65,13 @@ class CommitDiff:
         return self._workspace.commit(self._base)
 
 
-def staged_change(workspace: Workspace, repository: Repository) -> CommitDiff | None:
-    """Return what is staged, or None before the first commit."""
-    diff = staged_diff(repository)
-    return None if diff is None else CommitDiff(workspace, repository, "HEAD", diff)
-
-
-def pushed_commit(repository: Repository) -> str | None:
-    """Return the commit that pre-commit was asked about, as on a push. It checks nothing out."""
-    return _commit_in(repository, "PRE_COMMIT_TO_REF")
-
-
-def pushed_change(workspace: Workspace, repository: Repository, commit: str) -> CommitDiff | None:
-    start = _commit_in(repository, "PRE_COMMIT_FROM_REF")
-    if start is None:
-        return None
-    return range_change(workspace, repository, start, commit)
-
-
-def range_change(workspace: Workspace, repository: Repository, start: str, commit: str) -> CommitDiff:
-    """Return what the commit has changed since it parted from `start`."""
-    base = repository.run("merge-base", start, commit, allow=(0, 1)).decode().strip() or start
-    return CommitDiff(workspace, repository, base, repository.run("diff-tree", *RAW_DIFF, base, commit, "--"))
-
-
 def _commit_in(repository: Repository, variable: str) -> str | None:
+    """Return the commit that pre-commit names in this variable, as on a push. It checks nothing out."""
     ref = os.environ.get(variable)
-    if ref and (commit := repository.resolve_commit(ref)):
-        return commit
-    if ref:
+    commit = repository.resolve_commit(ref) if ref else None
+    if ref and not commit:
         raise GitError(f"{variable} is `{ref}`, which is no commit in this clone; fetch it with `git fetch`")
-    return None
+    return commit
 
 
 DISK, STAGED, HOOK = "disk", "staged", "hook"
@@ -124,6 +102,8 @@ class Source(NamedTuple):
 
 
 class Target(NamedTuple):
+    """One fleet, and the files and directories in it to report on."""
+
     fleet: Fleet
     files: set[str]
     directories: list[str]
@@ -176,73 +156,70 @@ def _targets_in(workspace: Workspace, named: list[str], source: Source) -> list[
     snapshot, change = _snapshot(workspace, list(paths), source)
     if source.draft is not None:
         snapshot = PatchedSnapshot(snapshot, dict.fromkeys(paths, source.draft))
-    targets = _Targets(workspace, snapshot, change)
+    locator = Locator(workspace, snapshot)
+    by_root: dict[str, Target] = {}
+
+    def add(path: str, is_directory: bool, is_checked: bool = True) -> None:
+        """Open the fleets that the path matters to and, if it is to be checked, add it to their targets."""
+        for root in _roots_near(locator, path, is_directory):
+            if root not in by_root:
+                by_root[root] = Target(Fleet.open(workspace, snapshot, root), set(), [], change)
+            target = by_root[root]
+            if is_directory:
+                # A fleet that is named whole includes the bases that it attaches from elsewhere.
+                target.directories.append("" if is_within(target.fleet.root, path) else path)
+            elif is_checked:
+                target.files.add(path)
+
     for path, written in paths.items():
         is_directory = os.path.isdir(written) or (kind != DISK and snapshot.has_directory(path))
         is_known = is_directory or os.path.lexists(written) or snapshot.has(path)
         if not is_known and not (change and path in change.paths):
             raise UsageError(f"{written}: no such file or directory")
-        targets.add(path, is_directory)
+        add(path, is_directory)
     if kind == STAGED and not named and change is None:
-        targets.add("", is_directory=True)
+        add("", is_directory=True)
     if change is not None and (kind == HOOK or not named):
         for path in change.paths:
-            for target in targets.near(path, is_directory=False):
-                if kind == STAGED and snapshot.has(path):
-                    target.files.add(path)
-    return list(targets.by_root.values())
+            add(path, is_directory=False, is_checked=kind == STAGED and snapshot.has(path))
+    return list(by_root.values())
 
 
-class _Targets:
-    def __init__(self, workspace: Workspace, snapshot: Snapshot, change: CommitDiff | None) -> None:
-        self._workspace = workspace
-        self._snapshot = snapshot
-        self._change = change
-        self._locator = Locator(workspace, snapshot)
-        self.by_root: dict[str, Target] = {}
-
-    def near(self, path: str, is_directory: bool) -> list[Target]:
-        # These two speak for every fleet below them.
-        if name_of(path) in (CONFIG_NAME, GITIGNORE) and not is_directory:
-            path, is_directory = parent(path), True
-        roots = self._locator.roots_near(path, is_directory)
-        # A config may keep its gold files outside its roots.
-        if not roots and not is_directory and path.lower().endswith(_TABLE_SUFFIXES):
-            above = (self._locator.roots_near(directory, True) for directory in upwards(parent(path)))
-            roots = next(filter(None, above), [])
-        for root in roots:
-            if root not in self.by_root:
-                self.by_root[root] = Target(
-                    Fleet.open(self._workspace, self._snapshot, root), set(), [], self._change
-                )
-        return [self.by_root[root] for root in roots]
-
-    def add(self, path: str, is_directory: bool) -> None:
-        for target in self.near(path, is_directory):
-            if not is_directory:
-                target.files.add(path)
-            else:
-                # A fleet that is named whole includes the bases that it attaches from elsewhere.
-                target.directories.append("" if is_within(target.fleet.root, path) else path)
+def _roots_near(locator: Locator, path: str, is_directory: bool) -> list[str]:
+    # These two apply to every fleet below them.
+    if name_of(path) in (CONFIG_NAME, GITIGNORE) and not is_directory:
+        path, is_directory = parent(path), True
+    roots = locator.roots_near(path, is_directory)
+    # A config may keep its gold files outside its roots.
+    if not roots and not is_directory and path.lower().endswith(_TABLE_SUFFIXES):
+        above = (locator.roots_near(directory, True) for directory in upwards(parent(path)))
+        roots = next(filter(None, above), [])
+    return roots
 
 
 def _snapshot(workspace: Workspace, paths: list[str], source: Source) -> tuple[Snapshot, CommitDiff | None]:
+    """Return the files to read and, where a commit or a push is checked, what it changes."""
     kind = source.kind
     if kind == DISK:
         return workspace.working_tree(paths), None
     repository = workspace.require_repository(os.getcwd(), f"--{kind}")
+    pushed, change = source.pushed, None
+    if not pushed and kind == HOOK and (end := _commit_in(repository, "PRE_COMMIT_TO_REF")):
+        pushed = _commit_in(repository, "PRE_COMMIT_FROM_REF"), end
     edited: dict[str, bytes] = {}
-    if source.pushed:
-        start, end = source.pushed
+    if pushed:
+        start, end = pushed
         snapshot = workspace.commit(end)
-        change = range_change(workspace, repository, start, end) if start else None
-    elif kind == HOOK and (commit := pushed_commit(repository)):
-        snapshot, change = workspace.commit(commit), pushed_change(workspace, repository, commit)
+        if start:
+            base = repository.run("merge-base", start, end, allow=(0, 1)).decode().strip() or start
+            raw_diff = repository.run("diff-tree", *RAW_DIFF, base, end, "--")
+            change = CommitDiff(workspace, repository, base, raw_diff)
     else:
-        snapshot, change = workspace.staged(), staged_change(workspace, repository)
+        snapshot = workspace.staged()
         edited = _differing_on_disk(workspace, snapshot, paths) if kind == HOOK else {}
-    if change is not None:
-        change.include(edited)
+        if (staged := staged_diff(repository)) is not None:  # it is None before the first commit
+            change = CommitDiff(workspace, repository, "HEAD", staged)
+            change.include(edited)
     # A config that is not yet added still counts, as it does for any other linter.
     holders = {directory for path in {"", *map(parent, paths)} for directory in upwards(path)}
     configs = [path for holder in holders if not snapshot.has(path := join(holder, CONFIG_NAME))]

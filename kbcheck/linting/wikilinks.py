@@ -26,10 +26,9 @@ _ATTACHMENTS = """
 
 def likeliest(source: str, note_ids: list[str]) -> str | None:
     """Return the note that a link most likely means: the only one, or else the one beside its source."""
-    beside = (
-        note_ids if len(note_ids) == 1 else [other for other in note_ids if parent(other) == parent(source)]
-    )
-    return beside[0] if len(beside) == 1 else None
+    if len(note_ids) > 1:
+        note_ids = [other for other in note_ids if parent(other) == parent(source)]
+    return note_ids[0] if len(note_ids) == 1 else None
 
 
 def doubtful_links(context: LintContext, note_id: str) -> list[tuple[Link, list[str]]]:
@@ -66,21 +65,22 @@ def file_named(target: str) -> str:
 
 
 class NoteNames:
+    """The fleet's notes by their file names."""
+
     def __init__(self, context: LintContext) -> None:
         self._fleet = context.fleet
         self._other_files: dict[str, set[str]] = {}
         self._spellings: dict[str, Spellings] = {}
         self._by_stem: dict[str, list[str]] = {}
         for note_id in context.fleet.paths:
-            self._by_stem.setdefault(note_id.rpartition("/")[2].rpartition(".")[0].lower(), []).append(
-                note_id
-            )
+            self._by_stem.setdefault(name_of(note_id).rpartition(".")[0].lower(), []).append(note_id)
 
     def named(self, name: str) -> list[str]:
         """Return the notes, in any base, whose file has this name as `file_named` gives it."""
         return self._by_stem.get(name.removesuffix(".md"), [])
 
     def resolve(self, source: str, target: str) -> list[str]:
+        """Return the notes that `[[target]]` matches, when it stands in the note `source`."""
         wanted, base = file_named(target), base_of(source)
         named = [note_id for note_id in self.named(name_of(wanted)) if note_id.startswith(f"{base}/")]
         if len(named) < 2 and "/" not in wanted:
@@ -122,9 +122,8 @@ class NoteNames:
         """Return the name in the same base that the target may be a slip for."""
         base = base_of(source)
         if base not in self._spellings:
-            self._spellings[base] = Spellings(
-                {stem_of(other) for other in self._fleet.paths if base_of(other) == base}
-            )
+            stems = {stem_of(other) for other in self._fleet.paths if base_of(other) == base}
+            self._spellings[base] = Spellings(stems)
         return self._spellings[base].nearest(name_of(file_named(target)).removesuffix(".md"), LIKELY_SLIP)
 
     def _files_beside_notes(self, base_name: str) -> set[str]:

@@ -19,6 +19,11 @@ _ARGUMENT = r"""(?P<key>"[^"]*"|`[^`]*`|“[^“”]*”)|(?P<reason>--|[–—]
 _MOST_RULES = 64
 
 
+def comment(text: str, path: str) -> str:
+    """Return a comment for the body of this note. An HTML one would stop an MDX page from building."""
+    return f"{{/* {text} */}}" if path.lower().endswith(".mdx") else f"<!-- {text} -->"
+
+
 def read_suppressions(markup: MarkdownSpans, keys_line: int) -> tuple[Suppression, ...]:
     """Return what the comments silence. One on `keys_line` does not count, since `kb` reads it as keys."""
     if "kbcheck" not in markup.text.lower():

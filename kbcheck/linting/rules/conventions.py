@@ -10,8 +10,8 @@ from kbcheck.note.markdown import MarkdownSpans
 from kbcheck.note.model import Field, Span
 from kbcheck.spelling import nearest
 
-FRONT_MATTER_START = Span(1, 1, 4)
-ALLOWED_VALUES = {
+_FRONT_MATTER_START = Span(1, 1, 4)
+_ALLOWED_VALUES = {
     "provenance": ("human", "agent", "external"),
     "stage": ("raw", "captured", "distilled", "derived"),
 }
@@ -19,23 +19,23 @@ ALLOWED_VALUES = {
 _KNOWLEDGE_FOLDERS = frozenset({"knowledge", "conhecimento"})
 
 
-def knowledge_fields(view: NoteView) -> dict[str, Field] | None:
+def _knowledge_fields(view: NoteView) -> dict[str, Field] | None:
     """Return the fields by lower-case name, or None unless it is a knowledge note with front matter."""
     if not view.note.front_matter_end or _KNOWLEDGE_FOLDERS.isdisjoint(view.id.split("/")[1:-1]):
         return None
     return {field.name.lower(): field for field in view.note.fields}
 
 
-def list_missing(fields: dict[str, Field], names: tuple[str, ...]) -> str:
+def _list_missing(fields: dict[str, Field], names: tuple[str, ...]) -> str:
     return " or ".join(f"`{name}`" for name in names if name not in fields)
 
 
 @rule("E04", "illegal-front-matter", ERROR)
 def illegal_front_matter(view: NoteView, options: Options) -> Iterator[Finding]:
     """Report a provenance or a stage that is none of the known ones."""
-    for name, field in (knowledge_fields(view) or {}).items():
-        if name in ALLOWED_VALUES and field.value.lower() not in ALLOWED_VALUES[name]:
-            *others, last = allowed = ALLOWED_VALUES[name]
+    for name, field in (_knowledge_fields(view) or {}).items():
+        if name in _ALLOWED_VALUES and field.value.lower() not in _ALLOWED_VALUES[name]:
+            *others, last = allowed = _ALLOWED_VALUES[name]
             near = nearest(field.value, allowed)
             yield Finding(
                 field.span,
@@ -72,20 +72,28 @@ def long_dash(view: NoteView, options: Options) -> Iterator[Finding]:
 @rule("W05", "missing-provenance", WARNING, is_default=False)
 def missing_provenance(view: NoteView, options: Options) -> Iterator[Finding]:
     """Report front matter that does not say who wrote the note, or how far it has been worked."""
-    fields = knowledge_fields(view)
-    if fields is not None and not view.note.faults and (missing := list_missing(fields, (*ALLOWED_VALUES,))):
+    fields = _knowledge_fields(view)
+    if (
+        fields is not None
+        and not view.note.faults
+        and (missing := _list_missing(fields, (*_ALLOWED_VALUES,)))
+    ):
         wanted = (
-            f"`{name}:` ({', '.join(ALLOWED_VALUES[name])})" for name in ALLOWED_VALUES if name not in fields
+            f"`{name}:` ({', '.join(_ALLOWED_VALUES[name])})"
+            for name in _ALLOWED_VALUES
+            if name not in fields
         )
-        yield Finding(FRONT_MATTER_START, f"the front matter has no {missing}", f"add {' and '.join(wanted)}")
+        yield Finding(
+            _FRONT_MATTER_START, f"the front matter has no {missing}", f"add {' and '.join(wanted)}"
+        )
 
 
 @rule("W04", "ungraded-source", WARNING, is_default=False)
 def ungraded_source(view: NoteView, options: Options) -> Iterator[Finding]:
     """Report a note from a source, with no word on how far or how long to trust it."""
-    fields = knowledge_fields(view) or {}
+    fields = _knowledge_fields(view) or {}
     source = fields.get("source") or fields.get("type")
-    if source and not view.note.faults and (missing := list_missing(fields, ("evidence_tier", "valid_for"))):
+    if source and not view.note.faults and (missing := _list_missing(fields, ("evidence_tier", "valid_for"))):
         yield Finding(
             source.span,
             f"the note has a `{source.name}` but no {missing}",

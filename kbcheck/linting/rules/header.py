@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 from kbcheck.linting.rule import ERROR, INFO, WARNING, Finding, NoteView, Options, rule
 from kbcheck.note.model import DEAD, SEARCH_FOR
+from kbcheck.note.suppressions import DISABLE_FILE, comment
 from kbcheck.note.unread import JOINED_LABEL
 
 _FEWEST_WORDS = 20
 
 
-def offer_of_keys(view: NoteView, code: str) -> str:
+def _offer_of_keys(view: NoteView, code: str) -> str:
     """Return the end of the advice for a note that needs more keys."""
     note, fleet = view.note, view.fleet
     header_end = max(note.front_matter_end, note.title_line, note.label.line if note.label else 0)
@@ -20,14 +21,12 @@ def offer_of_keys(view: NoteView, code: str) -> str:
         count += len(line.split())
         if count >= _FEWEST_WORDS:
             return "`kbcheck --fix-suggest` offers some from its text"
-    comment = f"kbcheck-disable-file {code}"
-    comment = f"{{/* {comment} */}}" if view.id.lower().endswith(".mdx") else f"<!-- {comment} -->"
-    return f"to leave so short a note as it is, add `{comment}`"
+    return f"to leave so short a note as it is, add `{comment(f'{DISABLE_FILE} {code}', view.id)}`"
 
 
 @rule("E02", "no-search-line", ERROR, is_about_keys=True)
 def no_search_line(view: NoteView, options: Options) -> Iterator[Finding]:
-    """Report a note with no keys is not in the catalogue."""
+    """Report a note with no keys, which is not in the catalogue."""
     note = view.note
     if note.keys or view.is_exempt:
         return
@@ -40,7 +39,7 @@ def no_search_line(view: NoteView, options: Options) -> Iterator[Finding]:
         missing = "the note has no keys"
     if note.label:
         missing, advice = "no key follows this label", "list the words and phrases people would ask with"
-    advice += f"; {offer_of_keys(view, 'E02')}"
+    advice += f"; {_offer_of_keys(view, 'E02')}"
     yield Finding(note.label or view.header_span, f"{missing}, so no question is routed to it", advice)
 
 
@@ -60,7 +59,7 @@ def thin_keyword_line(view: NoteView, options: Options) -> Iterator[Finding]:
             view.note.label or keys[0].span,
             f"only {count}{wasted}; under {options['minimum']}, most ways of asking miss this note",
             f"aim for {max(options['target'], options['minimum'])}: phrases as people type them, "
-            f"in each language the fleet uses; {offer_of_keys(view, 'W06')}",
+            f"in each language the fleet uses; {_offer_of_keys(view, 'W06')}",
             measure=working,
         )
 
@@ -74,14 +73,12 @@ def incomplete_header(view: NoteView, options: Options) -> Iterator[Finding]:
     has_labels = SEARCH_FOR in view.fleet.settings.reading.keys_from
     if not note.title:
         advice = "start it with a `# Title` line" if has_labels else "add `title:` to the front matter"
-        yield Finding(
-            view.header_span, "the note has no title, whose words would score", advice, subject="title"
-        )
+        message = "the note has no title, whose words would score"
+        yield Finding(view.header_span, message, advice, subject="title")
     if not note.purpose and all(issue.cause != JOINED_LABEL for issue in note.unread):
-        missing, place = (
-            ("Exists to line", "add **Exists to:**") if has_labels else ("description", "add `description:`")
+        missing, label = (
+            ("Exists to line", "**Exists to:**") if has_labels else ("description", "`description:`")
         )
         message = f"the note has no {missing}, which tells an agent what it is for"
-        yield Finding(
-            view.header_span, message, f"{place} with one sentence on what it answers", subject="purpose"
-        )
+        advice = f"add {label} with one sentence on what it answers"
+        yield Finding(view.header_span, message, advice, subject="purpose")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import isclose
 
 from kbcheck.linting.rule import INFO, WARNING, Finding, LintContext, NoteView, Options, rule
@@ -23,7 +23,7 @@ from kbcheck.search.terms import IN_KEYWORDS
 
 # A key is compared with this many earlier keys of its term, at most.
 _MOST_SENSES = 20
-_ADVICE = "remove it, or write another way of asking; `kbcheck --fix` removes plain repeats"
+_REPEAT_ADVICE = "remove it, or write another way of asking; `kbcheck --fix` removes plain repeats"
 
 
 @rule("K01", "duplicate-key", WARNING, is_about_keys=True)
@@ -37,13 +37,12 @@ def duplicate_key(view: NoteView, options: Options) -> Iterator[Finding]:
         if key.kind == DEAD:
             continue
         earlier = seen.setdefault((key.source, key.term), [])
-        if first := next(
-            (other for other in earlier if is_true_repeat(key.text, other.text, stopwords)), None
-        ):
+        first = next((other for other in earlier if is_true_repeat(key.text, other.text, stopwords)), None)
+        if first:
             same = "" if fold(first.text) == fold(key.text) else f" (both are indexed as `{key.term}`)"
             effect = "the phrase scores twice" if key.kind == PHRASE else "it adds nothing"
             repeats = "is already a key" if key.text == first.text else f"repeats `{first.text}`{same}"
-            yield Finding(key.span, f"`{key.text}` {repeats}, so {effect}", _ADVICE, key.text)
+            yield Finding(key.span, f"`{key.text}` {repeats}, so {effect}", _REPEAT_ADVICE, key.text)
         elif len(earlier) < _MOST_SENSES:
             earlier.append(key)
 
@@ -64,10 +63,7 @@ def stopword_collapse(view: NoteView, options: Options) -> Iterator[Finding]:
     ]
     if not losing:
         return
-    own: dict[str, _Spellings] = {}
-    for key in keys:
-        if key.kind != DEAD:
-            _add(own.setdefault(key.term, {}), view.id, key)
+    own = _spellings((view.id, key) for key in keys)
     neighbours = " ".join([key.text for key in keys])
     for key in losing:
         finding = _collapse(view, key, own[key.term])
@@ -117,25 +113,23 @@ def _negation(view: NoteView, key: Key, neighbours: str) -> Finding | None:
     )
 
 
-def _add(spellings: _Spellings, note_id: str, key: Key) -> None:
-    if len(spellings) < _MOST_SPELLINGS:
-        spellings.setdefault(fold(key.text), (note_id, key))
+def _spellings(keys: Iterable[tuple[str, Key]]) -> dict[str, _Spellings]:
+    """Group working keys, each with its note, by their terms."""
+    by_term: dict[str, _Spellings] = {}
+    for note_id, key in keys:
+        if key.kind != DEAD and len(spellings := by_term.setdefault(key.term, {})) < _MOST_SPELLINGS:
+            spellings.setdefault(fold(key.text), (note_id, key))
+    return by_term
 
 
 def _spellings_in_fleet(context: LintContext, term: str) -> _Spellings:
-    spellings: _Spellings = {}
-    index = context.index
     if " " in term:
-        holders = index.notes_with_phrase(term)
+        holders = context.index.notes_with_phrase(term)
     else:
-        holders = sorted(
-            note_id for note_id, fields in index.postings.get(term).items() if fields & IN_KEYWORDS
-        )
-    for note_id in holders:
-        for key in context.fleet.note(note_id).keys:
-            if key.term == term and key.kind != DEAD:
-                _add(spellings, note_id, key)
-    return spellings
+        postings = context.index.postings.get(term)
+        holders = sorted(note_id for note_id, fields in postings.items() if fields & IN_KEYWORDS)
+    keys = ((note_id, key) for note_id in holders for key in context.fleet.note(note_id).keys)
+    return _spellings((note_id, key) for note_id, key in keys if key.term == term).get(term, {})
 
 
 # Persian spells with a non-joiner, and Thai may part its words with a zero-width space.
@@ -170,10 +164,12 @@ _NAMED_WORDS = 4
 
 @rule("W07", "unsearchable-key", WARNING, is_about_keys=True)
 def unsearchable_key(view: NoteView, options: Options) -> Iterator[Finding]:
-    """Report a dead key is in neither the keyword index nor the phrase index."""
-    dead = [] if view.is_exempt else [key for key in view.note.keys if key.kind == DEAD]
-    neighbours = " ".join([key.text for key in view.note.keys]) if dead else ""
-    live = {key.term for key in view.note.keys if key.kind != DEAD} if dead else set()
+    """Report a dead key, which is in neither the keyword index nor the phrase index."""
+    dead = [key for key in view.note.keys if key.kind == DEAD]
+    if view.is_exempt or not dead:
+        return
+    neighbours = " ".join([key.text for key in view.note.keys])
+    live = {key.term for key in view.note.keys if key.kind != DEAD}
     reading = view.fleet.settings.reading
     for key in dead:
         dropped = [token for token in dict.fromkeys(tokens(key.text)) if token not in key.words]
@@ -280,22 +276,17 @@ def contested_key(view: NoteView, options: Options) -> Iterator[Finding]:
             by_winner.setdefault(winners[key], []).append(key)
     for first, *others in by_winner.values():
         advice = "keep the key on the note that should answer it, and remove or narrow it on the other"
-        yield Finding(first.span, _describe_loss(view, first) + _list_others(others), advice, first.text)
+        yield Finding(first.span, _describe_loss(view, first, others), advice, first.text)
 
 
-def _describe_loss(view: NoteView, key: Key) -> str:
+def _describe_loss(view: NoteView, key: Key, others: list[Key]) -> str:
     winner, score = view.context.shared(_winner, key.term)
-    how = (
-        f"on a tie at {score:.1f}" if _is_tie(view, key) else f"by {score:.1f} to {_own_score(view, key):.1f}"
-    )
-    return f"asked as a question, `{key.text}` goes to {winner}, {how}"
-
-
-def _list_others(keys: list[Key]) -> str:
-    if not keys:
-        return ""
-    more = f" and {len(keys) - _NAMED_KEYS:,} more" if len(keys) > _NAMED_KEYS else ""
-    return f"; that note also wins {', '.join(f'`{key.text}`' for key in keys[:_NAMED_KEYS])}{more}"
+    own_score = _own_score(view, key)
+    how = f"on a tie at {score:.1f}" if isclose(own_score, score) else f"by {score:.1f} to {own_score:.1f}"
+    named = ", ".join(f"`{other.text}`" for other in others[:_NAMED_KEYS])
+    more = f" and {len(others) - _NAMED_KEYS:,} more" if len(others) > _NAMED_KEYS else ""
+    also = f"; that note also wins {named}{more}" if others else ""
+    return f"asked as a question, `{key.text}` goes to {winner}, {how}{also}"
 
 
 def _is_tie(view: NoteView, key: Key) -> bool:

@@ -2,13 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 
 from kbcheck.files.paths import name_of, parent, relative_to, resolve
 from kbcheck.fleet.layout import base_of, is_note_name, path_in_base, without_suffix
-from kbcheck.linting.page_links import LinkedFiles, PageUrls, page_of, relative_link
-from kbcheck.linting.rule import ERROR, IF_RENAMED, WARNING, Finding, LintContext, NoteView, Options, rule
+from kbcheck.linting.page_links import (
+    LinkedFiles,
+    PageUrls,
+    files_reached,
+    has_link,
+    page_name,
+    relative_link,
+)
+from kbcheck.linting.rule import (
+    ERROR,
+    IF_RENAMED,
+    WARNING,
+    Finding,
+    LintContext,
+    Moves,
+    NoteView,
+    Options,
+    rule,
+)
 from kbcheck.linting.wikilinks import (
     LIKELY_SLIP,
     NoteNames,
@@ -72,95 +88,68 @@ def ambiguous_link(view: NoteView, options: Options) -> Iterator[Finding]:
                 subject=link.target,
             )
     if view.context.moves and not is_template(view.id):
-        yield from _redirected_links(view)
+        yield from _redirected_links(view, view.context.moves)
 
 
-def _redirected_links(view: NoteView) -> Iterator[Finding]:
-    for link in view.note.links:
-        if change := _redirection(view, link.target, partial(_wikilink_targets, link)):
-            path = _link_to(change[1]) if "/" in _link_to(change[1]) else f"/{_link_to(change[1])}"
-            yield _redirected(link, f"`[[{link.target}]]`", *change, f"`[[{path}]]`")
-    files = view.context.shared(LinkedFiles)
-    for file_link in files.links_in(view.id):
-        if change := _redirection(view, file_link.path, partial(_file_link_targets, file_link)):
-            path = relative_link(view.fleet.paths[change[1]], parent(view.path), with_dot=True)
-            yield _redirected(file_link, f"the link to `{file_link.path}`", *change, f"`{path}`")
+def _redirected_links(view: NoteView, moves: Moves) -> Iterator[Finding]:
+    """Yield a finding for each link that led to one note before the commit, and leads to another now."""
+    links: list[Link | FileLink] = [*view.note.links, *view.context.shared(LinkedFiles).links_in(view.id)]
+    for link in links:
+        written = link.target if isinstance(link, Link) else link.path
+        if view.id not in moves.came and page_name(written.lower()) not in moves.page_names:
+            continue
+        source = view.context.shared(_id_before, view.id)
+        if source is None or len(now := _notes_reached(view.context, view.id, link)) != 1:
+            continue
+        old, new = likeliest(source, _notes_reached(moves.before(), source, link)), now[0]
+        if not old or old == new or (old in moves.went and new in moves.came):
+            continue
+        if isinstance(link, Link):
+            path = _link_to(new)
+            shown, spelling = f"`[[{written}]]`", f"[[{path}]]" if "/" in path else f"[[/{path}]]"
+        else:
+            shown = f"the link to `{written}`"
+            spelling = relative_link(view.fleet.paths[new], parent(view.path), with_dot=True)
+        yield Finding(
+            link.span,
+            f"{shown} led to {path_in_base(old)}, and now leads to {path_in_base(new)}",
+            f"if you mean that note, write `{spelling}`; {IF_RENAMED}",
+            subject=f"{old} -> {new}",
+        )
 
 
-def _redirected(link: Link | FileLink, shown: str, old: str, new: str, spelling: str) -> Finding:
-    return Finding(
-        link.span,
-        f"{shown} led to {path_in_base(old)}, and now leads to {path_in_base(new)}",
-        f"if you mean that note, write {spelling}; {IF_RENAMED}",
-        subject=f"{old} -> {new}",
-    )
-
-
-def _wikilink_targets(link: Link, context: LintContext, source: str) -> list[str]:
-    is_there = any(other.target == link.target for other in context.fleet.note(source).links)
-    return context.shared(NoteNames).resolve(source, link.target) if is_there else []
-
-
-def _file_link_targets(link: FileLink, context: LintContext, source: str) -> list[str]:
-    fleet, files = context.fleet, context.shared(LinkedFiles)
-    if files.is_url(source, link) or all(other.path != link.path for other in fleet.note(source).file_links):
+def _notes_reached(context: LintContext, source: str, link: Link | FileLink) -> list[str]:
+    """Return the notes that the link leads to, or none if the note `source` has no such link."""
+    fleet = context.fleet
+    if isinstance(link, FileLink) and context.shared(LinkedFiles).is_url(source, link):
         return []
-    return [
-        note_id
-        for note_id in map(fleet.id_at, files.resolve(source, link))
-        if note_id and note_id in fleet.paths
-    ]
-
-
-def _redirection(
-    view: NoteView, written: str, targets: Callable[[LintContext, str], list[str]]
-) -> tuple[str, str] | None:
-    """Return the notes that a link led to before the commit and after it, if they are different ones."""
-    moves = view.context.moves
-    if not moves or (
-        view.id not in moves.came and _page_name(written) not in view.context.shared(_moved_names)
-    ):
-        return None
-    source = view.context.shared(_id_before, view.id)
-    if source is None or len(now := targets(view.context, view.id)) != 1:
-        return None
-    old = likeliest(source, targets(moves.before(), source))
-    has_moved_there = old in moves.went and now[0] in moves.came
-    return (old, now[0]) if old and old != now[0] and not has_moved_there else None
-
-
-def _page_name(path: str) -> str:
-    return name_of(page_of(path.lower()))
-
-
-def _moved_names(context: LintContext) -> set[str]:
-    return set(map(_page_name, (*context.moves.came, *context.moves.went))) if context.moves else set()
+    paths = files_reached(context, source, link) if has_link(fleet.note(source), link) else []
+    return [note_id for note_id in map(fleet.id_at, paths) if note_id and note_id in fleet.paths]
 
 
 def _id_before(context: LintContext, note_id: str) -> str | None:
     """Return the note's id before the commit. One that moved is known by its file name and its title."""
-    moves = context.moves
-    if not moves or note_id not in moves.came:
-        return note_id if moves and note_id in moves.before().fleet.paths else None
-    title = context.fleet.note(note_id).title
+    assert context.moves is not None
+    before = context.moves.before().fleet
+    if note_id not in context.moves.came:
+        return note_id if note_id in before.paths else None
     namesakes = [
-        old for old in moves.went if name_of(old) == name_of(note_id) and old in moves.before().fleet.paths
+        old for old in context.moves.went if name_of(old) == name_of(note_id) and old in before.paths
     ]
-    alike = [old for old in namesakes if moves.before().fleet.note(old).title == title]
+    alike = [old for old in namesakes if before.note(old).title == context.fleet.note(note_id).title]
     return alike[0] if len(alike) == 1 else None
 
 
 @rule("K12", "broken-markdown-link", ERROR, options={"urls": False, "built": ()}, is_default=False)
 def broken_markdown_link(view: NoteView, options: Options) -> Iterator[Finding]:
     """Report a Markdown link to a page that is not there."""
-    files, top = view.context.shared(LinkedFiles), view.fleet.settings.directory
+    files, urls = view.context.shared(LinkedFiles), view.context.shared(PageUrls)
+    top = view.fleet.settings.directory
     built = [resolve(top, place.strip("/")) for place in options["built"]]
     for link in files.links_in(view.id):
         written = link.path
         if files.is_url(view.id, link):
-            if options["urls"] and (
-                page := view.context.shared(PageUrls).missing_page(view.id, written, built)
-            ):
+            if options["urls"] and (page := urls.missing_page(view.id, written, built)):
                 advice = (
                     f"correct or remove the link; {IF_RENAMED}. If the site's build makes that page, "
                     f"add `{relative_to(page, top)}` to `rules.K12.built` in .kbcheck.yaml"
@@ -169,11 +158,7 @@ def broken_markdown_link(view: NoteView, options: Options) -> Iterator[Finding]:
         elif files.is_refused_draft(view.id, link):
             message = f"the link to `{written}` leads to a draft, which Hugo does not build"
             yield Finding(link.span, message, "publish that page, or remove the link", subject=written)
-        elif (
-            not is_template(view.id)
-            and not files.is_built(view.id, link, built)
-            and files.is_broken(view.id, link)
-        ):
+        elif not is_template(view.id) and files.is_broken(view.id, link, built):
             yield Finding(link.span, *_describe_broken(view, link), subject=written)
 
 
@@ -199,9 +184,6 @@ def _describe_broken(view: NoteView, link: FileLink) -> tuple[str, str]:
 
 def _notes_in(context: LintContext, folder: str) -> tuple[dict[str, str], Spellings]:
     """Return the folder's notes by their names without the extension."""
-    files = {
-        without_suffix(name): name
-        for name in context.fleet.snapshot.listing(folder).files
-        if is_note_name(name)
-    }
+    names = filter(is_note_name, context.fleet.snapshot.listing(folder).files)
+    files = {without_suffix(name): name for name in names}
     return files, Spellings(files)

@@ -32,9 +32,9 @@ _ANY_NOTE = "any-note.md"
 
 
 def private_places(fleet: Fleet) -> list[str]:
-    """The private folders and the logs, whether or not they exist."""
+    """Return the private folders and the logs, whether or not they exist."""
     places = [join(base.directory, folder) for base in fleet.bases.values() for folder in base.private]
-    places += log_places(fleet)
+    places += _log_places(fleet)
     return [
         place
         for place in dict.fromkeys(places)
@@ -42,7 +42,7 @@ def private_places(fleet: Fleet) -> list[str]:
     ]
 
 
-def log_places(fleet: Fleet) -> list[str]:
+def _log_places(fleet: Fleet) -> list[str]:
     folders = (fleet.root, *(base.directory for base in fleet.bases.values()))
     return [
         *(join(folder, name) for folder in folders for name in LOG_NAMES),
@@ -51,14 +51,9 @@ def log_places(fleet: Fleet) -> list[str]:
 
 
 def is_folder(fleet: Fleet, place: str) -> bool:
-    """A private place that does not exist yet is taken for a folder, unless it has a note's name."""
+    """Whether the place is a folder. One that does not exist yet is, unless it has a note's name."""
     full = fleet.workspace.absolute(place)
     return os.path.isdir(full) if os.path.lexists(full) else not is_note_name(place)
-
-
-def is_private_by_name_alone(fleet: Fleet, place: str) -> bool:
-    base = fleet.base_holding(place)
-    return base is not None and fleet.settings.private is None and not _declares_private(fleet, base)
 
 
 class Exposure(NamedTuple):
@@ -87,11 +82,7 @@ def exposed_places(fleet: Fleet) -> dict[str, Exposure]:
     if workspace.repository is None or not places:
         return {}
     probes = {join(place, _ANY_NOTE) if is_folder(fleet, place) else place: place for place in places}
-    asked = "".join(f"./{probe}\0" for probe in probes).encode("utf-8", "surrogateescape")
-    answer = workspace.repository.run(
-        "check-ignore", "--no-index", "-z", "--stdin", stdin=asked, allow=(0, 1)
-    )
-    ignored = {probe.removeprefix("./") for probe in split_records(answer)}
+    ignored = workspace.repository.ignored_among(probes)
     exposed = {place: Exposure(set(), set()) for probe, place in probes.items() if probe not in ignored}
     command = ("ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard", "--")
     listed = workspace.repository.run(*command, *(f":(literal){place}" for place in places))
@@ -123,9 +114,8 @@ def _is_in_this_repository(fleet: Fleet, place: str) -> bool:
     full = fleet.workspace.absolute(place)
     if os.path.realpath(full) != full:
         return False
-    return not any(
-        os.path.lexists(fleet.workspace.absolute(f"{above}/.git")) for above in upwards(place) if above
-    )
+    folders = map(fleet.workspace.absolute, filter(None, upwards(place)))
+    return not any(os.path.lexists(os.path.join(folder, ".git")) for folder in folders)
 
 
 @rule("W08", "private-not-ignored", WARNING, reads="private")
@@ -139,11 +129,11 @@ def private_not_ignored(view: FileView, options: Options) -> Iterator[Finding]:
     ignoring = f"add `/{place}{'/' if is_a_folder else ''}` to the repository's .gitignore"
     base = fleet.base_holding(place)
     what = f"this {'folder' if is_a_folder else 'file'} is private"
-    if place in log_places(fleet):
+    if place in _log_places(fleet):
         what, otherwise = "this log holds people's questions", ""
     elif base and base.agent:
         otherwise = "; if it is not private, list what is with `private =` in agent.txt"
-    elif _has_ordinary_pages(view, exposure):
+    elif base and exposure.tracked and _may_be_ordinary_pages(view.context, base):
         fleet.workspace.notice(
             f"{fleet.workspace.shown(place)} is not checked: a folder of that name is private "
             "by default; if it holds ordinary pages, put `private: []` in .kbcheck.yaml"
@@ -171,18 +161,16 @@ def private_not_ignored(view: FileView, options: Options) -> Iterator[Finding]:
         )
 
 
-def _has_ordinary_pages(view: FileView, exposure: Exposure) -> bool:
-    is_undeclared = is_private_by_name_alone(view.context.fleet, view.path)
-    return bool(exposure.tracked) and is_undeclared and _is_site(view.context)
+def _may_be_ordinary_pages(context: LintContext, base: Base) -> bool:
+    """Whether the base is a site, whose folders are private only because of their names."""
+    fleet = context.fleet
+    is_declared = fleet.settings.private is not None or _declares_private(fleet, base)
+    return not is_declared and not (fleet.is_read_by_kb and context.index.size)
 
 
 def _is_committed(fleet: Fleet, path: str) -> bool:
     repository = fleet.workspace.repository
     return bool(repository and repository.head and commit_snapshot(repository, repository.head).has(path))
-
-
-def _is_site(context: LintContext) -> bool:
-    return not context.fleet.is_read_by_kb or not context.index.size
 
 
 def _exposed(context: LintContext) -> dict[str, Exposure]:

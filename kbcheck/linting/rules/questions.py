@@ -33,7 +33,7 @@ from kbcheck.note.model import DEAD, PHRASE, Span
 from kbcheck.note.words import tokens, words
 
 
-def accepted_questions(context: LintContext) -> set[str]:
+def _accepted_questions(context: LintContext) -> set[str]:
     """Return the questions of every record, by `question_key`."""
     trades = (trade for record in every_record(context.fleet.snapshot) for trade in record.trades)
     return {question_key(trade.question) for trade in trades if trade.question}
@@ -52,21 +52,21 @@ def gold_paths(context: LintContext) -> list[str]:
     return held
 
 
-def gold_files(context: LintContext) -> dict[str, Gold]:
+def _gold_files(context: LintContext) -> dict[str, Gold]:
     return {path: read_gold(context.fleet, path) for path in context.shared(gold_paths)}
 
 
 @rule("K08", "bad-gold-row", ERROR, reads="gold")
 def bad_gold_row(view: FileView, options: Options) -> Iterator[Finding]:
     """Report a gold row that cannot be graded, or that another row contradicts."""
-    gold = view.context.shared(gold_files)[view.path]
+    gold = view.context.shared(_gold_files)[view.path]
     for fault in gold.faults:
         advice = fault.advice or "mend it; the eval and the gate refuse a faulty gold file"
         yield Finding(fault.span, fault.detail, advice, subject=fault.cause)
     for row, note_id, span in gold.unknown:
         # The commit that deletes a note with the gate's consent must not fail here, nor the next one.
         key = question_key(row.question)
-        if view.context.shared(accepted_questions).isdisjoint((key, sealed(key))):
+        if view.context.shared(_accepted_questions).isdisjoint((key, sealed(key))):
             message = f"`{as_written(view.context.fleet, note_id)}` names no note"
             advice = view.context.shared(_advice, note_id)
             yield Finding(span, message, advice, subject=f"{row.question} -> {note_id}")
@@ -79,36 +79,30 @@ def _advice(context: LintContext, note_id: str) -> str:
 
 
 def _contradictions(view: FileView) -> Iterator[Finding]:
-    pairs = [
-        pair for pair in view.context.shared(_contradicting_rows) if view.path in (pair[0].path, pair[1].path)
-    ]
-    if not pairs:
-        return
     fleet = view.context.fleet
-    spans = {
-        row.span.line: row.span
-        for row in parse_gold(fleet.snapshot.read(view.path), fleet.workspace.json_cache).rows
-    }
-    for earlier, later in pairs:
+    for earlier, later in view.context.shared(_contradicting_rows):
         row, other = (later, earlier) if later.path == view.path else (earlier, later)
-        place = (
-            f"line {other.line}"
-            if other.path == row.path
-            else f"{fleet.workspace.shown(other.path)}:{other.line}"
-        )
+        if row.path != view.path:
+            continue
+        where = "line " if other.path == row.path else f"{fleet.workspace.shown(other.path)}:"
         yield Finding(
-            spans[row.line],
-            f"the same question is {_fate(other)} at {place}, and {_fate(row)} here",
+            view.context.shared(_question_spans, view.path)[row.line],
+            f"the same question is {_fate(other)} at {where}{other.line}, and {_fate(row)} here",
             "keep one row; if either note will do, join the paths with `|`",
             subject=row.question,
         )
+
+
+def _question_spans(context: LintContext, path: str) -> dict[int, Span]:
+    rows = parse_gold(context.fleet.snapshot.read(path), context.fleet.workspace.json_cache).rows
+    return {row.span.line: row.span for row in rows}
 
 
 def _contradicting_rows(context: LintContext) -> list[tuple[GoldRow, GoldRow]]:
     """Return each row that disagrees with the first row of the same question, after that row."""
     firsts: dict[str, GoldRow] = {}
     pairs = []
-    for gold in context.shared(gold_files).values():
+    for gold in context.shared(_gold_files).values():
         faulty = {unknown.row for unknown in gold.unknown}
         for row in gold.rows:
             if row not in faulty:
@@ -140,7 +134,7 @@ def gold_leak(view: NoteView, options: Options) -> Iterator[Finding]:
 
 def _rows_by_answer(context: LintContext) -> dict[str, list[GoldRow]]:
     rows: dict[str, list[GoldRow]] = {}
-    for gold in context.shared(gold_files).values():
+    for gold in context.shared(_gold_files).values():
         for row in gold.rows:
             for note_id in row.answers:
                 rows.setdefault(note_id, []).append(row)
@@ -183,17 +177,15 @@ def _fault(context: LintContext, pair: Pair) -> tuple[str, str, str] | None:
     if len(trigger) == 1 and set(adds) == set(trigger):
         message = f"`{canonical}` adds nothing: both sides are read as `{adds[0]}`"
         return canonical, message, "remove the line; case and accents are already set aside"
-    if not any(map(context.index.postings.get, adds)) and not _is_in_a_phrase(
-        context, (*trigger, *adds), adds
-    ):
+    if not any(map(context.index.postings.get, adds)) and not _is_in_a_phrase(context, trigger, adds):
         message = f"`{alias}` leads to `{canonical}`, which no note has in its keys, title or file name"
         return canonical, message, "lead it to a key, add that key to a note, or remove the line"
     return None
 
 
-def _is_in_a_phrase(context: LintContext, asked: tuple[str, ...], adds: tuple[str, ...]) -> bool:
+def _is_in_a_phrase(context: LintContext, trigger: tuple[str, ...], adds: tuple[str, ...]) -> bool:
     # The index answers the usual case; only the rest costs a reading of every note.
-    matched = {word for _, phrase in context.index.phrases_in(asked) for word in phrase.split()}
+    matched = {word for _, phrase in context.index.phrases_in(trigger + adds) for word in phrase.split()}
     return not matched.isdisjoint(adds) or not context.shared(_phrase_words).isdisjoint(adds)
 
 

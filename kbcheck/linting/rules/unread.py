@@ -17,6 +17,8 @@ from kbcheck.note.model import FILE_START, Key, ParseError, Span
 
 
 def unread_files(fleet: Fleet) -> list[str]:
+    """Return the notes and alias files that `kb` passes over for their names or their places."""
+
     def enter(directory: str) -> bool:
         return (
             is_walked(directory)
@@ -56,8 +58,8 @@ _SPLIT_AT_SPACES = ("tags", "categories")
 _SPREAD_OVER_LINES = (unread.WRAPPED, unread.BULLET_LIST, unread.SEPARATOR, unread.HASH_COMMENT)
 _KEEPING_KEYS = (unread.COMMENT_ON_LINE, unread.JOINED_LABEL, unread.NO_BREAK_SPACE)
 _GARBLING_KEYS = (
-    *(unread.SEPARATOR, unread.JOINED_LABEL, unread.COMMENT_ON_LINE, unread.FENCED_LABEL),
-    unread.FIELD_SEPARATOR,
+    *(unread.SEPARATOR, unread.FIELD_SEPARATOR),
+    *(unread.JOINED_LABEL, unread.COMMENT_ON_LINE, unread.FENCED_LABEL),
 )
 
 
@@ -106,7 +108,7 @@ def _unread(view: NoteView) -> Iterator[Finding]:
     for issues in groups.values():
         first = issues[0]
         garbled = _keys_touching(view.note.keys, issues) if first.cause in _GARBLING_KEYS else ()
-        wording = _describe_field(first, len(issues) - 1) or _describe(view, first, len(issues) - 1)
+        wording = _describe(view, first, len(issues) - 1)
         loses_keys = not view.note.keys or first.cause not in _KEEPING_KEYS
         yield Finding(first.span, *wording, subject=first.cause, explains=garbled, overrides=loses_keys)
 
@@ -118,35 +120,8 @@ def _keys_touching(keys: tuple[Key, ...], issues: list[ParseError]) -> tuple[Spa
     return tuple(span for span in on_line if not columns.isdisjoint(range(span.column, span.end_column)))
 
 
-def _describe_field(issue: ParseError, more: int) -> tuple[str, str] | None:
-    """Return the message and the advice for a cause in front matter."""
-    match issue.cause:
-        case unread.HASH_COMMENT:
-            rest = {0: "", 1: ", nor is one more"}.get(more, f", nor are {more} more")
-            message = f"`#` starts a comment in YAML, so `{issue.detail}` is never read{rest}"
-            return message, "put the key in quotes, or leave the `#` out"
-        case unread.FIELD_SEPARATOR:
-            where = "within one item of a list" if issue.detail == "," else "in front matter"
-            mark = f"`{issue.detail}`" if issue.detail.strip() else "a tab"
-            message = f"{mark} does not separate keys {where}, so these are read as one"
-            return message, "make each key an item of a list, or put the keys in one text with commas"
-        case unread.NOT_TEXT:
-            message = f"`{issue.detail}` starts a nested field here, so it is not read as a key"
-            return message, "quote a key that holds `: `, or name the nested field, with a dot, in keys-from"
-        case unread.OTHER_FIELD:
-            message = f"keys are read from `{issue.detail}`, so the ones in this field are never read"
-            return message, f"move them to `{issue.detail}`, or add this field to keys-from"
-        case unread.NOT_AT_TOP:
-            message = "front matter counts only at the top of the file, so these keys are never read"
-            return message, f"move what is above this `{issue.detail}` to below the front matter"
-        case unread.SECOND_BLOCK:
-            message = "only the first block of front matter counts, so the keys in this one are never read"
-            return message, "move its fields into the first block"
-    return None
-
-
 def _describe(view: NoteView, issue: ParseError, more: int) -> tuple[str, str]:
-    """Return the message and the advice for a cause in the header."""
+    """Return the message and the advice for a cause that recurs on `more` further lines."""
     here = f"this line and {more} more" if more else "this line"
     move = "move them onto the Search for line, with commas between them"
     match issue.cause:
@@ -179,6 +154,27 @@ def _describe(view: NoteView, issue: ParseError, more: int) -> tuple[str, str]:
         case unread.JOINED_LABEL:
             message = f"`{issue.detail}` has run into the line before it, so it is read as part of that line"
             return message, "start it on a line of its own, after a blank line"
+        case unread.HASH_COMMENT:
+            rest = {0: "", 1: ", nor is one more"}.get(more, f", nor are {more} more")
+            message = f"`#` starts a comment in YAML, so `{issue.detail}` is never read{rest}"
+            return message, "put the key in quotes, or leave the `#` out"
+        case unread.FIELD_SEPARATOR:
+            where = "within one item of a list" if issue.detail == "," else "in front matter"
+            mark = f"`{issue.detail}`" if issue.detail.strip() else "a tab"
+            message = f"{mark} does not separate keys {where}, so these are read as one"
+            return message, "make each key an item of a list, or put the keys in one text with commas"
+        case unread.NOT_TEXT:
+            message = f"`{issue.detail}` starts a nested field here, so it is not read as a key"
+            return message, "quote a key that holds `: `, or name the nested field, with a dot, in keys-from"
+        case unread.OTHER_FIELD:
+            message = f"keys are read from `{issue.detail}`, so the ones in this field are never read"
+            return message, f"move them to `{issue.detail}`, or add this field to keys-from"
+        case unread.NOT_AT_TOP:
+            message = "front matter counts only at the top of the file, so these keys are never read"
+            return message, f"move what is above this `{issue.detail}` to below the front matter"
+        case unread.SECOND_BLOCK:
+            message = "only the first block of front matter counts, so the keys in this one are never read"
+            return message, "move its fields into the first block"
     return "a comment on the Search for line is read as part of the keys", "move it to the line above"
 
 
