@@ -231,7 +231,10 @@ class _Scales:
             if home == note.new_id and lost and not self._after.index.postings.is_entry(home):
                 share = 1.0  # however little the text had, it is out of the index now
             if home != note.new_id or share == 1:
-                is_clear = share >= CLEAR_STRANDING
+                # To merge or split a note is to give up its title. Bringing the keys along is enough.
+                left = self._old(note.note_id).keys.keys() - self._new(home).keys.keys()
+                is_left = share == 1 or any(item.probe.words in left for item in asked)
+                is_clear = is_left and share >= CLEAR_STRANDING
                 if share >= CLEAR_STRANDING * _WARNING:
                     moved_to = None if home == note.new_id else home
                     yield NoteLoss(Kind.STRANDED, subject, note.note_id, share, is_clear, moved_to)

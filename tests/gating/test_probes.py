@@ -399,3 +399,11 @@ def test_a_line_copied_from_the_text_may_be_pruned_but_not_cut_away(judge):
     assert judge(kept(18), before=kept(26)).passed
     assert not judge(kept(8), before=kept(26)).passed
     assert not judge(kept(8), before=kept(14)).passed  # a short line has no filler
+
+
+def test_a_merge_that_brings_every_key_only_warns_of_the_lost_title(judge):
+    body = " ".join(f"The zebra eats plant{number}." for number in range(20))
+    merged = with_keys(GRINDER, [*keys_of(GRINDER), "striped animals"], FILES[GRINDER] + body)
+    page = note("striped animals", title="Zebra", body=body)
+    result = judge({"bar/zebra.md": None, GRINDER: merged}, before={"bar/zebra.md": page})
+    assert (result.passed, kinds(result.warnings)) == (True, [("stranded", "bar/zebra.md")])
