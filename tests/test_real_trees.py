@@ -3,7 +3,7 @@
 import re
 import shutil
 
-from kbcheck.linting.registry import RULES
+from kbcheck.linting.rules import RULES
 from tests.findings import codes
 from tests.precommit import HookedRepo
 from tests.support import PROJECT, write

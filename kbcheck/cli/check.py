@@ -9,8 +9,8 @@ import sys
 from kbcheck.cli.options import add_fleet_flags, report_lint
 from kbcheck.errors import FAILED, PASSED, UsageError
 from kbcheck.limits import MAX_FILE_BYTES
-from kbcheck.linting.registry import EVERY_RULE, describe_unknown_rule, rule_named, rules_named
 from kbcheck.linting.rule import FAILING
+from kbcheck.linting.rules import EVERY_RULE, describe_unknown_rule, rule_named, rules_named
 from kbcheck.linting.run import lint_paths, revise_baseline
 from kbcheck.linting.targets import DISK, HOOK, STAGED, LintRequest, Source
 from kbcheck.progress import untracked

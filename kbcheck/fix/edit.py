@@ -17,8 +17,8 @@ from kbcheck.files.snapshot import content_id
 from kbcheck.files.writing import changing
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.note.front_matter import JSON, find_block
-from kbcheck.note.model import Note
-from kbcheck.note.suppressions import DISABLE_FILE, DISABLE_KEY
+from kbcheck.note.model import Note, Span
+from kbcheck.note.suppressions import DISABLE_FILE, DISABLE_KEY, comment
 
 
 class FileChange(NamedTuple):
@@ -38,13 +38,8 @@ class Splice(NamedTuple):
     replacement: str
 
 
-def comment(text: str, path: str) -> str:
-    """A comment for the body of this note. An HTML one would stop an MDX page from building."""
-    return f"{{/* {text} */}}" if path.lower().endswith(".mdx") else f"<!-- {text} -->"
-
-
 class EditableText:
-    """Raises UndecodableError. Lines and columns are the parser's: from 1, in characters."""
+    """A file's text, with lines and columns from 1 as the parser counts them. Raises UndecodableError."""
 
     def __init__(self, data: bytes) -> None:
         self.data = data
@@ -53,12 +48,15 @@ class EditableText:
         readable = self.text.lstrip("\ufeff")
         self.lines = split_lines(readable)
         breaks = list(re.finditer(r"\r\n?|\n", self.text))
-        self._starts = [len(self.text) - len(readable), *(found.end() for found in breaks)]
+        self._starts = [len(self.text) - len(readable), *(line_end.end() for line_end in breaks)]
         self.newline = breaks[0][0] if breaks else "\n"
 
     def offset(self, line: int, column: int = 1) -> int:
-        """A line past the last starts at the end of the text."""
+        """Return the offset in `text`. A line past the last starts at its end."""
         return self._starts[line - 1] + column - 1 if line <= len(self._starts) else len(self.text)
+
+    def offsets(self, span: Span) -> tuple[int, int]:
+        return self.offset(span.line, span.column), self.offset(span.line, span.end_column)
 
     def end_of(self, line: int) -> int:
         return self.offset(line) + len(self.lines[line - 1])
@@ -77,8 +75,18 @@ class EditableText:
         line = max(bisect_right(self._starts, offset), 1)
         return line, offset - self._starts[line - 1] + 1
 
+    def new_paragraph(self, above: int, text: str) -> Splice:
+        """Return the splice that puts the text, between blank lines, under line `above` or else first."""
+        gap = self.newline * 2
+        if not above:
+            return Splice(self.offset(1), self.offset(1), text + gap)
+        is_followed = above < len(self.lines) and self.lines[above].strip()
+        return Splice(
+            self.end_of(above), self.end_of(above), gap + text + (self.newline if is_followed else "")
+        )
+
     def spliced(self, splices: Iterable[Splice]) -> bytes:
-        """Splices must not overlap. Those that insert at one place keep their order."""
+        """Return the edited file. Splices must not overlap, and insertions at one place keep their order."""
         pieces, done = [], 0
         for start, end, replacement in sorted(splices, key=lambda splice: splice[:2]):
             pieces += [self.text[done:start], replacement]
@@ -86,7 +94,7 @@ class EditableText:
         return self._mark + "".join([*pieces, self.text[done:]]).encode()
 
     def splice_to(self, data: bytes) -> Splice:
-        """The one splice that turns this text into that."""
+        """Return the one splice that turns this text into the text of `data`."""
         old, new = self.text, decode_utf8(data)
         most = min(len(old), len(new))
         start = next((at for at in range(most) if old[at] != new[at]), most)
@@ -98,7 +106,7 @@ class EditableText:
 
 
 def as_on_disk(fleet: Fleet, paths: Iterable[str]) -> tuple[Fleet, set[str]]:
-    """A hook reads git's index, whose line ends may not be the disk's. Also the paths that differ more."""
+    """Return the fleet with these files' line ends as on disk, and the paths that differ otherwise."""
     patches, differing = {}, set()
     for path in paths:
         data = _read(fleet.workspace.absolute(path))
@@ -118,16 +126,13 @@ def file_changes(fleet: Fleet, files: Mapping[str, bytes]) -> list[FileChange]:
         loose = relative_to(path, fleet.root) if os.path.isabs(shown) else shown
         old = snapshot.read(path) if snapshot.has(path) else None
         if data != old:
-            changes.append(
-                FileChange(
-                    shown, path if workspace.repository else loose, workspace.absolute(path), old, data
-                )
-            )
+            patch_path = path if workspace.repository else loose
+            changes.append(FileChange(shown, patch_path, workspace.absolute(path), old, data))
     return changes
 
 
 def write_changes(changes: Sequence[FileChange]) -> tuple[list[FileChange], list[str]]:
-    """Those that were written, and why any other was not."""
+    """Return the changes that were written, and why any other was not."""
     written, refusals = [], []
     for change in changes:
         try:
@@ -151,25 +156,20 @@ def _read(path: str) -> bytes | None:
 def suppression_splice(
     document: EditableText, note: Note, rule: str, keys: Sequence[str] = (), reason: str = "", path: str = ""
 ) -> Splice:
-    """With no `keys`, the comment covers the whole note. It goes beside the note's keys."""
-    parts = [DISABLE_KEY if keys else DISABLE_FILE, rule, *map(_quoted, keys)]
-    text = " ".join(parts + ["--", reason] * bool(reason))
-    lines, newline = document.lines, document.newline
-    label_line = note.label.line if note.label else 0
+    """Return the splice that adds a comment beside the note's keys. With no `keys`, it covers the note."""
+    text = " ".join([DISABLE_KEY if keys else DISABLE_FILE, rule, *map(_quoted, keys)])
+    if reason:
+        text += f" -- {reason}"
+    lines, label_line = document.lines, note.label.line if note.label else 0
     block = find_block(lines)
     if block.end and block.syntax != JSON and label_line < note.front_matter_end:
         start = document.offset(block.start + 1)  # a comment in front matter is never published
-        return Splice(start, start, f"# {text}{newline}")
-    written = comment(text, path)
+        return Splice(start, start, f"# {text}{document.newline}")
     above = max(label_line or note.title_line, note.front_matter_end or document.metadata_end)
-    if not above:
-        return Splice(document.offset(1), document.offset(1), f"{written}{newline}{newline}")
-    # Past the end of the paragraph, so that keys wrapped onto the next line stay beside theirs.
+    # Go past the end of the paragraph, so that keys wrapped onto the next line stay beside theirs.
     while label_line and above < len(lines) and lines[above].strip()[:1] not in ("", "#", "`", "~"):
         above += 1
-    is_followed = above < len(lines) and bool(lines[above].strip())
-    end = document.end_of(above)
-    return Splice(end, end, f"{newline}{newline}{written}{newline if is_followed else ''}")
+    return document.new_paragraph(above, comment(text, path))
 
 
 def _quoted(key: str) -> str:

@@ -30,7 +30,7 @@ _OPENING_BRACE = r"\s*[:=]\s*\{"
 
 
 def spelled(text: str, syntax: str, quote: str = "") -> str:
-    """A text as one value: within `quote` if it can stand there, and bare if none is given or needed."""
+    """Return the text as one value: in `quote` if it can stand there, and bare if it needs no quotes."""
     if syntax == YAML and not quote and is_bare(text):
         return text
     if quote == "'" and (syntax == YAML or "'" not in text):
@@ -68,7 +68,7 @@ def new_field(document: EditableText, name: str, keys: Sequence[str], form: str,
 
 
 class _BlockEditor:
-    """Offsets are those of the front matter's text, until `_splice` makes them the document's."""
+    """Adds a field. Offsets are in the front matter's text, until `_splice` makes them the document's."""
 
     def __init__(self, document: EditableText, block: Block, keys: Sequence[str], form: str) -> None:
         self._document, self._block, self._keys, self._form = document, block, keys, form
@@ -192,7 +192,7 @@ def _toml_lines(names: list[str], keys: Sequence[str]) -> list[str]:
 
 
 def _member(names: list[str], keys: Sequence[str], syntax: str) -> str:
-    """A field on one line, as it stands within braces."""
+    """Return a field on one line, as it stands within braces."""
     if syntax == TOML:
         import tomlkit
 

@@ -21,9 +21,8 @@ from kbcheck.note.model import ALIAS_FIELDS, SEARCH_FOR, TAG_FIELDS, Key, Note, 
 LABEL = "**Search for:**"
 
 _NOTES_READ = 40
-_ALWAYS_LISTS = (*ALIAS_FIELDS, *TAG_FIELDS)
-# Links, redirects and tag pages depend on each entry of these fields, exactly as it is written.
-LINKED_FIELDS = ("aliases", "alias", "tags", "tag", "categories")
+# These fields are lists. Links, redirects and tag pages depend on each entry, exactly as it is written.
+LINKED_FIELDS = (*ALIAS_FIELDS, *TAG_FIELDS)
 
 
 class Comment(NamedTuple):
@@ -90,6 +89,8 @@ def must_stay(key: Key, keys: Sequence[Key]) -> bool:
 
 
 class HouseStyle(NamedTuple):
+    """Where and how a fleet writes its keys, so that new ones look the same."""
+
     source: str = SEARCH_FOR
     label: str = LABEL
     wrapper: str = "`"
@@ -110,7 +111,7 @@ def house_style(fleet: Fleet) -> HouseStyle:
         if style.source == source or not is_for_tags:
             return style._replace(published=published)
     # Every generator takes a list. Docusaurus refuses a text of keywords, and Hugo splits one at its spaces.
-    form = BLOCK_LIST if last_name(source) in _ALWAYS_LISTS else FLOW_LIST
+    form = BLOCK_LIST if last_name(source) in LINKED_FIELDS else FLOW_LIST
     pages = (fleet.lines(path) for path in islice(fleet.paths.values(), _NOTES_READ))
     syntaxes = Counter(block.syntax for block in map(find_block, pages) if block.end)
     syntax = max(syntaxes, key=syntaxes.__getitem__, default=YAML)
@@ -124,23 +125,22 @@ def _style_of(fleet: Fleet, note_id: str) -> HouseStyle:
     before = lines[key.line - 1][: key.column - 1]
     if key.source == SEARCH_FOR:
         label = re.match(r"[^:]*:[*_]*(?= |$)|[^:]*:", before)
-        return HouseStyle(
-            SEARCH_FOR, label[0].strip() if label else LABEL, "`" if before.endswith("`") else ""
-        )
+        wrapper = "`" if before.endswith("`") else ""
+        return HouseStyle(SEARCH_FOR, label[0].strip() if label else LABEL, wrapper)
     is_text = any(field.value and field.name.lower() == key.source.lower() for field in note.fields)
     form = STRING if is_text else BLOCK_LIST if before.lstrip().startswith("-") else FLOW_LIST
     return HouseStyle(key.source, form=form, syntax=find_block(lines).syntax)
 
 
 def starts_in_a_field(note: Note, style: HouseStyle) -> bool:
-    """Whether its first keys go in front matter."""
+    """Whether the note's first keys go in front matter."""
     return note.label.line <= note.front_matter_end if note.label else style.source != SEARCH_FOR
 
 
 def new_keys(document: EditableText, note: Note, keys: Sequence[str], style: HouseStyle) -> Splice:
     if starts_in_a_field(note, style):
         name = _labelled_field(note, style)
-        form = FLOW_LIST if style.form == STRING and last_name(name) in _ALWAYS_LISTS else style.form
+        form = FLOW_LIST if style.form == STRING and last_name(name) in LINKED_FIELDS else style.form
         if name != SEARCH_FOR:
             return new_field(document, name, keys, form, style.syntax)
     listed = ", ".join(f"{style.wrapper}{key}{style.wrapper}" for key in keys)
@@ -151,10 +151,10 @@ def new_keys(document: EditableText, note: Note, keys: Sequence[str], style: Hou
 
 
 def _labelled_field(note: Note, style: HouseStyle) -> str:
-    """The empty field that the note has for keys, unless that is for tags and the fleet prefers another."""
+    """Return the note's empty field for keys, unless that is for tags and the fleet prefers another."""
     label = note.label
     from_label = [field for field in note.fields if label and (field.line, field.column) >= label[:2]]
-    field = min(from_label, key=lambda one: one[2:], default=None)
+    field = min(from_label, key=lambda field: field.span, default=None)
     if not field or field.name.lower() in style.published:
         return style.source
     return style.source if last_name(field.name) in TAG_FIELDS and style.source != SEARCH_FOR else field.name
@@ -162,18 +162,13 @@ def _labelled_field(note: Note, style: HouseStyle) -> str:
 
 def under_title(document: EditableText, note: Note, line: str) -> Splice:
     """Insert a paragraph at the top of the header."""
-    lines, newline = document.lines, document.newline
+    lines = document.lines
     is_first = not any(text.lstrip().startswith(("##", "```", "~~~")) for text in lines[: note.title_line])
     above = max(note.title_line if is_first else 0, note.front_matter_end or document.metadata_end)
     opening = next((at for at in range(above, len(lines) - 1) if lines[at].strip()), None)
     if not note.title_line and opening is not None and re.fullmatch(r"=+\s*", lines[opening + 1]):
         above = opening + 2  # a title that is underlined
-    if not above:
-        start = document.offset(1)
-        return Splice(start, start, f"{line}{newline}{newline}")
-    is_followed = above < len(lines) and bool(lines[above].strip())
-    end = document.end_of(above)
-    return Splice(end, end, f"{newline}{newline}{line}{newline if is_followed else ''}")
+    return document.new_paragraph(above, line)
 
 
 _WRAPPERS = '`"*'
@@ -191,7 +186,7 @@ class Written(NamedTuple):
     syntax: str = YAML
 
     def spell(self, text: str) -> str:
-        """Another key, written as this one is."""
+        """Return another key, written as this one is."""
         quote = self.opening
         if self.key.source == SEARCH_FOR:
             return f"{quote}{text}{quote[::-1]}"
@@ -203,12 +198,12 @@ class Written(NamedTuple):
 
 
 def written_lists(document: EditableText, note: Note) -> list[list[Written]]:
-    """The keys of the `Search for` line, and of each front-matter field."""
+    """Return the keys of the `Search for` line, and of each front-matter field."""
     lists: dict[str, list[Written]] = {}
     scalars = {field.name.lower(): field for field in note.fields if field.value}
     syntax = find_block(document.lines).syntax
     for key in note.keys:
-        start, end = document.offset(key.line, key.column), document.offset(key.line, key.end_column)
+        start, end = document.offsets(key.span)
         if key.source == SEARCH_FOR:
             written = _on_the_line(document.text, key, start, end)
         elif field := scalars.get(key.source.lower()):
@@ -245,7 +240,7 @@ def _on_the_line(text: str, key: Key, start: int, end: int) -> Written:
 
 
 def _end_in_yaml(text: str, key: Key, start: int, end: int) -> int:
-    """A key's span stops at its first line, and YAML may fold it onto more."""
+    """Return where the key ends. Its span stops at its first line, and YAML may fold it onto more."""
     if text[end : end + 200].lstrip(" \t")[:1] not in ("\r", "\n") or text[start:end] == key.text:
         return end
     pattern = r"\s+".join(re.escape(part).replace("'", "''?") for part in key.text.split())
@@ -261,7 +256,7 @@ _AFTER_STACKED_ITEM = re.compile(r",[ \t]*(?:#|\r|\n)")
 def splices_for(
     document: EditableText, note: Note, moves: Sequence[Move], style: HouseStyle
 ) -> tuple[list[list[Splice]], bool]:
-    """The splices of each move, and whether any of the moves can be applied without the rest."""
+    """Return the splices of each move, and whether any of the moves can be applied without the rest."""
     splices: list[list[Splice]] = [[] for _ in moves]
     added = [at for at, move in enumerate(moves) if not move.old]
     changed = {move.old: at for at, move in enumerate(moves) if move.old}
@@ -273,8 +268,8 @@ def splices_for(
     if added and receiving is None:
         splices[added[0]] = [new_keys(document, note, [moves[at].new or "" for at in added], style)]
         are_separable = False
+    texts = {old: moves[at].new for old, at in changed.items()}
     for keys in lists:
-        texts: dict[Key, str | None] = {old: moves[at].new for old, at in changed.items()}
         staying = [at for at, written in enumerate(keys) if texts.get(written.key, written.key.text)]
         if not staying and added and keys is receiving:
             texts[keys[0].key], staying, are_separable = moves[added.pop(0)].new, [0], False
@@ -295,17 +290,13 @@ def splices_for(
 
 
 def _own_line(document: EditableText, keys: list[Written], written: Written) -> tuple[str, str] | None:
-    """What stands before and after an item that has a line to itself: indentation, and a dash or a comma."""
+    """Return the indentation, dash and comma around an item, if it has a line to itself."""
     margin = _margin(document, written)
     if written.is_item and re.fullmatch(_BEFORE_BLOCK_ITEM, margin):
         return margin, ""
-    is_stacked = all(
-        one.is_item
-        and not _margin(document, one).strip()
-        and _AFTER_STACKED_ITEM.match(document.text, one.end)
-        for one in keys
-    )
-    return (margin, ",") if is_stacked else None
+    start_lines = all(key.is_item and not _margin(document, key).strip() for key in keys)
+    end_lines = all(_AFTER_STACKED_ITEM.match(document.text, key.end) for key in keys)
+    return (margin, ",") if start_lines and end_lines else None
 
 
 def _margin(document: EditableText, written: Written) -> str:
@@ -314,7 +305,7 @@ def _margin(document: EditableText, written: Written) -> str:
 
 
 def _removal(document: EditableText, keys: list[Written], at: int, anchor: int) -> list[Splice]:
-    """Each key takes the separator on the side of one that stays, so that no two removals overlap."""
+    """Remove a key with its separator on the side of `anchor`, which stays, so no two removals overlap."""
     written, text = keys[at], document.text
     if written.is_item and re.search(_AFTER_NAME, _margin(document, written)):
         return []  # the label of a mapping, whose other fields would be left behind
@@ -346,16 +337,15 @@ def _gap_within_backticks(text: str, keys: list[Written], at: int) -> tuple[int,
 
 
 def _trailing_comma_removal(document: EditableText, keys: list[Written]) -> list[Splice]:
-    """`[a,]` is a list, and `[,]` is not."""
+    """Remove the comma after the last item of a list that is emptied, since `[,]` is no list."""
     last = keys[-1]
     comma = re.compile(r"[ \t]*,").match(document.text, last.end)
-    return (
-        [Splice(*comma.span(), "")] if comma and last.is_item and not _own_line(document, keys, last) else []
-    )
+    is_in_brackets = last.is_item and not _own_line(document, keys, last)
+    return [Splice(*comma.span(), "")] if comma and is_in_brackets else []
 
 
 def parted(document: EditableText, keys: list[Written], written: Written, texts: list[str]) -> Splice:
-    """Several keys in the place of one."""
+    """Return the splice that puts several keys in the place of one."""
     form = _own_line(document, keys, written)
     gap = f"{form[1]}{document.newline}{form[0]}" if form else ", "
     return Splice(written.start, written.end, gap.join(map(written.spell, texts)))
@@ -366,7 +356,7 @@ def _addition(document: EditableText, keys: list[Written], text: str) -> Splice:
     if form := _own_line(document, keys, last):
         after = document.offset(document.position(last.end)[0] + 1)
         return Splice(after, after, f"{form[0]}{last.spell(text)}{form[1]}{document.newline}")
-    gaps = [document.text[one.end : other.start] for one, other in pairwise(keys)]
+    gaps = [document.text[left.end : right.start] for left, right in pairwise(keys)]
     plain = [gap for gap in gaps if not gap.strip(",; \t\r\n")]
     margin = _margin(document, last)
     usual = f",{document.newline}{margin}" if last.is_item and not margin.strip() else ", "

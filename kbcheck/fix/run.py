@@ -13,8 +13,8 @@ from kbcheck.fix.renames import FILE_LINK, MayEdit, follow_renames, true_renames
 from kbcheck.fix.result import EditImpact
 from kbcheck.fix.safe import REPEATED, UNREAD, Mended, mend_notes
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.linting.registry import RULES
 from kbcheck.linting.rule import Finding
+from kbcheck.linting.rules import RULES
 from kbcheck.linting.selection import Selection
 from kbcheck.linting.targets import DISK, LintRequest, open_targets
 from kbcheck.search.build import changed_notes, open_index

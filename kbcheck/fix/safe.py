@@ -6,22 +6,12 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from kbcheck.files.paths import name_of
-from kbcheck.fix.edit import EditableText, Splice
+from kbcheck.fix.edit import EditableText
 from kbcheck.fix.key_edits import HouseStyle, Move, must_stay, splices_for
-from kbcheck.fix.unread import (
-    FIELD_SUMMARIES,
-    NEEDS_JUDGEMENT,
-    SUMMARIES,
-    listed_tags,
-    mend,
-    mend_field,
-    shield,
-    wraps_prose,
-)
+from kbcheck.fix.unread import MERGING, shield, unread_mends, wraps_prose
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.rule import Finding, LintContext
-from kbcheck.linting.rules.unread import SPACED_TAGS
 from kbcheck.linting.sites import Site, included_names, is_published, is_site, site_of
 from kbcheck.linting.targets import LintRequest
 from kbcheck.note import unread
@@ -116,10 +106,6 @@ def _working_keys(version: Version) -> list[Key]:
 REPEATED, UNREAD = "K01", "K03"
 
 _MOST_ROUNDS = 40
-_MERGING = (
-    *(unread.WRAPPED, unread.BULLET_LIST, unread.SECOND_LABEL, unread.JOINED_LABEL),
-    *(unread.MISSPELT_LABEL, unread.BELOW_SECTION),
-)
 
 
 class Mended(NamedTuple):
@@ -155,21 +141,16 @@ def mend_notes(
     return mended
 
 
-def repeated_key(note: Note, key: Key, stopwords: frozenset[str]) -> Key | None:
-    """Return the earlier key that makes this one needless, if there is no doubt about it."""
+def _is_plain_repeat(note: Note, key: Key, stopwords: frozenset[str]) -> bool:
+    """Whether an earlier key makes this one needless, beyond any doubt."""
     if must_stay(key, note.keys):
-        return None
-    alike = (other for other in note.keys if other.term == key.term and other.span < key.span)
-    return next((other for other in alike if _repeats(key, other, stopwords)), None)
-
-
-def _repeats(key: Key, earlier: Key, stopwords: frozenset[str]) -> bool:
-    if (key.source, key.kind) != (earlier.source, earlier.kind):
         return False
+    alike = (other for other in note.keys if (other.term, other.kind) == (key.term, key.kind))
+    earlier = [other.text for other in alike if other.source == key.source and other.span < key.span]
     if key.kind == DEAD:  # too little is left of it to compare
-        return key.text.lower() == earlier.text.lower()
-    texts = key.text, earlier.text
-    return is_true_repeat(*texts, stopwords) and is_written_alike(*texts, stopwords)
+        return key.text.lower() in map(str.lower, earlier)
+    repeated = (text for text in earlier if is_true_repeat(key.text, text, stopwords))
+    return any(is_written_alike(key.text, text, stopwords) for text in repeated)
 
 
 def _mend_once(fleet: Fleet, note_id: str, findings: list[Finding], is_bold: bool) -> Mended | None:
@@ -187,39 +168,22 @@ def _mend_once(fleet: Fleet, note_id: str, findings: list[Finding], is_bold: boo
 def _mends(
     fleet: Fleet, path: str, before: Version, findings: list[Finding], is_bold: bool
 ) -> Iterator[Mended]:
-    for cause, summary, splices in _unread_mends(*before, findings, is_bold):
+    """Yield each way to mend one of the findings, in the order to try them."""
+    causes = {finding.span: finding.subject for finding in findings if finding.code == UNREAD}
+    for cause, summary, splices in unread_mends(*before, causes, is_bold):
         if splices:
             mended = Mended(before.text.spliced(splices), [(UNREAD, summary)])
-            yield _tidied(fleet, path, mended, before.note) if cause in _MERGING else mended
-    places = {(finding.line, finding.column) for finding in findings if finding.code == REPEATED}
-    yield _without_repeats(fleet, before, [key for key in before.note.keys if key.span[:2] in places])
-
-
-def _unread_mends(
-    document: EditableText, note: Note, findings: list[Finding], is_bold: bool
-) -> Iterator[tuple[str, str, list[Splice]]]:
-    """Yield each cause with its summary and its mend, in the order to try them."""
-    places = {
-        (finding.line, finding.column): finding.subject for finding in findings if finding.code == UNREAD
-    }
-    issues = [issue for issue in note.unread if (issue.line, issue.column) in places]
-    for summaries, mender in ((SUMMARIES, mend), (FIELD_SUMMARIES, mend_field)):
-        for cause, summary in summaries.items():
-            for issue in issues:
-                if issue.cause == cause and (is_bold or cause not in NEEDS_JUDGEMENT):
-                    yield cause, summary, mender(document, note, issue)
-    for place, cause in places.items():
-        if cause == SPACED_TAGS:
-            yield cause, "write the tags as a list", listed_tags(document, note, *place)
+            yield _tidied(fleet, path, mended, before.note) if cause in MERGING else mended
+    repeats = {finding.span for finding in findings if finding.code == REPEATED}
+    yield _without_repeats(fleet, before, [key for key in before.note.keys if key.span in repeats])
 
 
 def _tidied(fleet: Fleet, path: str, merged: Mended, before: Note) -> Mended:
     """Drop the repeats that merging two lines made, and keep a formatter from wrapping the line again."""
     after = Version.of(fleet, merged.data)
     had = sum(key.source == SEARCH_FOR for key in before.keys)
-    shorter = _without_repeats(
-        fleet, after, [key for key in after.note.keys if key.source == SEARCH_FOR][had:]
-    )
+    on_line = [key for key in after.note.keys if key.source == SEARCH_FOR]
+    shorter = _without_repeats(fleet, after, on_line[had:])
     document, steps = EditableText(shorter.data), merged.steps + shorter.steps
     if wraps_prose(fleet.snapshot, path) and (splices := shield(document, after.note, path)):
         return Mended(document.spliced(splices), [*steps, (UNREAD, f"add {splices[0].replacement.strip()}")])
@@ -229,7 +193,7 @@ def _tidied(fleet: Fleet, path: str, merged: Mended, before: Note) -> Mended:
 def _without_repeats(fleet: Fleet, version: Version, suspects: list[Key]) -> Mended:
     """Return the note without those of the suspects that are repeats, or else as it is."""
     document, note = version
-    if repeats := [key for key in suspects if repeated_key(note, key, fleet.stopwords)]:
+    if repeats := [key for key in suspects if _is_plain_repeat(note, key, fleet.stopwords)]:
         moves = [Move("", key, None, REPEATED, "") for key in repeats]
         removals, _ = splices_for(document, note, moves, HouseStyle())
         data, gone = document.spliced(splice for own in removals for splice in own), set(repeats)

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator, Mapping
 
 from kbcheck.files.paths import join, parent, upwards
 from kbcheck.files.snapshot import Snapshot
-from kbcheck.fix.edit import EditableText, Splice, comment
+from kbcheck.fix.edit import EditableText, Splice
 from kbcheck.fix.front_matter import flow_list, spelled
-from kbcheck.fix.key_edits import LABEL, Written, parted, under_title, written_lists
+from kbcheck.fix.key_edits import LABEL, parted, under_title, written_lists
 from kbcheck.limits import MAX_SETTINGS_BYTES
+from kbcheck.linting.rules.unread import SPACED_TAGS
 from kbcheck.note import unread
 from kbcheck.note.front_matter import YAML, find_block
 from kbcheck.note.key_lists import NARROWEST_WRAP, find_near_label
-from kbcheck.note.model import SEARCH_FOR, Note, ParseError
+from kbcheck.note.model import SEARCH_FOR, Note, ParseError, Span
+from kbcheck.note.suppressions import comment
 
 _SHIELD = r"(?:<!--|\{/\*)\s*prettier-ignore(?:-start)?\s*(?:-->|\*/\})"
 _WRAPS = rb"""(?m)^(?![ \t]*(?:#|//)).*?proseWrap["']?[ \t]*[:=]\s*["']?always"""
@@ -21,7 +24,7 @@ _HAS_SETTINGS = rb"""(?m)"prettier"\s*:\s*\{|^prettier:"""
 
 
 def wraps_prose(snapshot: Snapshot, path: str) -> bool:
-    """By the nearest config, as Prettier goes."""
+    """Whether Prettier would wrap this note's lines. It goes by the nearest config."""
     for directory in upwards(parent(path)):
         for name in sorted(snapshot.listing(directory).files):
             is_package = name in ("package.json", "package.yaml")
@@ -33,7 +36,7 @@ def wraps_prose(snapshot: Snapshot, path: str) -> bool:
 
 
 def shield(document: EditableText, note: Note, path: str = "") -> list[Splice]:
-    """The comment above the note's `Search for` line, unless it is there."""
+    """Return the splice that keeps Prettier off the `Search for` line, unless that comment is there."""
     if not note.keys or note.keys[0].source != SEARCH_FOR or note.keys[0].line < note.front_matter_end:
         return []
     line = note.keys[0].line
@@ -45,7 +48,7 @@ def shield(document: EditableText, note: Note, path: str = "") -> list[Splice]:
 
 
 # In the order to mend them: a line is made whole before it is moved or split into keys.
-SUMMARIES = {
+_SUMMARIES = {
     unread.COMMENT_ON_LINE: "move the comment above the line",
     unread.JOINED_LABEL: "start the label on a line of its own",
     unread.WRAPPED: "join the wrapped keys",
@@ -54,17 +57,37 @@ SUMMARIES = {
     unread.SECOND_LABEL: "merge the second line into the first",
     unread.SEPARATOR: "put commas between the keys",
     unread.BELOW_SECTION: "move the keys above the first section",
+    unread.HASH_COMMENT: "put quotes around the keys that start with `#`",
+    unread.FIELD_SEPARATOR: "part the keys that were read as one",
 }
-# Keys under a heading may be meant for that section alone.
-NEEDS_JUDGEMENT = frozenset({unread.BELOW_SECTION})
+# Mending one of these brings more keys onto the line.
+MERGING = (
+    *(unread.WRAPPED, unread.BULLET_LIST, unread.SECOND_LABEL, unread.JOINED_LABEL),
+    *(unread.MISSPELT_LABEL, unread.BELOW_SECTION),
+)
 
 _PORTUGUESE_LABEL = "**Buscar por:**"
 
 
-def mend(document: EditableText, note: Note, issue: ParseError) -> list[Splice]:
-    """Nothing where there is no sure way."""
-    start, end = document.offset(issue.line, issue.column), document.offset(issue.line, issue.end_column)
+def unread_mends(
+    document: EditableText, note: Note, causes: Mapping[Span, str], is_bold: bool
+) -> Iterator[tuple[str, str, list[Splice]]]:
+    """Yield each of the causes with its summary and its splices, of which it has none if no way is sure."""
+    for cause, summary in _SUMMARIES.items():
+        # Keys under a heading may be meant for that section alone.
+        if is_bold or cause != unread.BELOW_SECTION:
+            for issue in note.unread:
+                if issue.cause == cause and issue.span in causes:
+                    yield cause, summary, _mend(document, note, issue)
+    for span, cause in causes.items():
+        if cause == SPACED_TAGS:
+            yield cause, "write the tags as a list", _split_key(document, note, span, None)
+
+
+def _mend(document: EditableText, note: Note, issue: ParseError) -> list[Splice]:
+    start, end = document.offsets(issue.span)
     newline = document.newline
+    alike = [other for other in note.unread if other.cause == issue.cause]
     match issue.cause:
         case unread.COMMENT_ON_LINE if issue.detail.endswith("-->"):
             top = document.offset(issue.line)
@@ -74,23 +97,27 @@ def mend(document: EditableText, note: Note, issue: ParseError) -> list[Splice]:
         case unread.WRAPPED | unread.BULLET_LIST:
             return _joined(document, _run_of(document, note, issue))
         case unread.SEPARATOR:
-            return [_separated(document, one) for one in note.unread if one.cause == unread.SEPARATOR]
+            return [_separated(document, other) for other in alike]
         case unread.MISSPELT_LABEL if not note.keys:
             return _relabelled(document, issue.line)
         case unread.MISSPELT_LABEL | unread.SECOND_LABEL | unread.BELOW_SECTION:
             return _moved(document, note, issue, document.text[start:end])
+        case unread.HASH_COMMENT:
+            return [splice for other in alike for splice in _quoted(document, other)]
+        case unread.FIELD_SEPARATOR:
+            return _split_key(document, note, issue.span, issue.detail)
     return []
 
 
 def _words_end(document: EditableText, offset: int) -> int:
-    """Where the text before this offset ends, white space aside."""
+    """Return where the text before this offset ends, white space aside."""
     while offset and document.text[offset - 1].isspace():
         offset -= 1
     return offset
 
 
 def _run_of(document: EditableText, note: Note, first: ParseError) -> list[ParseError]:
-    """The remarks of this cause on the lines that follow each other from this one."""
+    """Return this error, and those of the same cause on the lines right after it."""
     run = [first]
     for issue in note.unread:
         if issue.cause == first.cause and issue.line > first.line:
@@ -123,7 +150,7 @@ def _joined(document: EditableText, run: list[ParseError]) -> list[Splice]:
 
 
 def _separated(document: EditableText, issue: ParseError) -> Splice:
-    start, end = document.offset(issue.line, issue.column), document.offset(issue.line, issue.end_column)
+    start, end = document.offsets(issue.span)
     text, quote = document.text[start:end], document.text[start - 1]
     mark = issue.detail.strip()
     if quote in '`"' and quote in text:
@@ -168,42 +195,25 @@ def _moved(document: EditableText, note: Note, issue: ParseError, keys: str) -> 
     return [Splice(end, document.end_of_words(note.keys[0].line), joined), removal]
 
 
-FIELD_SUMMARIES = {
-    unread.HASH_COMMENT: "put quotes around the keys that start with `#`",
-    unread.FIELD_SEPARATOR: "part the keys that were read as one",
-}
-
-
-def mend_field(document: EditableText, note: Note, issue: ParseError) -> list[Splice]:
-    """Nothing where there is no sure way."""
-    if issue.cause == unread.HASH_COMMENT:
-        return [
-            edit for one in note.unread if one.cause == unread.HASH_COMMENT for edit in _quoted(document, one)
-        ]
-    keys, written = _written_at(document, note, issue.line, issue.column)
-    pieces = written.key.text.split(issue.detail)
-    return [parted(document, keys, written, [piece.strip() for piece in pieces if piece.strip()])]
-
-
-def listed_tags(document: EditableText, note: Note, line: int, column: int) -> list[Splice]:
-    """`tags: ruby docker` as `tags: [ruby, docker]`."""
-    _, written = _written_at(document, note, line, column)
-    quotes = len(written.enclosing_quote)
-    tags = flow_list(written.key.text.split(), find_block(document.lines).syntax)
+def _split_key(document: EditableText, note: Note, span: Span, separator: str | None) -> list[Splice]:
+    """Split the front-matter key at this place at a separator or, with none, into a list of tags."""
+    places = {written.key.span: (keys, written) for keys in written_lists(document, note) for written in keys}
+    if span not in places:  # `split-at-spaces` has made other keys of that text
+        return []
+    keys, written = places[span]
+    pieces = [piece.strip() for piece in written.key.text.split(separator) if piece.strip()]
+    if separator:
+        return [parted(document, keys, written, pieces)]
+    quotes, tags = len(written.enclosing_quote), flow_list(pieces, find_block(document.lines).syntax)
     return [Splice(written.start - quotes, written.end + quotes, tags)]
 
 
-def _written_at(document: EditableText, note: Note, line: int, column: int) -> tuple[list[Written], Written]:
-    lists = written_lists(document, note)
-    return next((keys, one) for keys in lists for one in keys if one.key.span[:2] == (line, column))
-
-
 def _quoted(document: EditableText, issue: ParseError) -> list[Splice]:
-    """Only hashtags that are a whole value: other words after a `#` may be a remark."""
+    """Quote hashtags that are a whole value. Other words after a `#` may be a real comment."""
     before = document.lines[issue.line - 1][: issue.column - 1]
     if not unread.are_hashtags(issue.detail):
         return []
-    start, end = document.offset(issue.line, issue.column), document.offset(issue.line, issue.end_column)
+    start, end = document.offsets(issue.span)
     tags = re.split("[ ,]+", issue.detail)
     if before.strip() == "-":
         return [Splice(start, end, (document.newline + before).join(spelled(tag, YAML) for tag in tags))]

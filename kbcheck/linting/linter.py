@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 
 from kbcheck.linting.baseline import Baseline, load_baseline, sift
-from kbcheck.linting.registry import hint_at_rule, rule_named
 from kbcheck.linting.rule import (
     INFO,
     NOTE,
@@ -18,6 +17,7 @@ from kbcheck.linting.rule import (
     Reads,
     plain_subject,
 )
+from kbcheck.linting.rules import hint_at_rule, rule_named
 from kbcheck.linting.rules.keys import unspaced_key, unspaced_keys
 from kbcheck.linting.rules.questions import gold_paths
 from kbcheck.linting.rules.unread import is_unread

@@ -25,8 +25,8 @@ from kbcheck.linting.baseline import (
     sift,
     vanished,
 )
-from kbcheck.linting.registry import rule_named
 from kbcheck.linting.rule import Finding, fails, in_order
+from kbcheck.linting.rules import rule_named
 from kbcheck.linting.selection import require_known_rules
 from kbcheck.linting.side_effects import Checked, check_target
 from kbcheck.linting.targets import DISK, HOOK, LintRequest, LintResult, by_repository, open_targets

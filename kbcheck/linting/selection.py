@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from kbcheck.errors import ConfigError, UsageError
 from kbcheck.files.paths import is_within, matches, relative_to
 from kbcheck.fleet.settings import CONFIG_NAME, RuleChoice, Settings
-from kbcheck.linting.registry import RULES, describe_unknown_rule, rule_named, rules_named
 from kbcheck.linting.rule import INFO, Options, Reads, Rule, Severity
+from kbcheck.linting.rules import RULES, describe_unknown_rule, rule_named, rules_named
 from kbcheck.linting.targets import LintRequest
 from kbcheck.spelling import nearest
 

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from kbcheck.linting.registry import read_page
 from kbcheck.linting.rule import INFO, Finding, Fix, Rule
+from kbcheck.linting.rules import read_page
 from kbcheck.linting.targets import LintResult
 from kbcheck.note.model import Span
 from kbcheck.report.model import Diagnostic, Place, Report

@@ -11,8 +11,8 @@ from typing import Any
 from urllib.parse import quote
 
 from kbcheck.files.paths import composed
-from kbcheck.linting.registry import RULES, read_page
 from kbcheck.linting.rule import ERROR, INFO, WARNING, Edit, Fix, Rule
+from kbcheck.linting.rules import RULES, read_page
 from kbcheck.report.model import Diagnostic, Place, Report
 from kbcheck.version import __version__
 

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from kbcheck.linting.registry import RULES, read_page
+from kbcheck.linting.rules import RULES, read_page
 from tests.findings import codes
 from tests.support import PROJECT
 

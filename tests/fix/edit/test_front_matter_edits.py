@@ -174,6 +174,13 @@ def test_fix_leaves_what_it_cannot_be_sure_of(cli, tmp_path, fields):
     assert (tmp_path / "a.md").read_text() == f"---\n{fields}\n---\n"
 
 
+def test_fix_leaves_a_separator_inside_a_tag_that_is_split_at_spaces(cli, tmp_path):
+    page = "---\ntags: aa,bb|cc\n---\n"
+    write(tmp_path, {".kbcheck.yaml": "keys-from: [tags]\nsplit-at-spaces: [tags]\n", "a.md": page})
+    assert cli("--fix", *FIXABLE, cwd=tmp_path).code == 1
+    assert (tmp_path / "a.md").read_text() == page
+
+
 @pytest.mark.skipif(not shutil.which("hugo"), reason="hugo is not on PATH")
 def test_hugo_builds_fixed_pages_with_their_titles_and_keywords(cli, tmp_path):
     pages, expected = {}, {}
