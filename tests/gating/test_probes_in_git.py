@@ -119,3 +119,11 @@ def test_a_secret_notes_words_stay_on_the_authors_screen(goldless, cli, monkeypa
     shared += [path.read_text() for path in (goldless.path / ".kbcheck-accepted").iterdir()]
     assert [word for word in words for text in shared if word in text] == []
     assert cli("gate", "--all").code == 0
+
+
+def test_a_stale_note_is_refused_until_it_is_accepted(goldless, gate):
+    goldless.write({OVEN: FILES[OVEN].replace(body_of(OVEN), "\nWater the plants on Fridays.\n")})
+    assert notes(gate(goldless), "regressions") == [("stale", OVEN)]
+    gate(goldless, "--accept", "--reason", "rewritten next week")
+    report = gate(goldless)
+    assert (report["passed"], notes(report, "excused")) == (True, [("stale", OVEN)])
