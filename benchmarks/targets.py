@@ -31,12 +31,10 @@ def _kbcheck(*arguments: str, prints: str = "") -> Command:
 
 BARE_START = Job("`python -c pass`", Command((PYTHON, "-c", "pass")))
 CLEAN_HOOK = Job("lint of one note", _kbcheck("check", "--hook", NOTE), Repository.edit_keys)
-BOTH_HOOKS = Job(
-    "lint and gate of one edited note", _kbcheck("hook", prints="Gate passed"), Repository.edit_keys
-)
+BOTH_HOOKS = Job("lint and gate of one edited note", _kbcheck("hook", prints="passed:"), Repository.edit_keys)
 NAMED_CACHE = Job(
     "the same with `KBCHECK_CACHE_DIR` set",
-    Command(("kbcheck", "hook"), prints="Gate passed"),
+    Command(("kbcheck", "hook"), prints="passed:"),
     Repository.edit_keys,
 )
 OUTSIDE = Job("a commit outside the fleet", _kbcheck("hook", prints="compared nothing"), Repository.edit_code)

@@ -82,7 +82,7 @@ def main() -> None:
             exit_code=0,
             shows="+ `gluten`",
         )
-        step(fleet, "Now the commit passes.", commit, exit_code=0, shows="Gate passed")
+        step(fleet, "Now the commit passes.", commit, exit_code=0, shows="Lint and gate passed")
 
 
 if __name__ == "__main__":

@@ -17,10 +17,8 @@ from kbcheck.gating.result import GateRequest, Loss, NoteLoss, NoteOutcome, Part
 from kbcheck.gating.run import run_gate
 from kbcheck.linting.run import lint_paths
 from kbcheck.linting.targets import DISK, LintRequest, Source
-from kbcheck.report.formats import fit_to_show, is_shared
-from kbcheck.report.gate import compared_fleets
+from kbcheck.report.formats import fit_gate_to_show, fit_to_show, is_shared
 from kbcheck.report.losses import describe_note_loss
-from kbcheck.report.secrecy import without_secrets
 from kbcheck.search.external import Engine
 from kbcheck.search.methods import SearchChoice
 
@@ -204,6 +202,7 @@ def evaluate(
     ) as workspace:
         fleet = open_fleet(workspace, root, near=gold or ".")
         evaluation = evaluate_fleet(fleet, load_gold(fleet, gold), choice=SearchChoice(method))
+        evaluation = fit_to_show(evaluation, [fleet])
     summary = evaluation.summary
     return EvalReport(
         questions=tuple(map(_graded, evaluation.questions)),
@@ -253,8 +252,7 @@ def gate(
         use_cache=use_cache,
         config=_typed(config),
     )
-    result = run_gate(request)
-    result = without_secrets(result, compared_fleets(result))
+    result = fit_gate_to_show(run_gate(request), "json")
     return GateReport(
         passed=result.passed,
         questions=result.questions,
@@ -284,7 +282,7 @@ def health(
         root or ".", include_private=include_private, use_cache=use_cache, config=_typed(config)
     ) as workspace:
         fleet = open_fleet(workspace, root)
-        result = fit_to_show(examine(fleet, SearchChoice(method), since, not is_shared("text")), [fleet])
+        result = fit_to_show(examine(fleet, SearchChoice(method), since, not is_shared()), [fleet])
     return HealthReport(
         search=result.search,
         findable=result.findable,

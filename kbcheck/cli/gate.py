@@ -4,23 +4,24 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable
+from typing import TypeVar
 
 from kbcheck.cli.options import add_fleet_flags, add_strict_flag, passes_unread
 from kbcheck.errors import COULD_NOT_RUN, FAILED, PASSED, KbcheckError, UsageError
 from kbcheck.files.history import require_commit
 from kbcheck.files.hooks import find_push, is_run_by_hand, named_range, pushed_ranges
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gating.result import GateRequest
+from kbcheck.gating.result import GateRequest, GateResult
 from kbcheck.gating.run import run_gate_in
 from kbcheck.linting.run import lint_paths
-from kbcheck.linting.targets import DISK, STAGED, LintRequest, Source
-from kbcheck.report.formats import show_gate, show_lint
-from kbcheck.report.gate import hook_verdict
+from kbcheck.linting.targets import DISK, STAGED, LintRequest, LintResult, Source
+from kbcheck.report.formats import fit_gate_to_show, show_gate, show_lint, show_report
+from kbcheck.report.gate import hook_refusal, hook_report
 from kbcheck.report.terminal import Terminal, show_error, show_notices, track
 
 _FORMATS = ("text", "json", "markdown", "github", "html")
 
-_Job = Callable[[Workspace, GateRequest, set[str]], bool]
+_T = TypeVar("_T")
 
 
 def configure_gate(parser: argparse.ArgumentParser) -> None:
@@ -77,7 +78,9 @@ def gate_command(arguments: argparse.Namespace) -> int:
     with request.open_workspace() as workspace:
         is_told = not request.hook or request.base is not None or request.head is not None
         wants_more = arguments.format != "text" or arguments.verbose or request.gold or request.root
-        if not (is_told or wants_more or request.accept or request.replaces) and passes_unread(workspace):
+        if not (is_told or wants_more or request.accept or request.replaces) and passes_unread(
+            workspace, "Gate"
+        ):
             return PASSED
         changes = [request] if is_told else hook_requests(workspace, request)
         for change in changes:
@@ -115,17 +118,33 @@ def lint_and_gate(workspace: Workspace, arguments: argparse.Namespace, remote: s
         use_cache=not arguments.no_cache,
         config=arguments.config,
     )
-    code, said = PASSED, set[str]()
-    for change in hook_requests(workspace, request, remote):
-        lint, gate = (_attempt(job, workspace, change, said) for job in (_lint, _gate))
-        if not (lint and gate):
-            Terminal().show([[(hook_verdict(change.head is not None, lint, gate), "bold red")]])
-            code = max(code, COULD_NOT_RUN if None in (lint, gate) else FAILED)
-    return code
+    said: set[str] = set()
+    refusals = []
+    changes = hook_requests(workspace, request, remote)
+    for change in changes:
+        lint = _attempt(_lint, workspace, change, said)
+        gate = _attempt(_gate, workspace, change, said)
+        if gate is not None:
+            show_report(hook_report(lint, fit_gate_to_show(gate)))
+        verdicts = [None if result is None else result.passed for result in (lint, gate)]
+        if not all(verdicts):
+            refusals.append(tuple(verdicts))
+    # One refused ref stops the whole push, so this comes after the refs that passed too.
+    for lint_passed, gate_passed in dict.fromkeys(refusals):
+        refusal = hook_refusal(changes[0].head is not None, lint_passed, gate_passed)
+        Terminal().show([[(refusal, "bold red")]])
+    if any(None in verdicts for verdicts in refusals):
+        return COULD_NOT_RUN
+    return FAILED if refusals else PASSED
 
 
-def _attempt(job: _Job, workspace: Workspace, change: GateRequest, said: set[str]) -> bool | None:
-    """Return whether the job passed, or None if it could not run. A fault that both meet is told once."""
+def _attempt(
+    job: Callable[[Workspace, GateRequest, set[str]], _T],
+    workspace: Workspace,
+    change: GateRequest,
+    said: set[str],
+) -> _T | None:
+    """Return the job's result, or None if it could not run. A fault that both jobs meet is told once."""
     try:
         return job(workspace, change, said)
     except KbcheckError as error:
@@ -135,7 +154,7 @@ def _attempt(job: _Job, workspace: Workspace, change: GateRequest, said: set[str
         return None
 
 
-def _lint(workspace: Workspace, change: GateRequest, said: set[str]) -> bool:
+def _lint(workspace: Workspace, change: GateRequest, said: set[str]) -> LintResult:
     source = Source(STAGED, change.include_private, change.use_cache, change.config, workspace=workspace)
     if change.head is not None:
         repository = workspace.require_repository(".", "the hook")
@@ -149,14 +168,13 @@ def _lint(workspace: Workspace, change: GateRequest, said: set[str]) -> bool:
     if result.findings or source.kind == DISK:
         show_lint(result)
         Terminal().show([""] if result.findings else [])
-    return result.passed
+    return result
 
 
-def _gate(workspace: Workspace, change: GateRequest, said: set[str]) -> bool:
+def _gate(workspace: Workspace, change: GateRequest, said: set[str]) -> GateResult:
     result = run_gate_in(workspace, change, track)
     show_notices(_unsaid(list(result.notices), said))
-    show_gate(result)
-    return result.passed
+    return result
 
 
 def _unsaid(messages: list[str], said: set[str]) -> list[str]:

@@ -19,7 +19,7 @@ def configure_hook(parser: argparse.ArgumentParser) -> None:
 def hook_command(arguments: argparse.Namespace) -> int:
     remote = None if arguments.push is None else next(iter(arguments.push), "")
     with open_workspace(".", arguments) as workspace:
-        if not is_run_by_hand() and passes_unread(workspace, remote):
+        if not is_run_by_hand() and passes_unread(workspace, "Lint and gate", remote):
             return PASSED
         # Most of a hook's time goes on loading the lint and the gate.
         from kbcheck.cli.gate import lint_and_gate

@@ -38,7 +38,7 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def passes_unread(workspace: Workspace, remote: str | None = None) -> bool:
+def passes_unread(workspace: Workspace, job: str, remote: str | None = None) -> bool:
     """Tell whether a hook runs for a commit that changes no file of any fleet, and if so, say that."""
     from kbcheck.files.hooks import find_push, named_range
     from kbcheck.fleet.staged import may_change_a_fleet
@@ -46,7 +46,7 @@ def passes_unread(workspace: Workspace, remote: str | None = None) -> bool:
     if find_push(remote) or named_range() or may_change_a_fleet(workspace):
         return False
     show_notices(workspace.notices)
-    Terminal().show(["Gate passed: compared nothing, as the commit changes no note, alias or gold row."])
+    Terminal().show([f"{job} passed: compared nothing, as the commit changes no note, alias or gold row."])
     return True
 
 

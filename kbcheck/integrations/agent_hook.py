@@ -29,8 +29,8 @@ from kbcheck.limits import MAX_FILE_BYTES
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.rule import ERROR, Finding, LintContext, fails, in_order
 from kbcheck.linting.targets import LintRequest, Source
-from kbcheck.report.formats import fit_to_show
-from kbcheck.report.gate import compared_fleets, gate_report
+from kbcheck.report.formats import fit_gate_to_show, fit_to_show
+from kbcheck.report.gate import gate_report
 from kbcheck.report.lint import diagnostic_of
 from kbcheck.report.losses import sum_up
 from kbcheck.report.model import Diagnostic, by_reason
@@ -127,7 +127,7 @@ def check_working_tree(directory: str, source: Source) -> HookReport:
             config=source.config,
         )
         result = run_gate(request)
-        losses = gate_report(fit_to_show(result, compared_fleets(result))).diagnostics
+        losses = gate_report(fit_gate_to_show(result)).diagnostics
         return HookReport(findings, [loss for loss in losses if loss.severity == ERROR])
     except KbcheckError as error:
         return HookReport(findings, error=str(error))

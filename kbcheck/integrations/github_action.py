@@ -20,8 +20,8 @@ from kbcheck.gating.result import GateRequest
 from kbcheck.gating.run import run_gate
 from kbcheck.linting.run import lint_paths
 from kbcheck.linting.targets import LintRequest, Source
-from kbcheck.report.formats import fit_to_show, show_gate, show_lint
-from kbcheck.report.gate import compared_fleets, gate_report
+from kbcheck.report.formats import fit_gate_to_show, fit_to_show, show_gate, show_lint
+from kbcheck.report.gate import gate_report
 from kbcheck.report.github import annotation
 from kbcheck.report.json import gate_json
 from kbcheck.report.lint import lint_report
@@ -296,7 +296,7 @@ def _gate(inputs: Inputs) -> bool:
         result = result._replace(notices=[_NO_BASE, *result.notices])
     show_notices(result.notices)
     show_gate(result, "github")
-    result = fit_to_show(result, compared_fleets(result), "github")
+    result = fit_gate_to_show(result, "github")
     _summarise(gate_report(result, is_document=True))
     _set_output("base", base.commit if base else "")
     _set_output("regressions", str(len(result.regressions)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -26,13 +26,14 @@ from kbcheck.gating.result import Loss
 from kbcheck.integrations.unsaved import Draft, against_disk, draft_of_note, gate_of_disk
 from kbcheck.linting.rule import fails
 from kbcheck.report.fix import effect_words, summary_of
-from kbcheck.report.json import answer_json, health_json, proposal_json, quote_json, regression_json
+from kbcheck.report.formats import fit_to_show, is_shared
+from kbcheck.report.json import Json, answer_json, health_json, proposal_json, quote_json, regression_json
 from kbcheck.report.lint import finding_json
 from kbcheck.report.losses import LossWriter
 from kbcheck.search.fusion import DEFAULT_TOP
 from kbcheck.version import __version__
 
-Json = dict[str, Any]
+_T = TypeVar("_T")
 
 # A client cuts a long reply short, and the first few are enough to act on.
 _MOST_REGRESSIONS = 10
@@ -41,8 +42,12 @@ _MOST_REASONS = 3
 _GATE_FIELDS = ("kind", "question", "expected", "before", "after", "note", "moved_to", "examples")
 
 
+def _fit_to_show(result: _T, draft: Draft) -> _T:
+    return fit_to_show(result, [draft.view.fleet, draft.fleet])
+
+
 def check_reply(draft: Draft, note_id: str) -> Json:
-    findings = draft.findings(draft.fleet.paths[note_id], info=True)
+    findings = _fit_to_show(draft.findings(draft.fleet.paths[note_id], info=True), draft)
     gate = gate_reply(draft)
     return {
         "path": note_id,
@@ -56,7 +61,7 @@ def check_reply(draft: Draft, note_id: str) -> Json:
 def gate_reply(draft: Draft) -> Json:
     fleet = draft.fleet
     try:
-        result = against_disk(draft)
+        result = _fit_to_show(against_disk(draft), draft)
     except InputError as error:
         fleet.workspace.show_path_in(error)
         reason = f"the gate could not run, through no fault of the draft: {error}"
@@ -97,12 +102,13 @@ def _named(fleet: Fleet, path: str) -> str:
 _MOST_QUESTIONS = 3
 
 
-def suggest_reply(draft: Draft, note_id: str, proposed: Sequence[str], longest_text: int) -> Json:
+def suggest_reply(draft: Draft, note_id: str, proposed: Sequence[str]) -> Json:
     proposed = [" ".join(key.split()) for key in proposed if key.strip()]
     plan = draft.suggestions(note_id, gate_of_disk)
     data = draft.text_in(plan, note_id)
-    text = None if data is None else data.decode()
     mended = draft if data is None else Draft(draft.view, {draft.fleet.paths[note_id]: data})
+    plan, reports = _fit_to_show((plan, measure_keys(draft.fleet_view, note_id, proposed)), draft)
+    text = (draft.text_in(plan, note_id) or b"").decode()
     return {
         "path": note_id,
         "suggestions": [
@@ -114,13 +120,13 @@ def suggest_reply(draft: Draft, note_id: str, proposed: Sequence[str], longest_t
             }
             for suggestion in plan.suggestions
         ],
-        "text": text if text and len(text) <= longest_text else None,
+        "text": text if text and len(text) <= _SHOWN_CHARACTERS else None,
         "passes_gate": gate_reply(mended)["passed"],
         "unhelped": [
             {"topic": entry.topic, "subject": entry.subject, "reason": entry.reason}
             for entry in plan.unhelped
         ],
-        "proposed": [*map(_verdict_on_key, measure_keys(draft.fleet_view, note_id, proposed))],
+        "proposed": [*map(_verdict_on_key, reports)],
     }
 
 
@@ -169,7 +175,13 @@ class Tools:
         self._classify = classify
         self._method = method
 
-    def kb_route(self, question: Question, top: Top = DEFAULT_TOP, base: BaseName = None) -> dict[str, Any]:
+    def _fit_to_show(self, result: _T) -> _T:
+        # Asking first spares a look at every file.
+        return (
+            self._memory.look(lambda session: fit_to_show(result, [session.fleet])) if is_shared() else result
+        )
+
+    def kb_route(self, question: Question, top: Top = DEFAULT_TOP, base: BaseName = None) -> Json:
         """Which notes to open for a question, best first, and which agent owns it. No note text.
 
         The verdict is `hit` (trust the first note), `guess` (weak; say so) or `nothing`. On `nothing`,
@@ -177,11 +189,9 @@ class Tools:
         """
         search = self._memory.look(lambda session: session.fleet.settings.search)
         answer = self._memory.ask(question, top=top, base=base, method=search, classify=self._classify)
-        return answer_json(answer, passages=False)
+        return answer_json(self._fit_to_show(answer), passages=False)
 
-    def kb_retrieve(
-        self, question: Question, top: Top = DEFAULT_TOP, base: BaseName = None
-    ) -> dict[str, Any]:
+    def kb_retrieve(self, question: Question, top: Top = DEFAULT_TOP, base: BaseName = None) -> Json:
         """The passages that answer a question, best first, with kb_route's verdict.
 
         The verdict is about `keyword_top`, which need not be the first result.
@@ -189,18 +199,18 @@ class Tools:
         A result whose `memory` is `short` is from an inbox, and nobody has reviewed it.
         """
         answer = self._memory.ask(question, top=top, base=base, method=self._method, classify=self._classify)
-        return answer_json(answer)
+        return answer_json(self._fit_to_show(answer))
 
     def kb_remember(
         self, claim: Annotated[str, Field(description="One sentence that you mean to write down.")]
-    ) -> dict[str, Any]:
+    ) -> Json:
         """Whether the notes already hold a claim: NOOP, UPDATE or ADD, with the nearest passages.
 
         It counts shared words and cannot tell which text is true, so read the evidence. It writes nothing.
         """
-        return proposal_json(self._memory.remember(claim))
+        return proposal_json(self._fit_to_show(self._memory.remember(claim)))
 
-    def kb_fleet(self) -> dict[str, Any]:
+    def kb_fleet(self) -> Json:
         """The fleet's name and role, and its bases: each one's agent, that agent's role and where it ends."""
         name, role, members = self._memory.look(roster_of)
         bases = [{**member._asdict(), "agent": member.agent and member.agent._asdict()} for member in members]
@@ -215,11 +225,12 @@ class Tools:
         provenance: Annotated[str | None, Field(description="human, agent or external.")] = None,
         limit: Annotated[int, Field(ge=1, description="How many rows to return.")] = _LISTED_ROWS,
         offset: Annotated[int, Field(ge=0, description="How many rows to skip first.")] = 0,
-    ) -> dict[str, Any]:
+    ) -> Json:
         """The notes that pass every filter given, by id, whether or not they have keys. It is no search."""
         facets = Facets(base, folder, kind, stage, provenance)
         notes = self._memory.look(lambda session: notes_with(session.fleet, facets))
-        return {"total": len(notes), "notes": [note._asdict() for note in notes[offset : offset + limit]]}
+        rows = self._fit_to_show(notes[offset : offset + limit])
+        return {"total": len(notes), "notes": [row._asdict() for row in rows]}
 
     def kb_show(
         self,
@@ -227,14 +238,14 @@ class Tools:
             str, Field(description="A passage's `handle`, or a note's id: base/folder/name.md.")
         ],
         offset: Annotated[int, Field(ge=0, description="How many characters to skip first.")] = 0,
-    ) -> dict[str, Any]:
+    ) -> Json:
         """Read a whole note, or one passage. If `next_offset` is not null, the rest starts there."""
-        quote = self._memory.show(reference)
+        quote = self._fit_to_show(self._memory.show(reference))
         end = offset + _SHOWN_CHARACTERS
         rest = end if end < len(quote.text) else None
         return {**quote_json(quote), "text": quote.text[offset:end], "next_offset": rest}
 
-    def kb_check(self, path: DraftId, text: DraftText) -> dict[str, Any]:
+    def kb_check(self, path: DraftId, text: DraftText) -> Json:
         """Check a draft before you save it, as if it replaced any note of that id. It writes nothing.
 
         `findings` are faults in the draft; those of severity `info` do not count against `passed`.
@@ -243,7 +254,7 @@ class Tools:
         """
         return self._memory.look(lambda session: check_reply(*draft_of_note(session, path, text)))
 
-    def kb_suggest(self, path: DraftId, text: DraftText, keys: ProposedKeys = None) -> dict[str, Any]:
+    def kb_suggest(self, path: DraftId, text: DraftText, keys: ProposedKeys = None) -> Json:
         """Keys for a draft's `Search for:` line, each tried against the whole fleet. It writes nothing.
 
         `suggestions` come from the note's own words, and `text` is the draft with all of them taken.
@@ -253,7 +264,7 @@ class Tools:
         note never uses it, so add it only if you know that it fits. Then call kb_check.
         """
         return self._memory.look(
-            lambda session: suggest_reply(*draft_of_note(session, path, text), keys or (), _SHOWN_CHARACTERS)
+            lambda session: suggest_reply(*draft_of_note(session, path, text), keys or ())
         )
 
     def kb_health(
@@ -262,7 +273,7 @@ class Tools:
             str | None, Field(description="A commit or a date, for the trend from then.")
         ] = None,
         limit: Annotated[int, Field(ge=1, description="How many entries of each list to return.")] = 10,
-    ) -> dict[str, Any]:
+    ) -> Json:
         """Which notes need work: the hardest to find, `duplicates`, and `stale` ones. It writes nothing.
 
         `findable` is the share of questions made from a note that find it; compare notes by it, but do not
@@ -273,7 +284,8 @@ class Tools:
         # The server's own workspace does not notice new commits, so the history is read in a fresh one.
         options = {"include_private": like.include_private, "use_cache": like.cache is not None}
         with Workspace(root, config=like.config, **options) as workspace:
-            health = health_json(examine(open_fleet(workspace, root), since=since))
+            fleet = open_fleet(workspace, root)
+            health = health_json(fit_to_show(examine(fleet, since=since), [fleet]))
         lists = {name: health[name][:limit] for name in ("notes", "duplicates", "stale", "ask_next")}
         return {**health, **lists, "total": len(health["notes"])}
 

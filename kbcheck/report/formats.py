@@ -20,8 +20,8 @@ _MADE_FOR_OTHERS = ("github", "sarif", "markdown", "html")
 _T = TypeVar("_T")
 
 
-def is_shared(form: str) -> bool:
-    """Whether people who cannot read the notes may see what is printed in this format."""
+def is_shared(form: str = "text") -> bool:
+    """Return whether people who cannot read the notes may see what is printed in this format."""
     return form in _MADE_FOR_OTHERS or is_in_ci()
 
 
@@ -32,6 +32,12 @@ def fit_to_show(result: _T, fleets: Sequence[Fleet], form: str = "text") -> _T:
     from kbcheck.report.secrecy import without_secrets
 
     return without_secrets(result, fleets)
+
+
+def fit_gate_to_show(result: GateResult, form: str = "text") -> GateResult:
+    """The gate's JSON is kept as a record of the change, so it counts as made for others."""
+    fleets = [side.fleet for fleet in result.fleets for side in (fleet.control, fleet.candidate)]
+    return fit_to_show(result, fleets, "markdown" if form == "json" else form)
 
 
 def show_report(report: Report, form: str = "text", verbose: bool = False) -> None:
@@ -74,10 +80,9 @@ def show_lint(result: LintResult, form: str = "text", with_statistics: bool = Fa
 
 
 def show_gate(result: GateResult, form: str = "text", verbose: bool = False) -> None:
-    from kbcheck.report.gate import compared_fleets, gate_report
+    from kbcheck.report.gate import gate_report
 
-    # The gate's JSON is kept as a record of the change, so it counts as shared too.
-    result = fit_to_show(result, compared_fleets(result), "markdown" if form == "json" else form)
+    result = fit_gate_to_show(result, form)
     if form == "json":
         from kbcheck.report.json import gate_json
 

@@ -13,7 +13,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from kbcheck.ask.grading import Outcome
-from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.gating.result import (
     Change,
@@ -30,6 +29,7 @@ from kbcheck.gating.result import (
     Source,
 )
 from kbcheck.linting.rule import ERROR, INFO, WARNING
+from kbcheck.linting.targets import LintResult
 from kbcheck.report.losses import DRIFTS, LossWriter, describe_outcome
 from kbcheck.report.model import Items, Report, Section, Step, as_argument, listed, quoted
 from kbcheck.report.terminal import plural
@@ -81,11 +81,17 @@ def gate_report(result: GateResult, verbose: bool = False, is_document: bool = F
     )
 
 
-def compared_fleets(result: GateResult) -> list[Fleet]:
-    return [side.fleet for fleet in result.fleets for side in (fleet.control, fleet.candidate)]
+def hook_report(lint: LintResult | None, gate: GateResult) -> Report:
+    """Return the gate's report. Where the lint passed too, its last line is the verdict of both."""
+    report = gate_report(gate)
+    if lint is None or not (lint.passed and gate.passed):
+        return report
+    counts = Counter(finding.severity for finding in lint.findings)
+    tolerated = [plural(counts[level], f"lint {level}") for level in (ERROR, WARNING) if counts[level]]
+    return report._replace(job="Lint and gate", summary="; ".join([*tolerated, report.summary]))
 
 
-def hook_verdict(is_push: bool, lint: bool | None, gate: bool | None) -> str:
+def hook_refusal(is_push: bool, lint: bool | None, gate: bool | None) -> str:
     """Return the last line of a hook that refuses. Each job passed, failed or (None) could not run."""
     words = {True: "passed", False: "failed", None: "could not run"}
     return f"{'Push' if is_push else 'Commit'} refused: the lint {words[lint]}, and the gate {words[gate]}."

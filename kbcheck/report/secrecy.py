@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 
 from kbcheck.ask.gold_add import LikelyNote
 from kbcheck.ask.grading import LazyOutcomes
+from kbcheck.ask.inventory import Listed
 from kbcheck.ask.missed import Nearby
 from kbcheck.ask.results import Answer, Overlap, Passage, Proposal, Quote, Result
 from kbcheck.fix.edit import FileChange
@@ -96,6 +97,8 @@ class _Secrets:
                 return value._replace(words=(), keys=())
             case LikelyNote() if self._has_note(value.note_id):
                 return value._replace(title="")
+            case Listed() if self._has_note(value.id):
+                return value._replace(title=HIDDEN, purpose="")
             case Health():
                 return self._without_secret_notes(value)
             case NoteHealth():

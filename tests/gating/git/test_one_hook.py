@@ -5,7 +5,7 @@ import pytest
 from kbcheck.files.git import Repository
 from kbcheck.fleet.fleet import Fleet
 from tests.gating.edits import ALLERGENS, CONFIG, GLUTEN, OVEN, add_keys, add_prose, lose_gluten
-from tests.support import spawn
+from tests.support import note, spawn
 
 
 def test_both_jobs_run_and_either_fails_the_commit(cafe, cli):
@@ -34,6 +34,30 @@ def test_a_clean_commit_prints_one_line_and_reads_the_index_once(cafe, cli, monk
     assert (done.code, done.out.count("\n"), done.err) == (0, 1, "")
     assert ("ls-files", "--stage", "-z") in commands
     assert len(commands) == len(set(commands))
+
+
+@pytest.mark.parametrize(
+    ("fail_on", "body", "tolerated"),
+    [("error", "", "1 lint warning"), ("never", "[[nowhere]]\n", "1 lint error; 1 lint warning")],
+)
+def test_findings_that_do_not_fail_are_counted_in_the_last_line(cafe, cli, fail_on, body, tolerated):
+    cafe.commit({CONFIG: f"fail-on: {fail_on}\n"})
+    add_keys(cafe, OVEN, "how to")
+    cafe.stage({OVEN: (cafe.path / OVEN).read_text(encoding="utf-8") + body})
+    done = cli("hook", cwd=cafe)
+    assert done.code == 0
+    assert done.out.splitlines()[-1].startswith(f"Lint and gate passed: {tolerated}; 42 questions")
+
+
+def test_with_nothing_to_gate_the_last_line_still_speaks_for_both(repo, cli):
+    repo.stage({"a/agent.txt": "", "a/tea.md": note("samovar", pad=12)})
+    assert cli("hook", cwd=repo).out.startswith(
+        "Lint and gate passed: compared nothing, as there is no earlier"
+    )
+    repo.commit()
+    repo.stage({"main.py": "pass\n"})
+    assert cli("hook").out.startswith("Lint and gate passed: compared nothing, as the commit changes no note")
+    assert cli("gate", "--hook").out.startswith("Gate passed")
 
 
 def test_a_fault_that_both_jobs_meet_is_told_once(cafe, cli):
@@ -104,5 +128,5 @@ def test_a_hook_that_passes_still_names_the_note_and_the_word_that_got_harder(ca
     cafe.replace("bar/tools/grinder.md", "`tremonha`, ", "")
     cafe.stage()
     done = cli("hook", cwd=cafe)
-    assert (done.code, done.out.splitlines()[-1].startswith("Gate passed")) == (0, True)
+    assert (done.code, done.out.splitlines()[-1].startswith("Lint and gate passed")) == (0, True)
     assert "harder  bar/tools/grinder.md: no longer first for `tremonha`" in done.out

@@ -50,6 +50,14 @@ def test_harm_on_the_second_of_two_refs_is_refused(origin, hook, line):
     assert (done.code, GLUTEN in done.out, "pushed as `work`" in done.out) == (1, True, True), done.out
 
 
+@pytest.mark.parametrize("refs", [("fine", "work"), ("work", "fine")])
+def test_the_refusal_comes_after_a_ref_that_passed(origin, hook, refs):
+    out = hook("pre-push").try_git("push", origin, *refs).out
+    assert out.index("Lint and gate passed") < out.index(
+        "Push refused: the lint passed, and the gate failed."
+    )
+
+
 def test_a_new_branch_pushed_to_a_url_is_refused(remote, hook):
     done = hook("pre-push").try_git("push", remote, "work")
     assert (done.code, GLUTEN in done.out) == (1, True), done.out
@@ -75,7 +83,7 @@ def test_a_rebased_branch_is_not_blamed_for_what_the_remote_had(cafe, origin, ho
     cafe.git("push", "-q", origin, "fine", "work:main")
     cafe.git("rebase", "-q", "work", "fine")
     done = hook("pre-push").try_git("push", "--force", origin, "fine")
-    assert (done.code, "Gate passed: 42 questions" in done.out) == (0, True), done.out
+    assert (done.code, "Lint and gate passed: 42 questions" in done.out) == (0, True), done.out
 
 
 @pytest.fixture
