@@ -1,7 +1,5 @@
 """Probes: what someone might type to find a note, and how likely each is. They come from the note alone."""
 
-from __future__ import annotations
-
 import sys
 from collections import Counter
 from collections.abc import Collection, Iterable

@@ -1,7 +1,5 @@
 """Ask the probes before and after a change, and weigh what each note lost, and what each note took."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache, partial

@@ -1,7 +1,5 @@
 """Findings that are accepted for now: how they are stored, and known again after edits and renames."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

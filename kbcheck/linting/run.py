@@ -1,7 +1,5 @@
 """One run of the linter, from paths to sorted findings or to a new baseline."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack

@@ -1,7 +1,5 @@
 """Which rules run on a file, and how: the defaults, then the config, its overrides and the flags."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 

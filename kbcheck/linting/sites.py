@@ -1,7 +1,5 @@
 """Which generator builds a page, and what it publishes. Its config is read as text, and never run."""
 
-from __future__ import annotations
-
 import re
 from enum import StrEnum
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """From the paths that a user names, or what is being committed, to the fleets and files to report on."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack

@@ -1,7 +1,5 @@
 """The header, read as `kb` reads it: the title, the keys of the `Search for` line, and `Exists to`."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from kbcheck.limits import MAX_HEADER_LINE_CHARS

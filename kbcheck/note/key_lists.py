@@ -1,7 +1,5 @@
 """Recognise keys, labels and separators that `kb` does not read. When in doubt, a line is prose."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

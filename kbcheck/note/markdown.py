@@ -1,7 +1,5 @@
 """Which parts of a note are code, comments and what site generators add to Markdown."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection

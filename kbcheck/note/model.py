@@ -3,8 +3,6 @@
 Lines and columns start at 1 and count characters; `end_column` is one past the last one.
 """
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 from kbcheck.note.words import STOPWORDS

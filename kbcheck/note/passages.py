@@ -1,7 +1,5 @@
 """Cut a note into the passages that the text scorer reads."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -3,8 +3,6 @@
 Every string is plain text, with the words of a note between backticks. Each renderer escapes all of it.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple

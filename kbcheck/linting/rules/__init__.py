@@ -1,7 +1,5 @@
 """Every rule, the ways that people name one, and its page."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 

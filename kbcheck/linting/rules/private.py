@@ -1,7 +1,5 @@
 """The places in a fleet that must stay out of git, and the rule that they do."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from typing import NamedTuple
