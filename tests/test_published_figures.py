@@ -7,8 +7,7 @@ from kbcheck.fleet.gold import read_gold
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.search.base import Query
-from kbcheck.search.fusion import agreement_of
-from kbcheck.search.methods import Methods
+from kbcheck.search.methods import Methods, agreement_of
 
 
 def test_the_demo_table_and_blocks(cli, ulpia_demo):

@@ -8,8 +8,9 @@ import tempfile
 from dataclasses import replace
 from typing import NamedTuple
 
+from kbcheck.ask.lookup import base_named
 from kbcheck.ask.results import Answer, Classification
-from kbcheck.ask.route import Asking, answer, base_named
+from kbcheck.ask.route import Asking, answer
 from kbcheck.ask.session import Session
 from kbcheck.files.decoding import UndecodableError, decode, split_lines
 from kbcheck.files.process import Bounds, ChildError, run_child, split_command

@@ -10,14 +10,12 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from kbcheck.ask.grading import query_for
-from kbcheck.ask.metrics import Placing, measure, placing_of
-from kbcheck.ask.summary import Separation
+from kbcheck.ask.summary import Placing, Separation, measure, placing_of
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import Gold, GoldRow
 from kbcheck.progress import Track
-from kbcheck.search.base import Search
+from kbcheck.search.base import DEFAULT_TOP, DEPTH, ENGINE, KEYWORD, Search
 from kbcheck.search.external import Engine, External
-from kbcheck.search.fusion import DEFAULT_TOP, DEPTH, ENGINE, KEYWORD
 from kbcheck.search.methods import METHODS, MODEL_METHODS, RERANKED, Methods
 from kbcheck.search.models import MethodUnavailableError, Models
 from kbcheck.search.terms import HIT

@@ -5,26 +5,24 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from kbcheck.ask.grading import Outcome, query_for
-from kbcheck.ask.metrics import Placing, measure, placing_of
-from kbcheck.ask.summary import Summary, Sweep, Tie, summarise, sweep_floors, ties_of
+from kbcheck.ask.summary import Placing, Summary, Sweep, measure, placing_of, summarise, sweep_floors
 from kbcheck.errors import GoldError, InputError, UsageError
 from kbcheck.files.decoding import UndecodableError, decode, split_lines
 from kbcheck.files.disk import read_file
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import Gold, find_gold_paths, read_gold, require_sound
-from kbcheck.fleet.layout import base_of
+from kbcheck.fleet.layout import base_of, tie_order
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.limits import MAX_FILE_BYTES, MAX_GOLD_ROWS, MAX_QUESTION_CHARS
 from kbcheck.progress import Track, untracked
-from kbcheck.search.base import Query, Ranking
+from kbcheck.search.base import DEFAULT_TOP, DEPTH, FUSED, KEYWORD, Match, Query, Ranking
 from kbcheck.search.build import open_index
-from kbcheck.search.fusion import DEFAULT_TOP, DEPTH, FUSED, KEYWORD, agreement_of, fuse
 from kbcheck.search.keywords import Routing, fold_agents
-from kbcheck.search.methods import BY_CONFIG, Methods, SearchChoice, open_search
+from kbcheck.search.methods import BY_CONFIG, Methods, SearchChoice, agreement_of, fuse, open_search
 from kbcheck.search.models import MethodUnavailableError
 
 _HEADINGS = ("prompt", "prompts", "question", "questions")
@@ -64,6 +62,11 @@ def load_controls(path: str, workspace: Workspace) -> list[str]:
     if not prompts:
         raise InputError(path, None, "the file has no prompts; write one on each line")
     return prompts
+
+
+class Tie(NamedTuple):
+    is_tied: bool  # the first two notes score the same
+    reversed_top: str | None  # the first note when every tie breaks the other way
 
 
 class EvaluatedQuestion(NamedTuple):
@@ -249,7 +252,7 @@ def _with_reading_list(question: EvaluatedQuestion, methods: Methods, top: int) 
     fused = fuse([by_keys, by_text])
     listed = tuple(match.note for match in fused)
     agents = fold_agents(((match.note, match.score) for match in fused[:top]), index.agents)
-    keyword_tie, fused_tie = ties_of(index.scores(index.expand(query.text)), by_keys, by_text)
+    keyword_tie, fused_tie = _ties_of(index.scores(index.expand(query.text)), by_keys, by_text)
     return question._replace(
         fused=listed[:top],
         agreement=agreement_of(fused),
@@ -262,3 +265,29 @@ def _with_reading_list(question: EvaluatedQuestion, methods: Methods, top: int) 
 def coverage_of(fleet: Fleet, gold: Gold) -> Coverage:
     notes = {note_id for note_id in fleet.paths if not fleet.is_exempt(note_id) or fleet.note(note_id).keys}
     return Coverage(len(notes), sorted(notes.difference(*(row.answers for row in gold.rows))))
+
+
+def _ties_of(scores: dict[str, float], by_keys: Sequence[Match], by_text: Sequence[Match]) -> tuple[Tie, Tie]:
+    """Return the tie of the keyword list, of which `scores` is the whole, and that of the fused list."""
+    lowest = by_keys[-1].score if by_keys else 0.0
+    contenders = (Match(note_id, score) for note_id, score in scores.items() if score >= lowest)
+    keys_reversed = _ties_reversed(contenders)[: len(by_keys)]
+    fused_reversed = _ties_reversed(fuse([keys_reversed, _text_ties_reversed(by_text)]))
+    return _tie(by_keys, keys_reversed), _tie(fuse([by_keys, by_text]), fused_reversed)
+
+
+def _tie(matches: Sequence[Match], reversed_matches: Sequence[Match]) -> Tie:
+    is_tied = len(matches) > 1 and matches[0].score == matches[1].score
+    return Tie(is_tied, reversed_matches[0].note if reversed_matches else None)
+
+
+def _ties_reversed(matches: Iterable[Match]) -> list[Match]:
+    return sorted(matches, key=lambda match: (match.score, tie_order(match.note)), reverse=True)
+
+
+def _text_ties_reversed(matches: Sequence[Match]) -> list[Match]:
+    """Let passages of one base with one score trade places. Scores of different bases are never compared."""
+    tied: dict[tuple[str, float], list[Match]] = {}
+    for match in matches:
+        tied.setdefault((base_of(match.note), match.score), []).append(match)
+    return [tied[base_of(match.note), match.score].pop() for match in matches]

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
 from kbcheck.ask.classifier import DEFAULT_SECONDS, ClassifierPrompt, brief_for, with_classification
+from kbcheck.ask.lookup import quote
 from kbcheck.ask.missed import Review, is_loss, keys_to_log, review, with_loss
-from kbcheck.ask.passages import quote
 from kbcheck.ask.remember import weigh
 from kbcheck.ask.results import Answer, Proposal, Quote, Result, StrPath
 from kbcheck.ask.route import Asking, answer
@@ -17,7 +17,7 @@ from kbcheck.ask.session import LiveFleet, Place, Session
 from kbcheck.errors import UsageError
 from kbcheck.fleet.misses import log_path, one_line
 from kbcheck.limits import MAX_QUESTION_CHARS
-from kbcheck.search.fusion import DEFAULT_TOP, FUSED, KEYWORD
+from kbcheck.search.base import DEFAULT_TOP, FUSED, KEYWORD
 from kbcheck.search.methods import require_method
 from kbcheck.search.models import Models
 

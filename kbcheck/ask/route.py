@@ -6,20 +6,17 @@ from collections.abc import Collection, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from kbcheck.ask.passages import handle_of
+from kbcheck.ask.lookup import base_named, front_matter_value, handle_of
 from kbcheck.ask.results import Answer, Contender, Passage, Result, Term
 from kbcheck.ask.session import Session
-from kbcheck.errors import UsageError
-from kbcheck.files.paths import composed
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import base_of, first_folder
-from kbcheck.note.model import PHRASE, Note
+from kbcheck.note.model import PHRASE
 from kbcheck.note.passages import WINDOW, Chunk
 from kbcheck.note.words import words
-from kbcheck.search.base import Match, Query, Ranking, Search
-from kbcheck.search.fusion import FUSED, KEYWORD, agreement_of
+from kbcheck.search.base import FUSED, KEYWORD, Match, Query, Ranking, Search
 from kbcheck.search.keywords import Words, explain, fold_agents
-from kbcheck.search.methods import TEXT
+from kbcheck.search.methods import TEXT, agreement_of
 from kbcheck.search.models import MethodUnavailableError
 from kbcheck.search.similar import MOST_NEIGHBOURS, SimilarKey
 from kbcheck.search.terms import HIT, NOTHING
@@ -86,15 +83,6 @@ def answer(session: Session, asking: Asking) -> Answer:
         notices=(*fleet.workspace.notices, *reading.notices),
         search=search.name,
     )
-
-
-def base_named(fleet: Fleet, typed: str) -> str:
-    names = [base.name for base in fleet.served_bases]
-    wanted = composed(typed).strip().rstrip("/\\")
-    meant = [wanted] if wanted in names else [name for name in names if name.casefold() == wanted.casefold()]
-    if len(meant) != 1:
-        raise UsageError(f"the fleet serves no base `{typed}`; its bases are {', '.join(names) or 'private'}")
-    return meant[0]
 
 
 def neighbours_of(session: Session, question: str, base: str | None = None) -> list[SimilarKey]:
@@ -226,7 +214,3 @@ def _passage(fleet: Fleet, asked: Words, note_id: str, chunk: Chunk, handle: str
 def _opening(text: str) -> str:
     parts = text.split(maxsplit=SNIPPET_TOKENS)
     return " ".join(parts[:SNIPPET_TOKENS]) + ("..." if len(parts) > SNIPPET_TOKENS else "")
-
-
-def front_matter_value(note: Note, name: str) -> str | None:
-    return next((field.value for field in note.fields if field.name.lower() == name), None) or None

@@ -1,19 +1,19 @@
-"""What graded rows add up to: the counts, the sweep of floors, and the answers that rest on a tie."""
+"""What graded rows add up to: the counts, the sweep of floors, and the ranking metrics."""
 
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from kbcheck.ask.grading import Outcome
-from kbcheck.fleet.layout import base_of, tie_order
-from kbcheck.search.base import Match
-from kbcheck.search.fusion import fuse
+from kbcheck.fleet.layout import base_of
 from kbcheck.search.keywords import Routing
 from kbcheck.search.terms import GUESS, HIT, NOTHING
 
 SEPARATES, OVERLAPS = "SEPARATES", "OVERLAPS"
+RECALL, PRECISION, NDCG, MRR, ZERO_HIT_RATE = "recall", "precision", "ndcg", "mrr", "zero-hit-rate"
+FUSED_PREFIX = "fused-"
 
 
 class Separation(NamedTuple):
@@ -156,32 +156,66 @@ def sweep_floors(outcomes: Sequence[Outcome], controls: Sequence[Routing], floor
     return Sweep(steps, served(floor), len(answerable), len(outcomes) - len(answerable), len(controls))
 
 
-class Tie(NamedTuple):
-    is_tied: bool  # the first two notes score the same
-    reversed_top: str | None  # the first note when every tie breaks the other way
+class Placing(NamedTuple):
+    """Where a question's answers stand in one ranking. It is all that a metric needs."""
+
+    ranks: tuple[int, ...]  # of the answers that were found, rising from 1
+    answers: int
+    listed: int
+
+    @property
+    def is_right_first(self) -> bool:
+        return self.ranks[:1] == (1,)
 
 
-def ties_of(scores: dict[str, float], by_keys: Sequence[Match], by_text: Sequence[Match]) -> tuple[Tie, Tie]:
-    """Return the tie of the keyword list, of which `scores` is the whole, and that of the fused list."""
-    lowest = by_keys[-1].score if by_keys else 0.0
-    contenders = (Match(note_id, score) for note_id, score in scores.items() if score >= lowest)
-    keys_reversed = _ties_reversed(contenders)[: len(by_keys)]
-    fused_reversed = _ties_reversed(fuse([keys_reversed, _text_ties_reversed(by_text)]))
-    return _tie(by_keys, keys_reversed), _tie(fuse([by_keys, by_text]), fused_reversed)
+def placing_of(ranking: Sequence[str], answers: Collection[str]) -> Placing:
+    ranks = tuple(rank for rank, note_id in enumerate(ranking, 1) if note_id in answers)
+    return Placing(ranks, len(answers), len(ranking))
 
 
-def _tie(matches: Sequence[Match], reversed_matches: Sequence[Match]) -> Tie:
-    is_tied = len(matches) > 1 and matches[0].score == matches[1].score
-    return Tie(is_tied, reversed_matches[0].note if reversed_matches else None)
+class Metric(NamedTuple):
+    """A ranking metric as trec_eval defines it, with every listed answer equally relevant."""
+
+    kind: str
+    cutoff: int | None = None
+
+    @property
+    def name(self) -> str:
+        return self.kind if self.cutoff is None else f"{self.kind}@{self.cutoff}"
+
+    def mean(self, placings: Iterable[Placing]) -> float | None:
+        """Return the mean over the answerable questions, or None if there is none."""
+        values = [self._of(placing) for placing in placings if placing.answers]
+        return math.fsum(values) / len(values) if values else None
+
+    def _of(self, placing: Placing) -> float:
+        if self.kind == ZERO_HIT_RATE:
+            return float(not placing.listed)
+        if self.cutoff is None:
+            return 1 / placing.ranks[0] if placing.ranks else 0.0
+        ranks = [rank for rank in placing.ranks if rank <= self.cutoff]
+        if self.kind == NDCG:
+            return _gain(ranks) / _gain(range(1, min(placing.answers, self.cutoff) + 1))
+        return len(ranks) / (placing.answers if self.kind == RECALL else self.cutoff)
 
 
-def _ties_reversed(matches: Iterable[Match]) -> list[Match]:
-    return sorted(matches, key=lambda match: (match.score, tie_order(match.note)), reverse=True)
+def _gain(ranks: Iterable[int]) -> float:
+    return sum(1 / math.log2(1 + rank) for rank in ranks)
 
 
-def _text_ties_reversed(matches: Sequence[Match]) -> list[Match]:
-    """Let passages of one base with one score trade places. Scores of different bases are never compared."""
-    tied: dict[tuple[str, float], list[Match]] = {}
-    for match in matches:
-        tied.setdefault((base_of(match.note), match.score), []).append(match)
-    return [tied[base_of(match.note), match.score].pop() for match in matches]
+def metric_named(name: str) -> Metric:
+    """Return the metric with a name that the config's schema allows."""
+    kind, _, cutoff = name.removeprefix(FUSED_PREFIX).partition("@")
+    return Metric(kind, int(cutoff) if cutoff else None)
+
+
+def measure(placings: Sequence[Placing], top: int) -> dict[str, float | None]:
+    """Return every metric, by name."""
+    metrics = (
+        Metric(RECALL, top),
+        Metric(PRECISION, top),
+        Metric(MRR),
+        Metric(NDCG, top),
+        Metric(ZERO_HIT_RATE),
+    )
+    return {metric.name: metric.mean(placings) for metric in metrics}

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from kbcheck.ask.classifier import DEFAULT_SECONDS
-from kbcheck.ask.inventory import count_index
+from kbcheck.ask.lookup import count_index
 from kbcheck.ask.memory import CliMemory
 from kbcheck.ask.results import Quote
 from kbcheck.cli.options import add_fleet_flags, open_workspace, positive
@@ -19,7 +19,7 @@ from kbcheck.report.answers import answer_lines, counts_lines, proposal_lines, q
 from kbcheck.report.formats import fit_to_show
 from kbcheck.report.json import answer_json, proposal_json, quote_json, review_json
 from kbcheck.report.terminal import Terminal, show_notices
-from kbcheck.search.fusion import DEFAULT_TOP, FUSED
+from kbcheck.search.base import DEFAULT_TOP, FUSED
 from kbcheck.search.methods import METHODS
 
 _T = TypeVar("_T")

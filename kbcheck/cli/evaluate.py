@@ -27,7 +27,7 @@ from kbcheck.report.evaluation import compare_lines, eval_lines, trec_files
 from kbcheck.report.formats import fit_to_show, show_report
 from kbcheck.report.json import compare_json, eval_json
 from kbcheck.report.terminal import Terminal, show_notices, track
-from kbcheck.search.fusion import DEFAULT_TOP
+from kbcheck.search.base import DEFAULT_TOP
 from kbcheck.search.methods import METHODS
 
 

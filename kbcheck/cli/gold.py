@@ -7,19 +7,11 @@ import os
 import sys
 from collections.abc import Sequence
 
-from kbcheck.ask.gold_add import (
-    AnswerFinder,
-    Backlog,
-    GoldWriter,
-    LikelyNote,
-    LoggedQuestion,
-    notes_named,
-    read_backlog,
-    tidy_question,
-)
+from kbcheck.ask.missed import AnswerFinder, Backlog, LikelyNote, LoggedQuestion, read_backlog
 from kbcheck.cli.options import add_fleet_flags, open_workspace
 from kbcheck.errors import PASSED, GoldError, UsageError
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold_editing import GoldWriter, notes_named, tidy_question
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.misses import drop_misses
 from kbcheck.report.answers import (

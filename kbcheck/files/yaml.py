@@ -12,7 +12,10 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from kbcheck.limits import MAX_YAML_DEPTH, MAX_YAML_NODES
+from kbcheck.errors import ConfigError
+from kbcheck.files.decoding import UndecodableError, decode, split_lines
+from kbcheck.files.disk import Memo
+from kbcheck.limits import MAX_SETTINGS_BYTES, MAX_YAML_DEPTH, MAX_YAML_NODES
 
 SCALAR, SEQUENCE, MAPPING = "ScalarEvent", "SequenceStartEvent", "MappingStartEvent"
 
@@ -21,6 +24,14 @@ _BARE = r"(?:[^\W\d_]|/\w)(?:[\w '’./+@-]|:(?=//))*(?<! )"
 _NOT_TEXT = frozenset({"true", "false", "yes", "no", "on", "off", "null", "y", "n"})
 _CHARS_PER_NODE = 32  # what a long text weighs when an alias repeats it
 _MOST_CHARS_FOR_PURE_PARSER = 50_000
+_CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_INTEGER = r"[-+]?[0-9]{1,18}"
+_DECIMAL = r"[-+]?(?:[0-9]{1,18}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?"
+_BEFORE_VALUE = r"[ \xa0-]*(?:[\w@-]+:[ \xa0]+)?"
+_MERGE_KEY = "<<"
+_SHOWN_CHARS = 60
+
+Place = tuple[str | int, ...]  # the keys and indexes that lead to a value
 
 
 class YamlNode(NamedTuple):
@@ -143,6 +154,128 @@ class _TreeBuilder:
     def _offset_of(self, mark: Any) -> int:
         start = self._line_starts[min(mark.line, len(self._line_starts) - 1)]
         return min(start + int(mark.column), self._length)
+
+
+class YamlDocument(NamedTuple):
+    """Keys are always text. `off`, `no` and dates are text too, as in YAML 1.2."""
+
+    path: str
+    data: Any  # None for an empty file
+    lines: dict[Place, int]
+    written: dict[Place, str]  # each scalar as typed, for where `1.10` or `true` is meant as text
+
+    def error(self, place: Place, reason: str) -> ConfigError:
+        while place and place not in self.lines:
+            place = place[:-1]
+        return ConfigError(self.path, self.lines.get(place, 1), reason)
+
+
+def load_yaml(data: bytes, path: str, cache: Memo | None = None) -> YamlDocument:
+    """Read a settings file's one document. Raises only ConfigError."""
+    if len(data) > MAX_SETTINGS_BYTES:
+        raise ConfigError(path, None, f"the file is over the limit of {MAX_SETTINGS_BYTES >> 20} MiB")
+    try:
+        text = decode(data, cache).text.lstrip("\ufeff")
+    except UndecodableError as error:
+        raise ConfigError(path, error.line, error.reason) from None
+    lines = [_mend_spaces(line) for line in split_lines(text)]
+    try:
+        roots = [root for root in read_documents("\n".join(lines)) if not _is_empty(root)]
+    except YamlError as error:
+        raise ConfigError(path, *_explain_yaml_error(error, lines)) from None
+    if len(roots) > 1:
+        raise ConfigError(path, roots[1].line, "a second document starts here; remove the `---` above it")
+    document = YamlDocument(path, None, {(): 1}, {})
+    return document._replace(data=_expand(roots[0], (), document)) if roots else document
+
+
+def shown(text: str) -> str:
+    """Return text from the file, cut short and made safe for a message."""
+    cut = text if len(text) <= _SHOWN_CHARS else text[:_SHOWN_CHARS] + "..."
+    return "`" + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in cut) + "`"
+
+
+def _mend_spaces(line: str) -> str:
+    """Return the line without the odd spaces, pasted from a web page, that YAML refuses or misreads."""
+    if not line.strip():
+        return ""
+    if "\xa0" not in line:
+        return line
+    return re.sub(_BEFORE_VALUE, lambda indent: indent[0].replace("\xa0", " "), line, count=1)
+
+
+def _is_empty(node: YamlNode) -> bool:
+    return node.kind == SCALAR and not (node.value or node.style or node.tag)
+
+
+def _expand(node: YamlNode, place: Place, document: YamlDocument) -> Any:
+    document.lines[place] = node.line
+    _refuse_tag(node, document.path)
+    if node.kind == SEQUENCE:
+        return [_expand(item, (*place, index), document) for index, item in enumerate(node.children)]
+    if node.kind == MAPPING:
+        pairs = _pairs(node, document.path)
+        return {key: _expand(value, (*place, key), document) for key, value in pairs.items()}
+    document.written[place] = node.value
+    return node.value if node.style else plain_value(node.value)
+
+
+def _pairs(node: YamlNode, path: str) -> dict[str, YamlNode]:
+    """Return a mapping's values by key, each with its key's line."""
+    pairs: dict[str, YamlNode] = {}
+    merged: dict[str, YamlNode] = {}
+    for key, value in node.pairs:
+        _refuse_tag(key, path)
+        if key.kind != SCALAR:
+            reason = "a key must be text; put a value that starts with `{` in quotes"
+            raise ConfigError(path, key.line, reason)
+        if key.value in pairs:
+            reason = f"duplicate key {shown(key.value)}, already set on line {pairs[key.value].line}"
+            raise ConfigError(path, key.line, reason)
+        if key.value == _MERGE_KEY and not key.style:
+            for source in reversed(value.children if value.kind == SEQUENCE else [value]):
+                if source.kind != MAPPING:
+                    raise ConfigError(path, key.line, f"`{_MERGE_KEY}` can only merge keys and values")
+                merged.update(_pairs(source, path))
+        else:
+            _refuse_tag(value, path)
+            pairs[key.value] = value._replace(line=key.line)
+    return merged | pairs
+
+
+def _refuse_tag(node: YamlNode, path: str) -> None:
+    if node.tag:
+        reason = "`!` starts a YAML tag, and tags are not read; put the value in quotes"
+        raise ConfigError(path, node.line, reason)
+
+
+def plain_value(text: str) -> Any:
+    """Return what the text means when it has no quotes."""
+    if re.fullmatch(_INTEGER, text):
+        return int(text)
+    if re.fullmatch(_DECIMAL, text):
+        return float(text)
+    return _CONSTANTS.get(text.lower(), text)
+
+
+def _explain_yaml_error(error: YamlError, lines: list[str]) -> tuple[int, str]:
+    """Return the line of a syntax error, and its cause in terms of what was typed."""
+    for number, line in enumerate(lines, 1):
+        if line.startswith("<<<<<<< "):
+            return number, "the file has merge conflict markers; resolve the conflict"
+    number = "\n".join(lines).rstrip().count("\n", 0, error.offset) + 1
+    line = lines[number - 1]
+    if isinstance(error, YamlLimitError):
+        return number, error.reason
+    if "\t" in line[: len(line) - len(line.lstrip(" \t-"))]:
+        return number, "the line is indented with a tab; YAML takes only spaces"
+    if line.startswith("```"):
+        return number, "the line is a Markdown code fence; remove it"
+    if "alias" in error.context:
+        return number, "`*` starts a YAML alias; put the pattern in quotes"
+    if "escape" in error.reason or "hexdecimal" in error.reason:
+        return number, "`\\` starts an escape inside double quotes; write `/`, or use single quotes"
+    return number, f"not valid YAML: {error.reason}" + (f" ({error.context})" if error.context else "")
 
 
 def is_bare(text: str) -> bool:

@@ -1,20 +1,56 @@
-"""Read `.kbcheck.yaml` into settings."""
+"""Check `.kbcheck.yaml` against its schema, word what is wrong with it, and tidy its values."""
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from kbcheck.errors import ConfigError
 from kbcheck.files.paths import is_glob, tidy_path
-from kbcheck.fleet.config_errors import Place, YamlDocument, label, load_schema, load_yaml, shown, validate
-from kbcheck.fleet.settings import DEFAULT_TOLERANCE, GateSettings, Override, RuleChoice, Settings
-from kbcheck.note.model import ParseOptions
+from kbcheck.files.yaml import (
+    Place,
+    YamlDocument,
+    load_yaml,
+    plain_value,
+    shown,
+)
+from kbcheck.fleet.settings import DEFAULT_TOLERANCE
 from kbcheck.note.words import tokens
 from kbcheck.spelling import nearest
 
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+Schema = dict[str, Any]
+
+CONFIG_VERSION = 1
+
+_TYPE_NAMES = {
+    "boolean": "true or false",
+    "integer": "a whole number",
+    "number": "a number",
+    "string": "text",
+    "array": "a list",
+    "object": "`key: value` lines",
+}
 _ABSOLUTE = r"[A-Za-z]:[/\\]|[/\\]{2}|~[/\\]"
 _MISSPELT_SOURCE = 0.75  # any field may hold keys, so only a close likeness counts as a slip
+
+
+def parse_config(data: bytes, path: str) -> dict[str, Any]:
+    """Check the file and return it as plain JSON data, which can be cached. Raises ConfigError."""
+    document = load_yaml(data, path)
+    # Before the rest, since a newer file may have keys that are unknown here.
+    version = document.data.get("version") if isinstance(document.data, dict) else None
+    if isinstance(version, int | float) and version > CONFIG_VERSION:
+        reason = f"the file is version {version}, and only {CONFIG_VERSION} can be read; upgrade kbcheck"
+        raise document.error(("version",), reason)
+    validate(document)
+    return ConfigNormaliser(document).config()
 
 
 class ConfigNormaliser:
@@ -171,56 +207,122 @@ def _item_places(value: Any, place: Place) -> list[Place]:
     return [(*place, index) for index in range(len(value))] if isinstance(value, list) else [place]
 
 
-CONFIG_VERSION = 1
+@cache
+def load_schema() -> Schema:
+    schema: Schema = json.loads(Path(__file__).with_name("schema.json").read_bytes())
+    return schema
 
 
-def parse_config(data: bytes, path: str) -> dict[str, Any]:
-    """Check the file and return it as plain JSON data, which can be cached. Raises ConfigError."""
-    document = load_yaml(data, path)
-    # Before the rest, since a newer file may have keys that are unknown here.
-    version = document.data.get("version") if isinstance(document.data, dict) else None
-    if isinstance(version, int | float) and version > CONFIG_VERSION:
-        reason = f"the file is version {version}, and only {CONFIG_VERSION} can be read; upgrade kbcheck"
-        raise document.error(("version",), reason)
-    validate(document)
-    return ConfigNormaliser(document).config()
+def validate(document: YamlDocument) -> None:
+    """Raise ConfigError for the first fault. An empty key passes, as its items may be commented out."""
+    from jsonschema import Draft202012Validator
+
+    errors = Draft202012Validator(load_schema()).iter_errors({} if document.data is None else document.data)
+    faults = [
+        _explain_schema_error(error, document) for error in _causes(errors) if not _is_unset(error, document)
+    ]
+    if faults:
+        raise min(faults, key=lambda fault: fault.line or 0)
 
 
-def build_settings(parsed: dict[str, Any], path: str, directory: str) -> Settings:
-    """Return the settings for what `parse_config` returned. It never fails."""
-    return Settings(
-        path=path,
-        directory=directory,
-        reading=_reading(parsed),
-        choice=_choice(parsed),
-        overrides=tuple(
-            Override(tuple(item["paths"]), _choice(item)) for item in parsed.get("overrides", ())
-        ),
-        gate=GateSettings(**_fields(parsed.get("gate", {}), GateSettings._fields)),
-        **_fields(
-            parsed, ("name", "roots", "gold", "exclude", "fail_on", "baseline", "lines", "private", "search")
-        ),
+def label(place: Place) -> str:
+    keys = [step for step in place if isinstance(step, str)]
+    if not keys:
+        return "the file"
+    return ("an item of " if isinstance(place[-1], int) else "") + shown(".".join(keys))
+
+
+def _causes(errors: Iterable[ValidationError]) -> Iterator[ValidationError]:
+    """Yield the faults. Where a value may take several forms, only the form of its type counts."""
+    for error in errors:
+        inner = error.context or []
+        ruled_out = {fault.schema_path[0] for fault in inner if _is_of_another_type(fault)}
+        fitting = [fault for fault in inner if fault.schema_path[0] not in ruled_out]
+        yield from _causes(fitting) if fitting else [error]
+
+
+def _is_of_another_type(fault: ValidationError) -> bool:
+    is_collection = isinstance(fault.instance, dict | list)
+    return not fault.path and (fault.validator == "type" or (fault.validator == "enum" and is_collection))
+
+
+def _is_unset(error: ValidationError, document: YamlDocument) -> bool:
+    place = tuple(error.absolute_path)
+    is_optional = bool(place) and isinstance(place[-1], str) and place[::2] != ("overrides", "paths")
+    return is_optional and error.instance is None and document.written[place] == ""
+
+
+def _explain_schema_error(error: ValidationError, document: YamlDocument) -> ConfigError:
+    place, schema = tuple(error.absolute_path), _resolve(error.schema)
+    value: Any = error.instance
+    if error.validator == "additionalProperties":
+        key = next(key for key in value if key not in schema["properties"])
+        return document.error((*place, key), _unknown_key(key, schema, place))
+    if "propertyNames" in error.absolute_schema_path:
+        reason = _reason(error, schema, shown(value))
+        return document.error((*place, value), f"a key of {label(place)} {reason}")
+    given = _describe(value, document.written.get(place))
+    return document.error(place, f"{label(place)} {_reason(error, schema, given)}")
+
+
+def _reason(error: ValidationError, schema: Schema, given: str) -> str:
+    value: Any = error.instance
+    match error.validator:
+        case "required":
+            return f"needs `{schema['required'][0]}`"
+        case "minItems" | "minLength":
+            return "must not be empty"
+        case "maxLength":
+            return f"must be at most {schema['maxLength']} characters long"
+        case "minimum":
+            return f"must be at least {schema['minimum']}, not {given}"
+        case "maximum":
+            return f"must be at most {schema['maximum']}, not {given}"
+    choices = [str(choice).lower() for choice in schema.get("enum", ())]
+    if error.validator == "pattern":
+        number = re.search(r"[1-9][0-9]{0,3}", value)
+        choices = [re.sub(r"\d+", number[0], name) if number else name for name in schema["examples"]]
+    hint = _suggestion(value, choices) if isinstance(value, str) else ""
+    return f"must be {_wanted(schema)}, not {given}{hint}"
+
+
+def _unknown_key(key: str, schema: Schema, place: Place) -> str:
+    known = schema["properties"]
+    reason = f"unknown key {shown(key)}" + (f" in {label(place)}" if place else "")
+    sections = {"the top level": load_schema()}
+    sections |= {f"`{name}`": section for name, section in load_schema()["properties"].items()}
+    for name, section in sections.items():
+        if key in section.get("properties", ()):
+            return f"{reason}; it belongs under {name}"
+    return reason + (_suggestion(key, list(known)) or f"; the keys are {', '.join(known)}")
+
+
+def _suggestion(word: str, choices: list[str]) -> str:
+    choice = nearest(word, choices)
+    return f"; did you mean `{choice}`?" if choice else ""
+
+
+def _resolve(schema: Any) -> Schema:
+    resolved: Schema = (
+        load_schema()["$defs"][schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
     )
+    return resolved
 
 
-def _reading(parsed: dict[str, Any]) -> ParseOptions:
-    reading = ParseOptions(**_fields(parsed, ("keys_from", "split_at_spaces")))
-    changes = parsed.get("stopwords")
-    if not changes:
-        return reading
-    stopwords = frozenset(changes.get("replace", reading.stopwords)).union(changes.get("add", ()))
-    return reading._replace(stopwords=stopwords.difference(changes.get("remove", ())))
+def _wanted(schema: Schema) -> str:
+    if "anyOf" in schema:
+        return " or ".join(dict.fromkeys(_wanted(_resolve(form)) for form in schema["anyOf"]))
+    if "enum" in schema:
+        *others, last = (str(choice).lower() for choice in schema["enum"])
+        return f"{', '.join(others)} or {last}" if others else last
+    first = schema["type"] if isinstance(schema["type"], str) else schema["type"][0]
+    return str(schema["title"]) if "pattern" in schema else _TYPE_NAMES[first]
 
 
-def _choice(section: dict[str, Any]) -> RuleChoice:
-    return RuleChoice(**_fields(section, RuleChoice._fields))
-
-
-def _fields(section: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
-    """Return the named fields that the section sets, so that the others keep their defaults."""
-    values = {key.replace("-", "_"): value for key, value in section.items()}
-    return {
-        name: tuple(value) if isinstance(value, list) else value
-        for name, value in values.items()
-        if name in names
-    }
+def _describe(value: Any, written: str | None) -> str:
+    if written is None:
+        return _TYPE_NAMES["array" if isinstance(value, list) else "object"]
+    is_quoted = isinstance(value, str) and not isinstance(plain_value(value), str)
+    if not written:
+        return "empty"
+    return f"{shown(written)} in quotes" if is_quoted else shown(written)

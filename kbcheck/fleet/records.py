@@ -9,8 +9,7 @@ from typing import NamedTuple
 from kbcheck.errors import ConfigError
 from kbcheck.files.paths import join
 from kbcheck.files.snapshot import Snapshot
-from kbcheck.files.yaml import quoted
-from kbcheck.fleet.config_errors import YamlDocument, load_yaml
+from kbcheck.files.yaml import YamlDocument, load_yaml, quoted
 from kbcheck.limits import MAX_SETTINGS_BYTES
 from kbcheck.note.words import tokens
 

@@ -56,3 +56,43 @@ class Settings(NamedTuple):
     @property
     def reads_keys(self) -> bool:
         return self.search in ("keyword", "fused", "keyword-bm25")
+
+
+def build_settings(parsed: dict[str, Any], path: str, directory: str) -> Settings:
+    """Return the settings for what `parse_config` returned. It never fails."""
+    return Settings(
+        path=path,
+        directory=directory,
+        reading=_reading(parsed),
+        choice=_choice(parsed),
+        overrides=tuple(
+            Override(tuple(item["paths"]), _choice(item)) for item in parsed.get("overrides", ())
+        ),
+        gate=GateSettings(**_fields(parsed.get("gate", {}), GateSettings._fields)),
+        **_fields(
+            parsed, ("name", "roots", "gold", "exclude", "fail_on", "baseline", "lines", "private", "search")
+        ),
+    )
+
+
+def _reading(parsed: dict[str, Any]) -> ParseOptions:
+    reading = ParseOptions(**_fields(parsed, ("keys_from", "split_at_spaces")))
+    changes = parsed.get("stopwords")
+    if not changes:
+        return reading
+    stopwords = frozenset(changes.get("replace", reading.stopwords)).union(changes.get("add", ()))
+    return reading._replace(stopwords=stopwords.difference(changes.get("remove", ())))
+
+
+def _choice(section: dict[str, Any]) -> RuleChoice:
+    return RuleChoice(**_fields(section, RuleChoice._fields))
+
+
+def _fields(section: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    """Return the named fields that the section sets, so that the others keep their defaults."""
+    values = {key.replace("-", "_"): value for key, value in section.items()}
+    return {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in values.items()
+        if name in names
+    }

@@ -20,7 +20,7 @@ from kbcheck.files.paths import is_within, join, name_of, parent, upwards
 from kbcheck.files.snapshot import Snapshot, content_id
 from kbcheck.fleet.layout import AGENTS_FOLDER, MANIFEST, RootLocation, children, is_base
 from kbcheck.fleet.note_cache import NoteCache
-from kbcheck.fleet.settings import CONFIG_NAME, Settings
+from kbcheck.fleet.settings import CONFIG_NAME, Settings, build_settings
 from kbcheck.limits import MAX_SETTINGS_BYTES
 from kbcheck.note.model import ParseOptions
 
@@ -229,11 +229,11 @@ class Workspace:
                 self.json_cache.put("filtered", sorted(self._forgotten))
 
     def _read_settings(self, data: bytes, path: str, directory: str) -> Settings:
-        from kbcheck.fleet.config import build_settings, parse_config
-
         key = f"config:{content_id(data)}"
         parsed: dict[str, Any] | None = self.json_cache.get(key)
         if parsed is None:
+            from kbcheck.fleet.config import parse_config  # A warm hook finds the config in the cache.
+
             parsed = parse_config(data, path)
             self.json_cache.put(key, parsed)
         self.notice_encoding(data, path)

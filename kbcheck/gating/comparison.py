@@ -8,17 +8,15 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from kbcheck.ask.grading import Grading, Outcome, grade, grade_search, query_for
-from kbcheck.ask.metrics import FUSED_PREFIX, ZERO_HIT_RATE, metric_named, placing_of
-from kbcheck.ask.summary import OVERLAPS, SEPARATES
+from kbcheck.ask.summary import FUSED_PREFIX, OVERLAPS, SEPARATES, ZERO_HIT_RATE, metric_named, placing_of
 from kbcheck.errors import KbcheckError
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.gating.changes import Changes
 from kbcheck.gating.result import Drift, Gain, Kind, MetricShift, QuestionLoss, ScoreOverlap
 from kbcheck.progress import Track
-from kbcheck.search.base import Query, Ranking, Search
+from kbcheck.search.base import DEFAULT_TOP, DEPTH, Query, Ranking, Search
 from kbcheck.search.build import Keywords
-from kbcheck.search.fusion import DEFAULT_TOP, DEPTH
 from kbcheck.search.keywords import KeywordIndex
 from kbcheck.search.text import Text, TextIndex, open_text
 

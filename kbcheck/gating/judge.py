@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from kbcheck.ask.grading import Grading, Outcome
-from kbcheck.ask.metrics import metric_named
+from kbcheck.ask.summary import metric_named
 from kbcheck.files.snapshot import content_id
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow, question_key
@@ -41,8 +41,8 @@ from kbcheck.gating.result import (
 )
 from kbcheck.gating.verdict import verdict
 from kbcheck.progress import Track, untracked
+from kbcheck.search.base import DEPTH, KEYWORD
 from kbcheck.search.build import open_index
-from kbcheck.search.fusion import DEPTH, KEYWORD
 from kbcheck.search.keywords import KeywordIndex
 
 if TYPE_CHECKING:

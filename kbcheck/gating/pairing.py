@@ -9,12 +9,12 @@ from kbcheck.files.decoding import NotUtf8FileError
 from kbcheck.files.filters import require_filters
 from kbcheck.files.paths import is_within, join
 from kbcheck.files.snapshot import PatchedSnapshot, Snapshot
-from kbcheck.fleet.config import build_settings, parse_config
+from kbcheck.fleet.config import parse_config
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import find_gold_paths
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST, pair_off
 from kbcheck.fleet.locate import Locator
-from kbcheck.fleet.settings import GateSettings, Settings
+from kbcheck.fleet.settings import GateSettings, Settings, build_settings
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.gold import GoldSources, find_gold_sources, holds
 from kbcheck.gating.result import Source

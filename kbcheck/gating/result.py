@@ -13,7 +13,7 @@ from kbcheck.fleet.settings import GateSettings
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.changes import Changes
 from kbcheck.note.model import FILE_START, Span
-from kbcheck.search.fusion import KEYWORD
+from kbcheck.search.base import KEYWORD
 from kbcheck.search.keywords import ScoreTerm
 
 if TYPE_CHECKING:

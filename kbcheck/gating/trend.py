@@ -20,9 +20,8 @@ from kbcheck.gating.probes import Profile, probes_of
 from kbcheck.gating.text_probes import text_probes_of
 from kbcheck.note.words import words
 from kbcheck.progress import Track
-from kbcheck.search.base import Query, Search
+from kbcheck.search.base import KEYWORD, Query, Search
 from kbcheck.search.editions import Editions
-from kbcheck.search.fusion import KEYWORD
 from kbcheck.search.keywords import Routing
 
 _TEXT_PROBE_STEP = 3  # a search by text is slow and every note is asked, so each gets a sample

@@ -12,7 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from kbcheck.ask.inventory import Facets, notes_with, roster_of
+from kbcheck.ask.lookup import Facets, notes_with, roster_of
 from kbcheck.ask.memory import CliMemory
 from kbcheck.errors import InputError, KbcheckError
 from kbcheck.files.paths import relative_to
@@ -30,7 +30,7 @@ from kbcheck.report.formats import fit_to_show, is_shared
 from kbcheck.report.json import Json, answer_json, health_json, proposal_json, quote_json, regression_json
 from kbcheck.report.lint import finding_json
 from kbcheck.report.losses import LossWriter
-from kbcheck.search.fusion import DEFAULT_TOP
+from kbcheck.search.base import DEFAULT_TOP
 from kbcheck.version import __version__
 
 _T = TypeVar("_T")

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from kbcheck.ask.route import base_named
+from kbcheck.ask.lookup import base_named
 from kbcheck.ask.session import Session
 from kbcheck.errors import KbcheckError, UsageError
 from kbcheck.files.disk import ChangedWhileReadError

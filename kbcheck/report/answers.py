@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from kbcheck.ask.gold_add import AddedRow, Backlog, LikelyNote, LoggedQuestion
-from kbcheck.ask.inventory import IndexCounts
-from kbcheck.ask.missed import Nearby, Review, Reviewed
+from kbcheck.ask.lookup import IndexCounts
+from kbcheck.ask.missed import Backlog, LikelyNote, LoggedQuestion, Nearby, Review, Reviewed
 from kbcheck.ask.results import Answer, Classification, Passage, Proposal, Quote, Result, Term
+from kbcheck.fleet.gold_editing import AddedRow
 from kbcheck.report.terminal import Line, plural
-from kbcheck.search.fusion import KEYWORD
+from kbcheck.search.base import KEYWORD
 from kbcheck.search.keywords import Routing
 from kbcheck.search.terms import HIT
 

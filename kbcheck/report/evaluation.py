@@ -8,10 +8,9 @@ from urllib.parse import quote
 
 from kbcheck.ask.compare import MethodComparison, MethodScore, Table
 from kbcheck.ask.evaluate import Coverage, EvaluatedQuestion, Evaluation
-from kbcheck.ask.metrics import MRR, NDCG, RECALL, Metric
-from kbcheck.ask.summary import SEPARATES, Served, Summary, Sweep
+from kbcheck.ask.summary import MRR, NDCG, RECALL, SEPARATES, Metric, Served, Summary, Sweep
 from kbcheck.report.terminal import Line, Piece, aligned, figure, plural, share
-from kbcheck.search.fusion import DEFAULT_TOP, FUSED, KEYWORD
+from kbcheck.search.base import DEFAULT_TOP, FUSED, KEYWORD
 from kbcheck.search.models import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 
 INDENT = " " * 7

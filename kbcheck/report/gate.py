@@ -33,7 +33,7 @@ from kbcheck.linting.targets import LintResult
 from kbcheck.report.losses import DRIFTS, LossWriter, describe_outcome
 from kbcheck.report.model import Items, Report, Section, Step, as_argument, listed, quoted
 from kbcheck.report.terminal import plural
-from kbcheck.search.fusion import KEYWORD
+from kbcheck.search.base import KEYWORD
 
 if TYPE_CHECKING:
     from kbcheck.search.methods import SearchChoice

@@ -23,7 +23,7 @@ from kbcheck.report.model import (
     quoted,
 )
 from kbcheck.report.terminal import figure, plural, share
-from kbcheck.search.fusion import KEYWORD
+from kbcheck.search.base import KEYWORD
 
 _ON_A_SCREEN = 3
 _IN_A_DOCUMENT = 10

@@ -21,7 +21,7 @@ from kbcheck.report.evaluation import (
 from kbcheck.report.gate import gate_report
 from kbcheck.report.model import Cell, Figures, Items, Report, Row, Section, Table, capitalised
 from kbcheck.report.terminal import figure, plural, share
-from kbcheck.search.fusion import KEYWORD
+from kbcheck.search.base import KEYWORD
 from kbcheck.search.terms import GUESS, HIT, NOTHING
 
 _DECLINED = {

@@ -11,10 +11,9 @@ from dataclasses import fields, is_dataclass, replace
 from functools import cache, cached_property
 from typing import Any, TypeVar, cast
 
-from kbcheck.ask.gold_add import LikelyNote
 from kbcheck.ask.grading import LazyOutcomes
-from kbcheck.ask.inventory import Listed
-from kbcheck.ask.missed import Nearby
+from kbcheck.ask.lookup import Listed
+from kbcheck.ask.missed import LikelyNote, Nearby
 from kbcheck.ask.results import Answer, Overlap, Passage, Proposal, Quote, Result
 from kbcheck.fix.edit import FileChange
 from kbcheck.fix.key_edits import Step

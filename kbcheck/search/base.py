@@ -13,6 +13,11 @@ from kbcheck.progress import Track, untracked
 from kbcheck.search.keywords import UNROUTED, Routing
 from kbcheck.search.terms import HIT
 
+KEYWORD, FUSED, ENGINE = "keyword", "fused", "engine"
+
+DEFAULT_TOP = 5  # the notes on a reading list
+DEPTH = 100  # the notes on a list that is graded
+
 
 class Query(NamedTuple):
     text: str

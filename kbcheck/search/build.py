@@ -8,8 +8,7 @@ from kbcheck.fleet.aliases import AliasTable
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import base_of
 from kbcheck.note.model import Note
-from kbcheck.search.base import BuiltInSearch, Match, Query, Ranking, routing_of
-from kbcheck.search.fusion import KEYWORD
+from kbcheck.search.base import KEYWORD, BuiltInSearch, Match, Query, Ranking, routing_of
 from kbcheck.search.keywords import KeywordIndex, best_first
 from kbcheck.search.postings import Posted, posted
 from kbcheck.search.store import open_postings

@@ -19,9 +19,8 @@ from kbcheck.files.process import Bounds, ChildError, excerpt_of, run_child, spl
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
 from kbcheck.progress import Track, untracked
-from kbcheck.search.base import Match, Query, Ranking, Search, by_note, routing_of
+from kbcheck.search.base import ENGINE, Match, Query, Ranking, Search, by_note, routing_of
 from kbcheck.search.editions import Editions
-from kbcheck.search.fusion import ENGINE
 from kbcheck.search.keywords import UNROUTED
 from kbcheck.search.terms import GUESS, HIT, NOTHING
 

@@ -1,33 +1,39 @@
-"""Every way to search a fleet, by name."""
+"""Every way to search a fleet, by name, and the fusion that makes one search of two."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from typing import NamedTuple
 
 from kbcheck.errors import UsageError, install_hint
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.search.base import BuiltInSearch, Search
-from kbcheck.search.build import Keywords, open_index
-from kbcheck.search.external import Engine, External
-from kbcheck.search.fusion import (
+from kbcheck.fleet.layout import tie_order
+from kbcheck.search.base import (
     DEFAULT_TOP,
     DEPTH,
     ENGINE,
     FUSED,
     KEYWORD,
-    KEYWORD_FILES_PER_RESULT,
-    TEXT_CHUNKS_PER_RESULT,
-    Fused,
+    BuiltInSearch,
+    Match,
+    Query,
+    Search,
 )
+from kbcheck.search.build import Keywords, open_index
+from kbcheck.search.external import Engine, External
 from kbcheck.search.models import DOWNLOADED_MODELS, MethodUnavailableError, Models
 from kbcheck.search.text import Cascade, Text, TextByBase, open_text
 
 TEXT, BM25, KEYWORD_BM25, CASCADE = "text", "bm25", "keyword-bm25", "cascade"
 DENSE, BM25_DENSE, RERANKED = MODEL_METHODS = "dense", "bm25-dense", "reranked"
 METHODS = (KEYWORD, TEXT, FUSED, BM25, KEYWORD_BM25, CASCADE, *MODEL_METHODS)
+
+# For a reading list of k notes, `kb` fuses this many times k of each kind.
+KEYWORD_FILES_PER_RESULT = 4
+TEXT_CHUNKS_PER_RESULT = 6
+RRF_K = 60  # the constant of reciprocal rank fusion
 
 _RUNTIME = ("huggingface_hub", "numpy", "onnx", "onnxruntime", "safetensors", "tokenizers")
 
@@ -125,3 +131,56 @@ class Methods:
         from kbcheck.search.dense import CrossEncoder, Reranked
 
         return Reranked(RERANKED, first, CrossEncoder(self._models))
+
+
+class Fused(BuiltInSearch):
+    """The lists of several searches, merged by rank."""
+
+    def __init__(self, name: str, parts: Sequence[BuiltInSearch], depths: Sequence[int]) -> None:
+        """Each part gives as many of its best entries as its depth says, whatever limit is asked for."""
+        super().__init__(name, parts[0].fleet)
+        self.parts = parts
+        self._depths = depths
+        self.shortfall = next((part.shortfall for part in parts if part.shortfall), None)
+
+    def lists(self, query: Query) -> list[Sequence[Match]]:
+        """Return the entries that each part gives to the fusion."""
+        return [
+            part.entries(query, depth)[:depth] for part, depth in zip(self.parts, self._depths, strict=True)
+        ]
+
+    def entries(self, query: Query, notes: int) -> list[Match]:
+        return fuse(self.lists(query))
+
+    def after(self, fleet: Fleet) -> Fused:
+        return Fused(self.name, [part.after(fleet) for part in self.parts], self._depths)
+
+
+def fuse(lists: Sequence[Iterable[Match]]) -> list[Match]:
+    """Return the notes, best first. Each counts once per list, at its first place, and places keep gaps."""
+    ranks: dict[str, list[int | None]] = {}
+    passages: dict[str, list[tuple[int, int]]] = {}
+    for which, entries in enumerate(lists):
+        for rank, entry in enumerate(entries, 1):
+            places = ranks.setdefault(entry.note, [None] * len(lists))
+            places[which] = places[which] or rank
+            passages.setdefault(entry.note, []).extend((rank, passage) for passage in entry.passages)
+    fused = [
+        Match(
+            note,
+            score=sum(1 / (RRF_K + rank) for rank in places if rank),
+            passages=tuple(dict.fromkeys(passage for _, passage in sorted(passages[note]))),
+            ranks=tuple(places),
+        )
+        for note, places in ranks.items()
+    ]
+    return sorted(fused, key=lambda match: (-match.score, tie_order(match.note)))
+
+
+def agreement_of(fused: Sequence[Match]) -> int:
+    """Return 2 if the text list holds the keyword top, else 1, and 0 if no key matched."""
+    for match in fused:
+        by_keys, by_text = match.ranks
+        if by_keys == 1:
+            return 2 if by_text else 1
+    return 0

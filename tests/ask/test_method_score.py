@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbcheck.ask.compare import MethodAnswer, matching_threshold, method_score
-from kbcheck.ask.metrics import Placing
+from kbcheck.ask.summary import Placing
 
 RIGHT, WRONG, DECLINE = Placing((1,), 1, 3), Placing((2,), 1, 3), Placing((), 0, 3)
 SILENT = Placing((), 1, 0)

@@ -3,7 +3,7 @@
 import pytest
 
 import kbcheck
-from kbcheck.fleet.config_errors import load_schema
+from kbcheck.fleet.config import load_schema
 from kbcheck.search.methods import METHODS
 from tests.support import note
 

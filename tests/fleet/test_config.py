@@ -10,9 +10,9 @@ import jsonschema
 import pytest
 
 from kbcheck.errors import ConfigError
-from kbcheck.fleet.config import build_settings, parse_config
-from kbcheck.fleet.config_errors import load_schema, load_yaml, validate
-from kbcheck.fleet.settings import GateSettings, Override, RuleChoice, Settings
+from kbcheck.files.yaml import load_yaml
+from kbcheck.fleet.config import load_schema, parse_config, validate
+from kbcheck.fleet.settings import GateSettings, Override, RuleChoice, Settings, build_settings
 from kbcheck.note.words import STOPWORDS
 
 PROJECT = Path(__file__).parents[2]

@@ -1,6 +1,7 @@
 import pytest
 
-from kbcheck.fleet.config import build_settings, parse_config
+from kbcheck.fleet.config import parse_config
+from kbcheck.fleet.settings import build_settings
 
 
 def settings_of(text):

@@ -2,7 +2,7 @@ import pytest
 import ruamel.yaml.main
 
 from kbcheck.errors import ConfigError
-from kbcheck.fleet.config_errors import load_yaml
+from kbcheck.files.yaml import load_yaml
 from kbcheck.limits import MAX_SETTINGS_BYTES
 
 

@@ -7,8 +7,7 @@ from kbcheck.note.passages import Chunk
 from kbcheck.note.words import fold, words
 from kbcheck.search import text as text_module
 from kbcheck.search.base import Match, Query
-from kbcheck.search.fusion import fuse
-from kbcheck.search.methods import Methods
+from kbcheck.search.methods import Methods, fuse
 from kbcheck.search.text import excerpt, open_text, passages_in
 from tests.support import note
 

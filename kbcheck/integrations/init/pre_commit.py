@@ -19,8 +19,7 @@ from kbcheck.errors import ConfigError, GitError, UsageError
 from kbcheck.files.decoding import decode
 from kbcheck.files.disk import read_file
 from kbcheck.files.git import Repository, find_repository_root
-from kbcheck.files.yaml import scalar
-from kbcheck.fleet.config_errors import YamlDocument, load_yaml
+from kbcheck.files.yaml import YamlDocument, load_yaml, scalar
 from kbcheck.integrations.init.survey import flow
 
 _HOOKS_MANIFEST = ".pre-commit-hooks.yaml"

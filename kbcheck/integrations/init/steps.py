@@ -39,8 +39,7 @@ from kbcheck.integrations.init.pre_commit import (
 from kbcheck.integrations.init.survey import Survey, config_text, flow
 from kbcheck.linting.rules.private import LOG_NAMES, exposed_places, is_folder
 from kbcheck.note.words import tokens, words
-from kbcheck.search.base import Query, Search
-from kbcheck.search.fusion import KEYWORD
+from kbcheck.search.base import KEYWORD, Query, Search
 from kbcheck.search.methods import MODEL_METHODS, Methods
 from kbcheck.search.terms import HIT
 
