@@ -31,6 +31,7 @@ _FOUND_SHARE = 0.5  # a note with more of a term is its likeliest answer
 _SYNONYM = 0.25  # the wrong in taking a word that neither text uses, which may well suit both notes
 _PASSING_MENTION = 0.5  # taken off a taker's mentions, since a tie in them goes to the owner
 _FILLER = 0.5  # of the words that a machine copies out of a text, an editor rightly prunes about half
+_UNPROVEN = 0.5  # off a new key that the text lacks, where it stands against keys that a writer chose
 _SMALL_EDIT = 4  # keys removed; the author of a larger edit has thought about the whole line
 _MISSPELT = 0.8  # how alike two spellings of one word are
 _HELD_PROFILES = 1000
@@ -199,7 +200,8 @@ class _Scales:
             if is_new_name and change and change.old_id == old.note_id:
                 yield home.probe(term)
             elif term in home.keys and not old.probe(term).weight:
-                yield Probe(home.keys[term], term, rarity(term), Source.KEY)  # only a writer adds such a key
+                weight = rarity(term) * (1 - _UNPROVEN * old.authorship)
+                yield Probe(home.keys[term], term, weight, Source.KEY)
 
     def _ask(self, probe: Probe, note_id: str, answers: tuple[str, ...], homes: Sequence[str]) -> AskedProbe:
         question = probe.question

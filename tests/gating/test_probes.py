@@ -407,3 +407,9 @@ def test_a_merge_that_brings_every_key_only_warns_of_the_lost_title(judge):
     page = note("striped animals", title="Zebra", body=body)
     result = judge({"bar/zebra.md": None, GRINDER: merged}, before={"bar/zebra.md": page})
     assert (result.passed, kinds(result.warnings)) == (True, [("stranded", "bar/zebra.md")])
+
+
+def test_unproven_words_do_not_make_up_for_as_many_that_a_writer_chose(judge):
+    keys = keys_of(OVEN)
+    jargon = [f"thermal{number}" for number in range(10)]
+    assert not judge({OVEN: with_keys(OVEN, [*keys[:2], *jargon, *keys[12:]])}).passed
