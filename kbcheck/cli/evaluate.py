@@ -24,7 +24,7 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import Gold
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.report.evaluation import compare_lines, eval_lines, trec_files
-from kbcheck.report.formats import fit_to_show, show_report
+from kbcheck.report.formats import fit_to_show
 from kbcheck.report.json import compare_json, eval_json
 from kbcheck.report.terminal import Terminal, show_notices, track
 from kbcheck.search.base import DEFAULT_TOP
@@ -83,8 +83,7 @@ def eval_command(arguments: argparse.Namespace) -> int:
     elif arguments.format == "html":
         from kbcheck.report.pages import eval_page
 
-        gold_names = {os.path.basename(question.outcome.row.path) for question in evaluation.questions}
-        show_report(eval_page(evaluation, ", ".join(sorted(gold_names))), "html")
+        Terminal().document(eval_page(evaluation))
     else:
         Terminal().show(eval_lines(evaluation, with_sweep, arguments.ties))
     return PASSED

@@ -23,10 +23,10 @@ from kbcheck.report.fix import (
     fixed_lines,
     offer_lines,
     plan_lines,
+    show_patch,
     taken_lines,
     unhelped_lines,
 )
-from kbcheck.report.fix_data import show_patch, suggestions_json, suggestions_report
 from kbcheck.report.formats import fit_to_show, is_shared, show_report
 from kbcheck.report.terminal import Terminal, show_error, show_notices, track
 
@@ -188,13 +188,17 @@ def _report(
     if arguments.format == "github" or (arguments.statistics and arguments.format != "json"):
         return report_lint(arguments, result)
     if arguments.format == "json":
+        from kbcheck.report.json import suggestions_json
+
         terminal.json(suggestions_json(result, plans, written, arguments.statistics))
     elif arguments.format == "sarif":
+        from kbcheck.report.json import suggestions_report
+
         show_report(suggestions_report(result, plans if written is None else ()), "sarif")
     elif arguments.interactive:
         terminal.show(taken_lines(plans, written or ()))
     else:
-        terminal.show(plan_lines(plans, written, terminal.width, is_brief=arguments.format == "concise"))
+        terminal.show(plan_lines(plans, written, is_brief=arguments.format == "concise"))
         terminal.show(dropped_lines(plans))
         if written is not None:
             return report_lint(arguments, result)

@@ -38,6 +38,10 @@ def health_command(arguments: argparse.Namespace) -> int:
     show_notices(health.notices)
     if form == "json":
         Terminal().json(health_json(health))
+    elif form == "html":
+        from kbcheck.report.pages import health_page
+
+        Terminal().document(health_page(health, arguments.verbose))
     else:
         # The report has already cut its lists to the length that was asked for.
         show_report(health_report(health, form, arguments.verbose), form, verbose=True)

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from kbcheck.ask.lookup import IndexCounts
 from kbcheck.ask.missed import Backlog, LikelyNote, LoggedQuestion, Nearby, Review, Reviewed
-from kbcheck.ask.results import Answer, Classification, Passage, Proposal, Quote, Result, Term
+from kbcheck.ask.results import Answer, Passage, Proposal, Quote, Result, Term
 from kbcheck.fleet.gold_editing import AddedRow
+from kbcheck.report.model import first_few
 from kbcheck.report.terminal import Line, plural
 from kbcheck.search.base import KEYWORD
 from kbcheck.search.keywords import Routing
@@ -25,11 +26,13 @@ _WITHOUT_KEYS = (
 def answer_lines(answer: Answer, explain: bool, base: str | None) -> Iterator[Line]:
     yield _row("verdict", (answer.verdict, _VERDICT_STYLES[answer.verdict]), f": {_grounds(answer, base)}")
     if answer.served and answer.keyword_top not in [result.note_id for result in answer.results[:1]]:
-        yield _row("top", f"{answer.keyword_top}, by {_decider(answer)}; the verdict is about this note")
+        search = "keywords" if answer.search == KEYWORD else answer.search
+        yield _row("top", f"{answer.keyword_top}, by {search}; the verdict is about this note")
     if answer.served or answer.classification:
         yield _row("owner", (answer.owner or "none", "bold"), _chosen_by(answer))
-    if answer.classification and answer.classification.status == "answered":
-        yield from _classifier_lines(answer.classification)
+    if (choice := answer.classification) and choice.status == "answered":
+        said = {"subject": choice.subject, "coverage": choice.coverage, "reason": choice.reason}
+        yield from (_row(label, value) for label, value in said.items() if value)
     yield _row("methods", ", ".join(answer.methods))
     if explain:
         yield _row("words", " ".join(answer.words) or "none")
@@ -54,10 +57,6 @@ def passage_lines(passage: Passage) -> Iterator[Line]:
 
 def _row(label: str, *pieces: str | tuple[str, str]) -> Line:
     return [(f"{label:<9}", "dim"), *pieces]
-
-
-def _decider(answer: Answer) -> str:
-    return "keywords" if answer.search == KEYWORD else answer.search
 
 
 def _grounds(answer: Answer, base: str | None) -> str:
@@ -89,33 +88,19 @@ def _chosen_by(answer: Answer) -> str:
     return ", by the classifier" + (f": {classification.problem}" if classification.problem else "")
 
 
-def _classifier_lines(classification: Classification) -> Iterator[Line]:
-    said = {
-        "subject": classification.subject,
-        "coverage": classification.coverage,
-        "reason": classification.reason,
-    }
-    yield from (_row(label, value) for label, value in said.items() if value)
-
-
 def _result_lines(rank: int, result: Result, method: str, explain: bool) -> Iterator[Line]:
     score = f"{result.score:.2f}" if method == "keyword" else f"{result.score:.4f}  ({', '.join(result.why)})"
     is_short = result.memory == "short"
     yield [f"{rank:>2}. ", (result.note_id, "bold"), f"  {score}", "  short memory" if is_short else ""]
     if about := result.purpose or result.title:
         yield f"{_INDENT}{about}"
-    if explain:
-        yield from _term_lines(result)
+    if explain and result.terms:
+        yield from (f"{_INDENT}{term.points:8.2f}  {term.term}: {_working(term)}" for term in result.terms)
+        yield [_INDENT, (f"{result.keyword_score:8.2f}  keyword score", "bold")]
     elif result.matched:
         yield f"{_INDENT}matched: {', '.join(result.matched)}"
     for passage in result.passages:
         yield from passage_lines(passage)
-
-
-def _term_lines(result: Result) -> Iterator[Line]:
-    yield from (f"{_INDENT}{term.points:8.2f}  {term.term}: {_working(term)}" for term in result.terms)
-    if result.terms:
-        yield [_INDENT, (f"{result.keyword_score:8.2f}  keyword score", "bold")]
 
 
 def _working(term: Term) -> str:
@@ -187,12 +172,9 @@ def counts_lines(counts: IndexCounts) -> Iterator[Line]:
     yield f"  {plural(counts.entries, 'entry', 'entries')}, floor {counts.floor:.2f}"
     yield f"  {plural(counts.chunks, 'passage')}, {plural(counts.aliases, 'alias', 'aliases')}"
     yield f"  {len(counts.exempt):,} exempt from having keys"
-    yield f"  {len(counts.keyless):,} keyless" + (
-        ", which no question is routed to:" if counts.keyless else ""
-    )
-    yield from (f"    {note_id}" for note_id in counts.keyless[:_LISTED_NOTES])
-    if len(counts.keyless) > _LISTED_NOTES:
-        yield f"    and {len(counts.keyless) - _LISTED_NOTES:,} more; `kbcheck --select E02` lists them all"
+    unreached = ", which no question is routed to:" if counts.keyless else ""
+    yield f"  {len(counts.keyless):,} keyless{unreached}"
+    yield from (f"    {line}" for line in first_few(counts.keyless, _LISTED_NOTES, "`kbcheck --select E02`"))
 
 
 CHOICES = (
@@ -210,12 +192,8 @@ def likely_lines(likely: Sequence[LikelyNote]) -> Iterator[Line]:
     if not likely:
         yield "  No note shares a word with this question."
     for number, (note_id, title, found_by) in enumerate(likely, 1):
-        yield [
-            f"  {number}  ",
-            (note_id, "bold"),
-            f"  {title}" if title else "",
-            (f"  ({_by(found_by)})", "dim"),
-        ]
+        ways = f"  (by {' and '.join(found_by)})"
+        yield [f"  {number}  ", (note_id, "bold"), f"  {title}".rstrip(), (ways, "dim")]
 
 
 def added_lines(row: AddedRow, today: Routing, search: str) -> Iterator[Line]:
@@ -232,16 +210,14 @@ def question_lines(logged: LoggedQuestion, number: int, total: int) -> Iterator[
 
 def answered_lines(answered: Sequence[LoggedQuestion]) -> Iterator[Line]:
     yield f"{plural(len(answered), 'logged miss finds', 'logged misses find')} a note today:"
-    yield from (f"  {miss.question} -> {miss.answer}" for miss in answered[:_LISTED_QUESTIONS])
-    yield from _more(len(answered))
+    yield from _listing([f"{miss.question} -> {miss.answer}" for miss in answered])
 
 
 def backlog_lines(backlog: Backlog, shows_questions: bool) -> Iterator[Line]:
     """Yield what waits for review, for a run in which nobody can be asked."""
     yield f"{plural(len(backlog.waiting), 'logged question waits', 'logged questions wait')} for review."
     if shows_questions:
-        yield from (f"  {miss.question}  ({_history(miss)})" for miss in backlog.waiting[:_LISTED_QUESTIONS])
-        yield from _more(len(backlog.waiting))
+        yield from _listing([f"{miss.question}  ({_history(miss)})" for miss in backlog.waiting])
     if backlog.waiting:
         yield "Nothing was added. Run this in a terminal, or add one with `kbcheck gold add QUESTION NOTE`."
     if backlog.answered:
@@ -282,9 +258,5 @@ def _history(logged: LoggedQuestion) -> str:
     return "; ".join([*parts, f"today it finds {logged.answer}"] if logged.answer else parts)
 
 
-def _by(ways: Sequence[str]) -> str:
-    return "by " + " and ".join(ways)
-
-
-def _more(count: int) -> list[str]:
-    return [f"  and {count - _LISTED_QUESTIONS:,} more"] if count > _LISTED_QUESTIONS else []
+def _listing(questions: Sequence[str]) -> list[str]:
+    return [f"  {line}" for line in first_few(questions, _LISTED_QUESTIONS)]

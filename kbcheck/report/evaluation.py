@@ -8,142 +8,60 @@ from urllib.parse import quote
 
 from kbcheck.ask.compare import MethodComparison, MethodScore, Table
 from kbcheck.ask.evaluate import Coverage, EvaluatedQuestion, Evaluation
-from kbcheck.ask.summary import MRR, NDCG, RECALL, SEPARATES, Metric, Served, Summary, Sweep
+from kbcheck.ask.summary import MRR, NDCG, RECALL, SEPARATES, Metric, Summary, Sweep
+from kbcheck.report.model import first_few
 from kbcheck.report.terminal import Line, Piece, aligned, figure, plural, share
 from kbcheck.search.base import DEFAULT_TOP, FUSED, KEYWORD
 from kbcheck.search.models import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 
-INDENT = " " * 7
-
+_TITLE_WIDTH = 7
 _LISTED = 5
 _SWEEP_ROWS = 16
-
-
-def metric_cells(evaluation: Evaluation) -> list[list[str]]:
-    metrics = evaluation.metrics()
-    names = next(iter(metrics.values()))
-    return [["", *names], *([ranking, *map(figure, values.values())] for ranking, values in metrics.items())]
-
-
-def rank_block(evaluation: Evaluation) -> Iterator[Line]:
-    yield from _titled("RANK", aligned(metric_cells(evaluation)))
-
-
-def tie_sentences(evaluation: Evaluation) -> Iterator[str]:
-    for name, count in evaluation.ties().items():
-        decided = (
-            f"{name + ':':<8} {count.tied}/{count.tops} tops decided by a tie ({figure(count.share, '.1%')})"
-        )
-        yield f"{decided}; the reverse order loses {len(count.lucky)} and gains {len(count.unlucky)}"
-
-
-def ties_block(evaluation: Evaluation, in_full: bool) -> Iterator[Line]:
-    yield from _titled("TIES", list(tie_sentences(evaluation)))
-    hanging = [
-        (name, question)
-        for name, count in evaluation.ties().items()
-        for question in (*count.lucky, *count.unlucky)
-    ]
-    if hanging:
-        yield f"{INDENT}these answers hang on a file's name:"
-    for name, question in hanging if in_full else hanging[:_LISTED]:
-        yield from _hanging(name, question)
-    if not in_full and len(hanging) > _LISTED:
-        yield f"{INDENT}  and {len(hanging) - _LISTED:,} more; --ties lists them all"
-
-
-def _hanging(name: str, question: EvaluatedQuestion) -> Iterator[Line]:
-    row, now = question.outcome.row, "right" if question.placing(name).is_right_first else "wrong"
-    yield f"{INDENT}  line {row.line}, {name}, now {now}: {row.question}"
-    yield f"{INDENT}    {question.rankings[name][0]} would give way to {question.ties[name].reversed_top}"
-
-
-def coverage_sentence(coverage: Coverage) -> str:
-    share = f" ({len(coverage.unasked) / coverage.notes:.0%})" if coverage.notes else ""
-    return f"{len(coverage.unasked)}/{coverage.notes} notes have no gold question{share}"
-
-
-def cover_block(coverage: Coverage) -> Iterator[Line]:
-    yield f"COVER  {coverage_sentence(coverage)}"
-    yield from (f"{INDENT}  {note_id}" for note_id in coverage.unasked[:_LISTED])
-    if len(coverage.unasked) > _LISTED:
-        yield f"{INDENT}  and {len(coverage.unasked) - _LISTED:,} more; --format json lists them all"
-
-
-def sweep_cells(sweep: Sweep) -> list[list[str]]:
-    """Return evenly spaced steps, with the current floor and the best."""
-    last, best = len(sweep.steps) - 1, sweep.best
-    spaced = (sweep.steps[round(last * row / (_SWEEP_ROWS - 1))] for row in range(_SWEEP_ROWS))
-    shown = sorted({*spaced, sweep.current, best or sweep.current})
-    totals = sweep.totals
-
-    def cells(step: Served) -> list[str]:
-        marks = ", ".join(mark for mark, marked in (("now", sweep.current), ("best", best)) if step == marked)
-        counts = (f"{getattr(step, kind)} {getattr(step, kind) / totals[kind]:>4.0%}" for kind in totals)
-        return [marks, f"{step.floor:.2f}", *counts]
-
-    return [["", "floor", *totals], *map(cells, shown)]
-
-
-def sweep_sentence(sweep: Sweep) -> str:
-    controls = f", {plural(sweep.controls, 'control prompt')}" if sweep.controls else ""
-    return f"hits at each floor, of {sweep.answerable:,} answerable, {sweep.declines:,} to decline{controls}"
-
-
-def sweep_advice(sweep: Sweep) -> str:
-    best, now = sweep.best, sweep.current
-    if best is None:
-        return "to weigh floors, have both answerable rows and rows to decline (or --control FILE)"
-    if best == now:
-        return "no floor parts right answers from off-topic questions better than this one"
-    change = f"{best.right - now.right:+,} right, {best.wrong - now.wrong:+,} wrong"
-    change += f" and {best.off_topic - now.off_topic:+,} off-topic hits"
-    return f"on these questions a floor of {best.floor:.2f} parts them best: {change}"
-
-
-def sweep_block(sweep: Sweep) -> Iterator[Line]:
-    yield from _titled("SWEEP", [sweep_sentence(sweep), *aligned(sweep_cells(sweep)), sweep_advice(sweep)])
-
-
-def _titled(title: str, lines: list[str]) -> Iterator[Line]:
-    for at, line in enumerate(lines):
-        yield (INDENT if at else title.ljust(len(INDENT))) + line
 
 
 def eval_lines(
     evaluation: Evaluation, with_sweep: bool = False, with_all_ties: bool = False
 ) -> Iterator[Line]:
-    summary = evaluation.summary
-    yield f"gold:     {plural(summary.questions, 'question')}, {summary.answerable} answerable"
-    if evaluation.skipped:
-        skipped = plural(evaluation.skipped, "row")
-        yield f"skipped:  {skipped} answered only in the private layer or outside the repository (see --all)"
-    if evaluation.has_verdict:
-        entries, agents = plural(evaluation.entries, "entry", "entries"), plural(evaluation.agents, "agent")
-        yield f"indexed:  {entries} across {agents}, floor {evaluation.floor:.2f}"
-    else:
-        yield f"indexed:  {plural(evaluation.entries, 'note')}; {evaluation.method} has no floor"
-    if evaluation.engine is not None:
-        yield f"engine:   {evaluation.engine}"
+    yield from (f"{label + ':':<10}{fact}" for label, fact in what_was_graded(evaluation).items())
     yield ""
     yield [("  file agent kw    score  marg verdict question", "bold")]
     yield from map(_row, evaluation.questions)
-    yield ""
-    yield from _titled("FILE", [f"{name:<7} {right}" for name, right in right_first(evaluation)])
+    for title, lines in totals(evaluation, with_sweep, with_all_ties).items():
+        if lines and title != "AGENT":  # `kb eval` leaves no gap above that block
+            yield ""
+        yield from (("" if at else title).ljust(_TITLE_WIDTH) + line for at, line in enumerate(lines))
+
+
+def what_was_graded(evaluation: Evaluation) -> dict[str, str]:
+    summary = evaluation.summary
+    facts = {"gold": f"{plural(summary.questions, 'question')}, {summary.answerable} answerable"}
+    if evaluation.skipped:
+        skipped = plural(evaluation.skipped, "row")
+        facts["skipped"] = (
+            f"{skipped} answered only in the private layer or outside the repository (see --all)"
+        )
     if evaluation.has_verdict:
-        yield from _agent_block(summary, evaluation.fused_agent_right)
-        yield ""
-        yield from _gate_block(summary, evaluation.floor)
-    elif summary.ownable:
-        yield f"AGENT  {evaluation.method:<7} {share(summary.agent_right, summary.ownable)}"
-    yield from ("", f"SPEED  {_speed(evaluation)}", "")
-    yield from rank_block(evaluation)
-    yield ""
-    yield from ties_block(evaluation, with_all_ties)
-    yield from cover_block(evaluation.coverage)
-    if with_sweep:
-        yield ""
-        yield from sweep_block(evaluation.sweep())
+        entries, agents = plural(evaluation.entries, "entry", "entries"), plural(evaluation.agents, "agent")
+        facts["indexed"] = f"{entries} across {agents}, floor {evaluation.floor:.2f}"
+    else:
+        facts["indexed"] = f"{plural(evaluation.entries, 'note')}; {evaluation.method} has no floor"
+    if evaluation.engine is not None:
+        facts["engine"] = evaluation.engine
+    return facts
+
+
+def totals(evaluation: Evaluation, with_sweep: bool, with_all_ties: bool) -> dict[str, list[str]]:
+    """Return the lines of each block by its title. A block that does not apply has none."""
+    return {
+        "FILE": [f"{name:<7} {right}" for name, right in right_first(evaluation)],
+        "AGENT": [*_agent_block(evaluation)],
+        "GATE": [*_gate_block(evaluation.summary, evaluation.floor)] if evaluation.has_verdict else [],
+        "SPEED": [_speed(evaluation)],
+        "RANK": _rank_block(evaluation),
+        "TIES": [*_ties_block(evaluation, with_all_ties)],
+        "COVER": [*_cover_block(evaluation.coverage)],
+        "SWEEP": [*_sweep_block(evaluation.sweep())] if with_sweep else [],
+    }
 
 
 def right_first(evaluation: Evaluation) -> list[tuple[str, str]]:
@@ -187,39 +105,91 @@ def _mark(is_right: bool, width: int, wrong: str = "MISS") -> Piece:
     return ("ok".ljust(width), "green") if is_right else (wrong.ljust(width), "bold red")
 
 
-def _agent_block(summary: Summary, fused_right: int) -> Iterator[Line]:
-    yield f"AGENT  routes  {share(summary.agent_routed, summary.ownable)}, right and sure enough to route"
-    yield f"{INDENT}keyword {share(summary.agent_right, summary.ownable)}"
-    yield f"{INDENT}fused   {share(fused_right, summary.ownable)}"
+def _agent_block(evaluation: Evaluation) -> Iterator[str]:
+    summary = evaluation.summary
+    if not evaluation.has_verdict:
+        if summary.ownable:
+            yield f"{evaluation.method:<7} {share(summary.agent_right, summary.ownable)}"
+        return
+    yield f"routes  {share(summary.agent_routed, summary.ownable)}, right and sure enough to route"
+    yield f"keyword {share(summary.agent_right, summary.ownable)}"
+    yield f"fused   {share(evaluation.fused_agent_right, summary.ownable)}"
     if summary.fixed_agent is not None:
         fixed = share(summary.fixed_right, summary.ownable)
-        yield f"{INDENT}always-{summary.fixed_agent} {fixed}, the best fixed choice"
+        yield f"always-{summary.fixed_agent} {fixed}, the best fixed choice"
     if unowned := summary.answerable - summary.ownable:
-        yield f"{INDENT}{plural(unowned, 'question')} not counted: no agent owns the answer"
+        yield f"{plural(unowned, 'question')} not counted: no agent owns the answer"
 
 
-def _gate_block(summary: Summary, floor: float) -> Iterator[Line]:
+def _gate_block(summary: Summary, floor: float) -> Iterator[str]:
     wrong = summary.answerable - summary.keyword_right
     silent = f" ({summary.unanswered} matched nothing)" if summary.unanswered else ""
-    yield f"GATE   flagged {summary.flagged}/{wrong} wrong answers as unsure{silent}"
-    yield f"{INDENT}demoted {summary.demoted}/{summary.keyword_right} right answers to a guess"
+    yield f"flagged {summary.flagged}/{wrong} wrong answers as unsure{silent}"
+    yield f"demoted {summary.demoted}/{summary.keyword_right} right answers to a guess"
     if declines := summary.questions - summary.answerable:
         counts = f"refused {summary.refused}, hedged {summary.hedged}, answered {summary.answered}"
-        yield f"{INDENT}of {declines} to decline: {counts}"
+        yield f"of {declines} to decline: {counts}"
     separation = summary.separation
     if separation.status is not None:
-        yield f"{INDENT}hit scores  {separation.hits[0]:.2f} to {separation.hits[-1]:.2f}"
-        yield f"{INDENT}miss scores {separation.misses[0]:.2f} to {separation.misses[-1]:.2f}"
+        yield f"hit scores  {separation.hits[0]:.2f} to {separation.hits[-1]:.2f}"
+        yield f"miss scores {separation.misses[0]:.2f} to {separation.misses[-1]:.2f}"
         if separation.status == SEPARATES:
             where = "in" if separation.misses[-1] < floor <= separation.hits[0] else "outside"
-            yield [
-                INDENT,
-                (SEPARATES, "green"),
-                f": every hit outscores every miss; the floor is {where} the gap",
-            ]
+            yield f"{SEPARATES}: every hit outscores every miss; the floor is {where} the gap"
         else:
             inverted = f"{separation.inverted_share:.1%} of (hit, miss) pairs are inverted"
-            yield [INDENT, (separation.status, "yellow"), f": no floor parts hits from misses; {inverted}"]
+            yield f"{separation.status}: no floor parts hits from misses; {inverted}"
+
+
+def _rank_block(evaluation: Evaluation) -> list[str]:
+    metrics = evaluation.metrics()
+    rows = [[ranking, *map(figure, values.values())] for ranking, values in metrics.items()]
+    return aligned([["", *next(iter(metrics.values()))], *rows])
+
+
+def _ties_block(evaluation: Evaluation, in_full: bool) -> Iterator[str]:
+    hanging = []
+    for name, count in evaluation.ties().items():
+        decided = f"{count.tied}/{count.tops} tops decided by a tie ({figure(count.share, '.1%')})"
+        reversal = f"the reverse order loses {len(count.lucky)} and gains {len(count.unlucky)}"
+        yield f"{name + ':':<8} {decided}; {reversal}"
+        hanging += [(name, question) for question in (*count.lucky, *count.unlucky)]
+    if hanging:
+        yield "these answers hang on a file's name:"
+    for name, question in hanging if in_full else hanging[:_LISTED]:
+        row, now = question.outcome.row, "right" if question.placing(name).is_right_first else "wrong"
+        yield f"  line {row.line}, {name}, now {now}: {row.question}"
+        yield f"    {question.rankings[name][0]} would give way to {question.ties[name].reversed_top}"
+    if not in_full and len(hanging) > _LISTED:
+        yield f"  and {len(hanging) - _LISTED:,} more; --ties lists them all"
+
+
+def _cover_block(coverage: Coverage) -> Iterator[str]:
+    percent = f" ({len(coverage.unasked) / coverage.notes:.0%})" if coverage.notes else ""
+    yield f"{len(coverage.unasked)}/{coverage.notes} notes have no gold question{percent}"
+    yield from (f"  {line}" for line in first_few(coverage.unasked, _LISTED, "--format json"))
+
+
+def _sweep_block(sweep: Sweep) -> Iterator[str]:
+    """Yield evenly spaced steps, with the current floor and the best, and what the best would change."""
+    now, best, sizes, last = sweep.current, sweep.best, sweep.totals, len(sweep.steps) - 1
+    controls = f", {plural(sweep.controls, 'control prompt')}" if sweep.controls else ""
+    yield f"hits at each floor, of {sweep.answerable:,} answerable, {sweep.declines:,} to decline{controls}"
+    spaced = (sweep.steps[round(last * row / (_SWEEP_ROWS - 1))] for row in range(_SWEEP_ROWS))
+    rows = [["", "floor", *sizes]]
+    for step in sorted({*spaced, now, best or now}):
+        marks = ", ".join(mark for mark, marked in (("now", now), ("best", best)) if step == marked)
+        counts = (f"{getattr(step, kind)} {getattr(step, kind) / sizes[kind]:>4.0%}" for kind in sizes)
+        rows.append([marks, f"{step.floor:.2f}", *counts])
+    yield from aligned(rows)
+    if best is None:
+        yield "to weigh floors, have both answerable rows and rows to decline (or --control FILE)"
+    elif best == now:
+        yield "no floor parts right answers from off-topic questions better than this one"
+    else:
+        change = f"{best.right - now.right:+,} right, {best.wrong - now.wrong:+,} wrong"
+        change += f" and {best.off_topic - now.off_topic:+,} off-topic hits"
+        yield f"on these questions a floor of {best.floor:.2f} parts them best: {change}"
 
 
 _METRICS = (Metric(RECALL, DEFAULT_TOP).name, MRR, Metric(NDCG, DEFAULT_TOP).name)
@@ -241,18 +211,11 @@ def compare_lines(trial: MethodComparison) -> Iterator[Line]:
         if used is not None:
             remark = " (reads English only)" if used in (DEFAULT_EMBEDDER, DEFAULT_RERANKER) else ""
             yield f"{label:<10}{used}{remark}"
-    heading, *rows = _table(trial.whole)
-    yield ""
-    yield [(heading, "bold")]
-    yield from rows
+    yield from ("", *_table(trial.whole))
     for method, reason in trial.not_run.items():
         yield [f"{method:<13} ", ("not run", "yellow"), f": {reason}"]
     if trial.sampled is not None:
-        heading, *rows = _table(trial.sampled)
-        yield ""
-        yield f"sample:   {_row_counts(trial.sampled)}"
-        yield [(heading, "bold")]
-        yield from rows
+        yield from ("", f"sample:   {_row_counts(trial.sampled)}", *_table(trial.sampled))
     yield ""
     yield from ([(line, "dim")] for line in _LEGEND)
 
@@ -262,8 +225,9 @@ def _row_counts(table: Table) -> str:
     return f"{questions}, {table.answerable:,} answerable, {table.declines:,} to decline"
 
 
-def _table(table: Table) -> list[str]:
-    return aligned([_COMPARED, *(_cells(result, table) for result in table.scores)])
+def _table(table: Table) -> list[Line]:
+    heading, *rows = aligned([_COMPARED, *(_cells(result, table) for result in table.scores)])
+    return [[(heading, "bold")], *rows]
 
 
 def _cells(result: MethodScore, table: Table) -> list[str]:
@@ -282,8 +246,6 @@ def _cells(result: MethodScore, table: Table) -> list[str]:
     ]
 
 
-QRELS = "qrels.txt"
-
 _UNSAFE = re.compile(r"[\s%\x00-\x1f\ud800-\udfff]")
 
 
@@ -294,7 +256,7 @@ def trec_files(evaluation: Evaluation) -> Iterator[tuple[str, Iterator[str]]]:
     has_one_file = len({row.path for row in rows}) == 1
     ids = [str(row.line) if has_one_file else _field(f"{row.path}:{row.line}") for row in rows]
     pairs = zip(ids, rows, strict=True)
-    yield QRELS, (f"{query} 0 {_field(answer)} 1\n" for query, row in pairs for answer in row.answers)
+    yield "qrels.txt", (f"{query} 0 {_field(answer)} 1\n" for query, row in pairs for answer in row.answers)
     for name in evaluation.ranking_names:
         yield f"{name}.run", _run(ids, answerable, name)
 

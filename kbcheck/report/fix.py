@@ -1,23 +1,28 @@
-"""Suggestions and fixes for a person."""
+"""Suggestions and fixes, as text for a person and as patches."""
 
 from __future__ import annotations
 
+import base64
+import hashlib
+import os
+import re
 import shlex
+import string
+import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from difflib import diff_bytes, unified_diff
 
 from kbcheck.ask.grading import Outcome
+from kbcheck.files.git import Repository, find_repository_root
 from kbcheck.fix.edit import FileChange
 from kbcheck.fix.key_edits import Step
 from kbcheck.fix.result import (
     FAILING,
     GATE,
     GENERAL_TITLE,
-    LONG_PHRASE,
     MISSED,
-    MORE_KEYS,
     PROPOSED,
-    STRAY,
     EditImpact,
     NoSuggestion,
     Offer,
@@ -27,22 +32,17 @@ from kbcheck.fix.result import (
 from kbcheck.fix.run import SafeFixes
 from kbcheck.linting.rule import INFO
 from kbcheck.linting.targets import HOOK, LintResult, Source
-from kbcheck.report.model import as_argument
-from kbcheck.report.terminal import Line, cell_width, plural
+from kbcheck.report.model import as_argument, first_few
+from kbcheck.report.terminal import Line, Paragraph, Terminal, plural, show_notices
 
 _MOST_COSTS = 20
 _NOTICEABLE_OVERLAP = 0.005
 _PARTS_OF_A_NOTE = ("title", "headings", "purpose", "text")
-# The suggestions that belong to no rule.
-REASONS = {
-    GATE: "The smallest edit that makes the failing gate pass.",
-    FAILING: "A key or alias for gold questions that fail.",
-    MISSED: "A key or alias for a question in the miss log.",
-    STRAY: "A key that mostly draws wrong or off-topic questions.",
-    MORE_KEYS: "More keys from the note's own words, which measurably help.",
-    PROPOSED: "Keys from the proposer, which harm nothing that is measured.",
-    LONG_PHRASE: "Telling words in the place of phrases that nobody would type whole.",
-}
+_TOPIC_WIDTH = 10
+_MOST_QUESTIONS = 2
+_MOST_UNHELPED = 20
+
+_Styled = tuple[str, str]
 
 
 def summary_of(suggestion: Suggestion) -> str:
@@ -74,7 +74,7 @@ def overlap_change(effect: EditImpact) -> float:
     return effect.overlap[1] - effect.overlap[0] if effect.overlap else 0.0
 
 
-def changes_no_answer(effect: EditImpact) -> bool:
+def _changes_no_answer(effect: EditImpact) -> bool:
     moved = effect.gained or effect.lost or effect.promoted or effect.probes_gained or effect.probes_lost
     return not moved and abs(overlap_change(effect)) < _NOTICEABLE_OVERLAP
 
@@ -86,20 +86,15 @@ def _outcome_words(outcome: Outcome, is_gain: bool) -> str:
     return f"{'no longer' if is_gain else 'now'} answers the off-topic question {question}"
 
 
-def origin_words(origin: str) -> str:
-    return f"from the note's {origin}" if origin in _PARTS_OF_A_NOTE else origin
-
-
 def _step(step: Step) -> str:
     if step.old and step.new:
         return f"replace `{step.old}` with `{step.new}`"
     return f"remove `{step.old}`" if step.old else step.origin
 
 
-def cost_lines(effect: EditImpact) -> Iterator[Line]:
-    yield from (f'  {loss.kind}: "{loss.subject}"' for loss in effect.regressions[:_MOST_COSTS])
-    if (more := len(effect.regressions) - _MOST_COSTS) > 0:
-        yield f"  and {more:,} more; --format json has them all"
+def _cost_lines(effect: EditImpact) -> Iterator[Line]:
+    costs = [f'{loss.kind}: "{loss.subject}"' for loss in effect.regressions]
+    yield from (f"  {cost}" for cost in first_few(costs, _MOST_COSTS, "--format json"))
     if effect.overlap and not effect.regressions:
         yield "  overlap: right and wrong answers become harder to tell apart by score"
 
@@ -111,7 +106,7 @@ def fixed_lines(written: Sequence[FileChange], fixes: Sequence[SafeFixes], sourc
     for fleet in fixes:
         if fleet.effect.fails_gate:
             yield [("These fixes cost what the gate checks:", "bold yellow")]
-            yield from cost_lines(fleet.effect)
+            yield from _cost_lines(fleet.effect)
             words = ["--staged"] if source.kind == HOOK else []
             words += ["--all"] if source.include_private else []
             words += ["--config", source.config] if source.config else []
@@ -120,23 +115,13 @@ def fixed_lines(written: Sequence[FileChange], fixes: Sequence[SafeFixes], sourc
             yield f'  kbcheck gate --accept --reason "mend the keys" {shlex.join(words)}'.rstrip()
 
 
-_TOPIC_WIDTH = 10
-_MARGIN = " " * (2 + _TOPIC_WIDTH)
-_MOST_QUESTIONS = 2
-_MOST_UNHELPED = 20
-
-
-def plan_lines(
-    plans: Sequence[Plan], written: Sequence[FileChange] | None, width: int, is_brief: bool
-) -> Iterator[Line]:
+def plan_lines(plans: Sequence[Plan], written: Sequence[FileChange] | None, is_brief: bool) -> Iterator[Line]:
     for plan in plans:
         by_path: dict[str, list[Suggestion]] = {}
         for suggestion in sorted(plan.suggestions, key=_urgency):
             by_path.setdefault(suggestion.edits[0].path, []).append(suggestion)
         for path, suggestions in by_path.items():
-            yield from (
-                _brief_lines(path, suggestions) if is_brief else _file_lines(path, suggestions, width)
-            )
+            yield from map(_brief_line, suggestions) if is_brief else _file_lines(path, suggestions)
         if plan.suggestions:
             yield from _together(plan, len(plans) > 1)
     count = sum(len(plan.suggestions) for plan in plans)
@@ -198,7 +183,7 @@ def offer_lines(offer: Offer, is_new_file: bool) -> Iterator[Line]:
     if is_new_file:
         yield ""
         yield [(offer.path, "bold")]
-    lines = list(_step_lines([offer.step], 0))
+    lines = list(_step_lines([offer.step]))
     lines += [(f'  for "{question}"', "") for question in offer.questions if offer.topic == MISSED]
     if offer.step.old or offer.step.new or offer.effect != EditImpact():
         lines += _effect_lines(offer.effect)
@@ -221,7 +206,7 @@ def _section(heading: str, entries: Sequence[NoSuggestion]) -> Iterator[Line]:
                 if finding
                 else entry.path or f'"{entry.subject}"'
             )
-            yield [(f"  {entry.reason}", "dim")]
+            yield Paragraph(["  "], entry.reason, 2, "dim")
     for topic, count in shown.items():
         if count > _MOST_UNHELPED:
             yield f"and {count - _MOST_UNHELPED:,} more of {topic}; --format json has them all"
@@ -238,72 +223,52 @@ def _them(count: int) -> str:
     return "it" if count == 1 else "them"
 
 
-def _brief_lines(path: str, suggestions: Iterable[Suggestion]) -> Iterator[Line]:
-    for suggestion in suggestions:
-        place = f"{path}:{suggestion.edits[0].line}:{suggestion.edits[0].column}"
-        yield f"{place}: {suggestion.topic} {summary_of(suggestion)} ({effect_words(suggestion.effect)})"
+def _brief_line(suggestion: Suggestion) -> str:
+    edit, effect = suggestion.edits[0], effect_words(suggestion.effect)
+    return f"{edit.path}:{edit.line}:{edit.column}: {suggestion.topic} {summary_of(suggestion)} ({effect})"
 
 
-def _file_lines(path: str, suggestions: Sequence[Suggestion], width: int) -> Iterator[Line]:
+def _file_lines(path: str, suggestions: Sequence[Suggestion]) -> Iterator[Line]:
     yield [(path, "bold")]
     # Twenty dead keys that go for one reason, and change no answer, are one thing to read.
     blocks: dict[object, list[Suggestion]] = {}
     for at, suggestion in enumerate(suggestions):
-        step = suggestion.steps[0]
-        is_quiet = (
-            len(suggestion.steps) == 1 and changes_no_answer(suggestion.effect) and not suggestion.questions
-        )
-        blocks.setdefault((suggestion.topic, step.origin, not step.new) if is_quiet else at, []).append(
-            suggestion
-        )
+        step, *others = suggestion.steps
+        is_quiet = not others and not suggestion.questions and _changes_no_answer(suggestion.effect)
+        key = (suggestion.topic, step.origin, not step.new) if is_quiet else at
+        blocks.setdefault(key, []).append(suggestion)
     for block in blocks.values():
-        first = block[0]
-        lines = list(
-            _step_lines([step for suggestion in block for step in suggestion.steps], width - len(_MARGIN))
-        )
-        lines += _measured(first)
-        yield from _under_topic(first.topic, lines)
+        steps = [step for suggestion in block for step in suggestion.steps]
+        yield from _under_topic(block[0].topic, [*_step_lines(steps), *_measured(block[0])])
     yield ""
 
 
-def _under_topic(topic: str, lines: Sequence[tuple[str, str]]) -> Iterator[Line]:
-    if len(topic) < _TOPIC_WIDTH:
-        yield ["  ", (topic.ljust(_TOPIC_WIDTH), "cyan"), lines[0]]
-        lines = lines[1:]
-    else:
-        yield ["  ", (topic, "cyan")]
-    for line in lines:
-        yield [_MARGIN, line]
+def _under_topic(topic: str, lines: Sequence[_Styled]) -> Iterator[Line]:
+    width = max(_TOPIC_WIDTH, len(topic) + 1)
+    for at, (text, style) in enumerate(lines):
+        yield Paragraph(["  ", (("" if at else topic).ljust(width), "cyan")], text, width + 4, style)
 
 
-def _step_lines(steps: Sequence[Step], width: int) -> Iterator[tuple[str, str]]:
-    by_origin: dict[str, list[Step]] = {}
-    for step in steps:
-        by_origin.setdefault(step.origin, []).append(step)
-    for origin, own in by_origin.items():
-        yield from ((line, "red") for line in _listed("-", [step.old for step in own if step.old], width))
-        yield from ((line, "green") for line in _listed("+", [step.new for step in own if step.new], width))
-        has_keys = any(step.old or step.new for step in own)
-        yield (f"  {origin_words(origin)}", "dim") if has_keys else (f"~ {origin}", "yellow")
+def _step_lines(steps: Sequence[Step]) -> Iterator[_Styled]:
+    for origin in dict.fromkeys(step.origin for step in steps):
+        removed = ", ".join(f"`{step.old}`" for step in steps if step.old and step.origin == origin)
+        added = ", ".join(f"`{step.new}`" for step in steps if step.new and step.origin == origin)
+        if removed:
+            yield f"- {removed}", "red"
+        if added:
+            yield f"+ {added}", "green"
+        if removed or added:
+            yield f"  from the note's {origin}" if origin in _PARTS_OF_A_NOTE else f"  {origin}", "dim"
+        else:
+            yield f"~ {origin}", "yellow"
 
 
-def _listed(sign: str, keys: Sequence[str], width: int) -> Iterator[str]:
-    line = ""
-    for key in keys:
-        if line and cell_width(line + key) + len(", ``,") > width:
-            yield f"{line},"
-            line = ""
-        line += f", `{key}`" if line else f"{sign} `{key}`"
-    if line:
-        yield line
-
-
-def _measured(suggestion: Suggestion) -> Iterator[tuple[str, str]]:
+def _measured(suggestion: Suggestion) -> Iterator[_Styled]:
     if suggestion.topic == GATE:
         yield "  with this, the gate passes", "bold"
     elif suggestion.topic == MISSED:
         yield from ((f'  now finds {suggestion.note_id} for "{asked}"', "") for asked in suggestion.questions)
-        if changes_no_answer(suggestion.effect):
+        if _changes_no_answer(suggestion.effect):
             return
     elif suggestion.topic != FAILING or not suggestion.effect.gained:
         yield from ((f'  for "{question}"', "") for question in suggestion.questions[:_MOST_QUESTIONS])
@@ -312,7 +277,7 @@ def _measured(suggestion: Suggestion) -> Iterator[tuple[str, str]]:
     yield from _effect_lines(suggestion.effect)
 
 
-def _effect_lines(effect: EditImpact) -> Iterator[tuple[str, str]]:
+def _effect_lines(effect: EditImpact) -> Iterator[_Styled]:
     yield f"  {effect_words(effect)}", "" if effect.net or effect.probes_net else "dim"
     yield from ((f"  {_outcome_words(gain, True)}", "") for gain in effect.gained[:_MOST_QUESTIONS])
     yield from ((f"  {_outcome_words(loss, False)}", "yellow") for loss in effect.lost)
@@ -334,5 +299,74 @@ def _together(plan: Plan, names_fleet: bool, is_alone: bool = False) -> Iterator
         )
     if plan.effect.fails_gate and all(suggestion.topic != GATE for suggestion in plan.suggestions):
         yield [("The gate will ask you to accept this cost:", "yellow")]
-        yield from cost_lines(plan.effect)
+        yield from _cost_lines(plan.effect)
         yield '  kbcheck gate --accept --reason "why it is worth it"'
+
+
+_NO_FILE = b"/dev/null"
+# NULs, as in UTF-16; and what a CI log or a terminal would act on.
+_NOT_FOR_A_LOG = rb"(?m)[\0\x1b]|(?:^|\r)[ \t]*::|##(?:vso)?\["
+_LINE_LENGTHS = string.ascii_uppercase + string.ascii_lowercase
+_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def show_patch(terminal: Terminal, changes: Sequence[FileChange]) -> None:
+    """A change whose text was hidden is left out, with a notice."""
+    hidden = [change.path for change in changes if change.old == change.new]
+    show_notices(f"{path} is private or encrypted, so its patch is not shown here" for path in hidden)
+    patch = b"".join(_patch(change) for change in changes if change.path not in hidden)
+    if terminal.is_terminal:
+        lines = [line.removesuffix("\r") for line in patch.decode("utf-8", "replace").split("\n")[:-1]]
+        terminal.show([(line, _STYLES.get(line[:1], ""))] for line in lines)
+    else:
+        terminal.stream.flush()
+        terminal.stream.buffer.write(patch)
+        terminal.stream.buffer.flush()
+
+
+def _patch(change: FileChange) -> bytes:
+    old_name, new_name = (_quoted(f"{side}/{change.patch_path}") for side in "ab")
+    header = b"diff --git %b %b\n" % (old_name, new_name) + (
+        b"new file mode 100644\n" if change.old is None else b""
+    )
+    hunks = list(diff_bytes(unified_diff, _lines(change.old or b""), _lines(change.new)))[2:]
+    if any(re.search(_NOT_FOR_A_LOG, line[1:]) for line in hunks):
+        return header + b"".join(_binary(change))
+    names = b"--- %b\n+++ %b\n" % (_NO_FILE if change.old is None else _ended(old_name), _ended(new_name))
+    ended = (line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in hunks)
+    return header + names + b"".join(ended)
+
+
+def _lines(data: bytes) -> list[bytes]:
+    """Return the lines as git splits them, at LF alone."""
+    return re.findall(rb"[^\n]*\n|[^\n]+", data)
+
+
+def _quoted(path: str) -> bytes:
+    name = os.fsencode(path)
+    escaped = re.sub(rb'[^ -~]|["\\]|(?<=#)#', lambda match: b"\\%03o" % match[0][0], name)
+    return name if escaped == name else b'"%b"' % escaped
+
+
+def _ended(name: bytes) -> bytes:
+    return name + b"\t" if b" " in name else name
+
+
+def _binary(change: FileChange) -> Iterator[bytes]:
+    root = find_repository_root(os.path.dirname(change.absolute))
+    algorithm = Repository(root).run("rev-parse", "--show-object-format").decode().strip() if root else "sha1"
+
+    def object_id(data: bytes) -> bytes:
+        blob = b"blob %d\0%b" % (len(data), data)
+        return hashlib.new(algorithm, blob, usedforsecurity=False).hexdigest().encode()
+
+    new_id = object_id(change.new)
+    old_id = b"0" * len(new_id) if change.old is None else object_id(change.old)
+    yield b"index %b..%b\nGIT binary patch\n" % (old_id, new_id)
+    for data in (change.new, change.old or b""):  # the second lets `git apply -R` undo it
+        yield b"literal %d\n" % len(data)
+        packed = zlib.compress(data)
+        for start in range(0, len(packed), len(_LINE_LENGTHS)):
+            piece = packed[start : start + len(_LINE_LENGTHS)]
+            yield _LINE_LENGTHS[len(piece) - 1].encode() + base64.b85encode(piece, pad=True) + b"\n"
+        yield b"\n"

@@ -10,7 +10,7 @@ from kbcheck.linting.targets import LintResult
 from kbcheck.report.lint import concise_lines, lint_json, lint_report, statistics_lines
 from kbcheck.report.model import Report
 from kbcheck.report.terminal import Terminal, is_in_ci, show_notices
-from kbcheck.report.text import TextRenderer
+from kbcheck.report.text import text_lines
 
 if TYPE_CHECKING:
     from kbcheck.gating.result import GateResult
@@ -46,10 +46,6 @@ def show_report(report: Report, form: str = "text", verbose: bool = False) -> No
         from kbcheck.report.markdown import markdown
 
         terminal.document(markdown(report))
-    elif form == "html":
-        from kbcheck.report.html import page
-
-        terminal.document(page(report))
     elif form == "sarif":
         from kbcheck.report.sarif import MAX_SARIF_RESULTS, sarif
 
@@ -63,7 +59,7 @@ def show_report(report: Report, form: str = "text", verbose: bool = False) -> No
     elif form == "concise":
         terminal.show(concise_lines(report))
     else:
-        terminal.show(TextRenderer(terminal, verbose).lines(report))
+        terminal.show(text_lines(report, terminal.width, verbose))
 
 
 def show_lint(result: LintResult, form: str = "text", with_statistics: bool = False) -> None:
@@ -90,7 +86,7 @@ def show_gate(result: GateResult, form: str = "text", verbose: bool = False) -> 
     elif form == "html":
         from kbcheck.report.pages import gate_page
 
-        show_report(gate_page(result), form)
+        Terminal().document(gate_page(result))
     else:
         report = gate_report(result, verbose, is_document=form == "markdown")
         show_report(report, form, verbose)

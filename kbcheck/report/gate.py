@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import os
-import posixpath
 import shlex
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from kbcheck.ask.grading import Outcome
+from kbcheck.ask.summary import separation_of
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.gating.result import (
     Change,
     Effect,
     Excuse,
+    FleetResult,
     GateResult,
     Kind,
     Loss,
@@ -31,8 +32,8 @@ from kbcheck.gating.result import (
 from kbcheck.linting.rule import ERROR, INFO, WARNING
 from kbcheck.linting.targets import LintResult
 from kbcheck.report.losses import DRIFTS, LossWriter, describe_outcome
-from kbcheck.report.model import Items, Report, Section, Step, as_argument, listed, quoted
-from kbcheck.report.terminal import plural
+from kbcheck.report.model import Report, Section, Step, as_argument, listed, quoted
+from kbcheck.report.terminal import Terminal, plural
 from kbcheck.search.base import KEYWORD
 
 if TYPE_CHECKING:
@@ -45,6 +46,9 @@ _EXCUSES = {
     Excuse.INHERITED: "Already so in what is being merged",
 }
 _MOST_WORDS = 4
+_PLOT_WIDTH = 78
+_PLOT_MARKS = ((10, "#"), (3, "O"), (1, "o"), (0, "."))  # by the fewest scores that each stands for
+_PLOT_LEGEND = "| floor, o 1-2, O 3-9, # 10+"
 
 
 def gate_report(result: GateResult, verbose: bool = False, is_document: bool = False) -> Report:
@@ -63,12 +67,17 @@ def gate_report(result: GateResult, verbose: bool = False, is_document: bool = F
     lists = {"What the change did to retrieval": [_effect(effect, locate) for effect in effects]}
     if not is_brief:
         lists |= _lists(result, locate, verbose)
-    sections = [Section(heading, [Items(lines)]) for heading, lines in lists.items() if lines]
+    sections = [Section(heading, lines) for heading, lines in lists.items()]
     if drift and not is_document:
         lines = [f"{_named(loss, locate)}: {DRIFTS[loss.drift]}" for loss in drift if loss.drift]
-        sections.insert(0, Section("Drift, which fails only with --strict", [Items(lines)], is_warning=True))
+        sections.insert(0, Section("Drift, which fails only with --strict", lines, is_warning=True))
     if verbose or is_document or any(loss.kind == Kind.OVERLAP for loss in result.regressions):
-        sections += _plots(result, locate)
+        width = _PLOT_WIDTH if is_document else min(Terminal().width, _PLOT_WIDTH)
+        for fleet in result.fleets:
+            where = f" in {locate(fleet.root) or '.'}" if len(result.fleets) > 1 else ""
+            sections.append(
+                Section(f"Top scores against the floor{where}", _plot(fleet, width), is_aligned=True)
+            )
     return Report(
         "Gate",
         result.passed,
@@ -98,13 +107,7 @@ def hook_refusal(is_push: bool, lint: bool | None, gate: bool | None) -> str:
 
 
 def _typed_path(result: GateResult, path: str) -> str:
-    if os.path.isabs(result.directory):
-        return posixpath.join(result.directory, path)
-    if not result.directory:
-        return path
-    if path.startswith("../"):
-        return "../" * len(result.directory.split("/")) + path
-    return posixpath.relpath(f"/{path}", f"/{result.directory}")
+    return result.fleets[0].candidate.fleet.workspace.shown(path)
 
 
 def _effect(effect: NoteOutcome, locate: Callable[[str], str]) -> str:
@@ -169,13 +172,31 @@ def _answers(row: GoldRow) -> str:
     return " or ".join(row.answers) or "no answer"
 
 
-def _plots(result: GateResult, locate: Callable[[str], str]) -> Iterator[Section]:
-    from kbcheck.report.charts import ScorePlot
+def _plot(fleet: FleetResult, width: int) -> list[str]:
+    """Return a strip of hits and one of misses for each side; nothing if no answerable row scores."""
+    scores = [outcome.routing.score for outcome in (*fleet.before, *fleet.after) if outcome.row.answers]
+    if fleet.search != KEYWORD or not any(scores):
+        return []
+    top, cells = max(*scores, fleet.floor_before, fleet.floor_after), width - len("before misses  ")
+    sides = {"before": (fleet.before, fleet.floor_before), "after": (fleet.after, fleet.floor_after)}
+    lines = []
+    for side, (outcomes, floor) in sides.items():
+        hits, misses = (_strip(scores, floor, top, cells) for scores in separation_of(outcomes))
+        lines += [f"{side:<7}hits   {hits}", f"{'':<7}misses {misses}"]
+    return [*lines, f"{'':<7}score  0{top:>{cells}.0f}", _PLOT_LEGEND.rjust(len(lines[0]))]
 
-    for fleet in result.fleets:
-        if fleet.before and fleet.search == KEYWORD:
-            where = f" in {locate(fleet.root) or '.'}" if len(result.fleets) > 1 else ""
-            yield Section(f"Top scores against the floor{where}", [ScorePlot.of_change(fleet)])
+
+def _strip(scores: Sequence[float], floor: float, top: float, cells: int) -> str:
+    """The floor has a column of its own, so a score is never drawn on its wrong side."""
+    below = min(max(round(floor / top * cells), 1), cells - 1)
+    counts = Counter(
+        min(int(score / top * cells), below - 1)
+        if score < floor
+        else min(max(int(score / top * cells), below), cells - 1)
+        for score in scores
+    )
+    marks = [next(mark for least, mark in _PLOT_MARKS if counts[cell] >= least) for cell in range(cells)]
+    return "".join([*marks[:below], "|", *marks[below:]])
 
 
 def _summary(result: GateResult) -> str:

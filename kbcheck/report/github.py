@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from kbcheck.linting.rule import ERROR, INFO, WARNING
-from kbcheck.report.model import Diagnostic, Place, Report, by_reason, capitalised, count_codes
+from kbcheck.report.model import Diagnostic, Place, Report, by_reason, capitalised, count_codes, first_few
 from kbcheck.report.terminal import printable
 
 _LEVELS = {ERROR: "error", WARNING: "warning", INFO: "notice"}
@@ -49,9 +49,7 @@ def _message(group: Sequence[Diagnostic]) -> str:
         place = first.place and first.place.in_repository
         return f"{place}: {first.code} {first.message}\nhelp: {first.advice}"
     lines = [f"{capitalised(reason.sentence)}." for reason in first.reasons[:1]]
-    lines += [f"{loss.code}: {loss.harm}." for loss in group[:_MOST_HARMS]]
-    if len(group) > _MOST_HARMS:
-        lines.append(f"And {len(group) - _MOST_HARMS:,} more.")
+    lines += first_few([f"{loss.code}: {loss.harm}." for loss in group], _MOST_HARMS)
     return "\n".join(map(printable, [*lines, first.advice]))
 
 

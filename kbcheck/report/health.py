@@ -3,26 +3,13 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from kbcheck.gating.health import Health, LostWords, NoteHealth
 from kbcheck.gating.trend import Point
-from kbcheck.report.charts import TakingsPlot, TrendPlot
-from kbcheck.report.model import (
-    Block,
-    Cell,
-    Figures,
-    Items,
-    Report,
-    Row,
-    Section,
-    Table,
-    as_argument,
-    listed,
-    quoted,
-)
-from kbcheck.report.terminal import figure, plural, share
+from kbcheck.report.model import Report, Section, as_argument, first_few, listed, quoted
+from kbcheck.report.terminal import figure, plural
 from kbcheck.search.base import KEYWORD
 
 _ON_A_SCREEN = 3
@@ -35,19 +22,17 @@ _LEAST_FALL = 1e-6  # less is an error of rounding
 
 def health_report(health: Health, form: str = "text", verbose: bool = False) -> Report:
     most = len(health.notes) if verbose else _ON_A_SCREEN if form == "text" else _IN_A_DOCUMENT
-    hardest = worst_lines(health)
-    lists = {
-        "Hardest to find": hardest[: max(most, _FEWEST_HARDEST)],
-        "Nearly the same": _first([_duplicate_line(group) for group in health.duplicates], most),
-        "Text that does not bear out its keys": _first([*map(_stale_line, health.stale)], most),
-        "Where a gold question would guard most": [*map(_ask_line, health.ask_next[:most])],
-    }
-    sections = [Section(heading, [Items(lines)]) for heading, lines in lists.items() if lines]
+    duplicates, stale = [*map(_duplicate_line, health.duplicates)], [*map(_stale_line, health.stale)]
+    sections = [
+        Section("Hardest to find", worst_lines(health)[: max(most, _FEWEST_HARDEST)]),
+        Section("Nearly the same", first_few(duplicates, most, "--verbose")),
+        Section("Text that does not bear out its keys", first_few(stale, most, "--verbose")),
+        Section("Where a gold question would guard most", [*map(_ask_line, health.ask_next[:most])]),
+    ]
     if health.history:
+        history = _history(health, health.history, max(most, _IN_A_DOCUMENT))
         # A reader's eye is at the top of a document, and at the bottom of a terminal.
-        sections.insert(len(sections) if form == "text" else 0, _history(health, health.history, most))
-    if form == "html" and health.notes:
-        sections = [Section("", [_figures(health)]), *sections, *_page_sections(health)]
+        sections = sections + history if form == "text" else history + sections
     return Report("Health", None, _summary(health), sections=sections, notices=health.notices)
 
 
@@ -55,12 +40,6 @@ def worst_lines(health: Health) -> list[str]:
     """Return a line for each note that some question fails to find, with the cause and the remedy."""
     notes = (note for note in health.notes if note.lost or note.failures)
     return [f"{note.path}: {_cause(note, health)}. Run `{_remedy(note, health)}`." for note in notes]
-
-
-def _first(lines: list[str], most: int) -> list[str]:
-    if len(lines) <= most + 1:
-        return lines
-    return [*lines[:most], f"and {len(lines) - most:,} more, which --verbose lists"]
 
 
 def _cause(note: NoteHealth, health: Health) -> str:
@@ -75,11 +54,14 @@ def _cause(note: NoteHealth, health: Health) -> str:
     elif not parts:
         # A word that another note takes says more than one that nobody has as a key.
         taken = (loss for loss in note.lost if loss.to and loss.share >= _NOTABLE_SHARE)
-        parts += [f"first for {note.findable:.0%} of its probes", _lost_words(next(taken, note.lost[0]))]
+        parts += [
+            f"first for {note.findable:.0%} of its probes",
+            describe_lost_words(next(taken, note.lost[0])),
+        ]
     return "; ".join(parts)
 
 
-def _lost_words(loss: LostWords) -> str:
+def describe_lost_words(loss: LostWords) -> str:
     words = listed([quoted(word) for word in loss.words[:_MOST_WORDS]], _MOST_WORDS)
     return f"it loses {words} to {loss.to}" if loss.to else f"nothing is found for {words}"
 
@@ -115,7 +97,7 @@ def _ask_line(note: NoteHealth) -> str:
     return f'{note.path}: {why}. Run `kbcheck gold add "QUESTION" {_argument(note)}`.'
 
 
-def _history(health: Health, points: Sequence[Point], most: int) -> Section:
+def _history(health: Health, points: Sequence[Point], most: int) -> list[Section]:
     first, last = points[0], points[-1]
     then, now = figure(first.findable, ".1%"), figure(last.findable, ".1%")
     sentence = f"Of the probes that every commit was asked, {then} found their note then, and {now} do now."
@@ -129,11 +111,10 @@ def _history(health: Health, points: Sequence[Point], most: int) -> Section:
         (cost for cost in costs if cost[0] > 0 or cost[1] > _LEAST_FALL), key=lambda cost: cost[:2]
     )
     lines = [_cost_line(*cost) for cost in reversed(costly)]
-    blocks: list[Block] = [sentence, TrendPlot(points, health.gold_rows)]
-    blocks += (
-        ["The commits that cost most:", Items(_first(lines, max(most, _IN_A_DOCUMENT)))] if lines else []
-    )
-    return Section(f"Since {first.commit.id[:7]} of {first.commit.date}", blocks)
+    return [
+        Section(f"Since {first.commit.id[:7]} of {first.commit.date}", [sentence]),
+        Section("The commits that cost most", first_few(lines, most, "--verbose")),
+    ]
 
 
 def _cost_line(gold: int, fall: float, point: Point) -> str:
@@ -155,33 +136,3 @@ def _summary(health: Health) -> str:
     if health.gold_rows:
         return f"{probes}, and so do {health.gold_right:,} of {plural(health.gold_rows, 'gold question')}."
     return f"{probes}. There is no gold, so this rests on probes alone: questions made from the notes."
-
-
-def _figures(health: Health) -> Figures:
-    labelled = [
-        ("Notes", f"{len(health.notes):,}"),
-        ("Probes found", figure(health.findable, ".0%")),
-        ("Gold questions right", share(health.gold_right, health.gold_rows) if health.gold_rows else "-"),
-        ("Groups of duplicates", f"{len(health.duplicates):,}"),
-        ("Stale notes", f"{len(health.stale):,}"),
-    ]
-    return Figures(labelled)
-
-
-def _page_sections(health: Health) -> Iterator[Section]:
-    takings = [(note.path, loss) for note in health.notes for loss in note.lost if loss.to]
-    if takings:
-        yield Section("Which notes take each other's words", [TakingsPlot(takings)])
-    marked = {
-        "duplicate": {note.note for group in health.duplicates for note in group},
-        "stale": {note.note for note in health.stale},
-        "no gold": {note.note for note in health.notes if not note.gold_rows},
-    }
-    rows = []
-    for note in health.notes:
-        kinds = [kind for kind, note_ids in marked.items() if note.note in note_ids]
-        gold = f"{note.gold_right:,} of {note.gold_rows:,}" if note.gold_rows else "-"
-        name = [Cell(note.path, "name"), *(Cell(kind, "unsure") for kind in kinds if kind != "no gold")]
-        losses = "; ".join(map(_lost_words, note.lost[:2]))
-        rows.append(Row((name, f"{note.findable:.0%}", gold, losses), kinds))
-    yield Section("Every note", [Table(("Note", "Findable", "Gold right", "Lost words"), rows, "notes")])

@@ -1,4 +1,4 @@
-"""The JSON of the gate, the eval, health and the commands that ask. Its fields are promised to programs.
+"""The JSON of every command but the plain lint. Its fields are promised to programs.
 
 Each public function passes its fields through `_data`, so the others may leave tuples and floats as they are.
 """
@@ -15,6 +15,19 @@ from kbcheck.ask.grading import Outcome
 from kbcheck.ask.missed import Review
 from kbcheck.ask.results import Answer, Contender, Passage, Proposal, Quote, Result
 from kbcheck.ask.summary import Separation, Sweep
+from kbcheck.fix.edit import FileChange
+from kbcheck.fix.result import (
+    FAILING,
+    GATE,
+    LONG_PHRASE,
+    MISSED,
+    MORE_KEYS,
+    PROPOSED,
+    STRAY,
+    EditImpact,
+    Plan,
+    Suggestion,
+)
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.fleet.layout import base_of, path_in_base
 from kbcheck.fleet.records import digest
@@ -22,13 +35,30 @@ from kbcheck.gating.health import Health
 from kbcheck.gating.judge import gold_ids
 from kbcheck.gating.result import Compared, FleetResult, GateResult, Loss, NoteLoss, Side
 from kbcheck.gating.trend import Point
+from kbcheck.linting.rule import INFO, Fix
+from kbcheck.linting.targets import LintResult
+from kbcheck.note.model import Span
+from kbcheck.report.fix import overlap_change, summary_of
+from kbcheck.report.lint import fix_json, lint_json, lint_report
 from kbcheck.report.losses import describe_note_loss
+from kbcheck.report.model import Diagnostic, Place, Report
 from kbcheck.search.keywords import Routing
 from kbcheck.version import __version__
 
 Json = dict[str, Any]
 
 _DECIMALS = 6  # as many as `kb` prints
+_MOST_QUOTED_PROBES = 5
+# The suggestions that belong to no rule.
+_REASONS = {
+    GATE: "The smallest edit that makes the failing gate pass",
+    FAILING: "A key or alias for gold questions that fail",
+    MISSED: "A key or alias for a question in the miss log",
+    STRAY: "A key that mostly draws wrong or off-topic questions",
+    MORE_KEYS: "More keys from the note's own words, which measurably help",
+    PROPOSED: "Keys from the proposer, which harm nothing that is measured",
+    LONG_PHRASE: "Telling words in the place of phrases that nobody would type whole",
+}
 
 
 def _data(fields: Mapping[str, Any]) -> Json:
@@ -407,3 +437,97 @@ def _place(note_id: str) -> Json:
 
 def _passage(passage: Passage) -> Json:
     return {name: value for name, value in asdict(passage).items() if name != "note_id"}
+
+
+def suggestions_json(
+    result: LintResult, plans: Sequence[Plan], written: Sequence[FileChange] | None, with_statistics: bool
+) -> Json:
+    data = lint_json(_with_fixes(result, plans) if written is None else result, with_statistics)
+    data["suggestions"] = [
+        {
+            "topic": offer.topic,
+            "path": offer.edits[0].path,
+            "note": offer.note_id,
+            **fix_json(_fix(offer, plan)),
+        }
+        for plan in plans
+        for offer in plan.suggestions
+    ]
+    data["fleets"] = [
+        {
+            **_data(_picked(plan, "root", "languages", "gold_rows", "sentences", "kept_back")),
+            "effect": _effect(plan.effect, plan),
+        }
+        for plan in plans
+    ]
+    data["unhelped"] = [
+        {"topic": entry.topic, "path": entry.path or None, "subject": entry.subject, "reason": entry.reason}
+        for plan in plans
+        for entry in plan.unhelped
+    ]
+    return {**data, "written": [change.path for change in written or ()]}
+
+
+def suggestions_report(result: LintResult, plans: Sequence[Plan]) -> Report:
+    """Return the findings with their fixes, and a diagnostic for each suggestion that mends no finding."""
+    report = lint_report(_with_fixes(result, plans))
+    loose = [_diagnostic(offer, plan) for plan in plans for offer in plan.suggestions if not offer.findings]
+    return report._replace(diagnostics=[*report.diagnostics, *loose])
+
+
+def _diagnostic(suggestion: Suggestion, plan: Plan) -> Diagnostic:
+    edit, summary = suggestion.edits[0], summary_of(suggestion)
+    return Diagnostic(
+        suggestion.topic,
+        INFO,
+        Place(edit.path, edit.repository_path, Span(edit.line, edit.column, edit.column)),
+        _REASONS.get(suggestion.topic, suggestion.steps[0].origin),
+        summary,
+        identity=(suggestion.topic, summary),
+        fix=_fix(suggestion, plan),
+    )
+
+
+def _with_fixes(result: LintResult, plans: Sequence[Plan]) -> LintResult:
+    fixes = {
+        finding: _fix(offer, plan)
+        for plan in plans
+        for offer in plan.suggestions
+        for finding in offer.findings
+    }
+    return result._replace(findings=[finding._replace(fix=fixes.get(finding)) for finding in result.findings])
+
+
+def _fix(suggestion: Suggestion, plan: Plan) -> Fix:
+    details = {
+        "steps": [step._asdict() for step in suggestion.steps],
+        "questions": list(suggestion.questions),
+        "effect": _effect(suggestion.effect, plan),
+        "needs_others": suggestion.needs_others,
+    }
+    return Fix(summary_of(suggestion), suggestion.edits, details)
+
+
+def _effect(effect: EditImpact, plan: Plan) -> Json:
+    gained, lost = ([outcome.row.question for outcome in side] for side in (effect.gained, effect.lost))
+    counts = len(gained), len(lost)
+    if not plan.gold_rows:
+        counts = len(effect.probes_gained), len(effect.probes_lost)
+        gained, lost = (
+            list(side[:_MOST_QUOTED_PROBES]) for side in (effect.probes_gained, effect.probes_lost)
+        )
+    return {
+        "measured_on": "gold" if plan.gold_rows else "sentences",
+        "gained": counts[0],
+        "lost": counts[1],
+        "gained_questions": gained,
+        "lost_questions": lost,
+        "probes": {
+            "asked": effect.probes,
+            "gained": len(effect.probes_gained),
+            "lost": len(effect.probes_lost),
+        },
+        "regressions": [{"kind": loss.kind, "question": loss.subject} for loss in effect.regressions],
+        "overlap_change": round(overlap_change(effect), 6),
+        "fails_gate": effect.fails_gate,
+    }

@@ -7,23 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from kbcheck.linting.rule import ERROR
-from kbcheck.report.model import (
-    Block,
-    Chart,
-    Diagnostic,
-    Figures,
-    Items,
-    Report,
-    Table,
-    by_reason,
-    capitalised,
-)
+from kbcheck.report.model import Diagnostic, Report, Section, by_reason, capitalised
 from kbcheck.report.terminal import printable
 
 # GitHub drops a job's summary over 1 MiB, and the gate and the lint share one.
 _DIAGNOSTICS_BYTES = 350_000
 _BLOCK_BYTES = 15_000
-_CHART_WIDTH = 78
 
 # A word of prose, a number, or either in brackets. Anything else could be markup, a link or a mention.
 _PROSE = re.compile(r"\(?(?:[^\W\d_]+(?:['-][^\W\d_]+)*|[A-Z]?\d+(?:[.,-]\d+)*%?)?\)?[.,:;?]?")
@@ -45,11 +34,10 @@ def markdown(report: Report) -> str:
     if scored := [loss for loss in report.diagnostics if loss.scores]:
         sheets = _within((_fixed_width([loss.harm, *loss.scores]) for loss in scored), len(scored))
         parts.append(["<details><summary>Scores, term by term</summary>", "", *sheets, "", "</details>"])
-    for section in report.sections:
-        if blocks := [lines for block in section.blocks if (lines := list(_block(block)))]:
-            parts += [[f"### {prose(section.heading)}"], *blocks]
-    if report.notices:
-        parts += [["### Notices"], _block(Items(report.notices))]
+    for heading, lines, _, is_aligned in (*report.sections, Section("Notices", report.notices)):
+        if lines:
+            items = _within((f"- {prose(line)}" for line in lines), len(lines))
+            parts += [[f"### {prose(heading)}"], [_fixed_width(lines)] if is_aligned else items]
     return "\n\n".join("\n".join(lines) for lines in parts) + "\n"
 
 
@@ -74,40 +62,19 @@ def _word(match: re.Match[str]) -> str:
 
 
 def _diagnostics(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
-    yield from _head(("Kind", "Place", "What happened", "What to do"))
+    yield from ("| Kind | Place | What happened | What to do |", "|---|---|---|---|")
     rows = map(_diagnostic, chain(*by_reason(diagnostics)))
     yield from _within(rows, len(diagnostics), _DIAGNOSTICS_BYTES)
 
 
 def _diagnostic(diagnostic: Diagnostic) -> str:
     facts = [f"{label}: {prose(text) if '`' in text else code(text)}" for label, text in diagnostic.facts]
-    return _row(
+    cells = (
         diagnostic.code if diagnostic.severity == ERROR else f"{diagnostic.code} {diagnostic.severity}",
         code(diagnostic.place.in_repository) if diagnostic.place else "",
         "<br>".join([prose(diagnostic.message), *facts]),
         prose(diagnostic.advice),
     )
-
-
-def _block(block: Block) -> Iterator[str]:
-    if isinstance(block, str):
-        yield prose(block)
-    elif isinstance(block, Items):
-        yield from _within((f"- {prose(line)}" for line in block.lines), len(block.lines))
-    elif isinstance(block, Figures):
-        yield from (f"- {prose(label)}: **{prose(value)}**" for label, value in block.labelled)
-    elif isinstance(block, Table):
-        yield from _head(block.headings)
-        yield from _within((_row(*map(prose, row.texts)) for row in block.rows), len(block.rows))
-    elif isinstance(block, Chart) and (lines := block.as_text(_CHART_WIDTH)):
-        yield _fixed_width(lines)
-
-
-def _head(headings: Sequence[str]) -> list[str]:
-    return [_row(*headings), "|" + "---|" * len(headings)]
-
-
-def _row(*cells: str) -> str:
     return f"| {' | '.join(cells)} |"
 
 

@@ -5,12 +5,10 @@ Every string is plain text, with the words of a note between backticks. Each ren
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from kbcheck.linting.rule import Fix
 from kbcheck.note.model import FILE_START, Span
-
-Tone = Literal["good", "bad", "unsure", "plain", "name"]
 
 HIDDEN = "(hidden)"  # stands for the words of a private or encrypted note
 
@@ -57,59 +55,11 @@ class Diagnostic(NamedTuple):
     scores: Sequence[str] = ()  # lines that are aligned for a fixed-width font
 
 
-class Cell(NamedTuple):
-    """Text in a table that is more than prose."""
-
-    text: str
-    tone: Tone
-
-
-class Row(NamedTuple):
-    cells: Sequence[str | Sequence[str | Cell]]
-    kinds: Sequence[str] = ()  # what a page's menu finds it under
-
-    @property
-    def texts(self) -> list[str]:
-        return [
-            cell if isinstance(cell, str) else " ".join(p if isinstance(p, str) else p.text for p in cell)
-            for cell in self.cells
-        ]
-
-
-class Table(NamedTuple):
-    headings: Sequence[str]
-    rows: Sequence[Row]
-    of: str = ""  # what a long table's rows are, such as "questions"; a page can filter and sort those
-
-
-class Items(NamedTuple):
-    lines: Sequence[str]
-
-
-class Figures(NamedTuple):
-    """Headline figures, each after what it counts."""
-
-    labelled: Sequence[tuple[str, str]]
-
-
-class Chart:
-    """A picture. A format leaves out one that has no drawing of its sort."""
-
-    def as_text(self, width: int) -> list[str]:
-        return []
-
-    def as_html(self) -> str:
-        return ""
-
-
-Block = str | Items | Table | Figures | Chart
-
-
 class Section(NamedTuple):
     heading: str
-    blocks: Sequence[Block]
+    lines: Sequence[str]  # a section that has none is left out
     is_warning: bool = False
-    is_folded: bool = False  # a page shows only the heading until it is opened
+    is_aligned: bool = False  # the lines need a fixed-width font; otherwise they are the items of a list
 
 
 class Step(NamedTuple):
@@ -164,6 +114,14 @@ def listed(words: Sequence[str], most: int) -> str:
     if len(words) > most:
         words = [*words[:most], f"{len(words) - most:,} more"]
     return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def first_few(lines: Sequence[str], most: int, how_to_see_all: str = "") -> list[str]:
+    """Return the first lines and a count of the rest. One line is never replaced by its count."""
+    if len(lines) <= most + 1:
+        return list(lines)
+    rest = f"and {len(lines) - most:,} more"
+    return [*lines[:most], f"{rest}; {how_to_see_all} lists them all" if how_to_see_all else rest]
 
 
 def capitalised(text: str) -> str:

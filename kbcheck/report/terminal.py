@@ -5,20 +5,33 @@ from __future__ import annotations
 import io
 import json
 import os
+import re
 import sys
 import threading
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import TextIO, TypeVar
+from typing import NamedTuple, TextIO, TypeVar
 
-# A line is plain text, or pieces of text, each alone or with a rich style.
-Piece = str | tuple[str, str]
-Line = str | Sequence[Piece]
+Piece = str | tuple[str, str]  # text, alone or with a rich style
+
+
+class Paragraph(NamedTuple):
+    """Text that follows its opening, breaks between words, and goes on at `indent`."""
+
+    opening: Sequence[Piece]
+    text: str
+    indent: int = 0
+    style: str = ""
+
+
+Line = str | Sequence[Piece] | Paragraph
 
 DEFAULT_WIDTH = 100
 _NARROWEST = 30
 _FIRST_COMBINING_MARK = "\u0300"
+# A word, a short quoted key or a command to copy, with the spaces before it.
+_UNBROKEN = r" *(?:Run `kbcheck [^`]+`|`[^`]{1,24}`|[^ ])+"
 
 _CONTROLS = [*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 _VISIBLE = {code: ascii(chr(code))[1:-1] for code in _CONTROLS} | {ord("\t"): " "}
@@ -51,7 +64,7 @@ def plural(count: int, noun: str, many: str | None = None) -> str:
 
 
 class Terminal:
-    """Lines are written as given, never wrapped. rich is loaded only to colour them."""
+    """One stream that a person may be reading. rich is loaded only to colour its lines."""
 
     def __init__(self, stream: TextIO | None = None) -> None:
         self.stream = stream or sys.stdout
@@ -72,7 +85,7 @@ class Terminal:
         return max(columns or DEFAULT_WIDTH, _NARROWEST)
 
     def show(self, lines: Iterable[Line]) -> None:
-        safe = [self._pieces(line) for line in lines]
+        safe = [_made_safe(pieces) for line in lines for pieces in self._wrapped(line)]
         if self.has_colour and any(style for pieces in safe for _, style in pieces):
             from rich.console import Console
             from rich.segment import Segment, Segments
@@ -101,16 +114,31 @@ class Terminal:
         # In JSON the bracket can be escaped without changing the value.
         self.document(json.dumps(data, indent=2, allow_nan=False).replace("##[", "##\\u005b") + "\n")
 
-    def _pieces(self, line: Line) -> list[tuple[str, str]]:
-        styled = (
-            (piece, "") if isinstance(piece, str) else piece
-            for piece in ([line] if isinstance(line, str) else line)
-        )
-        pieces = [(printable(text), style) for text, style in styled]
-        # GitHub runs a log line that starts with `::`, even after spaces.
-        if "".join(text for text, _ in pieces).lstrip().startswith("::"):
-            pieces.insert(0, ("'", ""))
-        return pieces
+    def _wrapped(self, line: Line) -> Iterator[Sequence[Piece]]:
+        if not isinstance(line, Paragraph):
+            yield [line] if isinstance(line, str) else line
+            return
+        opening, text, indent, style = line
+        # In a pipe or a log each line stays whole, for searching.
+        if self.is_terminal or "COLUMNS" in os.environ:
+            words, text, width = re.findall(_UNBROKEN, printable(text)), "", self.width
+            used = sum(cell_width(piece) for piece, _ in _made_safe(opening))
+            for word in words:
+                if used > indent and used + cell_width(word) > width:
+                    yield [*opening, (text, style)]
+                    opening, text, used, word = [" " * indent], "", indent, word.lstrip()
+                text += word
+                used += cell_width(word)
+        yield [*opening, (text, style)]
+
+
+def _made_safe(line: Sequence[Piece]) -> list[tuple[str, str]]:
+    styled = ((piece, "") if isinstance(piece, str) else piece for piece in line)
+    pieces = [(printable(text), style) for text, style in styled]
+    # GitHub runs a log line that starts with `::`, even after spaces.
+    if "".join(text for text, _ in pieces).lstrip().startswith("::"):
+        pieces.insert(0, ("'", ""))
+    return pieces
 
 
 def show_notices(notices: Iterable[str]) -> None:
@@ -150,19 +178,16 @@ def track(items: Collection[_T], doing: str) -> Iterator[_T]:
         for done, item in enumerate(remaining, 1):
             yield item
             if time.monotonic() > deadline:
-                yield from _with_bar(remaining, doing, done, len(items))
+                yield from _with_bar(remaining, doing, len(items) - done)
     yield from remaining
 
 
-def _with_bar(items: Iterator[_T], doing: str, done: int, total: int) -> Iterator[_T]:
+def _with_bar(items: Iterator[_T], doing: str, total: int) -> Iterator[_T]:
     from rich.console import Console
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
-        task = progress.add_task(doing, total=total, completed=done)
-        for item in items:
-            yield item
-            progress.advance(task)
+        yield from progress.track(items, total, description=doing)
 
 
 _ANSWER_BYTES = 1 << 16

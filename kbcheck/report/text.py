@@ -2,24 +2,12 @@
 
 from __future__ import annotations
 
-import os
-import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, zip_longest
 
 from kbcheck.linting.rule import ERROR, INFO, WARNING
-from kbcheck.report.model import (
-    Block,
-    Chart,
-    Diagnostic,
-    Items,
-    Place,
-    Report,
-    Section,
-    by_reason,
-    count_codes,
-)
-from kbcheck.report.terminal import Line, Piece, Terminal, cell_width, plural, printable
+from kbcheck.report.model import Diagnostic, Place, Report, Section, by_reason, count_codes, first_few
+from kbcheck.report.terminal import Line, Paragraph, Piece, cell_width, plural, printable
 
 COLOURS = {ERROR: "red", WARNING: "yellow", INFO: "cyan"}  # the worst first
 
@@ -32,128 +20,102 @@ _LEAST_ROOM = 20
 _LONGEST_WORD = 12  # a cut moves this far, at most, to fall between words
 _CUT = "..."
 _MARGIN = "blue"
-# A word, a short quoted key or a command to copy, with the spaces before it.
-_UNBROKEN = r" *(?:Run `kbcheck [^`]+`|`[^`]{1,24}`|[^ ])+"
 
 
-class TextRenderer:
-    def __init__(self, terminal: Terminal, verbose: bool = False) -> None:
-        self._width = terminal.width
-        # In a pipe or a log each line stays whole, for searching.
-        self._wraps = terminal.is_terminal or "COLUMNS" in os.environ
-        self._verbose = verbose
+def text_lines(report: Report, width: int, verbose: bool = False) -> Iterator[Line]:
+    for findings in _folded([finding for finding in report.diagnostics if not finding.harm]):
+        yield from _findings(findings, width)
+    for severity, most in _ONE_BY_ONE.items():
+        losses = [loss for loss in report.diagnostics if loss.harm and loss.severity == severity]
+        yield from _losses(losses, most, verbose)
+    for section in report.sections:
+        yield from _section(section, verbose)
+    for step in report.steps:
+        yield Paragraph([], step.sentence, 4)
+        if step.command:
+            yield ["  ", (step.command, "bold")]
+    if report.leads_with_verdict:
+        yield [(report.title, "bold green" if report.passed else "bold red"), f": {report.summary}"]
+    else:
+        yield Paragraph([], report.summary)
+    yield from (Paragraph([], hint, style="dim") for hint in report.hints)
 
-    def lines(self, report: Report) -> Iterator[Line]:
-        for findings in _folded([finding for finding in report.diagnostics if not finding.harm]):
-            yield from self._findings(findings)
-        for severity in _ONE_BY_ONE:
-            losses = [loss for loss in report.diagnostics if loss.harm and loss.severity == severity]
-            yield from self._losses(losses, _ONE_BY_ONE[severity])
-        for section in report.sections:
-            yield from self._section(section)
-        for step in report.steps:
-            yield from self._wrapped([], step.sentence, 4)
-            if step.command:
-                yield ["  ", (step.command, "bold")]
-        if report.leads_with_verdict:
-            yield [(report.title, "bold green" if report.passed else "bold red"), f": {report.summary}"]
-        else:
-            yield from self._wrapped([], report.summary, 0)
-        for hint in report.hints:
-            yield from self._wrapped([], hint, 0, "dim")
 
-    def _findings(self, findings: Sequence[Diagnostic]) -> Iterator[Line]:
-        first = findings[0]
-        places = [finding.place for finding in findings if finding.place]
-        indent = len(str(places[0].span.line)) + 1
-        message = first.message if len(findings) == 1 else f"{first.rule_name}, {len(findings):,} times"
-        yield from self._wrapped(heading(first), f"{message} [{first.severity}]", indent + 2)
-        yield from self._source(places, indent, f"bold {COLOURS[first.severity]}")
-        labels = [f"{place.span.line}:{place.span.column} " for place in places]
-        label_width = max(map(len, labels))
-        by_advice: dict[str, list[tuple[str, str]]] = {}
-        for label, finding in zip(labels, findings, strict=True):
-            by_advice.setdefault(finding.advice, []).append((label.ljust(label_width), finding.message))
-        for advice, messages in by_advice.items():
-            if len(findings) > 1:
-                for label, message in messages:
-                    opening: list[Piece] = [" " * indent, ("- ", _MARGIN), (label, "bold")]
-                    yield from self._wrapped(opening, message, indent + 2 + label_width)
-            yield from self._wrapped([" " * indent, ("= help: ", "bold cyan")], advice, indent + 2)
-        yield ""
+def _findings(findings: Sequence[Diagnostic], width: int) -> Iterator[Line]:
+    """Yield one finding, or several of one rule in one file."""
+    first = findings[0]
+    places = [finding.place for finding in findings if finding.place]
+    indent = len(str(places[0].span.line)) + 1
+    message = first.message if len(findings) == 1 else f"{first.rule_name}, {len(findings):,} times"
+    yield Paragraph(heading(first), f"{message} [{first.severity}]", indent + 2)
+    yield from _source(places, indent, width, f"bold {COLOURS[first.severity]}")
+    labels = [f"{place.span.line}:{place.span.column} " for place in places]
+    label_width = max(map(len, labels))
+    by_advice: dict[str, list[Line]] = {}
+    for label, finding in zip(labels, findings, strict=True):
+        opening: list[Piece] = [" " * indent, ("- ", _MARGIN), (label.ljust(label_width), "bold")]
+        item = Paragraph(opening, finding.message, indent + 2 + label_width)
+        by_advice.setdefault(finding.advice, []).append(item)
+    for advice, items in by_advice.items():
+        if len(findings) > 1:
+            yield from items
+        yield Paragraph([" " * indent, ("= help: ", "bold cyan")], advice, indent + 2)
+    yield ""
 
-    def _source(self, places: Sequence[Place], indent: int, style: str) -> Iterator[Line]:
-        (number, column, end_column), text = places[0].span, places[0].source_line
-        if column >= min(end_column, len(text) + 1):
-            return
-        spans = [place.span for place in places if place.span.line == number]
-        marks = [(span.column - 1, span.end_column - 1) for span in spans]
-        line, underline = excerpt(text, marks, max(self._width - indent - 2, _LEAST_ROOM), style)
-        yield [(f"{number} | ", _MARGIN), *line]
-        yield [(" " * indent + "| ", _MARGIN), *underline]
 
-    def _losses(self, losses: Sequence[Diagnostic], most: int) -> Iterator[Line]:
-        groups = by_reason(losses)
-        # One of each cause comes in turn, so that the few shown in full tell different stories.
-        in_turn = [loss for loss in chain(*zip_longest(*groups)) if loss is not None]
-        shows_all = self._verbose or len(losses) <= most
-        for number, loss in enumerate(in_turn if shows_all else in_turn[:_IN_FULL]):
-            yield from self._loss(loss, with_scores=self._verbose or number < _IN_FULL)
-        if shows_all:
-            return
+def _source(places: Sequence[Place], indent: int, width: int, style: str) -> Iterator[Line]:
+    (number, column, end_column), text = places[0].span, places[0].source_line
+    if column >= min(end_column, len(text) + 1):
+        return
+    spans = [place.span for place in places if place.span.line == number]
+    marks = [(span.column - 1, span.end_column - 1) for span in spans]
+    line, underline = excerpt(text, marks, max(width - indent - 2, _LEAST_ROOM), style)
+    yield [(f"{number} | ", _MARGIN), *line]
+    yield [(" " * indent + "| ", _MARGIN), *underline]
+
+
+def _losses(losses: Sequence[Diagnostic], most: int, verbose: bool) -> Iterator[Line]:
+    groups = by_reason(losses)
+    # One of each cause comes in turn, so that the few shown in full tell different stories.
+    in_turn = [loss for loss in chain(*zip_longest(*groups)) if loss is not None]
+    shows_all = verbose or len(losses) <= most
+    for number, loss in enumerate(in_turn if shows_all else in_turn[:_IN_FULL]):
+        yield from _loss(loss, with_scores=verbose or number < _IN_FULL)
+    if not shows_all:
         count = plural(len(losses), "warning") if losses[0].severity == WARNING else f"{len(losses):,}"
         yield [(f"All {count} by cause", "bold"), " (--verbose shows each):"]
-        for group in groups[:_MOST_CAUSES]:
-            causes = (f"{reason.place}: {reason.sentence}" for reason in group[0].reasons)
-            yield from self._wrapped(["  "], f"{next(causes, 'no one change')} ({count_codes(group)})", 4)
-        if rest := groups[_MOST_CAUSES:]:
-            yield f"  and {plural(len(rest), 'more cause')} ({count_codes(chain(*rest))})"
-        yield ""
+        yield from _indented(first_few([*map(_cause, groups)], _MOST_CAUSES))
 
-    def _loss(self, loss: Diagnostic, with_scores: bool) -> Iterator[Line]:
-        place: list[Piece] = [(f"{loss.place}:", "bold"), " "] if loss.place else []
-        kind = loss.code if loss.severity == ERROR else f"{loss.severity}, {loss.code}"
-        yield from self._wrapped([*place, (kind, f"bold {COLOURS[loss.severity]}"), ": "], loss.message, 4)
-        for label, text in loss.facts:
-            yield from self._wrapped([f"  {label:<8}"], text, 10)
-        if with_scores:
-            for line in loss.scores:
-                yield from self._wrapped([], f"  {line}", 10, "dim")
-        if loss.advice:
-            yield from self._wrapped(["  = "], loss.advice, 4)
-        yield ""
 
-    def _section(self, section: Section) -> Iterator[Line]:
-        lines = [line for block in section.blocks for line in self._block(block)]
-        if lines:
-            style = "bold yellow" if section.is_warning else "bold"
-            yield from self._wrapped([], f"{section.heading}:", 2, style)
-            yield from (*lines, "")
+def _cause(losses: Sequence[Diagnostic]) -> str:
+    reasons = (f"{reason.place}: {reason.sentence}" for reason in losses[0].reasons)
+    return f"{next(reasons, 'no one change')} ({count_codes(losses)})"
 
-    def _block(self, block: Block) -> Iterator[Line]:
-        """Tables and figures are for documents, and have no lines here."""
-        if isinstance(block, Chart):
-            yield from block.as_text(self._width)
-        elif isinstance(block, str):
-            yield from self._wrapped(["  "], block, 2)
-        elif isinstance(block, Items):
-            fits = self._verbose or len(block.lines) <= _MOST_ITEMS + 1
-            for line in block.lines if fits else block.lines[:_MOST_ITEMS]:
-                yield from self._wrapped(["  "], line, 4)
-            if not fits:
-                yield f"  and {len(block.lines) - _MOST_ITEMS:,} more"
 
-    def _wrapped(self, opening: list[Piece], text: str, indent: int, style: str = "") -> Iterator[Line]:
-        """Break the text between words, and go on at `indent`."""
-        used = sum(cell_width(printable(piece if isinstance(piece, str) else piece[0])) for piece in opening)
-        line = ""
-        for word in re.findall(_UNBROKEN, printable(text)) if self._wraps else [text]:
-            if self._wraps and used > indent and used + cell_width(word) > self._width:
-                yield [*opening, (line, style)]
-                opening, line, used, word = [" " * indent], "", indent, word.lstrip()
-            line += word
-            used += cell_width(word)
-        yield [*opening, (line, style)]
+def _loss(loss: Diagnostic, with_scores: bool) -> Iterator[Line]:
+    place: list[Piece] = [(f"{loss.place}:", "bold"), " "] if loss.place else []
+    kind = loss.code if loss.severity == ERROR else f"{loss.severity}, {loss.code}"
+    yield Paragraph([*place, (kind, f"bold {COLOURS[loss.severity]}"), ": "], loss.message, 4)
+    yield from (Paragraph([f"  {label:<8}"], text, 10) for label, text in loss.facts)
+    if with_scores:
+        yield from (Paragraph([], f"  {line}", 10, "dim") for line in loss.scores)
+    if loss.advice:
+        yield Paragraph(["  = "], loss.advice, 4)
+    yield ""
+
+
+def _section(section: Section, verbose: bool) -> Iterator[Line]:
+    if not section.lines:
+        return
+    yield Paragraph([], f"{section.heading}:", 2, "bold yellow" if section.is_warning else "bold")
+    if section.is_aligned:
+        yield from (*section.lines, "")
+    else:
+        yield from _indented(section.lines if verbose else first_few(section.lines, _MOST_ITEMS))
+
+
+def _indented(lines: Sequence[str]) -> list[Line]:
+    return [*(Paragraph(["  "], line, 4) for line in lines), ""]
 
 
 def heading(finding: Diagnostic) -> list[Piece]:
