@@ -33,20 +33,17 @@ class Renderer:
     def path_of(self, move: Move) -> str:
         return move.alias.path if move.alias else self.fleet.paths[move.note_id]
 
-    def by_path(self, moves: Iterable[Move]) -> dict[str, list[Move]]:
-        grouped: dict[str, list[Move]] = {}
-        for move in moves:
-            grouped.setdefault(self.path_of(move), []).append(move)
-        return grouped
-
     def _document(self, path: str) -> EditableText:
         snapshot = self.fleet.snapshot
         return EditableText(snapshot.read(path) if snapshot.has(path) else b"")
 
     def files(self, moves: Iterable[Move]) -> tuple[dict[str, Rendered], list[Move]]:
         """Each changed file by path, and the moves that cannot be written."""
+        by_path: dict[str, list[Move]] = {}
+        for move in moves:
+            by_path.setdefault(self.path_of(move), []).append(move)
         files, unwritable = {}, []
-        for path, own in self.by_path(moves).items():
+        for path, own in by_path.items():
             if rendered := self._file(path, own):
                 files[path] = rendered
             else:

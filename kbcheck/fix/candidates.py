@@ -24,6 +24,7 @@ _RARE_ZIPF = 4.45  # for a word that the note says once
 NEVER_ZIPF = 4.8  # for a word of some title, which draws those questions already
 EVERYDAY_ZIPF = 4.3  # A commoner word goes only to the notes that use it most.
 MOST_NOTES_FOR_A_WORD = 4
+LONG_PHRASE_WORDS = 4  # A phrase matches only whole, and hardly anyone types this many words in a row.
 
 _BREAK = re.compile(r"[^\w\s'’-]+|\s-+\s")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
@@ -299,7 +300,7 @@ class Corpus:
             parts, in_fleet = term.split(), self._in_fleet.get(term, _UNUSED)
             if (
                 _STOCK.issuperset(parts)
-                or len(set(parts)) < len(parts)
+                or not len(parts) == len(set(parts)) < LONG_PHRASE_WORDS
                 or not self._template.isdisjoint(parts)
             ):
                 continue

@@ -199,7 +199,12 @@ class Planner:
             right = [sum(outcome.is_right for outcome in side) for side in (hidden, after)]
             kept_back = KeptBack(len(after), *right)
             self._retry(trials.taken)
-        self._propose(proposed)
+        # A move that failed in its turn may be sound after later ones, and the next run would offer it.
+        for turn in range(_MOST_ROUNDS):
+            taken = len(trials.taken)
+            self._propose(dict.fromkeys(proposed, ()) if turn else proposed)
+            if len(trials.taken) == taken:
+                break
         return kept_back
 
     def _propose(self, proposed: Mapping[str, Sequence[str]]) -> None:
@@ -223,7 +228,6 @@ class Planner:
                 shorten_phrases(suggester, note_id)
             answer_gold(suggester)
             answer_misses(suggester)
-        mend_keys(suggester, findings)  # A new key may have made a dead one's wording find its note.
 
     def _retry(self, moves: Sequence[Move]) -> None:
         """Start the trials again, on all the gold, and take those of the moves that are still sound."""
@@ -257,10 +261,11 @@ class Planner:
         files, unwritable = self._renderer.files(moves)
         faults = dict.fromkeys(unwritable, "the file cannot hold it as it is written and encoded")
         known = [self._base, LintContext(self._gate.control)] if self._gate and self._repair else [self._base]
-        by_path = self._renderer.by_path(moves)
+        by_id = by_note(moves)
         for finding in new_findings(known, view_of(self._base, files), files, self._options.lint):
-            own = by_path.get(finding.repository_path, [])
-            suspects = [move for move in own if finding.key and move.new == finding.key]
+            own = by_id.get(finding.note_id or "", [])
+            term = words(finding.key or "")
+            suspects = [move for move in moves if term and move.new and words(move.new) == term]
             suspects = (
                 suspects
                 or [move for move in own if move.old]

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from kbcheck.fix.candidates import COMMON_ZIPF
+from kbcheck.fix.candidates import COMMON_ZIPF, LONG_PHRASE_WORDS
 from kbcheck.fix.effects import top_of
 from kbcheck.fix.key_edits import Move
 from kbcheck.fix.language import DETERMINERS, ENGLISH, PORTUGUESE, PREPOSITIONS, WORDS, zipf
@@ -26,7 +26,6 @@ _ADD_OR_REMOVE = "Add a second word that people type with it, or remove it"
 _LEAST_SHARE = 0.25  # of a word's uses in the fleet, for one note to take every question that has it
 _FEWEST_RIVALS = 3
 _FEWEST_ROWS = 2  # One gold row is too little to give up a key that works.
-LONG_PHRASE_WORDS = 4  # A phrase matches only whole, and hardly anyone types this many words in a row.
 
 
 def mend_keys(suggester: Suggester, findings: Iterable[Finding]) -> None:

@@ -108,7 +108,8 @@ class Suggester:
 
     def fill_line(self, note_id: str, topic: str, size: int) -> None:
         """Add the note's own words and phrases until it has `size` working keys, or has no more to give."""
-        held, candidates = self.trials.terms(note_id), self.candidates(note_id)
+        held = self.trials.terms(note_id)
+        candidates = self.candidates(note_id) if len(held) < size else []
         if topic == MORE_KEYS:
             # Someone chose the keys of a line that passes, so it is added to only if it lacks most subjects.
             candidates = [candidate for candidate in candidates[:size] if candidate.is_main]
