@@ -231,19 +231,15 @@ class Corpus:
         self._scale = len(note_ids) / max(size, 1)
         votes = Counter(usage.language for usage in self._sampled.values() if usage.language)
         fewest = _LEAST_LANGUAGE_SHARE * votes.total()
-        self.languages = [code for code, count in votes.most_common() if count >= fewest] or [
-            lang.ENGLISH,
-            lang.PORTUGUESE,
-        ]
+        spoken = [code for code, count in votes.most_common() if count >= fewest]
+        self.languages = spoken or [lang.ENGLISH, lang.PORTUGUESE]
         uses: dict[str, list[Use]] = {}
         for usage in self._sampled.values():
             for term, use in usage.terms.items():
                 uses.setdefault(term, []).append(use)
         self._in_fleet = {term: _summary(own) for term, own in uses.items()}
-        headed = Counter(
-            term for term, own in uses.items() for use in own if use.origin in (HEADINGS, PURPOSE)
-        )
-        self._template = {term for term, count in headed.items() if count > max(size / 2, 2)}
+        headed = (term for term, own in uses.items() for use in own if use.origin in (HEADINGS, PURPOSE))
+        self._template = {term for term, count in Counter(headed).items() if count > max(size / 2, 2)}
         self._read = lru_cache(8)(lambda note_id: _read_usage(fleet, note_id, self.languages[0]))
         self._stems = cache(self._read_stems)
 
@@ -298,11 +294,8 @@ class Corpus:
         doubtful: dict[str, Candidate] = {}
         for term, use in usage.terms.items():
             parts, in_fleet = term.split(), self._in_fleet.get(term, _UNUSED)
-            if (
-                _STOCK.issuperset(parts)
-                or not len(parts) == len(set(parts)) < LONG_PHRASE_WORDS
-                or not self._template.isdisjoint(parts)
-            ):
+            is_typeable = len(parts) == len(set(parts)) < LONG_PHRASE_WORDS
+            if not is_typeable or _STOCK.issuperset(parts) or not self._template.isdisjoint(parts):
                 continue
             is_named, share = use.is_named or in_fleet.is_named, self.share(term, note_id)
             if len(parts) == 1:

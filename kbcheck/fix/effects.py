@@ -36,16 +36,14 @@ def new_findings(
     # Every rule of the config counts, whatever `--select` narrowed this run to.
     request = request._replace(select=None, info=False, use_baseline=False)
     checked = sorted({*paths, *after.fleet.alias_paths})
-    findings = [finding for finding in lint_files(after, checked, request) if finding.severity != INFO]
-    for view in known:
-        if findings:
-            old = {
-                (finding.repository_path, finding.identity) for finding in lint_files(view, checked, request)
-            }
-            findings = [
-                finding for finding in findings if (finding.repository_path, finding.identity) not in old
-            ]
-    return findings
+
+    def findings_in(view: LintContext) -> dict[object, Finding]:
+        serious = (finding for finding in lint_files(view, checked, request) if finding.severity != INFO)
+        return {(finding.repository_path, finding.identity): finding for finding in serious}
+
+    new = findings_in(after)
+    old = {identity for view in known if new for identity in findings_in(view)}
+    return [finding for identity, finding in new.items() if identity not in old]
 
 
 def usable_gold(fleet: Fleet) -> list[GoldRow]:
@@ -56,9 +54,7 @@ def usable_gold(fleet: Fleet) -> list[GoldRow]:
         unknown = {answer.row for answer in gold.unknown}
         rows += [row for row in gold.rows if row not in unknown]
         if gold.faults or unknown:
-            fleet.workspace.notice(
-                f"{fleet.workspace.shown(path)} has faulty rows, which are not measured on"
-            )
+            fleet.workspace.notice(f"{fleet.workspace.shown(path)} has faulty rows, which are left out")
     return rows
 
 
@@ -96,9 +92,8 @@ class Measurement:
     def __init__(self, fleet: Fleet, start: Grading, after: KeywordIndex, touched: Collection[str]) -> None:
         before, stopwords = start.index, fleet.stopwords
         notes = sorted(fleet.paths.keys() & touched)
-        changes = [
-            note_change(key, key, before.note(key), after.note(key), stopwords, stopwords) for key in notes
-        ]
+        sides = ((note_id, note_id, before.note(note_id), after.note(note_id)) for note_id in notes)
+        changes = [note_change(*side, stopwords, stopwords) for side in sides]
         weighing = Prober(fleet, before).weigh(changes, after)
         shifts: list[tuple[ProbeShift, Collection[str]]] = []
         for note in weighing.notes.values():
@@ -108,10 +103,8 @@ class Measurement:
                 if item.takers or change < 0 or (change and item.probe.source is not Source.KEY):
                     shifts.append((ProbeShift(note.note_id, item.probe.question, change), item.takers))
         # The gate has nothing to guard in a note that had no keys, so it asks it nothing.
-        keyless = [note_id for note_id in notes if not before.postings.is_entry(note_id)]
-        first = [
-            ProbeShift(key, probe.question, 1) for key in keyless for probe in probes_of(Profile(fleet, key))
-        ]
+        keyless = (Profile(fleet, note_id) for note_id in notes if not before.postings.is_entry(note_id))
+        first = [ProbeShift(new.note_id, probe.question, 1) for new in keyless for probe in probes_of(new)]
         shifts += [(shift, ()) for shift in first if top_of(after, shift.question) == shift.note_id]
         self.shifts: dict[str, list[ProbeShift]] = {}  # by each note that may have caused it
         for shift, takers in shifts:

@@ -48,25 +48,19 @@ _CLEAR_GAIN = 3  # probes
 
 def suggest(options: SuggestOptions, findings: Sequence[Finding], notices: list[str]) -> list[Plan]:
     """Return a plan for each fleet. `findings` are those of the options' lint request."""
-    return [
-        _plan(scope, options) for scope in fleets_in_scope(options.lint, findings, notices) if scope.note_ids
-    ]
+    scopes = fleets_in_scope(options.lint, findings, notices)
+    return [_plan(scope, options) for scope in scopes if scope.note_ids]
 
 
 def _plan(scope: FleetScope, options: SuggestOptions) -> Plan:
     fleet, request, view = scope.fleet, options.lint, LintContext(scope.fleet)
     if request.select is None and not request.ignore and fleet.settings.reads_keys:
-        reported = {finding.note_id for finding in scope.findings if finding.code in (KEYLESS, UNREAD)}
-        paths = [
-            fleet.paths[key] for key in scope.note_ids if key not in reported and not fleet.note(key).keys
-        ]
+        bare = (note_id for note_id in scope.note_ids if not fleet.note(note_id).keys)
         with_keyless = request._replace(extend_select=(*request.extend_select, KEYLESS))
-        keyless = [finding for finding in lint_files(view, paths, with_keyless) if finding.code == KEYLESS]
+        findings = lint_files(view, [fleet.paths[note_id] for note_id in bare], with_keyless)
+        keyless = {finding for finding in findings if finding.code == KEYLESS}.difference(scope.findings)
         if not view.index.size:  # Where no note has keys, first keys are all that there is to ask for.
-            scope, options = (
-                scope._replace(findings=scope.findings + keyless),
-                options._replace(lint=with_keyless),
-            )
+            scope, options = scope._replace(findings=findings), options._replace(lint=with_keyless)
         elif keyless:
             left = f"notes without keys ({len(keyless):,}) are left alone, as the config turns {KEYLESS} off"
             fleet.workspace.notice(f"{left}; add `--extend-select {KEYLESS}` to give them some")
@@ -95,7 +89,8 @@ class Planner:
         # Moves are tried at the N that the fleet will have, once the notes without keys have some.
         wanting = {finding.note_id for finding in scope.findings if finding.code in (KEYLESS, UNREAD)}
         size = start.index.size + sum(not start.fleet.note(note_id).keys for note_id in wanting if note_id)
-        self._unmoved = grade(start.index.what_if(size=size), self._gold)
+        self._gold_before = grade(start.index, self._gold)
+        self._unmoved = self._gold_before.after(start.index.what_if(size=size))
         # Keys that are written and not read come first, since everything else depends on them.
         self._base, self._findings, self._mended = start, scope.findings, self._read_unread_keys()
         if self._mended:
@@ -118,7 +113,7 @@ class Planner:
             self._suggester = self._new_suggester()
             moves = KeyReview(self._suggester, ask).choose(moves, self._renderer)
         files = self._mended | self._renderer.files(moves)[0]
-        after, measured = self._suggester.trials.index, self._measure(moves)
+        measured = self._measure(moves)
         effect, effect_of = measured.effect, partial(self._effect, measured)
         suggestions = suggestions_of(moves, self._mended, self._renderer, fleet, findings, effect_of)
         if self._gate and (ask or self._obstacle is not None):
@@ -132,40 +127,31 @@ class Planner:
             sentences=0 if self._gold else effect.probes,
             kept_back=kept_back if suggestions else None,
             languages=self._suggester.corpus.languages,
-            unhelped=[] if ask else list(unhelped(self._suggester, after, findings, suggestions)),
+            unhelped=[] if ask else list(unhelped(self._suggester, findings, suggestions)),
         )
 
     def _read_unread_keys(self) -> dict[str, Mended]:
         """Return each note that is worth mending, by its path."""
         fleet, options, taken = self._start.fleet, self._options, {}
-        for note_id, mended in mend_notes(
-            fleet, self._scope.findings, options.lint, [UNREAD], is_bold=True
-        ).items():
-            if takes_suggestions(fleet.note(note_id)):
-                path = fleet.paths[note_id]
-                after = index_with(
-                    self._unmoved.index, [], {note_id: fleet.patched({path: mended.data}).note(note_id)}
-                )
-                effect = Measurement(fleet, self._unmoved, after, [note_id]).effect
-                step = Step(None, None, "; ".join(text for _, text in mended.steps))
-                offer = Offer(fleet.workspace.shown(path), UNREAD, step, effect)
-                if effect.fails_gate and not (options.allow_trades and effect.net > 0):
-                    self._notice(
-                        f"{offer.path}: reading its unread keys would fail the gate; `--fix` says how"
-                    )
-                elif not options.ask or options.ask(offer).action.takes:
-                    taken[path] = mended
+        notes = mend_notes(fleet, self._scope.findings, options.lint, [UNREAD], is_bold=True)
+        for note_id in [note_id for note_id in notes if takes_suggestions(fleet.note(note_id))]:
+            path, mended = fleet.paths[note_id], notes[note_id]
+            after = view_of(self._start, {path: mended}).index
+            effect = Measurement(fleet, self._gold_before, after, [note_id]).effect
+            step = Step(None, None, "; ".join(text for _, text in mended.steps))
+            offer = Offer(fleet.workspace.shown(path), UNREAD, step, effect)
+            if not effect.is_allowed(options.allow_trades):
+                self._notice(f"{offer.path}: reading its unread keys would fail the gate; `--fix` says how")
+            elif not options.ask or options.ask(offer).action.takes:
+                taken[path] = mended
         return taken
 
     def _new_suggester(self) -> Suggester:
         """Return one whose trials start from the fleet with the gate's repair made."""
-        fleet, options = self._fleet, self._options
-        limits = editable_notes(
-            fleet, self._scope.note_ids, self._findings, options.lint, by_note(self._repair)
-        )
-        start = grade(
-            index_with(self._base.index.what_if(size=self._unmoved.index.size), self._repair), self._gold
-        )
+        fleet, options, repaired = self._fleet, self._options, by_note(self._repair)
+        limits = editable_notes(fleet, self._scope.note_ids, self._findings, options.lint, repaired)
+        index = index_with(self._base.index.what_if(size=self._unmoved.index.size), self._repair)
+        start = grade(index, self._gold)
         accepted = self._gate.accepted_questions(fleet) if self._gate else ()
         return Suggester(fleet, limits, options, Trials(fleet, start, options.allow_trades, accepted))
 
@@ -216,9 +202,7 @@ class Planner:
         thin = {finding.note_id: finding.code for finding in findings if finding.code in (THIN, KEYLESS)}
         add_proposed(suggester, proposed, thin)
         for note_id, (minimum, target) in track(sorted(suggester.limits.items()), "Trying keys"):
-            is_chosen = (
-                note_id in repaired or note_id in proposed
-            )  # Someone chose its keys, so few are added.
+            is_chosen = note_id in repaired or note_id in proposed  # Then few more keys are added.
             if note_id in thin or not self._fleet.note(note_id).keys:
                 suggester.fill_line(note_id, thin.get(note_id, KEYLESS), minimum if is_chosen else target)
             elif not (only_findings or is_chosen) and 0 < minimum <= len(terms(note_id)) < target:
@@ -263,15 +247,10 @@ class Planner:
         known = [self._base, LintContext(self._gate.control)] if self._gate and self._repair else [self._base]
         by_id = by_note(moves)
         for finding in new_findings(known, view_of(self._base, files), files, self._options.lint):
-            own = by_id.get(finding.note_id or "", [])
-            term = words(finding.key or "")
-            suspects = [move for move in moves if term and move.new and words(move.new) == term]
-            suspects = (
-                suspects
-                or [move for move in own if move.old]
-                or own
-                or _sharing_words(moves, [finding.source_line])
-            )
+            own, term = by_id.get(finding.note_id or "", []), words(finding.key or "")
+            suspects = [move for move in moves if term and words(move.new or "") == term]
+            suspects = suspects or [move for move in own if move.old] or own
+            suspects = suspects or _sharing_words(moves, [finding.source_line])
             faults |= dict.fromkeys(suspects, f"it would raise {finding.code}: {finding.message}")
         return faults
 
@@ -281,10 +260,8 @@ class Planner:
         settings = self._fleet.settings.gate
         losses: Sequence[Loss] = measured.losses if settings.probes == "fail" else ()
         # With nothing else for the gate to judge, the measurement is its verdict.
-        has_more = (
-            self._has_changes or settings.strict or settings.metrics or any(move.alias for move in moves)
-        )
-        if gate and self._obstacle is None and has_more:
+        has_more = self._has_changes or settings.strict or settings.metrics
+        if gate and self._obstacle is None and (has_more or any(move.alias for move in moves)):
             judge = gate.verdict_on_notes if self._options.allow_trades else gate.verdict
             losses = judge(view_of(self._base, self._renderer.files(moves)[0]).fleet).regressions
         faults: dict[Move, str] = {}
@@ -315,7 +292,7 @@ class Planner:
     def _measure(self, moves: Sequence[Move]) -> Measurement:
         """Return what the moves, all taken, do together. Probes are asked once for all suggestions."""
         if self._measured is None or self._measured[0] != moves:
-            fleet, start, self._measured = self._start.fleet, grade(self._start.index, self._gold), None
+            fleet, start, self._measured = self._start.fleet, self._gold_before, None
             gc.collect()  # The indexes of earlier checks refer to themselves, and the probes need their room.
             touched = [*by_note(moves), *filter(None, map(fleet.id_at, self._mended))]
             self._measured = moves, Measurement(fleet, start, self._suggester.trials.index, set(touched))
@@ -324,21 +301,18 @@ class Planner:
     def _effect(self, measured: Measurement, bundle: Bundle) -> tuple[EditImpact, bool]:
         """Return the bundle's effect, and whether it needs the other moves to be sound on the gold."""
         whole = {self._fleet.id_at(path) or "" for path in bundle.whole_files} & self._fleet.paths.keys()
-        notes = {key: self._fleet.note(key) for key in whole} | moved_notes(self._base.index, bundle.moves)
+        notes = {note_id: self._fleet.note(note_id) for note_id in whole}
+        notes |= moved_notes(self._base.index, bundle.moves)
         effect, before, trials = EditImpact(), self._unmoved, self._suggester.trials
         if self._gold:
-            effect = gold_effect(
-                self._fleet, before, before.after(index_with(before.index, bundle.moves, notes)), notes
-            )
-        is_sound = effect.net >= 0 and (
-            not effect.fails_gate or (self._options.allow_trades and effect.net > 0)
-        )
+            alone = before.after(index_with(before.index, bundle.moves, notes))
+            effect = gold_effect(self._fleet, before, alone, notes)
+        is_sound = effect.net >= 0 and effect.is_allowed(self._options.allow_trades)
         if needs_others := bool(notes) and bundle.topic != GATE and not is_sound:
             together = trials.grading(trials.index, {})
             undone = {note_id: self._start.fleet.note(note_id) for note_id in notes}
-            effect = gold_effect(
-                self._fleet, together.after(index_with(trials.index, [], undone)), together, notes
-            )
+            without = together.after(index_with(trials.index, [], undone))
+            effect = gold_effect(self._fleet, without, together, notes)
         own = set(words(" ".join(f"{move.step.old or ''} {move.new or ''}" for move in bundle.moves)))
         shifts = [shift for note_id in notes for shift in measured.shifts.get(note_id, ())]
         shifts = [shift for shift in shifts if whole or own.intersection(words(shift.question))]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import threading
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -26,8 +27,8 @@ _MOST_PROMPT_CHARS = 12_000  # of the note
 _MOST_LOST_WORDS = 10
 _MOST_OUTPUT_BYTES = 1 << 20
 _LIST_MARK = re.compile(r"^\s*(?:[-*+•]|[0-9]{1,3}[.)])\s+")
-# A key is written into a page, so it may hold nothing that a site generator or a terminal would act on.
-_PLAIN_KEY = re.compile(r"[^\W_][^\x00-\x1f\x7f-\x9f<>{}\[\]()`*\"\\|:=!?$@,;]{0,79}")
+_LONGEST_KEY = 80
+_MARKS = " .+#&'’/_-"  # A key is written into a page, so it holds nothing that a generator would act on.
 _PROMPT = Path(__file__).with_name("prompt.txt").read_text("utf-8")
 
 
@@ -36,24 +37,16 @@ def ask_proposer(suggester: Suggester) -> dict[str, list[str]]:
     fleet, workspace, proposer = suggester.fleet, suggester.fleet.workspace, suggester.options.proposer
     if proposer is None:
         return {}
-    note_ids = [
-        note_id
-        for note_id in filter(fleet.can_have_keys, sorted(suggester.limits))
-        if takes_suggestions(fleet.note(note_id))
-    ]
+    keyed = filter(fleet.can_have_keys, sorted(suggester.limits))
+    note_ids = [note_id for note_id in keyed if takes_suggestions(fleet.note(note_id))]
     sent = [note_id for note_id in note_ids if not fleet.is_secret(fleet.paths[note_id])]
     if kept := len(note_ids) - len(sent):
         workspace.notice(f"private and encrypted notes ({kept:,}) were not sent to the proposer")
-    prompts = {
-        note_id: _prompt(suggester, note_id) for note_id in suggester.options.track(sent, "Reading the notes")
-    }
-    proposed, stop = {}, threading.Event()
-    pool = ThreadPoolExecutor(proposer.jobs)
+    proposed, runs, stop, pool = {}, {}, threading.Event(), ThreadPoolExecutor(proposer.jobs)
     try:
-        runs = {
-            note_id: pool.submit(_run, proposer, workspace.absolute(fleet.paths[note_id]), prompt, stop)
-            for note_id, prompt in prompts.items()
-        }
+        for note_id in suggester.options.track(sent, "Reading the notes"):
+            path = workspace.absolute(fleet.paths[note_id])
+            runs[note_id] = pool.submit(_run, proposer, path, _prompt(suggester, note_id), stop)
         for note_id in suggester.options.track(sent, "Asking the proposer"):
             try:
                 proposed[note_id] = runs[note_id].result()
@@ -146,19 +139,17 @@ def objection_to(suggester: Suggester, move: Move, claimants: Collection[str] = 
         return ""
     term = " ".join(kept)
     holders = index.notes_with_phrase(term) if " " in term else index.postings.get(term)
-    rivals = sorted({*holders, *claimants, *corpus.notes_about(term)} - {note_id})
-    if rivals:
+    if rivals := sorted({*holders, *claimants, *corpus.notes_about(term)} - {note_id}):
         owner = max(rivals, key=lambda rival: corpus.has_words(rival, key))
         name = "another note" if fleet.is_secret(fleet.paths[owner]) else owner
         if corpus.has_words(owner, key):
             return f"it belongs to {name}, whose text uses it while this note's does not"
         return f"it would tie with {name}, and neither note's text shows whose word it is"
     if zipf(key, ENGLISH, PORTUGUESE, *corpus.languages) >= NEVER_ZIPF:
-        return (
-            "an everyday word that the note never uses would draw off-topic questions; pair it with another"
-        )
+        return "the note never uses this everyday word, which would draw off-topic questions"
     return ""
 
 
 def _is_plain(key: str) -> bool:
-    return _PLAIN_KEY.fullmatch(key.lstrip(".#")) is not None and key.isprintable() and "\ufffd" not in key
+    are_plain = (unicodedata.category(letter)[0] in "LMN" or letter in _MARKS for letter in key)
+    return len(key) <= _LONGEST_KEY and all(are_plain) and key.removeprefix(".")[:1].isalnum()

@@ -6,9 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from kbcheck.ask.grading import grade
 from kbcheck.files.paths import join
-from kbcheck.fix.candidates import Mention
+from kbcheck.fix.effects import top_of
 from kbcheck.fix.key_edits import Move
 from kbcheck.fix.language import stem
 from kbcheck.fix.result import (
@@ -47,12 +46,8 @@ def answer_gold(suggester: Suggester) -> None:
     failing: dict[str, list[str]] = {}
     for outcome in trials.gold:
         note_id = next((answer for answer in outcome.row.answers if answer in suggester.limits), None)
-        if (
-            note_id
-            and trials.terms(note_id)
-            and not trials.is_accepted(outcome)
-            and not (outcome.is_right and outcome.is_hit)
-        ):
+        is_settled = (outcome.is_right and outcome.is_hit) or trials.is_accepted(outcome)
+        if note_id and trials.terms(note_id) and not is_settled:
             failing.setdefault(note_id, []).append(outcome.row.question)
     for note_id in suggester.options.track(sorted(failing), "Trying gold questions"):
         for question in failing[note_id]:
@@ -64,34 +59,28 @@ def answer_gold(suggester: Suggester) -> None:
 def answer_misses(suggester: Suggester) -> None:
     """Take a move for each miss that has a likely note, and keep a reason for every other."""
     trials, tried = suggester.trials, suggester.misses[:_MOST_MISSES]
+    if not tried:
+        return
     for miss in suggester.misses[_MOST_MISSES:]:
         suggester.reasons["", miss.question] = f"only the {_MOST_MISSES} most frequent misses are tried"
-    telling = {miss.question: _telling_words(suggester, miss.question) for miss in tried}
-    shares = _shares_by_word(suggester, {word for asked in telling.values() for word in asked})
-    holders = _holders_by_word(suggester) if tried else {}
+    parts = suggester.corpus.telling_parts
+    telling = {miss.question: [part.term for part in parts(miss.question)] for miss in tried}
+    holders, shares = _notes_by_word(suggester, {word for asked in telling.values() for word in asked})
     for miss in tried:
         question, asked = miss.question, telling[miss.question]
         likely = [*_notes_by_spelling(suggester, question, asked, holders), *_note_by_text(asked, shares)]
-        if top := trials.index.top_note(trials.index.expand(question)):
-            reason = f"it finds {top[0]} now; if that is the wrong note, give it the right one as a gold row"
+        if top := top_of(trials.index, question):
+            reason = f"it finds {top} now; if that is the wrong note, give it the right one as a gold row"
         elif likely:
-            times = "once" if miss.times == 1 else f"{miss.times:,} times"
-            moves = (
-                move
-                for note_id in dict.fromkeys(likely)
-                for move in moves_towards(suggester, note_id, question, MISSED)
-            )
-            reason = _offer_first(
-                suggester, (move._replace(origin=f"{move.origin}; asked {times}") for move in moves)
-            )
+            times = "; asked once" if miss.times == 1 else f"; asked {miss.times:,} times"
+            moves = (move for note in likely for move in moves_towards(suggester, note, question, MISSED))
+            reason = _offer_first(suggester, (move._replace(origin=move.origin + times) for move in moves))
         elif not asked:
             reason = "it has no word that is rare enough to be a key"
         elif any(word in shares for word in asked):
             reason = "several notes use its words alike; give it the right one as a gold row"
         else:
-            reason = (
-                "no note in this run has its telling words; if people need this, it wants a note of its own"
-            )
+            reason = "no note in this run has its telling words, so it may want a note of its own"
         suggester.reasons["", question] = reason
 
 
@@ -117,7 +106,7 @@ def moves_towards(
     askings = [f" {' '.join(words(other, stopwords))} " for other in others]
     ranked: list[tuple[float, Move]] = []
     for part in corpus.telling_parts(question, note_id, with_pairs=True):
-        kin, in_text = _kin(suggester, part, key_words), corpus.uses(part.term, note_id)
+        kin, in_text = _kin(suggester, part.term, key_words), corpus.uses(part.term, note_id)
         move = Move(note_id, None, part.text, topic, "from the question", questions=(question,))
         if kin and not in_text and (" " in part.term or not corpus.zipf(part.term)):
             path = join(suggester.fleet.bases[base_of(note_id)].directory, ALIAS_FILE)
@@ -130,9 +119,7 @@ def moves_towards(
         share = (support + 0.5) / (support + 0.5 + corpus.uses_elsewhere(part.term, note_id))
         # A gold row vouches for its note, so its words need no more. A miss is anybody's guess.
         is_attested = support or (topic != MISSED and (part.is_named or " " not in part.term))
-        is_pasted = (
-            " " in part.term and not in_text and tuple(part.term.split()) == words(question, stopwords)
-        )
+        is_pasted = " " in part.term and not in_text and part.term == " ".join(words(question, stopwords))
         if is_attested and share >= _LEAST_SHARE and not is_pasted:
             if in_text or kin:
                 also = "in the note's text" if in_text else f"a form of `{kin}`"
@@ -141,12 +128,9 @@ def moves_towards(
     return [move for _, move in sorted(ranked, key=lambda pair: -pair[0])[:_MOST_TRIED]]
 
 
-def _kin(suggester: Suggester, asked: Mention, key_words: Iterable[str]) -> str | None:
+def _kin(suggester: Suggester, term: str, key_words: Iterable[str]) -> str | None:
     """Return the key word that this is a slip for, or a form of. `bitten` is neither for `bitter`."""
-    term = asked.term
-    alike = sorted(
-        word for word in key_words if word != term and word[:_SHARED_START] == term[:_SHARED_START]
-    )
+    alike = sorted(word for word in key_words if word != term and word.startswith(term[:_SHARED_START]))
     if " " in term:
         return next((word for word in alike if word == term.replace(" ", "")), None)
     if suggester.corpus.zipf(term):
@@ -154,16 +138,18 @@ def _kin(suggester: Suggester, asked: Mention, key_words: Iterable[str]) -> str 
     return nearest(term, alike, _SLIP_LIKENESS)
 
 
-def _telling_words(suggester: Suggester, question: str) -> list[str]:
-    return [part.term for part in suggester.corpus.telling_parts(question)]
-
-
-def _holders_by_word(suggester: Suggester) -> dict[str, set[str]]:
+def _notes_by_word(
+    suggester: Suggester, asked: set[str]
+) -> tuple[dict[str, set[str]], dict[str, Counter[str]]]:
+    """Return the notes that have each key word, and each note's percentage of the uses of each asked word."""
     holders: dict[str, set[str]] = {}
-    for note_id in suggester.limits:
+    shares: dict[str, Counter[str]] = {}
+    for note_id in filter(suggester.trials.terms, suggester.limits):
         for word in " ".join(suggester.trials.terms(note_id)).split():
             holders.setdefault(word, set()).add(note_id)
-    return holders
+        for word in asked.intersection(suggester.corpus.usage(note_id).terms):
+            shares.setdefault(word, Counter())[note_id] = round(100 * suggester.corpus.share(word, note_id))
+    return holders, shares
 
 
 def _notes_by_spelling(
@@ -171,20 +157,8 @@ def _notes_by_spelling(
 ) -> list[str]:
     """Return the notes that alone have a key word which the question misspells, inflects or splits in two."""
     pairs = map(" ".join, pairwise(words(question, suggester.fleet.stopwords)))
-    kin = (_kin(suggester, Mention(term, term), holders) for term in (*pairs, *telling))
+    kin = (_kin(suggester, term, holders) for term in (*pairs, *telling))
     return [min(holders[word]) for word in kin if word and len(holders[word]) == 1]
-
-
-def _shares_by_word(suggester: Suggester, asked: set[str]) -> dict[str, Counter[str]]:
-    """Return, for each of these words, each note's percentage of its uses."""
-    shares: dict[str, Counter[str]] = {}
-    if asked:
-        for note_id in filter(suggester.trials.terms, suggester.limits):
-            for word in asked.intersection(suggester.corpus.usage(note_id).terms):
-                shares.setdefault(word, Counter())[note_id] = round(
-                    100 * suggester.corpus.share(word, note_id)
-                )
-    return shares
 
 
 def _note_by_text(telling: Sequence[str], shares: dict[str, Counter[str]]) -> list[str]:
@@ -200,35 +174,26 @@ _FEWEST_OTHER_NOTES = 4
 
 
 def unhelped(
-    suggester: Suggester,
-    after: KeywordIndex,
-    findings: Iterable[Finding],
-    suggestions: Sequence[Suggestion],
+    suggester: Suggester, findings: Iterable[Finding], suggestions: Sequence[Suggestion]
 ) -> Iterator[NoSuggestion]:
-    """Yield what is left, with the reasons. `after` is the index with the suggestions applied."""
-    fleet, reasons = suggester.fleet, suggester.reasons
+    """Yield what is left, with the reasons."""
+    fleet, reasons, after = suggester.fleet, suggester.reasons, suggester.trials.index
     mended = {finding for suggestion in suggestions for finding in suggestion.findings}
     for finding in findings:
         if finding not in mended:
-            yield NoSuggestion(
-                finding.code,
-                finding.path,
-                finding.key or finding.subject,
-                _reason(suggester, finding),
-                finding,
-            )
+            subject = finding.key or finding.subject
+            yield NoSuggestion(finding.code, finding.path, subject, _reason(suggester, finding), finding)
     added = {(suggestion.note_id, step.new) for suggestion in suggestions for step in suggestion.steps}
     for move, reason in suggester.dropped.items():
         if move.is_proposed and (move.note_id, move.new) not in added:
-            yield NoSuggestion(
-                PROPOSED, fleet.workspace.shown(fleet.paths[move.note_id]), move.new or "", reason
-            )
+            path = fleet.workspace.shown(fleet.paths[move.note_id])
+            yield NoSuggestion(PROPOSED, path, move.new or "", reason)
     answered = {question for suggestion in suggestions for question in suggestion.questions}
     for miss in suggester.misses:
         if miss.question not in answered:
             yield NoSuggestion(MISSED, "", miss.question, reasons.get(("", miss.question)) or _NOT_ITS_WORDS)
     if suggester.options.lint.select is None:
-        yield from _failing_rows(suggester, after)
+        yield from _failing_rows(suggester)
         yield from _general_title_words(suggester, after)
 
 
@@ -240,19 +205,15 @@ def _reason(suggester: Suggester, finding: Finding) -> str:
             return closed
     if subject is not None and (reason := suggester.reasons.get((note_id, subject))):
         return reason
-    return (
-        _NO_EVIDENCE if finding.code in (CONTESTED, WEAK) else f"this needs your judgement: {finding.advice}"
-    )
+    return _NO_EVIDENCE if finding.code in (CONTESTED, WEAK) else f"you must judge this: {finding.advice}"
 
 
-def _failing_rows(suggester: Suggester, after: KeywordIndex) -> Iterator[NoSuggestion]:
+def _failing_rows(suggester: Suggester) -> Iterator[NoSuggestion]:
     editable = suggester.limits.keys()
-    for outcome in grade(after, [outcome.row for outcome in suggester.trials.gold]).outcomes:
+    for outcome in suggester.trials.gold:
         row, top = outcome.row, outcome.routing.top
         if not outcome.is_good and not editable.isdisjoint(row.answers or [top]):
-            stays = (
-                f"it goes to {top}, and {_NO_EVIDENCE}" if top else "no key that would mend it is safe to add"
-            )
+            stays = f"it goes to {top}, and {_NO_EVIDENCE}" if top else "no safe key would mend it"
             yield NoSuggestion(FAILING, "", row.question, suggester.reasons.get(("", row.question)) or stays)
 
 

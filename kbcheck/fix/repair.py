@@ -64,9 +64,8 @@ class GateRepair:
     def _allowed(self, moves: Iterable[Move]) -> list[Move]:
         refusals = {move: self._suggester.trials.refusal(move) for move in moves}
         self.obstacle = self.obstacle or max(refusals.values(), default="")
-        return [
-            move for move in refusals if not refusals[move] and (move.alias or move.note_id in self._editable)
-        ]
+        allowed = (move for move, refusal in refusals.items() if not refusal)
+        return [move for move in allowed if move.alias or move.note_id in self._editable]
 
     def _pruned(self, chosen: list[Move], restored: Collection[Move]) -> list[Move]:
         for move in reversed(chosen):
@@ -123,33 +122,25 @@ class GateRepair:
             note_id = self._fleet.id_at(cause.path) or ""
             if cause.part == Part.ALIAS and cause.path.endswith(ALIAS_FILE):
                 is_added = cause.change == Change.ADDED
-                origin, line = _WAS_ADDED if is_added else _WAS_REMOVED, cause.span.line
-                for alias in aliases_from(
-                    parse_pairs(cause.text.encode(), cause.path), cause.path, self._fleet.stopwords
-                ):
-                    yield Move(
-                        note_id, None, None, GATE, origin, alias._replace(line=line), drops_alias=is_added
-                    )
-            elif (
-                note_id in self._fleet.paths
-                and cause.text
-                and cause.part in (Part.KEY, Part.TITLE, Part.PURPOSE)
-            ):
+                origin = _WAS_ADDED if is_added else _WAS_REMOVED
+                pairs = parse_pairs(cause.text.encode(), cause.path)
+                for alias in aliases_from(pairs, cause.path, self._fleet.stopwords):
+                    alias = alias._replace(line=cause.span.line)
+                    yield Move(note_id, None, None, GATE, origin, alias, drops_alias=is_added)
+            elif note_id in self._fleet.paths and cause.part in (Part.KEY, Part.TITLE, Part.PURPOSE):
                 yield from self._undoing_key(cause, note_id)
 
     def _undoing_key(self, cause: Cause, note_id: str) -> Iterator[Move]:
         keys = self._fleet.note(note_id).keys
         written = next((key for key in reversed(keys) if key.text == cause.text), None)
-        if cause.change == Change.REMOVED:
+        if cause.change == Change.REMOVED and cause.text:
             yield Move(note_id, None, cause.text, GATE, _WAS_REMOVED)
         elif written and cause.change == Change.MADE_DEAD and note_id in self._control.paths:
             for key in self._control.note(note_id).keys:
                 if written.term in key.words and all(key.text != other.text for other in keys):
                     yield Move(note_id, None, key.text, GATE, _WAS_REMOVED)
         elif written and must_stay(written, keys):
-            self.obstacle = (
-                self.obstacle or f"`{written.text}` is to blame, and `{written.source}` is never cut"
-            )
+            self.obstacle = self.obstacle or f"`{written.text}` is to blame, and `{written.source}` stays"
         elif written and cause.part == Part.KEY:
             yield Move(note_id, written, None, GATE, _WAS_ADDED)
 
@@ -158,9 +149,7 @@ class GateRepair:
         for move in undoing:
             if move.old:
                 for text in self._suggester.narrower_phrases(move.note_id, move.old):
-                    yield move._replace(
-                        new=text, origin=f"{move.origin}; the narrower phrase is from the note"
-                    )
+                    yield move._replace(new=text, origin=f"{move.origin}; the note has this narrower phrase")
         for loss in losses:
             if isinstance(loss, QuestionLoss) and loss.after and loss.subject:
                 for note_id in sorted(self._suggester.limits.keys() & loss.after.row.answers):

@@ -44,6 +44,9 @@ class EditImpact(NamedTuple):
     def probes_net(self) -> int:
         return len(self.probes_gained) - len(self.probes_lost)
 
+    def is_allowed(self, allow_trades: bool) -> bool:
+        return not self.fails_gate or (allow_trades and self.net > 0)
+
     @property
     def is_loss(self) -> bool:
         """Probes never make up for people's questions."""

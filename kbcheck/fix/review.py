@@ -52,9 +52,8 @@ def _try(suggester: Suggester, move: Move) -> tuple[Trial, EditImpact]:
     """Return the move's trial and its effect, beside all that was taken so far."""
     trials = suggester.trials
     trial = trials.attempt([move])
-    effect = Measurement(
-        suggester.fleet, trials.grading(trials.index, {}), trial.after, [move.note_id]
-    ).effect
+    before = trials.grading(trials.index, {})
+    effect = Measurement(suggester.fleet, before, trial.after, [move.note_id]).effect
     objection = (objection_to(suggester, move) if move.is_proposed else trials.unfit(move)) or trial.objection
     if move.is_proposed and not objection and (effect.is_loss or effect.fails_gate):
         objection = "it takes more from other notes than it gains"

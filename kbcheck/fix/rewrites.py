@@ -36,15 +36,13 @@ def mend_keys(suggester: Suggester, findings: Iterable[Finding]) -> None:
         key = next((key for key in note.keys if key.span[:2] == (finding.line, finding.column)), None)
         if key is None:
             continue
+        removal = Move(note_id, key, None, finding.code, "")
         if finding.code == DEAD_KEY or (finding.code == COLLAPSED and key.kind == DEAD):
-            suggester.reasons[note_id, key.text] = _mend_dead_key(
-                suggester, Move(note_id, key, None, finding.code, ""), key
-            )
+            suggester.reasons[note_id, key.text] = _mend_dead_key(suggester, removal, key)
         elif finding.code == COLLAPSED:
-            finds = top_of(suggester.trials.index, key.text) == note_id
-            today = (
-                "It finds this note today, and a rewrite would not" if finds else "No key can tell them apart"
-            )
+            today = "No key can tell them apart"
+            if top_of(suggester.trials.index, key.text) == note_id:
+                today = "It finds this note today, and a rewrite would not"
             suggester.reasons[note_id, key.text] = (
                 f"a question loses the same words as the key does, so both are read as `{key.term}`. "
                 f"{today}. Keep it and silence K02, or remove it if the other meaning must not come here"
@@ -52,10 +50,8 @@ def mend_keys(suggester: Suggester, findings: Iterable[Finding]) -> None:
         elif finding.code == REPEATED:
             earlier = next(other for other in note.keys if (other.term, other.kind) == (key.term, key.kind))
             if earlier != key and is_true_repeat(key.text, earlier.text, suggester.fleet.stopwords):
-                origin = f"the search reads it as `{earlier.text}`, which stays"
-                suggester.reasons[note_id, key.text] = suggester.trials.offer(
-                    Move(note_id, key, None, REPEATED, origin)
-                )
+                removal = removal._replace(origin=f"the search reads it as `{earlier.text}`, which stays")
+                suggester.reasons[note_id, key.text] = suggester.trials.offer(removal)
 
 
 def _mend_dead_key(suggester: Suggester, removal: Move, key: Key) -> str:
@@ -101,9 +97,7 @@ def _loses_meaning(key: Key, stopwords: frozenset[str]) -> bool:
 
 def _choices(suggester: Suggester, note_id: str, key: Key, word: str) -> str:
     if not key.term:
-        return (
-            "a question loses the same words, so no key can match it. Add another name for it, and remove it"
-        )
+        return "a question loses the same words, so no key can match it. Replace it with another name"
     lost = f"a question loses the same words, so no key can tell it from `{word}`"
     if top_of(suggester.trials.index, key.text) == note_id:
         return f"{lost}, which finds this note already. {_ADD_OR_REMOVE}"
@@ -133,30 +127,19 @@ def shorten_phrases(suggester: Suggester, note_id: str) -> None:
         is_asked = any(key.term in " ".join(outcome.asked) for outcome in trials.gold)
         if is_asked or _is_protected(suggester, note_id, key):
             continue
-        origin = (
-            f"`{key.text}` matches only a question that has all of it, so its telling words take its place"
-        )
-        held = trials.terms(note_id)
-        telling = [
-            part for part in suggester.corpus.telling_parts(key.text, note_id) if part.term not in held
-        ]
+        origin = f"`{key.text}` matches only when typed whole, so its telling words take its place"
+        telling = suggester.corpus.telling_parts(key.text, note_id)
         moves = [Move(note_id, None, part.text, LONG_PHRASE, origin) for part in telling]
         moves = [move for move in moves if not trials.unfit(move)]
         removal = Move(note_id, key, None, LONG_PHRASE, origin, questions=(key.text,))
-        if moves and not trials.unfit(removal):
-            trial = trials.attempt([*moves, removal])
-            if not trial.objection:
-                trials.take(trial)
+        if moves and not trials.unfit(removal) and not (trial := trials.attempt([*moves, removal])).objection:
+            trials.take(trial)
 
 
 def remove_strays(suggester: Suggester, findings: Iterable[Finding], only_findings: bool) -> None:
     """Remove or narrow a key that works, where that mends several gold rows."""
-    trials = suggester.trials
-    codes = {
-        (finding.note_id, finding.key): finding.code
-        for finding in findings
-        if finding.code in (CONTESTED, WEAK)
-    }
+    trials, doubted = suggester.trials, (finding for finding in findings if finding.code in (CONTESTED, WEAK))
+    codes = {(finding.note_id, finding.key): finding.code for finding in doubted}
     for note_id, key in _suspects(suggester):
         topic = codes.get((note_id, key.text), STRAY)
         if _is_protected(suggester, note_id, key) or (only_findings and topic == STRAY):

@@ -43,10 +43,8 @@ def editable_notes(
     editable = {}
     for note_id in note_ids:
         note, rules = fleet.note(note_id), selection.for_file(fleet.paths[note_id], NOTE).rules
-        wants_keys = (note_id, KEYLESS) in reported or (
-            note_id in given_keys and fleet.can_have_keys(note_id)
-        )
-        is_entry = bool(note.keys) or (wants_keys and not note.unread)
+        is_given = note_id in given_keys and fleet.can_have_keys(note_id)
+        is_entry = bool(note.keys) or ((is_given or (note_id, KEYLESS) in reported) and not note.unread)
         is_read = not note.faults and (note_id, UNREAD) not in reported
         if rules and is_entry and is_read and not why_no_new_keys(fleet, note_id):
             limits = next((active.options for active in rules if active.rule.code == THIN), None)

@@ -32,7 +32,7 @@ def takes_suggestions(note: Note) -> bool:
 def moved_notes(index: KeywordIndex, moves: Iterable[Move]) -> dict[str, Note]:
     """Return the notes whose keys the moves change, as they would be."""
     grouped = by_note(move for move in moves if move.old or move.new).items()
-    return {key: with_moves(index.note(key) or Note(), own, index.stopwords) for key, own in grouped}
+    return {name: with_moves(index.note(name) or Note(), own, index.stopwords) for name, own in grouped}
 
 
 def index_with(
