@@ -123,6 +123,7 @@ class _Run(NamedTuple):
 class Use:
     """A term's mentions in one note."""
 
+    note_id: str
     text: str
     origin: str  # of the first
     weight: float = 0.0
@@ -161,7 +162,7 @@ def _read_usage(fleet: Fleet, note_id: str, usual_language: str) -> NoteUsage:
             is_plural = text[-1] == "s" and 0 < term.count(" ") == text.count(" ") and is_english
             if is_plural and lang.other_number(last := term.rpartition(" ")[2], language) == last[:-1]:
                 term, text = term[:-1], text[:-1]
-            use = uses.get(term) or uses.setdefault(term, Use(text.lower(), origin))
+            use = uses.get(term) or uses.setdefault(term, Use(note_id, text.lower(), origin))
             use.is_named |= is_named
             use.is_marked |= is_marked
             if term not in counted:
@@ -196,16 +197,18 @@ class _FleetUse(NamedTuple):
     leading_weight: float = 0.0  # what it takes to be among the notes that use it most
     is_named: bool = False
     is_in_a_title: bool = False
+    owner: str | None = None
 
 
 _UNUSED = _FleetUse()
 
 
 def _summary(uses: Sequence[Use]) -> _FleetUse:
-    weights = sorted([use.weight for use in uses])
+    uses = sorted(uses, key=lambda use: -use.weight)
+    weight, leading = sum([use.weight for use in uses]), uses[:MOST_NOTES_FOR_A_WORD][-1].weight
     is_named = sum([use.is_named for use in uses]) > len(uses) / 3
-    is_in_a_title = TITLE in [use.origin for use in uses]
-    return _FleetUse(len(uses), sum(weights), weights[-MOST_NOTES_FOR_A_WORD:][0], is_named, is_in_a_title)
+    owner = uses[0].note_id if uses[0].is_dwelt_on or len(uses) == 1 else None
+    return _FleetUse(len(uses), weight, leading, is_named, TITLE in [use.origin for use in uses], owner)
 
 
 # The fleet's usage is taken from a bounded sample, so that one note is quick and thousands fit in memory.
@@ -227,14 +230,16 @@ class Corpus:
         note_ids = sorted(fleet.paths)
         size = min(max(4 * notes_wanted, _FEWEST_SAMPLED), _MOST_SAMPLED, len(note_ids))
         sample = track([note_ids[at * len(note_ids) // size] for at in range(size)], "Reading the notes")
-        self._sampled = {note_id: _read_usage(fleet, note_id, lang.ENGLISH) for note_id in sample}
+        usages = {note_id: _read_usage(fleet, note_id, lang.ENGLISH) for note_id in sample}
+        self._sampled = set(usages)
+        self._held = usages if size == len(note_ids) else {}  # A large fleet needs the room.
         self._scale = len(note_ids) / max(size, 1)
-        votes = Counter(usage.language for usage in self._sampled.values() if usage.language)
+        votes = Counter(usage.language for usage in usages.values() if usage.language)
         fewest = _LEAST_LANGUAGE_SHARE * votes.total()
         spoken = [code for code, count in votes.most_common() if count >= fewest]
         self.languages = spoken or [lang.ENGLISH, lang.PORTUGUESE]
         uses: dict[str, list[Use]] = {}
-        for usage in self._sampled.values():
+        for usage in usages.values():
             for term, use in usage.terms.items():
                 uses.setdefault(term, []).append(use)
         self._in_fleet = {term: _summary(own) for term, own in uses.items()}
@@ -244,7 +249,7 @@ class Corpus:
         self._stems = cache(self._read_stems)
 
     def usage(self, note_id: str) -> NoteUsage:
-        return self._sampled.get(note_id) or self._read(note_id)
+        return self._held.get(note_id) or self._read(note_id)
 
     def zipf(self, word: str) -> float:
         """Return how common it is in the fleet's languages or in English, which all of them borrow from."""
@@ -267,9 +272,9 @@ class Corpus:
         return round(self._scale * self._in_fleet.get(term, _UNUSED).notes)
 
     def notes_about(self, term: str) -> list[str]:
-        """Return the sampled notes that dwell on the term, or alone use it."""
-        uses = {note_id: usage.terms[term] for note_id, usage in self._sampled.items() if term in usage.terms}
-        return [note_id for note_id, use in uses.items() if use.is_dwelt_on or len(uses) == 1]
+        """Return the sampled note that uses the term most, if it dwells on it or no other has it."""
+        owner = self._in_fleet.get(term, _UNUSED).owner
+        return [owner] if owner else []
 
     def has_words(self, note_id: str, text: str) -> bool:
         """Return whether the note has each of the words in some form, in code and links too."""

@@ -34,6 +34,7 @@ from kbcheck.fix.run import FleetScope, fleets_in_scope
 from kbcheck.fix.safe import UNREAD, Mended, mend_notes
 from kbcheck.fix.suggester import Suggester, editable_notes
 from kbcheck.fix.trials import Trials, index_with, moved_notes, takes_suggestions
+from kbcheck.gating.blame import blame
 from kbcheck.gating.result import Loss, NoteLoss
 from kbcheck.gating.run import OpenGate, gate_from_head
 from kbcheck.linting.linter import lint_files
@@ -49,7 +50,9 @@ _CLEAR_GAIN = 3  # probes
 def suggest(options: SuggestOptions, findings: Sequence[Finding], notices: list[str]) -> list[Plan]:
     """Return a plan for each fleet. `findings` are those of the options' lint request."""
     scopes = fleets_in_scope(options.lint, findings, notices)
-    return [_plan(scope, options) for scope in scopes if scope.note_ids]
+    plans = [_plan(scope, options) for scope in scopes if scope.note_ids]
+    gc.collect()  # Indexes refer to themselves, and the report needs their room.
+    return plans
 
 
 def _plan(scope: FleetScope, options: SuggestOptions) -> Plan:
@@ -263,10 +266,10 @@ class Planner:
         has_more = self._has_changes or settings.strict or settings.metrics
         if gate and self._obstacle is None and (has_more or any(move.alias for move in moves)):
             judge = gate.verdict_on_notes if self._options.allow_trades else gate.verdict
-            losses = judge(view_of(self._base, self._renderer.files(moves)[0]).fleet).regressions
+            losses = blame(judge(view_of(self._base, self._renderer.files(moves)[0]).fleet)).regressions
         faults: dict[Move, str] = {}
         for loss in losses:
-            own, asked = list(moves), [loss.subject]
+            own, asked = list(moves), [cause.text for cause in loss.causes] or [loss.subject]
             if isinstance(loss, NoteLoss):
                 shifts = measured.shifts.get(loss.taker or loss.subject, [])
                 own = by_id.get(loss.taker or loss.subject, own)
@@ -293,7 +296,7 @@ class Planner:
         """Return what the moves, all taken, do together. Probes are asked once for all suggestions."""
         if self._measured is None or self._measured[0] != moves:
             fleet, start, self._measured = self._start.fleet, self._gold_before, None
-            gc.collect()  # The indexes of earlier checks refer to themselves, and the probes need their room.
+            gc.collect()  # The probes need the room of the earlier checks.
             touched = [*by_note(moves), *filter(None, map(fleet.id_at, self._mended))]
             self._measured = moves, Measurement(fleet, start, self._suggester.trials.index, set(touched))
         return self._measured[1]

@@ -11,7 +11,7 @@ from kbcheck.fix.key_edits import Move, by_note, must_stay, with_moves
 from kbcheck.fix.result import REFUSAL
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import question_key
-from kbcheck.gating.comparison import narrows_lead, regression_kind
+from kbcheck.gating.comparison import regression_kind
 from kbcheck.note.header import make_key
 from kbcheck.note.model import DEAD, KEYWORD, Key, Note, Suppression
 from kbcheck.note.words import tokens
@@ -235,7 +235,7 @@ class Trials:
             hint = "; it gains more than it loses, so --allow-trades offers it" if is_trade else ""
             return f'it would fail the gate on "{harmed[0].row.question}"{hint}'
         # Each may be slight, but overlap adds up, so it is judged from the start.
-        if not self._allow_trades and any(narrows_lead(*pair) for pair in pairs):
+        if pairs and not self._allow_trades:
             whole = gold_effect(self._fleet, self._first, self.grading(after, gold), self._fleet.paths)
             if whole.fails_gate:
                 return "it would fail the gate, as right and wrong answers become harder to tell apart"
