@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import pairwise
@@ -185,7 +185,7 @@ class Candidate(NamedTuple):
     term: str
     text: str
     origin: str
-    is_main: bool  # the note dwells on it, and uses it as a name
+    is_main: bool  # it is a subject of the note: a name that the note marks or dwells on
     value: float
 
 
@@ -216,9 +216,9 @@ _FEWEST_SAMPLED, _MOST_SAMPLED = 80, 320
 _LEAST_LANGUAGE_SHARE = 0.1
 _LEAST_PHRASE_SHARE = 0.02  # of all its uses; a phrase that most notes have comes from a template
 _RIVALRY = 0.35  # the power of the note's share of all uses
-_FORM_APPEAL = 0.12
+_LEAST_WORD_SHARE = 0.04  # for a word of the text to be one of the note's subjects
+_FORM_APPEAL = 0.05
 _UNNAMED_APPEAL = 0.25  # of a word that is never seen where a name stands
-_SHORT_LINE = 28  # Only a note with fewer sure keys than this gets those that may be verbs or fragments.
 _OTHER_FORM = "another form of a word in the note"
 
 
@@ -292,47 +292,51 @@ class Corpus:
         return list(parts.values())
 
     def candidates(self, note_id: str) -> list[Candidate]:
-        """Return the note's possible keys, the best first."""
+        """Return the note's possible keys: its subjects, the best first, and then what it says in passing."""
         usage = self.usage(note_id)
         language = usage.language or self.languages[0]
-        sure: dict[str, Candidate] = {}
-        doubtful: dict[str, Candidate] = {}
-        for term, use in usage.terms.items():
-            parts, in_fleet = term.split(), self._in_fleet.get(term, _UNUSED)
-            is_typeable = len(parts) == len(set(parts)) < LONG_PHRASE_WORDS
-            if not is_typeable or _STOCK.issuperset(parts) or not self._template.isdisjoint(parts):
-                continue
-            is_named, share = use.is_named or in_fleet.is_named, self.share(term, note_id)
-            if len(parts) == 1:
-                appeal = _word_appeal(use, in_fleet, lang.zipf(term, lang.ENGLISH, language))
-            elif share >= _LEAST_PHRASE_SHARE and (is_named or use.text.count(" ") < len(parts)):
-                is_on_topic = any(usage.terms[part].is_dwelt_on for part in parts if part in usage.terms)
-                appeal = _phrase_appeal(use, parts, is_on_topic or in_fleet.notes > 1)
-            else:
-                continue
-            value = appeal * use.weight * share**_RIVALRY
-            if value and (is_named or use.is_dwelt_on):
-                value *= 1.0 if is_named or use.origin == TITLE else _UNNAMED_APPEAL / len(parts)
-                sure[term] = Candidate(term, use.text, use.origin, use.is_dwelt_on and is_named, value)
-            elif value:
-                doubtful[term] = Candidate(term, use.text, use.origin, False, value)
-        for word in [word for word in sure.values() if " " not in word.term and word.is_main]:
+        rated = (self._rated(term, usage.terms, language) for term in usage.terms)
+        keys = {candidate.term: candidate for candidate in rated if candidate}
+        for word in [word for word in keys.values() if word.is_main and " " not in word.term]:
             # The search does not stem, so the key `refund` misses a question about `refunds`.
             form = lang.other_number(word.text, language)
-            if form and fold(form) not in sure and self.zipf(form) <= COMMON_ZIPF:
-                doubtful.pop(fold(form), None)
-                sure[fold(form)] = Candidate(fold(form), form, _OTHER_FORM, True, _FORM_APPEAL * word.value)
-        return _best_first(sure.values()) + _best_first(doubtful.values())[: max(_SHORT_LINE - len(sure), 0)]
+            if form and self.zipf(form) <= COMMON_ZIPF:
+                value = _FORM_APPEAL * word.value
+                keys.setdefault(fold(form), Candidate(fold(form), form, _OTHER_FORM, True, value))
+        return sorted(keys.values(), key=lambda key: (not key.is_main, -key.value, key.term))
+
+    def _rated(self, term: str, uses: Mapping[str, Use], language: str) -> Candidate | None:
+        use, parts, in_fleet = uses[term], term.split(), self._in_fleet.get(term, _UNUSED)
+        is_typeable = len(parts) == len(set(parts)) < LONG_PHRASE_WORDS
+        if not is_typeable or _STOCK.issuperset(parts) or not self._template.isdisjoint(parts):
+            return None
+        is_english, is_phrase = language == lang.ENGLISH, len(parts) > 1
+        is_named, is_linked = use.is_named or in_fleet.is_named, use.text.count(" ") >= len(parts)
+        noun, other = (parts[-1], parts[0]) if is_english else (parts[0], parts[-1])
+        is_verb = (is_phrase or not use.is_named) and not is_linked and lang.is_participle(other, language)
+        is_marked = use.origin == TITLE or (is_phrase and use.is_marked)
+        # English nouns often go without an article and end as verbs do, so those signs prove less there.
+        is_noun = not is_verb and (is_named or is_phrase or use.is_dwelt_on)
+        if not is_marked and ((is_linked and not is_named) or not (is_noun or is_english)):
+            return None
+        if (share := self.share(term, use.note_id)) < _LEAST_PHRASE_SHARE and is_phrase:
+            return None
+        if is_phrase:
+            is_on_topic = any(uses[part].is_dwelt_on for part in parts if part in uses)
+            appeal = _phrase_appeal(use, parts, is_on_topic or in_fleet.notes > 1)
+        else:
+            appeal = _word_appeal(use, in_fleet, lang.zipf(term, lang.ENGLISH, language))
+        has_noun = self._in_fleet.get(noun, _UNUSED).is_named or (noun in uses and uses[noun].is_named)
+        is_own = is_phrase or use.origin != TEXT or share >= _LEAST_WORD_SHARE
+        is_main = is_marked or (use.is_dwelt_on and is_named and has_noun and is_own and not is_verb)
+        value = appeal * use.weight * share**_RIVALRY * (1.0 if is_named or is_main else _UNNAMED_APPEAL)
+        return Candidate(term, use.text, use.origin, is_main, value) if value else None
 
     def _read_stems(self, note_id: str) -> frozenset[str]:
         note = self._fleet.note(note_id)
         blocks = read_blocks(self._fleet.lines(self._fleet.paths[note_id]), note)
         text = " ".join([note.title, note.purpose, *(block.text for block in blocks)])
         return frozenset(map(lang.stem, {*tokens(text), *tokens(_HUMP.sub(" ", text))}))
-
-
-def _best_first(candidates: Iterable[Candidate]) -> list[Candidate]:
-    return sorted(candidates, key=lambda candidate: (-candidate.value, candidate.term))
 
 
 def _word_appeal(use: Use, in_fleet: _FleetUse, zipf: float) -> float:

@@ -30,6 +30,7 @@ _NUMBERS = {
     ENGLISH: (("", "s"), ("y", "ies"), ("s", "ses"), ("x", "xes"), ("ch", "ches"), ("sh", "shes")),
     PORTUGUESE: (("", "s"), ("ão", "ões"), ("l", "is"), ("m", "ns"), ("r", "res"), ("z", "zes")),
 }
+_PARTICIPLES = {ENGLISH: re.compile(r"(?:[^e]ed|..ing)$"), PORTUGUESE: re.compile(r"..[ai]d[ao]s?$")}
 _INFLECTION = re.compile(r"(?:ies|ied|ing|ed|es|[sey]|oes|ao|ais|al|eis|el)$")
 
 
@@ -110,3 +111,8 @@ def is_verb_or_adverb(word: str, language: str) -> bool:
     # The plural of the verb `realiza` is `realizam`, and that of the noun `pesquisa` is `pesquisas`.
     is_present = word.endswith(("a", "e")) and frequency(f"{word}m", 0.0) > 2 * frequency(f"{word}s", 0.0)
     return is_present or word.endswith("mente")
+
+
+def is_participle(word: str, language: str) -> bool:
+    """Return whether the folded word ends as `enabled`, `applying` and `aprovadas` do."""
+    return language in _PARTICIPLES and _PARTICIPLES[language].search(word) is not None
