@@ -14,7 +14,7 @@ from kbcheck.fix.trials import Trials
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.misses import Miss, read_misses
 from kbcheck.linting.rule import NOTE, Finding
-from kbcheck.linting.rules.header import THIN_LINE_OPTIONS
+from kbcheck.linting.rules.keys import THIN_LINE_OPTIONS
 from kbcheck.linting.selection import Selection
 from kbcheck.linting.targets import LintRequest
 from kbcheck.note.model import DEAD, TAG_FIELDS, Key, last_name

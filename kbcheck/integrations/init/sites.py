@@ -14,7 +14,7 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import children, is_note_name, is_walked, without_suffix
 from kbcheck.linting.page_links import LinkedFiles, PageUrls
 from kbcheck.linting.rule import LintContext
-from kbcheck.linting.rules.header import thin_keyword_line
+from kbcheck.linting.rules.keys import thin_keyword_line
 from kbcheck.linting.sites import Generator, Site, is_published, read_setting, read_text, site_in
 from kbcheck.linting.wikilinks import is_template
 from kbcheck.note.model import DEAD, SEARCH_FOR, Note

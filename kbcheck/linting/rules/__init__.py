@@ -6,15 +6,15 @@ from typing import NamedTuple
 from kbcheck.files.disk import read_file
 from kbcheck.files.paths import shipped_path
 from kbcheck.linting.rule import Rule
-from kbcheck.linting.rules import conventions, header, keys, links, private, questions, unread
+from kbcheck.linting.rules import conventions, keys, links, private, questions, unread
 from kbcheck.spelling import nearest
 
 # Where two could speak about one key, the earlier, more specific one does.
 RULES = (
     unread.unreadable_note,
     unread.unread_keys,
-    header.no_search_line,
-    header.thin_keyword_line,
+    keys.no_search_line,
+    keys.thin_keyword_line,
     keys.untyped_mark,
     keys.unsearchable_key,
     keys.stopword_collapse,
@@ -23,7 +23,7 @@ RULES = (
     keys.unspaced_key,
     keys.weak_key,
     keys.contested_key,
-    header.incomplete_header,
+    keys.incomplete_header,
     links.broken_link,
     links.ambiguous_link,
     links.broken_markdown_link,
