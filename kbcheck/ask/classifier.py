@@ -37,7 +37,7 @@ OWNER: a name from the roster, or none
 
 
 class ClassifierPrompt(NamedTuple):
-    """All that it takes to run the classifier once the fleet has been let go."""
+    """All that a run of the classifier needs, so that the fleet is free for other threads meanwhile."""
 
     command: str | None
     root: str
@@ -45,7 +45,7 @@ class ClassifierPrompt(NamedTuple):
     dossier: str
 
 
-def brief_for(session: Session, asking: Asking) -> ClassifierPrompt:
+def prompt_for(session: Session, asking: Asking) -> ClassifierPrompt:
     fleet = session.fleet
     only = None if asking.base is None else base_named(fleet, asking.base)
     roster = {
@@ -56,8 +56,8 @@ def brief_for(session: Session, asking: Asking) -> ClassifierPrompt:
     return ClassifierPrompt(fleet.layout.classifier, root, roster, _dossier(roster, routed))
 
 
-def with_classification(routed: Answer, brief: ClassifierPrompt, seconds: float) -> Answer:
-    result = _classify(brief, seconds)
+def with_classification(routed: Answer, prompt: ClassifierPrompt, seconds: float) -> Answer:
+    result = _classify(prompt, seconds)
     return replace(
         routed, classification=result, owner=result.owner if result.status == "answered" else routed.owner
     )
@@ -85,19 +85,19 @@ def _dossier(roster: dict[str, Agent], routed: Answer) -> str:
     return "\n".join([*listed, _INSTRUCTIONS])
 
 
-def _classify(brief: ClassifierPrompt, seconds: float) -> Classification:
-    if brief.command is None:
+def _classify(prompt: ClassifierPrompt, seconds: float) -> Classification:
+    if prompt.command is None:
         return Classification(status="not-configured")
     try:
-        arguments = _arguments_of(brief.command, brief.root)
+        arguments = _arguments_of(prompt.command, prompt.root)
         bounds = Bounds(seconds, MAX_OUTPUT_BYTES, "--classifier-timeout")
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
-            output = run_child(arguments, bounds, stdin=brief.dossier.encode(), directory=empty)
-        return read_reply(decode(output).text, brief.roster)
+            output = run_child(arguments, bounds, stdin=prompt.dossier.encode(), directory=empty)
+        return read_reply(decode(output).text, prompt.roster)
     except ChildError as error:
-        return Classification(status="failed", problem=f"`{brief.command}` {error}")
+        return Classification(status="failed", problem=f"`{prompt.command}` {error}")
     except UndecodableError:
-        return Classification(status="failed", problem=f"`{brief.command}` did not reply in text")
+        return Classification(status="failed", problem=f"`{prompt.command}` did not reply in text")
 
 
 def _arguments_of(command: str, root: str) -> list[str]:

@@ -133,7 +133,7 @@ class MethodComparison(NamedTuple):
     engine: str | None
 
 
-def run_trial(
+def compare_methods(
     fleet: Fleet,
     gold: Gold,
     methods: Collection[str],

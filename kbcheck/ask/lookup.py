@@ -15,11 +15,11 @@ from kbcheck.files.paths import composed, is_within, join, resolve
 from kbcheck.fleet.aliases import values_of
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import MANIFEST, Agent, base_of, path_in_base, read_pairs, species_of
-from kbcheck.note.model import Note
 from kbcheck.note.passages import Chunk, chunk_lines
 from kbcheck.search.base import FUSED, KEYWORD
 from kbcheck.search.methods import TEXT, Methods
 from kbcheck.search.models import Models
+from kbcheck.search.text import front_matter_value
 from kbcheck.spelling import nearest
 
 # The last digits come from the note's id alone, so a whole handle is found without reading the fleet.
@@ -67,7 +67,7 @@ def _passage(fleet: Fleet, prefix: str) -> Quote:
 
 
 def _note_named(fleet: Fleet, reference: str) -> str:
-    """The note with this id, or at this path from the fleet's root."""
+    """Return the note with this id, or at this path from the fleet's root."""
     if not reference or "\0" in reference:
         raise UsageError("give a passage's handle or a note's id")
     typed = composed(resolve("", reference))
@@ -111,16 +111,13 @@ def _digest(text: str) -> str:
 
 
 def base_named(fleet: Fleet, typed: str) -> str:
+    """Return the name of the base that was meant, in its own letter case. Raises UsageError."""
     names = [base.name for base in fleet.served_bases]
     wanted = composed(typed).strip().rstrip("/\\")
     meant = [wanted] if wanted in names else [name for name in names if name.casefold() == wanted.casefold()]
     if len(meant) != 1:
         raise UsageError(f"the fleet serves no base `{typed}`; its bases are {', '.join(names) or 'private'}")
     return meant[0]
-
-
-def front_matter_value(note: Note, name: str) -> str | None:
-    return next((field.value for field in note.fields if field.name.lower() == name), None) or None
 
 
 class Member(NamedTuple):
@@ -201,7 +198,7 @@ class IndexCounts(NamedTuple):
 def count_index(fleet: Fleet, models: Models) -> IndexCounts:
     """Bring the cache up to date for the fleet's search, and return what it holds."""
     methods = Methods(fleet, models)
-    if shortfall := methods.open(fleet.settings.search).shortfall:
+    if shortfall := methods.own.shortfall:
         fleet.workspace.notice(shortfall)
     text = methods.text if fleet.settings.search in (KEYWORD, TEXT, FUSED) else methods.bm25
     index = methods.keywords.index

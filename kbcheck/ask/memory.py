@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import os
+import time
 import weakref
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self, TypeVar
 
-from kbcheck.ask.classifier import DEFAULT_SECONDS, ClassifierPrompt, brief_for, with_classification
+from kbcheck.ask.classifier import DEFAULT_SECONDS, ClassifierPrompt, prompt_for, with_classification
 from kbcheck.ask.lookup import quote
-from kbcheck.ask.missed import Review, is_loss, keys_to_log, review, with_loss
 from kbcheck.ask.remember import weigh
-from kbcheck.ask.results import Answer, Proposal, Quote, Result, StrPath
-from kbcheck.ask.route import Asking, answer
+from kbcheck.ask.results import Answer, Loss, Proposal, Quote, Result, StrPath
+from kbcheck.ask.route import Asking, answer, neighbours_of
 from kbcheck.ask.session import LiveFleet, Place, Session
 from kbcheck.errors import UsageError
-from kbcheck.fleet.misses import log_path, one_line
+from kbcheck.fleet.misses import Logged, log_miss, log_path, one_line
 from kbcheck.limits import MAX_QUESTION_CHARS
-from kbcheck.search.base import DEFAULT_TOP, FUSED, KEYWORD
+from kbcheck.search.base import DEFAULT_TOP, FUSED, KEYWORD, Query
 from kbcheck.search.methods import require_method
 from kbcheck.search.models import Models
 
@@ -114,29 +115,43 @@ class Memory:
         if not isinstance(asking.top, int) or not 0 < asking.top <= _MOST_RESULTS:
             raise UsageError(f"top must be a whole number from 1 to {_MOST_RESULTS}, not {asking.top!r}")
 
-        def prepare(session: Session) -> Callable[[], Answer]:
+        def prepare(session: Session) -> tuple[Answer, list[str] | None, ClassifierPrompt | None]:
             reply = answer(session, asking)
-            is_missed = not reply.served and is_loss(session, asking.question)
-            keys = keys_to_log(session, asking.question) if is_missed else None
-            brief = brief_for(session, asking) if classify else None
-            return lambda: self._finish(reply, keys, brief)
+            keys = None if reply.served else _keys_to_log(session, asking.question)
+            return reply, keys, prompt_for(session, asking) if classify else None
 
-        # Logging and classifying happen once, and while other threads have the fleet.
-        return self._live.use(prepare)()
-
-    def _finish(self, reply: Answer, keys: list[str] | None, brief: ClassifierPrompt | None) -> Answer:
+        reply, keys, prompt = self._live.use(prepare)
+        # A job may run twice and holds up other threads, so the log and the classifier come after it.
         if keys is not None:
-            reply = with_loss(reply, self._log, keys, self._log_misses)
-        if brief is not None:
-            reply = with_classification(reply, brief, self._classifier_timeout)
-        return reply
+            reply = self._with_loss(reply, keys)
+        return reply if prompt is None else with_classification(reply, prompt, self._classifier_timeout)
+
+    def _with_loss(self, reply: Answer, keys: list[str]) -> Answer:
+        today = time.strftime("%Y-%m-%d")
+        logged = log_miss(self._log, reply.question, keys, today) if self._log_misses else Logged(False)
+        loss = Loss(
+            date=today, log=self._log.replace("\\", "/"), recorded=logged.is_recorded, error=logged.error
+        )
+        notice = logged.notice or (logged.error and f"the miss was not logged: {logged.error}")
+        return replace(reply, loss=loss, notices=(*reply.notices, notice) if notice else reply.notices)
 
     def _models(self, model: StrPath | None, reranker: StrPath | None) -> Models:
         usual = Models()
         return Models(_pinned(model or usual.embedder), _pinned(reranker or usual.reranker))
 
 
+def _keys_to_log(session: Session, question: str) -> list[str] | None:
+    """Return the keys that are spelt like a missed question, or None if it is no miss of the whole fleet."""
+    is_searchable = session.index.size > 0 if session.search.name == KEYWORD else bool(session.fleet.paths)
+    if not is_searchable or session.search.rank(Query(question), 1).matches:
+        return None
+    # The log is read without `--all` too, so it holds no key of the private layer.
+    neighbours = neighbours_of(session, question)
+    return [similar.key for similar in neighbours if not all(map(session.fleet.is_private, similar.note_ids))]
+
+
 def _pinned(model: StrPath) -> str:
+    """Return a model's name, or its folder in a form that outlasts a change of directory."""
     return os.path.abspath(model) if os.path.isdir(model) else os.fspath(model)
 
 
@@ -163,9 +178,6 @@ class CliMemory(Memory):
     @property
     def logs_misses(self) -> bool:
         return self._log_misses
-
-    def misses(self, most: int | None) -> Review:
-        return self.look(lambda session: review(session, self._log, most))
 
     def _models(self, model: StrPath | None, reranker: StrPath | None) -> Models:
         return self._given_models

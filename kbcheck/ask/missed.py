@@ -1,41 +1,34 @@
-"""What a recall loss is, and how the logged ones fare today."""
+"""The questions that went wrong: how the logged ones fare today, and which notes may answer them."""
 
 from __future__ import annotations
 
 import os
-import time
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
-from kbcheck.ask.grading import query_for
-from kbcheck.ask.results import Answer, Loss
 from kbcheck.ask.route import best_of_each_base, neighbours_of
 from kbcheck.ask.session import Session
 from kbcheck.files.decoding import split_lines
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.gold import (
-    GoldRow,
-    question_key,
-)
-from kbcheck.fleet.gold_editing import (
-    GoldWriter,
-)
+from kbcheck.fleet.gold import question_key
+from kbcheck.fleet.gold_editing import GoldWriter
 from kbcheck.fleet.gold_file import DECLINES, TAB, trim
 from kbcheck.fleet.layout import base_of
-from kbcheck.fleet.misses import Logged, Miss, log_miss, log_path, read_log, read_log_text
+from kbcheck.fleet.misses import Miss, log_path, read_log, read_log_text
 from kbcheck.limits import MAX_QUESTION_CHARS
 from kbcheck.note.words import words
-from kbcheck.search.base import KEYWORD, Match, Query
+from kbcheck.search.base import Match, Query
 from kbcheck.search.keywords import Routing
 from kbcheck.search.methods import TEXT_CHUNKS_PER_RESULT, Methods, fuse
-from kbcheck.search.similar import SimilarKeys
 from kbcheck.search.terms import HIT
-from kbcheck.search.text import passages_in
 
-NEAREST_NOTES = 3
-_OFFERED = 5
-_DEPTH = 30
+MISROUTES_NAME = "kb-misroutes.txt"
+
+_MISROUTE_CELLS = 6
+_NEAREST_NOTES = 3  # that `misses` names
+_LIKELY_NOTES = 5  # that `gold` offers
+_DEPTH = 30  # of each list that those are chosen from
 _WAYS = ("keys", "text", "a key spelt alike")
 
 
@@ -58,27 +51,9 @@ class Review(NamedTuple):
     misses: list[Reviewed]
 
 
-def is_loss(session: Session, question: str) -> bool:
-    """Return whether nothing scores in the whole fleet, though something could. A `guess` is no loss."""
-    is_searchable = session.index.size > 0 if session.search.name == KEYWORD else bool(session.fleet.paths)
-    return is_searchable and not session.search.rank(Query(question), 1).matches
-
-
-def keys_to_log(session: Session, question: str) -> list[str]:
-    """The spelling neighbours, less the private layer's: the log is read without `--all` too."""
-    neighbours = neighbours_of(session, question)
-    return [similar.key for similar in neighbours if not all(map(session.fleet.is_private, similar.note_ids))]
-
-
-def with_loss(answer: Answer, log: str, keys: list[str], should_log: bool) -> Answer:
-    today = time.strftime("%Y-%m-%d")
-    recorded, error, notice = log_miss(log, answer.question, keys, today) if should_log else Logged(False)
-    loss = Loss(date=today, log=log.replace("\\", "/"), recorded=recorded, error=error)
-    said = [notice] if notice else [f"the miss was not logged: {error}"] if error else []
-    return replace(answer, loss=loss, notices=(*answer.notices, *said))
-
-
-def review(session: Session, log: str, most: int | None) -> Review:
+def review(session: Session, most: int | None) -> Review:
+    """Return what the most frequent misses find today."""
+    log = log_path(session.fleet)
     misses = read_log(log)
     reviewed = []
     for miss in misses[:most]:
@@ -89,12 +64,11 @@ def review(session: Session, log: str, most: int | None) -> Review:
 
 
 def _nearest(session: Session, question: str) -> list[Nearby]:
-    """Notes by how many of the question's words they come near: in a passage, or by a key's spelling."""
+    """Return the notes that have most of the question's words, in a passage or in a key spelt alike."""
     asked = session.index.expand(question)
     in_text: dict[str, tuple[str, ...]] = {}
-    for match in best_of_each_base(session, asked, TEXT_CHUNKS_PER_RESULT):
+    for match, passage in best_of_each_base(session, asked, TEXT_CHUNKS_PER_RESULT):
         if match.note not in in_text:
-            passage = passages_in(session.fleet, match.note)[match.passages[0]]
             held = set(words(" ".join(passage), session.fleet.stopwords))
             in_text[match.note] = tuple(word for word in dict.fromkeys(asked) if word in held)
     keys: dict[str, list[str]] = {}
@@ -103,7 +77,7 @@ def _nearest(session: Session, question: str) -> list[Nearby]:
         for note_id in neighbour.note_ids:
             keys.setdefault(note_id, []).append(neighbour.key)
             reached.setdefault(note_id, set()).add(neighbour.asked_word)
-    best = sorted(reached, key=lambda note_id: -len(reached[note_id]))[:NEAREST_NOTES]
+    best = sorted(reached, key=lambda note_id: -len(reached[note_id]))[:_NEAREST_NOTES]
     return [Nearby(note_id, in_text.get(note_id, ()), tuple(keys.get(note_id, ()))) for note_id in best]
 
 
@@ -113,39 +87,20 @@ class LikelyNote(NamedTuple):
     found_by: tuple[str, ...]
 
 
-class AnswerFinder:
-    def __init__(self, fleet: Fleet) -> None:
-        self._fleet = fleet
-        self._methods = Methods(fleet)
-
-    def route(self, question: str, answers: Sequence[str] = ()) -> Routing:
-        """Return what the fleet's own search makes of the question, asked as the gate will ask it."""
-        search = self._methods.open(self._fleet.settings.search)
-        return search.rank(query_for(GoldRow(question, tuple(answers))), 1).routing
-
-    def likely(self, question: str, base: str | None = None) -> list[LikelyNote]:
-        """Return the likeliest answers, best first. With `base`, that base's notes come before all others."""
-        fleet, query = self._fleet, Query(question)
-        by_keys = self._methods.keywords.entries(query, _DEPTH)
-        # With a table for each base, as `kb` has, the bases would take turns whatever their scores.
-        by_text = self._methods.bm25.entries(query, _DEPTH)[:_DEPTH]
-        similar = [] if by_keys else SimilarKeys(fleet).of(words(question, fleet.stopwords))
-        by_spelling = [Match(note_id, key.likeness) for key in similar for note_id in key.note_ids]
-        fused = fuse([by_keys, by_text, by_spelling])
-        fused.sort(key=lambda match: base is not None and base_of(match.note).lower() != base.lower())
-        return [
-            LikelyNote(
-                match.note,
-                fleet.note(match.note).title,
-                tuple(way for way, rank in zip(_WAYS, match.ranks, strict=True) if rank),
-            )
-            for match in fused[:_OFFERED]
-        ]
-
-
-MISROUTES_NAME = "kb-misroutes.txt"
-
-_MISROUTE_CELLS = 6
+def likely_notes(methods: Methods, question: str, base: str | None = None) -> list[LikelyNote]:
+    """Return the likeliest answers, best first. With `base`, that base's notes come before all others."""
+    fleet, query = methods.fleet, Query(question)
+    by_keys = methods.keywords.entries(query, _DEPTH)
+    # With a table for each base, as `kb` has, the bases would take turns whatever their scores.
+    by_text = methods.bm25.entries(query, _DEPTH)[:_DEPTH]
+    similar = [] if by_keys else methods.similar_keys.of(words(question, fleet.stopwords))
+    by_spelling = [Match(note_id, key.likeness) for key in similar for note_id in key.note_ids]
+    fused = fuse([by_keys, by_text, by_spelling])
+    fused.sort(key=lambda match: base is not None and base_of(match.note).lower() != base.lower())
+    return [
+        LikelyNote(match.note, fleet.note(match.note).title, tuple(compress(_WAYS, match.ranks)))
+        for match in fused[:_LIKELY_NOTES]
+    ]
 
 
 class Misroute(NamedTuple):
@@ -171,8 +126,9 @@ class Backlog(NamedTuple):
     in_gold: list[LoggedQuestion]
 
 
-def read_backlog(fleet: Fleet, finder: AnswerFinder, gold: GoldWriter) -> Backlog:
-    log = log_path(fleet)
+def read_backlog(methods: Methods, gold: GoldWriter) -> Backlog:
+    """Return the questions of the miss log and of the log of misroutes, each once."""
+    fleet, log = methods.fleet, log_path(methods.fleet)
     misses = [
         LoggedQuestion(miss.question, miss.times, miss.last, (miss.question,), None) for miss in read_log(log)
     ]
@@ -191,7 +147,7 @@ def read_backlog(fleet: Fleet, finder: AnswerFinder, gold: GoldWriter) -> Backlo
         if gold.row_for(logged.question):
             backlog.in_gold.append(logged)
         elif len(logged.question) < MAX_QUESTION_CHARS and any(map(str.isalnum, logged.question)):
-            routing = finder.route(logged.question)
+            routing = methods.own.rank(Query(logged.question), 1).routing
             logged = logged._replace(answer=routing.top if routing.verdict == HIT else None)
             (backlog.answered if logged.answer and not logged.misroute else backlog.waiting).append(logged)
     return backlog

@@ -12,7 +12,6 @@ from kbcheck.ask.session import Session
 from kbcheck.note.model import Note
 from kbcheck.note.prose import read_blocks, split_sentences
 from kbcheck.note.words import fold, tokens, words
-from kbcheck.search.text import passages_in
 
 UPDATE_FROM = 0.55  # the share of a claim's words that a passage needs to be about the same thing
 
@@ -27,16 +26,17 @@ _DENIALS = frozenset(
 # Every other word counts towards what a sentence says, since `may`, `all` or `8` can be all that changes.
 _ENGLISH_FILLER = {"a", "an", "the", "is", "are", "be", "do", "does", "we", "you", "of", "in", "on", "at"}
 _PORTUGUESE_FILLER = {"a", "o", "os", "um", "uma", "de", "da", "do", "das", "dos", "em", "na", "no", "ao"}
-_JOINS = frozenset({",", ";", "and", "or", "but", "e", "ou", "mas"})
+# In a sentence with one of these, what follows an `and` may limit what comes before it.
+_LIMITS = _DENIALS | {"if", "unless", "when", "only", "except", "but", "se", "quando", "so", "exceto", "mas"}
 
-# A negation reaches no further than its clause. A comma ends one only before a new subject, not in a list.
-_CLAUSE_END = r"(?i)\b(?:but|mas|porém|because|porque)\b|[();]|,\s*(?=(?:and|so|we|you|they|it|e)\b)"
+_ADDITION = r"(?i)\b(?:and|e|because|porque)\b"
 _NUMBER = r"(?:(?<!\w)[-−])?\d+(?:[.,:/]\d+)*"
-_SIGN = r"[<>≤≥=%$€£¥+,;]"
+_SIGN = r"[<>≤≥=%$€£¥+]"
 _WORD = r"[^\s\x00-@\[-`{-¿\u2010-\u205e\u3000-\u3002]+"  # `\w` would drop the vowel marks of Indic scripts
 
 
 def weigh(session: Session, claim: str) -> Proposal:
+    """Return whether the claim is known, changes a passage or is new."""
     claimed = _subject_of(claim, session.fleet.stopwords)
     evidence = _nearest_passages(session, claim, claimed)
     if not evidence:
@@ -63,11 +63,10 @@ def _nearest_passages(session: Session, claim: str, claimed: tuple[str, ...]) ->
     """Return the passages with most of the claim's words. One that says it all comes first."""
     fleet, asked = session.fleet, session.index.expand(claim)
     candidates = []
-    for match in best_of_each_base(session, asked, _CANDIDATES_PER_BASE):
-        text = passages_in(fleet, match.note)[match.passages[0]].text
-        held = set(_subject_of(text, fleet.stopwords))
+    for match, passage in best_of_each_base(session, asked, _CANDIDATES_PER_BASE):
+        held = set(_subject_of(passage.text, fleet.stopwords))
         if shared := tuple(word for word in claimed if word in held):
-            candidates.append((is_said_in(claim, text), shared, match))
+            candidates.append((is_said_in(claim, passage.text), shared, match))
     candidates.sort(key=lambda candidate: (not candidate[0], -len(candidate[1])))
     return tuple(
         Overlap(
@@ -83,20 +82,40 @@ def _nearest_passages(session: Session, claim: str, claimed: tuple[str, ...]) ->
 def _difference(claim: str, passage: str) -> str:
     """Return how a claim differs from a passage that has all the words that the search keeps."""
     filler = _filler_for(passage)
-    claimed, held = _without_commas(_pieces(claim, filler)), _pieces(passage, filler)
-    if _DENIALS.isdisjoint(claimed) != _DENIALS.isdisjoint(held):
+    claimed = _pieces(claim, filler)
+    sentences = (_pieces(sentence, filler) for sentence in _sentences(passage))
+    nearest = max(sentences, key=lambda held: len(set(held) & set(claimed)), default=[])
+    if _DENIALS.isdisjoint(claimed) != _DENIALS.isdisjoint(nearest):
         return "only one of the two is negated"
-    lacking = [f"`{piece}`" for piece in dict.fromkeys(claimed) if piece not in held]
-    return f"lacks {', '.join(lacking)}" if lacking else "puts them together otherwise"
+    if lacking := _listed(claimed, besides=_pieces(passage, filler)):
+        return f"lacks {lacking}"
+    if left_out := _listed(nearest, besides=claimed):
+        return f"its sentence also has {left_out}"
+    return "puts them together otherwise"
+
+
+def _listed(pieces: list[str], besides: list[str]) -> str:
+    return ", ".join(f"`{piece}`" for piece in dict.fromkeys(pieces) if piece not in besides)
 
 
 def is_said_in(claim: str, passage: str) -> bool:
-    """Return whether each sentence of the claim only repeats a sentence of the passage, or a part of one."""
-    filler, sentences = _filler_for(passage), _sentences(passage)
-    clauses = [clause for sentence in sentences for clause in re.split(_CLAUSE_END, sentence)]
-    held = [_pieces(statement, filler) for statement in (*sentences, *clauses)]
-    claimed = [_without_commas(_pieces(sentence, filler)) for sentence in _sentences(claim)]
-    return any(claimed) and all(any(_repeats(pieces, said) for said in held) for pieces in claimed if pieces)
+    """Return whether each sentence of the claim repeats a whole statement of the passage.
+
+    To leave a word out is to claim more: "allowed" goes further than "allowed on weekdays".
+    """
+    filler = _filler_for(passage)
+    held = [pieces for sentence in _sentences(passage) for pieces in _statements_in(sentence, filler)]
+    claimed = [pieces for sentence in _sentences(claim) if (pieces := _pieces(sentence, filler))]
+    return bool(claimed) and all(any(_repeats(pieces, said) for said in held) for pieces in claimed)
+
+
+def _statements_in(sentence: str, filler: set[str]) -> Iterator[list[str]]:
+    """Yield the sentence and, if nothing limits it, its parts between semicolons and up to each `and`."""
+    yield (whole := _pieces(sentence, filler))
+    if _LIMITS.isdisjoint(whole):
+        for part in sentence.split(";"):
+            ends = [addition.start() for addition in re.finditer(_ADDITION, part)]
+            yield from (_pieces(part[:end], filler) for end in (*ends, len(part)))
 
 
 def _sentences(text: str) -> list[str]:
@@ -113,33 +132,13 @@ def _filler_for(passage: str) -> set[str]:
 
 
 def _pieces(text: str, filler: set[str]) -> list[str]:
+    """Return the words, numbers and signs of the text, with every negation as `not`."""
     pieces = re.findall(f"{_NUMBER}|{_SIGN}|{_WORD}", fold(re.sub(_NEGATION, _NOT, text)))
     return [piece for piece in pieces if piece not in filler]
 
 
-def _without_commas(pieces: list[str]) -> list[str]:
-    return [piece for piece in pieces if piece not in ",;"]
-
-
 def _repeats(claimed: list[str], held: list[str]) -> bool:
-    """Return whether the statement has the claim's pieces in their order, or whole with its end put first."""
-    if sum(piece in _DENIALS for piece in claimed) != sum(piece in _DENIALS for piece in held):
-        return False
-    whole = _without_commas(held)
-    is_movable = len(claimed) == len(whole) > 2 and _DENIALS.isdisjoint(whole)
-    if is_movable and f" {' '.join(claimed)} " in f" {' '.join(whole * 2)} ":
-        return True
-    ends = {at + 1 for at, piece in enumerate(held) if piece == claimed[0]}
-    for wanted in claimed[1:]:
-        ends = {at + 1 for end in ends for at in _reachable(held, end) if held[at] == wanted}
-    return bool(ends)
-
-
-def _reachable(held: list[str], start: int) -> Iterator[int]:
-    """Yield the places that a claim may go on from. It may leave out words, but not join two statements."""
-    if held[start : start + 1] in ([","], [";"]):
-        start += 1
-    for at in range(start, len(held)):
-        yield at
-        if held[at] in _JOINS or held[at][-1].isdigit():
-            return
+    """Return whether the claim is the statement, as it stands or with its end put first."""
+    if len(claimed) == len(held) > 2 and _DENIALS.isdisjoint(held):
+        return f" {' '.join(claimed)} " in f" {' '.join(held * 2)} "
+    return claimed == held

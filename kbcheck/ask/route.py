@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from itertools import zip_longest
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from kbcheck.ask.lookup import base_named, front_matter_value, handle_of
+from kbcheck.ask.lookup import base_named, handle_of
 from kbcheck.ask.results import Answer, Contender, Passage, Result, Term
 from kbcheck.ask.session import Session
 from kbcheck.fleet.fleet import Fleet
@@ -20,7 +20,7 @@ from kbcheck.search.methods import TEXT, agreement_of
 from kbcheck.search.models import MethodUnavailableError
 from kbcheck.search.similar import MOST_NEIGHBOURS, SimilarKey
 from kbcheck.search.terms import HIT, NOTHING
-from kbcheck.search.text import SNIPPET_TOKENS, excerpt, passages_in
+from kbcheck.search.text import SNIPPET_TOKENS, excerpt, front_matter_value, passages_in, titled_passages_in
 
 _SHORT_MEMORY_FOLDER = "inbox"
 _BY_KEYWORD = "keywords"
@@ -38,7 +38,7 @@ class _Reading(NamedTuple):
 
     method: str
     matches: Sequence[Match]
-    ran: tuple[str, ...]
+    ran: tuple[str, ...]  # every method that was used
     keyed: Collection[str] = ()  # the notes that are on the keyword list
     agreement: int | None = None
     notices: tuple[str, ...] = ()
@@ -89,15 +89,16 @@ def neighbours_of(session: Session, question: str, base: str | None = None) -> l
     """Return the keys that are spelt like the question's words, where the fleet's search reads keys."""
     if not session.fleet.settings.reads_keys:
         return []
-    keys = session.neighbours.of(words(question, session.fleet.stopwords), most=None)
+    keys = session.methods.similar_keys.of(words(question, session.fleet.stopwords), most=None)
     return [key for key in keys if base is None or base in map(base_of, key.note_ids)][:MOST_NEIGHBOURS]
 
 
-def best_of_each_base(session: Session, asked: Words, passages: int) -> list[Match]:
-    """Return the best so many passages of each base, with the bases taking turns."""
+def best_of_each_base(session: Session, asked: Words, passages: int) -> Iterator[tuple[Match, Chunk]]:
+    """Yield the best so many passages of each base, with the bases taking turns."""
     tables = session.methods.text.index.tables_by_base().values()
     lists = [table.best(asked, passages)[:passages] for table in tables]
-    return [match for turn in zip_longest(*lists) for match in turn if match]
+    for match in filter(None, chain(*zip_longest(*lists))):
+        yield match, titled_passages_in(session.fleet, match.note)[match.passages[0]]
 
 
 def _contenders(matches: Sequence[Match], agents: frozenset[str], is_by_keys: bool) -> tuple[Contender, ...]:
@@ -112,6 +113,7 @@ def _contenders(matches: Sequence[Match], agents: frozenset[str], is_by_keys: bo
 
 
 def _read(session: Session, query: Query, asking: Asking, ranking: Ranking) -> _Reading:
+    """Return the list by the method that was asked for. `ranking` is that of the fleet's own search."""
     search, method = session.search, asking.method
     matches = ranking.matches[: asking.top]
     keyed = {match.note for match in matches} if session.fleet.settings.reads_keys else set()
@@ -156,9 +158,6 @@ def _result(session: Session, asked: Words, reading: _Reading, rank: int, has_pa
     else:
         why = [f"{_BY_KEYWORD if reading.method == KEYWORD else reading.method} #{rank}"]
         places = places[:1]
-    passages: tuple[Passage, ...] = ()
-    if has_passages:
-        passages = passages_of(fleet, asked, note_id, places) or (_passage_to_read(fleet, asked, note_id),)
     is_keyed = note_id in reading.keyed or reading.method == KEYWORD
     terms = explain(session.index, asked, note_id) if is_keyed else []
     phrases = {term.term for term in terms if term.fields == (PHRASE,)}
@@ -173,29 +172,24 @@ def _result(session: Session, asked: Words, reading: _Reading, rank: int, has_pa
         matched=tuple(dict.fromkeys([*written, *(term.term for term in terms if term.term not in phrases)])),
         terms=tuple(Term(**term._asdict()) for term in terms),
         memory="short" if first_folder(note_id) == _SHORT_MEMORY_FOLDER else "long",
-        passages=passages,
+        passages=passages_of(fleet, asked, note_id, places) if has_passages else (),
     )
 
 
 def passages_of(fleet: Fleet, asked: Words, note_id: str, places: Sequence[int]) -> tuple[Passage, ...]:
-    chunks = passages_in(fleet, note_id)
-    return tuple(_passage(fleet, asked, note_id, chunks[at], handle_of(note_id, chunks[at])) for at in places)
-
-
-def _passage_to_read(fleet: Fleet, asked: Words, note_id: str) -> Passage:
-    """Return, for a note that its keys found, the passage with most of the question's words."""
+    """Return the passages at these places or, with none, the one that has most of the question's words."""
     note, chunks = fleet.note(note_id), passages_in(fleet, note_id)
     if not chunks:
         # Its header is all that it has, and `show` takes its id.
         header = "\n".join(fleet.lines(fleet.paths[note_id])[note.front_matter_end :]).strip()
-        return _passage(fleet, (), note_id, Chunk(note.title, header[:WINDOW]), handle=note_id)
+        return (_passage(fleet, (), note_id, Chunk(note.title, header[:WINDOW]), handle=note_id),)
 
     def worth(chunk: Chunk) -> tuple[bool, int]:
         says_more_than_purpose = not note.purpose or not chunk.text.endswith(note.purpose)
         return says_more_than_purpose, len(set(words(" ".join(chunk))).intersection(asked))
 
-    best = max(chunks, key=worth)
-    return _passage(fleet, asked, note_id, best, handle_of(note_id, best))
+    chosen = [chunks[at] for at in places] or [max(chunks, key=worth)]
+    return tuple(_passage(fleet, asked, note_id, chunk, handle_of(note_id, chunk)) for chunk in chosen)
 
 
 def _passage(fleet: Fleet, asked: Words, note_id: str, chunk: Chunk, handle: str) -> Passage:

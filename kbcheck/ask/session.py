@@ -27,7 +27,6 @@ from kbcheck.search.base import BuiltInSearch
 from kbcheck.search.keywords import KeywordIndex
 from kbcheck.search.methods import Methods
 from kbcheck.search.models import Models
-from kbcheck.search.similar import SimilarKeys
 
 _SETTINGS_FILES = (MANIFEST, AGENT_CARD, ALIAS_FILE, CONFIG_NAME, GITIGNORE)
 
@@ -35,7 +34,7 @@ _Stamp = tuple[int, int, int, int] | None
 
 
 class Watch:
-    """Tells whether a fleet's files have changed. One younger than `settled` counts as changed."""
+    """Tells whether a fleet's files have changed. A file that was saved after `settled` may have."""
 
     def __init__(self, fleet: Fleet, settled: int) -> None:
         absolute = fleet.workspace.absolute
@@ -64,7 +63,7 @@ class Watch:
 
 
 def _other_paths(fleet: Fleet) -> Iterator[str]:
-    """The directories whose listings matter, and the files that say how to read them."""
+    """Yield the directories whose listings matter, and the files that say how to read them."""
     snapshot, agents = fleet.snapshot, join(fleet.root, AGENTS_FOLDER)
     directories = {agents, *children(snapshot, fleet.root), *children(snapshot, agents)}
     for base in fleet.bases.values():
@@ -78,7 +77,7 @@ def _other_paths(fleet: Fleet) -> Iterator[str]:
 
 
 def _was_listed(fleet: Fleet, names: set[str] | None, settled: int) -> bool:
-    """Whether the root held these names already when the fleet was read."""
+    """Return whether the root held these names already when the fleet was read."""
     files, directories = fleet.snapshot.listing(fleet.root)
     listed = {name for name in (*files, *directories) if not name.startswith(LOG_NAME)}
     if names is None or not listed <= names:
@@ -124,10 +123,12 @@ class Place(NamedTuple):
 
 
 class Session:
+    """One reading of a fleet, with all that has been worked out from it."""
+
     def __init__(self, workspace: Workspace, place: Place) -> None:
         self._settled = settled_before()
-        self._models = place.models
         self.fleet = open_fleet(workspace, place.path if place.is_root else None, near=place.path)
+        self.methods = Methods(self.fleet, place.models)
         self._uses_left = _USES_PER_SESSION
         self._versions: dict[sqlite3.Connection, int] = {}
         self._shared: dict[object, Any] = {}
@@ -139,22 +140,13 @@ class Session:
         built: _T = self._shared[build]
         return built
 
-    @cached_property
-    def methods(self) -> Methods:
-        return Methods(self.fleet, self._models)
-
-    @cached_property
+    @property
     def search(self) -> BuiltInSearch:
-        """The search that the config names. It decides each question's verdict and owner."""
-        return self.methods.open(self.fleet.settings.search)
+        return self.methods.own
 
     @property
     def index(self) -> KeywordIndex:
         return self.methods.keywords.index
-
-    @cached_property
-    def neighbours(self) -> SimilarKeys:
-        return SimilarKeys(self.fleet)
 
     @cached_property
     def left_out(self) -> tuple[str, ...]:
@@ -186,7 +178,7 @@ class Session:
                 connection.rollback()
 
     def resume(self) -> bool:
-        """Whether the files and the cache are still as they were."""
+        """Start to read again, and return whether the files and the cache are still as they were."""
         if self._uses_left <= 0 or not self._watch.is_unchanged():
             return False
         for connection, version in self._versions.items():
@@ -198,7 +190,7 @@ class Session:
 
 
 def _data_version(connection: sqlite3.Connection) -> int:
-    """A number that changes when another connection writes."""
+    """Return a number that changes when another connection writes."""
     return int(connection.execute("PRAGMA data_version").fetchone()[0])
 
 
@@ -206,7 +198,7 @@ class LiveFleet:
     """Runs jobs, one at a time, on the fleet as it is on disk at that moment."""
 
     def __init__(self, place: Place) -> None:
-        self.place = place
+        self._place = place
         self._lock = threading.RLock()
         self._session: Session | None = None
         self._opened = 0
@@ -247,7 +239,7 @@ class LiveFleet:
         self._opened += 1
         if not self._opened % _SESSIONS_PER_COLLECTION:
             gc.collect()
-        place = self.place
+        place = self._place
         workspace = Workspace(
             place.path, include_private=place.include_private, use_cache=place.use_cache, config=place.config
         )

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import argparse
 import os
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from kbcheck.ask.classifier import DEFAULT_SECONDS
 from kbcheck.ask.lookup import count_index
 from kbcheck.ask.memory import CliMemory
+from kbcheck.ask.missed import review
 from kbcheck.ask.results import Quote
 from kbcheck.cli.options import add_fleet_flags, open_workspace, positive
 from kbcheck.cli.search_options import add_model_flags, models_from
@@ -17,8 +20,8 @@ from kbcheck.errors import PASSED, UsageError
 from kbcheck.fleet.locate import open_fleets
 from kbcheck.report.answers import answer_lines, counts_lines, proposal_lines, quote_lines, review_lines
 from kbcheck.report.formats import fit_to_show
-from kbcheck.report.json import answer_json, proposal_json, quote_json, review_json
-from kbcheck.report.terminal import Terminal, show_notices
+from kbcheck.report.json import Json, answer_json, proposal_json, quote_json, review_json
+from kbcheck.report.terminal import Line, Terminal, show_notices
 from kbcheck.search.base import DEFAULT_TOP, FUSED
 from kbcheck.search.methods import METHODS
 
@@ -63,8 +66,20 @@ def open_memory(arguments: argparse.Namespace, **options: Any) -> CliMemory:
     )
 
 
-def _fit_to_show(result: _T, memory: CliMemory) -> _T:
-    return memory.look(lambda session: fit_to_show(result, [session.fleet]))
+def _show(
+    arguments: argparse.Namespace,
+    memory: CliMemory,
+    result: _T,
+    as_json: Callable[[_T], Json],
+    as_lines: Callable[[_T], Iterable[Line]],
+) -> int:
+    """Print the result in the format that was asked for, and return the exit code."""
+    result = memory.look(lambda session: fit_to_show(result, [session.fleet]))
+    if arguments.format == "json":
+        Terminal().json(as_json(result))
+    else:
+        Terminal().show(as_lines(result))
+    return PASSED
 
 
 def configure_route(parser: argparse.ArgumentParser) -> None:
@@ -97,13 +112,9 @@ def route_command(arguments: argparse.Namespace) -> int:
             answer = memory.route(arguments.question, **asking)
         else:
             answer = memory.ask(arguments.question, method=arguments.method, **asking)
-        answer = _fit_to_show(answer, memory)
-    show_notices(answer.notices)
-    if arguments.format == "json":
-        Terminal().json(answer_json(answer, arguments.explain))
-    else:
-        Terminal().show(answer_lines(answer, arguments.explain, arguments.base))
-    return PASSED
+        show_notices(answer.notices)
+        as_lines = partial(answer_lines, explain=arguments.explain, base=arguments.base)
+        return _show(arguments, memory, answer, partial(answer_json, explain=arguments.explain), as_lines)
 
 
 def configure_show(parser: argparse.ArgumentParser) -> None:
@@ -118,12 +129,7 @@ def configure_show(parser: argparse.ArgumentParser) -> None:
 
 def show_command(arguments: argparse.Namespace) -> int:
     with open_memory(arguments) as memory:
-        quote = _fit_to_show(_look_up(memory, arguments.reference), memory)
-    if arguments.format == "json":
-        Terminal().json(quote_json(quote))
-    else:
-        Terminal().show(quote_lines(quote))
-    return PASSED
+        return _show(arguments, memory, _look_up(memory, arguments.reference), quote_json, quote_lines)
 
 
 def _look_up(memory: CliMemory, reference: str) -> Quote:
@@ -144,12 +150,8 @@ def configure_misses(parser: argparse.ArgumentParser) -> None:
 
 def misses_command(arguments: argparse.Namespace) -> int:
     with open_memory(arguments) as memory:
-        review = _fit_to_show(memory.misses(arguments.top), memory)
-    if arguments.format == "json":
-        Terminal().json(review_json(review))
-    else:
-        Terminal().show(review_lines(review))
-    return PASSED
+        reviewed = memory.look(lambda session: review(session, arguments.top))
+        return _show(arguments, memory, reviewed, review_json, review_lines)
 
 
 def configure_remember(parser: argparse.ArgumentParser) -> None:
@@ -160,12 +162,7 @@ def configure_remember(parser: argparse.ArgumentParser) -> None:
 
 def remember_command(arguments: argparse.Namespace) -> int:
     with open_memory(arguments) as memory:
-        proposal = _fit_to_show(memory.remember(arguments.claim), memory)
-    if arguments.format == "json":
-        Terminal().json(proposal_json(proposal))
-    else:
-        Terminal().show(proposal_lines(proposal))
-    return PASSED
+        return _show(arguments, memory, memory.remember(arguments.claim), proposal_json, proposal_lines)
 
 
 def configure_index(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from kbcheck.ask.compare import run_trial
+from kbcheck.ask.compare import compare_methods
 from kbcheck.ask.evaluate import Evaluation, evaluate_fleet, load_controls, load_gold
 from kbcheck.cli.options import add_fleet_flags, open_workspace, positive
 from kbcheck.cli.search_options import (
@@ -90,7 +90,7 @@ def eval_command(arguments: argparse.Namespace) -> int:
 
 
 def _evaluate(arguments: argparse.Namespace) -> Evaluation:
-    choice = search_from(arguments, may_read_in_place=True)
+    choice = search_from(arguments, is_for_one_state=True)
     with _fleet_and_gold(arguments) as (fleet, gold):
         controls = [] if arguments.control is None else load_controls(arguments.control, fleet.workspace)
         evaluation = evaluate_fleet(fleet, gold, arguments.top, track, controls, choice)
@@ -125,14 +125,16 @@ def configure_compare(parser: argparse.ArgumentParser) -> None:
 
 def compare_command(arguments: argparse.Namespace) -> int:
     models = models_from(arguments, may_download=bool(arguments.methods))
-    engine = engine_from(arguments, may_read_in_place=True)
+    engine = engine_from(arguments, is_for_one_state=True)
     with _fleet_and_gold(arguments) as (fleet, gold):
-        trial = run_trial(fleet, gold, arguments.methods or METHODS, models, engine, arguments.sample)
+        comparison = compare_methods(
+            fleet, gold, arguments.methods or METHODS, models, engine, arguments.sample
+        )
     if arguments.format == "json":
-        Terminal().json(compare_json(trial))
+        Terminal().json(compare_json(comparison))
     else:
-        Terminal().show(compare_lines(trial))
-    return COULD_NOT_RUN if arguments.methods and trial.not_run else PASSED
+        Terminal().show(compare_lines(comparison))
+    return COULD_NOT_RUN if arguments.methods and comparison.not_run else PASSED
 
 
 def _methods(text: str) -> list[str]:

@@ -7,10 +7,12 @@ import os
 import sys
 from collections.abc import Sequence
 
-from kbcheck.ask.missed import AnswerFinder, Backlog, LikelyNote, LoggedQuestion, read_backlog
+from kbcheck.ask.grading import query_for
+from kbcheck.ask.missed import Backlog, LikelyNote, LoggedQuestion, likely_notes, read_backlog
 from kbcheck.cli.options import add_fleet_flags, open_workspace
 from kbcheck.errors import PASSED, GoldError, UsageError
 from kbcheck.fleet.fleet import Fleet
+from kbcheck.fleet.gold import GoldRow
 from kbcheck.fleet.gold_editing import GoldWriter, notes_named, tidy_question
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.misses import drop_misses
@@ -27,6 +29,7 @@ from kbcheck.report.answers import (
 )
 from kbcheck.report.formats import fit_to_show
 from kbcheck.report.terminal import Prompts, Terminal, is_in_ci, show_error, show_notices
+from kbcheck.search.methods import Methods
 
 _PATIENCE_SECONDS = 15 * 60  # choosing an answer may take some reading
 
@@ -69,7 +72,7 @@ class _GoldDialogue:
     def __init__(self, fleet: Fleet, gold_file: str | None) -> None:
         self._fleet = fleet
         self._gold = GoldWriter(fleet, gold_file)
-        self._finder = AnswerFinder(fleet)
+        self._methods = Methods(fleet)
         self._prompts = Prompts(_PATIENCE_SECONDS)
         # What leads up to a prompt goes where the prompt does, even if stdout is redirected.
         self._screen = Terminal(sys.stderr if self._prompts.can_ask else sys.stdout)
@@ -84,14 +87,14 @@ class _GoldDialogue:
             if not self._choose(question, None):
                 self._screen.show(["Nothing was added."])
         else:
-            self._screen.show(likely_lines(fit_to_show(self._finder.likely(question), [self._fleet])))
+            self._screen.show(likely_lines(fit_to_show(likely_notes(self._methods, question), [self._fleet])))
             raise UsageError(
                 "nothing was added, as there is no terminal to choose in; "
                 "run this again with the note after the question, or with `-` if no note should answer it"
             )
 
     def review(self, drops_answered: bool) -> None:
-        backlog = read_backlog(self._fleet, self._finder, self._gold)
+        backlog = read_backlog(self._methods, self._gold)
         if not backlog.waiting and not backlog.answered and not backlog.in_gold:
             shown = self._fleet.workspace.shown(self._fleet.workspace.relative(backlog.log))
             Terminal().show([f"Nothing to review: no question is logged in {shown} or in kb-misroutes.txt."])
@@ -99,8 +102,7 @@ class _GoldDialogue:
         backlog = self._without_answered(backlog, drops_answered)
         if not self._prompts.can_ask:
             # A CI log is no place for people's questions.
-            is_logged = is_in_ci()
-            Terminal().show(backlog_lines(backlog, shows_questions=not is_logged))
+            Terminal().show(backlog_lines(backlog, shows_questions=not is_in_ci()))
             return
         waiting = sorted([*backlog.waiting, *backlog.answered], key=lambda logged: -logged.times)
         self._screen.show([PRIVACY, CHOICES] if waiting else [])
@@ -115,7 +117,7 @@ class _GoldDialogue:
         Terminal().show(["", review_summary(added, len(waiting) - added)])
 
     def _without_answered(self, backlog: Backlog, is_agreed: bool) -> Backlog:
-        """Misses that gold has go too, since the gate and the eval now keep track of them."""
+        """Drop the answered misses if the user agrees, and those that the gold file now keeps track of."""
         if not is_agreed and not self._prompts.can_ask:
             return backlog
         if backlog.answered and not is_agreed:
@@ -127,7 +129,7 @@ class _GoldDialogue:
         return backlog._replace(answered=[]) if is_agreed else backlog
 
     def _choose(self, question: str, base: str | None) -> bool:
-        """Whether a row was written. Only a note or `-`, typed in answer to this question, writes one."""
+        """Ask for the question's answer, and return whether a row was written."""
         likely = self._offer(question, base)
         while (typed := self._prompts.ask("Answer:")) and typed.lower() not in ("s", "skip"):
             try:
@@ -144,7 +146,7 @@ class _GoldDialogue:
         return False
 
     def _offer(self, question: str, base: str | None) -> list[LikelyNote]:
-        likely = self._finder.likely(question, base)
+        likely = likely_notes(self._methods, question, base)
         self._screen.show(likely_lines(likely))
         return likely
 
@@ -159,7 +161,7 @@ class _GoldDialogue:
 
     def _write(self, question: str, answers: tuple[str, ...]) -> None:
         row = self._gold.add(tidy_question(question), answers)
-        today = self._finder.route(question, answers)
+        today = self._methods.own.rank(query_for(GoldRow(question, answers)), 1).routing
         Terminal().show(added_lines(row, today, self._fleet.settings.search))
 
 

@@ -30,10 +30,10 @@ def add_search_flags(parser: argparse.ArgumentParser) -> None:
     add_model_flags(parser)
 
 
-def search_from(arguments: argparse.Namespace, may_read_in_place: bool = False) -> SearchChoice:
+def search_from(arguments: argparse.Namespace, is_for_one_state: bool = False) -> SearchChoice:
     if arguments.method is not None and arguments.engine is not None:
         raise UsageError("give --method or --engine, not both")
-    return SearchChoice(arguments.method, models_from(arguments), engine_from(arguments, may_read_in_place))
+    return SearchChoice(arguments.method, models_from(arguments), engine_from(arguments, is_for_one_state))
 
 
 def add_engine_flags(parser: argparse.ArgumentParser) -> None:
@@ -53,10 +53,10 @@ def add_engine_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def engine_from(arguments: argparse.Namespace, may_read_in_place: bool) -> Engine | None:
+def engine_from(arguments: argparse.Namespace, is_for_one_state: bool) -> Engine | None:
     if arguments.engine is None:
         return None
-    return Engine(arguments.engine, arguments.engine_timeout, may_read_in_place)
+    return Engine(arguments.engine, arguments.engine_timeout, is_for_one_state)
 
 
 def add_model_flags(parser: argparse.ArgumentParser) -> None:

@@ -11,13 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from kbcheck.errors import ConfigError
 from kbcheck.files.paths import is_glob, tidy_path
-from kbcheck.files.yaml import (
-    Place,
-    YamlDocument,
-    load_yaml,
-    plain_value,
-    shown,
-)
+from kbcheck.files.yaml import Place, YamlDocument, load_yaml, plain_value, shown
 from kbcheck.fleet.settings import DEFAULT_TOLERANCE
 from kbcheck.note.words import tokens
 from kbcheck.spelling import nearest

@@ -45,7 +45,6 @@ class Miss(NamedTuple):
     times: int
     first: str  # ISO dates
     last: str
-    looked_like: tuple[str, ...] = ()
 
 
 class _Record(NamedTuple):
@@ -64,11 +63,10 @@ def one_line(text: str) -> str:
 def misses_in(lines: Sequence[str]) -> list[Miss]:
     """Return each question once, whatever its case, the most frequent first."""
     merged: dict[str, Miss] = {}
-    for record in _split(lines)[1]:
-        miss = record.miss._replace(looked_like=_looked_like(record.below))
+    for miss in (record.miss for record in _split(lines)[1]):
         if (known := merged.get(identity := _identity(miss.question))) is not None:
             first, last = min(known.first, miss.first), max(known.last, miss.last)
-            miss = Miss(known.question, known.times + miss.times, first, last, known.looked_like)
+            miss = Miss(known.question, known.times + miss.times, first, last)
         merged[identity] = miss
     return sorted(merged.values(), key=_priority)
 
@@ -130,11 +128,6 @@ def _trimmed(lines: list[str]) -> list[str]:
 
 def _is_looked_like(line: str) -> bool:
     return line.lstrip().lower().startswith(_LOOKED_LIKE)
-
-
-def _looked_like(below: list[str]) -> tuple[str, ...]:
-    listed = next((line.partition(":")[2] for line in below if _is_looked_like(line)), "")
-    return tuple(key.strip() for key in listed.split(",") if key.strip())
 
 
 def _identity(question: str) -> str:

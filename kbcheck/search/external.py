@@ -9,7 +9,7 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from kbcheck.errors import KbcheckError
 from kbcheck.files.paths import composed, is_within, join, name_of, relative_to
 from kbcheck.files.process import Bounds, ChildError, excerpt_of, run_child, split_command
 from kbcheck.fleet.fleet import Fleet
-from kbcheck.fleet.layout import AGENT_CARD, MANIFEST
+from kbcheck.fleet.layout import AGENT_CARD, MANIFEST, attached_bases, read_pairs
 from kbcheck.progress import Track, untracked
 from kbcheck.search.base import ENGINE, Match, Query, Ranking, Search, by_note, routing_of
 from kbcheck.search.editions import Editions
@@ -28,6 +28,7 @@ SECONDS_PER_QUESTION, SECONDS_PER_BATCH = 30, 300
 _BYTES_PER_QUESTION, _BYTES_PER_BATCH = 16 << 20, 256 << 20
 
 _QUESTION, _QUESTIONS, _ROOT = "{question}", "{questions}", "{root}"
+_KB_INDEX = ".kb"
 _QUOTED_CHARS = 200
 _LARGEST_NUMBER = 1e30
 _UNNAMED = "?"  # a reply gives the margin over the runner-up, but not its name
@@ -36,8 +37,7 @@ _UNNAMED = "?"  # a reply gives the margin over the runner-up, but not its name
 class Engine(NamedTuple):
     command: str
     timeout: float | None = None  # for each run of the command
-    # An engine that starts for each question may keep its index in the fleet, as `kb` does.
-    may_read_in_place: bool = False
+    is_for_one_state: bool = False  # it is asked about the notes on disk, and not about two sides of a change
 
     @property
     def is_batch(self) -> bool:
@@ -67,7 +67,7 @@ class External(Search):
         questions = [query.text for query in queries]
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             scratch = Path(folder)
-            root = self._root_in(scratch)
+            root = self._copy_into(scratch)
             command = [word.replace(_ROOT, root) for word in self._template]
             if self.engine.is_batch:
                 replies = self._ask_all(command, questions, scratch)
@@ -85,20 +85,36 @@ class External(Search):
     def clock(self) -> float:
         return time.perf_counter()
 
-    def _root_in(self, scratch: Path) -> str:
-        """Return the directory that the engine reads: a copy, since an engine may rewrite what it indexes."""
+    def _copy_into(self, scratch: Path) -> str:
+        """Copy the fleet, since an engine may rewrite what it indexes, and return the copy's root."""
         fleet = self.fleet
-        if self.engine.may_read_in_place and not self.engine.is_batch:
-            return fleet.workspace.absolute(fleet.root)
         # A base is known by the name of its directory.
         own_names = [base.name for base in fleet.bases.values() if base.directory == fleet.root]
         root = scratch / "notes" / (Path(own_names[0] if own_names else fleet.root).name or "fleet")
         root.mkdir(parents=True)
-        for path in _files_of(fleet):
+        cards = (join(base.directory, AGENT_CARD) for base in fleet.served_bases)
+        for path in (*filter(fleet.snapshot.has, cards), *fleet.alias_paths, *fleet.paths.values()):
             copy = root / self._from_root(path)
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(fleet.snapshot.read(path))
+        if fleet.snapshot.has(join(fleet.root, MANIFEST)):
+            (root / MANIFEST).write_text(self._manifest(), "utf-8")
+        # `kb` searches the text in an index that it does not rebuild, and that fits only the notes on disk.
+        for index in (join(base.directory, _KB_INDEX) for base in fleet.served_bases):
+            if self.engine.is_for_one_state and os.path.isdir(fleet.workspace.absolute(index)):
+                shutil.copytree(fleet.workspace.absolute(index), root / self._from_root(index))
         return str(root)
+
+    def _manifest(self) -> str:
+        """Return the copy's `fleet.txt`. It attaches the copies of bases, and never the bases themselves."""
+        fleet = self.fleet
+        pairs = read_pairs(fleet.snapshot, join(fleet.root, MANIFEST))
+        attached = {directory for directory, _ in attached_bases(pairs, fleet.root, fleet.workspace.anchor)}
+        copies = [
+            self._from_root(base.directory) for base in fleet.served_bases if base.directory in attached
+        ]
+        kept = [pair.text for pair in pairs if pair.key.lower() != "attach"]
+        return "\n".join([*kept, *(f"attach = {copy.rstrip('/') or '.'}" for copy in copies), ""])
 
     def _from_root(self, path: str) -> str:
         """Return a file's path in the copy. A base that is attached from elsewhere goes under its name."""
@@ -199,14 +215,6 @@ class External(Search):
             notice(f"the engine named notes that this fleet lacks, such as {unknown[0]}; they count as wrong")
 
 
-def _files_of(fleet: Fleet) -> Iterator[str]:
-    """Yield the notes, and the files that say how they make a fleet."""
-    cards = [join(base.directory, AGENT_CARD) for base in fleet.served_bases]
-    yield from filter(fleet.snapshot.has, (join(fleet.root, MANIFEST), *cards))
-    yield from fleet.alias_paths
-    yield from fleet.paths.values()
-
-
 def _template(engine: Engine) -> list[str]:
     """Return the command's words, with a placeholder for each thing that it is given."""
     try:
@@ -233,7 +241,7 @@ def _template(engine: Engine) -> list[str]:
         )
     if not asking:
         arguments += [_QUESTION] if has_root else [_QUESTION, _ROOT]
-    elif not has_root and not engine.may_read_in_place:
+    elif not has_root and not engine.is_for_one_state:
         raise EngineError(engine, f"needs {_ROOT}, or it would search the same notes before and after")
     return [program, *arguments]
 

@@ -24,6 +24,7 @@ from kbcheck.search.base import (
 from kbcheck.search.build import Keywords, open_index
 from kbcheck.search.external import Engine, External
 from kbcheck.search.models import DOWNLOADED_MODELS, MethodUnavailableError, Models
+from kbcheck.search.similar import SimilarKeys
 from kbcheck.search.text import Cascade, Text, TextByBase, open_text
 
 TEXT, BM25, KEYWORD_BM25, CASCADE = "text", "bm25", "keyword-bm25", "cascade"
@@ -68,7 +69,7 @@ class Methods:
     """The searches of one fleet. They share their indexes and vectors, which are opened at first use."""
 
     def __init__(self, fleet: Fleet, models: Models = DOWNLOADED_MODELS) -> None:
-        self._fleet = fleet
+        self.fleet = fleet
         self._models = models
         self._failure: MethodUnavailableError | None = None
 
@@ -89,16 +90,25 @@ class Methods:
         return searches[name]()
 
     @cached_property
+    def own(self) -> BuiltInSearch:
+        """The search that the config names. It decides each question's verdict and owner."""
+        return self.open(self.fleet.settings.search)
+
+    @cached_property
+    def similar_keys(self) -> SimilarKeys:
+        return SimilarKeys(self.fleet)
+
+    @cached_property
     def keywords(self) -> Keywords:
-        return Keywords(self._fleet, open_index(self._fleet))
+        return Keywords(self.fleet, open_index(self.fleet))
 
     @cached_property
     def text(self) -> TextByBase:
-        return TextByBase(TEXT, open_text(self._fleet, as_kb=True))
+        return TextByBase(TEXT, open_text(self.fleet, as_kb=True))
 
     @cached_property
     def bm25(self) -> Text:
-        return Text(BM25, open_text(self._fleet))
+        return Text(BM25, open_text(self.fleet))
 
     def fused(self, top: int) -> Fused:
         return self._with_keywords(FUSED, self.text, top)
@@ -116,7 +126,7 @@ class Methods:
         # Three methods share the embedder, and a download that failed is not worth three tries.
         if self._failure is None:
             try:
-                return Dense(DENSE, self._fleet, self._models)
+                return Dense(DENSE, self.fleet, self._models)
             except MethodUnavailableError as error:
                 self._failure = error
         raise self._failure

@@ -17,7 +17,6 @@ class SimilarKey(NamedTuple):
     key: str  # as written
     likeness: float
     asked_word: str
-    key_word: str
     note_ids: tuple[str, ...]  # the notes that have the key
 
 
@@ -46,24 +45,23 @@ class SimilarKeys:
 
     def of(self, asked: Iterable[str], most: int | None = MOST_NEIGHBOURS) -> list[SimilarKey]:
         """Return the keys most like the question's own words, by likeness and then key."""
-        best: dict[str, tuple[float, str, str]] = {}
+        best: dict[str, tuple[float, str]] = {}
         holders: dict[str, set[str]] = {}
         for asked_word in dict.fromkeys(asked):
             for key_word, likeness in self._words_like(asked_word):
                 for key, note_id in self._keys_with[key_word]:
                     holders.setdefault(key, set()).add(note_id)
                     if key not in best or likeness > best[key][0]:
-                        best[key] = likeness, asked_word, key_word
+                        best[key] = likeness, asked_word
         keys = sorted(best, key=lambda key: (-best[key][0], key))[:most]
         return [SimilarKey(key, *best[key], tuple(sorted(holders[key]))) for key in keys]
 
     def _words_like(self, asked_word: str) -> list[tuple[str, float]]:
-        """Return the keys' words that are alike enough, each with its Dice coefficient, most alike first."""
+        """Return the keys' words that are alike enough, each with its Dice coefficient."""
         shared: Counter[str] = Counter()
         for gram, times in trigrams(asked_word).items():
             for word, its_times in self._words_with.get(gram, {}).items():
                 shared[word] += min(times, its_times)
         size = _gram_count(asked_word)
         scored = ((word, 2 * count / (size + _gram_count(word))) for word, count in shared.items())
-        alike = [(word, likeness) for word, likeness in scored if likeness >= LEAST_LIKENESS]
-        return sorted(alike, key=lambda pair: (-pair[1], pair[0]))
+        return [(word, likeness) for word, likeness in scored if likeness >= LEAST_LIKENESS]

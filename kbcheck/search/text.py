@@ -17,6 +17,7 @@ from kbcheck.errors import KbcheckError
 from kbcheck.fleet.aliases import AliasTable
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import base_of, tie_order
+from kbcheck.note.model import Note
 from kbcheck.note.passages import Chunk, chunk_lines
 from kbcheck.note.words import fold, tokens, words
 from kbcheck.search.base import BuiltInSearch, Match, Query
@@ -48,16 +49,25 @@ def passages_in(fleet: Fleet, note_id: str) -> list[Chunk]:
 
 
 def titled_passages_in(fleet: Fleet, note_id: str) -> list[Chunk]:
-    """Return the passages with the `title` of the front matter among their headings, as a site shows it."""
-    fields = fleet.note(note_id).fields
-    title = next((field.value for field in fields if field.name.lower() == "title"), "")
+    """Return the passages with the `title` of the front matter among their headings, as a site shows it.
+
+    A page that has a title and no text has one empty passage, so that its title still finds it.
+    """
+    note, passages = fleet.note(note_id), passages_in(fleet, note_id)
+    title = front_matter_value(note, "title") or ""
+    if not passages and (note.title or title) and not fleet.is_map(note_id):
+        passages = [Chunk(note.title, "")]
     title_tokens = set(tokens(title))
     return [
         passage
         if title_tokens.issubset(tokens(passage.heading_path))
         else passage._replace(heading_path=f"{title} > {passage.heading_path}".removesuffix(" > "))
-        for passage in passages_in(fleet, note_id)
+        for passage in passages
     ]
+
+
+def front_matter_value(note: Note, name: str) -> str | None:
+    return next((field.value for field in note.fields if field.name.lower() == name), None) or None
 
 
 def _post(fleet: Fleet, has_titles: bool, note_ids: Iterable[str]) -> Iterator[tuple[str, Posted]]:

@@ -68,7 +68,7 @@ def test_the_nearest_passage_is_found_in_the_last_of_many_bases(tmp_path):
         ("We do not deploy on Fridays.", "We don't deploy on Fridays", "NOOP"),
         ("We deploy on Fridays.", "We don't deploy on Fridays", "UPDATE"),
         ("We never deploy on Fridays.", "We do not deploy on Fridays", "NOOP"),
-        ("We deploy on Fridays, but not on Sundays.", "We deploy on Fridays", "NOOP"),
+        ("We deploy on weekdays, but not on Fridays.", "We deploy on weekdays", "UPDATE"),
         ("We do not test on Mondays. We deploy on Fridays.", "We deploy on Fridays", "NOOP"),
         ("- no smoking\n- deploy on Fridays", "We deploy on Fridays", "NOOP"),
         ("O backup fica no servidor de arquivos.", "O backup fica em servidor de arquivos", "NOOP"),
@@ -112,7 +112,9 @@ def test_a_claim_that_adds_anything_is_an_update(tmp_path, written, claim):
 @pytest.mark.parametrize(
     ("written", "claim"),
     [
-        (DOSE, "adults take 2 tablets with water"),
+        ("Put 18 g in the basket and stop at 36 g.", "put 18 g in a basket"),
+        ("We close early on Fridays because the cook leaves.", "We close early on Fridays"),
+        ("Dogs are allowed; cats are forbidden.", "Cats are forbidden"),
         ("On Fridays, we **close** the `kitchen` early.", "We close the kitchen early on Fridays"),
         ("| Drink | Price |\n| Flat white | 3.50 |", "A flat white is 3.50"),
     ],
@@ -120,3 +122,27 @@ def test_a_claim_that_adds_anything_is_an_update(tmp_path, written, claim):
 def test_a_claim_that_only_repeats_is_a_noop(tmp_path, written, claim):
     memory = Memory(write(tmp_path, {"a/agent.txt": "", "a/n.md": note("k", body=written)}))
     assert memory.remember(claim).action == "NOOP"
+
+
+@pytest.mark.parametrize(
+    ("written", "claim", "left_out"),
+    [
+        ("Dogs are allowed on weekdays.", "Dogs are allowed", "weekdays"),
+        ("On weekdays, we allow dogs.", "We allow dogs", "weekdays"),
+        ("Trained dogs are allowed.", "Dogs are allowed", "trained"),
+        ("Dogs are allowed (on weekdays).", "Dogs are allowed", "weekdays"),
+        ("Dogs are allowed; only on weekdays.", "Dogs are allowed", "weekdays"),
+        (
+            "Visitors enter if they have a badge and an escort.",
+            "Visitors enter if they have a badge",
+            "escort",
+        ),
+        ("Never drink and drive.", "Never drink", "drive"),
+        ("Cães são permitidos aos sábados.", "Cães são permitidos", "sabados"),
+        (DOSE, "adults take 2 tablets with water", "hours"),
+    ],
+)
+def test_a_claim_that_drops_a_qualifier_is_an_update_that_names_it(tmp_path, written, claim, left_out):
+    proposal = Memory(write(tmp_path, {"a/agent.txt": "", "a/n.md": note("k", body=written)})).remember(claim)
+    assert proposal.action == "UPDATE"
+    assert f"`{left_out}`" in proposal.reason

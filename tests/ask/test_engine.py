@@ -109,8 +109,25 @@ def test_the_question_arrives_as_one_argument(cli, fleet, engine, tmp_path, writ
     assert cli("eval", fleet / "gold.tsv", "--engine", f"{engine(source)} {written}", cwd=fleet).code == 0
     as_data = [" " + QUESTIONS[0], " " + QUESTIONS[1], QUESTIONS[2]]
     received = [json.loads(line) for line in log.read_text().splitlines()]
-    assert received == [expected(question, str(fleet.resolve())) for question in as_data]
+    copy = next((word for word in received[0] if word.endswith(fleet.name)), None)
+    assert received == [expected(question, copy) for question in as_data]
     assert not (fleet / "out").exists()
+
+
+@pytest.mark.parametrize("command", [["eval"], ["compare", "--methods", "keyword"]])
+def test_the_engine_gets_a_copy_of_the_fleet_with_the_index_of_kb(cli, fleet, engine, tmp_path, command):
+    outer = write(tmp_path / "outer", {"agent.txt": "", "far.md": note("far")})
+    write(fleet, {"fleet.txt": f"name = Ours\nattach = {outer}\n", "ops/.kb/index.db": "built"})
+    source = """
+os.chdir(sys.argv[2])
+assert open("fleet.txt").read() == "name = Ours\\nattach = outer\\n"
+assert open("ops/.kb/index.db").read() == "built"
+for path in ("ops/dns.md", "outer/far.md"):
+    open(path, "r+").write("rewritten")
+"""
+    run = cli(*command, fleet / "gold.tsv", "--engine", engine(source + printing({"results": [RESULT]})))
+    assert (run.code, run.err) == (0, "")
+    assert ((fleet / "ops/dns.md").read_text(), (outer / "far.md").read_text()) == (note("dns"), note("far"))
 
 
 def test_an_engine_with_no_verdict_gets_a_threshold(cli, fleet, engine):

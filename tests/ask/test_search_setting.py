@@ -99,3 +99,11 @@ def test_where_no_key_is_read_none_is_asked_for_checked_or_written(cli, site):
         assert site.git("status", "--short") == ""
     site.write({".kbcheck.yaml": BY_KEYS + "search: keyword-bm25\n"})
     assert "W07" in cli(cwd=site.path).out
+
+
+@pytest.mark.parametrize("page", ["# Parking permits\n", "---\ntitle: Parking permits\n---\n"])
+def test_a_page_with_a_title_and_no_text_is_found_by_its_title(cli, site, page):
+    site.commit({"docs/p.md": page})
+    reply = cli("route", "parking", "--json", cwd=site.path).json
+    assert reply["keyword_top"] == reply["results"][0]["passages"][0]["handle"] == "docs/p.md"
+    assert cli("remember", "parking permits", "--json", cwd=site.path).json["action"] == "ADD"

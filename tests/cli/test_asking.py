@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -90,7 +91,8 @@ def test_the_published_suggestions(cli, demo, question, offered):
     printed = cli("route", question, demo).out
     assert "spelling, not meaning):\n" + "".join(f"    {key}\n" for key in offered) in printed
     (miss,) = read_log(reply["miss"]["log"])
-    assert (miss.times, list(miss.looked_like)) == (2, offered)
+    assert miss.times == 2
+    assert f"looked like: {', '.join(offered)}\n" in Path(reply["miss"]["log"]).read_text("utf-8")
 
 
 def test_with_no_neighbour_nothing_is_offered(cli, demo):

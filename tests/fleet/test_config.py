@@ -176,7 +176,7 @@ def test_a_fault_names_its_line_and_cause(text, line, cause):
 
 
 def test_building_settings_loads_no_yaml_parser():
-    script = "import sys, kbcheck.fleet.config as r; r.build_settings({}, '', ''); print(*sys.modules)"
+    script = "import sys, kbcheck.fleet.settings as r; r.build_settings({}, '', ''); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=PROJECT, text=True).split()
     assert "kbcheck.fleet.settings" in loaded
     assert not {

@@ -62,7 +62,7 @@ def test_the_format_is_kbs(log):
 def test_every_line_of_an_existing_log_is_kept(log, encoding, line_end):
     log.write_bytes(WRITTEN.replace("\n", line_end).encode(encoding))
     assert read_log(str(log)) == [
-        Miss("Onde fica o  café", 5, "2026-01-01", "2026-01-05", ("cafeteria", "café gelado")),
+        Miss("Onde fica o  café", 5, "2026-01-01", "2026-01-05"),
         Miss("zebra", 1, "2026-01-03", "2026-01-03"),
     ]
     log_miss(str(log), "猫", [], TODAY)
@@ -103,7 +103,7 @@ def test_twenty_processes_that_meet_a_stale_lock_lose_no_count(log):
     os.utime(lock, (time.time() - 60,) * 2)
     script = (
         "import sys; from kbcheck.fleet.misses import log_miss; print(flush=True); sys.stdin.read()\n"
-        "for question in ['shared', sys.argv[2]] * 5: assert not log_miss(sys.argv[1], question, []).error"
+        "for q in ['shared', sys.argv[2]] * 5: assert not (e := log_miss(sys.argv[1], q, []).error), e"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": PROJECT}
     writers = [subprocess.Popen([sys.executable, "-c", script, log, f"own {n}"], **pipes) for n in range(20)]

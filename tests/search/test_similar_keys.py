@@ -26,10 +26,10 @@ def test_the_published_suggestions(ulpia_demo, question, offered):
     assert [found.key for found in neighbours_in(ulpia_demo).of(words(question))] == offered
 
 
-def test_a_neighbour_names_both_words_and_every_holder(tmp_path):
+def test_a_neighbour_names_the_word_asked_and_every_holder(tmp_path):
     write(tmp_path, {"a/agent.txt": "", "a/x.md": note("Rollback plan"), "a/y.md": note("Rollback plan")})
     (found,) = neighbours_in(tmp_path).of(words("rollbacks"))
-    assert found == ("Rollback plan", 12 / 13, "rollbacks", "rollback", ("a/x.md", "a/y.md"))
+    assert found == ("Rollback plan", 12 / 13, "rollbacks", ("a/x.md", "a/y.md"))
 
 
 def test_the_trigram_index_agrees_with_comparing_every_pair(tmp_path):
