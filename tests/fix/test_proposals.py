@@ -1,13 +1,17 @@
 """`--fix-suggest --proposer`, with real commands."""
 
+import os
 import shlex
+import signal
+import subprocess
 import sys
+import time
 
 import pytest
 
 from kbcheck.fix.proposals import keys_in
 from tests.fix.fleets import LEDGER, PROSE, added, fleet, reasons, suggested, top_of
-from tests.support import note, write
+from tests.support import PROJECT, note, write
 
 MILL = note("moinho", title="Coffee grinder", pad=12, body=PROSE)
 BOOKS = note("invoice", title="Bookkeeping", pad=12, body=LEDGER)
@@ -135,3 +139,17 @@ def test_no_config_can_name_a_proposer(cli, notes):
 def test_keys_are_read_out_of_a_chatty_answer():
     lines = ["<think>", "hmm", "</think>", "The keys:", "```", "1. `mill`", '- **burrs**, "dose"', "* mill"]
     assert keys_in("\n".join([*lines, "```", "Hope that helps!"])) == ["mill", "burrs", "dose"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_an_interrupt_ends_the_commands_that_are_running(notes):
+    command = python("import os; open(path + '.pid', 'w').write(f'{os.getpid()}\\n'); time.sleep(60)")
+    arguments = [sys.executable, "-m", "kbcheck", "--fix-suggest", "--proposer", command, "a.md"]
+    marker = notes / "a.md.pid"
+    with subprocess.Popen(arguments, cwd=notes, env={**os.environ, "PYTHONPATH": str(PROJECT)}) as run:
+        while run.poll() is None and not (marker.exists() and marker.read_text()):
+            time.sleep(0.05)
+        run.send_signal(signal.SIGINT)
+        run.wait(timeout=30)
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(marker.read_text()), 0)

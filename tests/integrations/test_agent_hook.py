@@ -121,7 +121,9 @@ def test_stop_passes_over_old_findings_but_not_what_the_change_broke(cafe, hook)
 
 def test_a_fleet_outside_git_is_linted(tmp_path, hook):
     root = write(tmp_path / "fleet", {"a/agent.txt": "", "a/n.md": "no keys"})
-    assert "a/n.md:1:1 E02" in hook(stop(root))
+    reason = hook(stop(root))
+    assert "a/n.md:1:1 E02" in reason
+    assert "`kb_suggest`" in reason
 
 
 def test_other_files_and_events_get_nothing(repo, cafe, tmp_path, hook):
