@@ -20,6 +20,7 @@ from kbcheck.fix.repair import GateRepair
 from kbcheck.fix.result import (
     GATE,
     KEYLESS,
+    LONG_PHRASE,
     MORE_KEYS,
     THIN,
     EditImpact,
@@ -290,6 +291,10 @@ class Planner:
                 faults |= dict.fromkeys(suspects, "it loses more questions than it gains")
             elif bundle.topic == MORE_KEYS and effect.net <= 0 and effect.probes_net < _CLEAR_GAIN:
                 faults |= dict.fromkeys(bundle.moves, "it gains too few questions")
+            elif bundle.topic == LONG_PHRASE:
+                # A phrase and its words share their origin, and the words do not come without its removal.
+                replaced = {move.origin for move in bundle.moves if move.old}
+                faults |= {move: "its phrase stays" for move in bundle.moves if move.origin not in replaced}
         return faults
 
     def _measure(self, moves: Sequence[Move]) -> Measurement:

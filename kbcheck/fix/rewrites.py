@@ -122,7 +122,9 @@ def shorten_phrases(suggester: Suggester, note_id: str) -> None:
     """Put its telling words in the place of each long phrase. Typed whole, it must still find the note."""
     trials, note = suggester.trials, suggester.fleet.note(note_id)
     for key in note.keys:
-        if len(key.words) < LONG_PHRASE_WORDS or tuple(key.words) == note.title_words:
+        # People paste a title or a file name whole.
+        is_long = min(len(key.words), len(key.text.split())) >= LONG_PHRASE_WORDS
+        if not is_long or tuple(key.words) == note.title_words:
             continue
         is_asked = any(key.term in " ".join(outcome.asked) for outcome in trials.gold)
         if is_asked or _is_protected(suggester, note_id, key):

@@ -110,6 +110,7 @@ def test_a_long_phrase_gives_way_to_its_telling_words_and_still_finds_its_note(c
     assert suggested(cli)["suggestions"] == []
 
 
-def test_a_long_phrase_that_someone_asked_stays(cli, tmp_path):
-    write(tmp_path, {**fleet(a=note(LONG, pad=30)), "gold.tsv": f"report a {LONG}\ta.md\n"})
+def test_a_long_phrase_that_someone_asked_stays_and_so_does_a_file_name(cli, tmp_path):
+    keyed = note(LONG, "kb-alias-rejections.txt", pad=30)
+    write(tmp_path, {**fleet(a=keyed), "gold.tsv": f"report a {LONG}\ta.md\n"})
     assert suggested(cli, cwd=tmp_path)["suggestions"] == []
