@@ -13,6 +13,7 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow, find_gold_paths, read_gold
 from kbcheck.gating.changes import note_change
 from kbcheck.gating.probes import Profile, Source, probes_of
+from kbcheck.gating.question_losses import KeyComparison
 from kbcheck.gating.result import Loss, QuestionLoss, ScoreOverlap
 from kbcheck.gating.verdict import verdict
 from kbcheck.gating.weighing import Prober
@@ -66,7 +67,7 @@ def gold_effect(
     changed = [(old, new) for old, new in pairs if old is not new and old.routing != new.routing]
     if not (changed or others):
         return EditImpact()
-    judged = verdict(before, after, fleet.settings.gate, touched=touched, others=others)
+    judged = verdict(KeyComparison(before, after, touched), fleet.settings.gate, others)
     overlap = ScoreOverlap.of(before.outcomes, after.outcomes)
     return EditImpact(
         gained=[new for old, new in changed if new.is_good and not old.is_good],

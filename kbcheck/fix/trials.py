@@ -11,7 +11,7 @@ from kbcheck.fix.key_edits import Move, by_note, must_stay, with_moves
 from kbcheck.fix.result import REFUSAL
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import question_key
-from kbcheck.gating.comparison import regression_kind
+from kbcheck.gating.question_losses import regression_kind
 from kbcheck.note.header import make_key
 from kbcheck.note.model import DEAD, KEYWORD, Key, Note, Suppression
 from kbcheck.note.words import tokens

@@ -1,10 +1,8 @@
 """The second step of the gate: name the key, line, file or setting behind each loss, with its place."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import TypeVar
 
@@ -15,7 +13,7 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import AGENT_CARD, AGENTS_FOLDER, MANIFEST, MAP_NAMES, base_of, read_pairs
 from kbcheck.fleet.settings import CONFIG_NAME
 from kbcheck.gating.changes import Changes, NoteChange
-from kbcheck.gating.comparison import narrows_lead
+from kbcheck.gating.question_losses import narrows_lead
 from kbcheck.gating.result import (
     Cause,
     Change,
@@ -26,7 +24,6 @@ from kbcheck.gating.result import (
     Part,
     QuestionLoss,
     ScoreOverlap,
-    Tracer,
 )
 from kbcheck.note.model import DEAD, FILE_START, Key, Note, Span
 from kbcheck.note.words import words
@@ -34,6 +31,7 @@ from kbcheck.progress import Track, untracked
 from kbcheck.search.terms import IN_KEYWORDS, IN_PURPOSE, IN_STEM, IN_TITLE
 
 MOST_CAUSES = 5  # of one gold question
+MOST_EXAMPLES = 3  # of the probes that one note lost
 _MOST_MOVERS = 30  # questions that are traced to explain an overlap
 
 _FIELDS = ((IN_TITLE, Part.TITLE), (IN_STEM, Part.FILE_NAME), (IN_PURPOSE, Part.PURPOSE))
@@ -45,7 +43,7 @@ def blame(result: FleetResult, track: Track = untracked) -> FleetResult:
     """Return the same verdict, with the causes, scores and examples of every loss."""
     if result.tracer is None:
         return result
-    blamer = _Blamer(result, result.tracer)
+    blamer = _Blamer(result)
     losses: list[Loss] = []
     for loss in track(result.losses, "Tracing regressions"):
         traced = blamer.of_note(loss) if isinstance(loss, NoteLoss) else blamer.of_question(loss, losses)
@@ -58,15 +56,16 @@ def blame(result: FleetResult, track: Track = untracked) -> FleetResult:
 
 
 class _Blamer:
-    def __init__(self, result: FleetResult, tracer: Tracer) -> None:
+    def __init__(self, result: FleetResult) -> None:
+        assert result.tracer is not None
         self._result = result
-        self._tracer = tracer
-        self._named = Causes(tracer.changes)
+        self._tracer = result.tracer
+        self._named = Causes(result.tracer.changes)
         self._fleets = result.control.fleet, result.candidate.fleet
         self._retargeted = {was: now.row for was, now in result.retargeted_rows}
 
     def of_note(self, loss: NoteLoss) -> NoteLoss:
-        loss = self._tracer.of_note(loss)
+        loss = loss if loss.causes else self._tracer.of_note(loss)
         named = {loss.subject, loss.note, loss.home, loss.taker, *loss.taken_from}
         named.update(example.top for example in loss.examples)
         paths = {name: side.paths[name] for side in self._fleets for name in side.paths.keys() & named}
@@ -163,15 +162,8 @@ class Causes:
                 return [Cause(path, Part.KEY, Change.ADDED, key.text, key.span)]
             return [self._lost_key(path, change, term)]
         if not note.keys:
-            return [
-                Cause(
-                    path,
-                    Part.KEY,
-                    Change.UNREAD,
-                    "",
-                    note.unread[0].span if note.unread else end_of_keys(note),
-                )
-            ]
+            span = note.unread[0].span if note.unread else end_of_keys(note)
+            return [Cause(path, Part.KEY, Change.UNREAD, span=span)]
         bit, part = next((bit, part) for bit, part in _FIELDS if differing & bit)
         what = Change.ADDED if after & bit else Change.REMOVED
         return [Cause(path, part, what, term, self._field_span(path, note, part))]
@@ -179,7 +171,7 @@ class Causes:
     def of_note(self, change: NoteChange) -> list[Cause]:
         if change.new_id is not None:
             path = self._candidate.paths[change.new_id]
-            if change.old and change.old.keys and change.new and change.new.faults and not change.new.keys:
+            if change.had_keys and not change.has_keys and change.new and change.new.faults:
                 return [_unreadable(path, change.new)]
             if change.old_id is None:
                 return [Cause(path, Part.NOTE, Change.ADDED)]
@@ -189,6 +181,11 @@ class Causes:
         gone = Cause(self._control.paths[note_id], Part.NOTE, Change.REMOVED)
         # A note that is still there was taken out of the fleet by another file.
         return [self._hider(base_of(note_id)), gone] if self._candidate.snapshot.has(gone.path) else [gone]
+
+    def of_notes(self, note_ids: Iterable[str | None]) -> list[Cause]:
+        """Return what became of those of these notes that were changed."""
+        changes = filter(None, map(self._changes.by_id.get, note_ids))
+        return [cause for change in changes for cause in self.of_note(change)]
 
     def of_alias(self, alias: Alias, change: Change) -> Cause:
         span = Span(alias.line, 1, len(alias.text) + 1) if change == Change.ADDED else FILE_START
@@ -218,9 +215,8 @@ class Causes:
         causes = self.of_reading()
         causes += [self.of_alias(alias, Change.ADDED) for alias in changes.added_aliases]
         causes += [self.of_alias(alias, Change.REMOVED) for alias in changes.removed_aliases]
-        for change in sorted(changes.notes, key=lambda change: -len(change.terms))[:MOST_CAUSES]:
-            causes += self.of_note(change)
-        return causes[:MOST_CAUSES]
+        largest = sorted(changes.notes, key=lambda change: -len(change.terms))[:MOST_CAUSES]
+        return (causes + self.of_notes(change.ids[0] for change in largest))[:MOST_CAUSES]
 
     def of_settings(self, *names: str) -> Cause:
         """Return the first of these settings that the config has."""

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import chain
 
 from kbcheck.ask.grading import Outcome, query_for
+from kbcheck.errors import KbcheckError
+from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow
-from kbcheck.gating.blame import MOST_CAUSES, Causes
+from kbcheck.gating.blame import MOST_CAUSES, MOST_EXAMPLES, Causes
 from kbcheck.gating.by_keys import KeyTrial
 from kbcheck.gating.changes import Changes, NoteChange
-from kbcheck.gating.comparison import Searched, SearchSide
-from kbcheck.gating.note_losses import Departures, losses_of_left
-from kbcheck.gating.probes import Probe
+from kbcheck.gating.effects import Departures
+from kbcheck.gating.note_losses_by_text import NEAR_TIE, Passages, TextProbes, Watched
+from kbcheck.gating.question_losses import Comparison
 from kbcheck.gating.result import (
     Cause,
     Change,
+    Drift,
     Effect,
+    Kind,
     NoteLoss,
     NoteOutcome,
     Part,
@@ -27,19 +32,109 @@ from kbcheck.gating.result import (
     QuestionLoss,
     ScoreSheet,
 )
-from kbcheck.gating.text_probes import Passages, TextProbes, Watched
-from kbcheck.note.model import FILE_START, Span
+from kbcheck.note.model import Span
 from kbcheck.note.passages import Chunk
 from kbcheck.note.words import words
 from kbcheck.progress import Track
+from kbcheck.search.base import Query, Ranking, Search
 from kbcheck.search.keywords import ScoreTerm, Words
-from kbcheck.search.text import TextIndex
+from kbcheck.search.text import Text, TextIndex, open_text
 
-_EXAMPLES = 3
+
+class SearchSide:
+    """The search on one side of a change. It remembers each answer, since asking may be slow."""
+
+    def __init__(self, search: Search, depth: int, text: Callable[[], TextIndex] | None = None) -> None:
+        """`depth` is how many notes to list for a question."""
+        if search.shortfall is not None:
+            raise KbcheckError(f"the gate cannot judge `{search.name}`: {search.shortfall}")
+        self.search = search
+        self.is_text_index = isinstance(search, Text) and search.is_scored_by_words
+        self._depth = depth
+        self._open_text = text or partial(open_text, search.fleet)
+        self._rankings: dict[Query, Ranking] = {}
+
+    @cached_property
+    def text(self) -> TextIndex:
+        """The words of the same notes, which explain a loss whatever the search is."""
+        return self.search.index if isinstance(self.search, Text) else self._open_text()
+
+    def after(self, fleet: Fleet) -> SearchSide:
+        return SearchSide(self.search.after(fleet), self._depth, lambda: self.text.after(fleet))
+
+    def ask(self, queries: Iterable[Query], track: Track) -> None:
+        """Ask all of these in one call. The other methods know only the questions that were asked."""
+        fresh = [query for query in dict.fromkeys(queries) if query not in self._rankings]
+        if fresh:
+            self._rankings.update(zip(fresh, self.search.search(fresh, self._depth, track), strict=True))
+
+    def ranking(self, query: Query) -> Ranking:
+        return self._rankings[query]
+
+    def grade(self, rows: Sequence[GoldRow]) -> list[Outcome]:
+        rankings = ((row, self.ranking(query_for(row))) for row in rows)
+        return [Outcome(row, (), ranking.routing, ranking.matches) for row, ranking in rankings]
+
+    def score(self, query: Query, note_id: str | None) -> float:
+        """Return the note's score, or 0 if it is too far down to be listed."""
+        return next((match.score for match in self.ranking(query).matches if match.note == note_id), 0.0)
+
+    def closeness(self, query: Query, note_id: str, rival: str | None) -> float:
+        """Return the rival's score as a share of the note's, or 0 if the rival is not listed.
+
+        Fused ranks and cosines are close together whatever the notes say, so there the words are compared.
+        """
+        if rival is None or all(match.note != rival for match in self.ranking(query).matches):
+            return 0.0
+        if not self.search.is_scored_by_words:
+            return self.closeness_by_words(query.text, note_id, rival)
+        return _ratio(self.score(query, rival), self.score(query, note_id))
+
+    def closeness_by_words(self, question: str, note_id: str, rival: str) -> float:
+        table, asked = self.text.table(note_id), self.text.expand(question)
+        theirs, own = (sum(table.explain(asked, which).values()) for which in (rival, note_id))
+        return _ratio(theirs, own)
+
+
+def _ratio(theirs: float, own: float) -> float:
+    return theirs / own if own > 0 else math.inf
+
+
+class TextComparison(Comparison):
+    def __init__(
+        self,
+        changes: Changes,
+        control: SearchSide,
+        candidate: SearchSide,
+        rows: list[GoldRow],
+        followed: list[GoldRow],
+    ) -> None:
+        super().__init__(control.grade(rows), candidate.grade(followed), changes.touched, changes.renames)
+        self._control = control
+        self._candidate = candidate
+        # With no floor a search is never unsure, so it can only put the wrong note first.
+        if not any(control.ranking(query_for(row)).has_verdict for row in rows):
+            self.kinds = (Kind.LOST,)
+
+    def drift(self, before: Outcome, after: Outcome) -> Drift | None:
+        old_top, new_top = before.routing.top, after.routing.top
+        if old_top is None or new_top is None:
+            return None
+        fallen, risen = self._renames.get(old_top, old_top), self._old_ids.get(new_top, new_top)
+        question = after.row.question
+        if fallen == new_top or self._control.text.expand(question) != self._candidate.text.expand(question):
+            return None
+        if fallen not in self._touched and new_top not in self._touched:
+            return Drift.SWAP
+        rival = before.routing.runner_up if self._control.search.is_scored_by_words else risen
+        was = self._control.closeness(query_for(before.row), old_top, rival)
+        now = self._candidate.closeness(query_for(after.row), fallen, new_top)
+        is_listed = any(match.note == fallen for match in after.matches)
+        return Drift.NEAR_TIE if is_listed and was > NEAR_TIE * now else None
 
 
 class TextTrial:
-    """Blame reads the text index alone, so an engine runs once for each side."""
+    """One change, with the methods of `KeyTrial`. Blame reads the text index, so an engine runs only once."""
 
     def __init__(
         self, changes: Changes, control: SearchSide, keys: KeyTrial | None, has_probes: bool, track: Track
@@ -50,58 +145,46 @@ class TextTrial:
         self._after = control.after(changes.candidate)
         self._keys = keys
         self._track = track
-        self._probes = TextProbes(changes, self._before, self._after, track) if has_probes else None
+        self._is_probed = has_probes and bool(changes.notes)
+        self._probes = TextProbes(changes, self._before, self._after)
+        if has_probes:
+            self._probes.choose(track)
         self._named = Causes(changes)
 
     def reached(self, rows: list[GoldRow]) -> list[GoldRow]:
         return [row for row in rows if self._after.search.is_reached(row.question, row.answers)]
 
-    def grade(
+    def compare(
         self, rows: list[GoldRow], followed: list[GoldRow], new_rows: list[GoldRow]
-    ) -> tuple[Searched, Searched, Sequence[Outcome]]:
-        watched = self._probes.watched if self._probes else []
-        probes = [note.queries(probe) for note in watched for probe in note.probes]
+    ) -> tuple[Comparison, Sequence[Outcome]]:
+        """The probes are asked along with the rows, so call this before `probed`."""
+        probes = [note.queries(probe) for note in self._probes.watched for probe in note.probes]
         self._before.ask([*map(query_for, rows), *(old for old, _ in probes)], self._track)
         self._after.ask([*map(query_for, followed + new_rows), *(new for _, new in probes)], self._track)
-        return self._before.grade(rows), self._after.grade(followed), self._after.grade(new_rows).outcomes
-
-    @cached_property
-    def _lost(self) -> list[tuple[NoteLoss, list[Watched]]]:
-        return sorted(self._probes.losses(), key=lambda lost: -lost[0].loss) if self._probes else []
-
-    @cached_property
-    def _probes_behind(self) -> dict[tuple[str, str | None, float], list[Watched]]:
-        return {(loss.note, loss.taker, loss.loss): notes for loss, notes in self._lost}
+        return TextComparison(self.changes, self._before, self._after, rows, followed), self._after.grade(
+            new_rows
+        )
 
     def probed(self) -> Probed:
-        effects = self._effects()
-        losses = [*(loss for loss, _ in self._lost), *losses_of_left(effects)]
-        count = sum(len(note.probes) for note in self._probes.watched) if self._probes else 0
-        is_probed = self._probes is not None and bool(self.changes.notes)
+        notes, paths, departures = self.changes.notes, self.changes.candidate.paths, Departures(self.changes)
+        effects = self._probes.harder()
+        effects += [departures.of(change, ()) for change in notes if change.new_id is None]
+        new_ids = (change.ids[0] for change in notes if change.old_id is None)
+        effects += [NoteOutcome(new_id, paths[new_id], Effect.ARRIVED) for new_id in new_ids]
+        losses = [loss for loss, _ in self._probes.losses]
+        count = sum(len(note.probes) for note in self._probes.watched)
         if self._keys is None:
-            return Probed(losses, effects, count, is_probed)
+            return Probed(losses, effects, count, self._is_probed)
         by_keys = self._keys.probed()
         # A note is reported once, by the finding that fails if there is one.
         both = sorted([*losses, *by_keys.losses], key=lambda loss: loss.is_clear)
         losses = list({loss.note: loss for loss in both}.values())
         effects = list({effect.note: effect for effect in (*by_keys.effects, *effects)}.values())
-        return Probed(losses[::-1], effects, count + by_keys.asked, is_probed)
+        return Probed(losses[::-1], effects, count + by_keys.asked, self._is_probed)
 
-    def _effects(self) -> list[NoteOutcome]:
-        paths, departures = self.changes.candidate.paths, Departures(self.changes)
-        harder: dict[str, NoteOutcome] = {}
-        for note in chain.from_iterable(notes for _, notes in self._lost):
-            lost = [probe.question for probe in note.probes if not self._is_still_first(note, probe)]
-            if lost and note.new_id not in harder:
-                # Only the probes that the change could affect were asked, so only the lost ones are counted.
-                effect = NoteOutcome(note.new_id, paths[note.new_id], Effect.HARDER, words=lost)
-                harder[note.new_id] = effect._replace(probes=len(lost), found_before=len(lost))
-        gone = [departures.of(change, ()) for change in self.changes.notes if change.new_id is None]
-        new_ids = [change.ids[0] for change in self.changes.notes if change.old_id is None]
-        return [*harder.values(), *gone, *(NoteOutcome(new, paths[new], Effect.ARRIVED) for new in new_ids)]
-
-    def _is_still_first(self, note: Watched, probe: Probe) -> bool:
-        return self._after.ranking(note.queries(probe)[1]).routing.top == note.new_id
+    @cached_property
+    def _probes_behind(self) -> dict[tuple[str, str | None, float], list[Watched]]:
+        return {(loss.note, loss.taker, loss.loss): notes for loss, notes in self._probes.losses}
 
     def of_note(self, loss: NoteLoss) -> NoteLoss:
         notes = self._probes_behind.get((loss.note, loss.taker, loss.loss))
@@ -109,16 +192,15 @@ class TextTrial:
             return self._keys.of_note(loss) if self._keys else loss
         first = notes[0]
         if first.taker is not None:
-            asked = [probe.words for note in notes for probe in note.probes]
-            causes = self._gains(first.taker, asked)
+            causes = self._gains(first.taker, [probe.words for note in notes for probe in note.probes])
         else:
             causes = [self._section(self.changes.by_id[first.old_id], passage) for passage in first.dropped]
         return loss._replace(causes=list(dict.fromkeys(causes)), examples=list(self._examples(first)))
 
     def _examples(self, note: Watched) -> Iterator[ProbeExample]:
         """Yield a few probes. One that now finds another note says more than one that is only at risk."""
-        probes = sorted(note.probes, key=lambda probe: self._is_still_first(note, probe))
-        for old, new in map(note.queries, probes[:_EXAMPLES]):
+        probes = sorted(note.probes, key=partial(self._probes.is_still_first, note))
+        for old, new in map(note.queries, probes[:MOST_EXAMPLES]):
             top, score = self._after.ranking(new).routing.top, self._before.ranking(old).routing.score
             yield ProbeExample(new.text, top, False, score, self._after.score(new, note.new_id))
 
@@ -185,24 +267,16 @@ class TextTrial:
         path = self.changes.candidate.paths[change.ids[-1]]
         heading = _heading(passage)
         was_there, is_there = (heading in map(_heading, side.all) for side in self._passages(change))
-        lines = enumerate(self.changes.candidate.lines(path), 1)
-        spans = (
-            Span(at, 1, len(line) + 1)
-            for at, line in lines
-            if "#" in line[:4] and line.lstrip("# \t").strip() == heading
-        )
         if not is_there:
             return Cause(path, Part.SECTION, Change.REMOVED, heading)
-        return Cause(
-            path,
-            Part.SECTION,
-            Change.CHANGED if was_there else Change.ADDED,
-            heading,
-            next(spans, FILE_START),
-        )
+        what = Change.CHANGED if was_there else Change.ADDED
+        for number, line in enumerate(self.changes.candidate.lines(path), 1):
+            if "#" in line[:4] and line.lstrip("# \t").strip() == heading:
+                return Cause(path, Part.SECTION, what, heading, Span(number, 1, len(line) + 1))
+        return Cause(path, Part.SECTION, what, heading)
 
     def _passages(self, change: NoteChange) -> tuple[Passages, Passages]:
-        return Passages(self.changes.control, change.old_id), Passages(self.changes.candidate, change.new_id)
+        return self._probes.old(change.old_id), self._probes.new(change.new_id)
 
 
 def _heading(passage: Chunk) -> str:

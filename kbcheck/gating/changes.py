@@ -20,7 +20,6 @@ from kbcheck.search.text import passages_in
 _RENAME_LIKENESS = 0.5  # the share of marks in common; git asks the same of a file's text
 _COMMON_MARK = 20  # a mark on more new notes than this tells none of them apart
 
-Weights = dict[str, int]
 Marks = Callable[[Fleet, str], frozenset[str]]  # what a note is known by after a rename
 
 
@@ -36,6 +35,14 @@ class NoteChange(NamedTuple):
     @property
     def ids(self) -> list[str]:
         return [note_id for note_id in (self.old_id, self.new_id) if note_id is not None]
+
+    @property
+    def had_keys(self) -> bool:
+        return bool(self.old and self.old.keys)
+
+    @property
+    def has_keys(self) -> bool:
+        return bool(self.new and self.new.keys)
 
     @property
     def gained(self) -> list[str]:
@@ -66,6 +73,8 @@ class Changes:
         gone, arrived = sorted(old.keys() - new.keys()), sorted(new.keys() - old.keys())
         self.renames = dict(_find_renames(control, candidate, gone, arrived, _wording if by_text else _keys))
         self.old_ids = {new_id: old_id for old_id, new_id in self.renames.items()}
+        self.added_aliases = _only_in(candidate.aliases, control.aliases)
+        self.removed_aliases = _only_in(control.aliases, candidate.aliases)
         self._pairs: list[tuple[str | None, str | None]] = [
             *((note_id, note_id) for note_id in edited),
             *((note_id, self.renames.get(note_id)) for note_id in gone),
@@ -84,24 +93,15 @@ class Changes:
     @cached_property
     def touched(self) -> frozenset[str]:
         """The ids, on either side, of the notes that are scored differently. A mere move is not one."""
-        return frozenset(
-            note_id for change in self.notes if self._is_scored_anew(change) for note_id in change.ids
+        scored_anew = (
+            change for change in self.notes if change.terms or (self.by_text and self.is_edited(change))
         )
+        return frozenset(note_id for change in scored_anew for note_id in change.ids)
 
-    def _is_scored_anew(self, change: NoteChange) -> bool:
-        old, new = (
-            self.control.content_ids.get(change.old_id or ""),
-            self.candidate.content_ids.get(change.new_id or ""),
-        )
-        return bool(change.terms) or (self.by_text and old != new)
-
-    @cached_property
-    def added_aliases(self) -> list[Alias]:
-        return _only_in(self.candidate.aliases, self.control.aliases)
-
-    @cached_property
-    def removed_aliases(self) -> list[Alias]:
-        return _only_in(self.control.aliases, self.candidate.aliases)
+    def is_edited(self, change: NoteChange) -> bool:
+        """Return False for a note that was only moved."""
+        old, new = self.control.content_ids, self.candidate.content_ids
+        return old.get(change.old_id or "") != new.get(change.new_id or "")
 
     @property
     def is_empty(self) -> bool:
@@ -140,7 +140,7 @@ def note_change(
     return NoteChange(old_id, new_id, old, new, terms)
 
 
-def _weights(note_id: str | None, note: Note | None, stopwords: frozenset[str]) -> Weights:
+def _weights(note_id: str | None, note: Note | None, stopwords: frozenset[str]) -> dict[str, int]:
     if note_id is None or note is None:
         return {}
     terms = terms_of(note_id, note, stopwords)

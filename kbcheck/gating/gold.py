@@ -6,7 +6,6 @@ from itertools import filterfalse
 from types import MappingProxyType
 from typing import NamedTuple
 
-from kbcheck.ask.grading import Outcome
 from kbcheck.errors import GoldError, InputError
 from kbcheck.files.disk import DiskSnapshot, read_file
 from kbcheck.files.git import split_records
@@ -26,8 +25,7 @@ from kbcheck.fleet.gold import (
 from kbcheck.fleet.gold_file import parse_gold
 from kbcheck.fleet.locate import Locator
 from kbcheck.fleet.records import record_paths
-from kbcheck.gating.comparison import regression_kind
-from kbcheck.gating.result import Kind, Source
+from kbcheck.gating.result import Source
 from kbcheck.gating.sides import Sides
 
 
@@ -63,17 +61,6 @@ def match_rows(old: Sequence[GoldRow], new: Sequence[GoldRow], renames: Mapping[
         else:
             match.retargeted[at] = next(iter(alike.values()))
     return match
-
-
-def retargeted_kind(before: Outcome, unedited: Outcome, edited: Outcome) -> Kind | None:
-    """Return how a row with a new answer got worse, given its outcome with the old answers and the new."""
-    if edited.is_right and edited.is_hit:
-        return None
-    if kind := regression_kind(before, unedited):
-        return kind
-    if not before.is_good or not edited.row.answers or (edited.is_right and unedited.is_right):
-        return None
-    return Kind.DEMOTED if edited.is_right else Kind.LOST
 
 
 _Written = tuple[str, ...]  # a row's question and answers, as they stand in the file

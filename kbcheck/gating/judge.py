@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING
 
-from kbcheck.ask.grading import Grading, Outcome
 from kbcheck.ask.summary import metric_named
 from kbcheck.files.snapshot import content_id
 from kbcheck.fleet.fleet import Fleet
@@ -14,17 +13,16 @@ from kbcheck.fleet.gold import GoldRow, question_key
 from kbcheck.gating.blame import Causes
 from kbcheck.gating.by_keys import KeyControl, KeyTrial
 from kbcheck.gating.changes import Changes
-from kbcheck.gating.comparison import Graded, SearchSide, compare_metrics, regression_kind
+from kbcheck.gating.effects import losses_of_left
 from kbcheck.gating.gold import (
     GoldSources,
-    RowMatch,
     SideGold,
     follow,
     match_rows,
     read_candidate_gold,
     read_control_gold,
-    retargeted_kind,
 )
+from kbcheck.gating.question_losses import Comparison, compare_metrics, retargeted_loss
 from kbcheck.gating.result import (
     Cause,
     Change,
@@ -34,10 +32,8 @@ from kbcheck.gating.result import (
     Loss,
     MetricShift,
     Part,
-    Probed,
     QuestionLoss,
     Retargeted,
-    Tracer,
 )
 from kbcheck.gating.verdict import verdict
 from kbcheck.progress import Track, untracked
@@ -46,41 +42,15 @@ from kbcheck.search.build import open_index
 from kbcheck.search.keywords import KeywordIndex
 
 if TYPE_CHECKING:
+    from kbcheck.gating.by_text import SearchSide, TextTrial
     from kbcheck.search.methods import SearchChoice
 
 NO_CHANGE = "no note, alias or gold row changed"
 _ROW_REMOVED = "its gold row was removed or reworded in the same change"
-_ROW_RETARGETED = "its gold row has a new answer, which is not a hit"
 _TAKEOVERS = (
     "`gate.takeovers` no longer does anything, since probes cover it; remove it, and see `gate.probes`"
 )
-
-
 _DEPTH = 10  # notes listed for a question; an answer that falls further is in no near tie
-
-
-class Trial(Tracer, Protocol):
-    """One change, tried on the search that judges it. Call `grade` once, and then `probed`."""
-
-    def reached(self, rows: list[GoldRow]) -> list[GoldRow]:
-        """Return the rows whose outcome the change could affect."""
-
-    def grade(
-        self, rows: list[GoldRow], followed: list[GoldRow], new_rows: list[GoldRow]
-    ) -> tuple[Graded, Graded, Sequence[Outcome]]:
-        """Return `rows` as graded on the control, and `followed` and `new_rows` on the candidate."""
-
-    def probed(self) -> Probed: ...
-
-
-class _AskedGold(NamedTuple):
-    before: Graded
-    after: Graded
-    new_rows: Sequence[Outcome]
-    joined: int  # how many of the new rows were right before, and so are in `before` and `after`
-    retargeted: list[Retargeted]
-    losses: list[QuestionLoss]  # of the retargeted rows
-    removed: list[GoldRow]
 
 
 class Judge:
@@ -116,31 +86,29 @@ class Judge:
 
         trial = self._try(changes, track)
         is_all_needed = self._thresholds.metrics or not is_gold_kept
-        asked = self._ask_gold(trial, old_rows if is_all_needed else trial.reached(old_rows), gold)
-        metrics = compare_metrics(changes, asked.before, asked.after, self._thresholds.metrics)
-        probed = trial.probed()
-        others: list[Loss] = [*asked.losses, *(_metric_loss(shift) for shift in metrics if shift.is_worse)]
+        rows = old_rows if is_all_needed else trial.reached(old_rows)
+        asked, result = self._ask_gold(trial, rows, gold, result)
+        metrics = list(compare_metrics(changes, asked, self._thresholds.metrics))
+        others = [*result.losses, *(_metric_loss(shift) for shift in metrics if shift.is_worse)]
         if old_rows and gold.is_empty:
             others.append(self._no_gold(changes, gold))
-        judged = verdict(
-            asked.before,
-            asked.after,
-            self._thresholds,
-            touched=changes.touched,
-            renames=changes.renames,
-            others=[*others, *probed.losses],
-        )
+        probed = trial.probed()
+        weighed = {loss.note for loss in probed.losses}
+        others += [
+            *probed.losses,
+            *losses_of_left(effect for effect in probed.effects if effect.note not in weighed),
+        ]
+        judged = verdict(asked, self._thresholds, others)
 
-        is_compared = asked.joined or probed.is_probed or (probed.effects and self._control.paths)
-        root = candidate.root
+        is_compared = result.questions or probed.is_probed or (probed.effects and self._control.paths)
+        root, floors = candidate.root, [index.floor for index in asked.indexes] or [0.0, 0.0]
         return result._replace(
-            questions=len(old_rows) + asked.joined,
             uncompared=None if is_compared else result.uncompared,
-            before=asked.before.outcomes,
-            after=asked.after.outcomes,
-            floor_before=_floor(asked.before),
-            floor_after=_floor(asked.after),
-            losses=[_with_removal(loss, asked.removed)._replace(fleet=root) for loss in judged.losses],
+            before=asked.before,
+            after=asked.after,
+            floor_before=floors[0],
+            floor_after=floors[1],
+            losses=[_with_removal(loss, result.removed_rows)._replace(fleet=root) for loss in judged.losses],
             warnings=[loss._replace(fleet=root) for loss in judged.warnings],
             drift=[loss._replace(fleet=root) for loss in judged.drift],
             improvements=judged.improvements,
@@ -148,13 +116,10 @@ class Judge:
             effects=probed.effects,
             probes=probed.asked,
             uncovered=_uncovered(changes, gold.every_row),
-            new_rows=asked.new_rows,
-            retargeted_rows=asked.retargeted,
-            removed_rows=asked.removed,
             tracer=trial,
         )
 
-    def _try(self, changes: Changes, track: Track) -> Trial:
+    def _try(self, changes: Changes, track: Track) -> KeyTrial | TextTrial:
         has_probes = self._thresholds.probes != "off" and bool(self._control.paths) and not changes.is_empty
         if self._search == KEYWORD:
             return KeyTrial(changes, self._by_keys, has_probes, track)
@@ -170,31 +135,33 @@ class Judge:
 
     @cached_property
     def _by_text(self) -> SearchSide:
+        from kbcheck.gating.by_text import SearchSide
         from kbcheck.search.methods import BY_CONFIG, open_search
 
         cutoffs = [metric_named(name).cutoff or DEPTH for name in self._thresholds.metrics]
         return SearchSide(open_search(self._control, self._choice or BY_CONFIG), max([_DEPTH, *cutoffs]))
 
-    def _ask_gold(self, trial: Trial, old_rows: list[GoldRow], gold: SideGold) -> _AskedGold:
+    def _ask_gold(
+        self, trial: KeyTrial | TextTrial, old_rows: list[GoldRow], gold: SideGold, result: FleetResult
+    ) -> tuple[Comparison, FleetResult]:
+        """Return the rows that are judged as usual, and the result with what became of the edited ones."""
         changes = trial.changes
         new_rows = self._new_rows(gold)
         rows = old_rows + self._traced(new_rows, changes)
-        match = match_rows(rows, gold.every_row, changes.renames)
-        before, after, new = trial.grade(
-            rows, match.followed, [follow(row, changes.renames) for row in new_rows]
-        )
-        retargeted, losses = _judge_retargeted(match, before, after)
+        followed, removed, retargeted = match_rows(rows, gold.every_row, changes.renames)
+        asked, new = trial.compare(rows, followed, [follow(row, changes.renames) for row in new_rows])
+        edits = [(asked.before[at], asked.after[at], row) for at, row in retargeted.items()]
         # A new row that was wrong before the change records a miss, and cannot fail.
-        misses = {at for at in range(len(old_rows), len(rows)) if not before.outcomes[at].is_good}
-        left_out = misses.union(match.retargeted)
-        return _AskedGold(
-            _without(before, left_out),
-            _without(after, left_out),
-            new,
-            len(rows) - len(old_rows) - len(misses),
-            retargeted,
-            losses,
-            [rows[at] for at in sorted(match.removed)],
+        misses = {at for at in range(len(old_rows), len(rows)) if not asked.before[at].is_good}
+        if misses or retargeted:
+            kept = [at for at in range(len(rows)) if at not in misses and at not in retargeted]
+            asked, _ = trial.compare([rows[at] for at in kept], [followed[at] for at in kept], [])
+        return asked, result._replace(
+            questions=result.questions + len(rows) - len(old_rows) - len(misses),
+            losses=[loss for edit in edits if (loss := retargeted_loss(*edit))],
+            new_rows=new,
+            retargeted_rows=[Retargeted(old.row, now._replace(row=row)) for old, now, row in edits],
+            removed_rows=[rows[at] for at in sorted(removed)],
         )
 
     def _begin(self, changes: Changes, gold: SideGold, questions: int) -> FleetResult:
@@ -260,21 +227,6 @@ class Judge:
         return [row for row in traced if not row.answers or any(answer in known for answer in row.answers)]
 
 
-def _judge_retargeted(
-    match: RowMatch, before: Graded, after: Graded
-) -> tuple[list[Retargeted], list[QuestionLoss]]:
-    """Return the rows that were given another answer, and the losses among them."""
-    retargeted, losses = [], []
-    for at, row in match.retargeted.items():
-        old, unedited = before.outcomes[at], after.outcomes[at]
-        edited = unedited._replace(row=row)
-        retargeted.append(Retargeted(old.row, edited))
-        if kind := retargeted_kind(old, unedited, edited):
-            new = unedited if regression_kind(old, unedited) else edited
-            losses.append(QuestionLoss(kind, new.row.question, old, new, detail=_ROW_RETARGETED))
-    return retargeted, losses
-
-
 def _metric_loss(shift: MetricShift) -> QuestionLoss:
     detail = (
         f"the metric {shift.name} went from {shift.before:.4f} to {shift.after:.4f}, "
@@ -299,18 +251,5 @@ def _uncovered(changes: Changes, rows: Sequence[GoldRow]) -> list[str]:
         changes.candidate.paths[change.new_id]
         for change in changes.notes
         if change.new_id and change.new_id not in covered
-        if changes.by_text or any(note and note.keys for note in (change.old, change.new))
+        if changes.by_text or change.had_keys or change.has_keys
     )
-
-
-def _floor(graded: Graded) -> float:
-    return graded.index.floor if isinstance(graded, Grading) else 0.0
-
-
-def _without(graded: Graded, positions: Collection[int]) -> Graded:
-    if not positions:
-        return graded
-    outcomes = [outcome for at, outcome in enumerate(graded.outcomes) if at not in positions]
-    if isinstance(graded, Grading):
-        return Grading(graded.index, outcomes, range(len(outcomes)))
-    return graded._replace(outcomes=outcomes)

@@ -93,18 +93,9 @@ def _alike(
     return sorted(sorted(group) for note_id, group in groups.items() if group[0] == note_id and group[1:])
 
 
-def _count_holders(holders: Iterable[Sequence[str]]) -> Counter[str]:
-    return Counter(note_id for notes in holders if len(notes) <= _MOST_HOLDERS for note_id in notes)
-
-
 def moved_text(changes: Changes, old_text: TextOf, new_text: TextOf) -> dict[str, list[str]]:
     """Return, by a note's old id, the other notes that now hold its text. The one with most comes first."""
-    old_ids, new_ids = changes.control.content_ids, changes.candidate.content_ids
-    rewritten = [
-        change
-        for change in changes.notes
-        if old_ids.get(change.old_id or "") != new_ids.get(change.new_id or "")
-    ]
+    rewritten = list(filter(changes.is_edited, changes.notes))
     moved = dict(_moved_now(rewritten, old_text, new_text)) if len(rewritten) > 1 else {}
     # A merge may be made in two commits: the text is copied in one, and the note deleted in the next.
     deleted = {
@@ -134,7 +125,8 @@ def _moved_now(
             for pair in has - had:
                 given.setdefault(pair, []).append(new_id)
     for old_id, pairs in gone.items():
-        shared = _count_holders(given.get(pair, ()) for pair in pairs)
+        holders = (given.get(pair, ()) for pair in pairs)
+        shared = Counter(note_id for notes in holders if len(notes) <= _MOST_HOLDERS for note_id in notes)
         least = _MOVED_SHARE * len(old_text(old_id).pairs)
         if homes := [note_id for note_id, count in shared.items() if count >= least]:
             yield old_id, sorted(homes, key=lambda note_id: (-shared[note_id], note_id))

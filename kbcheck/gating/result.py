@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from types import MappingProxyType
-from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from kbcheck.ask.grading import Outcome
 from kbcheck.ask.summary import OVERLAPS, SEPARATES, Separation, separation_of
@@ -11,12 +11,13 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.fleet.settings import GateSettings
 from kbcheck.fleet.workspace import Workspace
-from kbcheck.gating.changes import Changes
 from kbcheck.note.model import FILE_START, Span
 from kbcheck.search.base import KEYWORD
 from kbcheck.search.keywords import ScoreTerm
 
 if TYPE_CHECKING:
+    from kbcheck.gating.by_keys import KeyTrial
+    from kbcheck.gating.by_text import TextTrial
     from kbcheck.search.methods import SearchChoice
 
 
@@ -58,9 +59,9 @@ class Source(StrEnum):
 
 
 class Kind(StrEnum):
-    """How retrieval got worse."""
+    """How retrieval got worse. `report/losses.py` puts each kind into words."""
 
-    # For one gold question, the gravest first.
+    # For one gold question, the gravest first. These are found in `question_losses.py`.
     LOST = "lost"
     DEMOTED = "demoted"
     MISROUTED = "misrouted"
@@ -69,7 +70,7 @@ class Kind(StrEnum):
     OVERLAP = "overlap"
     NO_GOLD = "no-gold"
     METRIC = "metric"
-    # For one note.
+    # For one note. These are found in `note_losses_by_keys.py` and `note_losses_by_text.py`.
     WEAKENED = "weakened"
     STRANDED = "stranded"
     STALE = "stale"
@@ -180,10 +181,6 @@ class NoteOutcome(NamedTuple):
     now_at: str | None = None  # the file of a note that left and was not deleted
     words: Sequence[str] = ()  # the probes that no longer put it first, or that now do
 
-    @property
-    def size(self) -> int:
-        return abs(self.found_after - self.found_before)
-
 
 class QuestionLoss(NamedTuple):
     """A gold question that got worse, or a measure of all the questions that did."""
@@ -288,22 +285,12 @@ class Compared(NamedTuple):
 
 
 class Probed(NamedTuple):
-    """What the probes made of a change."""
+    """What the probes made of a change. The effects include the notes that came and went."""
 
     losses: Sequence[NoteLoss]
     effects: Sequence[NoteOutcome]
     asked: int
     is_probed: bool  # the change gave them something to compare
-
-
-class Tracer(Protocol):
-    """Finds the causes of losses in the search that showed them."""
-
-    changes: Changes
-
-    def of_note(self, loss: NoteLoss) -> NoteLoss: ...
-
-    def of_question(self, loss: QuestionLoss, before: Outcome, after: Outcome) -> QuestionLoss: ...
 
 
 class FleetResult(NamedTuple):
@@ -331,7 +318,7 @@ class FleetResult(NamedTuple):
     removed_rows: Sequence[GoldRow] = ()
     renames: Mapping[str, str] = MappingProxyType({})
     notices: Sequence[str] = ()
-    tracer: Tracer | None = None  # None if nothing was compared
+    tracer: "KeyTrial | TextTrial | None" = None  # it finds the causes; None if nothing was compared
 
     @property
     def root(self) -> str:

@@ -16,8 +16,8 @@ from kbcheck.files.git_snapshots import commit_snapshot
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow, find_gold_paths, read_gold, require_sound
 from kbcheck.gating.changes import Changes, NoteChange
+from kbcheck.gating.note_losses_by_text import text_probes_of
 from kbcheck.gating.probes import Profile, probes_of
-from kbcheck.gating.text_probes import text_probes_of
 from kbcheck.note.words import words
 from kbcheck.progress import Track
 from kbcheck.search.base import KEYWORD, Query, Search
@@ -174,9 +174,8 @@ class _Followed:
     def __init__(self, note_id: str, probes: dict[Query, float]) -> None:
         self.id = note_id
         self.probes = probes
-        self.gains: defaultdict[int, float] = defaultdict(
-            float
-        )  # by point; the first holds the share that it arrived with
+        # By point. The first holds the share that the note arrived with.
+        self.gains: dict[int, float] = defaultdict(float)
 
 
 class _Walk:
@@ -208,10 +207,8 @@ class _Walk:
         self._commits.append(commit)
         for query, winner in self._ask(reached).items():
             for note in self._askers[query]:
-                if winner is note and self._winners[query] is not note:
-                    note.gains[point] += note.probes[query]
-                elif winner is not note and self._winners[query] is note:
-                    note.gains[point] -= note.probes[query]
+                if won := (winner is note) - (self._winners[query] is note):
+                    note.gains[point] += won * note.probes[query]
             self._winners[query] = winner
         for note in arrived:
             self._winners.update(self._ask([query for query in note.probes if query not in self._winners]))

@@ -2,31 +2,14 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from types import MappingProxyType
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from kbcheck.ask.grading import Grading
 from kbcheck.fleet.gold import question_key
 from kbcheck.fleet.records import Acceptance, AcceptedLoss, sealed
 from kbcheck.fleet.settings import GateSettings
-from kbcheck.gating.comparison import (
-    REVERSED,
-    Graded,
-    KeyRules,
-    Searched,
-    TextRules,
-    regression_kind,
-)
-from kbcheck.gating.result import (
-    Excuse,
-    FleetResult,
-    Improvement,
-    Kind,
-    Loss,
-    NoteLoss,
-    QuestionLoss,
-)
+from kbcheck.gating.question_losses import REVERSED, Comparison, regression_kind
+from kbcheck.gating.result import Excuse, FleetResult, Improvement, Kind, Loss, NoteLoss, QuestionLoss
 
 # A rebase or a later edit nearby moves a note's loss by about this much, and must not void its record.
 _NOTE_SLACK = 0.05
@@ -47,31 +30,20 @@ class Verdict(NamedTuple):
         return not self.regressions
 
 
-def verdict(
-    before: Graded,
-    after: Graded,
-    settings: GateSettings,
-    *,
-    touched: Collection[str],
-    renames: Mapping[str, str] = MappingProxyType({}),
-    others: Sequence[Loss] = (),
-) -> Verdict:
+def verdict(asked: Comparison, settings: GateSettings, others: Sequence[Loss] = ()) -> Verdict:
     """Return what fails, what only warns and what got better. It reads no file and blames nothing.
 
-    Both gradings hold the same questions in the same order. `touched` has the ids, on either side, of the
-    notes that are scored differently, are new or are gone. `renames` maps a moved note's old id to its new
-    one. `others` are the losses that were found in another way, such as by probes.
+    `others` are the losses that were not found by asking gold questions, such as those of probes.
     """
-    rules = _rules(before, after, touched, renames)
     worse: list[QuestionLoss] = []
     better: list[Improvement] = []
-    for old, new in rules.pairs:
-        if (kind := regression_kind(old, new)) and kind in rules.kinds:
-            worse.append(QuestionLoss(kind, new.row.question, old, new, rules.drift(old, new)))
-        elif (kind := regression_kind(new, old)) and kind in rules.kinds:
+    for old, new in asked.pairs():
+        if (kind := regression_kind(old, new)) and kind in asked.kinds:
+            worse.append(QuestionLoss(kind, new.row.question, old, new, asked.drift(old, new)))
+        elif (kind := regression_kind(new, old)) and kind in asked.kinds:
             better.append(Improvement(REVERSED[kind], old, new))
     worse.sort(key=lambda loss: (list(Kind).index(loss.kind), loss.drift is not None))
-    if isinstance(rules, KeyRules) and (overlap := rules.overlap_loss(settings.overlap_tolerance)):
+    if overlap := asked.overlap_loss(settings.overlap_tolerance):
         worse.append(overlap)
 
     losses: list[Loss] = [loss for loss in worse if settings.strict or loss.drift is None]
@@ -84,16 +56,6 @@ def verdict(
             losses.append(loss)
     drift = [loss for loss in worse if loss.drift]
     return Verdict(_with_allowances(losses, settings), warnings, drift, better)
-
-
-def _rules(
-    before: Graded, after: Graded, touched: Collection[str], renames: Mapping[str, str]
-) -> KeyRules | TextRules:
-    if isinstance(before, Grading) and isinstance(after, Grading):
-        return KeyRules(before, after, touched, renames)
-    if isinstance(before, Searched) and isinstance(after, Searched):
-        return TextRules(before, after, touched, renames)
-    raise TypeError("both sides must be graded on the same search")
 
 
 def _answers(changes: Sequence[Improvement | QuestionLoss]) -> set[str]:

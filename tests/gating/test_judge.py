@@ -7,9 +7,9 @@ import pytest
 from kbcheck.ask.grading import grade
 from kbcheck.fleet.gold import find_gold_paths, read_gold
 from kbcheck.gating.blame import blame
-from kbcheck.gating.comparison import REVERSED, regression_kind
 from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
+from kbcheck.gating.question_losses import REVERSED, regression_kind
 from kbcheck.gating.result import QuestionLoss, ScoreOverlap
 from kbcheck.search.build import open_index
 from kbcheck.search.keywords import KeywordIndex

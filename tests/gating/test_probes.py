@@ -17,6 +17,7 @@ from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
 from kbcheck.gating.moved_text import duplicates
 from kbcheck.gating.probes import Profile, probes_of
+from kbcheck.gating.question_losses import KeyComparison
 from kbcheck.gating.result import NoteLoss
 from kbcheck.gating.verdict import verdict
 from kbcheck.gating.weighing import Prober
@@ -269,7 +270,7 @@ def test_a_what_if_has_the_real_gates_verdict_on_gold(open_cafe, seed):
         candidate = control.patched({path: with_keys(path, keys).encode()})
         notes = {path: candidate.note(path)}
         after = before.after(index.what_if(notes))
-        on_gold = verdict(before, after, control.settings.gate, touched=notes)
+        on_gold = verdict(KeyComparison(before, after, notes), control.settings.gate)
         result = gate.judge(candidate)
         assert on_gold.passed == all(isinstance(loss, NoteLoss) for loss in result.regressions)
 

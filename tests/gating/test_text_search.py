@@ -126,6 +126,25 @@ def test_a_digest_of_other_notes_fails(site, gate):
     assert [loss["caused_by"] for loss in gate(site)["regressions"]] == [["docs/faq.md"]]
 
 
+TERMS = {
+    "boiler": "gauge, radiators, pressure, bleeding",
+    "compost": "peelings, cardboard, vegetable, heap",
+    "bicycle": "puncture, tube, patch, glue",
+    "sourdough": "starter, rye, flour, water",
+    "passport": "renew, online, digital, photograph",
+    "aquarium": "tank, quarter, weekly, ammonia",
+}
+
+
+@pytest.mark.parametrize(
+    ("form", "blamed"), [("{0}", [["docs/topics.md"]]), ("[{0}]({0}.md)", []), ("[[{0}]]", [])]
+)
+def test_a_list_of_titles_and_terms_fails_unless_it_links_to_those_notes(site, gate, form, blamed):
+    items = "".join(f"- {form.format(name)}: {terms}\n" for name, terms in TERMS.items())
+    site.write({"docs/topics.md": f"# All topics\n\n{items}"})
+    assert [loss["caused_by"] for loss in gate(site)["regressions"]] == blamed
+
+
 HARMLESS = {
     "a new subject": {"docs/kites.md": page("kites", "Fly a kite on an open beach, away from power lines.")},
     "a sentence added": {COMPOST: page("compost") + "Ask a neighbour if you need more.\n"},

@@ -1,4 +1,4 @@
-"""Probes for a search by text: which notes a change takes questions from, and which text it drops.
+"""The losses of notes in a search by text: which notes a change takes from, and which text it drops.
 
 The text index picks the probes that the change may affect. The fleet's own search then answers them.
 """
@@ -8,15 +8,16 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial
-from itertools import chain, pairwise
-from typing import NamedTuple
+from itertools import chain, groupby, pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
+from kbcheck.files.paths import name_of, parent
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.changes import Changes, NoteChange
-from kbcheck.gating.comparison import NEAR_TIE, SearchSide
 from kbcheck.gating.moved_text import COPIED_SHARE
 from kbcheck.gating.probes import NoteText, Probe, Profile, Source, sentence_probes
-from kbcheck.gating.result import Kind, NoteLoss
+from kbcheck.gating.result import Effect, Kind, NoteLoss, NoteOutcome
+from kbcheck.note.model import Note
 from kbcheck.note.passages import Chunk
 from kbcheck.note.prose import Block, BlockKind
 from kbcheck.note.words import words
@@ -24,16 +25,26 @@ from kbcheck.progress import Track
 from kbcheck.search.base import Query
 from kbcheck.search.text import titled_passages_in
 
+if TYPE_CHECKING:
+    from kbcheck.gating.by_text import SearchSide
+
+# Scores by text move a little with any edit, so a lead counts as changed only if it changed by a fifth.
+NEAR_TIE = 0.8
+
 # Shares of one note's probes that another note now answers about as well.
 _CLEAR_TAKING = 0.6  # a real page on a kindred subject seldom comes to half
 _LESSER_TAKING = 0.3
 _SOME_TAKING = 0.1
-_MANY_OWNERS = 5  # a real page takes some from four at most
+_MANY_OWNERS = 5  # a real page takes from four at most, or crowds four
+_FEWEST_CROWDED = 2  # probes of one note; any page may come second on one
 _MOST_HOLDERS = 2  # text that more of the neighbouring notes have comes from a template
 _DOUBT = 2  # added to a count of probes or of word pairs, so that a share of very few is never large
 
 _KEPT_SHARE = 0.5  # of a passage's word pairs; with fewer left, it was dropped and not touched up
 _WORTH_ASKING = 0.5  # of the owner's score in the text index, which only stands in for the real search
+# A probe on the subject has the whole title, which counts twice for the owner. People type less of it, so a
+# page that comes second with this much of the owner's score can win their questions.
+_WORTH_ASKING_ON_SUBJECT = 0.3
 _SUBJECT_PROBES = 15  # people ask about what a note is for more often than about any one sentence
 _RAREST_WORDS = 60  # of those that a note gained, by which the notes at risk are found
 _FEWEST_OWNERS, _MOST_OWNERS, _WORDS_PER_OWNER = 2, 10, 10
@@ -93,36 +104,49 @@ class Watched(NamedTuple):
 
 
 class TextProbes:
-    def __init__(self, changes: Changes, before: SearchSide, after: SearchSide, track: Track) -> None:
+    def __init__(self, changes: Changes, before: SearchSide, after: SearchSide) -> None:
         self._changes = changes
         self._before = before
         self._after = after
         self.old: Callable[[str | None], Passages] = cache(partial(Passages, changes.control))
         self.new: Callable[[str | None], Passages] = cache(partial(Passages, changes.candidate))
         self._probes_of = cache(lambda note_id: text_probes_of(Profile(changes.control, note_id)))
-        self._rewritten = [
-            change for change in changes.notes if self.old(change.old_id).all != self.new(change.new_id).all
-        ]
         self.watched: list[Watched] = []
+
+    @cached_property
+    def _rewritten(self) -> list[NoteChange]:
+        return [
+            change
+            for change in self._changes.notes
+            if self.old(change.old_id).all != self.new(change.new_id).all
+        ]
+
+    def choose(self, track: Track) -> None:
+        """Fill `watched` with the probes that are worth asking."""
         for change in track(self._rewritten, "Making probes"):
             self.watched += [*self._at_risk_from(change), *self._dropped_by(change)]
 
-    def losses(self) -> Iterator[tuple[NoteLoss, list[Watched]]]:
-        """Yield each loss, with the probes that were lost. Both sides must have been asked every probe."""
-        takings: dict[str, list[Watched]] = {}
-        for watched in self.watched:
-            found = [probe for probe in watched.probes if self._is_found_before(watched, probe)]
-            lost = watched._replace(probes=[probe for probe in found if self._is_lost(watched, probe)])
-            if watched.taker and lost.probes:
-                takings.setdefault(watched.taker.ids[-1], []).append(lost)
-            elif lost.probes and len(lost.probes) >= _LESSER_TAKING * len(found):
-                share = len(lost.probes) / len(found) * len(lost.dropped) / len(self.old(lost.old_id).all)
-                yield NoteLoss(Kind.WEAKENED, lost.new_id, lost.old_id, share), [lost]
-        for taker in self._rewritten:
-            if owners := sorted(takings.get(taker.ids[-1], ()), key=lambda owner: -owner.share):
-                is_clear = self._is_clear(taker, owners)
-                if is_clear or owners[0].share >= _LESSER_TAKING:
-                    yield self._taking(taker, owners, is_clear), owners
+    @cached_property
+    def losses(self) -> list[tuple[NoteLoss, list[Watched]]]:
+        """Each loss with the probes behind it, the greatest first. Ask both sides every probe beforehand."""
+        losses: list[tuple[NoteLoss, list[Watched]]] = []
+        for taker, group in groupby(self.watched, key=lambda note: note.taker):
+            notes = list(group)
+            losses += self._taking(taker, notes) if taker else chain(*map(self._dropping, notes))
+        return sorted(losses, key=lambda lost: -lost[0].loss)
+
+    def harder(self) -> list[NoteOutcome]:
+        """Return the notes that are no longer first. Not every probe was asked, so only the lost count."""
+        harder: dict[str, NoteOutcome] = {}
+        for note in chain.from_iterable(notes for _, notes in self.losses):
+            if lost := [probe.question for probe in note.probes if not self.is_still_first(note, probe)]:
+                path = self._changes.candidate.paths[note.new_id]
+                effect = NoteOutcome(note.new_id, path, Effect.HARDER, len(lost), len(lost), words=lost)
+                harder.setdefault(note.new_id, effect)
+        return list(harder.values())
+
+    def is_still_first(self, note: Watched, probe: Probe) -> bool:
+        return self._after.ranking(note.queries(probe)[1]).routing.top == note.new_id
 
     def _at_risk_from(self, change: NoteChange) -> list[Watched]:
         """Return the probes of other notes on which this note has come close."""
@@ -138,7 +162,8 @@ class TextProbes:
                 probe
                 for probe in probes
                 if _may_be_taken(probe, counts, gained)
-                and self._after.closeness_by_words(probe.question, new_id, taker) >= _WORTH_ASKING
+                and self._after.closeness_by_words(probe.question, new_id, taker)
+                >= (_WORTH_ASKING_ON_SUBJECT if probe.source is Source.TITLE else _WORTH_ASKING)
                 and self._is_kept(probe, old_id, new_id)
             ]
             if close:
@@ -188,53 +213,97 @@ class TextProbes:
     def _pairs_gained_by(self, change: NoteChange) -> set[tuple[str, str]]:
         return self.new(change.new_id).pairs - self.old(change.old_id).pairs
 
-    def _is_found_before(self, watched: Watched, probe: Probe) -> bool:
-        return self._before.ranking(watched.queries(probe)[0]).routing.top == watched.old_id
+    def _answered(self, note: Watched) -> list[Probe]:
+        """Return the probes that found the note first before the change."""
+        tops = ((probe, self._before.ranking(note.queries(probe)[0]).routing.top) for probe in note.probes)
+        return [probe for probe, top in tops if top == note.old_id]
 
-    def _is_lost(self, watched: Watched, probe: Probe) -> bool:
+    def _dropping(self, note: Watched) -> Iterator[tuple[NoteLoss, list[Watched]]]:
+        """Yield the loss, if many probes of the dropped text find another note or score half as much."""
+
+        def has_fallen(probe: Probe) -> bool:
+            was = sum(self._before.text.explain(probe.words, note.old_id).values())
+            return sum(self._after.text.explain(probe.words, note.new_id).values()) < _KEPT_SHARE * was
+
+        answered = self._answered(note)
+        lost = [probe for probe in answered if not self.is_still_first(note, probe) or has_fallen(probe)]
+        if lost and len(lost) >= _LESSER_TAKING * len(answered):
+            share = len(lost) / len(answered) * len(note.dropped) / len(self.old(note.old_id).all)
+            yield NoteLoss(Kind.WEAKENED, note.new_id, note.old_id, share), [note._replace(probes=lost)]
+
+    def _taking(self, taker: NoteChange, near: list[Watched]) -> Iterator[tuple[NoteLoss, list[Watched]]]:
+        """Yield one loss for all that a note took.
+
+        It is clear if the note took most from one other, some from many or any with borrowed text, or if it
+        crowds many.
+        """
+        owners = self._narrowed(taker, near, self._is_taken)
+        shares = [owner.share for owner in owners] or [0.0]
+        is_clear = (
+            shares[0] >= _CLEAR_TAKING
+            or sum(share >= _SOME_TAKING for share in shares) >= _MANY_OWNERS
+            or (sum(shares) >= _SOME_TAKING and self._is_borrowed(taker, owners, near))
+        )
+        crowded = [
+            note
+            for note in self._narrowed(taker, near, self._is_crowded)
+            if len(note.probes) >= _FEWEST_CROWDED
+        ]
+        if not is_clear and len(crowded) >= _MANY_OWNERS:
+            owners, is_clear = crowded, True
+        if is_clear or shares[0] >= _LESSER_TAKING:
+            first, share = owners[0], sum(owner.share for owner in owners)
+            is_copy = _share_in(self.old(first.old_id).pairs, self._pairs_gained_by(taker)) >= COPIED_SHARE
+            loss = NoteLoss(Kind.WEAKENED, first.new_id, first.old_id, share, is_clear, taker=taker.new_id)
+            yield loss._replace(taken_from=[owner.old_id for owner in owners], is_copy=is_copy), owners
+
+    def _narrowed(
+        self, taker: NoteChange, near: list[Watched], is_lost: Callable[[NoteChange, Watched, Probe], bool]
+    ) -> list[Watched]:
+        """Return the notes that lost probes in this way, with only those probes. The worst hit is first."""
+        notes = (
+            note._replace(probes=[probe for probe in self._answered(note) if is_lost(taker, note, probe)])
+            for note in near
+        )
+        return sorted((note for note in notes if note.probes), key=lambda note: -note.share)
+
+    def _is_taken(self, taker: NoteChange, note: Watched, probe: Probe) -> bool:
         """A probe is lost to a taker that has come within a near tie, since a real question may tip it."""
-        old_query, new_query = watched.queries(probe)
-        top = self._after.ranking(new_query).routing.top
-        if watched.taker is None:
-            was, now = (
-                sum(side.text.explain(probe.words, note_id).values())
-                for side, note_id in ((self._before, watched.old_id), (self._after, watched.new_id))
-            )
-            return top != watched.new_id or now < _KEPT_SHARE * was
-        taker = watched.taker.ids[-1]
-        was = self._before.closeness(old_query, watched.old_id, watched.taker.old_id)
-        now = self._after.closeness(new_query, watched.new_id, taker)
-        return (top == taker or now >= NEAR_TIE) and was < NEAR_TIE * now
+        old_query, new_query = note.queries(probe)
+        was = self._before.closeness(old_query, note.old_id, taker.old_id)
+        now = self._after.closeness(new_query, note.new_id, taker.new_id)
+        is_first = self._after.ranking(new_query).routing.top == taker.new_id
+        return (is_first or now >= NEAR_TIE) and was < NEAR_TIE * now
 
-    def _is_clear(self, taker: NoteChange, owners: Sequence[Watched]) -> bool:
-        """Return whether a note took most from one note, some from many, or any with borrowed text."""
-        if owners[0].share >= _CLEAR_TAKING:
-            return True
-        if sum(owner.share >= _SOME_TAKING for owner in owners) >= _MANY_OWNERS:
-            return True
-        return sum(owner.share for owner in owners) >= _SOME_TAKING and self._is_borrowed(taker, owners)
+    def _is_crowded(self, taker: NoteChange, note: Watched, probe: Probe) -> bool:
+        """Return whether the taker has become the best rival on the note's subject, and has no link to it.
 
-    def _is_borrowed(self, taker: NoteChange, owners: Sequence[Watched]) -> bool:
+        A reader who lands on an index page is one click from the answer.
+        """
+        old_query, new_query = note.queries(probe)
+        before, after = self._before.ranking(old_query).routing, self._after.ranking(new_query).routing
+        is_new_rival = taker.new_id in (after.top, after.runner_up) and before.runner_up != taker.ids[0]
+        return (
+            probe.source is Source.TITLE and is_new_rival and not _has_link(taker.new or Note(), note.new_id)
+        )
+
+    def _is_borrowed(self, taker: NoteChange, owners: list[Watched], near: list[Watched]) -> bool:
         """Return whether most of the note's new text was these notes' own, and no template's."""
         gained = self._pairs_gained_by(taker)
-        near = (self.old(watched.old_id).pairs for watched in self.watched if watched.taker is taker)
-        holders = Counter(chain.from_iterable(gained & pairs for pairs in near))
+        holders = Counter(chain.from_iterable(gained & self.old(note.old_id).pairs for note in near))
         theirs = set(chain.from_iterable(gained & self.old(owner.old_id).pairs for owner in owners))
         borrowed = sum(holders[pair] <= _MOST_HOLDERS for pair in theirs)
         return borrowed >= COPIED_SHARE * (len(gained) + _DOUBT)
 
-    def _taking(self, taker: NoteChange, owners: Sequence[Watched], is_clear: bool) -> NoteLoss:
-        first = owners[0]
-        return NoteLoss(
-            Kind.WEAKENED,
-            first.new_id,
-            first.old_id,
-            sum(owner.share for owner in owners),
-            is_clear,
-            taker=taker.new_id,
-            taken_from=[owner.old_id for owner in owners],
-            is_copy=_share_in(self.old(first.old_id).pairs, self._pairs_gained_by(taker)) >= COPIED_SHARE,
-        )
+
+def _has_link(note: Note, other: str) -> bool:
+    """Return whether a link ends in the other note's name, or its folder's, as one to an index page does."""
+    targets = [*(link.target for link in note.links), *(link.path for link in note.file_links)]
+    return not {_page_name(other), _page_name(parent(other))}.isdisjoint(map(_page_name, targets))
+
+
+def _page_name(path: str) -> str:
+    return name_of(path.rstrip("/")).partition(".")[0].lower()
 
 
 def _may_be_taken(probe: Probe, counts: Counter[str], gained: Counter[str]) -> bool:
