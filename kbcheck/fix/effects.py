@@ -12,11 +12,11 @@ from kbcheck.fix.safe import Mended
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow, find_gold_paths, read_gold
 from kbcheck.gating.changes import note_change
+from kbcheck.gating.note_losses_by_keys import Prober
 from kbcheck.gating.probes import Profile, Source, probes_of
 from kbcheck.gating.question_losses import KeyComparison
 from kbcheck.gating.result import Loss, QuestionLoss, ScoreOverlap
 from kbcheck.gating.verdict import verdict
-from kbcheck.gating.weighing import Prober
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.rule import INFO, Finding, LintContext
 from kbcheck.linting.targets import LintRequest

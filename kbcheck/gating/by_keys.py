@@ -12,6 +12,7 @@ from kbcheck.fleet.layout import base_of
 from kbcheck.gating.blame import MOST_CAUSES, MOST_EXAMPLES, Causes, end_of_keys
 from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.effects import effects_by_keys
+from kbcheck.gating.note_losses_by_keys import CLEAR_LOSS, AskedProbe, Prober, Weighing
 from kbcheck.gating.probes import Source, best_rival
 from kbcheck.gating.question_losses import KeyComparison, regression_kind
 from kbcheck.gating.result import (
@@ -26,7 +27,6 @@ from kbcheck.gating.result import (
     QuestionLoss,
     ScoreSheet,
 )
-from kbcheck.gating.weighing import CLEAR_LOSS, AskedProbe, Prober, Weighing
 from kbcheck.progress import Track
 from kbcheck.search.build import derive_index
 from kbcheck.search.keywords import KeywordIndex, best_first, explain

@@ -7,8 +7,8 @@ from itertools import islice
 from kbcheck.files.paths import join, name_of, parent, relative_to, upwards
 from kbcheck.fleet.layout import base_of, is_note_name, is_walked
 from kbcheck.gating.changes import Changes, NoteChange
+from kbcheck.gating.note_losses_by_keys import ProbedNote, Weighing
 from kbcheck.gating.result import Cause, Change, Effect, Kind, NoteLoss, NoteOutcome, Part
-from kbcheck.gating.weighing import ProbedNote, Weighing
 
 _NEVER_SEARCHED = (".git", "node_modules")
 _MOST_FOLDERS = 5000  # the shallowest come first

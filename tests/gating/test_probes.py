@@ -16,11 +16,11 @@ from kbcheck.gating.changes import Changes
 from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
 from kbcheck.gating.moved_text import duplicates
+from kbcheck.gating.note_losses_by_keys import Prober
 from kbcheck.gating.probes import Profile, probes_of
 from kbcheck.gating.question_losses import KeyComparison
 from kbcheck.gating.result import NoteLoss
 from kbcheck.gating.verdict import verdict
-from kbcheck.gating.weighing import Prober
 from kbcheck.report.losses import LossWriter
 from kbcheck.search.build import open_index
 from tests.gating.edits import ALLERGENS, CONFIG, GOLD, GRINDER, OVEN, SHIFTS, judge_fleets
