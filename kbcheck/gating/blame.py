@@ -24,6 +24,7 @@ from kbcheck.gating.result import (
     Part,
     QuestionLoss,
     ScoreOverlap,
+    Tracer,
 )
 from kbcheck.note.model import DEAD, FILE_START, Key, Note, Span
 from kbcheck.note.words import words
@@ -43,7 +44,7 @@ def blame(result: FleetResult, track: Track = untracked) -> FleetResult:
     """Return the same verdict, with the causes, scores and examples of every loss."""
     if result.tracer is None:
         return result
-    blamer = _Blamer(result)
+    blamer = _Blamer(result, result.tracer)
     losses: list[Loss] = []
     for loss in track(result.losses, "Tracing regressions"):
         traced = blamer.of_note(loss) if isinstance(loss, NoteLoss) else blamer.of_question(loss, losses)
@@ -56,11 +57,10 @@ def blame(result: FleetResult, track: Track = untracked) -> FleetResult:
 
 
 class _Blamer:
-    def __init__(self, result: FleetResult) -> None:
-        assert result.tracer is not None
+    def __init__(self, result: FleetResult, tracer: Tracer) -> None:
         self._result = result
-        self._tracer = result.tracer
-        self._named = Causes(result.tracer.changes)
+        self._tracer = tracer
+        self._named = Causes(tracer.changes)
         self._fleets = result.control.fleet, result.candidate.fleet
         self._retargeted = {was: now.row for was, now in result.retargeted_rows}
 

@@ -2,28 +2,23 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import chain
 
 from kbcheck.ask.grading import Outcome, query_for
-from kbcheck.errors import KbcheckError
-from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.gating.blame import MOST_CAUSES, MOST_EXAMPLES, Causes
 from kbcheck.gating.by_keys import KeyTrial
 from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.effects import Departures
-from kbcheck.gating.note_losses_by_text import NEAR_TIE, Passages, TextProbes, Watched
-from kbcheck.gating.question_losses import Comparison
+from kbcheck.gating.note_losses_by_text import Passages, TextProbes, Watched
+from kbcheck.gating.question_losses import Comparison, SearchSide, TextComparison
 from kbcheck.gating.result import (
     Cause,
     Change,
-    Drift,
     Effect,
-    Kind,
     NoteLoss,
     NoteOutcome,
     Part,
@@ -36,101 +31,8 @@ from kbcheck.note.model import Span
 from kbcheck.note.passages import Chunk
 from kbcheck.note.words import words
 from kbcheck.progress import Track
-from kbcheck.search.base import Query, Ranking, Search
 from kbcheck.search.keywords import ScoreTerm, Words
-from kbcheck.search.text import Text, TextIndex, open_text
-
-
-class SearchSide:
-    """The search on one side of a change. It remembers each answer, since asking may be slow."""
-
-    def __init__(self, search: Search, depth: int, text: Callable[[], TextIndex] | None = None) -> None:
-        """`depth` is how many notes to list for a question."""
-        if search.shortfall is not None:
-            raise KbcheckError(f"the gate cannot judge `{search.name}`: {search.shortfall}")
-        self.search = search
-        self.is_text_index = isinstance(search, Text) and search.is_scored_by_words
-        self._depth = depth
-        self._open_text = text or partial(open_text, search.fleet)
-        self._rankings: dict[Query, Ranking] = {}
-
-    @cached_property
-    def text(self) -> TextIndex:
-        """The words of the same notes, which explain a loss whatever the search is."""
-        return self.search.index if isinstance(self.search, Text) else self._open_text()
-
-    def after(self, fleet: Fleet) -> SearchSide:
-        return SearchSide(self.search.after(fleet), self._depth, lambda: self.text.after(fleet))
-
-    def ask(self, queries: Iterable[Query], track: Track) -> None:
-        """Ask all of these in one call. The other methods know only the questions that were asked."""
-        fresh = [query for query in dict.fromkeys(queries) if query not in self._rankings]
-        if fresh:
-            self._rankings.update(zip(fresh, self.search.search(fresh, self._depth, track), strict=True))
-
-    def ranking(self, query: Query) -> Ranking:
-        return self._rankings[query]
-
-    def grade(self, rows: Sequence[GoldRow]) -> list[Outcome]:
-        rankings = ((row, self.ranking(query_for(row))) for row in rows)
-        return [Outcome(row, (), ranking.routing, ranking.matches) for row, ranking in rankings]
-
-    def score(self, query: Query, note_id: str | None) -> float:
-        """Return the note's score, or 0 if it is too far down to be listed."""
-        return next((match.score for match in self.ranking(query).matches if match.note == note_id), 0.0)
-
-    def closeness(self, query: Query, note_id: str, rival: str | None) -> float:
-        """Return the rival's score as a share of the note's, or 0 if the rival is not listed.
-
-        Fused ranks and cosines are close together whatever the notes say, so there the words are compared.
-        """
-        if rival is None or all(match.note != rival for match in self.ranking(query).matches):
-            return 0.0
-        if not self.search.is_scored_by_words:
-            return self.closeness_by_words(query.text, note_id, rival)
-        return _ratio(self.score(query, rival), self.score(query, note_id))
-
-    def closeness_by_words(self, question: str, note_id: str, rival: str) -> float:
-        table, asked = self.text.table(note_id), self.text.expand(question)
-        theirs, own = (sum(table.explain(asked, which).values()) for which in (rival, note_id))
-        return _ratio(theirs, own)
-
-
-def _ratio(theirs: float, own: float) -> float:
-    return theirs / own if own > 0 else math.inf
-
-
-class TextComparison(Comparison):
-    def __init__(
-        self,
-        changes: Changes,
-        control: SearchSide,
-        candidate: SearchSide,
-        rows: list[GoldRow],
-        followed: list[GoldRow],
-    ) -> None:
-        super().__init__(control.grade(rows), candidate.grade(followed), changes.touched, changes.renames)
-        self._control = control
-        self._candidate = candidate
-        # With no floor a search is never unsure, so it can only put the wrong note first.
-        if not any(control.ranking(query_for(row)).has_verdict for row in rows):
-            self.kinds = (Kind.LOST,)
-
-    def drift(self, before: Outcome, after: Outcome) -> Drift | None:
-        old_top, new_top = before.routing.top, after.routing.top
-        if old_top is None or new_top is None:
-            return None
-        fallen, risen = self._renames.get(old_top, old_top), self._old_ids.get(new_top, new_top)
-        question = after.row.question
-        if fallen == new_top or self._control.text.expand(question) != self._candidate.text.expand(question):
-            return None
-        if fallen not in self._touched and new_top not in self._touched:
-            return Drift.SWAP
-        rival = before.routing.runner_up if self._control.search.is_scored_by_words else risen
-        was = self._control.closeness(query_for(before.row), old_top, rival)
-        now = self._candidate.closeness(query_for(after.row), fallen, new_top)
-        is_listed = any(match.note == fallen for match in after.matches)
-        return Drift.NEAR_TIE if is_listed and was > NEAR_TIE * now else None
+from kbcheck.search.text import TextIndex
 
 
 class TextTrial:

@@ -22,7 +22,7 @@ from kbcheck.gating.gold import (
     read_candidate_gold,
     read_control_gold,
 )
-from kbcheck.gating.question_losses import Comparison, compare_metrics, retargeted_loss
+from kbcheck.gating.question_losses import Comparison, SearchSide, compare_metrics, retargeted_loss
 from kbcheck.gating.result import (
     Cause,
     Change,
@@ -42,7 +42,7 @@ from kbcheck.search.build import open_index
 from kbcheck.search.keywords import KeywordIndex
 
 if TYPE_CHECKING:
-    from kbcheck.gating.by_text import SearchSide, TextTrial
+    from kbcheck.gating.by_text import TextTrial
     from kbcheck.search.methods import SearchChoice
 
 NO_CHANGE = "no note, alias or gold row changed"
@@ -135,7 +135,6 @@ class Judge:
 
     @cached_property
     def _by_text(self) -> SearchSide:
-        from kbcheck.gating.by_text import SearchSide
         from kbcheck.search.methods import BY_CONFIG, open_search
 
         cutoffs = [metric_named(name).cutoff or DEPTH for name in self._thresholds.metrics]

@@ -9,13 +9,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from itertools import chain, groupby, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from kbcheck.files.paths import name_of, parent
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.moved_text import COPIED_SHARE
 from kbcheck.gating.probes import NoteText, Probe, Profile, Source, sentence_probes
+from kbcheck.gating.question_losses import NEAR_TIE, SearchSide
 from kbcheck.gating.result import Effect, Kind, NoteLoss, NoteOutcome
 from kbcheck.note.model import Note
 from kbcheck.note.passages import Chunk
@@ -24,12 +25,6 @@ from kbcheck.note.words import words
 from kbcheck.progress import Track
 from kbcheck.search.base import Query
 from kbcheck.search.text import titled_passages_in
-
-if TYPE_CHECKING:
-    from kbcheck.gating.by_text import SearchSide
-
-# Scores by text move a little with any edit, so a lead counts as changed only if it changed by a fifth.
-NEAR_TIE = 0.8
 
 # Shares of one note's probes that another note now answers about as well.
 _CLEAR_TAKING = 0.6  # a real page on a kindred subject seldom comes to half

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from types import MappingProxyType
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
 from kbcheck.ask.grading import Outcome
 from kbcheck.ask.summary import OVERLAPS, SEPARATES, Separation, separation_of
@@ -11,13 +11,12 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow
 from kbcheck.fleet.settings import GateSettings
 from kbcheck.fleet.workspace import Workspace
+from kbcheck.gating.changes import Changes
 from kbcheck.note.model import FILE_START, Span
 from kbcheck.search.base import KEYWORD
 from kbcheck.search.keywords import ScoreTerm
 
 if TYPE_CHECKING:
-    from kbcheck.gating.by_keys import KeyTrial
-    from kbcheck.gating.by_text import TextTrial
     from kbcheck.search.methods import SearchChoice
 
 
@@ -293,6 +292,16 @@ class Probed(NamedTuple):
     is_probed: bool  # the change gave them something to compare
 
 
+class Tracer(Protocol):
+    """Finds the causes of losses in the search that showed them."""
+
+    changes: Changes
+
+    def of_note(self, loss: NoteLoss) -> NoteLoss: ...
+
+    def of_question(self, loss: QuestionLoss, before: Outcome, after: Outcome) -> QuestionLoss: ...
+
+
 class FleetResult(NamedTuple):
     control: Compared
     candidate: Compared
@@ -318,7 +327,7 @@ class FleetResult(NamedTuple):
     removed_rows: Sequence[GoldRow] = ()
     renames: Mapping[str, str] = MappingProxyType({})
     notices: Sequence[str] = ()
-    tracer: "KeyTrial | TextTrial | None" = None  # it finds the causes; None if nothing was compared
+    tracer: Tracer | None = None  # None if nothing was compared
 
     @property
     def root(self) -> str:
