@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from kbcheck.ask.evaluate import EvaluatedQuestion, evaluate_fleet, load_gold
 from kbcheck.ask.results import StrPath, Verdict
@@ -13,14 +13,19 @@ from kbcheck.errors import UsageError
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.health import NoteHealth, examine
-from kbcheck.gating.result import GateRequest, Loss, NoteLoss, NoteOutcome, Part
+from kbcheck.gating.result import GateRequest, Loss, Part
 from kbcheck.gating.run import run_gate
 from kbcheck.linting.run import lint_paths
 from kbcheck.linting.targets import DISK, LintRequest, Source
 from kbcheck.report.formats import fit_gate_to_show, fit_to_show, is_shared
-from kbcheck.report.losses import describe_note_loss
+from kbcheck.report.json import regression_json
 from kbcheck.search.external import Engine
 from kbcheck.search.methods import SearchChoice
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+_T = TypeVar("_T", bound="DataclassInstance")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -172,15 +177,7 @@ def lint(
     )
     result = lint_paths(request)
     result = fit_to_show(result, result.fleets)
-    names = [field.name for field in fields(Finding)]
-    return LintReport(
-        passed=result.passed,
-        findings=tuple(
-            Finding(**{name: getattr(finding, name) for name in names}) for finding in result.findings
-        ),
-        notes_checked=result.notes_checked,
-        notices=tuple(result.notices),
-    )
+    return _public(LintReport, result, findings=[_public(Finding, finding) for finding in result.findings])
 
 
 def evaluate(
@@ -203,23 +200,8 @@ def evaluate(
         fleet = open_fleet(workspace, root, near=gold or ".")
         evaluation = evaluate_fleet(fleet, load_gold(fleet, gold), choice=SearchChoice(method))
         evaluation = fit_to_show(evaluation, [fleet])
-    summary = evaluation.summary
-    return EvalReport(
-        questions=tuple(map(_graded, evaluation.questions)),
-        entries=evaluation.entries,
-        floor=evaluation.floor,
-        answerable=summary.answerable,
-        keyword_right=summary.keyword_right,
-        fused_right=evaluation.fused_right,
-        agent_right=summary.agent_right,
-        demoted=summary.demoted,
-        refused=summary.refused,
-        hedged=summary.hedged,
-        answered=summary.answered,
-        inverted_share=summary.separation.inverted_share,
-        skipped=evaluation.skipped,
-        notices=tuple(workspace.notices),
-    )
+    summary, questions = evaluation.summary, [*map(_graded, evaluation.questions)]
+    return _public(EvalReport, evaluation, summary, summary.separation, workspace, questions=questions)
 
 
 def gate(
@@ -253,17 +235,18 @@ def gate(
         config=_typed(config),
     )
     result = fit_gate_to_show(run_gate(request), "json")
-    return GateReport(
-        passed=result.passed,
-        questions=result.questions,
+    return _public(
+        GateReport,
+        result,
         compared_nothing=result.uncompared,
-        regressions=tuple(map(_regression, result.regressions)),
-        drift=tuple(map(_regression, result.drift)),
-        improved=tuple(shift.after.row.question for shift in result.improvements),
-        notices=tuple(result.notices),
-        warnings=tuple(map(_regression, result.warnings)),
-        probes=result.probes,
-        notes=tuple(map(_changed_note, result.effects)),
+        regressions=[*map(_regression, result.regressions)],
+        drift=[*map(_regression, result.drift)],
+        warnings=[*map(_regression, result.warnings)],
+        improved=[shift.after.row.question for shift in result.improvements],
+        notes=[
+            _public(ChangedNote, note, change=note.change.value, why=note.why or None)
+            for note in result.effects
+        ],
     )
 
 
@@ -283,28 +266,29 @@ def health(
     ) as workspace:
         fleet = open_fleet(workspace, root)
         result = fit_to_show(examine(fleet, SearchChoice(method), since, not is_shared()), [fleet])
-    return HealthReport(
-        search=result.search,
-        findable=result.findable,
-        gold_rows=result.gold_rows,
-        gold_right=result.gold_right,
-        notes=tuple(map(_examined, result.notes)),
-        duplicates=tuple(tuple(note.path for note in group) for group in result.duplicates),
-        stale=tuple(note.path for note in result.stale),
-        ask_next=tuple(note.path for note in result.ask_next),
-        history=tuple(
-            HistoryPoint(
-                commit=commit.id, date=commit.date, findable=share, gold_right=right, harder=tuple(harder)
-            )
-            for commit, share, right, harder in result.history or ()
-        ),
-        notices=tuple(result.notices),
+    return _public(
+        HealthReport,
+        result,
+        notes=[*map(_examined, result.notes)],
+        duplicates=[tuple(note.path for note in group) for group in result.duplicates],
+        stale=[note.path for note in result.stale],
+        ask_next=[note.path for note in result.ask_next],
+        history=[
+            _public(HistoryPoint, point, point.commit, commit=point.commit.id)
+            for point in result.history or ()
+        ],
     )
 
 
+def _public(kind: type[_T], *sources: object, **given: object) -> _T:
+    """Return a result with tuples for lists. A field not given comes from the first source with it."""
+    for name in {field.name for field in fields(kind)} - given.keys():
+        given[name] = next(getattr(source, name) for source in sources if hasattr(source, name))
+    return kind(**{name: tuple(value) if isinstance(value, list) else value for name, value in given.items()})
+
+
 def _examined(note: NoteHealth) -> ExaminedNote:
-    values = {field.name: getattr(note, field.name) for field in fields(ExaminedNote)}
-    return ExaminedNote(**{**values, "lost": {loss.to: tuple(loss.words) for loss in note.lost}})
+    return _public(ExaminedNote, note, lost={loss.to: tuple(loss.words) for loss in note.lost})
 
 
 def _typed(path: StrPath | None) -> str | None:
@@ -317,54 +301,23 @@ def _each(given: StrPath | Iterable[StrPath]) -> tuple[str, ...]:
 
 def _graded(question: EvaluatedQuestion) -> GradedQuestion:
     row, routing = question.outcome.row, question.outcome.routing
-    return GradedQuestion(
-        question=row.question,
-        expected=tuple(row.answers),
-        keyword_top=routing.top,
-        fused_top=question.fused[0] if question.fused else None,
-        score=routing.score,
-        margin=routing.margin,
-        verdict=routing.verdict,
-        agent=routing.agent,
+    fused_top = question.fused[0] if question.fused else None
+    return _public(
+        GradedQuestion, row, routing, expected=row.answers, keyword_top=routing.top, fused_top=fused_top
     )
 
 
 def _regression(loss: Loss) -> Regression:
-
-    caused_by = tuple(loss.caused_by)
-    keys = tuple(cause.text for cause in loss.causes if cause.part == Part.KEY and cause.text)
-    if isinstance(loss, NoteLoss):
-        return Regression(
-            kind=loss.kind.value,
-            question=None,
-            top_before=None,
-            top_after=None,
-            caused_by=caused_by,
-            detail=loss.detail or describe_note_loss(loss),
-            note=loss.subject,
-            keys=keys,
-            examples=tuple(example.question for example in loss.examples),
-        )
+    """Return the loss with the same values as it has in the gate's JSON."""
+    data = regression_json(loss)
     return Regression(
         kind=loss.kind.value,
-        question=loss.question,
-        top_before=None if loss.before is None else loss.before.routing.top,
-        top_after=None if loss.after is None else loss.after.routing.top,
-        caused_by=caused_by,
-        detail=loss.detail or None,
-        note=None,
-        keys=keys,
-        examples=(),
-    )
-
-
-def _changed_note(effect: NoteOutcome) -> ChangedNote:
-    return ChangedNote(
-        note=effect.note,
-        path=effect.path,
-        change=effect.change.value,
-        probes=effect.probes,
-        found_before=effect.found_before,
-        found_after=effect.found_after,
-        why=effect.why or None,
+        question=data["question"],
+        top_before=data["before"] and data["before"]["keyword_top"],
+        top_after=data["after"] and data["after"]["keyword_top"],
+        caused_by=tuple(loss.caused_by),
+        detail=data["detail"],
+        note=data["note"],
+        keys=tuple(cause.text for cause in loss.causes if cause.part == Part.KEY and cause.text),
+        examples=tuple(example["question"] for example in data["examples"]),
     )

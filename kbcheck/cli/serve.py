@@ -12,14 +12,7 @@ from kbcheck.cli.ask import add_question_flags, add_root, open_memory, question_
 from kbcheck.cli.options import add_fleet_flags
 from kbcheck.cli.search_options import add_model_flags, models_from
 from kbcheck.errors import FAILED, PASSED, UsageError, install_hint
-from kbcheck.integrations.agent_hook import (
-    AFTER_EDIT,
-    STOP,
-    check_edit,
-    check_working_tree,
-    read_event,
-    reply_to,
-)
+from kbcheck.integrations.agent_hook import AFTER_EDIT, STOP, read_event, reply_to
 from kbcheck.integrations.unsaved import has_marker
 from kbcheck.limits import MAX_FILE_BYTES
 from kbcheck.linting.targets import DISK, Source
@@ -111,9 +104,7 @@ def agent_hook_command(arguments: argparse.Namespace) -> int:
     config = arguments.config and os.path.abspath(arguments.config)
     source = Source(DISK, arguments.all, not arguments.no_cache, config)
     os.chdir(event.directory)  # so that paths are given as the agent would type them
-    is_stop = event.name == STOP
-    report = check_working_tree(event.directory, source) if is_stop else check_edit(event.paths, source)
-    if reply := reply_to(event, report):
+    if reply := reply_to(event, source):
         Terminal().json(reply)
     return PASSED
 

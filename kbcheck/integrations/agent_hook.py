@@ -33,7 +33,7 @@ from kbcheck.report.formats import fit_gate_to_show, fit_to_show
 from kbcheck.report.gate import gate_report
 from kbcheck.report.lint import diagnostic_of
 from kbcheck.report.losses import sum_up
-from kbcheck.report.model import Diagnostic, by_reason
+from kbcheck.report.model import Diagnostic, by_reason, first_few
 from kbcheck.report.terminal import printable
 
 AFTER_EDIT, STOP = "PostToolUse", "Stop"
@@ -83,54 +83,60 @@ def _written(tool_input: object) -> list[str]:
     ]
 
 
-class HookReport(NamedTuple):
-    findings: Sequence[Finding] = ()  # only those that would fail a commit
-    losses: Sequence[Diagnostic] = ()  # those that fail the gate
-    error: str | None = None  # why a check could not run
-
-
-def check_edit(paths: Sequence[str], source: Source) -> HookReport:
-    findings: list[Finding] = []
+def reply_to(event: HookEvent, source: Source) -> dict[str, object] | None:
+    """Check what the event is about, and return the JSON for the agent, or None when all is well."""
+    lines: list[str] = []
+    check = _check_working_tree if event.name == STOP else _check_edit
     try:
-        for path in filter(may_be_ours, map(real_path, filter(os.path.isfile, paths))):
-            with source.open_workspace(path) as workspace:
-                relative = workspace.relative(path)
-                for fleet in fleets_of_file(workspace, relative):
-                    failing = _failing(fleet, lint_files(LintContext(fleet), [relative], LintRequest()))
-                    findings += fit_to_show(failing, [fleet])
+        # The lines come one by one, so that the lint's are kept if the gate cannot run.
+        for line in check(event, source):
+            lines.append(line)
     except KbcheckError as error:
-        return HookReport(findings, error=str(error))
-    return HookReport(in_order(findings))
+        lines += ["kbcheck could not finish checking the notes:", *_listed([str(error)], "")]
+    if not lines:
+        return None
+    if event.name == AFTER_EDIT:
+        lines.insert(0, "Your edit was saved, so do not make it again.")
+    reason = "\n".join([*lines, _ONLY_YOURS])
+    if event.is_patch:
+        # In Codex a block replaces the tool's result, so the model would take the edit for a failed one.
+        return {"hookSpecificOutput": {"hookEventName": AFTER_EDIT, "additionalContext": reason}}
+    return {"decision": "block", "reason": reason}
 
 
-def check_working_tree(directory: str, source: Source) -> HookReport:
+def _check_edit(event: HookEvent, source: Source) -> Iterator[str]:
+    findings: list[Finding] = []
+    for path in filter(may_be_ours, map(real_path, filter(os.path.isfile, event.paths))):
+        with source.open_workspace(path) as workspace:
+            relative = workspace.relative(path)
+            for fleet in fleets_of_file(workspace, relative):
+                findings += fit_to_show(_failing(fleet, [relative]), [fleet])
+    return _finding_lines(findings)
+
+
+def _check_working_tree(event: HookEvent, source: Source) -> Iterator[str]:
     """Check all of the repository, since the agent may have changed directory after it wrote a note."""
-    repository_root = find_repository_root(directory)
-    if repository_root is None and not may_be_in_fleet(directory):
-        return HookReport()
-    findings: list[Finding] = []
-    try:
-        with source.open_workspace(directory) as workspace:
-            fleets = _marked_fleets(workspace, repository_root or directory)
-            commit = workspace.repository and workspace.repository.resolve_commit("HEAD")
-            head = workspace.commit(commit) if commit else None
-            if not fleets and not (head and has_lost_marker(head, workspace.working_tree())):
-                return HookReport()
-            findings = in_order(finding for fleet in fleets for finding in _uncommitted_findings(fleet, head))
-            findings = fit_to_show(findings, fleets)
-        if head is None:
-            return HookReport(findings)
-        request = GateRequest(
-            repository_root,
-            include_private=source.include_private,
-            use_cache=source.use_cache,
-            config=source.config,
-        )
-        result = run_gate(request)
-        losses = gate_report(fit_gate_to_show(result)).diagnostics
-        return HookReport(findings, [loss for loss in losses if loss.severity == ERROR])
-    except KbcheckError as error:
-        return HookReport(findings, error=str(error))
+    directory, root = event.directory, find_repository_root(event.directory)
+    if root is None and not may_be_in_fleet(directory):
+        return
+    with source.open_workspace(directory) as workspace:
+        fleets = _marked_fleets(workspace, root or directory)
+        commit = workspace.repository and workspace.repository.resolve_commit("HEAD")
+        head = workspace.commit(commit) if commit else None
+        if not fleets and not (head and has_lost_marker(head, workspace.working_tree())):
+            return
+        findings = [finding for fleet in fleets for finding in _uncommitted_findings(fleet, head)]
+        yield from _finding_lines(fit_to_show(findings, fleets))
+    if head is None:
+        return
+    request = GateRequest(
+        root, include_private=source.include_private, use_cache=source.use_cache, config=source.config
+    )
+    report = gate_report(fit_gate_to_show(run_gate(request)))
+    if groups := by_reason(loss for loss in report.diagnostics if loss.severity == ERROR):
+        yield "The uncommitted changes make the notes harder to find:"
+        yield from _listed([*map(_loss_line, groups)], "`kbcheck gate`")
+        yield _SEARCH_ADVICE
 
 
 def _marked_fleets(workspace: Workspace, directory: str) -> list[Fleet]:
@@ -139,17 +145,17 @@ def _marked_fleets(workspace: Workspace, directory: str) -> list[Fleet]:
     return [*filter(has_marker, (Fleet.open(workspace, snapshot, root) for root in roots))]
 
 
-def _failing(fleet: Fleet, findings: list[Finding]) -> list[Finding]:
+def _failing(fleet: Fleet, paths: Sequence[str]) -> list[Finding]:
+    """Return the findings in these files that would fail a commit."""
+    findings = lint_files(LintContext(fleet), paths, LintRequest())
     return [finding for finding in findings if fails([finding], fleet.settings.fail_on)]
 
 
 def _uncommitted_findings(fleet: Fleet, head: Snapshot | None) -> Iterator[Finding]:
     """Yield all the findings in changed files, and elsewhere only those that the change brought about."""
-    paths = [*fleet.paths.values(), *fleet.alias_paths, *find_gold_paths(fleet)]
-    findings = _failing(fleet, lint_files(LintContext(fleet), paths, LintRequest()))
-    old = (
-        [] if head is None else _old_findings(fleet, head, {finding.repository_path for finding in findings})
-    )
+    findings = _failing(fleet, [*fleet.paths.values(), *fleet.alias_paths, *find_gold_paths(fleet)])
+    paths = {finding.repository_path for finding in findings}
+    old = [] if head is None else _old_findings(fleet, head, paths)
     known = Counter((finding.path, finding.identity) for finding in old)
     for finding in findings:
         known[finding.path, finding.identity] -= 1
@@ -174,7 +180,7 @@ def _old_findings(fleet: Fleet, head: Snapshot, paths: set[str]) -> list[Finding
 # The working tree may hold a person's edits. The gate's usual advice is to put something back or to accept
 # the loss, and neither is the agent's to decide, so it is not repeated here.
 # Together these stay under the 10,000 characters past which an agent is given a file to read instead.
-_MOST_LINES = 8
+_MOST_LINES = 7
 _LONGEST_LINE = 500
 _KEPT_END = 150
 
@@ -202,42 +208,17 @@ _ONLY_YOURS = (
 )
 
 
-def reply_to(event: HookEvent, report: HookReport) -> dict[str, object] | None:
-    """Return the JSON for the agent, or None when all is well."""
-    reason = _reason_for(report)
-    if reason is None:
-        return None
-    if event.name == AFTER_EDIT:
-        reason = f"Your edit was saved, so do not make it again.\n{reason}"
-    if event.is_patch:
-        # In Codex a block replaces the tool's result, so the model would take the edit for a failed one.
-        return {"hookSpecificOutput": {"hookEventName": AFTER_EDIT, "additionalContext": reason}}
-    return {"decision": "block", "reason": reason}
+def _finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
+    if findings:
+        yield "kbcheck found problems in the notes:"
+        yield from _listed([*map(_finding_line, in_order(findings))], "`kbcheck`")
+    if any(finding.code in _WANTING_KEYS for finding in findings):
+        yield _KEYS_ADVICE
 
 
-def _reason_for(report: HookReport) -> str | None:
-    lines: list[str] = []
-    if report.findings:
-        lines += ["kbcheck found problems in the notes:"]
-        lines += _listed(
-            [_finding_line(diagnostic_of(item)) for item in report.findings], "`kbcheck` lists them"
-        )
-    if any(finding.code in _WANTING_KEYS for finding in report.findings):
-        lines.append(_KEYS_ADVICE)
-    if report.losses:
-        lines += ["The uncommitted changes make the notes harder to find:"]
-        lines += [
-            *_listed([*map(_loss_line, by_reason(report.losses))], "`kbcheck gate` lists them"),
-            _SEARCH_ADVICE,
-        ]
-    if report.error is not None:
-        lines += ["kbcheck could not finish checking the notes:", *_listed([report.error], "")]
-    return "\n".join([*lines, _ONLY_YOURS]) if lines else None
-
-
-def _finding_line(finding: Diagnostic) -> str:
+def _finding_line(finding: Finding) -> str:
     advice = _GOLD_ADVICE if finding.code == _BAD_GOLD_ROW else finding.advice
-    return f"{finding.place} {finding.code} {finding.message}. To mend it: {advice}"
+    return f"{diagnostic_of(finding).place} {finding.code} {finding.message}. To mend it: {advice}"
 
 
 def _loss_line(losses: Sequence[Diagnostic]) -> str:
@@ -247,11 +228,8 @@ def _loss_line(losses: Sequence[Diagnostic]) -> str:
     return sum_up(losses)
 
 
-def _listed(items: list[str], where_to_see_all: str) -> list[str]:
-    lines = [f"- {_shortened(printable(text))}" for text in items[:_MOST_LINES]]
-    if len(items) > _MOST_LINES:
-        lines.append(f"- and {len(items) - _MOST_LINES:,} more; {where_to_see_all}")
-    return lines
+def _listed(items: Sequence[str], command: str) -> list[str]:
+    return [f"- {_shortened(printable(text))}" for text in first_few(items, _MOST_LINES, command)]
 
 
 def _shortened(text: str) -> str:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
@@ -84,33 +83,19 @@ def _switch(name: str, default: bool) -> bool:
     return text == "true" if text else default
 
 
-_VARIABLE = "GIT_CONFIG_GLOBAL"
-
-
-@contextmanager
-def trusting_checkout(near: str) -> Iterator[None]:
+def _trust_checkout(near: str, config_path: str) -> None:
     """Trust that one repository, for this process alone. Older gits take this only from a global config."""
     root = find_repository_root(os.path.realpath(near))
     if root is None:
-        yield
         return
-    previous = os.environ.get(_VARIABLE)
+    previous = os.environ.get("GIT_CONFIG_GLOBAL")
     home = os.environ.get("HOME") or os.path.expanduser("~")
     usual = [f"{os.environ.get('XDG_CONFIG_HOME') or f'{home}/.config'}/git/config", f"{home}/.gitconfig"]
     included = usual if previous is None else filter(None, [previous])
     text = "".join(f"[include]\npath = {_quoted(os.path.abspath(path))}\n" for path in included)
-    with TemporaryDirectory(prefix="kbcheck-") as scratch:
-        path = os.path.join(scratch, "gitconfig")
-        with open(path, "wb") as file:
-            file.write(os.fsencode(f"{text}[safe]\ndirectory = {_quoted(root)}\n"))
-        os.environ[_VARIABLE] = path
-        try:
-            yield
-        finally:
-            if previous is None:
-                del os.environ[_VARIABLE]
-            else:
-                os.environ[_VARIABLE] = previous
+    with open(config_path, "wb") as file:
+        file.write(os.fsencode(f"{text}[safe]\ndirectory = {_quoted(root)}\n"))
+    os.environ["GIT_CONFIG_GLOBAL"] = config_path
 
 
 def _quoted(path: str) -> str:
@@ -261,16 +246,16 @@ _NO_BASE = "this event has no earlier commit to compare with, so the gate compar
 
 def main() -> int:
     """The gate goes first, since a step shows only ten errors. One job's fault does not stop the other."""
-    code = max(_attempt("Retrieval gate", _gate), _attempt("Lint", _lint))
+    with TemporaryDirectory(prefix="kbcheck-") as scratch:
+        _trust_checkout(_text("root") or ".", os.path.join(scratch, "gitconfig"))
+        code = max(_attempt("Retrieval gate", _gate), _attempt("Lint", _lint))
     _set_output("passed", str(code == PASSED).lower())
     return code
 
 
 def _attempt(name: str, job: Callable[[Inputs], bool]) -> int:
     try:
-        inputs = read_inputs()
-        with trusting_checkout(inputs.root or "."):
-            return PASSED if job(inputs) else FAILED
+        return PASSED if job(read_inputs()) else FAILED
     except (KbcheckError, OSError) as error:
         Terminal().document(annotation("error", str(error), title=f"kbcheck: {name} could not run") + "\n")
         _summarise(Report(f"{name} could not run", None, f"{error}"))

@@ -23,7 +23,7 @@ from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.health import examine
 from kbcheck.gating.result import Loss
-from kbcheck.integrations.unsaved import Draft, against_disk, draft_of_note, gate_of_disk
+from kbcheck.integrations.unsaved import Draft, draft_of_note, gate_of_disk
 from kbcheck.linting.rule import fails
 from kbcheck.report.fix import effect_words, summary_of
 from kbcheck.report.formats import fit_to_show, is_shared
@@ -61,7 +61,7 @@ def check_reply(draft: Draft, note_id: str) -> Json:
 def gate_reply(draft: Draft) -> Json:
     fleet = draft.fleet
     try:
-        result = _fit_to_show(against_disk(draft), draft)
+        result = _fit_to_show(draft.against_disk(), draft)
     except InputError as error:
         fleet.workspace.show_path_in(error)
         reason = f"the gate could not run, through no fault of the draft: {error}"

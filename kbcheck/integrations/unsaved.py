@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kbcheck.ask.lookup import base_named
@@ -112,7 +113,6 @@ class Draft:
         fleet: Fleet = view.fleet.patched(texts)
         self.fleet = fleet
         self.fleet_view = LintContext(fleet, lambda: derive_index(view.index, view.fleet, fleet))
-        self._findings: dict[tuple[str, bool], list[Finding]] = {}
         self._plans: dict[tuple[str, GateOf], Plan] = {}
 
     def note_at(self, path: str) -> str | None:
@@ -125,9 +125,17 @@ class Draft:
 
     def findings(self, path: str, info: bool = False) -> list[Finding]:
         """Return what `kbcheck PATH` would report if the texts were saved."""
-        if (path, info) not in self._findings:
-            self._findings[path, info] = in_order(lint_files(self.fleet_view, [path], LintRequest(info=info)))
-        return self._findings[path, info]
+        return self.fleet_view.shared(_findings, path, info)
+
+    def against_disk(self) -> FleetResult:
+        """Return the gate's verdict against the saved files. Raises KbcheckError if the gold is faulty."""
+        return blame(self.view.shared(gate_of_disk).verdict(self.fleet))
+
+    @cached_property
+    def against_head(self) -> FleetResult | None:
+        """What `kbcheck gate` would say once the texts are saved, or None if there is no commit."""
+        gate = self.view.shared(gate_of_head)
+        return gate and blame(gate.verdict(self.fleet))
 
     def suggestions(self, note_id: str, gate_of: GateOf) -> Plan:
         """Return suggestions. If the draft fails that gate, the first is the smallest edit that passes."""
@@ -151,6 +159,10 @@ class Draft:
             raise
         except KbcheckError:
             return None
+
+
+def _findings(context: LintContext, path: str, info: bool) -> list[Finding]:
+    return in_order(lint_files(context, [path], LintRequest(info=info)))
 
 
 def draft_of_note(view: Session, typed_id: str, text: str) -> tuple[Draft, str]:
@@ -186,17 +198,6 @@ def _why_unread(fleet: Fleet, path: str) -> str | None:
     if os.path.isdir(full) or not (os.path.lexists(full) or os.path.isdir(closest_existing(full))):
         return "cannot be saved as a file"
     return None
-
-
-def against_disk(draft: Draft) -> FleetResult:
-    """Return the verdict on the draft against the saved files. Raises KbcheckError if the gold is faulty."""
-    return blame(draft.view.shared(gate_of_disk).verdict(draft.fleet))
-
-
-def against_head(draft: Draft) -> FleetResult | None:
-    """Return what `kbcheck gate` would say once the draft is saved, or None if there is no commit."""
-    gate = draft.view.shared(gate_of_head)
-    return gate and blame(gate.verdict(draft.fleet))
 
 
 def gate_of_disk(view: Session) -> OpenGate:

@@ -2,7 +2,7 @@ import gc
 import weakref
 
 from kbcheck.ask.session import LiveFleet, Place
-from kbcheck.integrations.unsaved import Draft, against_disk
+from kbcheck.integrations.unsaved import Draft
 from kbcheck.search.models import Models
 from tests.support import note, write
 
@@ -13,7 +13,7 @@ def test_a_server_lets_go_of_the_views_that_it_has_closed(tmp_path):
 
     def job(view):
         draft = Draft(view, {path: note("tea").encode() for path in view.fleet.paths.values()})
-        assert against_disk(draft).probes
+        assert draft.against_disk().probes
         seen.append(weakref.ref(view.fleet))
         view.invalidate()
 

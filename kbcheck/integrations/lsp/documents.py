@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import TypeVar
 
-from lsprotocol.types import Position, Range, TextEdit
+from lsprotocol.types import Diagnostic, DiagnosticSeverity, Position, Range, TextEdit
 
 from kbcheck.ask.session import LiveFleet, Place, Session
 from kbcheck.files.disk import DiskSnapshot
@@ -18,13 +18,20 @@ from kbcheck.fleet.aliases import ALIAS_FILE
 from kbcheck.fleet.gold import find_gold_paths
 from kbcheck.fleet.records import record_paths
 from kbcheck.integrations.unsaved import Draft, closest_existing, fleets_of_file, may_be_ours
+from kbcheck.linting.rule import ERROR, INFO, WARNING
 from kbcheck.linting.targets import Source
-from kbcheck.note.model import Span
+from kbcheck.note.model import FILE_START, Span
+from kbcheck.report import model
 from kbcheck.search.models import DOWNLOADED_MODELS
 
 # By position encoding: the codec that counts its units, and the bytes in one.
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 _BYTE_ORDER_MARK = "\ufeff"
+_SEVERITIES = {
+    ERROR: DiagnosticSeverity.Error,
+    WARNING: DiagnosticSeverity.Warning,
+    INFO: DiagnosticSeverity.Information,
+}
 
 
 class OpenDocument:
@@ -71,6 +78,14 @@ class OpenDocument:
         """The offsets leave out a byte order mark, as those of decoded text do."""
         hidden = self._hidden(0)
         return TextEdit(Range(self._position_at(start + hidden), self._position_at(end + hidden)), text)
+
+    def marked(self, diagnostic: model.Diagnostic) -> Diagnostic:
+        """Return one of our diagnostics in the protocol's form."""
+        where = self.range(diagnostic.place.span if diagnostic.place else FILE_START)
+        message = f"{diagnostic.message}\n{model.capitalised(diagnostic.advice)}"
+        return Diagnostic(
+            where, message, _SEVERITIES[diagnostic.severity], str(diagnostic.code), source="kbcheck"
+        )
 
     @cached_property
     def _starts(self) -> list[int]:

@@ -1,29 +1,33 @@
-"""The language server's features, and when each file is diagnosed."""
+"""The language server: its features, and the diagnostics that it publishes."""
 
 from __future__ import annotations
 
 import asyncio
 import os
 import time
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from lsprotocol import types
-from lsprotocol.types import Diagnostic, PublishDiagnosticsParams
+from lsprotocol.types import Diagnostic, DiagnosticSeverity, Position, PublishDiagnosticsParams, Range
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, lsp_method
 from pygls.uris import from_fs_path, to_fs_path
 
-from kbcheck.errors import KbcheckError
-from kbcheck.integrations.lsp.actions import KINDS, CodeActions
-from kbcheck.integrations.lsp.diagnostics import Diagnoser, Diagnosis
+from kbcheck.errors import InputError, KbcheckError
+from kbcheck.files.disk import ChangedWhileReadError
+from kbcheck.fleet.config import parse_config
+from kbcheck.fleet.settings import CONFIG_NAME
 from kbcheck.integrations.lsp.documents import OpenDocument, OpenFleets
-from kbcheck.integrations.lsp.hints import complete, hover
+from kbcheck.integrations.lsp.requests import KINDS, CodeActions, complete, hover
 from kbcheck.integrations.unsaved import Draft
+from kbcheck.linting.rule import ERROR, WARNING
 from kbcheck.linting.targets import Source
+from kbcheck.report.lint import diagnostic_of
+from kbcheck.report.losses import LossWriter
 from kbcheck.version import __version__
 
 _PAUSE_SECONDS = 0.25  # of no typing, after which every open file is looked at again
@@ -31,6 +35,79 @@ _PAUSE_SECONDS = 0.25  # of no typing, after which every open file is looked at 
 _POLL_SECONDS = 2.0
 _POLL_SHARE = 0.02  # of its time, at most, that an idle server spends on looking
 _POLLS_PER_SEARCH = 15  # finding each file's fleet walks the repository, so it is done less often
+
+
+class Diagnosis(NamedTuple):
+    own: list[Diagnostic]
+    elsewhere: tuple[str, Diagnostic] | None = None  # a faulty file that stops the check, by its path
+
+
+class Diagnoser:
+    """Works out one file's diagnostics. The gate takes too long for a keystroke, so it waits for a pause."""
+
+    def __init__(self, fleets: OpenFleets, info: bool) -> None:
+        self._fleets = fleets
+        self._info = info
+        self._last_judged: dict[str, list[tuple[str, Diagnostic]]] = {}  # by path; each with its line's text
+
+    def diagnose(
+        self, document: OpenDocument, others: Collection[OpenDocument], is_typing: bool
+    ) -> Diagnosis:
+        def line_of(mark: Diagnostic) -> str:
+            return document.line(mark.range.start.line + 1)
+
+        def job(draft: Draft, path: str) -> list[Diagnostic]:
+            if path not in draft.texts:
+                return []
+            linted = [document.marked(diagnostic_of(item)) for item in draft.findings(path, self._info)]
+            if not is_typing:
+                judged = _judged(draft, path, document)
+                self._last_judged[document.path] = [(line_of(mark), mark) for mark in judged]
+            # Until the gate has run again, what it said of a line that has not changed stays.
+            last = self._last_judged.get(document.path, ())
+            return linted + [mark for text, mark in last if line_of(mark) == text]
+
+        try:
+            if os.path.basename(document.path) == CONFIG_NAME:
+                parse_config(document.data, document.path)
+                return Diagnosis([])
+            return Diagnosis(self._fleets.use(document, others, job) or [])
+        except (KbcheckError, OSError) as error:
+            return _could_not_check(error, document)
+
+    def forget(self, path: str) -> None:
+        self._last_judged.pop(path, None)
+
+
+def _judged(draft: Draft, path: str, document: OpenDocument) -> Iterator[Diagnostic]:
+    try:
+        result = draft.against_head
+    except ChangedWhileReadError:
+        raise
+    except KbcheckError as error:
+        draft.fleet.workspace.show_path_in(error)
+        yield _on_line(1, f"the gate could not run: {error}", DiagnosticSeverity.Information)
+        return
+    if result is not None:
+        for severity, losses in ((ERROR, result.regressions), (WARNING, result.warnings)):
+            yield from map(document.marked, LossWriter().diagnostics_in(path, losses, severity))
+
+
+def _could_not_check(error: Exception, document: OpenDocument) -> Diagnosis:
+    here = [_on_line(1, f"this file is not checked until this is mended: {error}", DiagnosticSeverity.Error)]
+    if isinstance(error, InputError):
+        fault = _on_line(error.line or 1, error.reason, DiagnosticSeverity.Error)
+        with suppress(OSError):  # the directory that the server started in may be gone
+            path = os.path.realpath(error.path)
+            if path == document.path:
+                return Diagnosis([fault])
+            if os.path.isfile(path):
+                return Diagnosis(here, (path, fault))
+    return Diagnosis(here)
+
+
+def _on_line(line: int, message: str, severity: DiagnosticSeverity) -> Diagnostic:
+    return Diagnostic(Range(Position(line - 1, 0), Position(line, 0)), message, severity, source="kbcheck")
 
 
 class Publisher:

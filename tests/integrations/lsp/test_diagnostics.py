@@ -43,10 +43,7 @@ def test_the_gate_blames_the_key_and_a_commit_clears_it(cafe, editor, cli):
     editor.until(path, lambda found: "lost" not in codes(found))
 
 
-def test_in_a_large_fleet_the_verdict_follows_a_pause_and_stays_while_other_lines_change(cafe, editor):
-    cafe.commit(
-        {"gold.tsv": (cafe.path / "gold.tsv").read_text() + "".join(f"filler{n}\t-\n" for n in range(300))}
-    )
+def test_the_verdict_follows_a_pause_and_stays_while_other_lines_change(cafe, editor):
     path = cafe.path / OVEN
     editor.open(path)
     assert codes(editor.replace(path, LABEL, f"{LABEL}`how to`, {THIEF}")) == ["W07"]

@@ -99,7 +99,8 @@ def test_suggestions_are_measured_only_when_asked_for(cafe, editor, cli):
 def test_a_suggestion_mends_what_the_gate_underlines(cafe, editor):
     path = cafe.path / "kitchen/knowledge/allergens.md"
     editor.open(path)
-    assert "lost" in codes(editor.replace(path, "`gluten`, ", ""))
+    editor.replace(path, "`gluten`, ", "")
+    editor.until(path, lambda found: "lost" in codes(found))
     asked = editor.actions(path, "`lactose`", trigger_kind=types.CodeActionTriggerKind.Invoked)
     assert editor.apply(path, next(action for title, action in asked.items() if "`gluten`" in title)) == []
 
