@@ -231,7 +231,7 @@ class Planner:
                 return self._repair
             moves = [*self._repair, *taken]
             moves += filter(None, [suggester.short_line_comment(*own) for own in by_note(moves).items()])
-            for check in (self._lint_faults, self._gate_faults, self._losing_moves):
+            for check in (self._gate_faults, self._losing_moves, self._lint_faults):
                 if faults := {move: reason for move, reason in check(moves).items() if move.topic != GATE}:
                     break
             else:
@@ -300,19 +300,20 @@ class Planner:
     def _measure(self, moves: Sequence[Move]) -> Measurement:
         """Return what the moves, all taken, do together. Probes are asked once for all suggestions."""
         if self._measured is None or self._measured[0] != moves:
-            fleet, start, self._measured = self._start.fleet, self._gold_before, None
-            gc.collect()  # The probes need the room of the earlier checks.
-            touched = [*by_note(moves), *filter(None, map(fleet.id_at, self._mended))]
-            self._measured = moves, Measurement(fleet, start, self._suggester.trials.index, set(touched))
+            fleet, after = self._start.fleet, self._suggester.trials.index
+            touched = {*by_note(moves), *filter(None, map(fleet.id_at, self._mended))}
+            self._measured = moves, Measurement(fleet, self._gold_before, after, touched)
+            gc.collect()  # The prober refers to itself, and holds the text of every note that it asked.
         return self._measured[1]
 
     def _effect(self, measured: Measurement, bundle: Bundle) -> tuple[EditImpact, bool]:
         """Return the bundle's effect, and whether it needs the other moves to be sound on the gold."""
         whole = {self._fleet.id_at(path) or "" for path in bundle.whole_files} & self._fleet.paths.keys()
-        notes = {note_id: self._fleet.note(note_id) for note_id in whole}
-        notes |= moved_notes(self._base.index, bundle.moves)
+        note_ids = whole.union(move.note_id for move in bundle.moves if move.old or move.new)
+        notes = {note_id: self._fleet.note(note_id) for note_id in sorted(note_ids)}
         effect, before, trials = EditImpact(), self._unmoved, self._suggester.trials
         if self._gold:
+            notes |= moved_notes(self._base.index, bundle.moves)
             alone = before.after(index_with(before.index, bundle.moves, notes))
             effect = gold_effect(self._fleet, before, alone, notes)
         is_sound = effect.net >= 0 and effect.is_allowed(self._options.allow_trades)
