@@ -20,9 +20,14 @@ from kbcheck.search.methods import METHODS, MODEL_METHODS, RERANKED, Methods
 from kbcheck.search.models import MethodUnavailableError, Models
 from kbcheck.search.terms import HIT
 
+# Unless a sample was asked for, the reranker is not started on a job longer than this.
+PATIENCE_SECONDS = 120
+
+_SAMPLE_SEED = 0
+
 
 def mcnemar(wins: int, losses: int) -> float:
-    """The exact two-sided p-value: how often fair coin flips split this unevenly, or more."""
+    """Return the exact two-sided p-value: how often fair coin flips split this unevenly, or more."""
     flips = wins + losses
     of_any_split = math.lgamma(flips + 1) - flips * math.log(2)
     tail = math.fsum(
@@ -91,7 +96,7 @@ def method_score(
 
 
 def matching_threshold(rising: Sequence[float], to_serve: int) -> float | None:
-    """The score that so many reach. Where ties allow none, the one that comes nearest; of two, the lower."""
+    """Return the score that `to_serve` rows reach, or as near that many as ties allow; of two, the lower."""
     if not rising or not to_serve:
         return None
     wanted = max(len(rising) - to_serve, 0)
@@ -107,12 +112,6 @@ def _clears(answer: MethodAnswer, threshold: float | None) -> bool:
 def _scores(answers: Sequence[MethodAnswer]) -> list[float]:
     """Return the top scores of the answerable rows, rising."""
     return sorted(answer.score for answer in answers if answer.placing.answers and answer.score is not None)
-
-
-# Unless a sample was asked for, the reranker is not started on a job longer than this.
-PATIENCE_SECONDS = 120
-
-_SAMPLE_SEED = 0
 
 
 class Table(NamedTuple):

@@ -90,7 +90,7 @@ class EvaluatedQuestion(NamedTuple):
         return placing_of(self.rankings[ranking], self.outcome.row.answers)
 
     def hangs_on_name(self, ranking: str) -> bool:
-        """Whether the other tie order would turn a right answer wrong, or a wrong one right."""
+        """Return whether the other tie order would turn a right answer wrong, or a wrong one right."""
         answers = self.outcome.row.answers
         return (self.ties[ranking].reversed_top in answers) != self.placing(ranking).is_right_first
 

@@ -32,6 +32,15 @@ _SETTINGS_FILES = (MANIFEST, AGENT_CARD, ALIAS_FILE, CONFIG_NAME, GITIGNORE)
 
 _Stamp = tuple[int, int, int, int] | None
 
+_ATTEMPTS = 5
+# An index remembers every word that it is asked, so a server's memory would grow for ever.
+_USES_PER_SESSION = 20_000
+_DRAFTS_PER_SESSION = 100
+# A closed session is full of cycles, which the command line seldom collects. Collecting takes a moment.
+_SESSIONS_PER_COLLECTION = 4
+
+_T = TypeVar("_T")
+
 
 class Watch:
     """Tells whether a fleet's files have changed. A file that was saved after `settled` may have."""
@@ -101,16 +110,6 @@ def _stamp(path: str) -> _Stamp:
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
-_ATTEMPTS = 5
-# An index remembers every word that it is asked, so a server's memory would grow for ever.
-_USES_PER_SESSION = 20_000
-_DRAFTS_PER_SESSION = 100
-# A closed session is full of cycles, which the command line seldom collects. Collecting takes a moment.
-_SESSIONS_PER_COLLECTION = 4
-
-_T = TypeVar("_T")
-
-
 class Place(NamedTuple):
     """Which fleet, and how to read it. Paths are absolute."""
 
@@ -161,7 +160,7 @@ class Session:
         self._uses_left = 0
 
     def count_draft(self) -> None:
-        """Each draft leaves a parsed note behind, so a session serves far fewer drafts than questions."""
+        """Bring the session's end nearer, since each draft leaves a parsed note in memory."""
         self._uses_left -= _USES_PER_SESSION // _DRAFTS_PER_SESSION
 
     def close(self) -> None:

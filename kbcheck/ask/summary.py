@@ -15,6 +15,8 @@ SEPARATES, OVERLAPS = "SEPARATES", "OVERLAPS"
 RECALL, PRECISION, NDCG, MRR, ZERO_HIT_RATE = "recall", "precision", "ndcg", "mrr", "zero-hit-rate"
 FUSED_PREFIX = "fused-"
 
+_STEPS_PER_POINT = 100  # floors are printed with two decimals, and are tried as they are printed
+
 
 class Separation(NamedTuple):
     """The top scores of answerable rows, rising. A `nothing` is a miss with a score of 0."""
@@ -85,9 +87,6 @@ def summarise(outcomes: Sequence[Outcome], agents: frozenset[str]) -> Summary:
         answered=declines[HIT],
         separation=separation_of(answerable),
     )
-
-
-_STEPS_PER_POINT = 100  # floors are printed with two decimals, and are tried as they are printed
 
 
 class Served(NamedTuple):

@@ -38,6 +38,12 @@ _LOCK_WAIT_SECONDS = 0.25
 # The code whose results are stored. A hook pinned to a commit changes it without a new version number.
 _PRODUCERS = ("files", "fleet", "note", "search")
 
+_SCHEMA = "CREATE TABLE IF NOT EXISTS memo (key TEXT PRIMARY KEY, checksum INTEGER, value BLOB)"
+_PENDING_LIMIT = 1000
+SPARE_ROWS = 2000
+
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
 
 def default_directory() -> str:
     if chosen := os.environ.get("KBCHECK_CACHE_DIR"):
@@ -149,13 +155,6 @@ def _code_stamp() -> list[tuple[str, int, int]]:
             files = [entry for entry in entries if entry.is_file()]
             stamp += [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     return sorted(stamp)
-
-
-_SCHEMA = "CREATE TABLE IF NOT EXISTS memo (key TEXT PRIMARY KEY, checksum INTEGER, value BLOB)"
-_PENDING_LIMIT = 1000
-SPARE_ROWS = 2000
-
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def encode(value: Any) -> bytes:

@@ -16,6 +16,8 @@ _ONLY_THE_FIRST = "pre-commit names only the first ref of a push, so push branch
 _NO_REFS = "git's list of pushed refs did not reach kbcheck (in lefthook, set `use_stdin: true`)"
 _PATIENCE_SECONDS = 2
 
+_MOST_NAMED = 8
+
 
 class PushedRef(NamedTuple):
     name: str
@@ -81,9 +83,6 @@ def _waiting_input(is_expected: bool) -> str:
     except OSError:  # stdin is closed
         pass
     return b"".join(chunks).decode("utf-8", "replace")
-
-
-_MOST_NAMED = 8
 
 
 class PushedRange(NamedTuple):

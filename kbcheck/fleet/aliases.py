@@ -10,6 +10,8 @@ from kbcheck.files.snapshot import Snapshot
 from kbcheck.limits import MAX_FILE_BYTES
 from kbcheck.note.words import words
 
+ALIAS_FILE = "kb-aliases.txt"
+
 
 class Pair(NamedTuple):
     key: str
@@ -48,9 +50,6 @@ def read_alias_pairs(
 
 def values_of(pairs: list[Pair], key: str) -> list[str]:
     return [pair.value for pair in pairs if pair.key.lower() == key and pair.value is not None]
-
-
-ALIAS_FILE = "kb-aliases.txt"
 
 
 class Alias(NamedTuple):

@@ -58,7 +58,7 @@ gold: [{GOLD_NAME}]
 
 
 def notes_named(fleet: Fleet, typed: str) -> tuple[str, ...]:
-    """The ids in `a|b`, or none for `-`. Raises UsageError."""
+    """Return the ids in `a|b`, or none for `-`. Raises UsageError."""
     if typed.strip() in DECLINES:
         return ()
     parts = [part.strip() for part in typed.split("|") if part.strip()]
@@ -154,7 +154,7 @@ class GoldWriter:
         raise GoldError(shown, known.line, f"{reason}; edit that row to change it", as_typed=True)
 
     def _file_for(self, answers: Sequence[str]) -> str:
-        """A gold file inside the answer's base, else the one nearest to the fleet's root."""
+        """Return a gold file inside the answer's base, else the one nearest to the fleet's root."""
         if self._named is not None or not self._paths:
             return self._named or first_gold_path(self._fleet)
         home = self._fleet.bases[base_of(answers[0])].directory if answers else self._fleet.root
@@ -190,7 +190,7 @@ class GoldWriter:
         self._known.update({_key_of(row.question): row for row in (*gold.rows, *gold.skipped)})
 
     def _committed(self, path: str) -> set[str]:
-        """The questions that the file has in the last commit."""
+        """Return the questions that the file has in the last commit."""
         repository = self._workspace.repository
         data = repository.run("cat-file", "blob", f"HEAD:{path}", allow=(0, 128)) if repository else b""
         return {row.question for row in parse_gold(data).rows}

@@ -109,10 +109,6 @@ def _refused(cause: str, detail: str, line: int = 1, advice: str = "") -> GoldFi
     return GoldFile((), (ParseError(cause, detail, line, 1, 1, advice),))
 
 
-def _too_many_rows(line: int) -> GoldFile:
-    return _refused("too-large", f"the file is over the limit of {MAX_GOLD_ROWS:,} rows", line)
-
-
 def _read_table(lines: list[str]) -> GoldFile:
     separator, table = read_rows(lines)
     sample = list(islice(table, SAMPLED_ROWS))
@@ -121,7 +117,9 @@ def _read_table(lines: list[str]) -> GoldFile:
     faults: list[ParseError] = []
     for cells, _, _ in chain(sample[heading_rows:], table):
         if len(rows) + len(faults) == MAX_GOLD_ROWS:
-            return _too_many_rows(cells[0].line)
+            return _refused(
+                "too-large", f"the file is over the limit of {MAX_GOLD_ROWS:,} rows", cells[0].line
+            )
         row = _read_row(cells, columns, separator, may_be_title=not rows and not heading_rows)
         if isinstance(row, ParseError):
             faults.append(row)
@@ -138,7 +136,8 @@ def _read_row(
     question, answer = _cell_at(cells, columns.question), _answer_cell(cells, columns)
     name = SEPARATORS.get(separator, "separator")
     if not (question.written and is_answer(answer.written)):
-        if question.written.startswith("#") or repeats_header(cells, columns):
+        # The header comes again where two files were joined.
+        if question.written.startswith("#") or _names(cells) == columns.names:
             return None
         fault = _misshapen(question, answer, filled, name)
         if fault:
@@ -343,11 +342,6 @@ def find_columns(rows: list[list[Cell]]) -> tuple[Columns, int]:
         if columns:
             header = columns, count
     return header or (_unnamed_columns(rows, answers), 0)
-
-
-def repeats_header(cells: list[Cell], columns: Columns) -> bool:
-    """Tell whether this is the header again, as where two files were joined."""
-    return bool(columns.names) and _names(cells) == columns.names
 
 
 def _names(cells: list[Cell]) -> tuple[str, ...]:

@@ -20,6 +20,16 @@ _SPECIES = {
 KB_SUFFIX = ".md"
 NOTE_SUFFIXES = (KB_SUFFIX, ".mdx", ".markdown")
 
+MANIFEST = "fleet.txt"
+AGENT_CARD = "agent.txt"
+AGENTS_FOLDER = "fleet"
+MAP_NAMES = ("MAP.md", "INDEX.md", "MAPA.md")
+PRIVATE_FOLDERS = ("profile", "projects", "records")
+ORIENTATION_NAMES = frozenset({"readme", "what-goes-here", "moved", "map", "claude", "agents"})
+PRIVATE_BASE = "person"
+_DECORATION = " \"'`[]"
+_BUILD_FOLDERS = frozenset({"target", "dist", "build"})
+
 
 def is_note_name(name: str) -> bool:
     """Tell whether such a file is a note in some fleet. `Fleet.is_note` answers for a given one."""
@@ -56,17 +66,6 @@ def tie_order(note_id: str) -> tuple[str, str]:
     """Return the key that orders equal scores: by path within the base, then by base."""
     base, _, path = note_id.partition("/")
     return path, base
-
-
-MANIFEST = "fleet.txt"
-AGENT_CARD = "agent.txt"
-AGENTS_FOLDER = "fleet"
-MAP_NAMES = ("MAP.md", "INDEX.md", "MAPA.md")
-PRIVATE_FOLDERS = ("profile", "projects", "records")
-ORIENTATION_NAMES = frozenset({"readme", "what-goes-here", "moved", "map", "claude", "agents"})
-PRIVATE_BASE = "person"
-_DECORATION = " \"'`[]"
-_BUILD_FOLDERS = frozenset({"target", "dist", "build"})
 
 
 class Agent(NamedTuple):

@@ -31,6 +31,10 @@ from kbcheck.fleet.workspace import Workspace
 
 _OBSIDIAN_VAULT = ".obsidian"
 
+_LINK = "it is a symbolic link, which is never followed; `attach` its real path in fleet.txt"
+_NESTED = "it is a submodule or another repository; add --all"
+_ABSENT = "it is attached, but is missing or is not held by this repository"
+
 
 class Locator:
     """Finds fleets' roots in one snapshot. With `lenient`, a faulty config counts as an empty one."""
@@ -261,11 +265,6 @@ def _opened(workspace: Workspace, snapshot: Snapshot, root: str) -> Fleet:
     with suppress(ConfigError):
         notice_left_out(fleet)
     return fleet
-
-
-_LINK = "it is a symbolic link, which is never followed; `attach` its real path in fleet.txt"
-_NESTED = "it is a submodule or another repository; add --all"
-_ABSENT = "it is attached, but is missing or is not held by this repository"
 
 
 def bases_left_out(fleet: Fleet) -> dict[str, str]:

@@ -20,14 +20,6 @@ from kbcheck.limits import MAX_FILE_BYTES
 LOG_NAME = "kb-misses.txt"
 PATH_VARIABLE = "KB_MISSES_PATH"
 
-
-def log_path(fleet: Fleet) -> str:
-    """Return the log's absolute path, whether or not it exists."""
-    if chosen := os.environ.get(PATH_VARIABLE, "").strip():
-        return os.path.realpath(chosen)
-    return fleet.workspace.absolute(join(fleet.root, LOG_NAME))
-
-
 _HEADER = (
     "# Questions that found nothing, the most frequent first: count, first day, last day, question.",
     "# Add the key or alias that would have caught one, then delete its line.",
@@ -38,6 +30,13 @@ _INDENT = " " * 5
 # What would end the line, or make the file look binary.
 _BREAKS = r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+"
 _LINE = r"\s*([0-9]{1,18})\s+([0-9][-/.0-9]{5,9})\s+([0-9][-/.0-9]{5,9})\s+(\S.*)"
+
+
+def log_path(fleet: Fleet) -> str:
+    """Return the log's absolute path, whether or not it exists."""
+    if chosen := os.environ.get(PATH_VARIABLE, "").strip():
+        return os.path.realpath(chosen)
+    return fleet.workspace.absolute(join(fleet.root, LOG_NAME))
 
 
 class Miss(NamedTuple):

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -91,7 +91,7 @@ def new_records(candidate: Snapshot, controls: Sequence[Snapshot]) -> list[Accep
     if not records:
         return []
     commits = {record.control for record in records}
-    old = (record for control in controls for record in _records_of(control, commits))
+    old = (record for control in controls for record in every_record(control, commits))
     spent = {(record.control, trade[:3]) for record in old for trade in record.trades}
     return [
         record._replace(
@@ -154,18 +154,11 @@ def record_paths(snapshot: Snapshot) -> list[str]:
     return [join(RECORDS_FOLDER, name) for name in names if name.endswith(".yaml")]
 
 
-def every_record(snapshot: Snapshot) -> Iterator[Acceptance]:
-    """Yield the sound records, old and new. A faulty one is for the gate to report."""
+def every_record(snapshot: Snapshot, commits: Collection[str] | None = None) -> Iterator[Acceptance]:
+    """Yield the sound records, or only those that name one of `commits`. The gate reports a faulty one."""
     for path in record_paths(snapshot):
-        with suppress(ConfigError):
-            yield read_record(snapshot.read(path, MAX_SETTINGS_BYTES), path)
-
-
-def _records_of(control: Snapshot, commits: set[str]) -> Iterator[Acceptance]:
-    """Yield the control's records that name one of these commits. Years of others are not worth parsing."""
-    for path in record_paths(control):
-        data = control.read(path, MAX_SETTINGS_BYTES)
-        if any(commit.encode() in data.replace(b"\0", b"") for commit in commits):
+        data = snapshot.read(path, MAX_SETTINGS_BYTES)
+        if commits is None or any(commit.encode() in data.replace(b"\0", b"") for commit in commits):
             with suppress(ConfigError):
                 yield read_record(data, path)
 

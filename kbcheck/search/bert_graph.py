@@ -18,7 +18,7 @@ Tensors = Mapping[str, NDArray[Any]]
 
 
 def bert_graph(config: Mapping[str, Any], tensors: Tensors) -> tuple[bytes, dict[str, NDArray[np.float32]]]:
-    """A graph over one unpadded text, and the weights it leaves outside, to spare copies of them.
+    """Return a graph over one unpadded text, and its weights, which stay outside it to spare a copy.
 
     It gives the logits of a model that has a classifier, else a vector for each token.
     """

@@ -16,7 +16,7 @@ from kbcheck.search.terms import is_anchor, verdict_for
 
 
 def open_index(fleet: Fleet) -> KeywordIndex:
-    """The fleet's index, from the cache where there is one. It is usable while the workspace is open."""
+    """Return the fleet's index, from the cache if there is one. It is usable while the workspace is open."""
 
     def post(note_ids: list[str]) -> Iterator[tuple[str, Posted]]:
         for note_id in note_ids:
@@ -42,7 +42,7 @@ def changed_notes(before: Fleet, after: Fleet) -> dict[str, Note | None]:
 
 
 def derive_index(index: KeywordIndex, before: Fleet, after: Fleet) -> KeywordIndex:
-    """The index of `after`, as a what-if on the index of `before` unless the two are read differently."""
+    """Return the index of `after`, as a what-if on that of `before` unless the two are read differently."""
     if before.settings.reading != after.settings.reading:
         return open_index(after)
     aliases = None if after.aliases == index.aliases.aliases else after.aliases

@@ -28,8 +28,25 @@ RERANKED_NOTES = 40
 _STORED_AS = "<f4"
 _SAVE_EVERY = 32  # passages; a run that is killed loses no more than this
 
+Floats = NDArray[np.float32]
+
+_MOST_TOKENS = 512
+_FATAL_ONLY = 4  # the runtime's errors reach the user as ours, not as its log
+
+_POOLED_OUTPUT = "sentence_embedding"
+_KNOWN_MODULES = ("Transformer", "Pooling", "Normalize")
+# By their names in either generation of sentence-transformers' pooling config.
+_POOLINGS: dict[tuple[str, str], Callable[[Floats], Floats]] = {
+    ("cls", "cls_token"): lambda tokens: tokens[0],
+    ("max", "max_tokens"): lambda tokens: tokens.max(axis=0),
+    ("mean", "mean_tokens"): lambda tokens: tokens.mean(axis=0),
+    ("lasttoken", "lasttoken"): lambda tokens: tokens[-1],
+}
+
 
 class Dense(BuiltInSearch):
+    """The search by embeddings. `before` is an earlier state, whose model and vectors are used again."""
+
     def __init__(self, name: str, fleet: Fleet, models: Models, before: Dense | None = None) -> None:
         super().__init__(name, fleet)
         self._models = models
@@ -158,17 +175,13 @@ class Tokens:
 
 
 def _encodable(text: str) -> str:
-    """A question from the command line can hold lone surrogates."""
+    """Return the text without the lone surrogates that a question from the command line can hold."""
     return text.encode("utf-8", "replace").decode()
 
 
-Floats = NDArray[np.float32]
-
-_MOST_TOKENS = 512
-_FATAL_ONLY = 4  # the runtime's errors reach the user as ours, not as its log
-
-
 class Network:
+    """A model that is ready to run, with its tokenizer."""
+
     def __init__(self, model: str, models: Models) -> None:
         self.name = model
         self.files = files = find_model(model, models)
@@ -200,7 +213,7 @@ class Network:
 
 
 def _open_session(files: ModelFiles) -> tuple[Any, list[Any]]:
-    """The session, and the weights that must live as long as it does."""
+    """Return the session, and the weights that must live as long as it does."""
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = _FATAL_ONLY
@@ -218,17 +231,6 @@ def _open_session(files: ModelFiles) -> tuple[Any, list[Any]]:
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(weight) for weight in weights.values()]
         options.add_external_initializers(list(weights), values)
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"]), values
-
-
-_POOLED_OUTPUT = "sentence_embedding"
-_KNOWN_MODULES = ("Transformer", "Pooling", "Normalize")
-# By their names in either generation of sentence-transformers' pooling config.
-_POOLINGS: dict[tuple[str, str], Callable[[Floats], Floats]] = {
-    ("cls", "cls_token"): lambda tokens: tokens[0],
-    ("max", "max_tokens"): lambda tokens: tokens.max(axis=0),
-    ("mean", "mean_tokens"): lambda tokens: tokens.mean(axis=0),
-    ("lasttoken", "lasttoken"): lambda tokens: tokens[-1],
-}
 
 
 class Embedder:
@@ -256,7 +258,7 @@ class Embedder:
         return self._vector(self._ids(self._question_prompt + question)[: self._room])
 
     def passage(self, chunk: Chunk) -> Floats:
-        """A row for each part that fits the model, so that no text is cut off. Each has the headings."""
+        """Return a row for each part that fits the model, so that no text is cut. Each has the headings."""
         lead = self._ids(self._passage_prompt + chunk.heading_path)[: self._room // 2]
         body = self._ids(chunk.text)
         parts = max(-(-len(body) // (self._room - len(lead))), 1)

@@ -35,6 +35,8 @@ from kbcheck.search.terms import (
     verdict_for,
 )
 
+Words = tuple[str, ...]
+
 
 class AgentScore(NamedTuple):
     agent: str
@@ -43,16 +45,13 @@ class AgentScore(NamedTuple):
 
 
 def fold_agents(ranked: Iterable[tuple[str, float]], agents: frozenset[str]) -> list[AgentScore]:
-    """The agents that scored, best first, from notes given best first. A tie goes to the higher note."""
+    """Return the agents that scored, best first. `ranked` is best first too, and breaks their ties."""
     bests: dict[str, dict[str, float]] = {}
     for note_id, score in ranked:
         if (base := base_of(note_id)) in agents:
             bests.setdefault(base, {}).setdefault(species_of(note_id), score)
     totals = [AgentScore(agent, sum(best.values()), best) for agent, best in bests.items()]
     return sorted(totals, key=lambda total: -total.score)
-
-
-Words = tuple[str, ...]
 
 
 class Routing(NamedTuple):
@@ -113,7 +112,7 @@ class KeywordIndex:
         agents: frozenset[str] | None = None,
         size: int | None = None,
     ) -> KeywordIndex:
-        """A new index with these notes replaced, added or (where None) removed, at their cost alone."""
+        """Return an index with these notes replaced, added or (where None) removed, at their cost alone."""
         notes = notes or {}
         changes = {note_id: self._post(note_id, note) for note_id, note in notes.items()}
         changed_terms: set[str] = set()
@@ -135,7 +134,7 @@ class KeywordIndex:
         return index
 
     def expand(self, question: str) -> Words:
-        """The question's words with those that aliases add. Both scorers see these."""
+        """Return the question's words with those that aliases add. Both scorers see these."""
         return self.aliases.expand(words(question, self.stopwords))
 
     def idf(self, word: str) -> float:
@@ -148,7 +147,7 @@ class KeywordIndex:
         return exact(PHRASE_WEIGHT * sum(idfs) / len(idfs))
 
     def word_points(self, word: str) -> dict[str, float]:
-        """What the word is worth to each note that has it. The caller must not change the result."""
+        """Return what the word is worth to each note that has it. The caller must not change the result."""
         points = self._points.get(word)
         if points is None:
             if self.parent is not None and self.size == self.parent.size and word not in self.changed_terms:
@@ -161,7 +160,7 @@ class KeywordIndex:
         return points
 
     def phrases_in(self, asked: Words) -> list[tuple[str, str]]:
-        """Each (note, phrase) that matches, twice if the note lists it twice."""
+        """Return each (note, phrase) that matches, twice if the note lists it twice."""
         rare, common = self._phrases_by_rarity(asked)
         return rare + [(note_id, phrase) for phrase in common for note_id in self.listings_of(phrase)]
 
@@ -169,11 +168,11 @@ class KeywordIndex:
         return sorted(set(self.listings_of(phrase)))
 
     def listings_of(self, phrase: str) -> Sequence[str]:
-        """The notes that have the phrase, each as often as it lists it."""
+        """Return the notes that have the phrase, each as often as it lists it."""
         return self.phrases_at(anchor_of(phrase)).get(phrase, ())
 
     def phrases_at(self, anchor: str) -> Mapping[str, Sequence[str]]:
-        """The anchor's phrases, with their listings."""
+        """Return the anchor's phrases, with their listings."""
         if anchor not in self._phrases:
             listings: dict[str, list[str]] = {}
             for note_id, phrases in self.postings.get(anchor).items():
@@ -183,25 +182,25 @@ class KeywordIndex:
         return self._phrases[anchor]
 
     def notes_linking_to(self, name: str) -> list[str]:
-        """The notes, in any base, with a link whose last part is this file name."""
+        """Return the notes, in any base, with a link whose last part is this file name."""
         return sorted(self.postings.get(link_term(name)))
 
     def terms_read(self, asked: Words) -> set[str]:
-        """The terms whose postings decide these words' scores. With N, nothing else does."""
+        """Return the terms whose postings, with the number of entries, decide the question's scores."""
         rare, common = self._phrases_by_rarity(asked)
         phrases = [*(phrase for _, phrase in rare), *common]
         in_phrases = (word for phrase in phrases for word in phrase.split())
         return {*asked, *anchors_in(asked), *in_phrases}
 
     def scores(self, asked: Words) -> dict[str, float]:
-        """The score of every entry that has one."""
+        """Return the score of every entry that has one."""
         return self._add_up(sorted(map(self.word_points, asked), key=len), self.phrases_in(asked))
 
     def rank(self, asked: Words, top: int | None = None) -> list[tuple[str, float]]:
         return best_first(self.scores(asked), top)
 
     def top_note(self, asked: Words) -> tuple[str, float] | None:
-        """The first of `rank`, with its score, however many notes share the question's terms."""
+        """Return the first of `rank`, with its score, however many notes share the question's terms."""
         return next(iter(best_first(self._deciding_scores(asked), 1)), None)
 
     def route(self, asked: Words) -> Routing:
@@ -230,7 +229,7 @@ class KeywordIndex:
         return scores
 
     def _deciding_scores(self, asked: Words) -> dict[str, float]:
-        """Whole scores for enough notes to know the best two, and each base's best in each species."""
+        """Return whole scores for enough notes to know the best two, and each base's best in each species."""
         listings, phrases = self._phrases_by_rarity(asked)
         terms = (*asked, *phrases)
         by_term = sorted(map(self._term_points, terms), key=len)
@@ -248,7 +247,7 @@ class KeywordIndex:
         return self._points[term]
 
     def _phrases_by_rarity(self, asked: Words) -> tuple[list[tuple[str, str]], set[str]]:
-        """The matches at anchors that few notes have, by note; and those at the others, each once."""
+        """Return the matching phrases: with their notes where few share the anchor, and else each once."""
         joined = " ".join(asked)
         rare: list[tuple[str, str]] = []
         common: set[str] = set()
@@ -263,7 +262,7 @@ class KeywordIndex:
         return rare, common
 
     def _phrases_cut_from(self, asked: Words, anchor: str) -> Iterator[str]:
-        """Cut the question to each shape that the anchor's phrases have, since shapes are few."""
+        """Yield the anchor's phrases that match. They may be thousands, but have few lengths to try."""
         joined, phrases = " ".join(asked), self.phrases_at(anchor)
         if anchor not in self._shapes:
             self._shapes[anchor] = {(phrase.index(" "), len(phrase)) for phrase in phrases}

@@ -16,6 +16,23 @@ DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 DEFAULT_EMBED_SECONDS = 120
 
+TOKENIZER = "tokenizer.json"
+POOLING = "1_Pooling/config.json"
+SAFETENSORS = "model.safetensors"
+# The first of these that a model has is the one that runs.
+_WEIGHTS = ("onnx/model.onnx", "model.onnx", SAFETENSORS)
+_OUTSIDE_DATA = "_data"  # an ONNX file too large for one piece keeps its tensors under its name plus this
+_SETTINGS = (
+    "config.json",
+    "tokenizer_config.json",
+    "modules.json",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+    POOLING,
+)
+_LONGEST_REASON = 200
+_LISTING_SECONDS = 30
+
 
 class MethodUnavailableError(KbcheckError):
     """The extra or a model is missing, or the model cannot be used."""
@@ -35,23 +52,6 @@ class Models(NamedTuple):
 # A config file can choose a method, but only the user can start a download.
 DOWNLOADED_MODELS = Models(withheld=frozenset({DEFAULT_EMBEDDER, DEFAULT_RERANKER}))
 
-TOKENIZER = "tokenizer.json"
-POOLING = "1_Pooling/config.json"
-SAFETENSORS = "model.safetensors"
-# The first of these that a model has is the one that runs.
-_WEIGHTS = ("onnx/model.onnx", "model.onnx", SAFETENSORS)
-_OUTSIDE_DATA = "_data"  # an ONNX file too large for one piece keeps its tensors under its name plus this
-_SETTINGS = (
-    "config.json",
-    "tokenizer_config.json",
-    "modules.json",
-    "sentence_bert_config.json",
-    "config_sentence_transformers.json",
-    POOLING,
-)
-_LONGEST_REASON = 200
-_LISTING_SECONDS = 30
-
 
 class ModelFiles(NamedTuple):
     folder: str
@@ -61,7 +61,7 @@ class ModelFiles(NamedTuple):
         return os.path.join(self.folder, *name.split("/"))
 
     def settings(self, name: str) -> Any:
-        """One of the model's JSON files; empty if it has none of that name."""
+        """Return one of the model's JSON files, or an empty one if it has none of that name."""
         if not os.path.isfile(self.path(name)):
             return {}
         with open(self.path(name), "rb") as file:

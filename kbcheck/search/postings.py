@@ -12,10 +12,17 @@ from kbcheck.search.terms import Terms, terms_of
 Posting = Mapping[str, Any]  # by note id
 
 NO_NOTES: Posting = {}
-_MAX_DEPTH = 12
+_MAX_DEPTH = 12  # a longer chain of overlays is folded into one
+
+Points = Mapping[str, float]  # by note
+
+# A term that this many entries have is common.
+COMMON_FROM = 100
 
 
 class Posted(NamedTuple):
+    """What one note adds to an index."""
+
     is_entry: bool
     terms: Terms
 
@@ -31,7 +38,7 @@ class Postings(Protocol):
     def is_entry(self, note_id: str) -> bool: ...
 
     def get(self, term: str) -> Posting:
-        """The notes that have the term. The caller must not change the result."""
+        """Return the notes that have the term. The caller must not change the result."""
 
 
 class MemoryPostings:
@@ -117,32 +124,30 @@ class RevisedPostings:
         return self._under.get(term) if posting is None else posting
 
 
-# A note that has only common terms of a question cannot pass the leading notes of those terms. These
-# are found once for each set of common terms, however many questions have that set.
-Points = Mapping[str, float]  # by note
-
-# A term that this many entries have is common.
-COMMON_FROM = 100
-
-
 @cache
 def _group_of(note_id: str) -> tuple[str, str]:
     return base_of(note_id), species_of(note_id)
 
 
 def best_by_group(rising: Sequence[str]) -> dict[tuple[str, str], str]:
-    """The best note of each species in each base, from notes given worst first."""
+    """Return the best note of each species in each base, from notes given worst first."""
     return dict(zip(map(_group_of, rising), rising, strict=True))  # later notes overwrite earlier ones
 
 
 class CommonTerms:
+    """Scores the terms that very many notes have, without a step for each of those notes.
+
+    A note that has only such terms of a question cannot pass their leading notes. Those are found once
+    for each set of terms, however many questions have that set.
+    """
+
     def __init__(self, points: Mapping[str, Points]) -> None:
-        """Keep `points`, which has every term by the time that it is asked for."""
+        """The owner of `points` adds each term to it before it asks about that term."""
         self._points = points
         self._leaders: dict[tuple[str, ...], list[str]] = {}
 
     def add_to(self, scores: dict[str, float], terms: Sequence[str]) -> dict[str, float]:
-        """Whole scores for enough notes to know the best two, and each base's best in each species.
+        """Return whole scores for enough notes to know the best two, and each base's best in each species.
 
         `scores` holds all that the question's other terms give.
         """
@@ -171,7 +176,7 @@ class CommonTerms:
 
 
 def _leaders_among(scores: Points) -> list[str]:
-    """The best two, and the best of each base in each species. Ties go as they do in a ranking."""
+    """Return the best two, and the best of each base in each species. Ties go as in a ranking."""
     # Within one base, ids sort as ties do. The second sort keeps that order among equal scores.
     rising = sorted(sorted(scores, reverse=True), key=scores.__getitem__)
     bests = list(best_by_group(rising).values())

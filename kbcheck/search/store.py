@@ -6,7 +6,6 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -28,6 +27,10 @@ _SLACK = 1.5
 
 Post = Callable[[list[str]], Iterator[tuple[str, Posted]]]  # what each of these notes posts
 HoldsText = Callable[[str], bool]  # whether a term's values are text, and not whole numbers
+
+# The file holds the postings of one recent state of the fleet. Any snapshot is that state plus an
+# overlay of the notes that differ; the file catches up only when the overlay grows large.
+OVERLAY_LIMIT = 24
 
 
 class StoredPostings:
@@ -136,32 +139,32 @@ def _checksum(number: int, lines: bytes | bytearray) -> int:
     return zlib.crc32(lines, number + 1)
 
 
-# The file holds the postings of one recent state of the fleet. Any snapshot is that state plus an
-# overlay of the notes that differ; the file catches up only when the overlay grows large.
-OVERLAY_LIMIT = 24
-
-
 def open_postings(fleet: Fleet, kind: str, post: Post, holds_text: HoldsText) -> Postings:
     """Return the fleet's postings of one kind, from the cache where there is one."""
     path = fleet.cache_file(kind)
-    if path is None:
+    if path is None or (connection := connect(path, SCHEMA)) is None:
         return MemoryPostings(post(list(fleet.paths)))
-    postings = CachedPostings(path, fleet.content_ids, post, holds_text)
-    fleet.workspace.on_close(postings.close)
-    if postings.connection is not None:
-        fleet.workspace.readers.append(postings.connection)
-    return postings
+    fleet.workspace.on_close(connection.close)
+    fleet.workspace.readers.append(connection)
+    return CachedPostings(connection, path, fleet.content_ids, post, holds_text)
 
 
 class CachedPostings:
     """The postings of the notes in `content_ids`. On any fault in the file it builds them in memory."""
 
-    def __init__(self, path: str, content_ids: Mapping[str, str], post: Post, holds_text: HoldsText) -> None:
+    def __init__(
+        self,
+        connection: sqlite3.Connection,
+        path: str,
+        content_ids: Mapping[str, str],
+        post: Post,
+        holds_text: HoldsText,
+    ) -> None:
         self._holds_text = holds_text
         self._path = path
         self._content_ids = content_ids
         self._post = post
-        self.connection = connect(path, SCHEMA)
+        self._connection = connection
         try:
             self._postings = self._open()
         except FAULTS as error:
@@ -180,23 +183,12 @@ class CachedPostings:
         except FAULTS as error:
             return self._fall_back(error).get(term)
 
-    def close(self) -> None:
-        if self.connection is not None:
-            self.connection.close()
-
     def _open(self) -> Postings:
-        if self.connection is None:
-            return MemoryPostings(self._post(list(self._content_ids)))
-        stored = StoredPostings(self.connection, self._holds_text)
+        stored = StoredPostings(self._connection, self._holds_text)
         differing = stored.differing(self._content_ids)
         if len(differing) > OVERLAY_LIMIT or (differing and not stored.content_ids):
-            self.connection.execute("COMMIT")
-            try:
-                self._catch_up(self.connection)
-            except sqlite3.OperationalError as error:
-                if is_damage(error):
-                    raise
-            stored = StoredPostings(self.connection, self._holds_text)
+            self._catch_up()
+            stored = StoredPostings(self._connection, self._holds_text)
             differing = stored.differing(self._content_ids)
         if not differing:
             return stored
@@ -205,18 +197,20 @@ class CachedPostings:
         return OverlayPostings(stored, changes)
 
     def _fall_back(self, error: Exception) -> Postings:
-        self.close()
+        self._connection.close()
         if is_damage(error) and not isinstance(error, sqlite3.ProgrammingError):
             discard(self._path)
         self._postings = MemoryPostings(self._post(list(self._content_ids)))
         return self._postings
 
-    def _catch_up(self, connection: sqlite3.Connection) -> None:
-        connection.execute("BEGIN IMMEDIATE")
+    def _catch_up(self) -> None:
+        """Write the notes that differ. If another process is writing, they stay an overlay for this run."""
+        self._connection.execute("COMMIT")
         try:
-            stored = StoredPostings(connection, self._holds_text)
-            stored.add(self._post(stored.make_room(self._content_ids)), self._content_ids)
-            connection.execute("COMMIT")
-        finally:
-            with suppress(*FAULTS):
-                connection.rollback()
+            with self._connection:
+                self._connection.execute("BEGIN IMMEDIATE")
+                stored = StoredPostings(self._connection, self._holds_text)
+                stored.add(self._post(stored.make_room(self._content_ids)), self._content_ids)
+        except sqlite3.OperationalError as error:
+            if is_damage(error):
+                raise

@@ -28,6 +28,25 @@ _ASCII_CUTS, _ALL_CUTS = (
 
 Terms = dict[str, Any]
 
+PHRASE_WEIGHT = 10
+FIELD_WEIGHTS = {IN_KEYWORDS: 6, IN_TITLE: 3, IN_STEM: 3, IN_PURPOSE: 1}
+FIELD_NAMES = {IN_KEYWORDS: "keyword", IN_TITLE: "title", IN_STEM: "file name", IN_PURPOSE: "purpose"}
+# The weight of a word, by the bits of the fields that have it.
+WORD_WEIGHTS = [sum(weight for bit, weight in FIELD_WEIGHTS.items() if bits & bit) for bits in range(16)]
+
+# `kb` measured this floor on a fleet of this many entries, and scales it as a rare word's idf scales.
+CALIBRATED_FLOOR = 17.5
+CALIBRATED_ENTRIES = 226
+FEWEST_ENTRIES_FOR_A_HIT = 2
+
+Verdict = Literal["hit", "guess", "nothing"]
+HIT: Final = "hit"
+GUESS: Final = "guess"
+NOTHING: Final = "nothing"
+
+# Every addend is a multiple of this, so sums are exact: a tie is a tie in whatever order it was added up.
+_GRAIN = 2.0**-30
+
 
 def terms_of(note_id: str, note: Note, stopwords: frozenset[str]) -> Terms:
     terms: Terms = {link_term(link.target): 1 for link in note.links if link.target}
@@ -52,7 +71,7 @@ def terms_of(note_id: str, note: Note, stopwords: frozenset[str]) -> Terms:
 
 
 def link_term(target: str) -> str:
-    """One term for every way to write a link to a file of this name."""
+    """Return the one term for all ways to write a link to a file of this name."""
     name = without_suffix(fold(composed(target).rpartition("/")[2]))
     return LINK_PREFIX + "_".join(name.split())
 
@@ -67,7 +86,7 @@ def anchor_of(phrase: str) -> str:
 
 
 def anchors_in(asked: Sequence[str]) -> set[str]:
-    """The anchor of every phrase that could be a substring of these words."""
+    """Return the anchor of every phrase that could be a substring of these words."""
     anchors = set()
     for before, after in pairwise(asked):
         # Only outside ASCII can a word be a single character.
@@ -76,26 +95,6 @@ def anchors_in(asked: Sequence[str]) -> set[str]:
             for start in starts:
                 anchors.add(f"{before[end]} {after[start]}")
     return anchors
-
-
-PHRASE_WEIGHT = 10
-FIELD_WEIGHTS = {IN_KEYWORDS: 6, IN_TITLE: 3, IN_STEM: 3, IN_PURPOSE: 1}
-FIELD_NAMES = {IN_KEYWORDS: "keyword", IN_TITLE: "title", IN_STEM: "file name", IN_PURPOSE: "purpose"}
-# The weight of a word, by the bits of the fields that have it.
-WORD_WEIGHTS = [sum(weight for bit, weight in FIELD_WEIGHTS.items() if bits & bit) for bits in range(16)]
-
-# `kb` measured this floor on a fleet of this many entries, and scales it as a rare word's idf scales.
-CALIBRATED_FLOOR = 17.5
-CALIBRATED_ENTRIES = 226
-FEWEST_ENTRIES_FOR_A_HIT = 2
-
-Verdict = Literal["hit", "guess", "nothing"]
-HIT: Final = "hit"
-GUESS: Final = "guess"
-NOTHING: Final = "nothing"
-
-# Every addend is a multiple of this, so sums are exact: a tie is a tie in whatever order it was added up.
-_GRAIN = 2.0**-30
 
 
 def exact(value: float) -> float:

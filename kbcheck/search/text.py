@@ -40,6 +40,11 @@ _LENGTHS, _PASSAGE_COUNT, _TOKEN_COUNT = "#lengths", "#passages", "#tokens"
 
 Place = tuple[str, int]  # a note, and a passage's place in it
 
+# A changed note that scores under this share of an answer's score shares too few words to move it.
+_RIVAL_SHARE = 0.5
+
+_TIMES_THE_MEDIAN = 1.2
+
 
 def passages_in(fleet: Fleet, note_id: str) -> list[Chunk]:
     """Return the note's passages as they are shown. A base's map has none."""
@@ -266,10 +271,6 @@ def open_text(fleet: Fleet, as_kb: bool = False) -> TextIndex:
     return TextIndex(fleet, open_postings(fleet, kind, post, holds_text=lambda term: True), has_titles)
 
 
-# A changed note that scores under this share of an answer's score shares too few words to move it.
-_RIVAL_SHARE = 0.5
-
-
 class Text(BuiltInSearch):
     """BM25 over one table for the whole fleet."""
 
@@ -317,9 +318,6 @@ class TextByBase(Text):
         tables = self.index.tables_by_base(query.beside)
         lists = [table.best(asked, notes) for base, table in tables.items() if query.base in (None, base)]
         return [match for turn in zip_longest(*lists) for match in turn if match]
-
-
-_TIMES_THE_MEDIAN = 1.2
 
 
 class Cascade(Text):
