@@ -96,13 +96,15 @@ def test_suggestions_are_measured_only_when_asked_for(cafe, editor, cli):
     assert "`chá 🍵 russo`, `" in one_by_one
 
 
-def test_a_suggestion_mends_what_the_gate_underlines(cafe, editor):
+def test_a_suggestion_mends_what_the_gate_underlines(cafe, editor, cli):
     path = cafe.path / "kitchen/knowledge/allergens.md"
     editor.open(path)
     editor.replace(path, "`gluten`, ", "")
     editor.until(path, lambda found: "lost" in codes(found))
     asked = editor.actions(path, "`lactose`", trigger_kind=types.CodeActionTriggerKind.Invoked)
     assert editor.apply(path, next(action for title, action in asked.items() if "`gluten`" in title)) == []
+    path.write_text(editor.text(path), encoding="utf-8")
+    assert cli("gate", cwd=cafe).code == 0
 
 
 def test_a_faulty_gold_row_takes_no_action_away(cafe, editor):
