@@ -9,6 +9,7 @@ from tests.support import Repo
 
 ROT13 = "tr A-Za-z N-ZA-Mn-za-m"
 FILTERED = ["*.md", GOLD, "*"]
+LOST_HIDDEN = [("lost", "(hidden)")]  # The JSON shows no question of a filtered gold file.
 
 
 def encrypt(repo, pattern="*.md", place=".gitattributes", smudge=ROT13):
@@ -26,13 +27,14 @@ def test_harm_behind_a_filter_fails_on_every_side(cafe, gate, pattern):
     assert "gluten" not in cafe.git("cat-file", "blob", f"HEAD:{GOLD if pattern == GOLD else ALLERGENS}")
     assert gate(cafe)["compared_nothing"]
     lose_gluten(cafe)
-    assert found(gate(cafe)) == LOST_GLUTEN
+    lost = LOST_GLUTEN if pattern == "*.md" else LOST_HIDDEN
+    assert found(gate(cafe)) == lost
     cafe.stage()
     before = untouchable(cafe)
-    assert found(gate(cafe, "--hook")) == LOST_GLUTEN
+    assert found(gate(cafe, "--hook")) == lost
     assert untouchable(cafe) == before
     cafe.commit()
-    assert found(gate(cafe, "--base", "HEAD~1", "--head", "HEAD")) == LOST_GLUTEN
+    assert found(gate(cafe, "--base", "HEAD~1", "--head", "HEAD")) == lost
 
 
 @pytest.mark.parametrize("place", [".git/info/attributes", ".git/own-attributes", "kitchen/.gitattributes"])
@@ -125,7 +127,7 @@ def test_harm_in_lfs_fails(cafe, gate):
     cafe.commit()
     lose_gluten(cafe)
     cafe.stage()
-    assert found(gate(cafe, "--hook")) == LOST_GLUTEN
+    assert found(gate(cafe, "--hook")) == LOST_HIDDEN
 
 
 def test_a_note_checked_out_as_utf_16_is_judged_as_kb_finds_it(cafe, gate, cli):
