@@ -21,7 +21,6 @@ from kbcheck.limits import MAX_FILE_BYTES
 STALE_SECONDS = 30
 PATIENCE_SECONDS = 20.0
 
-_POLL_SECONDS = 0.01
 _MARKER = rb"[0-9]*"  # a lock is empty, or starts with a process id
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
@@ -106,7 +105,7 @@ def changing(
         warnings.simplefilter("ignore")
         lock = SoftFileLock(marker, timeout=PATIENCE_SECONDS, lifetime=STALE_SECONDS)
     try:
-        lock.acquire(poll_interval=_POLL_SECONDS)
+        lock.acquire()
     except Timeout:
         reason = f"another writer holds its lock, which expires after {STALE_SECONDS} s; try again"
         raise InputError(shown, None, reason) from None
