@@ -46,6 +46,7 @@ class AffectedQuestions:
         self._is_complete = False
 
     def of(self, terms: Collection[str]) -> set[int]:
+        """Return the positions of the questions that any of the terms affects."""
         if not self._is_complete:
             unknown = [term for term in terms if term not in self._by_term]
             if len(self._by_term) + len(unknown) > _MOST_SEARCHES:
@@ -69,6 +70,8 @@ class AffectedQuestions:
 
 
 class Outcome(NamedTuple):
+    """What a search made of one gold row."""
+
     row: GoldRow
     asked: Words  # empty unless it was graded on a keyword index
     routing: Routing
@@ -128,11 +131,14 @@ class LazyOutcomes(Sequence[Outcome]):
 
 
 class Grading:
-    def __init__(self, index: KeywordIndex, outcomes: Sequence[Outcome], regraded: Sequence[int]) -> None:
+    """How some gold rows fare on one keyword index."""
+
+    def __init__(self, index: KeywordIndex, outcomes: Sequence[Outcome]) -> None:
         self.index = index
         self.outcomes = outcomes
-        self.regraded = regraded  # the positions that were scored on this index, not carried over
-        self._origin: Grading | None = None  # the one that the others were carried over from
+        # Set by `after`: the grading that this one carries over, and the positions that it scored again.
+        self._origin: Grading | None = None
+        self._regraded: Sequence[int] = ()
 
     def after(self, index: KeywordIndex, rows: Sequence[GoldRow] | None = None) -> Grading:
         """Return the same questions on another index. `rows` may give them other answers.
@@ -149,8 +155,8 @@ class Grading:
         def outcome_at(at: int) -> Outcome:
             return scored.get(at) or self.outcomes[at]._replace(row=new_rows[at])
 
-        grading = Grading(index, LazyOutcomes(new_rows, outcome_at), reached)
-        grading._origin = self
+        grading = Grading(index, LazyOutcomes(new_rows, outcome_at))
+        grading._origin, grading._regraded = self, reached
         return grading
 
     def changed_since(self, before: Grading) -> Iterable[int]:
@@ -158,17 +164,19 @@ class Grading:
         if self._origin is not before:
             return range(len(self.outcomes))
         edited = (at for at, row in enumerate(self._rows) if row.answers != before._rows[at].answers)
-        return sorted({*self.regraded, *edited})
+        return sorted({*self._regraded, *edited})
 
     def _reached(self, index: KeywordIndex) -> list[int] | None:
+        """Return the positions of the rows that may score otherwise on the index, or None if all may."""
         if index is self.index:
             return []
-        if index.parent is not self.index or (index.size, index.agents) != (
-            self.index.size,
-            self.index.agents,
+        if (
+            index.parent is not self.index
+            or index.size != self.index.size
+            or index.agents != self.index.agents
         ):
             return None
-        reached = self._readers.of(index.changed_terms)
+        reached = self._affected.of(index.changed_terms)
         if index.aliases is not self.index.aliases:
             expanded = (index.expand(row.question) for row in self._rows)
             reached.update(at for at, asked in enumerate(expanded) if asked != self._asked[at])
@@ -185,17 +193,17 @@ class Grading:
         return [self.index.expand(row.question) for row in self._rows]
 
     @cached_property
-    def _readers(self) -> AffectedQuestions:
+    def _affected(self) -> AffectedQuestions:
         return AffectedQuestions(self.index, self._asked)
 
 
 def grade(index: KeywordIndex, rows: Sequence[GoldRow]) -> Grading:
-    return Grading(index, [_outcome(index, row) for row in rows], range(len(rows)))
+    return Grading(index, [_outcome(index, row) for row in rows])
 
 
 def grade_lazily(index: KeywordIndex, rows: Sequence[GoldRow]) -> Grading:
     """Return a grading that scores a row when it is first read, since most changes reach few rows."""
-    return Grading(index, LazyOutcomes(rows, lambda at: _outcome(index, rows[at])), range(len(rows)))
+    return Grading(index, LazyOutcomes(rows, lambda at: _outcome(index, rows[at])))
 
 
 def _outcome(index: KeywordIndex, row: GoldRow) -> Outcome:

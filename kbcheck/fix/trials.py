@@ -100,7 +100,7 @@ class Trials:
 
     def restart(self, gold: Sequence[Outcome] | None = None) -> None:
         """Forget every move. `gold` may be a part of the start's, to which the trials are then held."""
-        self._first = self.start if gold is None else Grading(self.start.index, gold, ())
+        self._first = self.start if gold is None else Grading(self.start.index, gold)
         self.index, self.gold = self.start.index, list(self._first.outcomes)
         self.taken: list[Move] = []
         self._notes: dict[str, Note] = {}
@@ -172,7 +172,7 @@ class Trials:
 
     def grading(self, index: KeywordIndex, changed: Mapping[int, Outcome]) -> Grading:
         """Return the gold as it stands, but for these rows."""
-        return Grading(index, [changed.get(at, old) for at, old in enumerate(self.gold)], sorted(changed))
+        return Grading(index, [changed.get(at, old) for at, old in enumerate(self.gold)])
 
     def unfit(self, move: Move) -> str:
         """Return what rules the move out before anything is measured, or an empty string."""

@@ -70,7 +70,7 @@ def test_an_edit_rescores_only_the_questions_it_can_reach(fleet_of):
     grading = grade(open_index(fleet), rows)
     edited = patched(fleet, {"a/y.md": note("bread", "oat")})
     # `steam wands` lacks the word `wand`, but the phrase it matches is worth more once `wand` is rarer.
-    assert grading.after(derive_index(grading.index, fleet, edited)).regraded == [2, 3]
+    assert grading.after(derive_index(grading.index, fleet, edited)).changed_since(grading) == [2, 3]
 
 
 def test_the_size_can_be_overridden(fleet_of):
