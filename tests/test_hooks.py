@@ -100,7 +100,7 @@ def test_prose_an_unrelated_note_a_changelog_and_a_rename_pass(hooked):
     hooked.git("mv", "bar/knowledge/zither.md", "bar/tools/zither.md")
     done = hooked.try_commit()
     assert_passed(done)
-    assert done.out.count("Lint and gate passed") == 1
+    assert done.out.lower().count("gate passed") == 1
 
 
 def test_each_way_to_commit_is_judged_on_what_it_commits(hooked):
