@@ -27,6 +27,7 @@ _MARKDOWNLINT_SETTINGS = '{"MD013": false}\n'
 _AGEING_SECONDS = 2.5
 _LABEL = "**Search for:** "
 _CODE = "scripts/deploy.py"
+BY_TEXT = "by-text.yaml"  # a config that has the gate judge `bm25`
 
 
 class Repository:
@@ -47,6 +48,10 @@ class Repository:
     def edit_keys(self) -> None:
         """Add a new keyword and a phrase that moves a gold question's score, yet harms none."""
         self._add_keys(self._new_word(), self._question)
+
+    def edit_text(self) -> None:
+        """Add a sentence with a new word, which moves a gold question's score in a search by text."""
+        self._stage(self.note, f"{self._original}\nSee {self._new_word()} on {self._question}.\n")
 
     def remove_keys(self) -> None:
         """Drop the keys that share a word with a gold question, so that the gate has something to blame."""
@@ -84,6 +89,7 @@ class Repository:
             _PROJECT,
         )
         (self.root / ".markdownlint.json").write_bytes(_MARKDOWNLINT_SETTINGS.encode())
+        (self.root / BY_TEXT).write_bytes(b"search: bm25\n")
         (self.root / _CODE).parent.mkdir()
         (self.root / _CODE).write_bytes(b"print()\n")
         self._git("init")

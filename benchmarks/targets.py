@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
-from benchmarks.repository import Repository
+from benchmarks.repository import BY_TEXT, Repository
 from benchmarks.timing import Command
 
 # Stand for the interpreter and the edited note in a command.
@@ -36,6 +36,11 @@ NAMED_CACHE = Job(
     "the same with `KBCHECK_CACHE_DIR` set",
     Command(("kbcheck", "hook"), prints="passed:"),
     Repository.edit_keys,
+)
+TEXT_HOOK = Job(
+    "lint and gate of one edited text under `bm25`",
+    _kbcheck("hook", "--config", BY_TEXT, prints="passed:"),
+    Repository.edit_text,
 )
 OUTSIDE = Job("a commit outside the fleet", _kbcheck("hook", prints="compared nothing"), Repository.edit_code)
 WARM_LINT = Job("lint of every note", _kbcheck("."))
@@ -74,6 +79,8 @@ def targets(notes: int, *, cold: bool) -> list[Target]:
         Target(Case(OUTSIDE, 10 * notes), Case(BARE_START, notes), 10),
         tenfold(CLEAN_HOOK, 2),
         tenfold(BOTH_HOOKS, 2),
+        beside(TEXT_HOOK, BOTH_HOOKS, 2),
+        tenfold(TEXT_HOOK, 3),
         beside(BOTH_HOOKS, CODESPELL),
         beside(WARM_LINT, RUMDL),
     ]

@@ -114,7 +114,7 @@ class _Blamer:
         return [cause for cause, _ in harm.most_common(MOST_CAUSES)] or self._named.of_largest_changes()
 
     def _with_shared_cause(self, loss: AnyLoss) -> AnyLoss:
-        """Where one file changed how every note is read, the files that were left alone are not to blame."""
+        """Return the loss, blamed on a file that changed how all notes are read and not on untouched ones."""
         shared = self._shared_cause
         if shared is None:
             return loss

@@ -13,7 +13,7 @@ from kbcheck.gating.blame import MOST_CAUSES, MOST_EXAMPLES, Causes
 from kbcheck.gating.by_keys import KeyTrial
 from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.effects import Departures
-from kbcheck.gating.note_losses_by_text import Passages, TextProbes, Watched
+from kbcheck.gating.note_losses_by_text import NoteAtRisk, Passages, TextProbes
 from kbcheck.gating.question_losses import Comparison, SearchSide, TextComparison
 from kbcheck.gating.result import (
     Cause,
@@ -59,8 +59,8 @@ class TextTrial:
     def compare(
         self, rows: list[GoldRow], followed: list[GoldRow], new_rows: list[GoldRow]
     ) -> tuple[Comparison, Sequence[Outcome]]:
-        """The probes are asked along with the rows, so call this before `probed`."""
-        probes = [note.queries(probe) for note in self._probes.watched for probe in note.probes]
+        """Return what `KeyTrial.compare` does. It asks the probes too, so call it before `probed`."""
+        probes = [note.queries(probe) for note in self._probes.at_risk for probe in note.probes]
         self._before.ask([*map(query_for, rows), *(old for old, _ in probes)], self._track)
         self._after.ask([*map(query_for, followed + new_rows), *(new for _, new in probes)], self._track)
         return TextComparison(self.changes, self._before, self._after, rows, followed), self._after.grade(
@@ -74,7 +74,7 @@ class TextTrial:
         new_ids = (change.ids[0] for change in notes if change.old_id is None)
         effects += [NoteOutcome(new_id, paths[new_id], Effect.ARRIVED) for new_id in new_ids]
         losses = [loss for loss, _ in self._probes.losses]
-        count = sum(len(note.probes) for note in self._probes.watched)
+        count = sum(len(note.probes) for note in self._probes.at_risk)
         if self._keys is None:
             return Probed(losses, effects, count, self._is_probed)
         by_keys = self._keys.probed()
@@ -85,7 +85,7 @@ class TextTrial:
         return Probed(losses[::-1], effects, count + by_keys.asked, self._is_probed)
 
     @cached_property
-    def _probes_behind(self) -> dict[tuple[str, str | None, float], list[Watched]]:
+    def _probes_behind(self) -> dict[tuple[str, str | None, float], list[NoteAtRisk]]:
         return {(loss.note, loss.taker, loss.loss): notes for loss, notes in self._probes.losses}
 
     def of_note(self, loss: NoteLoss) -> NoteLoss:
@@ -99,7 +99,7 @@ class TextTrial:
             causes = [self._section(self.changes.by_id[first.old_id], passage) for passage in first.dropped]
         return loss._replace(causes=list(dict.fromkeys(causes)), examples=list(self._examples(first)))
 
-    def _examples(self, note: Watched) -> Iterator[ProbeExample]:
+    def _examples(self, note: NoteAtRisk) -> Iterator[ProbeExample]:
         """Yield a few probes. One that now finds another note says more than one that is only at risk."""
         probes = sorted(note.probes, key=partial(self._probes.is_still_first, note))
         for old, new in map(note.queries, probes[:MOST_EXAMPLES]):

@@ -116,7 +116,7 @@ class Changes:
         return note_change(old_id, new_id, old, new, self.control.stopwords, self.candidate.stopwords)
 
     def _differs(self, change: NoteChange) -> bool:
-        """Unequal ids are no proof: git's follow the repository's hash function and line ends."""
+        """Return whether the note changed. Unequal ids are no proof, since git's depend on its settings."""
         if change.terms or change.old != change.new or change.old_id != change.new_id:
             return True
         old, new = (

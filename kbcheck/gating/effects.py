@@ -69,7 +69,7 @@ class Departures:
         self._fleet = changes.candidate
 
     def of(self, change: NoteChange, homes: Sequence[str]) -> NoteOutcome:
-        """`homes` has the notes that now hold its text."""
+        """Return the effect on a note that left. `homes` has the notes that now hold its text."""
         note_id, fleet = change.ids[0], self._fleet
         path = self._control.paths[note_id]
         effect = NoteOutcome(note_id, path, Effect.LEFT)
@@ -123,6 +123,6 @@ def _stem(path: str) -> str:
 
 
 def _is_text_name(name: str) -> bool:
-    """A note's name, with its suffix changed, gone or followed by another."""
+    """Return whether this may be a note's name with its suffix changed, gone or followed by another."""
     stem, dot, suffix = name.rpartition(".")
     return is_note_name(name) or is_note_name(stem) or not dot or suffix == "txt"

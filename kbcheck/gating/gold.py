@@ -44,7 +44,7 @@ def follow(row: GoldRow, renames: Mapping[str, str]) -> GoldRow:
 
 
 def match_rows(old: Sequence[GoldRow], new: Sequence[GoldRow], renames: Mapping[str, str]) -> RowMatch:
-    """A question is the same in any gold file of the fleet. Reworded, it is one removed and one new."""
+    """Return what became of each old row, in any gold file. A reworded row is one removed and one new."""
     match = RowMatch([follow(row, renames) for row in old], set(), {})
     if old == new:
         return match
@@ -110,7 +110,7 @@ def holds(fleet: Fleet, path: str) -> bool:
 
 
 def _is_plain_file(path: str) -> bool:
-    """A config must not get a file outside the repository read, by naming a link to it."""
+    # A config must not get a file outside the repository read, by naming a link to it.
     return os.path.isfile(path) and os.path.realpath(path) == path
 
 
@@ -168,13 +168,13 @@ def read_control_gold(control: Fleet, sources: GoldSources) -> SideGold:
 
 
 def _was_a_fleet(control: Fleet) -> bool:
-    """If the change itself made this root one, the gold that is seen from it was written for another."""
+    """Return False if the change made this root a fleet, so that its old gold was written for another."""
     locator = Locator(control.workspace, control.snapshot, lenient=True)
     return control.root in locator.roots_near(control.root, is_directory=True)
 
 
 def read_candidate_gold(candidate: Fleet, sources: GoldSources, control: Fleet, known: SideGold) -> SideGold:
-    """Raises on a fault. An answer that this very change deletes or moves is none: it is judged."""
+    """Return the gold, or raise on a fault. An answer that this change takes away is judged, as a loss."""
     files, contents, notices = {}, {}, []
     for path in sources.candidate:
         if (data := sources.read(candidate, path)) is None:
@@ -205,7 +205,7 @@ def read_candidate_gold(candidate: Fleet, sources: GoldSources, control: Fleet, 
 
 
 def _read(fleet: Fleet, path: str, data: bytes) -> Gold:
-    """A file with only comments is no fault here, and its rows count as removed. A blank one is a slip."""
+    """Return the gold. A file with only comments has no rows, and only a blank one is faulty."""
     gold = read_gold(fleet, path, data)
     if not data.strip():
         return gold

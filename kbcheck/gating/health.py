@@ -157,7 +157,7 @@ def _probe(questioner: Questioner, profile: Profile) -> NoteHealth:
 
 
 def _has_left_its_subject(profile: Profile, fleet: Fleet) -> bool:
-    """Whether the text makes little use of the title. A site's template may fill a page that has none."""
+    """Return whether the text makes little use of the title. A site's template may fill an empty page."""
     if len(profile.keys) < _FEWEST_KEYS or not (profile.text.counts or fleet.is_read_by_kb):
         return False
     named = {*profile.note.title_words, *profile.note.purpose_words}

@@ -55,11 +55,11 @@ def duplicates(texts: Iterable[tuple[str, NoteText]], text_of: TextOf) -> list[l
     holders = Counter(chain(*whole.values()))
 
     def weight(parts: Collection[int]) -> float:
-        """What many of them say counts for little, so pages of one template are told apart by the rest."""
+        """Return their weight. What many notes say counts for little, since it is a template's."""
         return sum(1 / max(holders[part] - 1, 1) ** 2 for part in parts)
 
     def share_a_subject(first: str, second: str) -> bool:
-        """Two pages that each keep to a word that the other lacks were filled in for different things."""
+        """Return False if each page repeats a word that the other lacks, as forms for two things do."""
         return subjects[first].issubset(whole[second]) or subjects[second].issubset(whole[first])
 
     return _alike(whole, weight, share_a_subject)

@@ -80,7 +80,7 @@ def text_probes_of(profile: Profile) -> list[Probe]:
     ]
 
 
-class Watched(NamedTuple):
+class NoteAtRisk(NamedTuple):
     """Probes of one note that the change may have cost it."""
 
     old_id: str
@@ -106,7 +106,7 @@ class TextProbes:
         self.old: Callable[[str | None], Passages] = cache(partial(Passages, changes.control))
         self.new: Callable[[str | None], Passages] = cache(partial(Passages, changes.candidate))
         self._probes_of = cache(lambda note_id: text_probes_of(Profile(changes.control, note_id)))
-        self.watched: list[Watched] = []
+        self.at_risk: list[NoteAtRisk] = []
 
     @cached_property
     def _rewritten(self) -> list[NoteChange]:
@@ -117,15 +117,15 @@ class TextProbes:
         ]
 
     def choose(self, track: Track) -> None:
-        """Fill `watched` with the probes that are worth asking."""
+        """Fill `at_risk` with the probes that are worth asking."""
         for change in track(self._rewritten, "Making probes"):
-            self.watched += [*self._at_risk_from(change), *self._dropped_by(change)]
+            self.at_risk += [*self._at_risk_from(change), *self._dropped_by(change)]
 
     @cached_property
-    def losses(self) -> list[tuple[NoteLoss, list[Watched]]]:
+    def losses(self) -> list[tuple[NoteLoss, list[NoteAtRisk]]]:
         """Each loss with the probes behind it, the greatest first. Ask both sides every probe beforehand."""
-        losses: list[tuple[NoteLoss, list[Watched]]] = []
-        for taker, group in groupby(self.watched, key=lambda note: note.taker):
+        losses: list[tuple[NoteLoss, list[NoteAtRisk]]] = []
+        for taker, group in groupby(self.at_risk, key=lambda note: note.taker):
             notes = list(group)
             losses += self._taking(taker, notes) if taker else chain(*map(self._dropping, notes))
         return sorted(losses, key=lambda lost: -lost[0].loss)
@@ -140,10 +140,10 @@ class TextProbes:
                 harder.setdefault(note.new_id, effect)
         return list(harder.values())
 
-    def is_still_first(self, note: Watched, probe: Probe) -> bool:
+    def is_still_first(self, note: NoteAtRisk, probe: Probe) -> bool:
         return self._after.ranking(note.queries(probe)[1]).routing.top == note.new_id
 
-    def _at_risk_from(self, change: NoteChange) -> list[Watched]:
+    def _at_risk_from(self, change: NoteChange) -> list[NoteAtRisk]:
         """Return the probes of other notes on which this note has come close."""
         taker, counts = change.new_id, self.new(change.new_id).counts
         gained = counts - self.old(change.old_id).counts
@@ -162,7 +162,7 @@ class TextProbes:
                 and self._is_kept(probe, old_id, new_id)
             ]
             if close:
-                at_risk.append(Watched(old_id, new_id, len(probes), close, change))
+                at_risk.append(NoteAtRisk(old_id, new_id, len(probes), close, change))
         return at_risk if sum(owner.share for owner in at_risk) >= _SOME_TAKING else []
 
     def _likely_owners(self, taker: str, gained: Counter[str]) -> list[str]:
@@ -175,14 +175,14 @@ class TextProbes:
         return [note_id for note_id in notes if note_id != taker][:most]
 
     def _is_kept(self, probe: Probe, old_id: str, new_id: str) -> bool:
-        """Text that was moved to another note should take its questions along."""
+        """Return whether the note still has the probe's text. Moved text takes its questions along."""
         if self._changes.control.content_ids[old_id] == self._changes.candidate.content_ids[new_id]:
             return True
         if probe.source is Source.TITLE:
             return self.new(new_id).counts.keys() >= set(probe.words)
         return _share_in(set(pairwise(probe.sentence)), self.new(new_id).pairs) >= _KEPT_SHARE
 
-    def _dropped_by(self, change: NoteChange) -> list[Watched]:
+    def _dropped_by(self, change: NoteChange) -> list[NoteAtRisk]:
         """Return the probes of the passages that neither this note nor another changed one has any more."""
         if change.old_id is None or change.new_id is None:
             return []
@@ -199,7 +199,7 @@ class TextProbes:
         blocks = (Block(BlockKind.TEXT, passage.text) for passage in dropped)
         profile.text = NoteText(blocks, self._changes.control.stopwords)
         probes = sentence_probes(profile)
-        return [Watched(change.old_id, change.new_id, len(probes), probes, dropped=dropped)]
+        return [NoteAtRisk(change.old_id, change.new_id, len(probes), probes, dropped=dropped)]
 
     @cached_property
     def _gained_pairs(self) -> set[tuple[str, str]]:
@@ -208,12 +208,12 @@ class TextProbes:
     def _pairs_gained_by(self, change: NoteChange) -> set[tuple[str, str]]:
         return self.new(change.new_id).pairs - self.old(change.old_id).pairs
 
-    def _answered(self, note: Watched) -> list[Probe]:
+    def _answered(self, note: NoteAtRisk) -> list[Probe]:
         """Return the probes that found the note first before the change."""
         tops = ((probe, self._before.ranking(note.queries(probe)[0]).routing.top) for probe in note.probes)
         return [probe for probe, top in tops if top == note.old_id]
 
-    def _dropping(self, note: Watched) -> Iterator[tuple[NoteLoss, list[Watched]]]:
+    def _dropping(self, note: NoteAtRisk) -> Iterator[tuple[NoteLoss, list[NoteAtRisk]]]:
         """Yield the loss, if many probes of the dropped text find another note or score half as much."""
 
         def has_fallen(probe: Probe) -> bool:
@@ -226,7 +226,9 @@ class TextProbes:
             share = len(lost) / len(answered) * len(note.dropped) / len(self.old(note.old_id).all)
             yield NoteLoss(Kind.WEAKENED, note.new_id, note.old_id, share), [note._replace(probes=lost)]
 
-    def _taking(self, taker: NoteChange, near: list[Watched]) -> Iterator[tuple[NoteLoss, list[Watched]]]:
+    def _taking(
+        self, taker: NoteChange, near: list[NoteAtRisk]
+    ) -> Iterator[tuple[NoteLoss, list[NoteAtRisk]]]:
         """Yield one loss for all that a note took.
 
         It is clear if the note took most from one other, some from many or any with borrowed text, or if it
@@ -253,8 +255,11 @@ class TextProbes:
             yield loss._replace(taken_from=[owner.old_id for owner in owners], is_copy=is_copy), owners
 
     def _narrowed(
-        self, taker: NoteChange, near: list[Watched], is_lost: Callable[[NoteChange, Watched, Probe], bool]
-    ) -> list[Watched]:
+        self,
+        taker: NoteChange,
+        near: list[NoteAtRisk],
+        is_lost: Callable[[NoteChange, NoteAtRisk, Probe], bool],
+    ) -> list[NoteAtRisk]:
         """Return the notes that lost probes in this way, with only those probes. The worst hit is first."""
         notes = (
             note._replace(probes=[probe for probe in self._answered(note) if is_lost(taker, note, probe)])
@@ -262,15 +267,15 @@ class TextProbes:
         )
         return sorted((note for note in notes if note.probes), key=lambda note: -note.share)
 
-    def _is_taken(self, taker: NoteChange, note: Watched, probe: Probe) -> bool:
-        """A probe is lost to a taker that has come within a near tie, since a real question may tip it."""
+    def _is_taken(self, taker: NoteChange, note: NoteAtRisk, probe: Probe) -> bool:
+        """Return whether the taker has come within a near tie, which a real question may tip."""
         old_query, new_query = note.queries(probe)
         was = self._before.closeness(old_query, note.old_id, taker.old_id)
         now = self._after.closeness(new_query, note.new_id, taker.new_id)
         is_first = self._after.ranking(new_query).routing.top == taker.new_id
         return (is_first or now >= NEAR_TIE) and was < NEAR_TIE * now
 
-    def _is_crowded(self, taker: NoteChange, note: Watched, probe: Probe) -> bool:
+    def _is_crowded(self, taker: NoteChange, note: NoteAtRisk, probe: Probe) -> bool:
         """Return whether the taker has become the best rival on the note's subject, and has no link to it.
 
         A reader who lands on an index page is one click from the answer.
@@ -282,7 +287,7 @@ class TextProbes:
             probe.source is Source.TITLE and is_new_rival and not _has_link(taker.new or Note(), note.new_id)
         )
 
-    def _is_borrowed(self, taker: NoteChange, owners: list[Watched], near: list[Watched]) -> bool:
+    def _is_borrowed(self, taker: NoteChange, owners: list[NoteAtRisk], near: list[NoteAtRisk]) -> bool:
         """Return whether most of the note's new text was these notes' own, and no template's."""
         gained = self._pairs_gained_by(taker)
         holders = Counter(chain.from_iterable(gained & self.old(note.old_id).pairs for note in near))

@@ -43,7 +43,7 @@ def open_pairs(workspace: Workspace, sides: Sides) -> list[FleetPair]:
 
 
 def _require_readable(pair: FleetPair, sides: Sides) -> None:
-    """Notes behind a filter that this clone lacks stop only a change that the fleet could feel."""
+    """Raise if this clone lacks the git filter of a file that the verdict depends on."""
     repository = pair.candidate.workspace.repository
     fleets = [(pair.control, pair.gold.control)]
     if sides.candidate.source != Source.WORKING_TREE:
@@ -145,7 +145,7 @@ def _marks(fleet: Fleet) -> set[str]:
 
 
 def _open_control(files: Snapshot, root: str, candidate: Fleet, quietly: bool = False) -> Fleet:
-    """Whatever is faulty in the control is skipped, so that its repair can be committed."""
+    """Return the control less whatever is faulty in it, so that the repair can be committed."""
     workspace = candidate.workspace
     notices = []
     try:

@@ -79,7 +79,7 @@ def open_sides(workspace: Workspace, request: GateRequest) -> Sides:
 
 
 def _working_tree(workspace: Workspace, repository: Repository) -> Snapshot:
-    """Without a fleet that git ignores, whose every note would otherwise be new in every run."""
+    """Return the working tree less a fleet that git ignores, whose notes would be new in every run."""
     if workspace.ignored_fleet and not workspace.include_private:
         return working_tree(repository, repository.ignored_paths())
     return workspace.working_tree()

@@ -119,13 +119,13 @@ def trend(search: Search, rows: Sequence[GoldRow], since: str, track: Track) -> 
         return Fleet.open(workspace, workspace.widen(snapshot), fleet.root, fleet.settings)
 
     commits = _commits_since(repository, _first_commit(repository, since), fleet.root)
-    walk = _Walk(search, fleet_at(commits[-1]), rows)
+    replay = _Replay(search, fleet_at(commits[-1]), rows)
     for commit in track(commits, "Reading the history"):
         try:
-            walk.step(commit, fleet_at(commit))
+            replay.step(commit, fleet_at(commit))
         except InputError as error:
             workspace.notice(f"commit {commit.id[:7]} is left out of the history, because of {error}")
-    return walk.points()
+    return replay.points()
 
 
 def _first_commit(repository: Repository, since: str) -> str:
@@ -178,7 +178,7 @@ class _Followed:
         self.gains: dict[int, float] = defaultdict(float)
 
 
-class _Walk:
+class _Replay:
     """Each step asks only the probes that have a word which the commit changed.
 
     A note's probes come from its first version and its last. Until it arrives it counts as it was on

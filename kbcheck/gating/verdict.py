@@ -63,7 +63,7 @@ def _answers(changes: Sequence[Improvement | QuestionLoss]) -> set[str]:
 
 
 def _is_failing(loss: NoteLoss, settings: GateSettings, improved: Collection[str]) -> bool:
-    """People's questions outweigh made ones, so probes cannot fail a note whose gold only got better."""
+    """Return whether the loss fails. Probes cannot fail a note whose gold questions only got better."""
     is_outweighed = loss.subject in improved and loss.kind != Kind.STALE
     return settings.probes == "fail" and loss.is_clear and not is_outweighed
 

@@ -299,7 +299,9 @@ class LossWriter:
         if example.is_tie:
             return f"{asked} now finds {self._name(loss, example.top)} just as well"
         if loss.taker and example.top in loss.taken_from:
-            return f"{asked} now finds {self._name(loss, example.top)} only narrowly"
+            return (
+                f"{asked} now finds {self._name(loss, loss.taker)} as well as {self._name(loss, example.top)}"
+            )
         if example.top not in (loss.subject, loss.home):
             return f"{asked} now finds {self._name(loss, example.top)}"
         if loss.home and example.top == loss.subject:
