@@ -26,6 +26,7 @@ from kbcheck.gating.result import (
     ScoreOverlap,
     Tracer,
 )
+from kbcheck.limits import MAX_NOTE_BYTES
 from kbcheck.note.model import DEAD, FILE_START, Key, Note, Span
 from kbcheck.note.words import words
 from kbcheck.progress import Track, untracked
@@ -122,6 +123,7 @@ class _Blamer:
             cause
             for cause in loss.causes
             if self._is_touched(cause.path) and (cause.path != shared.path or cause.part == Part.SETTINGS)
+            if cause.part != Part.KEY or cause.change == Change.STALE or cause.path not in self._kept_keys
         ]
         if not causes or causes[0] != loss.causes[0]:
             causes.insert(0, shared)
@@ -130,6 +132,24 @@ class _Blamer:
     @cached_property
     def _shared_cause(self) -> Cause | None:
         return next(_layout_causes(*self._fleets), None) or self._named.changed_setting()
+
+    @cached_property
+    def _kept_keys(self) -> set[str]:
+        """The files that were edited and, read as they were before, have the same keys."""
+        changes = self._tracer.changes
+        control, files = changes.control, changes.candidate.snapshot
+        edited = (
+            change for change in changes.notes if change.old_id == change.new_id and changes.is_edited(change)
+        )
+        paths = {change.ids[0]: control.paths[change.ids[0]] for change in edited}
+        reread = control.patched(
+            {path: files.read(path, MAX_NOTE_BYTES) for path in paths.values() if files.has(path)}
+        )
+
+        def keys(fleet: Fleet, note_id: str) -> list[str]:
+            return [key.text for key in fleet.note(note_id).keys]
+
+        return {path for note_id, path in paths.items() if keys(control, note_id) == keys(reread, note_id)}
 
     def _is_touched(self, path: str) -> bool:
         if path.startswith("../"):

@@ -1,7 +1,7 @@
 """Try a change on the search by keys, and trace each loss to the keys, titles and aliases behind it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 
@@ -34,6 +34,7 @@ from kbcheck.search.keywords import KeywordIndex, best_first, explain
 _MOST_SUSPECTS = 8  # notes for one question or term, however large the change
 _LEAST_HARM = 0.25  # of the worst file's; one that only nudged an idf is not worth naming beside it
 _MOST_NOTE_CAUSES = 80
+_RIGHT, _WRONG = 1, -1  # the sides of a question, as the signs of their points
 
 
 class KeyControl:
@@ -142,7 +143,7 @@ class KeyTrial:
             yield sum(by_note.values()), list(self._outside_causes(term, before, after, contenders))
 
     def _outside_causes(
-        self, term: str, before: Outcome, after: Outcome, contenders: Collection[str]
+        self, term: str, before: Outcome, after: Outcome, contenders: Mapping[str, int]
     ) -> Iterator[Cause]:
         """Yield what moved the points of a term that a note kept: an alias, or other notes' use of a word."""
         for word in term.split():
@@ -150,20 +151,22 @@ class KeyTrial:
                 aliases = islice(self._named.aliases_in(after.row.question), _MOST_SUSPECTS)
                 yield from (self._named.of_alias(alias, how) for alias, how in aliases if word in alias.adds)
             for change in self._by_term[word][:_MOST_SUSPECTS]:
-                if change.ids[-1] not in contenders:
+                if contenders.get(change.ids[-1]) != _WRONG:  # The rival answers for its own points.
                     yield from self._named.of_term(change, word)
 
     def _contenders(self, kind: Kind, before: Outcome, after: Outcome) -> dict[str, int]:
-        """Return the notes whose scores decided the question: 1 for the right side, -1 for the wrong."""
+        """Return the notes whose scores decided the question, each with its side."""
         if kind == Kind.MISROUTED:
-            signs = {after.routing.agent or "": -1} | dict.fromkeys(map(base_of, after.row.answers), 1)
+            signs = {after.routing.agent or "": _WRONG} | dict.fromkeys(
+                map(base_of, after.row.answers), _RIGHT
+            )
             scores = self._control.scores(before.asked) | self._candidate.scores(after.asked)
             scored = (self.changes.renames.get(note_id, note_id) for note_id, _ in best_first(scores))
             notes = [note_id for note_id in scored if base_of(note_id) in signs]
             return {note_id: signs[base_of(note_id)] for note_id in notes[:_MOST_SUSPECTS]}
         answer = None if kind == Kind.BAITED else self._answer(before, after)
         rival = None if after.is_right else after.routing.top
-        return {note_id: sign for note_id, sign in ((answer, 1), (rival, -1)) if note_id}
+        return {note_id: sign for note_id, sign in ((answer, _RIGHT), (rival, _WRONG)) if note_id}
 
     @cached_property
     def _at_control_size(self) -> KeywordIndex:
