@@ -168,8 +168,10 @@ class TextTrial:
         """Return what became of the section that holds this passage, on whichever side it is."""
         path = self.changes.candidate.paths[change.ids[-1]]
         heading = _heading(passage)
-        was_there, is_there = (heading in map(_heading, side.all) for side in self._passages(change))
-        if not is_there:
+        # A title with no text under it is no section.
+        sections = ({_heading(held) for held in side.all if held.text} for side in self._passages(change))
+        was_there, is_there = (heading in headings for headings in sections)
+        if was_there and not is_there:
             return Cause(path, Part.SECTION, Change.REMOVED, heading)
         what = Change.CHANGED if was_there else Change.ADDED
         for number, line in enumerate(self.changes.candidate.lines(path), 1):

@@ -161,6 +161,12 @@ def test_an_ordinary_edit_passes_in_silence(with_gold, gate, edit):
     assert (report["regressions"], report["warnings"], report["drift"]) == ([], [], [])
 
 
+def test_a_note_cut_down_to_its_title_has_had_its_sections_removed(site, gate):
+    site.write({BOILER: page("boiler", "")})
+    (warning,) = gate(site)["warnings"]
+    assert {cause["change"] for cause in warning["causes"]} == {"removed"}
+
+
 def test_a_section_may_move_to_a_note_of_its_own(site, gate):
     site.write({**NO_BLEEDING, "docs/air.md": page("air", PAGES["boiler"].partition("## Bleeding")[2])})
     report = gate(site)
