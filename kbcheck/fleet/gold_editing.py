@@ -143,6 +143,12 @@ class GoldWriter:
             self._paths.append(path)
         elif path not in self._paths and not self._is_found(path, edited):
             workspace.notice(f"the gate does not read {shown} until `gold:` in the config names it")
+        is_secret = self._fleet.is_secret
+        if any(is_secret(self._fleet.paths[note_id]) for note_id in answers) and not is_secret(path):
+            workspace.notice(
+                f"{shown}:{line}: the note is private or encrypted and this file is not; "
+                "before you commit the row, make sure that its question gives nothing away"
+            )
         self._learn(path, edited)
         return AddedRow(shown, line, question, answers, True)
 

@@ -12,6 +12,7 @@ _WORDS_IN_A_CLAUSE = 4
 NARROWEST_WRAP = 40  # no formatter breaks a shorter line
 _BETWEEN_KEYS = " \t,;.*|/·、，"
 _CONJUNCTIONS = ("and ", "or ", "e ", "ou ")
+_DESCRIBED = r"`|\*\*|: | [-–—=] | \("  # as in "`saw`: cuts wood" or "saw (for wood)"
 
 
 def _pieces_of(text: str) -> list[str]:
@@ -48,6 +49,8 @@ def is_surely_keys(text: str) -> bool:
     plain = [piece for piece in _pieces_of(text) if not is_only_code(piece)]
     if is_only_code(text) or not plain:
         return True
+    if any(re.search(_DESCRIBED, piece) for piece in plain):
+        return False
     first, *rest = plain[0].split()
     opens_sentence = first.istitle() and any(map(str.islower, rest))
     ends_sentence = text.endswith((".", "?")) or plain[-1].startswith((*_CONJUNCTIONS, "then "))

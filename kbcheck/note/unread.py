@@ -54,9 +54,10 @@ OTHER_FIELD = "other-field"  # misspelt, or nested elsewhere; detail: the field 
 NOT_AT_TOP = "not-at-top"  # the span is the opening fence
 SECOND_BLOCK = "second-block"  # likewise
 
-
+_OTHER_LABELS = (SECOND_LABEL, BELOW_SECTION, MISSPELT_LABEL)
 _JOINED_PURPOSE = rf"(?i)[*_]{{0,3}}(?<![^\W_])(?:{'|'.join(PURPOSE_LABELS)})[*_]{{0,3}}:[*_]{{0,3}}"
 _JOINED_SEARCH = rf"(?i:[*_]{{1,3}}(?:{ANY_SEARCH_LABEL})[*_]{{0,3}}:[*_]{{0,3}})|(?:Search for|Buscar por):"
+_HEADER_LINE = rf"{_JOINED_PURPOSE}|<!--|=+$"
 _USUAL_HEADER_LINES = 30
 _BULLET = r"\s*(?:[-*+•]|[0-9]{1,3}[.)])\s+"
 _OTHER_BLOCK = r"[#>|<\[!{]|```|~~~|%%|[^`,;:]{1,40}:[*_]{0,3}(?:\s|$)"
@@ -351,11 +352,25 @@ def lines_of_keys(lines: list[str], note: Note) -> set[int]:
     """Return the numbers of the lines that hold keys beyond doubt. A fix may change no other line."""
     key_line = next((lines[key.line - 1] for key in note.keys if key.source == SEARCH_FOR), "")
     doubtful = {issue.line for issue in note.unread if not _is_beyond_doubt(issue, lines, key_line)}
+    labels = (issue for issue in note.unread if issue.cause in _OTHER_LABELS)
+    doubtful.update(issue.line for issue in labels if _follows_prose(issue.line, lines, note))
     numbers = {issue.line for issue in note.unread} - doubtful
     is_example = any(issue.cause == FENCED_LABEL for issue in note.unread)
     if note.label and not is_example and not _is_sentence(key_line):
         numbers.add(note.label.line)
     return numbers
+
+
+def _follows_prose(number: int, lines: list[str], note: Note) -> bool:
+    """Whether body text stands between this line and the heading or the key line above it."""
+    unread, key_line = {issue.line for issue in note.unread}, note.label and note.label.line
+    for above in range(number - 1, note.front_matter_end, -1):
+        text = lines[above - 1].strip()
+        if above in (note.title_line, key_line) or text.startswith("#"):
+            break
+        if text and above not in unread and not re.match(_HEADER_LINE, text):
+            return True
+    return False
 
 
 def _is_sentence(key_line: str) -> bool:
@@ -390,7 +405,7 @@ def _is_beyond_doubt(issue: ParseError, lines: list[str], key_line: str) -> bool
         )
     if issue.cause == JOINED_LABEL and not re.match(_JOINED_PURPOSE, issue.detail):
         before, keys = issue.detail, keys.removeprefix(issue.detail).strip()
-    elif issue.cause not in (SECOND_LABEL, BELOW_SECTION, MISSPELT_LABEL):
+    elif issue.cause not in _OTHER_LABELS:
         return True
     # A sentence may open with "Search for:", so the label must look like the one that is read.
     is_label = _is_emphasised(before) == _is_emphasised(key_line) if key_line else True

@@ -120,9 +120,8 @@ def write_gold(fleets: list[Fleet]) -> Iterator[InitStep]:
             continue
         path = named[0] if named else first_gold_path(fleet)
         if (text := starter_gold(fleet)) is None:
-            yield InitStep(
-                Outcome.SKIPPED, workspace.shown(path), "no note with keys has a title of two or more words"
-            )
+            reason = "no note with keys has a title of two or more words, private and encrypted ones aside"
+            yield InitStep(Outcome.SKIPPED, workspace.shown(path), reason)
             continue
         yield _create(workspace, path, text, "questions made from titles; replace them with real ones")
         if not named:
@@ -185,11 +184,8 @@ def add_ignores(workspace: Workspace, repository: Repository, fleets: list[Fleet
             "that starts with `!`, here or in a .gitignore further down, and undoes one of these:"
         )
         return InitStep(Outcome.SKIPPED, shown, detail, (*left,))
-    return InitStep(
-        Outcome.UPDATED if old else Outcome.WROTE,
-        shown,
-        f"keeps private files out of git ({', '.join(patterns)})",
-    )
+    detail = f"keeps private files out of git ({', '.join(patterns)})"
+    return InitStep(Outcome.UPDATED if old else Outcome.WROTE, shown, detail)
 
 
 def _with_patterns(old: bytes, patterns: list[str]) -> bytes:
@@ -218,7 +214,8 @@ def starter_gold(fleet: Fleet) -> str | None:
     methods = Methods(fleet)
     # The model may not have been downloaded yet, and `bm25` can tell which titles find their notes.
     search = methods.bm25 if fleet.settings.search in MODEL_METHODS else methods.open(fleet.settings.search)
-    entries = sorted(fleet.paths)
+    # The file is committed as plain text.
+    entries = [note_id for note_id, path in sorted(fleet.paths.items()) if not fleet.is_secret(path)]
     if search.name == KEYWORD:
         entries = list(filter(methods.keywords.index.postings.is_entry, entries))
     right: dict[str, str] = {}

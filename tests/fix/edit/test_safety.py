@@ -72,6 +72,15 @@ def test_listed_keys_are_moved_and_the_steps_below_them_stay(cli, tmp_path, step
         "```\n**Search for:** `grill`, `grill`\n```",
         "Search for: the model, the model, then press Enter.",
         "## Search for\n\nType the model number in the box.",
+        "**Search for:** `grill`\n\nIn the console:\n\n**Search for:** `HP-4000`\n\nThen click Remove.",
+        "**Search for:** `grill`\n\nOpen the console.\n**Search terms:** `HP-4000`, `HP-5000`",
+        "**Search for:** `grill`\n\nOpen the console.\n\n**Search for:**\n- `HP-4000`",
+        "**Search for:** `grill`\n\nOpen it.\n\n**Search for:** `E1`,\n`E2`\n\n**Search for:** `E3`",
+        "Open the console.\n\n**Search terms:** `HP-4000`, `HP-5000`",
+        "**Search for:**\n\n- `saw`: cuts wood\n- `blade`: sharp\n\nText",
+        "**Search for:**\n- `saw`\n- `blade` is sharp",
+        "**Search for:**\n- saw - tool\n- blade (sharp)",
+        "**Search for:** `grill`,\n`saw`: cuts wood, `blade`",
     ],
 )
 def test_what_may_be_prose_or_another_word_is_left_alone(cli, tmp_path, header):
