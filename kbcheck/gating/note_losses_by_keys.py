@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache, partial
+from itertools import product, zip_longest
 from typing import NamedTuple
 
 from kbcheck.fleet.aliases import Alias
@@ -13,7 +14,7 @@ from kbcheck.gating.probes import Probe, Profile, Scorer, Source, Standing, rari
 from kbcheck.gating.result import Kind, NoteLoss
 from kbcheck.progress import Track, untracked
 from kbcheck.search.editions import Editions
-from kbcheck.search.keywords import KeywordIndex
+from kbcheck.search.keywords import KeywordIndex, Words
 from kbcheck.spelling import nearest
 
 # From these shares a loss fails. docs/measurements.md has the margins.
@@ -33,7 +34,7 @@ _PASSING_MENTION = 0.5  # taken off a taker's mentions, since a tie in them goes
 _FILLER = 0.5  # of the words that a machine copies out of a text, an editor rightly prunes about half
 _UNPROVEN = 0.5  # off a new key that the text lacks, where it stands against keys that a writer chose
 _SMALL_EDIT = 4  # keys removed; the author of a larger edit has thought about the whole line
-_MISSPELT = 0.8  # how alike two spellings of one word are
+_MISSPELT = 0.75  # how alike two spellings of one word are; one slip in four letters leaves so much
 _HELD_PROFILES = 1000
 
 
@@ -227,7 +228,7 @@ class _Scales:
         for home in note.homes:
             asked = [item for item in note.asked if item.answers[0] == home]
             lost = sum(item.fall * self._own_part(note, item) for item in asked if item.fall > 0)
-            share = _net(lost, asked) / _had(asked)
+            share = _net(lost, asked, self._old(note.note_id)) / _had(asked)
             if home == note.new_id and lost and not self._after.index.postings.is_entry(home):
                 share = 1.0  # however little the text had, it is out of the index now
             if home != note.new_id or share == 1:
@@ -293,23 +294,21 @@ class _Scales:
         dropped = [
             item.probe
             for item in note.asked
-            if item.probe.words in removed and len(item.probe.words) == 1 and not item.takers
-            if new.text.uses(item.probe.words) and item.before.is_first and item.after.share < _FOUND_SHARE
+            if item.probe.words in removed and not item.takers and new.text.uses(item.probe.words)
+            if item.before.is_first and item.after.share < _FOUND_SHARE
         ]
-        unknown = [term[0] for term in new.keys if term not in old.keys and not term[1:]]
-        unknown = [word for word in unknown if word not in new.text.counts]
-        for probe in dropped:
-            spelling = nearest(probe.words[0], unknown, _MISSPELT) if unknown else None
-            if spelling and not _is_other_form(spelling, probe.words[0]):
-                return [probe.question], new.keys[spelling,]
-        return [probe.question for probe in dropped], ""
+        unknown = [term for term in new.keys if term not in old.keys and not new.text.uses(term)]
+        for probe, term in product(dropped, unknown):
+            if _is_misspelling(term, probe.words):
+                return [probe.question], new.keys[term]
+        return [probe.question for probe in dropped if len(probe.words) == 1], ""
 
     def _takings(self, owner: ProbedNote) -> Iterator[tuple[str, _Taking]]:
         lost = sum(item.fall for item in owner.asked if item.fall > 0)
         taken = [item for item in owner.asked if item.takers and not self._gave_up(owner, item)]
         if not taken:
             return
-        had, unmet = _had(owner.asked), _net(lost, owner.asked) / lost
+        had, unmet = _had(owner.asked), _net(lost, owner.asked, self._old(owner.note_id)) / lost
         # Among notes on one subject some overlap is usual. So a taking counts for more the less the
         # owner already shared with others.
         usual = 1 - (had - _DOUBT) / sum(item.probe.weight for item in owner.asked if item.before.score)
@@ -364,10 +363,14 @@ class _Scales:
                     yield NoteLoss(Kind.STALE, change.new_id, old_id, share, True, words=keys)
 
 
-def _is_other_form(word: str, other: str) -> bool:
-    """Whether only the ending differs, as in a plural."""
-    stem = min(len(word), len(other)) - 1
-    return word[:stem] == other[:stem]
+def _is_misspelling(term: Words, meant: Words) -> bool:
+    """Return whether one word differs a little, and not only in its ending, as a plural does."""
+    differing = [pair for pair in zip_longest(term, meant, fillvalue="") if pair[0] != pair[1]]
+    if len(differing) != 1:
+        return False
+    written, word = differing[0]
+    stem = min(len(written), len(word)) - 1
+    return written[:stem] != word[:stem] and nearest(word, [written], _MISSPELT) is not None
 
 
 def _kept_share(old: Profile, homes: Sequence[Profile]) -> float:
@@ -393,11 +396,18 @@ def _had(asked: Iterable[AskedProbe]) -> float:
     return sum(item.probe.weight * item.before.share for item in asked) + _DOUBT
 
 
-def _net(lost: float, asked: Sequence[AskedProbe]) -> float:
+def _net(lost: float, asked: Sequence[AskedProbe], old: Profile) -> float:
     """Return what is left of a loss once the gains among these probes are set against it.
 
     A gain counts as far as no other note already answers to the word. A new key cannot be checked, so it
     is trusted as far as the note kept what it had: a whole new line of jargon makes up for little.
     """
-    gained = -sum(item.fall * item.after.room for item in asked if item.fall < 0)
+    familiar = foreign = 0.0
+    for item in asked:
+        if item.fall < 0 and any(map(old.has_form_of, item.probe.words)):
+            familiar -= item.fall * item.after.room
+        elif item.fall < 0:
+            foreign -= item.fall * item.after.room
+    # Whoever improves a writer's keys also draws on the note's own words. Jargon comes without them.
+    gained = familiar + min(foreign, familiar + foreign * (1 - old.authorship))
     return max(lost - gained * (1 - lost / _had(asked)), 0.0)

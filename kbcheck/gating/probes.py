@@ -144,6 +144,14 @@ class Profile:
         brevity = (_FULL_LINE - len(self.keys)) / (_FULL_LINE - _SHORT_LINE)
         return min(max(_COPIED_KEY, own_words, brevity), 1.0)
 
+    @cached_property
+    def _term_roots(self) -> set[str]:
+        return set(map(root_of, chain(*self.terms)))
+
+    def has_form_of(self, word: str) -> bool:
+        """Return whether the text, a key or the name has the word in some form."""
+        return root_of(word) in self._term_roots or self.text.mentions(word) > 0
+
     def key_weight(self, term: Words) -> float:
         """Return what the term weighs for being a key, apart from its place in the text and the title."""
         return self.authorship * rarity(term) if term in self.keys else 0.0

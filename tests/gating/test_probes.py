@@ -355,6 +355,25 @@ def test_a_dropped_word_that_the_text_uses_warns_and_a_misspelt_one_fails(judge,
     assert ("misspelling" in message(loss)) != passed
 
 
+@pytest.mark.parametrize(("key", "typed"), [("tray", "tary"), ("circuit breaker", "circuit braeker")])
+def test_a_misspelt_short_word_or_phrase_fails(judge, key, typed):
+    keys = [typed if written == key else written for written in keys_of(OVEN)]
+    (loss,) = judge({OVEN: with_keys(OVEN, keys)}).regressions
+    assert (loss.words, loss.misspelling) == ([key], typed)
+
+
+def test_a_phrase_may_be_reworded(judge):
+    keys = ["circuit tripping" if key == "circuit breaker" else key for key in keys_of(OVEN)]
+    assert is_clean(judge({OVEN: with_keys(OVEN, keys)}))
+
+
+def test_jargon_alone_makes_up_for_no_key_that_a_writer_chose(judge):
+    kept = [key for key in keys_of(OVEN) if key not in ("tray", "mitts", "thermostat", "timer")]
+    (cut,) = judge({OVEN: with_keys(OVEN, kept)}).regressions
+    (swapped,) = judge({OVEN: with_keys(OVEN, [*kept, "enthalpy", "modality", "asset", "nexus"])}).regressions
+    assert swapped.loss == pytest.approx(cut.loss, abs=0.01)
+
+
 def test_an_unwritten_header_is_weighed_as_the_gate_weighs_the_file(open_cafe):
     control = open_cafe()
     index = open_index(control)
