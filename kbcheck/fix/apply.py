@@ -184,17 +184,20 @@ def suggestions_of(
         note_ids = [*(move.note_id for move in bundle.moves), *map(fleet.id_at, bundle.whole_files)]
         note_id = next((note_id for note_id in note_ids if note_id in fleet.paths), None)
         steps = [
-            Step(None, None, text)
+            Step(None, None, text, fleet.workspace.shown(path))
             for path in bundle.whole_files
             if path in mended
             for _, text in mended[path].steps
+        ]
+        steps += [
+            move.step._replace(path=fleet.workspace.shown(renderer.path_of(move))) for move in bundle.moves
         ]
         questions = {question: None for move in bundle.moves if not move.old for question in move.questions}
         suggestions.append(
             Suggestion(
                 bundle.topic,
                 note_id,
-                steps + [move.step for move in bundle.moves],
+                steps,
                 _edits(bundle, originals, files, rendered),
                 list(filter(bundle.mends, findings_by_note.get(note_id or "", ()))),
                 list(questions),

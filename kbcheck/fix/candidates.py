@@ -27,6 +27,7 @@ MOST_NOTES_FOR_A_WORD = 4
 LONG_PHRASE_WORDS = 4  # A phrase matches only whole, and hardly anyone types this many words in a row.
 
 _BREAK = re.compile(r"[^\w\s'’-]+|\s-+\s")
+_TAG = re.compile(r"(?<!\S)[^\s:=@]*+[:=@]\w\S*")  # `[src:ABCD]`, `size=10`, an address
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _PAST = re.compile(r"[^e]ed$")  # `access enabled` is half of a clause
 _LONGEST_WORD = 24
@@ -57,7 +58,7 @@ def _term_of(word: str, language: str, stopwords: frozenset[str]) -> str:
 
 def mentions_in(text: str, language: str, stopwords: frozenset[str], is_heading: bool) -> Iterator[Mention]:
     """Yield the words and short phrases of a sentence. Punctuation and small words bound a phrase."""
-    for clause in _BREAK.split(text.replace("’", "'")):
+    for clause in _BREAK.split(_TAG.sub(".", text).replace("’", "'")):
         written = ["", *(word.removesuffix("'s").strip("-'") for word in clause.split()), ""]
         terms = [_term_of(word, language, stopwords) for word in written]
         previous = None

@@ -95,13 +95,17 @@ class Measurement:
         notes = sorted(fleet.paths.keys() & touched)
         sides = ((note_id, note_id, before.note(note_id), after.note(note_id)) for note_id in notes)
         changes = [note_change(*side, stopwords, stopwords) for side in sides]
-        weighing = Prober(fleet, before).weigh(changes, after)
+        prober = Prober(fleet, before)
+        weighing = prober.weigh(changes, after)
         shifts: list[tuple[ProbeShift, Collection[str]]] = []
         for note in weighing.notes.values():
             for item in note.asked:
                 change = item.after.is_first - item.before.is_first
-                # That a key finds its note shows nothing, unless the question came from the text.
-                if item.takers or change < 0 or (change and item.probe.source is not Source.KEY):
+                # A key that finds its note, or goes, shows nothing unless the note's text has it.
+                is_only_a_key = item.probe.source is Source.KEY and (change > 0 or not item.after.score)
+                if is_only_a_key and not prober.profile(note.note_id).text.uses(item.probe.words):
+                    continue
+                if item.takers or change:
                     shifts.append((ProbeShift(note.note_id, item.probe.question, change), item.takers))
         # The gate has nothing to guard in a note that had no keys, so it asks it nothing.
         keyless = (Profile(fleet, note_id) for note_id in notes if not before.postings.is_entry(note_id))

@@ -39,6 +39,7 @@ class Step(NamedTuple):
     old: str | None
     new: str | None
     origin: str
+    path: str = ""  # the file that it is made in, once it is part of a suggestion
 
 
 class Move(NamedTuple):

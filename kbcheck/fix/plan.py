@@ -111,7 +111,8 @@ class Planner:
     def plan(self) -> Plan:
         fleet, ask, findings = self._start.fleet, self._options.ask, self._scope.findings
         self._repair_gate()
-        kept_back, moves = self._search(), self._settle()
+        proposed = ask_proposer(self._suggester)
+        kept_back, moves = self._search(proposed), self._settle(proposed)
         if ask:
             self._repair, kept_back = [], None
             self._suggester = self._new_suggester()
@@ -175,12 +176,13 @@ class Planner:
         if repair := repairer.repair(failure):
             self._repair = repair
             self._suggester = self._new_suggester()
+            self._suggester.unwanted = {(move.note_id, move.old.term) for move in repair if move.old}
         else:
             self._obstacle = repairer.obstacle
 
-    def _search(self) -> KeptBack | None:
+    def _search(self, proposed: Mapping[str, Sequence[str]]) -> KeptBack | None:
         """Take every sound move. A fifth of the gold sits out a first pass, to show what it gains unseen."""
-        trials, proposed, kept_back = self._suggester.trials, ask_proposer(self._suggester), None
+        trials, kept_back = self._suggester.trials, None
         hidden = [outcome for outcome in trials.gold if _is_kept_back(outcome.row.question)]
         if hidden and len(trials.gold) >= _FEWEST_ROWS_TO_KEEP_BACK:
             trials.restart([outcome for outcome in trials.gold if not _is_kept_back(outcome.row.question)])
@@ -189,15 +191,19 @@ class Planner:
             right = [sum(outcome.is_right for outcome in side) for side in (hidden, after)]
             kept_back = KeptBack(len(after), *right)
             self._retry(trials.taken)
-        # A move that failed in its turn may be sound after later ones, and the next run would offer it.
-        for turn in range(_MOST_ROUNDS):
-            taken = len(trials.taken)
-            self._propose(dict.fromkeys(proposed, ()) if turn else proposed)
-            if len(trials.taken) == taken:
-                break
+        self._propose(proposed)
         return kept_back
 
     def _propose(self, proposed: Mapping[str, Sequence[str]]) -> None:
+        """Go on until nothing is added, as a move that failed in its turn may be sound after others."""
+        trials = self._suggester.trials
+        for turn in range(_MOST_ROUNDS):
+            taken = len(trials.taken)
+            self._propose_once(dict.fromkeys(proposed, ()) if turn else proposed)
+            if len(trials.taken) == taken:
+                break
+
+    def _propose_once(self, proposed: Mapping[str, Sequence[str]]) -> None:
         suggester, track, repaired = self._suggester, self._options.track, by_note(self._repair)
         terms, only_findings = suggester.trials.terms, self._options.lint.select is not None
         findings = [finding for finding in self._findings if finding.note_id in suggester.limits]
@@ -206,14 +212,16 @@ class Planner:
         thin = {finding.note_id: finding.code for finding in findings if finding.code in (THIN, KEYLESS)}
         add_proposed(suggester, proposed, thin)
         for note_id, (minimum, target) in track(sorted(suggester.limits.items()), "Trying keys"):
+            if not (only_findings or note_id in repaired):
+                shorten_phrases(suggester, note_id)
             is_chosen = note_id in repaired or note_id in proposed  # Then few more keys are added.
-            if note_id in thin or not self._fleet.note(note_id).keys:
-                suggester.fill_line(note_id, thin.get(note_id, KEYLESS), minimum if is_chosen else target)
+            if not self._fleet.note(note_id).keys:
+                suggester.fill_line(note_id, KEYLESS, minimum if is_chosen else target)
+            elif note_id in thin or any(move.old for move in repaired.get(note_id, ())):
+                suggester.fill_line(note_id, THIN, minimum if is_chosen else target)
             elif not (only_findings or is_chosen) and 0 < minimum <= len(terms(note_id)) < target:
                 suggester.fill_line(note_id, MORE_KEYS, target)
         if not only_findings:
-            for note_id in sorted(suggester.limits.keys() - repaired):
-                shorten_phrases(suggester, note_id)
             answer_gold(suggester)
             answer_misses(suggester)
 
@@ -223,23 +231,27 @@ class Planner:
         for _, own in groupby(self._options.track(moves, "Trying them again"), lambda move: move.note_id):
             self._suggester.drop(self._suggester.trials.offer_all(list(own)))
 
-    def _settle(self) -> list[Move]:
+    def _settle(self, proposed: Mapping[str, Sequence[str]]) -> list[Move]:
         """Return the moves that are sound together, with the comments that they need. The repair stays."""
         suggester = self._suggester
         for _ in range(_MOST_ROUNDS):
-            if not (taken := suggester.trials.taken):
-                return self._repair
+            taken = suggester.trials.taken
             moves = [*self._repair, *taken]
             moves += filter(None, [suggester.short_line_comment(*own) for own in by_note(moves).items()])
+            if moves == self._repair:
+                return moves
             for check in (self._gate_faults, self._losing_moves, self._lint_faults):
                 if faults := {move: reason for move, reason in check(moves).items() if move.topic != GATE}:
                     break
             else:
                 return moves
-            suggester.drop(faults)
             # A line cannot be offered without the comment that it needs.
-            closed = {move.note_id for move in faults if move.comment}
-            self._retry([move for move in taken if move not in faults and move.note_id not in closed])
+            closed = {move.note_id: reason for move, reason in faults.items() if move.comment}
+            faults |= {move: closed[move.note_id] for move in taken if move.note_id in closed}
+            suggester.drop(faults)
+            suggester.trials.ruled_out |= faults
+            self._retry(taken)
+            self._propose(dict.fromkeys(proposed, ()))
         self._notice("no set of suggestions was sound as a whole; try fewer notes at a time")
         suggester.trials.restart()
         return self._repair
@@ -274,7 +286,9 @@ class Planner:
             if isinstance(loss, NoteLoss):
                 shifts = measured.shifts.get(loss.taker or loss.subject, [])
                 own = by_id.get(loss.taker or loss.subject, own)
-                asked = [shift.question for shift in shifts if shift.note_id in (loss.note, *loss.taken_from)]
+                asked += [
+                    shift.question for shift in shifts if shift.note_id in (loss.note, *loss.taken_from)
+                ]
             reason = f"it would fail the gate ({loss.kind} {loss.subject}".strip() + ")"
             faults |= dict.fromkeys(_sharing_words(own, asked) or own, reason)
         return faults

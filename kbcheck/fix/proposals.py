@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from kbcheck.errors import KbcheckError
 from kbcheck.files.process import Bounds, ChildError, run_child
 from kbcheck.fix.candidates import LONG_PHRASE_WORDS, NEVER_ZIPF
 from kbcheck.fix.effects import top_of
@@ -33,7 +34,7 @@ _PROMPT = Path(__file__).with_name("prompt.txt").read_text("utf-8")
 
 
 def ask_proposer(suggester: Suggester) -> dict[str, list[str]]:
-    """Return the keys that the command printed for each note. A failure costs that note, with a notice."""
+    """Return the keys that the command printed for each note. Raises KbcheckError if all failed."""
     fleet, workspace, proposer = suggester.fleet, suggester.fleet.workspace, suggester.options.proposer
     if proposer is None:
         return {}
@@ -42,7 +43,8 @@ def ask_proposer(suggester: Suggester) -> dict[str, list[str]]:
     sent = [note_id for note_id in note_ids if not fleet.is_secret(fleet.paths[note_id])]
     if kept := len(note_ids) - len(sent):
         workspace.notice(f"private and encrypted notes ({kept:,}) were not sent to the proposer")
-    proposed, runs, stop, pool = {}, {}, threading.Event(), ThreadPoolExecutor(proposer.jobs)
+    proposed, runs, failures = {}, {}, []
+    stop, pool = threading.Event(), ThreadPoolExecutor(proposer.jobs)
     try:
         for note_id in suggester.options.track(sent, "Reading the notes"):
             path = workspace.absolute(fleet.paths[note_id])
@@ -51,10 +53,14 @@ def ask_proposer(suggester: Suggester) -> dict[str, list[str]]:
             try:
                 proposed[note_id] = runs[note_id].result()
             except ChildError as error:
-                workspace.notice(f"{workspace.shown(fleet.paths[note_id])}: the proposer {error}")
+                failures.append(f"{workspace.shown(fleet.paths[note_id])}: the proposer {error}")
     finally:
         stop.set()  # After Ctrl-C, this ends the commands that are still running.
         pool.shutdown(cancel_futures=True)
+    if failures and not proposed:
+        raise KbcheckError(f"{failures[0]}. It gave keys for no note, so nothing is suggested")
+    for failure in failures:
+        workspace.notice(failure)
     return proposed
 
 
@@ -86,6 +92,8 @@ def keys_in(output: str) -> list[str]:
     for line in re.sub(r"(?s)<think>.*?</think>", "", output).splitlines():
         line = _LIST_MARK.sub("", line).strip()
         pieces = [" ".join(piece.split()).strip("`*\"'“” ") for piece in re.split("[,;]", line)]
+        if not all(map(_is_plain, filter(None, pieces))) or all(piece.count(" ") > 1 for piece in pieces):
+            pieces = [line.strip("`*\"'“” ")]  # Its commas part no list, as in `Error: busy, try again`.
         is_sentence = line.endswith((".", ":", "!")) and any(piece.count(" ") > 1 for piece in pieces)
         if not (is_sentence or line.startswith("```") or line.endswith(":")):
             keys += filter(None, (piece.removesuffix(".") for piece in pieces))

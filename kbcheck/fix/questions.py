@@ -70,7 +70,8 @@ def answer_misses(suggester: Suggester) -> None:
         question, asked = miss.question, telling[miss.question]
         likely = [*_notes_by_spelling(suggester, question, asked, holders), *_note_by_text(asked, shares)]
         if top := top_of(trials.index, question):
-            reason = f"it finds {top} now; if that is the wrong note, give it the right one as a gold row"
+            when = "now" if top == top_of(trials.start.index, question) else "with these suggestions"
+            reason = f"it finds {top} {when}; if that is the wrong note, give it the right one as a gold row"
         elif likely:
             times = "; asked once" if miss.times == 1 else f"; asked {miss.times:,} times"
             moves = (move for note in likely for move in moves_towards(suggester, note, question, MISSED))
@@ -79,8 +80,10 @@ def answer_misses(suggester: Suggester) -> None:
             reason = "it has no word that is rare enough to be a key"
         elif any(word in shares for word in asked):
             reason = "several notes use its words alike; give it the right one as a gold row"
+        elif len(suggester.limits) < trials.index.size:
+            reason = "no note in this run has its telling words; name no path, to look in all of them"
         else:
-            reason = "no note in this run has its telling words, so it may want a note of its own"
+            reason = "no note has its telling words, so it may want a note of its own"
         suggester.reasons["", question] = reason
 
 

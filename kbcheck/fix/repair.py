@@ -28,6 +28,8 @@ class GateRepair:
         self, gate: OpenGate, start: LintContext, suggester: Suggester, editable: Collection[str]
     ) -> None:
         self.obstacle = ""  # what ruled out an edit that was called for
+        # The notes that get their first keys, and those whose keys follow their text elsewhere.
+        self._may_be_thin = {note_id for note_id in editable if not start.fleet.note(note_id).keys}
         self._gate, self._start, self._suggester, self._editable = gate, start, suggester, editable
         self._fleet, self._control, self._renderer = start.fleet, gate.control, Renderer(start.fleet)
 
@@ -82,8 +84,8 @@ class GateRepair:
         after = view_of(self._start, written[0])
         result, known = self._gate.verdict(after.fleet), (self._start, LintContext(self._control))
         for finding in new_findings(known, after, written[0], self._suggester.options.lint):
-            # A first line may start thin, since it is filled up afterwards.
-            if finding.code != THIN or self._fleet.note(finding.note_id or "").keys:
+            # These lines may be thin for now, since they are filled up afterwards.
+            if finding.code != THIN or finding.note_id not in self._may_be_thin:
                 if result.passed and not self.obstacle:
                     edit = f"removing `{moves[0].step.old}`" if len(changed) == len(moves) == 1 else "an edit"
                     self.obstacle = f"{edit} would pass it, but raises {finding.code} in {finding.path}"
@@ -103,7 +105,21 @@ class GateRepair:
             kept = self._suggester.trials.terms(home)
             if key.term not in kept and (key.kind != DEAD or not kept):
                 moves.setdefault((home, key.term), Move(home, None, key.text, GATE, origin))
-        return moves.values()
+        return [
+            *moves.values(),
+            *(move for loss in losses if isinstance(loss, NoteLoss) for move in self._left_behind(loss)),
+        ]
+
+    def _left_behind(self, loss: NoteLoss) -> Iterator[Move]:
+        """Yield the removal of each key whose text has all moved on, so that it finds only that text."""
+        keys = self._fleet.note(loss.subject).keys if loss.subject in self._fleet.paths else ()
+        homes = {key.term: home for home, key, _ in self._homes(loss) if home != loss.subject}
+        for key in keys:
+            is_used = self._suggester.corpus.has_words(loss.subject, key.text)
+            if key.term in homes and not is_used and not must_stay(key, keys):
+                home = self._fleet.workspace.shown(self._fleet.paths[homes[key.term]])
+                yield Move(loss.subject, key, None, GATE, f"its text moved to {home}")
+                self._may_be_thin.add(loss.subject)
 
     def _homes(self, loss: NoteLoss) -> Iterator[tuple[str, Key, str]]:
         """Yield each key with the note where its text went, or else its own note, and the reason."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kbcheck.fix.candidates import EVERYDAY_ZIPF, MOST_NOTES_FOR_A_WORD, Candidate, Corpus
 from kbcheck.fix.key_edits import Comment, HouseStyle, Move, house_style, starts_in_a_field, with_moves
-from kbcheck.fix.result import KEYLESS, MORE_KEYS, THIN, SuggestOptions
+from kbcheck.fix.result import GATE, KEYLESS, MORE_KEYS, THIN, SuggestOptions
 from kbcheck.fix.safe import UNREAD, why_no_new_keys
 from kbcheck.fix.trials import Trials
 from kbcheck.fleet.fleet import Fleet
@@ -21,6 +21,7 @@ from kbcheck.note.model import DEAD, TAG_FIELDS, Key, last_name
 from kbcheck.search.terms import IN_KEYWORDS
 
 _MOST_NARROWINGS = 4
+_TRIED_PER_KEY = 3
 
 
 class KeyLimits(NamedTuple):
@@ -68,6 +69,8 @@ class Suggester:
         # Why nothing is offered: by note and key, by note and "" for its line, or by "" and a question.
         self.reasons: dict[tuple[str, str], str] = {}
         self.dropped: dict[Move, str] = {}
+        # Each note with a term that the gate's repair took from it.
+        self.unwanted: set[tuple[str, str]] = set()
 
     def drop(self, faults: Mapping[Move, str]) -> None:
         """Keep the reason why each of these moves is not offered."""
@@ -86,7 +89,9 @@ class Suggester:
 
     def candidates(self, note_id: str) -> list[Candidate]:
         """Return the best first. Front matter is often published, so it gets only the main subjects."""
-        candidates = self.corpus.candidates(note_id)
+        candidates = [
+            new for new in self.corpus.candidates(note_id) if (note_id, new.term) not in self.unwanted
+        ]
         note = self.fleet.note(note_id)
         if starts_in_a_field(note, self._house_style):
             candidates = [candidate for candidate in candidates if candidate.is_main]
@@ -107,7 +112,7 @@ class Suggester:
     def fill_line(self, note_id: str, topic: str, size: int) -> None:
         """Add the note's own words and phrases until it has `size` working keys, or has no more to give."""
         held = self.trials.terms(note_id)
-        candidates = self.candidates(note_id) if len(held) < size else []
+        candidates = self.candidates(note_id)[: _TRIED_PER_KEY * size] if len(held) < size else []
         if topic == MORE_KEYS:
             # Someone chose the keys of a line that passes, so it is added to only if it lacks most subjects.
             candidates = [candidate for candidate in candidates[:size] if candidate.is_main]
@@ -133,12 +138,13 @@ class Suggester:
         if note_id not in self.limits or not moves:
             return None
         note, minimum = self.fleet.note(note_id), self.limits[note_id].minimum
-        if note.keys and not any(move.topic == THIN for move in moves):
+        if note.keys and not any(move.topic == THIN or (move.topic == GATE and move.old) for move in moves):
             return None
         terms = {key.term for key in with_moves(note, moves, self.fleet.stopwords).keys if key.kind != DEAD}
         if len(terms) >= minimum:
             return None
-        if len(terms.union(candidate.term for candidate in self.candidates(note_id))) < minimum:
+        others = (Move(note_id, None, new.text, THIN, new.origin) for new in self.candidates(note_id))
+        if len(terms) + sum(not self.trials.unfit(move) for move in others) < minimum:
             origin = f"silence {THIN} for this note, which has too little text for {minimum} keys"
             comment = Comment(THIN, reason="the note is short, and more keys would be padding")
         elif not note.keys:  # Its first keys must not bring it a warning.

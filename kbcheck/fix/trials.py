@@ -96,6 +96,7 @@ class Trials:
         self.start = start
         self._fleet, self._working_keys = fleet, WorkingKeys(start.index, fleet.paths)
         self._allow_trades, self._accepted = allow_trades, accepted
+        self.ruled_out: dict[Move, str] = {}  # by a check of the whole, with the reason
         self.restart()
 
     def restart(self, gold: Sequence[Outcome] | None = None) -> None:
@@ -177,7 +178,7 @@ class Trials:
     def unfit(self, move: Move) -> str:
         """Return what rules the move out before anything is measured, or an empty string."""
         keys = self.note(move.note_id).keys
-        if refusal := self.refusal(move):
+        if refusal := self.refusal(move) or self.ruled_out.get(move):
             return refusal
         if move.alias and not move.drops_alias:
             if any(alias.trigger == move.alias.trigger for alias in self.index.aliases.aliases):

@@ -119,7 +119,8 @@ def plan_lines(plans: Sequence[Plan], written: Sequence[FileChange] | None, is_b
     for plan in plans:
         by_path: dict[str, list[Suggestion]] = {}
         for suggestion in sorted(plan.suggestions, key=_urgency):
-            by_path.setdefault(suggestion.edits[0].path, []).append(suggestion)
+            paths = dict.fromkeys(edit.path for edit in suggestion.edits)
+            by_path.setdefault(", ".join(paths), []).append(suggestion)
         for path, suggestions in by_path.items():
             yield from map(_brief_line, suggestions) if is_brief else _file_lines(path, suggestions)
         if plan.suggestions:
@@ -250,6 +251,14 @@ def _under_topic(topic: str, lines: Sequence[_Styled]) -> Iterator[Line]:
 
 
 def _step_lines(steps: Sequence[Step]) -> Iterator[_Styled]:
+    paths = dict.fromkeys(step.path for step in steps)
+    for path in paths:
+        if len(paths) > 1:
+            yield f"in {path}", "bold"
+        yield from _origin_lines([step for step in steps if step.path == path])
+
+
+def _origin_lines(steps: Sequence[Step]) -> Iterator[_Styled]:
     for origin in dict.fromkeys(step.origin for step in steps):
         removed = ", ".join(f"`{step.old}`" for step in steps if step.old and step.origin == origin)
         added = ", ".join(f"`{step.new}`" for step in steps if step.new and step.origin == origin)

@@ -259,8 +259,8 @@ def _side_name(side: Side) -> str:
 def _steps(result: GateResult) -> Iterator[Step]:
     request = result.request
     if not result.passed:
-        if _can_suggest(result):
-            yield Step("`kbcheck --fix-suggest` looks for an edit that passes.")
+        if _can_suggest(result) and (notes := _notes_to_mend(result)):
+            yield Step(f"`{shlex.join(['kbcheck', '--fix-suggest', *notes])}` looks for an edit that passes.")
         yield Step("To keep the change as it is, record why:", _accept_command(result))
     elif result.records:
         command = shlex.join(["git", "add", *(_typed_path(result, path) for path in result.records)])
@@ -272,11 +272,32 @@ def _steps(result: GateResult) -> Iterator[Step]:
 
 
 def _can_suggest(result: GateResult) -> bool:
-    """`--fix-suggest` mends only uncommitted edits to keys, and cannot bring back a deleted note."""
+    """`--fix-suggest` mends only uncommitted edits to keys, and no deletion, copy or new text."""
     causes = (cause for loss in result.regressions if isinstance(loss, QuestionLoss) for cause in loss.causes)
     is_note_gone = any((cause.part, cause.change) == (Part.NOTE, Change.REMOVED) for cause in causes)
+    is_of_text = any(
+        loss.kind == Kind.STALE or (isinstance(loss, NoteLoss) and loss.is_copy)
+        for loss in result.regressions
+    )
     is_by_keys = all(fleet.search == KEYWORD for fleet in result.fleets if not fleet.passed)
-    return result.request.base is None and result.request.head is None and is_by_keys and not is_note_gone
+    is_uncommitted = result.request.base is None and result.request.head is None
+    return is_uncommitted and is_by_keys and not (is_note_gone or is_of_text)
+
+
+def _notes_to_mend(result: GateResult) -> list[str]:
+    """Return the notes to blame and those that their text left, so that no other note is edited."""
+    paths: list[str] = []
+    for fleet in result.fleets:
+        notes = fleet.candidate.fleet.paths
+        for loss in fleet.regressions:
+            if isinstance(loss, NoteLoss):
+                note_ids = [loss.subject]
+            else:
+                note_ids = list(loss.after.row.answers) if loss.after else []
+            losers = [notes[note_id] for note_id in note_ids if note_id in notes]
+            blamed = [path for path in loss.caused_by if fleet.candidate.fleet.id_at(path) in notes]
+            paths += blamed + losers if loss.kind == Kind.STRANDED or not blamed else blamed
+    return [as_argument(_typed_path(result, path)) for path in dict.fromkeys(paths)]
 
 
 def _accept_command(result: GateResult) -> str:

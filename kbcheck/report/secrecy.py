@@ -76,7 +76,7 @@ class _Secrets:
                 return value._replace(words=())
             case FileChange() if self._has_typed(value.absolute):
                 return value._replace(old=b"", new=b"", steps=[(code, HIDDEN) for code, _ in value.steps])
-            case Suggestion() if self._has_note(value.note_id) or self._has_typed(value.edits[0].path):
+            case Suggestion() if self._edits_a_secret(value):
                 first = value.edits[0]
                 no_edit = first._replace(end_line=first.line, end_column=first.column, replacement="")
                 return value._replace(steps=[Step(None, None, _WHY)], edits=(no_edit,), questions=())
@@ -124,6 +124,10 @@ class _Secrets:
             duplicates=[group for group in groups if len(group) > 1],
             notices=[*health.notices, notice],
         )
+
+    def _edits_a_secret(self, suggestion: Suggestion) -> bool:
+        paths = (edit.path for edit in suggestion.edits)
+        return self._has_note(suggestion.note_id) or any(map(self._has_typed, paths))
 
     def _is_about_secret(self, loss: Loss, *note_ids: str) -> bool:
         return any(map(self._has_file, loss.caused_by)) or any(map(self._has_note, note_ids))

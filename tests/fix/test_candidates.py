@@ -110,3 +110,9 @@ def test_the_language_is_read_from_the_text(code, text):
 
 def test_a_word_is_as_common_without_its_accents():
     assert zipf("versao", "pt") == zipf("versão", "pt") > 4
+
+
+def test_tags_and_addresses_give_no_keys(keys_of):
+    keys = keys_of(note("x1", title="Zones", body="- [src:ABCDEFGHJK] DNS resolvers, by zed@example.org"))
+    assert "resolvers" in keys
+    assert not {"src", "abcdefghjk", "zed", "org"} & set(" ".join(keys).split())

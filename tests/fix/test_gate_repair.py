@@ -11,6 +11,7 @@ from tests.fix.fleets import (
     fleet,
     steps,
     suggested,
+    top_of,
 )
 from tests.support import note
 
@@ -64,7 +65,8 @@ def test_a_section_that_moved_gets_only_its_own_keys(cli, repo, config, section)
     repo.stage({"old.md": keyed.replace(section, ""), "mill.md": f"# Mill\n\n{section}\n"})
     assert cli("gate", cwd=repo).code == 1
     (repair,) = [one for one in suggested(cli, "--apply")["suggestions"] if one["topic"] == "gate"]
-    given = {step["new"]: step["origin"] for step in repair["steps"]}
+    given = {step["new"]: step["origin"] for step in repair["steps"] if step["path"] == "mill.md"}
+    assert {step["old"] for step in repair["steps"] if step["path"] == "old.md"} == moved
     assert {key for key in given if given[key] == "its text moved here from old.md"} == moved
     assert not given.keys() & staying
     assert cli("gate").code == 0
@@ -155,3 +157,43 @@ def test_an_alias_that_is_put_back_can_only_be_taken_or_skipped(cli, repo, monke
     monkeypatch.setattr("sys.stdin", io.StringIO("x\ne\ny\n"))
     assert "[y,n,a,d,q,?]" in cli("--fix-suggest", "--interactive", cwd=repo).out
     assert (repo.path / "kb-aliases.txt").read_text() == files["kb-aliases.txt"]
+
+
+BOOKS = ("ledger", "invoice", "fiscal year", "spreadsheet", "audit", "reconciliation", "archive", "tax code")
+
+
+def test_when_two_bodies_are_swapped_their_keys_move_with_them(cli, repo):
+    def notes(first, second):
+        return fleet(
+            a=note(*KEYS, title="A", pad=4, body=first), b=note(*BOOKS, title="B", pad=4, body=second)
+        )
+
+    repo.commit(notes(PROSE, LEDGER))
+    repo.write(notes(LEDGER, PROSE))
+    shown = cli("--fix-suggest", "--apply", cwd=repo).out
+    assert all(part in shown for part in ("in a.md", "in b.md", " 0 lost"))
+    assert (top_of(cli, "hopper"), top_of(cli, "invoice")) == ("b.md", "a.md")
+    assert "`hopper`" not in (repo.path / "a.md").read_text()
+    assert cli("gate").code == cli().code == 0
+
+
+def test_a_stolen_key_is_not_given_back_and_one_run_is_enough(cli, repo):
+    repo.commit(fleet(a=note(*KEYS, title="Mill", pad=3, body=PROSE)))
+    body = "Is the hopper full? Ask about parking, vouchers and toilets. The burrs and collar are steel."
+    repo.write({"faq.md": note(*KEYS[:6], "parking", title="FAQ", body=body)})
+    assert "`kbcheck --fix-suggest faq.md`" in cli("gate", cwd=repo).out
+    result = suggested(cli, "--apply", "faq.md")
+    removed = {old for old, _ in steps(result, "gate")}
+    assert removed
+    assert not removed & added(result, "W06")
+    assert cli("gate").code == cli().code == 0
+    assert suggested(cli, "faq.md")["suggestions"] == []
+
+
+def test_no_suggestion_is_advised_for_a_copy(cli, repo):
+    keyed = note(*KEYS, title="Mill", pad=3, body=PROSE)
+    repo.commit(fleet(a=keyed))
+    repo.write({"b.md": keyed})
+    refusal = cli("gate", cwd=repo)
+    assert refusal.code == 1
+    assert "--fix-suggest" not in refusal.out

@@ -153,3 +153,11 @@ def test_an_interrupt_ends_the_commands_that_are_running(notes):
         run.wait(timeout=30)
     with pytest.raises(ProcessLookupError):
         os.kill(int(marker.read_text()), 0)
+
+
+@pytest.mark.parametrize("code", ["sys.exit(3)", "print('Error: rate limit exceeded, try again later')"])
+def test_a_proposer_that_fails_on_every_note_stops_the_run(cli, notes, code):
+    write(notes, {"c.md": f"# Ledger\n\n{LEDGER}\n"})
+    shown = cli("--fix-suggest", "--apply", "--proposer", python(code), cwd=notes)
+    assert (shown.code, "keys for no note" in shown.err) == (2, True)
+    assert "Search for" not in (notes / "c.md").read_text()

@@ -12,6 +12,7 @@ from tests.fix.fleets import (
     reasons,
     steps,
     suggested,
+    top_of,
 )
 from tests.support import note, write
 
@@ -135,3 +136,12 @@ def test_every_miss_gets_a_suggestion_or_a_reason(cli, tmp_path):
     assert why.keys() == set(asked) - {"the collar"}
     assert "a.md now" in why["espresso beans"]
     assert "several notes" in why["a gasket"]
+
+
+def test_a_miss_is_called_answered_only_if_it_is(cli, tmp_path):
+    body = "Layer manure with straw and cardboard. If the heap smells, add more straw."
+    notes = fleet(a=note("adding straw and cardboard layers", pad=12, body=body), b=note("jug", pad=30))
+    write(tmp_path, {**notes, "kb-misses.txt": "1 2026-01-01 2026-01-02 straw\n"})
+    assert "name no path" in reasons(suggested(cli, "b.md", cwd=tmp_path))["miss", "straw"]
+    assert "a.md with these suggestions" in reasons(suggested(cli, "--apply"))["miss", "straw"]
+    assert top_of(cli, "straw") == "a.md"

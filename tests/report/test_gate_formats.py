@@ -131,9 +131,9 @@ def test_the_plot_fits_and_puts_each_score_on_its_side_of_the_floor(cafe, cli, m
 
 
 def test_suggestions_are_offered_only_where_they_can_help(cli, cafe):
-    offer = "`kbcheck --fix-suggest` looks for"
+    offer = "kbcheck --fix-suggest"
     lose_gluten(cafe)
-    assert offer in cli("gate", cwd=cafe).out
+    assert f"`{offer} {ALLERGENS}` looks for" in cli("gate", cwd=cafe).out
     cafe.commit()
     committed = cli("gate", "--base", "HEAD~1")
     cafe.write({ALLERGENS: None})
