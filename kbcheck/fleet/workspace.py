@@ -172,7 +172,8 @@ class Workspace:
         words = "" if self.filtered(Snapshot(), [path]) else f', and this line as "{reading.words}"'
         self.notice(
             f"{self.shown(path)}:{reading.line}: the file is not UTF-8, so it was read as "
-            f"{reading.encoding}{words}; that is a guess, and misread words match nothing, so save it as UTF-8"
+            f"{reading.encoding}{words}; that is a guess, and misread words match nothing, "
+            "so save it as UTF-8"
         )
 
     def notice_link(self, path: str) -> None:

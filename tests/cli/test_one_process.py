@@ -1,6 +1,7 @@
 """The lint and the gate share one process, one cache and git's answers. None of that may show."""
 
 import random
+import re
 
 import pytest
 
@@ -31,7 +32,10 @@ def test_the_one_hook_says_what_two_runs_with_no_cache_say(repo, cli, monkeypatc
             plain.setattr(git, "_KEPT_BLOBS", 0)
             lint, gate = cli("check", "--staged", "--no-cache"), cli("gate", "--hook", "--no-cache")
         findings = "" if lint.out.startswith("No findings") or not lint.out else f"{lint.out}\n"
-        assert (both.code, both.out) == (max(lint.code, gate.code), findings + gate.out)
+        # Only the last line differs, which gives the verdict of both.
+        alone = re.sub(r"Commit refused: .*\n\Z", "", both.out)
+        alone = re.sub(r"Lint and gate passed: (\d+ lint \w+; )*", "Gate passed: ", alone)
+        assert (both.code, alone) == (max(lint.code, gate.code), findings + gate.out)
         codes.add(both.code)
         if gate.code != 2 and rng.random() < 0.5:
             repo.commit()

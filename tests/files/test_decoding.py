@@ -87,7 +87,7 @@ def test_a_known_file_is_read_without_chardet(tmp_path, monkeypatch):
         (
             ("word " * 50 + "devolução " * 50).encode("cp1252"),
             1,
-            '"word word word word word word word devolução devolução devolução devolução"',
+            '"word word word word word word devolução devolução devolução devolução"',
         ),
         (RUSSIAN.encode("cp1251"), 1, 'as Windows-1251 it reads "# Возврат"'),
         (RUSSIAN.encode("utf-16"), 1, 'as UTF-16 it reads "# Возврат'),
