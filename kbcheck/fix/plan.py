@@ -45,6 +45,7 @@ from kbcheck.note.words import tokens, words
 _KEPT_BACK_ONE_IN = 5
 _FEWEST_ROWS_TO_KEEP_BACK = 20
 _MOST_ROUNDS = 12
+_MOST_REFILLS = 3  # After these, moves are only dropped, so that the checks come to an end.
 _CLEAR_GAIN = 3  # probes
 
 
@@ -234,7 +235,7 @@ class Planner:
     def _settle(self, proposed: Mapping[str, Sequence[str]]) -> list[Move]:
         """Return the moves that are sound together, with the comments that they need. The repair stays."""
         suggester = self._suggester
-        for _ in range(_MOST_ROUNDS):
+        for turn in range(_MOST_REFILLS + _MOST_ROUNDS):
             taken = suggester.trials.taken
             moves = [*self._repair, *taken]
             moves += filter(None, [suggester.short_line_comment(*own) for own in by_note(moves).items()])
@@ -251,7 +252,8 @@ class Planner:
             suggester.drop(faults)
             suggester.trials.ruled_out |= faults
             self._retry(taken)
-            self._propose(dict.fromkeys(proposed, ()))
+            if turn < _MOST_REFILLS:
+                self._propose(dict.fromkeys(proposed, ()))
         self._notice("no set of suggestions was sound as a whole; try fewer notes at a time")
         suggester.trials.restart()
         return self._repair

@@ -208,3 +208,10 @@ def test_a_pages_first_tags_are_single_words(cli, tmp_path):
     tags = {new for _, new in steps(suggested(cli, cwd=tmp_path), "E02") if new}
     assert "grinder" in tags
     assert not [tag for tag in tags if " " in tag]
+
+
+def test_a_real_base_with_full_lines_gets_suggestions_once(cli, data_set):
+    base = data_set("ulpia-decisions") / "decisions"
+    first, second = (cli("--fix-suggest", "--apply", "--format=json", cwd=base) for _ in range(2))
+    assert len(first.json["suggestions"]) >= 10
+    assert second.json["suggestions"] == []
