@@ -1,5 +1,7 @@
 from collections import Counter
 
+import pytest
+
 from benchmarks import composed
 from benchmarks.history import replay
 from benchmarks.mutations import total
@@ -44,8 +46,9 @@ def test_the_gate_is_right_about_composed_edits(data_set, tmp_path):
     assert tally["one-key"]["fail or warn"] >= 3
 
 
-def test_the_gate_is_right_about_edits_to_suggested_keys(monkeypatch, capsys):
-    archive = PROJECT / "benchmarks" / "marina-edits" / "marina-edits.tar.xz"
+@pytest.mark.parametrize("name", ["marina-edits", "studio-edits"])
+def test_the_gate_is_right_about_the_later_sets(monkeypatch, capsys, name):
+    archive = PROJECT / "benchmarks" / name / f"{name}.tar.xz"
     monkeypatch.setattr("sys.argv", ["composed", str(archive)])
     assert not composed.main()
     assert "Every target is met." in capsys.readouterr().out

@@ -130,14 +130,6 @@ def test_a_record_of_a_fallen_metric_excuses_no_further_fall(cafe, gate):
     assert ("metric", None) in found(gate(cafe))
 
 
-def test_a_record_of_version_2_has_no_size_and_still_excuses_its_note(cafe, gate):
-    keep_keys(cafe, 2)
-    assert not gate(cafe)["passed"]
-    record = f'version: 2\nreason: "x"\ncontrol: "y"\nregressions:\n  - kind: weakened\n    note: "{OVEN}"\n'
-    cafe.write({".kbcheck-accepted/old.yaml": record})
-    assert gate(cafe)["passed"]
-
-
 def test_a_record_does_not_quote_a_gold_file_that_is_encrypted(cafe, gate):
     for step in ("clean", "smudge"):
         cafe.git("config", f"filter.crypt.{step}", "cat")

@@ -1,4 +1,4 @@
-"""The files in `data/` are from commit 89b5c37. Each must still open whole and have its effect."""
+"""The files in `data/` are from releases 0.1.0 and 0.2.0. Each must still open whole and have its effect."""
 
 import shutil
 from pathlib import PurePath
@@ -76,6 +76,15 @@ def test_the_acceptance_record_excuses_its_regressions(cli, shop):
         "is my voucher valid": ("accepted", reason),
         "why that squeal": ("accepted", reason),
     }
+
+
+def test_the_record_of_version_2_excuses_its_note(cli, shop):
+    shop.replace(CHAINS, "`chain`, `rust`, `sprocket`, `lubricant`, `chain`, `the`", "`misc`")
+    assert cli("gate").code == 1
+    install(shop, "acceptance-of-a-note.yaml", ".kbcheck-accepted/chains-are-no-longer-sold-bb8a79f8.yaml")
+    run = cli("gate", "--format=json")
+    (accepted,) = [each for each in run.json["excused"] if each["excuse"] == "accepted"]
+    assert (run.code, accepted["kind"], accepted["reason"]) == (0, "weakened", "chains are no longer sold")
 
 
 def test_the_miss_log_is_listed_and_counted_onto(cli, shop):
