@@ -19,7 +19,8 @@ from kbcheck.report.lint import concise_lines, lint_report, rule_lines, show_pag
 from kbcheck.report.terminal import Terminal, plural, show_notices, track
 
 _FORMATS = ("text", "concise", "json", "sarif", "github")
-_NOT_WITH_STDIN = ("staged", "hook", "write_baseline", "prune_baseline", "fix_suggest", "apply", "diff")
+_FOR_SUGGESTIONS = ("apply", "allow_trades", "interactive", "proposer")
+_NOT_WITH_STDIN = ("staged", "hook", "write_baseline", "prune_baseline", "fix_suggest", "diff", "encoding")
 
 
 def add_lint_flags(parser: argparse.ArgumentParser) -> None:
@@ -96,19 +97,11 @@ def add_fix_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def wants_fixes(arguments: argparse.Namespace) -> bool:
-    return any(
-        (
-            arguments.fix,
-            arguments.fix_suggest,
-            arguments.diff,
-            arguments.encoding is not None,
-            *_for_suggestions(arguments),
-        )
-    )
+    return bool(_given(arguments, "fix", "fix_suggest", "diff", "encoding", *_FOR_SUGGESTIONS))
 
 
 def run_fixes(arguments: argparse.Namespace) -> int:
-    _require_sense(arguments)
+    _check_fix_flags(arguments)
     from kbcheck.cli import fix
 
     if arguments.fix_suggest:
@@ -118,14 +111,13 @@ def run_fixes(arguments: argparse.Namespace) -> int:
     return fix.fix_command(arguments, request_from(arguments))
 
 
-def _for_suggestions(arguments: argparse.Namespace) -> list[str]:
-    """Return the flags given that mean something only with --fix-suggest."""
-    flags = ("apply", "allow_trades", "interactive", "proposer")
-    return [f"--{name.replace('_', '-')}" for name in flags if getattr(arguments, name)]
+def _given(arguments: argparse.Namespace, *names: str) -> list[str]:
+    """Return those of the flags that were given, as they are typed."""
+    return [f"--{name.replace('_', '-')}" for name in names if getattr(arguments, name) not in (None, False)]
 
 
-def _require_sense(arguments: argparse.Namespace) -> None:
-    if (flags := _for_suggestions(arguments)) and not arguments.fix_suggest:
+def _check_fix_flags(arguments: argparse.Namespace) -> None:
+    if (flags := _given(arguments, *_FOR_SUGGESTIONS)) and not arguments.fix_suggest:
         raise UsageError(f"{flags[0]} goes with --fix-suggest")
     if arguments.interactive and (arguments.diff or arguments.format != "text" or arguments.statistics):
         raise UsageError("--interactive does not go with --diff, --format or --statistics")
@@ -142,9 +134,8 @@ def check_stdin(arguments: argparse.Namespace) -> int:
     # Editors' presets often add `-` to mean stdin.
     if any(named != "-" for named in arguments.paths):
         raise UsageError("--stdin-filename names the one file to check, so give no other path")
-    for name in _NOT_WITH_STDIN:
-        if getattr(arguments, name):
-            raise UsageError(f"--{name.replace('_', '-')} works on saved files, not with --stdin-filename")
+    if flags := _given(arguments, *_NOT_WITH_STDIN, *_FOR_SUGGESTIONS):
+        raise UsageError(f"{flags[0]} works on saved files, not with --stdin-filename")
     if not os.path.basename(path) or os.path.isdir(path):
         raise UsageError(f"--stdin-filename needs the name of a file, not `{path}`")
     if sys.stdin is None:
@@ -166,8 +157,11 @@ def _fix(request: LintRequest, data: bytes) -> int:
 
     result = lint_paths(request)
     for fixes in safe_fixes(request, result.findings, result.notices):
-        data = fixes.files[0].new
-        result = lint_paths(_holding(request, data))
+        # The notes that link to a renamed note have fixes too, which are not this file's.
+        for change in fixes.files:
+            if os.path.realpath(change.absolute) == os.path.realpath(request.paths[0]):
+                data = change.new
+                result = lint_paths(_holding(request, data))
     sys.stdout.buffer.write(data)
     show_notices(result.notices)
     if result.findings:

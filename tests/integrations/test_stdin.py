@@ -57,3 +57,18 @@ def test_a_closed_stdin_gets_a_message(cli, cafe, monkeypatch, arguments, code):
     monkeypatch.setattr("sys.stdin", None)
     done = cli(*arguments, cwd=cafe)
     assert (done.code, done.err.count("\n")) == (code, 1)
+
+
+def test_fix_never_prints_another_note_that_links_to_this_one(cafe, piped):
+    text = note("samovar", title="Samovar", body="Heat the urn slowly, and pour from the tap.", pad=12)
+    cafe.commit({"bar/old.md": text, "bar/a.md": note("teapot", body="See [[old]].", pad=12)})
+    cafe.git("mv", "bar/old.md", "bar/z.md")
+    assert piped(text, "bar/z.md", "--fix").out == text
+
+
+@pytest.mark.parametrize(
+    "flags", [["--interactive"], ["--allow-trades"], ["--proposer=cat"], ["--encoding=cp1252"]]
+)
+def test_a_flag_for_saved_files_is_refused(piped, flags):
+    done = piped("", "a.md", *flags)
+    assert (done.code, done.out) == (2, "")
