@@ -15,7 +15,7 @@ from kbcheck.gating.changes import note_change
 from kbcheck.gating.note_losses_by_keys import Prober
 from kbcheck.gating.probes import Profile, Source, probes_of
 from kbcheck.gating.question_losses import KeyComparison
-from kbcheck.gating.result import Loss, QuestionLoss, ScoreOverlap
+from kbcheck.gating.result import Loss, NoteLoss, QuestionLoss, ScoreOverlap
 from kbcheck.gating.verdict import verdict
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.rule import INFO, Finding, LintContext
@@ -73,6 +73,7 @@ def gold_effect(
         gained=[new for old, new in changed if new.is_good and not old.is_good],
         lost=[new for old, new in changed if old.is_good and not new.is_good],
         regressions=[loss for loss in judged.regressions if isinstance(loss, QuestionLoss) and loss.after],
+        weakened=[loss.subject for loss in judged.regressions if isinstance(loss, NoteLoss)],
         overlap=(overlap.before.inverted_share, overlap.after.inverted_share),
         fails_gate=not judged.passed,
         promoted=sum(old.is_right and new.is_right and new.is_hit and not old.is_hit for old, new in changed),

@@ -41,6 +41,7 @@ from kbcheck.gating.run import OpenGate, gate_from_head
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.rule import Finding, LintContext
 from kbcheck.note.words import tokens, words
+from kbcheck.search.base import KEYWORD
 
 _KEPT_BACK_ONE_IN = 5
 _FEWEST_ROWS_TO_KEEP_BACK = 20
@@ -278,7 +279,8 @@ class Planner:
         settings = self._fleet.settings.gate
         losses: Sequence[Loss] = measured.losses if settings.probes == "fail" else ()
         # With nothing else for the gate to judge, the measurement is its verdict.
-        has_more = self._has_changes or settings.strict or settings.metrics
+        is_by_keys = self._fleet.settings.search == KEYWORD
+        has_more = self._has_changes or settings.strict or settings.metrics or not is_by_keys
         if gate and self._obstacle is None and (has_more or any(move.alias for move in moves)):
             judge = gate.verdict_on_notes if self._options.allow_trades else gate.verdict
             losses = blame(judge(view_of(self._base, self._renderer.files(moves)[0]).fleet)).regressions

@@ -29,6 +29,7 @@ class EditImpact(NamedTuple):
     gained: Sequence[Outcome] = ()  # the right note is now first or, of a row to decline, none is a hit
     lost: Sequence[Outcome] = ()  # the reverse
     regressions: Sequence[QuestionLoss] = ()  # by the gate's rules
+    weakened: Sequence[str] = ()  # the notes whose probes fail the gate
     overlap: tuple[float, float] | None = None  # the inverted share before and after, where a score moved
     fails_gate: bool = False
     promoted: int = 0  # right before and after, and now a hit

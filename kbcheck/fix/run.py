@@ -17,6 +17,7 @@ from kbcheck.linting.rule import Finding
 from kbcheck.linting.rules import RULES
 from kbcheck.linting.selection import Selection
 from kbcheck.linting.targets import DISK, LintRequest, open_targets
+from kbcheck.search.base import KEYWORD
 from kbcheck.search.build import changed_notes, open_index
 
 
@@ -46,8 +47,8 @@ def fleets_in_scope(
 
 
 def gold_cost(fleet: Fleet, files: dict[str, bytes]) -> EditImpact:
-    """Return what writing these files does to the gold rows."""
-    if not (gold := usable_gold(fleet)):
+    """Return what writing these files does to the gold rows, where the gate searches by keys alone."""
+    if fleet.settings.search != KEYWORD or not (gold := usable_gold(fleet)):
         return EditImpact()
     before, notes = grade(open_index(fleet), gold), changed_notes(fleet, fleet.patched(files))
     return gold_effect(fleet, before, before.after(before.index.what_if(notes)), notes)

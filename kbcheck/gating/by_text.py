@@ -78,9 +78,9 @@ class TextTrial:
         if self._keys is None:
             return Probed(losses, effects, count, self._is_probed)
         by_keys = self._keys.probed()
-        # A note is reported once, by the finding that fails if there is one.
-        both = sorted([*losses, *by_keys.losses], key=lambda loss: loss.is_clear)
-        losses = list({loss.note: loss for loss in both}.values())
+        # A loss that both sorts of probe show is reported once, by the graver finding.
+        both = sorted([*losses, *by_keys.losses], key=lambda loss: (loss.is_clear, loss.loss))
+        losses = list({(loss.note, loss.kind, loss.taker): loss for loss in both}.values())
         effects = list({effect.note: effect for effect in (*by_keys.effects, *effects)}.values())
         return Probed(losses[::-1], effects, count + by_keys.asked, self._is_probed)
 

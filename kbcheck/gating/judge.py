@@ -85,7 +85,7 @@ class Judge:
             return result._replace(uncompared=result.uncompared or NO_CHANGE)
 
         trial = self._try(changes, track)
-        is_all_needed = self._thresholds.metrics or not is_gold_kept
+        is_all_needed = self._thresholds.metrics or self._thresholds.strict or not is_gold_kept
         rows = old_rows if is_all_needed else trial.reached(old_rows)
         asked, result = self._ask_gold(trial, rows, gold, result)
         metrics = list(compare_metrics(changes, asked, self._thresholds.metrics))

@@ -198,7 +198,8 @@ class _Replay:
 
     def step(self, commit: Commit, fleet: Fleet) -> None:
         questioner = self._questioner
-        changes = Changes(questioner.search.fleet, fleet) if self._commits else None
+        previous = questioner.search.fleet
+        changes = Changes(previous, fleet, by_text=questioner.reads_text) if self._commits else None
         questioner.search = questioner.search.after(fleet)
         questioner.answers.clear()
         reached = set() if changes is None else self._reached(changes)

@@ -94,8 +94,9 @@ def _step(step: Step) -> str:
 
 def _cost_lines(effect: EditImpact) -> Iterator[Line]:
     costs = [f'{loss.kind}: "{loss.subject}"' for loss in effect.regressions]
+    costs += [f"weakened: {note_id}" for note_id in effect.weakened]
     yield from (f"  {cost}" for cost in first_few(costs, _MOST_COSTS, "--format json"))
-    if effect.overlap and not effect.regressions:
+    if not costs:
         yield "  overlap: right and wrong answers become harder to tell apart by score"
 
 

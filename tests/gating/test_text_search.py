@@ -7,6 +7,8 @@ import pytest
 
 import kbcheck
 from tests.gating.edits import CONFIG, GOLD, MB_WAY, OVEN, found, steal_mb_way, untouchable
+from tests.gating.test_probes import keys_of, with_keys
+from tests.support import note
 
 PAGES = {
     "boiler": (
@@ -286,3 +288,25 @@ def test_an_engine_that_fails_stops_the_gate(with_gold, cli, script, cause):
         "gate", "--engine", shlex.join([sys.executable, "-c", script, "{root}", "{questions}"]), cwd=with_gold
     )
     assert (done.code, cause in done.err) == (2, True)
+
+
+def test_a_search_that_reads_keys_too_reports_each_loss_of_a_note(cafe, gate):
+    keys = keys_of(OVEN)
+    cafe.write({OVEN: with_keys(OVEN, keys[:10]), "office/faq.md": note(*keys[:10], body="Ask the manager.")})
+    for method in ("keyword", "fused"):
+        losses = gate(cafe, "--method", method)["regressions"]
+        assert {loss["taken_by"] for loss in losses if loss.get("note") == OVEN} == {None, "office/faq.md"}
+
+
+def test_strict_sees_two_untouched_notes_swap(site, gate):
+    fruit = {"docs/quince.md": "# One\n\nquince\n", "docs/medlar.md": "# Two\n\nmedlar\n"}
+    site.commit({**fruit, GOLD: "quince medlar\tdocs/medlar.md\n"})
+    site.write({COMPOST: page("compost") + "word " * 400 + "medlar\n"})
+    assert (gate(site)["passed"], gate(site, "--strict")["passed"]) == (True, False)
+
+
+def test_health_follows_a_renamed_page_that_has_no_keys(with_gold):
+    start = with_gold.git("rev-parse", "HEAD")
+    with_gold.git("mv", BOILER, "docs/heating.md")
+    with_gold.commit({GOLD: ROWS.replace(BOILER, "docs/heating.md")})
+    assert [point.gold_right for point in kbcheck.health(with_gold, since=start).history] == [2, 2]
