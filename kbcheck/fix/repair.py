@@ -20,6 +20,7 @@ from kbcheck.search.build import changed_notes
 
 _MOST_OPTIONS = 40
 _MOST_ROUNDS = 6
+_STRAY_SHARE = 0.25  # Beside the keys that moved, so many can be in any text by chance.
 _WAS_ADDED, _WAS_REMOVED = "added since the last commit", "removed since the last commit"
 
 
@@ -99,24 +100,25 @@ class GateRepair:
             if note and not note.keys and note_id in self._control.paths
             for key in self._control.note(note_id).keys
         ]
-        wanted += [placed for loss in losses if isinstance(loss, NoteLoss) for placed in self._homes(loss)]
+        of_notes = [loss for loss in losses if isinstance(loss, NoteLoss)]
+        wanted += [placed for loss in of_notes for placed in self._homes(loss)]
         moves: dict[tuple[str, str], Move] = {}
         for home, key, origin in wanted:
             kept = self._suggester.trials.terms(home)
             if key.term not in kept and (key.kind != DEAD or not kept):
                 moves.setdefault((home, key.term), Move(home, None, key.text, GATE, origin))
-        return [
-            *moves.values(),
-            *(move for loss in losses if isinstance(loss, NoteLoss) for move in self._left_behind(loss)),
-        ]
+        return [*moves.values(), *(move for loss in of_notes for move in self._left_behind(loss))]
 
     def _left_behind(self, loss: NoteLoss) -> Iterator[Move]:
-        """Yield the removal of each key whose text has all moved on, so that it finds only that text."""
+        """Yield the removal of the keys that moved, from a note whose text is about something else now."""
         keys = self._fleet.note(loss.subject).keys if loss.subject in self._fleet.paths else ()
+        used = [key for key in keys if self._suggester.corpus.has_words(loss.subject, key.text)]
         homes = {key.term: home for home, key, _ in self._homes(loss) if home != loss.subject}
+        # After a split, a key that only the moved part uses may still name the whole.
+        if len(used) > _STRAY_SHARE * len(homes):
+            return
         for key in keys:
-            is_used = self._suggester.corpus.has_words(loss.subject, key.text)
-            if key.term in homes and not is_used and not must_stay(key, keys):
+            if key.term in homes and key not in used and not must_stay(key, keys):
                 home = self._fleet.workspace.shown(self._fleet.paths[homes[key.term]])
                 yield Move(loss.subject, key, None, GATE, f"its text moved to {home}")
                 self._may_be_thin.add(loss.subject)

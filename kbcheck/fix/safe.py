@@ -73,6 +73,8 @@ def why_no_new_keys(fleet: Fleet, note_id: str) -> str:
         own_field = "extra.keywords" if sources[0].startswith("taxonomies.") else "keywords"
         example = "" if own_field in sources else f", such as `{own_field}`,"
         return f"the site publishes `{sources[0]}`; add a field that it does not{example} to keys-from"
+    if is_site(site) and fleet.settings.path is None and not note.label:
+        return "the site would show a `Search for` line; run `kbcheck init`, which chooses where keys go"
     if not is_site(site) or fleet.is_read_by_kb:
         return ""
     if not note.front_matter_end and not note.label:

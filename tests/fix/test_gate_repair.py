@@ -66,7 +66,7 @@ def test_a_section_that_moved_gets_only_its_own_keys(cli, repo, config, section)
     assert cli("gate", cwd=repo).code == 1
     (repair,) = [one for one in suggested(cli, "--apply")["suggestions"] if one["topic"] == "gate"]
     given = {step["new"]: step["origin"] for step in repair["steps"] if step["path"] == "mill.md"}
-    assert {step["old"] for step in repair["steps"] if step["path"] == "old.md"} == moved
+    assert all(step["path"] == "mill.md" for step in repair["steps"])
     assert {key for key in given if given[key] == "its text moved here from old.md"} == moved
     assert not given.keys() & staying
     assert cli("gate").code == 0
@@ -197,3 +197,11 @@ def test_no_suggestion_is_advised_for_a_copy(cli, repo):
     refusal = cli("gate", cwd=repo)
     assert refusal.code == 1
     assert "--fix-suggest" not in refusal.out
+
+
+def test_after_a_split_the_old_note_keeps_a_key_that_names_all_of_it(cli, cafe):
+    kept, _, moved = (cafe.path / "kitchen/tools/oven.md").read_text().partition("## When it stays cold")
+    cafe.write({"kitchen/tools/oven.md": kept, "kitchen/tools/cold.md": f"# When it stays cold{moved}"})
+    cli("--fix-suggest", "--apply", cwd=cafe)
+    assert (cafe.path / "kitchen/tools/oven.md").read_text() == kept
+    assert cli("gate").code == 0

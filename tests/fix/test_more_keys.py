@@ -215,3 +215,10 @@ def test_a_real_base_with_full_lines_gets_suggestions_once(cli, data_set):
     first, second = (cli("--fix-suggest", "--apply", "--format=json", cwd=base) for _ in range(2))
     assert len(first.json["suggestions"]) >= 10
     assert second.json["suggestions"] == []
+
+
+def test_a_site_with_no_config_is_given_no_line_that_readers_would_see(cli, tmp_path):
+    write(tmp_path, {"mkdocs.yml": "site_name: Cafe\n", "docs/grinder.md": f"# Grinder\n\n{PROSE}\n"})
+    done = cli("--fix-suggest", "--apply", cwd=tmp_path)
+    assert "Search for:" not in (tmp_path / "docs/grinder.md").read_text()
+    assert "kbcheck init" in done.out + done.err

@@ -26,6 +26,7 @@ from kbcheck.integrations.init.pre_commit import (
     GATE_HOOKS,
     LINT_HOOK,
     PRE_COMMIT_CONFIG,
+    WHOLE_HOOK,
     Origin,
     entry_lines,
     hook_ids,
@@ -103,6 +104,10 @@ def _add_hooks_to(file: LockedFile, shown: str, repository: Repository, origin: 
         detail = f"line {error.line or 1}: {error.reason}. Make sure that the file has these lines:"
         lines = [f"{name}: {flow(items)}" for name, items in missing_settings({}, ()).items()]
         return InitStep(Outcome.SKIPPED, shown, detail, (*lines, "repos:", *entry_lines(entry)))
+    if present == {LINT_HOOK}:
+        return InitStep(
+            Outcome.KEPT, shown, f"it only lints; for the gate, change the hook to `{WHOLE_HOOK}`"
+        )
     if edited == data:
         return InitStep(Outcome.KEPT, shown, "it already runs kbcheck")
     file.write(edited)
