@@ -1,7 +1,8 @@
 """What `--fix-suggest` gains on questions that it never saw, and what it takes.
 
-python -m benchmarks.suggest prose|proposer|gold|half|scale [--data DIRECTORY] [--seed N] [--fleet NAME]…
+python -m benchmarks.suggest prose|proposer|model|gold|half|scale [--data DIRECTORY] [--fleet NAME]…
 
+With `model`, `--command` is the proposer to run.
 With `scale`, `--other CHECKOUT` also runs the kbcheck of another checkout, such as the last release.
 """
 
@@ -174,6 +175,22 @@ def proposer(data: Path, names: Sequence[str], scratch: Path, seed: int) -> Iter
         yield f"| {kind} | {' | '.join(cells)} |"
 
 
+def model(data: Path, scratch: Path, command: str) -> Iterator[str]:
+    """`campus-edits` from titles only, with no proposer and then with a real one."""
+    yield "| Proposer | Right note first | Keys added | Proposals refused |"
+    yield "|---|--:|--:|--:|"
+    for flags in ([], ["--proposer", command, "--proposer-jobs", "1"]):
+        folder = unpack(data, "campus-edits", scratch)[0]
+        rows = (folder / "questions.tsv").read_text(encoding="utf-8").splitlines(True)
+        keep_titles_only(folder / "fleet")
+        result = kbcheck(folder / "fleet", *APPLY, *flags).result
+        questions = [question for question in evaluate(folder / "fleet", rows) if question["expected"]]
+        right = sum(asked["keyword_top"] in asked["expected"] for asked in questions)
+        added = sum(bool(step["new"]) for offer in result["suggestions"] for step in offer["steps"])
+        refused = sum(left["topic"] == "proposed" for left in result["unhelped"])
+        yield f"| {command if flags else 'none'} | {right} of {len(questions)} | {added} | {refused} |"
+
+
 def gold(data: Path, names: Sequence[str], scratch: Path, seed: int, is_half: bool = False) -> Iterator[str]:
     """Each fleet as it comes, with a few of its rows as gold, measured on the others."""
     yield "| Fleet | Other rows | Right note first | Rows to decline that are answered | CPU |"
@@ -214,15 +231,18 @@ def scale(scratch: Path, seed: int, checkouts: Sequence[Path]) -> Iterator[str]:
 def main() -> None:
     tables = {table.__name__: table for table in (prose, proposer, gold, half)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=[*tables, "scale"])
+    parser.add_argument("table", choices=[*tables, "model", "scale"])
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of data sets")
     parser.add_argument("--fleet", action="append", default=[], help="only this data set")
     parser.add_argument("--seed", type=int, default=2026)
     parser.add_argument("--other", type=Path, help="for scale: a checkout to compare with")
+    parser.add_argument("--command", help="for model: the proposer")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.table == "scale":
             lines = scale(Path(scratch), arguments.seed, [PROJECT, *filter(None, [arguments.other])])
+        elif arguments.table == "model":
+            lines = model(arguments.data, Path(scratch), arguments.command)
         else:
             lines = tables[arguments.table](arguments.data, arguments.fleet, Path(scratch), arguments.seed)
         for line in lines:
