@@ -29,7 +29,11 @@ _PORTUGUESE_FILLER = {"a", "o", "os", "um", "uma", "de", "da", "do", "das", "dos
 # In a sentence with one of these, what follows an `and` may limit what comes before it.
 _LIMITS = _DENIALS | {"if", "unless", "when", "only", "except", "but", "se", "quando", "so", "exceto", "mas"}
 
-_ADDITION = r"(?i)\b(?:and|e|because|porque)\b"
+_ADDITION = r"(?i),\s+(?:and|e)\b|\b(?:(?P<bare>and|e)|because|porque)\b"
+_FEWEST_PIECES = 2  # of a statement that stops before its sentence does
+_FEWEST_BEFORE_AND = 3  # pieces; in `we open and close at 8`, the `and` joins words and not statements
+_LEAD_IN = r":(?=\W*$)"  # the rest of such a sentence is in the list below it
+_DESCRIBED = {_NOT: "a negation", ":": "a colon that leads on to more"}
 _NUMBER = r"(?:(?<!\w)[-−])?\d+(?:[.,:/]\d+)*"
 _SIGN = r"[<>≤≥=%$€£¥+]"
 _WORD = r"[^\s\x00-@\[-`{-¿\u2010-\u205e\u3000-\u3002]+"  # `\w` would drop the vowel marks of Indic scripts
@@ -44,13 +48,14 @@ def weigh(session: Session, claim: str) -> Proposal:
         return Proposal(claim=claim, action="ADD", share=0.0, reason=reason, evidence=())
     nearest = evidence[0]
     proposal = partial(Proposal, claim=claim, share=nearest.share, evidence=evidence)
-    reason = f"the nearest passage has {len(nearest.shared)} of its {len(claimed)} words"
+    held = f"{len(nearest.shared)} of its {len(claimed)} words" if claimed[1:] else "its one word"
+    reason = f"the nearest passage has {held}"
     if nearest.share < UPDATE_FROM:
         return proposal(action="ADD", reason=reason)
     if is_said_in(claim, nearest.passage.text):
         return proposal(action="NOOP", reason=reason)
     if not nearest.missing:
-        reason += f", but {_difference(claim, nearest.passage.text)}"
+        reason += f", but {_difference(claim, nearest.passage.text, session.fleet.stopwords)}"
     return proposal(action="UPDATE", reason=reason)
 
 
@@ -79,23 +84,39 @@ def _nearest_passages(session: Session, claim: str, claimed: tuple[str, ...]) ->
     )
 
 
-def _difference(claim: str, passage: str) -> str:
+def _difference(claim: str, passage: str, stopwords: frozenset[str]) -> str:
     """Return how a claim differs from a passage that has all the words that the search keeps."""
     filler = _filler_for(passage)
     claimed = _pieces(claim, filler)
-    sentences = (_pieces(sentence, filler) for sentence in _sentences(passage))
-    nearest = max(sentences, key=lambda held: len(set(held) & set(claimed)), default=[])
-    if _DENIALS.isdisjoint(claimed) != _DENIALS.isdisjoint(nearest):
+    said, is_denial = set(claimed) - _DENIALS, not _DENIALS.isdisjoint(claimed)
+
+    def likeness(sentence: str) -> tuple[int, bool]:
+        held = _pieces(sentence, filler)
+        return len(said.intersection(held)), _denies(held, said) == is_denial
+
+    sentence = max(_sentences(passage), key=likeness, default="")
+    nearest = _pieces(sentence, filler)
+    is_all_in_it = set(_subject_of(claim, stopwords)) <= set(_subject_of(sentence, stopwords))
+    if is_all_in_it and _denies(nearest, said) != is_denial:
         return "only one of the two is negated"
     if lacking := _listed(claimed, besides=_pieces(passage, filler)):
         return f"lacks {lacking}"
+    if not is_all_in_it:
+        return "has them in different sentences"
     if left_out := _listed(nearest, besides=claimed):
         return f"its sentence also has {left_out}"
     return "puts them together otherwise"
 
 
+def _denies(held: list[str], said: set[str]) -> bool:
+    """Return whether a negation bears on one of these words. It bears on the next word, or else the last."""
+    following = [*held[1:], *held[-2:-1]]
+    return any(piece in _DENIALS and word in said for piece, word in zip(held, following, strict=False))
+
+
 def _listed(pieces: list[str], besides: list[str]) -> str:
-    return ", ".join(f"`{piece}`" for piece in dict.fromkeys(pieces) if piece not in besides)
+    others = (piece for piece in dict.fromkeys(pieces) if piece not in besides)
+    return ", ".join(_DESCRIBED.get(piece, f"`{piece}`") for piece in others)
 
 
 def is_said_in(claim: str, passage: str) -> bool:
@@ -114,8 +135,11 @@ def _statements_in(sentence: str, filler: set[str]) -> Iterator[list[str]]:
     yield (whole := _pieces(sentence, filler))
     if _LIMITS.isdisjoint(whole):
         for part in sentence.split(";"):
-            ends = [addition.start() for addition in re.finditer(_ADDITION, part)]
-            yield from (_pieces(part[:end], filler) for end in (*ends, len(part)))
+            yield _pieces(part, filler)
+            for addition in re.finditer(_ADDITION, part):
+                pieces = _pieces(part[: addition.start()], filler)
+                if len(pieces) >= (_FEWEST_BEFORE_AND if addition["bare"] else _FEWEST_PIECES):
+                    yield pieces
 
 
 def _sentences(text: str) -> list[str]:
@@ -133,7 +157,7 @@ def _filler_for(passage: str) -> set[str]:
 
 def _pieces(text: str, filler: set[str]) -> list[str]:
     """Return the words, numbers and signs of the text, with every negation as `not`."""
-    pieces = re.findall(f"{_NUMBER}|{_SIGN}|{_WORD}", fold(re.sub(_NEGATION, _NOT, text)))
+    pieces = re.findall(f"{_NUMBER}|{_SIGN}|{_LEAD_IN}|{_WORD}", fold(re.sub(_NEGATION, _NOT, text)))
     return [piece for piece in pieces if piece not in filler]
 
 

@@ -68,7 +68,6 @@ def test_the_nearest_passage_is_found_in_the_last_of_many_bases(tmp_path):
         ("We do not deploy on Fridays.", "We don't deploy on Fridays", "NOOP"),
         ("We deploy on Fridays.", "We don't deploy on Fridays", "UPDATE"),
         ("We never deploy on Fridays.", "We do not deploy on Fridays", "NOOP"),
-        ("We deploy on weekdays, but not on Fridays.", "We deploy on weekdays", "UPDATE"),
         ("We do not test on Mondays. We deploy on Fridays.", "We deploy on Fridays", "NOOP"),
         ("- no smoking\n- deploy on Fridays", "We deploy on Fridays", "NOOP"),
         ("O backup fica no servidor de arquivos.", "O backup fica em servidor de arquivos", "NOOP"),
@@ -79,6 +78,28 @@ def test_a_reversed_negation_is_an_update(tmp_path, written, claim, action):
     proposal = Memory(write(tmp_path, {"a/agent.txt": "", "a/n.md": note("k", body=written)})).remember(claim)
     assert proposal.action == action
     assert ("negated" in proposal.reason) == (action == "UPDATE" and "Sundays, not" not in claim)
+
+
+THAW = "Thaw food on the shelf, never on the counter."
+BURRS = "Never wash the burrs, because they rust. Empty the hopper."
+
+
+@pytest.mark.parametrize(
+    ("written", "claim", "difference"),
+    [
+        (THAW, "Thaw food on the shelf", "its sentence also has a negation, `counter`"),
+        (THAW, "Thaw food on the counter", "only one of the two is negated"),
+        (THAW, "Never thaw food on the shelf", "only one of the two is negated"),
+        (BURRS, "The burrs rust", "its sentence also has a negation, `wash`, `because`, `they`"),
+        (BURRS, "Wash the hopper", "has them in different sentences"),
+        (BURRS, "Never empty the hopper", "only one of the two is negated"),
+        ("Cats are allowed, and dogs are not.", "Dogs are allowed", "only one of the two is negated"),
+        ("Deploy at noon. Never deploy at night.", "Never deploy", "its sentence also has `night`"),
+    ],
+)
+def test_a_negation_counts_only_where_it_bears_on_the_claim(tmp_path, written, claim, difference):
+    proposal = Memory(write(tmp_path, {"a/agent.txt": "", "a/n.md": note("k", body=written)})).remember(claim)
+    assert (proposal.action, proposal.reason.partition(", but ")[2]) == ("UPDATE", difference)
 
 
 DOSE = "Adults take 2 tablets of the blue medicine with water every 8 hours after their meals."
@@ -93,6 +114,10 @@ DOSE = "Adults take 2 tablets of the blue medicine with water every 8 hours afte
         (DOSE, DOSE.replace("blue", "green")),
         (DOSE, DOSE.replace("Adults take", "Adults may take")),
         (DOSE, DOSE + " Children too."),
+        ("We open and close the shop together.", "We open"),
+        ("We open because people ask.", "We open"),
+        ("We open:\n\n- on Mondays\n- on Fridays", "We open"),
+        ("Kitchen staff and managers may sign.", "Kitchen staff"),
         ("Dogs are allowed in the yard. Smoking is forbidden.", "Dogs are forbidden in the yard"),
         ("Cats are allowed, and dogs are forbidden.", "Cats are forbidden"),
         ("Smoking in the yard is not allowed.", "Smoking in the yard"),
@@ -114,6 +139,7 @@ def test_a_claim_that_adds_anything_is_an_update(tmp_path, written, claim):
     [
         ("Put 18 g in the basket and stop at 36 g.", "put 18 g in a basket"),
         ("We close early on Fridays because the cook leaves.", "We close early on Fridays"),
+        ("Dogs are allowed, and cats are forbidden.", "Dogs are allowed"),
         ("Dogs are allowed; cats are forbidden.", "Cats are forbidden"),
         ("On Fridays, we **close** the `kitchen` early.", "We close the kitchen early on Fridays"),
         ("| Drink | Price |\n| Flat white | 3.50 |", "A flat white is 3.50"),
