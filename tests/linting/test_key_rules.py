@@ -26,6 +26,11 @@ def test_a_dead_key_is_underlined_and_explained(lint, key, says):
     assert found["key"] == key
 
 
+def test_the_advice_for_a_phrase_with_one_word_left_says_what_to_add(cafe, cli):
+    cafe.write({"office/leave.md": note("carry over", pad=12)})
+    assert "the search keeps: add a second such word, or reword the key" in cli(cwd=cafe).out
+
+
 def test_portuguese_no_is_not_a_negation(lint):
     assert lint({A: note("backup no servidor")}, *THIN) == []
 

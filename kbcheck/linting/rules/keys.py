@@ -282,12 +282,12 @@ def _one_word_left(
     more = ", ..." if len(dropped) > _NAMED_WORDS else ""
     reason = f"without {lost}{more} only `{key.term}` is left"
     if has_the_word:
-        choice = f"add one, or remove it, since the note already has `{key.term}`"
+        choice = f"remove the key, since the note already has `{key.term}`"
     elif lost_qualifiers(key.text, reading.stopwords):
-        choice = "add one, or reword it"
+        choice = "reword the key"
     else:
-        choice = f"add one, or write `{key.term}` alone if that says the same"
-    return reason, f"the search drops common words, and a phrase needs two others: {choice}"
+        choice = f"write `{key.term}` alone if that says the same"
+    return reason, f"a phrase needs two words that the search keeps: add a second such word, or {choice}"
 
 
 # Thai and Lao, Tibetan, Burmese, Khmer, then kana and Han. Korean has spaces.
