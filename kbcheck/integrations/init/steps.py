@@ -190,6 +190,12 @@ def add_ignores(workspace: Workspace, repository: Repository, fleets: list[Fleet
         )
         return InitStep(Outcome.SKIPPED, shown, detail, (*left,))
     detail = f"keeps private files out of git ({', '.join(patterns)})"
+    exposed = (item for fleet in fleets for item in exposed_places(fleet).items())
+    if tracked := [workspace.shown(place) for place, exposure in exposed if exposure.tracked]:
+        detail = (
+            f"ignores {', '.join(patterns)}, but git already tracks {', '.join(tracked)}; "
+            "`kbcheck --select W08 --no-baseline` says what to do"
+        )
     return InitStep(Outcome.UPDATED if old else Outcome.WROTE, shown, detail)
 
 

@@ -82,3 +82,11 @@ def test_init_asks_git_whether_its_patterns_work(cafe, cli, files):
     assert "keeps private files out" not in run.out
     assert "git still does not ignore" in run.out
     assert "/kitchen/profile/" in run.out
+
+
+def test_init_says_which_private_files_git_tracks_already(cafe, cli):
+    cafe.commit({OLD: "# Owner\n", "kb-misses.txt": ""})
+    out = cli("init", "--yes", cwd=cafe).out
+    assert "keeps private files out" not in out
+    assert "git already tracks kitchen/profile, kb-misses.txt; `kbcheck --select W08 --no-baseline`" in out
+    assert cli("--select", "W08", "--no-baseline").out.count("git rm -r --cached") == 2
