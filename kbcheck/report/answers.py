@@ -62,7 +62,7 @@ def _row(label: str, *pieces: str | tuple[str, str]) -> Line:
 def _grounds(answer: Answer, base: str | None) -> str:
     if answer.search != KEYWORD:
         if answer.served:
-            return f"score {answer.score:.2f}, margin {answer.margin:.2f}; {answer.search} has no floor"
+            return f"score {answer.score:.2f}, margin {answer.margin:.2f}; any match is a hit in this search"
         return "no passage has any of its words" if answer.words else _ONLY_STOPWORDS
     if answer.served:
         grounds = f"score {answer.score:.2f}, floor {answer.floor:.2f}, margin {answer.margin:.2f}"

@@ -24,8 +24,9 @@ def eval_lines(
 ) -> Iterator[Line]:
     yield from (f"{label + ':':<10}{fact}" for label, fact in what_was_graded(evaluation).items())
     yield ""
-    yield [("  file agent kw    score  marg verdict question", "bold")]
-    yield from map(_row, evaluation.questions)
+    has_two_lists = evaluation.method == KEYWORD
+    yield [(f"  file agent {'kw   ' if has_two_lists else ''} score  marg verdict question", "bold")]
+    yield from (_row(question, has_two_lists) for question in evaluation.questions)
     for title, lines in totals(evaluation, with_sweep, with_all_ties).items():
         if lines and title != "AGENT":  # `kb eval` leaves no gap above that block
             yield ""
@@ -44,7 +45,7 @@ def what_was_graded(evaluation: Evaluation) -> dict[str, str]:
         entries, agents = plural(evaluation.entries, "entry", "entries"), plural(evaluation.agents, "agent")
         facts["indexed"] = f"{entries} across {agents}, floor {evaluation.floor:.2f}"
     else:
-        facts["indexed"] = f"{plural(evaluation.entries, 'note')}; {evaluation.method} has no floor"
+        facts["indexed"] = f"{plural(evaluation.entries, 'note')}, searched by {evaluation.method}"
     if evaluation.engine is not None:
         facts["engine"] = evaluation.engine
     return facts
@@ -85,17 +86,17 @@ def _speed(evaluation: Evaluation) -> str:
     return f"{listing / 1000:.0f} ms per question, starting the engine included"
 
 
-def _row(question: EvaluatedQuestion) -> Line:
+def _row(question: EvaluatedQuestion, has_two_lists: bool) -> Line:
     outcome = question.outcome
     routing = outcome.routing
     if outcome.row.answers:
         agent = _mark(outcome.has_right_agent, 6) if question.is_ownable else "-     "
         marks = [_mark(question.is_fused_right, 5), agent, _mark(outcome.is_right, 5)]
     else:
-        marks = [_mark(not outcome.is_hit, 5, "BAD"), "-     -    "]
+        marks = [_mark(not outcome.is_hit, 5, "BAD"), "-     ", "-    "]
     return [
         "  ",
-        *marks,
+        *(marks if has_two_lists else marks[:-1]),
         f"{routing.score:>6.1f} {routing.margin:>5.2f} {routing.verdict:<7} ",
         outcome.row.question,
     ]

@@ -58,18 +58,16 @@ _EVAL_HEADINGS = {
 def eval_page(evaluation: Evaluation) -> str:
     questions, unasked = evaluation.questions, evaluation.coverage.unasked
     gold_names = ", ".join(sorted({os.path.basename(question.outcome.row.path) for question in questions}))
-    blocks = totals(evaluation, with_sweep=True, with_all_ties=False)
+    blocks = totals(evaluation, with_sweep=evaluation.has_verdict, with_all_ties=False)
     sections = [Section(heading, blocks[title], is_aligned=True) for title, heading in _EVAL_HEADINGS.items()]
     report = Report(
         f"Eval of {gold_names}", None, " · ".join(what_was_graded(evaluation).values()), (), sections
     )
     lanes = _lanes([question.outcome for question in questions], evaluation.floor)
     lanes.append(Lane(CONTROLS, "", evaluation.floor, evaluation.controls))
-    above = (
-        tiles({f"Right first, {name}": right for name, right in right_first(evaluation)}),
-        _score_plot([lane for lane in lanes if lane.asked]),
-        _sweep_plot(evaluation.sweep()),
-    )
+    above: list[Content] = [tiles({f"Right first, {name}": right for name, right in right_first(evaluation)})]
+    if evaluation.has_verdict:
+        above += [_score_plot([lane for lane in lanes if lane.asked]), _sweep_plot(evaluation.sweep())]
     headings = ("Question", "Outcome", "Expected", "First", "Score", "Margin")
     below = (
         folded("Every note with no gold question", items(unasked)) if unasked else "",

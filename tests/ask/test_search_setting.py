@@ -107,3 +107,10 @@ def test_a_page_with_a_title_and_no_text_is_found_by_its_title(cli, site, page):
     reply = cli("route", "parking", "--json", cwd=site.path).json
     assert reply["keyword_top"] == reply["results"][0]["passages"][0]["handle"] == "docs/p.md"
     assert cli("remember", "parking permits", "--json", cwd=site.path).json["action"] == "ADD"
+
+
+@pytest.mark.parametrize("command", [["eval"], ["eval", "--format", "html"], ["route", "hotel", "--explain"]])
+def test_a_search_by_text_is_not_described_in_the_terms_of_keys(cli, site, command):
+    shown = cli(*command, cwd=site.path).out.rpartition("</style>")[2].partition("<script")[0]
+    assert "hotel" in shown
+    assert [word for word in ("floor", "keyword", " kw ") if word in shown] == []
