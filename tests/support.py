@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -26,6 +27,12 @@ def note(*keys, title="", purpose="", body="Some prose.", pad=0):
     line = ", ".join(f"`{key}`" for key in (*keys, *(f"pad{seed}{n}" for n in range(pad))))
     exists_to = f"**Exists to:** {purpose}\n\n" if purpose else ""
     return f"# {title or 'A'}\n\n**Search for:** {line}\n\n{exists_to}{body}\n"
+
+
+def accept_command(output):
+    """The command that a refusal prints, with a reason in place of the placeholder."""
+    line = next(line for line in output.splitlines() if "--accept" in line)
+    return shlex.split(line.replace("why it is worth it", "meant"))
 
 
 def write(root, files):

@@ -22,7 +22,7 @@ from tests.gating.edits import (
     steal_mb_way,
 )
 from tests.precommit import HookedRepo, hook_source, install_hooks  # noqa: F401
-from tests.support import PROJECT, note, write
+from tests.support import PROJECT, accept_command, note, write
 
 
 @pytest.fixture
@@ -140,9 +140,8 @@ def test_a_refused_commit_passes_after_the_two_printed_commands(hooked, flags):
     if not flags:
         hooked.stage()
     refused = hooked.try_commit(*flags)
-    command = next(line for line in refused.out.splitlines() if "--accept" in line)
     accepted = subprocess.run(
-        shlex.split(command), cwd=hooked, capture_output=True, encoding="utf-8", check=True
+        accept_command(refused.out), cwd=hooked, capture_output=True, encoding="utf-8", check=True
     )
     hooked.git(*shlex.split(next(line for line in accepted.stdout.splitlines() if "git add" in line))[1:])
     assert_passed(hooked.try_commit(*flags), "1 accepted")

@@ -10,6 +10,7 @@ from kbcheck.cli.options import add_fleet_flags, add_strict_flag, passes_unread
 from kbcheck.errors import COULD_NOT_RUN, FAILED, PASSED, KbcheckError, UsageError
 from kbcheck.files.history import require_commit
 from kbcheck.files.hooks import find_push, is_run_by_hand, named_range, pushed_ranges
+from kbcheck.fleet.records import REASON_PLACEHOLDER
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.result import GateRequest, GateResult
 from kbcheck.gating.run import run_gate_in
@@ -58,7 +59,7 @@ def gate_command(arguments: argparse.Namespace) -> int:
     from kbcheck.cli.search_options import search_from
 
     if arguments.accept != (arguments.reason is not None):
-        raise UsageError('--accept and --reason go together: --accept --reason "why the trade is worth it"')
+        raise UsageError(f'--accept and --reason go together: --accept --reason "{REASON_PLACEHOLDER}"')
     request = GateRequest(
         root=arguments.root,
         base=arguments.base,

@@ -80,6 +80,9 @@ class DiskSnapshot(Snapshot):
     def is_unversioned(self, directory: str) -> bool:
         return os.path.lexists(self._full(join(directory, ".git")))
 
+    def is_link(self, path: str) -> bool:
+        return os.path.islink(self._full(path))
+
     def require_readable(self, directory: str) -> None:
         if directory in self._unreadable:
             raise InputError(self._full(directory), None, f"cannot be read: {self._unreadable[directory]}")

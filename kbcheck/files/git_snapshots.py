@@ -24,6 +24,7 @@ from kbcheck.limits import MAX_FILE_BYTES
 RAW_DIFF = ("--raw", "-z", "-r", "--no-renames", "--no-abbrev")
 
 _REGULAR_FILE = "100"
+_LINK = "120"
 _SUBMODULE = "160"
 _BLOB_IN_INDEX = slice(len("100644 "), -len(" 0"))
 _SKIPPED = "S "  # how `ls-files -t` marks a file that is not meant to be on disk
@@ -54,6 +55,7 @@ class GitSnapshot(Snapshot):
         self._whole = whole
         self._blobs: dict[str, dict[str, str]] = {}
         self._submodules: set[str] = set()
+        self._links: set[str] = set()
         current: str | None = None
         for record in records:
             about, _, path = record.partition("\t")
@@ -64,6 +66,8 @@ class GitSnapshot(Snapshot):
                 blobs[name] = about[blob_at]
             elif about.startswith(_SUBMODULE):
                 self._submodules.add(path)
+            elif about.startswith(_LINK):
+                self._links.add(path)
         self._directories: dict[str, set[str]] = {}
         for holder in {*self._blobs, *map(parent, self._submodules)}:
             for directory in filter(None, upwards(holder)):
@@ -91,6 +95,9 @@ class GitSnapshot(Snapshot):
 
     def is_unversioned(self, directory: str) -> bool:
         return directory in self._submodules
+
+    def is_link(self, path: str) -> bool:
+        return path in self._links
 
     def filters_of(self, paths: Collection[str]) -> dict[str, str]:
         return {} if self._conversions is None else self._conversions.filters_of(paths)
@@ -216,6 +223,9 @@ class _Joined(Snapshot):
 
     def is_unversioned(self, directory: str) -> bool:
         return self._first.is_unversioned(directory) or self._second.is_unversioned(directory)
+
+    def is_link(self, path: str) -> bool:
+        return self._first.is_link(path) or self._second.is_link(path)
 
     def require_readable(self, directory: str) -> None:
         self._first.require_readable(directory)

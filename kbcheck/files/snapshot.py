@@ -42,6 +42,10 @@ class Snapshot:
         """Tell whether the directory is left out here as a submodule or another repository."""
         return False
 
+    def is_link(self, path: str) -> bool:
+        """Tell whether the path is left out here as a symbolic link."""
+        return False
+
     def require_readable(self, directory: str) -> None:
         """Raise if the directory's listing is empty only because it could not be read."""
 
@@ -107,6 +111,9 @@ class PatchedSnapshot(Snapshot):
 
     def is_unversioned(self, directory: str) -> bool:
         return self._under.is_unversioned(directory)
+
+    def is_link(self, path: str) -> bool:
+        return self._under.is_link(path)
 
     def require_readable(self, directory: str) -> None:
         self._under.require_readable(directory)

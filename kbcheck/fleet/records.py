@@ -14,6 +14,7 @@ from kbcheck.limits import MAX_SETTINGS_BYTES
 from kbcheck.note.words import tokens
 
 RECORDS_FOLDER = ".kbcheck-accepted"
+REASON_PLACEHOLDER = "why it is worth it"  # stands for the reason in the commands that are printed
 RECORD_VERSION = 3  # 2 lacks the size of a loss, and 1 the kinds about notes as well
 
 # The field that names what was lost, by the kind of loss.

@@ -13,7 +13,7 @@ from kbcheck.gating.blame import MOST_CAUSES, MOST_EXAMPLES, Causes
 from kbcheck.gating.by_keys import KeyTrial
 from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.effects import Departures
-from kbcheck.gating.note_losses_by_text import NoteAtRisk, Passages, TextProbes
+from kbcheck.gating.note_losses_by_text import NoteAtRisk, Passages, TextProbes, readable_first
 from kbcheck.gating.question_losses import Comparison, SearchSide, TextComparison
 from kbcheck.gating.result import (
     Cause,
@@ -101,7 +101,7 @@ class TextTrial:
 
     def _examples(self, note: NoteAtRisk) -> Iterator[ProbeExample]:
         """Yield a few probes. One that now finds another note says more than one that is only at risk."""
-        probes = sorted(note.probes, key=partial(self._probes.is_still_first, note))
+        probes = sorted(readable_first(note.probes), key=partial(self._probes.is_still_first, note))
         for old, new in map(note.queries, probes[:MOST_EXAMPLES]):
             top, score = self._after.ranking(new).routing.top, self._before.ranking(old).routing.score
             yield ProbeExample(new.text, top, False, score, self._after.score(new, note.new_id))

@@ -75,6 +75,11 @@ class Departures:
         effect = NoteOutcome(note_id, path, Effect.LEFT)
         if change.new_id is not None:
             return effect._replace(why="it has no key that is read", now_at=fleet.paths[change.new_id])
+        if link := next(filter(fleet.snapshot.is_link, filter(None, upwards(path))), None):
+            named = "it" if link == path else link
+            return effect._replace(
+                why=f"{named} is now a symbolic link, which is never followed", now_at=link
+            )
         if fleet.snapshot.has(path):
             return effect._replace(why=self._why_unread(path, note_id), now_at=path)
         if homes:

@@ -155,8 +155,10 @@ class Judge:
         if misses or retargeted:
             kept = [at for at in range(len(rows)) if at not in misses and at not in retargeted]
             asked, _ = trial.compare([rows[at] for at in kept], [followed[at] for at in kept], [])
+        shared = len(rows) - len(old_rows) - len(misses)
         return asked, result._replace(
-            questions=result.questions + len(rows) - len(old_rows) - len(misses),
+            questions=result.questions + shared,
+            unshared=len(new_rows) - shared,
             losses=[loss for edit in edits if (loss := retargeted_loss(*edit))],
             new_rows=new,
             retargeted_rows=[Retargeted(old.row, now._replace(row=row)) for old, now, row in edits],
@@ -167,9 +169,11 @@ class Judge:
         """Return what is known before any question is asked."""
         control, candidate = self._control, changes.candidate
         notices = [*self._gold.notices, *gold.notices]
-        if control.paths and control.settings.gate != candidate.settings.gate:
+        # A first config replaces no setting of the user's, and matters only to notes edited along with it.
+        is_news = control.paths and (control.settings.path or _has_edits(control, candidate))
+        if is_news and control.settings.gate != candidate.settings.gate:
             notices.append("the gate's settings changed; those from before the change judge this one")
-        if control.paths and self._search == control.settings.search != candidate.settings.search:
+        if is_news and self._search == control.settings.search != candidate.settings.search:
             notices.append(f"the setting `search` changed; `{self._search}`, from before, judges this change")
         if line := candidate.settings.lines.get("gate.takeovers"):
             notices.append(f"{candidate.workspace.shown(candidate.settings.path or '')}:{line}: {_TAKEOVERS}")
@@ -224,6 +228,10 @@ class Judge:
             return []
         traced = (follow(row, changes.old_ids) for row in rows)
         return [row for row in traced if not row.answers or any(answer in known for answer in row.answers)]
+
+
+def _has_edits(control: Fleet, candidate: Fleet) -> bool:
+    return not set(control.content_ids.values()).issuperset(candidate.content_ids.values())
 
 
 def _metric_loss(shift: MetricShift) -> QuestionLoss:

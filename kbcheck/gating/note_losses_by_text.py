@@ -80,6 +80,16 @@ def text_probes_of(profile: Profile) -> list[Probe]:
     ]
 
 
+def readable_first(probes: Sequence[Probe]) -> list[Probe]:
+    """Put first the probes that a person might type: the title's, then the openings of short sentences."""
+
+    def oddness(probe: Probe) -> tuple[bool, bool, int]:
+        is_opening = probe.words == probe.sentence[: len(probe.words)]
+        return probe.source is not Source.TITLE, not is_opening, len(probe.sentence)
+
+    return sorted(probes, key=oddness)
+
+
 class NoteAtRisk(NamedTuple):
     """Probes of one note that the change may have cost it."""
 
@@ -134,7 +144,8 @@ class TextProbes:
         """Return the notes that are no longer first. Not every probe was asked, so only the lost count."""
         harder: dict[str, NoteOutcome] = {}
         for note in chain.from_iterable(notes for _, notes in self.losses):
-            if lost := [probe.question for probe in note.probes if not self.is_still_first(note, probe)]:
+            probes = readable_first(note.probes)
+            if lost := [probe.question for probe in probes if not self.is_still_first(note, probe)]:
                 path = self._changes.candidate.paths[note.new_id]
                 effect = NoteOutcome(note.new_id, path, Effect.HARDER, len(lost), len(lost), words=lost)
                 harder.setdefault(note.new_id, effect)

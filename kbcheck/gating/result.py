@@ -308,6 +308,7 @@ class FleetResult(NamedTuple):
     thresholds: GateSettings
     search: str  # the name of the method that judged it, or `engine`
     questions: int = 0  # the gold questions that both sides share
+    unshared: int = 0  # new rows that cannot fail, as they were wrong before or name a new note
     uncompared: str | None = None  # why there was nothing to compare
     is_probed_alone: bool = False  # the fleet has no gold file, and probes stand in for it
     before: Sequence[Outcome] = ()  # the control's outcomes; `after` has the same questions in the same order
@@ -403,6 +404,11 @@ class GateResult(NamedTuple):
     @property
     def questions(self) -> int:
         return sum(fleet.questions for fleet in self.fleets)
+
+    @property
+    def asked(self) -> int:
+        """How many gold questions were asked, with the new ones that could not be compared."""
+        return self.questions + sum(fleet.unshared for fleet in self.fleets)
 
     @property
     def uncompared(self) -> str | None:

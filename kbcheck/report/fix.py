@@ -30,6 +30,7 @@ from kbcheck.fix.result import (
     Suggestion,
 )
 from kbcheck.fix.run import SafeFixes
+from kbcheck.fleet.records import REASON_PLACEHOLDER
 from kbcheck.linting.rule import INFO
 from kbcheck.linting.targets import HOOK, LintResult, Source
 from kbcheck.report.model import as_argument, first_few
@@ -310,7 +311,7 @@ def _together(plan: Plan, names_fleet: bool, is_alone: bool = False) -> Iterator
     if plan.effect.fails_gate and all(suggestion.topic != GATE for suggestion in plan.suggestions):
         yield [("The gate will ask you to accept this cost:", "yellow")]
         yield from _cost_lines(plan.effect)
-        yield '  kbcheck gate --accept --reason "why it is worth it"'
+        yield f'  kbcheck gate --accept --reason "{REASON_PLACEHOLDER}"'
 
 
 _NO_FILE = b"/dev/null"

@@ -7,13 +7,14 @@ import shlex
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from kbcheck.ask.grading import Outcome
 from kbcheck.ask.summary import separation_of
 from kbcheck.fleet.gold import GoldRow
+from kbcheck.fleet.records import REASON_PLACEHOLDER
 from kbcheck.gating.result import (
     Change,
     Effect,
@@ -64,7 +65,8 @@ def gate_report(result: GateResult, verbose: bool = False, is_document: bool = F
     # A hook that passes says only what got worse. Its last line counts the rest.
     is_brief = result.passed and result.request.hook and not (verbose or is_document)
     effects = [item for item in result.effects if item.change in (Effect.HARDER, Effect.LEFT) or not is_brief]
-    lists = {"What the change did to retrieval": [_effect(effect, locate) for effect in effects]}
+    originals = _originals(result)
+    lists = {"What the change did to retrieval": [_effect(effect, originals, locate) for effect in effects]}
     if not is_brief:
         lists |= _lists(result, locate, verbose)
     sections = [Section(heading, lines) for heading, lines in lists.items()]
@@ -110,12 +112,24 @@ def _typed_path(result: GateResult, path: str) -> str:
     return result.fleets[0].candidate.fleet.workspace.shown(path)
 
 
-def _effect(effect: NoteOutcome, locate: Callable[[str], str]) -> str:
+def _originals(result: GateResult) -> dict[str, str]:
+    """Return the path of each note that was copied, by the path of its copy."""
+    losses = (loss for fleet in result.fleets for loss in (*fleet.losses, *fleet.warnings))
+    return {
+        loss.paths[loss.taker]: loss.paths[loss.subject]
+        for loss in losses
+        if isinstance(loss, NoteLoss) and loss.is_copy and loss.taker
+    }
+
+
+def _effect(effect: NoteOutcome, originals: Mapping[str, str], locate: Callable[[str], str]) -> str:
     words = listed([*map(quoted, effect.words)], _MOST_WORDS) if effect.words else "some of its words"
     if effect.change == Effect.HARDER:
         detail = f"no longer first for {words}"
     elif effect.change == Effect.EASIER:
         detail = f"now first for {words}"
+    elif effect.path in originals:
+        detail = f"a copy of {locate(originals[effect.path])}"
     else:
         detail = effect.why
     line = f"{effect.change:<8}{locate(effect.path)}"
@@ -209,13 +223,14 @@ def _summary(result: GateResult) -> str:
         parts.append("nothing changed how a note is found")
     elif result.uncompared is not None:
         parts.append(f"compared nothing, as {result.uncompared}" if result.uncompared else "compared nothing")
-    elif result.questions:
-        parts.append(plural(result.questions, "question"))
+    elif result.asked:
+        parts.append(plural(result.asked, "question"))
     summary = "; ".join([*parts, *_tallies(result)]) or "no note is harder to find"
     basis = []
     has_probes = any(fleet.thresholds.probes != "off" for fleet in result.fleets)
-    if has_probes and not result.questions and (is_unchanged or result.uncompared is None):
-        basis.append("no gold, so judged by probes alone")
+    if has_probes and not result.asked and (is_unchanged or result.uncompared is None):
+        has_gold = any(fleet.candidate.gold for fleet in result.fleets)
+        basis.append(f"no gold{' row to compare' if has_gold else ''}, so judged by probes alone")
     basis += sorted({f"search: {fleet.search}" for fleet in result.fleets if fleet.search != KEYWORD})
     if result.control.commit is not None:
         basis.append(f"{_side_name(result.control)} against {_side_name(result.candidate)}")
@@ -225,9 +240,14 @@ def _summary(result: GateResult) -> str:
 def _failures(result: GateResult) -> Iterator[str]:
     questions = Counter(loss.kind for loss in result.regressions if isinstance(loss, QuestionLoss))
     if counts := ", ".join(f"{count:,} {kind}" for kind, count in questions.items()):
-        yield f"{counts} of {plural(result.questions, 'question')}" if result.questions else counts
-    notes = Counter(loss.kind for loss in result.regressions if isinstance(loss, NoteLoss))
-    yield from (f"{plural(count, 'note')} {kind}" for kind, count in notes.items())
+        yield f"{counts} of {plural(result.asked, 'question')}" if result.asked else counts
+    harmed: dict[str, set[tuple[str, str]]] = {}
+    for loss in result.regressions:
+        if isinstance(loss, NoteLoss):
+            by = " by a copy" if loss.is_copy else " by another note" if loss.taker else ""
+            notes = harmed.setdefault(loss.kind + by, set())
+            notes.update((loss.fleet, note_id) for note_id in loss.taken_from or [loss.note])
+    yield from (f"{plural(len(notes), 'note')} {harm}" for harm, notes in harmed.items())
 
 
 def _tallies(result: GateResult) -> list[str]:
@@ -321,7 +341,7 @@ def _accept_command(result: GateResult) -> str:
     ]
     if request.root is not None:
         arguments.append(as_argument(request.root))
-    return f'{_program()} gate --accept --reason "why it is worth it" {shlex.join(arguments)}'.rstrip()
+    return f'{_program()} gate --accept --reason "{REASON_PLACEHOLDER}" {shlex.join(arguments)}'.rstrip()
 
 
 def _search_options(choice: SearchChoice | None) -> Iterator[tuple[str, str | None]]:

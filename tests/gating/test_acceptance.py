@@ -18,6 +18,7 @@ from tests.gating.edits import (
     steal_mb_way,
 )
 from tests.gating.test_probes import keys_of, with_keys
+from tests.support import accept_command
 
 
 @pytest.fixture
@@ -41,12 +42,20 @@ def test_the_printed_commands_get_a_refused_commit_through(cafe, cli):
     cafe.stage()
     steal_mb_way(cafe)  # not staged, so not recorded
     refused = cli("gate", "--hook", cwd=cafe)
-    command = next(line for line in refused.out.splitlines() if "--accept" in line)
-    accepted = cli(*shlex.split(command)[1:])
+    accepted = cli(*accept_command(refused.out)[1:])
     assert (refused.code, accepted.code, cli("gate", "--hook").code) == (1, 0, 1)
     cafe.git(*shlex.split(next(line for line in accepted.out.splitlines() if "git add" in line))[1:])
     assert "1 accepted" in cli("gate", "--hook").out
     assert found(cli("gate", "--format", "json").json) == [("lost", MB_WAY)]
+
+
+@pytest.mark.parametrize("reason", ["why it is worth it", " Why it is worth it. "])
+def test_the_placeholder_is_no_reason(cafe, cli, reason):
+    lose_gluten(cafe)
+    assert '--reason "why it is worth it"' in cli("gate", cwd=cafe).out
+    done = cli("gate", "--accept", "--reason", reason)
+    assert (done.code, "only a placeholder" in done.err) == (2, True)
+    assert not (cafe.path / ".kbcheck-accepted").exists()
 
 
 def test_with_nothing_to_accept_nothing_is_written(cafe, cli):

@@ -5,6 +5,7 @@ import pytest
 import kbcheck
 from tests.gating.edits import CONFIG, GOLD, GRINDER, OVEN, add_keys
 from tests.gating.test_probes import FILES, body_of, keys_of, with_keys
+from tests.support import note
 
 CUT = {OVEN: with_keys(OVEN, keys_of(OVEN)[:8])}
 FORMATS = ("text", "json", "markdown", "github", "html")
@@ -127,3 +128,19 @@ def test_a_stale_note_is_refused_until_it_is_accepted(goldless, gate):
     gate(goldless, "--accept", "--reason", "rewritten next week")
     report = gate(goldless)
     assert (report["passed"], notes(report, "excused")) == (True, [("stale", OVEN)])
+
+
+def test_the_summary_counts_the_notes_that_were_taken_from(goldless, cli):
+    keys = ("tray", "shifts", "gluten", "preheat", "oven", "rota", "allergens")
+    goldless.write({"office/faq.md": note(*keys, title="Frequent questions")})
+    assert "Gate failed: 3 notes weakened by another note (" in cli("gate", cwd=goldless).out
+
+
+@pytest.mark.parametrize(
+    ("added", "section", "percent"),
+    [([], "regressions", 21), (["programme", "breaker", "baking", "roasting"], "warnings", 14)],
+)
+def test_the_worked_example_in_the_manual(goldless, gate, added, section, percent):
+    kept = [key for key in keys_of(OVEN) if key not in ("tray", "mitts", "thermostat", "timer")]
+    goldless.write({OVEN: with_keys(OVEN, kept + added)})
+    assert [round(100 * loss["loss"]) for loss in gate(goldless)[section]] == [percent]

@@ -1,5 +1,6 @@
 """The gate neither locks people out nor passes unseen, whatever happens to gold, config and fleets."""
 
+import os
 import shutil
 
 import pytest
@@ -376,3 +377,29 @@ def test_a_dropped_fleet_fails_until_it_is_accepted(two_fleets, gate, drop):
 def test_deleting_everything_fails(cafe, gate):
     cafe.git("rm", "-rq", ".")
     assert ("lost", GLUTEN) in found(gate(cafe, "--hook"))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege there")
+@pytest.mark.parametrize("flags", [(), ("--staged",)])
+@pytest.mark.parametrize(("link", "named"), [(OVEN, "it"), ("kitchen/tools", "kitchen/tools")])
+def test_a_note_behind_a_new_link_is_not_called_deleted(cafe, cli, tmp_path, link, named, flags):
+    (cafe.path / link).symlink_to((cafe.path / link).rename(tmp_path / "elsewhere"))
+    cafe.stage()
+    done = cli("gate", *flags, cwd=cafe)
+    assert (done.code, "warning, left" in done.out) == (0, True)
+    assert f"left    {OVEN}: {named} is now a symbolic link" in done.out
+
+
+def test_every_new_row_is_counted_among_the_questions(cafe, cli):
+    rows = f"how do I preheat the oven\t{OVEN}\nzither music\t{OVEN}\n"
+    cafe.write({GOLD: (cafe.path / GOLD).read_text("utf-8") + rows})
+    assert "Gate passed: 44 questions; 2 new rows (" in cli("gate", cwd=cafe).out
+
+
+def test_a_first_row_for_a_new_note_is_gold(repo, cli):
+    repo.commit({"kiwi.md": note("kiwi"), "fig.md": note("fig")})
+    repo.write({"zither.md": note("zither"), GOLD: "zither music\tzither.md\n"})
+    assert "(no gold row to compare, so " in cli("gate", cwd=repo).out  # untracked, so on both sides
+    repo.stage()
+    summary = cli("gate").out.splitlines()[-1]
+    assert summary == "Gate passed: 1 question; 1 note arrived; 1 new row (HEAD against the working tree)."

@@ -8,7 +8,7 @@ import pytest
 import kbcheck
 from tests.gating.edits import CONFIG, GOLD, MB_WAY, OVEN, found, steal_mb_way, untouchable
 from tests.gating.test_probes import keys_of, with_keys
-from tests.support import note
+from tests.support import accept_command, note
 
 PAGES = {
     "boiler": (
@@ -122,6 +122,26 @@ def test_a_copy_fails_whichever_way_the_tie_breaks(site, gate, method, path):
     assert (loss["note"], loss["caused_by"]) == (COMPOST, [path])
 
 
+def test_a_copy_is_named_as_one_and_its_examples_are_on_the_subject(site, cli):
+    site.write({"docs/a-heap.md": page("compost")})
+    lines = cli("gate", cwd=site).out.splitlines()
+    assert [line.split("`")[1] for line in lines if line.startswith("  asked")] == [
+        "compost mix",
+        "compost vegetable",
+        "compost peelings",
+    ]
+    assert any(f"{COMPOST}: no longer first for `compost mix`" in line for line in lines)
+    assert f"  arrived docs/a-heap.md: a copy of {COMPOST}" in lines
+    assert lines[-1].startswith("Gate failed: 1 note weakened by a copy (")
+
+
+@pytest.mark.parametrize(("edits", "count"), [({}, 0), (NO_BLEEDING, 1)])
+def test_a_first_config_draws_a_notice_only_beside_edits_that_it_does_not_judge(site, gate, edits, count):
+    site.commit({CONFIG: None})
+    site.write({CONFIG: "search: bm25\n", **edits})
+    assert sum("`search` changed" in notice for notice in gate(site)["notices"]) == count
+
+
 def test_a_digest_of_other_notes_fails(site, gate):
     openings = [text.partition(". ")[0] for name, text in PAGES.items() if name != "boiler"]
     site.write({"docs/faq.md": "# Answers\n" + "".join(f"\n## Item\n\n{text}.\n" for text in openings)})
@@ -208,8 +228,7 @@ def test_the_printed_command_accepts_a_copy_under_the_same_method(site, cli):
     site.commit({CONFIG: ""})
     site.write(COPY)
     refused = cli("gate", "--method", "bm25", cwd=site)
-    command = next(line for line in refused.out.splitlines() if "--accept" in line)
-    assert (refused.code, cli(*shlex.split(command)[1:]).code) == (1, 0)
+    assert (refused.code, cli(*accept_command(refused.out)[1:]).code) == (1, 0)
     assert "1 accepted" in cli("gate", "--method", "bm25").out
 
 

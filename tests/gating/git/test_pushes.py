@@ -1,6 +1,5 @@
 """Every ref of a push is judged, or named as not judged."""
 
-import shlex
 import sys
 
 import pytest
@@ -8,7 +7,7 @@ import pytest
 from tests.gating.edits import ALLERGENS, GLUTEN, OVEN, add_keys, add_prose, lose_gluten
 from tests.gating.git.test_merges import SOYA, add_mustard, add_soya, conflict
 from tests.precommit import HookedRepo
-from tests.support import spawn
+from tests.support import accept_command, spawn
 
 LOCAL_HOOK = """repos:
   - repo: local
@@ -104,8 +103,7 @@ def test_a_force_push_is_compared_with_the_commit_that_it_replaces(cafe, rebased
     repo = hook("pre-push")
     done = repo.try_git("push", "--force", "origin", "fine")
     assert (done.code, SOYA in done.out, "the push replaces" in done.out) == (1, True, True), done.out
-    command = next(line for line in done.out.splitlines() if "--accept" in line)
-    assert cli(*shlex.split(command)[1:], cwd=cafe).code == 0
+    assert cli(*accept_command(done.out)[1:], cwd=cafe).code == 0
     cafe.commit()
     assert repo.try_git("push", "--force", "origin", "fine").code == 0
 

@@ -18,7 +18,7 @@ from tests.gating.edits import (
     found,
     lose_gluten,
 )
-from tests.support import PROJECT, note
+from tests.support import PROJECT, accept_command, note
 
 
 def blamed(report):
@@ -30,7 +30,7 @@ def test_an_accepted_deletion_commits_and_so_does_the_next_change(hook, cli, lin
     repo = hook("pre-commit", line)
     repo.git("rm", "-q", "office/knowledge/suppliers.md")
     refused = cli("gate", "--hook", cwd=repo).out
-    accepted = cli(*shlex.split(next(text for text in refused.splitlines() if "--accept" in text))[1:]).out
+    accepted = cli(*accept_command(refused)[1:]).out
     repo.git(*shlex.split(next(text for text in accepted.splitlines() if "git add" in text))[1:])
     done = repo.try_commit()
     assert done.code == 0, done.out
