@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from heapq import nlargest
 from typing import NamedTuple
 
@@ -22,6 +23,8 @@ _LEAST_SUPPORT = 0.15  # of a note's key words; a text that uses fewer is about 
 _FEWEST_KEYS = 4  # with fewer, that share says nothing
 _LEAST_TITLE_SUPPORT = 1 / 3  # keys may be all synonyms, so the title and purpose must be unused too
 _NARROW_LEAD = 2.0  # a rival within this factor can take a question by gaining one word
+_LEAST_CONTESTED = 0.01  # of a note's probes
+_COMMON_ZIPF = 4.5  # a commoner word, such as `every`, is in questions on any subject
 _MOST_TAKERS = 4
 _MOST_WORDS = 5
 _MOST_TO_ASK = 10
@@ -67,6 +70,7 @@ class Health(NamedTuple):
     gold_right: int
     history: Sequence[Point] | None = None
     notices: Sequence[str] = ()
+    is_by_config: bool = True  # False if `search` is not the one that the config names
 
     @property
     def findable(self) -> float | None:
@@ -79,7 +83,11 @@ class Health(NamedTuple):
     @property
     def ask_next(self) -> list[NoteHealth]:
         """The notes with no gold row that people asked for, and then those with the closest rivals."""
-        unguarded = (note for note in self.notes if not note.gold_rows and (note.findable or note.misses))
+        unguarded = (
+            note
+            for note in self.notes
+            if not note.gold_rows and (note.misses or (note.findable and note.contested >= _LEAST_CONTESTED))
+        )
         return sorted(unguarded, key=lambda note: (-note.misses, -note.contested))[:_MOST_TO_ASK]
 
 
@@ -123,7 +131,18 @@ def examine(
     ]
     worst_first = sorted(notes.values(), key=lambda note: (-note.failures, note.findable))
     notices = [*fleet.workspace.notices, *filter(None, [search.shortfall])]
-    return Health(search.name, questioner.reads_keys, worst_first, copies, len(rows), right, history, notices)
+    is_by_config = search.name == fleet.settings.search
+    return Health(
+        search.name,
+        questioner.reads_keys,
+        worst_first,
+        copies,
+        len(rows),
+        right,
+        history,
+        notices,
+        is_by_config,
+    )
 
 
 def _probe(questioner: Questioner, profile: Profile) -> NoteHealth:
@@ -143,10 +162,7 @@ def _probe(questioner: Questioner, profile: Profile) -> NoteHealth:
     shares = {taker: sum(weights[query] for query in queries) for taker, queries in lost.items()}
     losses = []
     for taker in nlargest(_MOST_TAKERS, shares, key=shares.__getitem__):
-        # A bare number is a poor example of what someone would ask.
-        best = nlargest(
-            _MOST_WORDS, lost[taker], key=lambda query: (not query.text.isdigit(), weights[query])
-        )
+        best = nlargest(_MOST_WORDS, lost[taker], key=lambda query: _aptness(query.text, weights[query]))
         likeliest = [query.text for query in best]
         losses.append(
             LostWords(taker and fleet.workspace.shown(fleet.paths[taker]), shares[taker], likeliest)
@@ -154,6 +170,19 @@ def _probe(questioner: Questioner, profile: Profile) -> NoteHealth:
     path, support = fleet.workspace.shown(fleet.paths[note_id]), key_support(profile)
     is_stale = questioner.reads_keys and support < _LEAST_SUPPORT and _has_left_its_subject(profile, fleet)
     return NoteHealth(note_id, path, findable, losses, contested, len(profile.keys), support, is_stale)
+
+
+def _aptness(probe: str, weight: float) -> tuple[bool, float, float]:
+    """Rank a probe as an example of what someone would ask. Numbers and common words are poor ones."""
+    commonness = 0.0 if " " in probe else _zipf(probe)
+    return not probe.isdigit() and commonness < _COMMON_ZIPF, weight, -commonness
+
+
+@lru_cache(1 << 15)
+def _zipf(word: str) -> float:
+    from wordfreq import zipf_frequency
+
+    return max(float(zipf_frequency(word, language, "small")) for language in ("en", "pt"))
 
 
 def _has_left_its_subject(profile: Profile, fleet: Fleet) -> bool:

@@ -16,7 +16,7 @@ from kbcheck.files.git_snapshots import commit_snapshot
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import GoldRow, find_gold_paths, read_gold, require_sound
 from kbcheck.gating.changes import Changes, NoteChange
-from kbcheck.gating.note_losses_by_text import text_probes_of
+from kbcheck.gating.note_losses_by_text import readable_first, text_probes_of
 from kbcheck.gating.probes import Profile, probes_of
 from kbcheck.note.words import words
 from kbcheck.progress import Track
@@ -55,7 +55,7 @@ class Questioner:
         for profile in versions:
             probes = probes_of(profile) if self.reads_keys else []
             if self.reads_text:
-                probes += text_probes_of(profile)[::_TEXT_PROBE_STEP]
+                probes += readable_first(text_probes_of(profile)[::_TEXT_PROBE_STEP])
             for probe in probes:
                 weights.setdefault(Query(probe.question, beside), probe.weight)
         total = sum(weights.values())

@@ -17,6 +17,7 @@ _IN_A_DOCUMENT = 10
 _FEWEST_HARDEST = 5
 _MOST_WORDS = 3
 _NOTABLE_SHARE = 0.1
+_LEAST_SHOWN_FALL = 1e-4
 _LEAST_FALL = 1e-6  # less is an error of rounding
 
 
@@ -39,7 +40,7 @@ def health_report(health: Health, form: str = "text", verbose: bool = False) -> 
 def worst_lines(health: Health) -> list[str]:
     """Return a line for each note that some question fails to find, with the cause and the remedy."""
     notes = (note for note in health.notes if note.lost or note.failures)
-    return [f"{note.path}: {_cause(note, health)}. Run `{_remedy(note, health)}`." for note in notes]
+    return [f"{note.path}: {_cause(note, health)}. {_remedy(note, health)}." for note in notes]
 
 
 def _cause(note: NoteHealth, health: Health) -> str:
@@ -50,15 +51,15 @@ def _cause(note: NoteHealth, health: Health) -> str:
     if note.misses:
         parts.append(f"asked for {plural(note.misses, 'time')} in the miss log")
     if health.search == KEYWORD and not note.keys:
-        parts.append("it has no working key")
+        parts.append("it has no working keys")
     elif not parts:
-        # A word that another note takes says more than one that nobody has as a key.
-        taken = (loss for loss in note.lost if loss.to and loss.share >= _NOTABLE_SHARE)
-        parts += [
-            f"first for {note.findable:.0%} of its probes",
-            describe_lost_words(next(taken, note.lost[0])),
-        ]
+        parts += [f"first for {note.findable:.0%} of its probes", describe_lost_words(_main_loss(note))]
     return "; ".join(parts)
+
+
+def _main_loss(note: NoteHealth) -> LostWords:
+    """A word that another note takes says more than one that nobody has as a key."""
+    return next((loss for loss in note.lost if loss.to and loss.share >= _NOTABLE_SHARE), note.lost[0])
 
 
 def describe_lost_words(loss: LostWords) -> str:
@@ -67,11 +68,23 @@ def describe_lost_words(loss: LostWords) -> str:
 
 
 def _remedy(note: NoteHealth, health: Health) -> str:
-    if health.reads_keys:
-        return f"kbcheck --fix-suggest {_argument(note)}"
-    if note.failures:
-        return "kbcheck eval"
-    return f"kbcheck route {shlex.quote(note.lost[0].words[0])}"
+    """`--fix-suggest` is named only where it has work, since it seldom adds to keys that someone chose."""
+    if health.search == KEYWORD and not note.keys:
+        # A site's config often turns E02 off, and then a page gets its first keys only on request.
+        return f"Write some, or let `kbcheck --fix-suggest --extend-select E02 {_argument(note)}` try"
+    if note.wrong_rows and health.reads_keys:
+        return (
+            f"Add a phrase of that question to its keys, or let `kbcheck --fix-suggest {_argument(note)}` try"
+        )
+    if note.wrong_rows:
+        return "Use the words of that question in a heading or in its text"
+    if note.misses:
+        return "Run `kbcheck misses` to see the words that it lacks"
+    loss = _main_loss(note)
+    if loss.to:
+        method = "" if health.is_by_config else f" --method {health.search}"
+        return f"Run `kbcheck route {shlex.quote(loss.words[0])} --explain{method}` to see why"
+    return f"If people would ask with these, add them to its {'keys' if health.reads_keys else 'headings'}"
 
 
 def _argument(note: NoteHealth) -> str:
@@ -100,9 +113,11 @@ def _ask_line(note: NoteHealth) -> str:
 def _history(health: Health, points: Sequence[Point], most: int) -> list[Section]:
     first, last = points[0], points[-1]
     then, now = figure(first.findable, ".1%"), figure(last.findable, ".1%")
-    sentence = f"Of the probes that every commit was asked, {then} found their note then, and {now} do now."
+    sentence = (
+        f"Of the probes that every commit was asked, {then} found their note then, and {now} do at HEAD."
+    )
     if health.gold_rows:
-        sentence += f" Gold questions: {first.gold_right:,} right then, {last.gold_right:,} now."
+        sentence += f" Gold questions: {first.gold_right:,} right then, {last.gold_right:,} at HEAD."
     costs = [
         (before.gold_right - after.gold_right, (before.findable or 0.0) - (after.findable or 0.0), after)
         for before, after in pairwise(points)
@@ -112,7 +127,10 @@ def _history(health: Health, points: Sequence[Point], most: int) -> list[Section
     )
     lines = [_cost_line(*cost) for cost in reversed(costly)]
     return [
-        Section(f"Since {first.commit.id[:7]} of {first.commit.date}", [sentence]),
+        Section(
+            f"Since {first.commit.id[:7]} of {first.commit.date}",
+            [f"{sentence} Uncommitted edits are left out."],
+        ),
         Section("The commits that cost most", first_few(lines, most, "--verbose")),
     ]
 
@@ -122,7 +140,8 @@ def _cost_line(gold: int, fall: float, point: Point) -> str:
     if gold > 0:
         costs.append(plural(gold, "gold question"))
     if fall > _LEAST_FALL:
-        costs.append(f"{100 * fall:.2g} points")
+        points = f"{100 * fall:.2f}" if fall >= _LEAST_SHOWN_FALL else "under 0.01"
+        costs.append(f"{points} percentage points")
     others = f", with the {plural(commit.covers - 1, 'commit')} before it" if commit.covers > 1 else ""
     where = f", in {listed(point.harder, len(point.harder))}" if point.harder else ""
     return f"{commit.id[:7]} {quoted(commit.subject)}{others}: {' and '.join(costs)}{where}"

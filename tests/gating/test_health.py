@@ -1,6 +1,7 @@
 """`kbcheck health`, in real repositories."""
 
 import re
+import shlex
 
 import pytest
 
@@ -36,7 +37,6 @@ def test_a_sound_fleet_fits_a_screen_and_is_left_as_it_was(cafe, cli, health):
     done = cli("health", cwd=cafe)
     assert (done.code, done.err, cafe.git("status", "--porcelain", "--ignored")) == (0, "", "")
     assert len(done.out.splitlines()) <= 24
-    assert all("Run `kbcheck " in line for line in done.out.splitlines() if line.startswith("  "))
     data, graded = health(cafe), kbcheck.evaluate()
     assert (data["duplicates"], data["stale"], data["history"]) == ([], [], None)
     assert data["gold"] == {"rows": graded.answerable, "right": graded.keyword_right}
@@ -51,7 +51,7 @@ def test_without_gold_the_note_that_lost_its_keys_comes_first_and_its_taker_is_n
         word for loss in worst["lost"] if loss["to"] == OVEN for word in loss["words"]
     }
     out = cli("health").out
-    assert f"Run `kbcheck --fix-suggest {GRINDER}`" in out.splitlines()[1]
+    assert out.splitlines()[1].startswith(f"  {GRINDER}: ")
     assert "rests on probes alone" in out
 
 
@@ -68,6 +68,48 @@ def test_peoples_questions_outrank_probes_and_the_log_stays_out_of_ci(cafe, cli,
     assert not any("miss log" in cli("health", "--format", form).out for form in ("markdown", "html"))
     monkeypatch.setenv("CI", "true")
     assert health(cafe)["notes"][0]["path"] == OVEN
+
+
+def line_on(path, output):
+    return next(line for line in output.splitlines() if line.startswith(f"  {path}: "))
+
+
+def command_in(line):
+    return shlex.split(re.search("`kbcheck ([^`]+)`", line)[1])
+
+
+def test_a_note_with_a_full_line_is_told_to_add_its_uncommon_words(cafe, cli):
+    assert "Nothing to suggest" in cli("--fix-suggest", OVEN, cwd=cafe).out
+    assert line_on(OVEN, cli("health", "--verbose").out).endswith(
+        "nothing is found for `latched`, `scalds` and `breaker`. "
+        "If people would ask with these, add them to its keys."
+    )
+
+
+def test_the_command_for_a_note_with_no_keys_works_where_the_config_allows_such_notes(cafe, cli):
+    cafe.commit({".kbcheck.yaml": "ignore: [E02]\n", "office/plants.md": f"# Ferns\n\n{PLANTS}\n"})
+    assert "+ `ferns`" in cli(*command_in(line_on("office/plants.md", cli("health", cwd=cafe).out))).out
+
+
+def test_the_command_for_a_taken_probe_shows_the_taker_in_the_same_search(cafe, cli):
+    cafe.commit({"gold.tsv": None, ".kbcheck.yaml": None, "kitchen/a.md": text_of(cafe, OVEN)})
+    command = command_in(line_on(OVEN, cli("health", "--method", "bm25", cwd=cafe).out))
+    assert (command[0], command[-2:]) == ("route", ["--method", "bm25"])
+    assert " 1. kitchen/a.md" in cli(*command).out
+
+
+def test_a_search_by_text_gets_advice_on_text_and_no_uncontested_note(cafe, cli, health):
+    out = cli("health", "--method", "bm25", cwd=cafe).out
+    assert line_on(ALLERGENS, out).endswith("Use the words of that question in a heading or in its text.")
+    assert [note["path"] for note in health(cafe, "--method", "bm25")["ask_next"]] == [OVEN]
+
+
+def test_the_history_says_that_it_ends_at_head(repo, cli):
+    start = repo.commit({"a.md": note("kiwi", body="")})
+    repo.commit({"b.md": note("kiwi", body="")})
+    out = cli("health", "--since", start, cwd=repo).out
+    assert "0.0% do at HEAD. Uncommitted edits are left out." in out
+    assert ": 50.00 percentage points, in a.md" in out
 
 
 def test_a_copy_and_a_stale_note_are_found(cafe, health):
