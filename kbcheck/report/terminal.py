@@ -31,7 +31,7 @@ DEFAULT_WIDTH = 100
 _NARROWEST = 30
 _FIRST_COMBINING_MARK = "\u0300"
 # A word, a short quoted key or a command to copy, with the spaces before it.
-_UNBROKEN = r" *(?:Run `kbcheck [^`]+`|`[^`]{1,24}`|[^ ])+"
+_UNBROKEN = r" *(?:(?:Run )?`kbcheck [^`]+`|`[^`]{1,24}`|[^ ])+"
 
 _CONTROLS = [*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 _VISIBLE = {code: ascii(chr(code))[1:-1] for code in _CONTROLS} | {ord("\t"): " "}
