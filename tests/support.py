@@ -30,9 +30,9 @@ def note(*keys, title="", purpose="", body="Some prose.", pad=0):
 
 
 def accept_command(output):
-    """The command that a refusal prints, with a reason in place of the placeholder."""
+    """The command that a refusal prints, which must run as it stands."""
     line = next(line for line in output.splitlines() if "--accept" in line)
-    return shlex.split(line.replace("why it is worth it", "meant"))
+    return shlex.split(line)
 
 
 def write(root, files):

@@ -23,11 +23,11 @@ from kbcheck.report.fix import (
     fixed_lines,
     offer_lines,
     plan_lines,
-    show_patch,
     taken_lines,
     unhelped_lines,
 )
 from kbcheck.report.formats import fit_to_show, is_shared, show_report
+from kbcheck.report.patch import show_patch
 from kbcheck.report.terminal import Terminal, show_error, show_notices, track
 
 

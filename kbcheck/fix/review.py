@@ -8,7 +8,7 @@ from kbcheck.ask.grading import grade
 from kbcheck.fix.apply import Renderer
 from kbcheck.fix.effects import Measurement, top_of, usable_gold
 from kbcheck.fix.key_edits import Comment, Move, by_note
-from kbcheck.fix.proposals import SUPPORTED, objection_to, support_for
+from kbcheck.fix.proposals import objection_to, support_for
 from kbcheck.fix.result import (
     PROPOSED,
     REFUSAL,
@@ -42,7 +42,7 @@ def measure_keys(view: LintContext, note_id: str, keys: Sequence[str]) -> list[K
         is_first = top_of(trial.after, key) == note_id
         alone = "it finds this note" if is_first else "it counts for this note, but alone finds another"
         support = support_for(suggester, note_id, key)
-        verdict = KeyVerdict.SOUND if support == SUPPORTED else KeyVerdict.UNVERIFIED
+        verdict = KeyVerdict.SOUND if suggester.corpus.has_words(note_id, key) else KeyVerdict.UNVERIFIED
         reports.append(KeyReport(key, verdict, f"{alone}; {support}", effect))
         trials.take(trial)
     return reports

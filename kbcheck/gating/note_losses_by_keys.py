@@ -17,24 +17,23 @@ from kbcheck.search.editions import Editions
 from kbcheck.search.keywords import KeywordIndex, Words
 from kbcheck.spelling import nearest
 
-# From these shares a loss fails. docs/measurements.md has the margins.
-CLEAR_LOSS = 0.17  # of what a note had; pruning needless keys costs up to 0.15
-# Of what a note gained, the part that others had more right to. Or of what another note had, the part
-# that it took with or without right; a copy takes nearly half.
-CLEAR_TAKING = 0.3
-CLEAR_STRANDING = 0.4  # of what moved text had; its title is lost even where its keys come along
-CLEAR_STALENESS = 0.55  # a thorough rewording loses up to 0.45, so nothing less warns
-_WARNING = 0.75  # of those shares, from which a loss is near enough to be worth a look
+# A loss fails from these shares of what the probes were worth. docs/measurements.md has the margins.
+CLEAR_LOSS = 0.17  # Pruning needless keys costs a note nearly this much.
+# A taker fails if this much of its gain fits other notes better, or if it takes this much of one note.
+CLEAR_TAKING = 0.3  # A copy takes nearly half.
+CLEAR_STRANDING = 0.4  # Moved text loses its title even where its keys come along.
+CLEAR_STALENESS = 0.55  # A thorough rewording loses up to 0.45, so nothing less warns.
+_WARNING = 0.75  # A loss warns from this part of its limit.
 
-_DOUBT = 2.0  # weight added to what a note had, so that a share of very little is never large
-_LEAST_SHARE = 0.2  # a note with less of a term loses next to nothing to one more rival
-_FOUND_SHARE = 0.5  # a note with more of a term is its likeliest answer
-_SYNONYM = 0.25  # the wrong in taking a word that neither text uses, which may well suit both notes
-_PASSING_MENTION = 0.5  # taken off a taker's mentions, since a tie in them goes to the owner
-_FILLER = 0.5  # of the words that a machine copies out of a text, an editor rightly prunes about half
-_UNPROVEN = 0.5  # off a new key that the text lacks, where it stands against keys that a writer chose
-_SMALL_EDIT = 4  # keys removed; the author of a larger edit has thought about the whole line
-_MISSPELT = 0.75  # how alike two spellings of one word are; one slip in four letters leaves so much
+_DOUBT = 2.0  # This weight is added to what a note had, so that a share of very little is never large.
+_LEAST_SHARE = 0.2  # A note with less of a term loses next to nothing to one more rival.
+_FOUND_SHARE = 0.5  # A note with more of a term is its likeliest answer.
+_SYNONYM = 0.25  # A word that neither text uses may well suit both notes, so taking it counts little.
+_PASSING_MENTION = 0.5  # This comes off a taker's mentions, so that a tie goes to the owner.
+_FILLER = 0.5  # An editor rightly prunes about half of the words that a machine copied from a text.
+_UNPROVEN = 0.5  # Beside keys that a writer chose, a new key that the text lacks counts half.
+_SMALL_EDIT = 4  # Whoever removes more keys than this has thought about the whole line.
+_MISSPELT = 0.75  # One slip in four letters leaves two spellings this much alike.
 _HELD_PROFILES = 1000
 
 

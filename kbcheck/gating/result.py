@@ -176,7 +176,7 @@ class NoteOutcome(NamedTuple):
     probes: int = 0
     found_before: int = 0  # how many of those put it first
     found_after: int = 0
-    why: str = ""  # it left
+    why: str = ""  # the reason that a note left
     now_at: str | None = None  # the file of a note that left and was not deleted
     words: Sequence[str] = ()  # the probes that no longer put it first, or that now do
 

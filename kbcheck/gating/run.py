@@ -13,7 +13,6 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import question_key
 from kbcheck.fleet.locate import notice_left_out
 from kbcheck.fleet.records import (
-    REASON_PLACEHOLDER,
     RECORDS_FOLDER,
     Acceptance,
     make_records,
@@ -57,8 +56,6 @@ def run_gate_in(workspace: Workspace, request: GateRequest, track: Track = untra
         raise UsageError(
             f"--reason must say why the trade is worth it, in up to {MAX_QUESTION_CHARS:,} characters"
         )
-    if request.accept is not None and question_key(request.accept) == question_key(REASON_PLACEHOLDER):
-        raise UsageError(f'"{REASON_PLACEHOLDER}" is only a placeholder; put your own reason in its place')
     started = time.perf_counter()
     sides = open_sides(workspace, request)
     judged = _judge(workspace, sides, track)

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from kbcheck.ask.compare import MethodComparison, MethodScore, Table
 from kbcheck.ask.evaluate import Coverage, EvaluatedQuestion, Evaluation
 from kbcheck.ask.summary import MRR, NDCG, RECALL, SEPARATES, Metric, Summary, Sweep
-from kbcheck.report.model import first_few
+from kbcheck.report.model import first_few, score_text
 from kbcheck.report.terminal import Line, Piece, aligned, figure, plural, share
 from kbcheck.search.base import DEFAULT_TOP, FUSED, KEYWORD
 from kbcheck.search.models import DEFAULT_EMBEDDER, DEFAULT_RERANKER
@@ -97,7 +97,7 @@ def _row(question: EvaluatedQuestion, has_two_lists: bool) -> Line:
     return [
         "  ",
         *(marks if has_two_lists else marks[:-1]),
-        f"{routing.score:>6.1f} {routing.margin:>5.2f} {routing.verdict:<7} ",
+        f"{score_text(routing.score):>6} {routing.margin:>5.2f} {routing.verdict:<7} ",
         outcome.row.question,
     ]
 

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 import shlex
-import shutil
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -34,13 +32,12 @@ from kbcheck.linting.rule import ERROR, INFO, WARNING
 from kbcheck.linting.targets import LintResult
 from kbcheck.report.losses import DRIFTS, LossWriter, describe_outcome
 from kbcheck.report.model import Report, Section, Step, as_argument, listed, quoted
-from kbcheck.report.terminal import Terminal, plural
+from kbcheck.report.terminal import Terminal, own_command, plural
 from kbcheck.search.base import KEYWORD
 
 if TYPE_CHECKING:
     from kbcheck.search.methods import SearchChoice
 
-_COMMAND = "kbcheck"
 _EXCUSES = {
     Excuse.ACCEPTED: "Accepted as a trade",
     Excuse.ALLOWED: "Within the allowance",
@@ -280,7 +277,10 @@ def _steps(result: GateResult) -> Iterator[Step]:
     request = result.request
     if not result.passed:
         if _can_suggest(result) and (notes := _notes_to_mend(result)):
-            yield Step(f"`{shlex.join(['kbcheck', '--fix-suggest', *notes])}` looks for an edit that passes.")
+            flags = ["--all"] if request.include_private else []
+            flags += ["--config", request.config] if request.config else []
+            command = f"{own_command()} --fix-suggest {shlex.join([*flags, *notes])}"
+            yield Step(f"`{command}` looks for an edit that passes.")
         yield Step("To keep the change as it is, record why:", _accept_command(result))
     elif result.records:
         command = shlex.join(["git", "add", *(_typed_path(result, path) for path in result.records)])
@@ -341,7 +341,7 @@ def _accept_command(result: GateResult) -> str:
     ]
     if request.root is not None:
         arguments.append(as_argument(request.root))
-    return f'{_program()} gate --accept --reason "{REASON_PLACEHOLDER}" {shlex.join(arguments)}'.rstrip()
+    return f'{own_command()} gate --accept --reason "{REASON_PLACEHOLDER}" {shlex.join(arguments)}'.rstrip()
 
 
 def _search_options(choice: SearchChoice | None) -> Iterator[tuple[str, str | None]]:
@@ -356,13 +356,3 @@ def _search_options(choice: SearchChoice | None) -> Iterator[tuple[str, str | No
         yield "--model", choice.models.embedder
     if choice.models.reranker != DOWNLOADED_MODELS.reranker:
         yield "--reranker", choice.models.reranker
-
-
-def _program() -> str:
-    """pre-commit keeps kbcheck in an environment of its own, which is on PATH only while the hook runs."""
-    if not os.environ.get("PRE_COMMIT"):
-        return _COMMAND
-    private = os.path.dirname(sys.executable)
-    users_path = os.pathsep.join(entry for entry in os.get_exec_path() if entry != private)
-    program = None if shutil.which(_COMMAND, path=users_path) else shutil.which(_COMMAND, path=private)
-    return shlex.quote(program.replace(os.sep, "/")) if program else _COMMAND

@@ -18,7 +18,17 @@ from kbcheck.gating.result import (
     ScoreSheet,
 )
 from kbcheck.linting.rule import ERROR
-from kbcheck.report.model import HIDDEN, Diagnostic, Place, Reason, capitalised, listed, quoted, shortened
+from kbcheck.report.model import (
+    HIDDEN,
+    Diagnostic,
+    Place,
+    Reason,
+    capitalised,
+    listed,
+    quoted,
+    score_text,
+    shortened,
+)
 from kbcheck.report.terminal import cell_width, printable
 
 MEANINGS = {
@@ -307,7 +317,8 @@ class LossWriter:
         if loss.home and example.top == loss.subject:
             return f"{asked} still finds {self._name(loss, loss.subject)}, where that text no longer is"
         if example.score_after < example.score_before:
-            return f"{asked} now scores {example.score_after:.1f}, down from {example.score_before:.1f}"
+            after, before = score_text(example.score_after), score_text(example.score_before)
+            return f"{asked} now scores {after}, down from {before}"
         return f"{asked} now finds it only narrowly"
 
     def _scores(self, sheets: Sequence[ScoreSheet]) -> Iterator[str]:
@@ -360,8 +371,7 @@ def describe_outcome(outcome: Outcome, kind: str = "") -> str:
     if routing.top is None:
         return routing.verdict
     agent = f", agent {routing.agent or 'none'}" if kind == Kind.MISROUTED else ""
-    digits = 1 if routing.score >= 1 else 3  # Fused ranks and cosines are all under 1.
-    return f"{routing.verdict} {routing.score:.{digits}f} {routing.top}{agent}"
+    return f"{routing.verdict} {score_text(routing.score)} {routing.top}{agent}"
 
 
 def _question_harm(loss: QuestionLoss) -> str:

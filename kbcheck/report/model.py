@@ -105,6 +105,11 @@ def shortened(text: str) -> str:
     return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "..."
 
 
+def score_text(score: float) -> str:
+    digits = 3 if 0 < score < 1 else 1  # Fused ranks and cosines are all under 1.
+    return f"{score:.{digits}f}"
+
+
 def quoted(text: str) -> str:
     return f"`{shortened(text)}`"
 

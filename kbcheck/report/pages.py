@@ -34,7 +34,7 @@ from kbcheck.report.html import (
     tag,
     tiles,
 )
-from kbcheck.report.model import Report, Section
+from kbcheck.report.model import Report, Section, score_text
 from kbcheck.report.terminal import figure, share
 from kbcheck.search.base import KEYWORD
 from kbcheck.search.keywords import Routing
@@ -81,7 +81,7 @@ def _eval_row(question: EvaluatedQuestion) -> Row:
     if KEYWORD in question.ties and question.hangs_on_name(KEYWORD):
         marks.append(("hangs on a name", "plain"))
     badges = Markup(" ").join(badge(*mark) for mark in marks)
-    figures = f"{routing.score:.1f}", f"{routing.margin:.2f}"
+    figures = score_text(routing.score), f"{routing.margin:.2f}"
     return (row.question, badges, _names(*row.answers), _names(routing.top), *figures), [
         text for text, _ in marks
     ]
@@ -158,7 +158,7 @@ def _gate_row(before: Outcome | None, after: Outcome, change: Mark) -> Row:
 
 def _routed(outcome: Outcome) -> Content:
     fate, routing = badge(*_fate(outcome)), outcome.routing
-    return fate if routing.top is None else (fate, f" {routing.score:.1f} ", file_name(routing.top))
+    return fate if routing.top is None else (fate, f" {score_text(routing.score)} ", file_name(routing.top))
 
 
 def _fate(outcome: Outcome) -> Mark:
@@ -281,7 +281,7 @@ def _lane(lane: Lane, scale: _Scale, top: int, ringed: Collection[str | None]) -
     dots = [
         tag(
             "circle",
-            tag("title", f"{routing.score:.1f}: {question}"),
+            tag("title", f"{score_text(routing.score)}: {question}"),
             cx=f"{scale.at(routing.score)}%",
             cy=round(top + _LABEL + 7 + (_LANE - _LABEL - 14) * ((0.5 + at * _GOLDEN) % 1), 1),
             r=2 if len(scored) > _CROWDED and question not in ringed else 4,

@@ -6,6 +6,8 @@ import io
 import json
 import os
 import re
+import shlex
+import shutil
 import sys
 import threading
 import time
@@ -28,6 +30,7 @@ class Paragraph(NamedTuple):
 Line = str | Sequence[Piece] | Paragraph
 
 DEFAULT_WIDTH = 100
+_COMMAND = "kbcheck"
 _NARROWEST = 30
 _FIRST_COMBINING_MARK = "\u0300"
 # A word, a short quoted key or a command to copy, with the spaces before it.
@@ -35,6 +38,16 @@ _UNBROKEN = r" *(?:(?:Run )?`kbcheck [^`]+`|`[^`]{1,24}`|[^ ])+"
 
 _CONTROLS = [*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 _VISIBLE = {code: ascii(chr(code))[1:-1] for code in _CONTROLS} | {ord("\t"): " "}
+
+
+def own_command() -> str:
+    """Return how the user runs kbcheck. pre-commit's own copy is on PATH only while its hook runs."""
+    if not os.environ.get("PRE_COMMIT"):
+        return _COMMAND
+    private = os.path.dirname(sys.executable)
+    users_path = os.pathsep.join(entry for entry in os.get_exec_path() if entry != private)
+    program = None if shutil.which(_COMMAND, path=users_path) else shutil.which(_COMMAND, path=private)
+    return shlex.quote(program.replace(os.sep, "/")) if program else _COMMAND
 
 
 def is_in_ci() -> bool:

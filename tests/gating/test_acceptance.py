@@ -49,15 +49,6 @@ def test_the_printed_commands_get_a_refused_commit_through(cafe, cli):
     assert found(cli("gate", "--format", "json").json) == [("lost", MB_WAY)]
 
 
-@pytest.mark.parametrize("reason", ["why it is worth it", " Why it is worth it. "])
-def test_the_placeholder_is_no_reason(cafe, cli, reason):
-    lose_gluten(cafe)
-    assert '--reason "why it is worth it"' in cli("gate", cwd=cafe).out
-    done = cli("gate", "--accept", "--reason", reason)
-    assert (done.code, "only a placeholder" in done.err) == (2, True)
-    assert not (cafe.path / ".kbcheck-accepted").exists()
-
-
 def test_with_nothing_to_accept_nothing_is_written(cafe, cli):
     assert "nothing was recorded" in cli("gate", "--accept", "--reason", "x", cwd=cafe).out
     assert cafe.git("status", "--porcelain") == ""
