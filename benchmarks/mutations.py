@@ -27,7 +27,7 @@ from kbcheck.gating.result import FleetResult, Loss, NoteLoss
 from kbcheck.note.model import ParseOptions
 from kbcheck.note.parse import parse_note
 from kbcheck.report.terminal import aligned
-from kbcheck.search.build import derive_index, open_index
+from kbcheck.search.keyword_search import derive_index, open_index
 
 NOISE = 20
 BLAME_TARGET = 0.95

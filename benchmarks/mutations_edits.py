@@ -12,7 +12,7 @@ from kbcheck.fleet.aliases import ALIAS_FILE
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import base_of
 from kbcheck.note.model import DEAD, KEYWORD, Key
-from kbcheck.search.keywords import explain
+from kbcheck.search.keyword_index import explain
 
 Patches = dict[str, bytes | None]
 

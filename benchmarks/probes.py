@@ -24,8 +24,8 @@ from kbcheck.gating.blame import blame
 from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
 from kbcheck.gating.result import FleetResult, NoteLoss
-from kbcheck.search.build import derive_index, open_index
-from kbcheck.search.keywords import KeywordIndex
+from kbcheck.search.keyword_index import KeywordIndex
+from kbcheck.search.keyword_search import derive_index, open_index
 
 FEWEST_LOST, LOST_SHARE = 2, 0.25  # of a note's questions, for an edit to count as harmful
 _ATTEMPTS = 8  # for each edit that is wanted

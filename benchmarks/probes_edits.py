@@ -10,7 +10,7 @@ from typing import NamedTuple
 from benchmarks.mutations_edits import Patches
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.note.words import words
-from kbcheck.search.keywords import KeywordIndex
+from kbcheck.search.keyword_index import KeywordIndex
 
 _GENERIC_TITLES = ("Notes", "Overview", "General information", "Details")
 _NEAREST = 3

@@ -27,7 +27,7 @@ from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.note.words import words
 from kbcheck.search.base import DEFAULT_TOP
-from kbcheck.search.build import open_index
+from kbcheck.search.keyword_search import open_index
 from kbcheck.search.methods import Methods
 
 _TOP = 2  # a verdict and a margin need the best two

@@ -21,7 +21,7 @@ _COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.M)
 _GAP = re.compile(r"(?<!\.)\.{3}(?!\.)")  # not pre-commit's row of dots
 _VARYING = [
     (r"(?m)^- duration: .*", "- duration: ..."),
-    (r"\S*/(?=kbcheck gate --accept)", ".../"),
+    (r"[^\s`]*/(?=kbcheck (?:gate --accept|--fix-suggest))", ".../"),
 ]
 
 

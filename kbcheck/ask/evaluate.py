@@ -20,8 +20,8 @@ from kbcheck.fleet.workspace import Workspace
 from kbcheck.limits import MAX_FILE_BYTES, MAX_GOLD_ROWS, MAX_QUESTION_CHARS
 from kbcheck.progress import Track, untracked
 from kbcheck.search.base import DEFAULT_TOP, DEPTH, FUSED, KEYWORD, Match, Query, Ranking
-from kbcheck.search.build import open_index
-from kbcheck.search.keywords import Routing, fold_agents
+from kbcheck.search.keyword_index import Routing, fold_agents
+from kbcheck.search.keyword_search import open_index
 from kbcheck.search.methods import BY_CONFIG, Methods, SearchChoice, agreement_of, fuse, open_search
 from kbcheck.search.models import MethodUnavailableError
 

@@ -12,7 +12,7 @@ from kbcheck.fleet.gold import GoldRow
 from kbcheck.fleet.layout import base_of
 from kbcheck.progress import Track, untracked
 from kbcheck.search.base import Match, Query, Search
-from kbcheck.search.keywords import KeywordIndex, Routing, Words
+from kbcheck.search.keyword_index import KeywordIndex, Routing, Words
 from kbcheck.search.terms import HIT
 
 # Looking for this many terms one by one costs about as much as listing what every question reads.

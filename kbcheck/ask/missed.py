@@ -19,7 +19,7 @@ from kbcheck.fleet.misses import Miss, log_path, read_log, read_log_text
 from kbcheck.limits import MAX_QUESTION_CHARS
 from kbcheck.note.words import words
 from kbcheck.search.base import Match, Query
-from kbcheck.search.keywords import Routing
+from kbcheck.search.keyword_index import Routing
 from kbcheck.search.methods import TEXT_CHUNKS_PER_RESULT, Methods, fuse
 from kbcheck.search.terms import HIT
 

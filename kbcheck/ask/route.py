@@ -15,10 +15,10 @@ from kbcheck.note.model import PHRASE
 from kbcheck.note.passages import WINDOW, Chunk
 from kbcheck.note.words import words
 from kbcheck.search.base import FUSED, KEYWORD, Match, Query, Ranking, Search
-from kbcheck.search.keywords import Words, explain, fold_agents
+from kbcheck.search.keyword_index import Words, explain, fold_agents
 from kbcheck.search.methods import TEXT, agreement_of
 from kbcheck.search.models import MethodUnavailableError
-from kbcheck.search.similar import MOST_NEIGHBOURS, SimilarKey
+from kbcheck.search.similar_keys import MOST_NEIGHBOURS, SimilarKey
 from kbcheck.search.terms import HIT, NOTHING
 from kbcheck.search.text import SNIPPET_TOKENS, excerpt, front_matter_value, passages_in, titled_passages_in
 

@@ -24,7 +24,7 @@ from kbcheck.fleet.misses import LOG_NAME
 from kbcheck.fleet.settings import CONFIG_NAME
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.search.base import BuiltInSearch
-from kbcheck.search.keywords import KeywordIndex
+from kbcheck.search.keyword_index import KeywordIndex
 from kbcheck.search.methods import Methods
 from kbcheck.search.models import Models
 

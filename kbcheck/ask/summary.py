@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kbcheck.ask.grading import Outcome
 from kbcheck.fleet.layout import base_of
-from kbcheck.search.keywords import Routing
+from kbcheck.search.keyword_index import Routing
 from kbcheck.search.terms import GUESS, HIT, NOTHING
 
 SEPARATES, OVERLAPS = "SEPARATES", "OVERLAPS"

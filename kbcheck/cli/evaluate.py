@@ -81,7 +81,7 @@ def eval_command(arguments: argparse.Namespace) -> int:
     if arguments.format == "json":
         Terminal().json(eval_json(evaluation, with_sweep))
     elif arguments.format == "html":
-        from kbcheck.report.pages import eval_page
+        from kbcheck.report.html_pages import eval_page
 
         Terminal().document(eval_page(evaluation))
     else:

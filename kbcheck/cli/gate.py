@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Callable
 from typing import TypeVar
 
-from kbcheck.cli.options import add_fleet_flags, add_strict_flag, passes_unread
+from kbcheck.cli.options import add_fleet_flags, add_strict_flag, pass_if_no_fleet_changed
 from kbcheck.errors import COULD_NOT_RUN, FAILED, PASSED, KbcheckError, UsageError
 from kbcheck.files.history import require_commit
 from kbcheck.files.hooks import find_push, is_run_by_hand, named_range, pushed_ranges
@@ -79,7 +79,7 @@ def gate_command(arguments: argparse.Namespace) -> int:
     with request.open_workspace() as workspace:
         is_told = not request.hook or request.base is not None or request.head is not None
         wants_more = arguments.format != "text" or arguments.verbose or request.gold or request.root
-        if not (is_told or wants_more or request.accept or request.replaces) and passes_unread(
+        if not (is_told or wants_more or request.accept or request.replaces) and pass_if_no_fleet_changed(
             workspace, "Gate"
         ):
             return PASSED

@@ -39,7 +39,7 @@ def health_command(arguments: argparse.Namespace) -> int:
     if form == "json":
         Terminal().json(health_json(health))
     elif form == "html":
-        from kbcheck.report.pages import health_page
+        from kbcheck.report.html_pages import health_page
 
         Terminal().document(health_page(health, arguments.verbose))
     else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from kbcheck.cli.options import add_fleet_flags, add_strict_flag, open_workspace, passes_unread
+from kbcheck.cli.options import add_fleet_flags, add_strict_flag, open_workspace, pass_if_no_fleet_changed
 from kbcheck.errors import PASSED
 from kbcheck.files.hooks import is_run_by_hand
 
@@ -19,7 +19,7 @@ def configure_hook(parser: argparse.ArgumentParser) -> None:
 def hook_command(arguments: argparse.Namespace) -> int:
     remote = None if arguments.push is None else next(iter(arguments.push), "")
     with open_workspace(".", arguments) as workspace:
-        if not is_run_by_hand() and passes_unread(workspace, "Lint and gate", remote):
+        if not is_run_by_hand() and pass_if_no_fleet_changed(workspace, "Lint and gate", remote):
             return PASSED
         # Most of a hook's time goes on loading the lint and the gate.
         from kbcheck.cli.gate import lint_and_gate

@@ -9,8 +9,8 @@ from kbcheck.errors import COULD_NOT_RUN, PASSED, KbcheckError, UsageError
 from kbcheck.fleet.locate import open_fleets
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.health import examine
-from kbcheck.integrations.init.adopt import EXTRAS, NEEDS_GITHUB, InitRun, adopt, next_lines, step_lines
 from kbcheck.integrations.init.pre_commit import find_origin
+from kbcheck.integrations.init.run import EXTRAS, NEEDS_GITHUB, InitRun, adopt, next_lines, step_lines
 from kbcheck.report.formats import fit_to_show
 from kbcheck.report.health import worst_lines
 from kbcheck.report.terminal import Prompts, Terminal, show_notices, track

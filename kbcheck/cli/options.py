@@ -38,7 +38,7 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def passes_unread(workspace: Workspace, job: str, remote: str | None = None) -> bool:
+def pass_if_no_fleet_changed(workspace: Workspace, job: str, remote: str | None = None) -> bool:
     """Tell whether a hook runs for a commit that changes no file of any fleet, and if so, say that."""
     from kbcheck.files.hooks import find_push, named_range
     from kbcheck.fleet.staged import may_change_a_fleet

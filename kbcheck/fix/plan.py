@@ -10,13 +10,14 @@ from itertools import groupby
 
 from kbcheck.ask.grading import grade
 from kbcheck.errors import KbcheckError
-from kbcheck.fix.apply import Bundle, Renderer, bundles_of, suggestions_of
 from kbcheck.fix.edit import file_changes
-from kbcheck.fix.effects import Measurement, gold_effect, new_findings, usable_gold, view_of, with_shifts
+from kbcheck.fix.gate_repair import GateRepair
+from kbcheck.fix.key_by_key import KeyReview
 from kbcheck.fix.key_edits import Move, Step, by_note
+from kbcheck.fix.measurement import Measurement, gold_effect, new_findings, usable_gold, view_of, with_shifts
 from kbcheck.fix.proposals import add_proposed, ask_proposer
 from kbcheck.fix.questions import answer_gold, answer_misses, unhelped
-from kbcheck.fix.repair import GateRepair
+from kbcheck.fix.rendering import Bundle, Renderer, bundles_of, suggestions_of
 from kbcheck.fix.result import (
     GATE,
     KEYLESS,
@@ -29,7 +30,6 @@ from kbcheck.fix.result import (
     Plan,
     SuggestOptions,
 )
-from kbcheck.fix.review import KeyReview
 from kbcheck.fix.rewrites import mend_keys, remove_strays, shorten_phrases
 from kbcheck.fix.run import FleetScope, fleets_in_scope
 from kbcheck.fix.safe import UNREAD, Mended, mend_notes
@@ -140,7 +140,7 @@ class Planner:
     def _read_unread_keys(self) -> dict[str, Mended]:
         """Return each note that is worth mending, by its path."""
         fleet, options, taken = self._start.fleet, self._options, {}
-        notes = mend_notes(fleet, self._scope.findings, options.lint, [UNREAD], is_bold=True)
+        notes = mend_notes(fleet, self._scope.findings, options.lint, [UNREAD], includes_unsure=True)
         for note_id in [note_id for note_id in notes if takes_suggestions(fleet.note(note_id))]:
             path, mended = fleet.paths[note_id], notes[note_id]
             after = view_of(self._start, {path: mended}).index

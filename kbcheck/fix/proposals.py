@@ -12,9 +12,9 @@ from pathlib import Path
 from kbcheck.errors import KbcheckError
 from kbcheck.files.process import Bounds, ChildError, run_child
 from kbcheck.fix.candidates import LONG_PHRASE_WORDS, NEVER_ZIPF
-from kbcheck.fix.effects import top_of
 from kbcheck.fix.key_edits import Move
 from kbcheck.fix.language import ENGLISH, PORTUGUESE, zipf
+from kbcheck.fix.measurement import top_of
 from kbcheck.fix.result import PROPOSED, Proposer
 from kbcheck.fix.suggester import Suggester
 from kbcheck.fix.trials import takes_suggestions

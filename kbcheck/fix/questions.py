@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from kbcheck.files.paths import join
-from kbcheck.fix.effects import top_of
 from kbcheck.fix.key_edits import Move
 from kbcheck.fix.language import stem
+from kbcheck.fix.measurement import top_of
 from kbcheck.fix.result import (
     CONTESTED,
     FAILING,
@@ -29,7 +29,7 @@ from kbcheck.fleet.aliases import ALIAS_FILE, Alias
 from kbcheck.fleet.layout import base_of
 from kbcheck.linting.rule import Finding
 from kbcheck.note.words import words
-from kbcheck.search.keywords import KeywordIndex
+from kbcheck.search.keyword_index import KeywordIndex
 from kbcheck.spelling import nearest
 
 _MOST_MISSES = 200
@@ -109,29 +109,30 @@ def moves_towards(
     askings = [f" {' '.join(words(other, stopwords))} " for other in others]
     ranked: list[tuple[float, Move]] = []
     for part in corpus.telling_parts(question, note_id, with_pairs=True):
-        kin, in_text = _kin(suggester, part.term, key_words), corpus.uses(part.term, note_id)
+        matching = _matching_key_word(suggester, part.term, key_words)
+        in_text = corpus.uses(part.term, note_id)
         move = Move(note_id, None, part.text, topic, "from the question", questions=(question,))
-        if kin and not in_text and (" " in part.term or not corpus.zipf(part.term)):
+        if matching and not in_text and (" " in part.term or not corpus.zipf(part.term)):
             path = join(suggester.fleet.bases[base_of(note_id)].directory, ALIAS_FILE)
-            alias = Alias(tuple(part.term.split()), (kin,), path, 0, f"{part.text} = {kin}")
-            origin = f"another spelling of the key word `{kin}`"
+            alias = Alias(tuple(part.term.split()), (matching,), path, 0, f"{part.text} = {matching}")
+            origin = f"another spelling of the key word `{matching}`"
             ranked.append((float("inf"), move._replace(new=None, alias=alias, origin=origin)))
             continue
         shared = max(sum(f" {part.term} " in asked for asked in askings) - 1, 0)
-        support = in_text + 2 * shared + 2 * bool(kin)
+        support = in_text + 2 * shared + 2 * bool(matching)
         share = (support + 0.5) / (support + 0.5 + corpus.uses_elsewhere(part.term, note_id))
         # A gold row vouches for its note, so its words need no more. A miss is anybody's guess.
         is_attested = support or (topic != MISSED and (part.is_named or " " not in part.term))
         is_pasted = " " in part.term and not in_text and part.term == " ".join(words(question, stopwords))
         if is_attested and share >= _LEAST_SHARE and not is_pasted:
-            if in_text or kin:
-                also = "in the note's text" if in_text else f"a form of `{kin}`"
+            if in_text or matching:
+                also = "in the note's text" if in_text else f"a form of `{matching}`"
                 move = move._replace(origin=f"{move.origin}, and {also}")
             ranked.append(((support + 0.5) * share + part.is_named / 5, move))
     return [move for _, move in sorted(ranked, key=lambda pair: -pair[0])[:_MOST_TRIED]]
 
 
-def _kin(suggester: Suggester, term: str, key_words: Iterable[str]) -> str | None:
+def _matching_key_word(suggester: Suggester, term: str, key_words: Iterable[str]) -> str | None:
     """Return the key word that this is a slip for, or a form of. `bitten` is neither for `bitter`."""
     alike = sorted(word for word in key_words if word != term and word.startswith(term[:_SHARED_START]))
     if " " in term:
@@ -160,8 +161,8 @@ def _notes_by_spelling(
 ) -> list[str]:
     """Return the notes that alone have a key word which the question misspells, inflects or splits in two."""
     pairs = map(" ".join, pairwise(words(question, suggester.fleet.stopwords)))
-    kin = (_kin(suggester, term, holders) for term in (*pairs, *telling))
-    return [min(holders[word]) for word in kin if word and len(holders[word]) == 1]
+    matching = (_matching_key_word(suggester, term, holders) for term in (*pairs, *telling))
+    return [min(holders[word]) for word in matching if word and len(holders[word]) == 1]
 
 
 def _note_by_text(telling: Sequence[str], shares: dict[str, Counter[str]]) -> list[str]:

@@ -7,14 +7,14 @@ from collections import Counter
 from collections.abc import Iterable
 
 from kbcheck.fix.candidates import COMMON_ZIPF, LONG_PHRASE_WORDS
-from kbcheck.fix.effects import top_of
 from kbcheck.fix.key_edits import Move
 from kbcheck.fix.language import DETERMINERS, ENGLISH, PORTUGUESE, PREPOSITIONS, WORDS, zipf
+from kbcheck.fix.measurement import top_of
 from kbcheck.fix.result import COLLAPSED, CONTESTED, DEAD_KEY, LONG_PHRASE, STRAY, WEAK
 from kbcheck.fix.safe import REPEATED
 from kbcheck.fix.suggester import Suggester
 from kbcheck.linting.rule import Finding
-from kbcheck.note.meaning import is_true_repeat, lost_negation, lost_parts
+from kbcheck.note.key_meaning import is_true_repeat, lost_negation, lost_parts
 from kbcheck.note.model import DEAD, Key
 from kbcheck.note.words import fold, tokens, words
 

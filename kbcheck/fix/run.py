@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kbcheck.ask.grading import grade
 from kbcheck.fix.edit import FileChange, as_on_disk, file_changes
-from kbcheck.fix.effects import gold_effect, usable_gold
+from kbcheck.fix.measurement import gold_effect, usable_gold
 from kbcheck.fix.renames import FILE_LINK, MayEdit, follow_renames, true_renames
 from kbcheck.fix.result import EditImpact
 from kbcheck.fix.safe import REPEATED, UNREAD, Mended, mend_notes
@@ -18,7 +18,7 @@ from kbcheck.linting.rules import RULES
 from kbcheck.linting.selection import Selection
 from kbcheck.linting.targets import DISK, LintRequest, open_targets
 from kbcheck.search.base import KEYWORD
-from kbcheck.search.build import changed_notes, open_index
+from kbcheck.search.keyword_search import changed_notes, open_index
 
 
 class FleetScope(NamedTuple):

@@ -8,14 +8,14 @@ from typing import NamedTuple
 from kbcheck.files.paths import name_of
 from kbcheck.fix.edit import EditableText
 from kbcheck.fix.key_edits import HouseStyle, Move, must_stay, splices_for
-from kbcheck.fix.unread import MERGING, shield, unread_mends, wraps_prose
+from kbcheck.fix.unread import MERGING, prettier_ignore, unread_mends, wraps_prose
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.rule import Finding, LintContext
 from kbcheck.linting.sites import Site, included_names, is_published, is_site, site_of
 from kbcheck.linting.targets import LintRequest
 from kbcheck.note import unread
-from kbcheck.note.meaning import is_true_repeat, is_written_alike
+from kbcheck.note.key_meaning import is_true_repeat, is_written_alike
 from kbcheck.note.model import DEAD, SEARCH_FOR, Key, Note
 from kbcheck.note.parse import parse_note
 
@@ -120,9 +120,9 @@ def mend_notes(
     findings: Iterable[Finding],
     request: LintRequest,
     codes: Collection[str],
-    is_bold: bool = False,
+    includes_unsure: bool = False,
 ) -> dict[str, Mended]:
-    """Return the mended notes by id. `is_bold` adds the mends that someone should look at first."""
+    """Return the mended notes by id. `includes_unsure` adds the mends that someone should look at first."""
     mended: dict[str, Mended] = {}
     current = fleet
     for _ in range(_MOST_ROUNDS):
@@ -132,7 +132,7 @@ def mend_notes(
                 by_note.setdefault(finding.note_id, []).append(finding)
         changed = []
         for note_id, own in by_note.items():
-            if step := _mend_once(current, note_id, own, is_bold):
+            if step := _mend_once(current, note_id, own, includes_unsure):
                 earlier = mended[note_id].steps if note_id in mended else []
                 mended[note_id] = Mended(step.data, list(dict.fromkeys(earlier + step.steps)))
                 changed.append(fleet.paths[note_id])
@@ -155,24 +155,24 @@ def _is_plain_repeat(note: Note, key: Key, stopwords: frozenset[str]) -> bool:
     return any(is_written_alike(key.text, text, stopwords) for text in repeated)
 
 
-def _mend_once(fleet: Fleet, note_id: str, findings: list[Finding], is_bold: bool) -> Mended | None:
+def _mend_once(fleet: Fleet, note_id: str, findings: list[Finding], includes_unsure: bool) -> Mended | None:
     """Return the first mend that passes the check."""
     path, note = fleet.paths[note_id], fleet.note(note_id)
     if note.faults:
         return None
     before = Version(EditableText(fleet.snapshot.read(path)), note)
-    for mended in _mends(fleet, path, before, findings, is_bold):
+    for mended in _mends(fleet, path, before, findings, includes_unsure):
         if mended.data != before.text.data and is_safe(fleet, path, before, Version.of(fleet, mended.data)):
             return mended
     return None
 
 
 def _mends(
-    fleet: Fleet, path: str, before: Version, findings: list[Finding], is_bold: bool
+    fleet: Fleet, path: str, before: Version, findings: list[Finding], includes_unsure: bool
 ) -> Iterator[Mended]:
     """Yield each way to mend one of the findings, in the order to try them."""
     causes = {finding.span: finding.subject for finding in findings if finding.code == UNREAD}
-    for cause, summary, splices in unread_mends(*before, causes, is_bold):
+    for cause, summary, splices in unread_mends(*before, causes, includes_unsure):
         if splices:
             mended = Mended(before.text.spliced(splices), [(UNREAD, summary)])
             yield _tidied(fleet, path, mended, before.note) if cause in MERGING else mended
@@ -187,7 +187,7 @@ def _tidied(fleet: Fleet, path: str, merged: Mended, before: Note) -> Mended:
     on_line = [key for key in after.note.keys if key.source == SEARCH_FOR]
     shorter = _without_repeats(fleet, after, on_line[had:])
     document, steps = EditableText(shorter.data), merged.steps + shorter.steps
-    if wraps_prose(fleet.snapshot, path) and (splices := shield(document, after.note, path)):
+    if wraps_prose(fleet.snapshot, path) and (splices := prettier_ignore(document, after.note, path)):
         return Mended(document.spliced(splices), [*steps, (UNREAD, f"add {splices[0].replacement.strip()}")])
     return Mended(shorter.data, steps)
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from kbcheck.ask.grading import AffectedQuestions, Grading, Outcome
-from kbcheck.fix.effects import gold_effect, top_of
 from kbcheck.fix.key_edits import Move, by_note, must_stay, with_moves
+from kbcheck.fix.measurement import gold_effect, top_of
 from kbcheck.fix.result import REFUSAL
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.gold import question_key
@@ -15,7 +15,7 @@ from kbcheck.gating.question_losses import regression_kind
 from kbcheck.note.header import make_key
 from kbcheck.note.model import DEAD, KEYWORD, Key, Note, Suppression
 from kbcheck.note.words import tokens
-from kbcheck.search.keywords import KeywordIndex
+from kbcheck.search.keyword_index import KeywordIndex
 from kbcheck.search.postings import RevisedPostings
 from kbcheck.search.terms import IN_KEYWORDS, WORD_WEIGHTS, idf
 

@@ -35,7 +35,7 @@ def wraps_prose(snapshot: Snapshot, path: str) -> bool:
     return False
 
 
-def shield(document: EditableText, note: Note, path: str = "") -> list[Splice]:
+def prettier_ignore(document: EditableText, note: Note, path: str = "") -> list[Splice]:
     """Return the splice that keeps Prettier off the `Search for` line, unless that comment is there."""
     if not note.keys or note.keys[0].source != SEARCH_FOR or note.keys[0].line < note.front_matter_end:
         return []
@@ -70,12 +70,12 @@ _PORTUGUESE_LABEL = "**Buscar por:**"
 
 
 def unread_mends(
-    document: EditableText, note: Note, causes: Mapping[Span, str], is_bold: bool
+    document: EditableText, note: Note, causes: Mapping[Span, str], includes_unsure: bool
 ) -> Iterator[tuple[str, str, list[Splice]]]:
     """Yield each of the causes with its summary and its splices, of which it has none if no way is sure."""
     for cause, summary in _SUMMARIES.items():
         # Keys under a heading may be meant for that section alone.
-        if is_bold or cause != unread.BELOW_SECTION:
+        if includes_unsure or cause != unread.BELOW_SECTION:
             for issue in note.unread:
                 if issue.cause == cause and issue.span in causes:
                     yield cause, summary, _mend(document, note, issue)

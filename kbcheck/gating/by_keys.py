@@ -28,8 +28,8 @@ from kbcheck.gating.result import (
     ScoreSheet,
 )
 from kbcheck.progress import Track
-from kbcheck.search.build import derive_index
-from kbcheck.search.keywords import KeywordIndex, best_first, explain
+from kbcheck.search.keyword_index import KeywordIndex, best_first, explain
+from kbcheck.search.keyword_search import derive_index
 
 _MOST_SUSPECTS = 8  # notes for one question or term, however large the change
 _LEAST_HARM = 0.25  # of the worst file's; one that only nudged an idf is not worth naming beside it

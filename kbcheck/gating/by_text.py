@@ -31,7 +31,7 @@ from kbcheck.note.model import Span
 from kbcheck.note.passages import Chunk
 from kbcheck.note.words import words
 from kbcheck.progress import Track
-from kbcheck.search.keywords import ScoreTerm, Words
+from kbcheck.search.keyword_index import ScoreTerm, Words
 from kbcheck.search.text import TextIndex
 
 

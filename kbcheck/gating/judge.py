@@ -38,8 +38,8 @@ from kbcheck.gating.result import (
 from kbcheck.gating.verdict import verdict
 from kbcheck.progress import Track, untracked
 from kbcheck.search.base import DEPTH, KEYWORD
-from kbcheck.search.build import open_index
-from kbcheck.search.keywords import KeywordIndex
+from kbcheck.search.keyword_index import KeywordIndex
+from kbcheck.search.keyword_search import open_index
 
 if TYPE_CHECKING:
     from kbcheck.gating.by_text import TextTrial

@@ -14,7 +14,7 @@ from kbcheck.gating.probes import Probe, Profile, Scorer, Source, Standing, rari
 from kbcheck.gating.result import Kind, NoteLoss
 from kbcheck.progress import Track, untracked
 from kbcheck.search.editions import Editions
-from kbcheck.search.keywords import KeywordIndex, Words
+from kbcheck.search.keyword_index import KeywordIndex, Words
 from kbcheck.spelling import nearest
 
 # A loss fails from these shares of what the probes were worth. docs/measurements.md has the margins.
@@ -90,8 +90,8 @@ class Prober:
         old, new = cache(self.profile), cache(partial(Profile, changes.candidate))
         moved = moved_text(changes, lambda note_id: old(note_id).text, lambda note_id: new(note_id).text)
         aliases = [*changes.added_aliases, *changes.removed_aliases]
-        scales = _Scales(self.scorer, candidate, changes.notes, old, new, moved, aliases)
-        return scales.weigh(Editions(changes.candidate.paths), track)
+        comparison = _ProbeComparison(self.scorer, candidate, changes.notes, old, new, moved, aliases)
+        return comparison.weigh(Editions(changes.candidate.paths), track)
 
     def weigh(self, changes: Sequence[NoteChange], candidate: KeywordIndex) -> Weighing:
         """Weigh edits to headers that are not written yet. Every note keeps the control's text."""
@@ -103,11 +103,11 @@ class Prober:
                 profile.text = old(note_id).text
             return profile
 
-        scales = _Scales(self.scorer, candidate, changes, old, cache(edited), {}, ())
-        return scales.weigh(Editions(self._control.paths), untracked)
+        comparison = _ProbeComparison(self.scorer, candidate, changes, old, cache(edited), {}, ())
+        return comparison.weigh(Editions(self._control.paths), untracked)
 
 
-class _Scales:
+class _ProbeComparison:
     """One candidate beside its control."""
 
     def __init__(
@@ -263,8 +263,8 @@ class _Scales:
         if not self._gave_up(note, item):
             return 0.0 if item.takers else 1.0
         # To take a stuffed key off again, or to hand a key over, leaves it with the note that covers it.
-        heirs = set(self._after.holders(item.probe.question, _FOUND_SHARE)).difference(note.homes)
-        return min((self._wrongness(note, heir, item) for heir in heirs), default=1.0)
+        holders = set(self._after.holders(item.probe.question, _FOUND_SHARE)).difference(note.homes)
+        return min((self._wrongness(note, holder, item) for holder in holders), default=1.0)
 
     def _gave_up(self, note: ProbedNote, item: AskedProbe) -> bool:
         change = self._edited.get(note.note_id)
@@ -328,11 +328,11 @@ class _Scales:
             wrongs[owner] += wrong
         # Any two notes may have one word in common, so the gravest is left out.
         wrong = sum(sorted(taking.wrong for taking in takings)[:-1])
-        stolen = wrong / (wrong + self._earned(taker) + _DOUBT)
-        share = max([stolen, *shares.values()])
+        wrong_share = wrong / (wrong + self._gain(taker) + _DOUBT)
+        share = max([wrong_share, *shares.values()])
         if share < CLEAR_TAKING * _WARNING:
             return None
-        if share == stolen:
+        if share == wrong_share:
             owners = sorted(filter(wrongs.get, wrongs), key=lambda owner: -wrongs[owner])
         else:
             owners = [max(shares, key=shares.__getitem__)]
@@ -342,16 +342,16 @@ class _Scales:
         loss = NoteLoss(Kind.WEAKENED, subject, owners[0], share, share >= CLEAR_TAKING)
         return loss._replace(taker=taker, taken_from=owners, is_copy=is_copy)
 
-    def _earned(self, taker: str) -> float:
+    def _gain(self, taker: str) -> float:
         """Return what a note gained by its new terms. What its text and title bear out counts twice."""
         profile, change = self._new(taker), self._gainers[taker]
-        earned = 0.0
+        gain = 0.0
         for question in change.gained:
             term = tuple(question.split())
             before = self._before.standing(question, [change.old_id or ""])
             rise = max(self._after.standing(question, [taker]).share - before.share, 0.0)
-            earned += rise * (2 * profile.probe(term).weight - profile.key_weight(term))
-        return earned
+            gain += rise * (2 * profile.probe(term).weight - profile.key_weight(term))
+        return gain
 
     def _stale(self) -> Iterator[NoteLoss]:
         for old_id, change in self._edited.items():

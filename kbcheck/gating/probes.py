@@ -14,7 +14,7 @@ from kbcheck.fleet.layout import stem_of
 from kbcheck.note.model import DEAD, Note
 from kbcheck.note.prose import Block, BlockKind, read_blocks, split_sentences, visible
 from kbcheck.note.words import words
-from kbcheck.search.keywords import KeywordIndex, Words
+from kbcheck.search.keyword_index import KeywordIndex, Words
 
 # The weights follow how often each sort of term occurs in the questions of the benchmarks' fleets.
 # Their unit is a key that a writer chose, expecting it to be asked.

@@ -15,8 +15,8 @@ from kbcheck.gating.changes import Changes
 from kbcheck.gating.result import Drift, Gain, Kind, MetricShift, QuestionLoss, ScoreOverlap
 from kbcheck.progress import Track
 from kbcheck.search.base import DEFAULT_TOP, DEPTH, Query, Ranking, Search
-from kbcheck.search.build import Keywords
-from kbcheck.search.keywords import KeywordIndex
+from kbcheck.search.keyword_index import KeywordIndex
+from kbcheck.search.keyword_search import Keywords
 from kbcheck.search.text import Text, TextIndex, open_text
 
 # Scores by text move a little with any edit, so a lead counts as changed only if it changed by a fifth.

@@ -14,7 +14,7 @@ from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.changes import Changes
 from kbcheck.note.model import FILE_START, Span
 from kbcheck.search.base import KEYWORD
-from kbcheck.search.keywords import ScoreTerm
+from kbcheck.search.keyword_index import ScoreTerm
 
 if TYPE_CHECKING:
     from kbcheck.search.methods import SearchChoice

@@ -23,17 +23,17 @@ from kbcheck.fleet.records import (
 )
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.gating.blame import blame
+from kbcheck.gating.fleet_pairs import open_pairs
 from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
 from kbcheck.gating.merges import judge_merge
-from kbcheck.gating.pairing import open_pairs
 from kbcheck.gating.result import FleetResult, GateRequest, GateResult, NoteLoss, Source
 from kbcheck.gating.sides import Sides, open_sides
 from kbcheck.gating.verdict import excuse, trades_to_accept
 from kbcheck.limits import MAX_QUESTION_CHARS
 from kbcheck.progress import Track, untracked
-from kbcheck.search.build import derive_index
-from kbcheck.search.keywords import KeywordIndex
+from kbcheck.search.keyword_index import KeywordIndex
+from kbcheck.search.keyword_search import derive_index
 
 _NO_HISTORY = "there is no earlier commit"
 _IGNORED_FLEET = (

@@ -22,7 +22,7 @@ from kbcheck.note.words import words
 from kbcheck.progress import Track
 from kbcheck.search.base import KEYWORD, Query, Search
 from kbcheck.search.editions import Editions
-from kbcheck.search.keywords import Routing
+from kbcheck.search.keyword_index import Routing
 
 _TEXT_PROBE_STEP = 3  # a search by text is slow and every note is asked, so each gets a sample
 _MOST_POINTS = 150

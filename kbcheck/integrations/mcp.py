@@ -16,8 +16,8 @@ from kbcheck.ask.lookup import Facets, notes_with, roster_of
 from kbcheck.ask.memory import CliMemory
 from kbcheck.errors import InputError, KbcheckError
 from kbcheck.files.paths import relative_to
+from kbcheck.fix.key_by_key import measure_keys
 from kbcheck.fix.result import EditImpact, KeyReport, KeyVerdict
-from kbcheck.fix.review import measure_keys
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace

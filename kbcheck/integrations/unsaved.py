@@ -28,7 +28,7 @@ from kbcheck.linting.linter import lint_files
 from kbcheck.linting.rule import Finding, LintContext, in_order
 from kbcheck.linting.rules.questions import gold_paths
 from kbcheck.linting.targets import LintRequest
-from kbcheck.search.build import derive_index
+from kbcheck.search.keyword_search import derive_index
 
 if TYPE_CHECKING:
     from kbcheck.fix.result import Plan

@@ -10,7 +10,7 @@ from typing import Any, Final, Literal, NamedTuple, TypeVar
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.note.model import FILE_START, Note, Span, Suppression
 from kbcheck.note.words import fold
-from kbcheck.search.keywords import KeywordIndex
+from kbcheck.search.keyword_index import KeywordIndex
 
 Severity = Literal["error", "warning", "info"]
 ERROR: Final = "error"
@@ -118,7 +118,7 @@ class LintContext:
     @cached_property
     def index(self) -> KeywordIndex:
         if self._index is None:
-            from kbcheck.search.build import open_index
+            from kbcheck.search.keyword_search import open_index
 
             return open_index(self.fleet)
         return self._index() if callable(self._index) else self._index

@@ -12,6 +12,7 @@ from kbcheck.fleet.fleet import Fleet, baseline_path
 from kbcheck.fleet.layout import AGENT_CARD, MANIFEST, is_note_name
 from kbcheck.fleet.settings import CONFIG_NAME
 from kbcheck.fleet.workspace import Workspace
+from kbcheck.linting.affected_files import Checked, check_target
 from kbcheck.linting.baseline import (
     Accepted,
     Baseline,
@@ -26,7 +27,6 @@ from kbcheck.linting.baseline import (
 from kbcheck.linting.rule import Finding, fails, in_order
 from kbcheck.linting.rules import rule_named
 from kbcheck.linting.selection import require_known_rules
-from kbcheck.linting.side_effects import Checked, check_target
 from kbcheck.linting.targets import DISK, HOOK, LintRequest, LintResult, by_repository, open_targets
 from kbcheck.progress import Track, untracked
 

@@ -11,7 +11,7 @@ from kbcheck.fleet.gold_editing import AddedRow
 from kbcheck.report.model import first_few
 from kbcheck.report.terminal import Line, plural
 from kbcheck.search.base import KEYWORD
-from kbcheck.search.keywords import Routing
+from kbcheck.search.keyword_index import Routing
 from kbcheck.search.terms import HIT
 
 _VERDICT_STYLES = {"hit": "bold green", "guess": "bold yellow", "nothing": "bold red"}

@@ -304,6 +304,3 @@ def _together(plan: Plan, names_fleet: bool, is_alone: bool = False) -> Iterator
         yield [("The gate will ask you to accept this cost:", "yellow")]
         yield from _cost_lines(plan.effect)
         yield f'  kbcheck gate --accept --reason "{REASON_PLACEHOLDER}"'
-
-
-_NO_FILE = b"/dev/null"

@@ -84,7 +84,7 @@ def show_gate(result: GateResult, form: str = "text", verbose: bool = False) -> 
 
         Terminal().json(gate_json(result))
     elif form == "html":
-        from kbcheck.report.pages import gate_page
+        from kbcheck.report.html_pages import gate_page
 
         Terminal().document(gate_page(result))
     else:

@@ -42,7 +42,7 @@ from kbcheck.report.fix import overlap_change, summary_of
 from kbcheck.report.lint import fix_json, lint_json, lint_report
 from kbcheck.report.losses import describe_note_loss
 from kbcheck.report.model import Diagnostic, Place, Report
-from kbcheck.search.keywords import Routing
+from kbcheck.search.keyword_index import Routing
 from kbcheck.version import __version__
 
 Json = dict[str, Any]

@@ -15,6 +15,7 @@ from kbcheck.files.git import Repository, find_repository_root
 from kbcheck.fix.edit import FileChange
 from kbcheck.report.terminal import Terminal, show_notices
 
+_NO_FILE = b"/dev/null"
 # NULs, as in UTF-16; and what a CI log or a terminal would act on.
 _NOT_FOR_A_LOG = rb"(?m)[\0\x1b]|(?:^|\r)[ \t]*::|##(?:vso)?\["
 _LINE_LENGTHS = string.ascii_uppercase + string.ascii_lowercase

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import base_of
 from kbcheck.progress import Track, untracked
-from kbcheck.search.keywords import UNROUTED, Routing
+from kbcheck.search.keyword_index import UNROUTED, Routing
 from kbcheck.search.terms import HIT
 
 KEYWORD, FUSED, ENGINE = "keyword", "fused", "engine"

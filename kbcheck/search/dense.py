@@ -18,9 +18,17 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import base_of, tie_order
 from kbcheck.note.passages import Chunk
 from kbcheck.search.base import BuiltInSearch, Match, Query
-from kbcheck.search.build import differing_notes
 from kbcheck.search.editions import Editions
-from kbcheck.search.models import POOLING, SAFETENSORS, TOKENIZER, ModelFiles, Models, blaming, find_model
+from kbcheck.search.keyword_search import differing_notes
+from kbcheck.search.models import (
+    POOLING,
+    SAFETENSORS,
+    TOKENIZER,
+    ModelFiles,
+    Models,
+    as_model_error,
+    find_model,
+)
 from kbcheck.search.text import titled_passages_in
 
 RERANKED_NOTES = 40
@@ -185,7 +193,7 @@ class Network:
     def __init__(self, model: str, models: Models) -> None:
         self.name = model
         self.files = files = find_model(model, models)
-        with blaming(model, "cannot be loaded"):
+        with as_model_error(model, "cannot be loaded"):
             limits = (
                 files.settings("sentence_bert_config.json").get("max_seq_length"),
                 files.settings("tokenizer_config.json").get("model_max_length"),
@@ -204,7 +212,7 @@ class Network:
             "attention_mask": np.ones_like(tokens),
             "token_type_ids": np.zeros_like(tokens) if type_ids is None else np.array([type_ids], np.int64),
         }
-        with blaming(self.name, "failed"):
+        with as_model_error(self.name, "failed"):
             feed = {name: offered[name] for name in self._inputs if name in offered}
             result: Floats = np.asarray(self._session.run([output], feed)[0][0], np.float32)
             if not np.isfinite(result).all():
@@ -238,7 +246,7 @@ class Embedder:
         self._network = network = Network(models.embedder, models)
         self._ids = network.tokens.of
         self.fingerprint = network.files.fingerprint()
-        with blaming(network.name, "cannot embed"):
+        with as_model_error(network.name, "cannot embed"):
             is_pooled = _POOLED_OUTPUT in network.outputs
             self._output = _POOLED_OUTPUT if is_pooled else network.outputs[0]
             self._pool = (lambda vector: vector) if is_pooled else self._pooling()
@@ -297,7 +305,7 @@ class CrossEncoder:
 
     def score(self, question: str, passage: str) -> float:
         network = self._network
-        with blaming(network.name, "cannot rerank"):
+        with as_model_error(network.name, "cannot rerank"):
             logits = network.run(network.outputs[0], *network.tokens.of_pair(question, passage))
             if logits.shape != (1,):
                 raise ValueError("it does not give one score for a pair; is it a cross-encoder?")

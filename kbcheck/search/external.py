@@ -21,7 +21,7 @@ from kbcheck.fleet.layout import AGENT_CARD, MANIFEST, attached_bases, read_pair
 from kbcheck.progress import Track, untracked
 from kbcheck.search.base import ENGINE, Match, Query, Ranking, Search, by_note, routing_of
 from kbcheck.search.editions import Editions
-from kbcheck.search.keywords import UNROUTED
+from kbcheck.search.keyword_index import UNROUTED
 from kbcheck.search.terms import GUESS, HIT, NOTHING
 
 SECONDS_PER_QUESTION, SECONDS_PER_BATCH = 30, 300

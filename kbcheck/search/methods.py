@@ -21,10 +21,10 @@ from kbcheck.search.base import (
     Query,
     Search,
 )
-from kbcheck.search.build import Keywords, open_index
 from kbcheck.search.external import Engine, External
+from kbcheck.search.keyword_search import Keywords, open_index
 from kbcheck.search.models import DOWNLOADED_MODELS, MethodUnavailableError, Models
-from kbcheck.search.similar import SimilarKeys
+from kbcheck.search.similar_keys import SimilarKeys
 from kbcheck.search.text import Cascade, Text, TextByBase, open_text
 
 TEXT, BM25, KEYWORD_BM25, CASCADE = "text", "bm25", "keyword-bm25", "cascade"

@@ -77,7 +77,7 @@ class ModelFiles(NamedTuple):
 
 
 @contextmanager
-def blaming(model: str, trouble: str) -> Iterator[None]:
+def as_model_error(model: str, trouble: str) -> Iterator[None]:
     """Turn any error into one that names the model. The libraries share no narrower class of error."""
     try:
         yield
@@ -100,7 +100,7 @@ def find_model(model: str, models: Models) -> ModelFiles:
                 f"the model {model} is not downloaded; --download fetches it, "
                 "and `kbcheck index --download` fetches what the `search` setting needs"
             )
-        with blaming(model, "is not a folder, and could not be downloaded"):
+        with as_model_error(model, "is not a folder, and could not be downloaded"):
             folder = _download(model, models)
     if files := _files_in(folder):
         return files
@@ -122,7 +122,7 @@ def _files_in(folder: str) -> ModelFiles | None:
 def _downloaded(model: str) -> ModelFiles | None:
     import huggingface_hub
 
-    with blaming(model, "cannot be looked up"):
+    with as_model_error(model, "cannot be looked up"):
         tokenizer = huggingface_hub.try_to_load_from_cache(model, TOKENIZER)
         files = _files_in(os.path.dirname(tokenizer)) if isinstance(tokenizer, str) else None
         if files is None or files.weights != SAFETENSORS or files.settings("modules.json"):

@@ -21,9 +21,9 @@ from kbcheck.note.model import Note
 from kbcheck.note.passages import Chunk, chunk_lines
 from kbcheck.note.words import fold, tokens, words
 from kbcheck.search.base import BuiltInSearch, Match, Query
-from kbcheck.search.build import differing_notes
 from kbcheck.search.editions import Editions
-from kbcheck.search.keywords import Words
+from kbcheck.search.keyword_index import Words
+from kbcheck.search.keyword_search import differing_notes
 from kbcheck.search.postings import OverlayPostings, Posted, Posting, Postings
 from kbcheck.search.store import open_postings
 

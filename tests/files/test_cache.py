@@ -16,7 +16,7 @@ from kbcheck.files import disk
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.search import store
-from kbcheck.search.build import open_index
+from kbcheck.search.keyword_search import open_index
 from kbcheck.search.text import open_text
 from tests.search.generated import random_edit, random_fleet, random_note, text
 from tests.support import PROJECT, note, spawn, write

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
+from kbcheck.fix.key_by_key import measure_keys
 from kbcheck.fix.plan import suggest_for_note
-from kbcheck.fix.review import measure_keys
 from kbcheck.linting.rule import LintContext
 from tests.fix.fleets import PROSE, added, fleet, suggested
 from tests.support import note, write

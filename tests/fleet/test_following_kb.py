@@ -2,7 +2,7 @@
 
 import pytest
 
-from kbcheck.search.build import derive_index, open_index
+from kbcheck.search.keyword_search import derive_index, open_index
 from tests.support import note
 
 SITE = "keys-from: [keywords]\n"

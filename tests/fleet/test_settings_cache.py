@@ -1,6 +1,6 @@
 import pytest
 
-from kbcheck.search.build import open_index
+from kbcheck.search.keyword_search import open_index
 from tests.support import write
 
 

@@ -11,8 +11,8 @@ from kbcheck.gating.gold import GoldSources
 from kbcheck.gating.judge import Judge
 from kbcheck.gating.question_losses import REVERSED, regression_kind
 from kbcheck.gating.result import QuestionLoss, ScoreOverlap
-from kbcheck.search.build import open_index
-from kbcheck.search.keywords import KeywordIndex
+from kbcheck.search.keyword_index import KeywordIndex
+from kbcheck.search.keyword_search import open_index
 from tests.support import note
 
 WORDS = [

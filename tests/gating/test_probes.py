@@ -22,7 +22,7 @@ from kbcheck.gating.question_losses import KeyComparison
 from kbcheck.gating.result import NoteLoss
 from kbcheck.gating.verdict import verdict
 from kbcheck.report.losses import LossWriter
-from kbcheck.search.build import open_index
+from kbcheck.search.keyword_search import open_index
 from tests.gating.edits import ALLERGENS, CONFIG, GOLD, GRINDER, OVEN, SHIFTS, judge_fleets
 from tests.support import PROJECT, note
 

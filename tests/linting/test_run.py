@@ -6,7 +6,7 @@ import pytest
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.rule import LintContext
 from kbcheck.linting.targets import LintRequest, Source, open_targets
-from kbcheck.search.build import derive_index
+from kbcheck.search.keyword_search import derive_index
 from tests.findings import by_file
 from tests.support import note
 

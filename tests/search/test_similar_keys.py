@@ -5,7 +5,7 @@ import pytest
 from kbcheck.fleet.locate import open_fleet
 from kbcheck.fleet.workspace import Workspace
 from kbcheck.note.words import words
-from kbcheck.search.similar import SimilarKeys, trigrams
+from kbcheck.search.similar_keys import SimilarKeys, trigrams
 from tests.support import note, write
 
 

@@ -23,9 +23,9 @@ from lsprotocol.types import (
 )
 
 from kbcheck.ask.grading import query_for
-from kbcheck.fix.apply import Renderer
 from kbcheck.fix.edit import EditableText, Splice, suppression_splice
 from kbcheck.fix.key_edits import Move, must_stay
+from kbcheck.fix.rendering import Renderer
 from kbcheck.fix.result import Plan
 from kbcheck.fix.safe import REPEATED, UNREAD, mend_notes
 from kbcheck.fleet.gold import GoldRow, as_written, nearest_note, read_gold
@@ -39,7 +39,7 @@ from kbcheck.report.fix import effect_words, summary_of
 from kbcheck.report.lint import diagnostic_of
 from kbcheck.report.model import capitalised
 from kbcheck.search.base import Query, Ranking
-from kbcheck.search.keywords import KeywordIndex, Routing
+from kbcheck.search.keyword_index import KeywordIndex, Routing
 from kbcheck.search.terms import HIT
 
 FIX_ALL = "source.fixAll.kbcheck"
@@ -140,11 +140,13 @@ class CodeActions:
 
     def _safe_fix(self, finding: Finding) -> Iterator[CodeAction]:
         """Yield the edit of `--fix` or, where that leaves the finding alone, one for the author to judge."""
-        for is_bold in (False, True):
-            notes = mend_notes(self._draft.fleet, [finding], self._request, [finding.code], is_bold)
+        for includes_unsure in (False, True):
+            notes = mend_notes(self._draft.fleet, [finding], self._request, [finding.code], includes_unsure)
             if mended := notes.get(self._note_id):
                 title = "; ".join(step for _, step in mended.steps)
-                yield self._action(title, [finding], self._becoming(mended.data), is_preferred=not is_bold)
+                yield self._action(
+                    title, [finding], self._becoming(mended.data), is_preferred=not includes_unsure
+                )
                 return
 
     def _dead_key_removal(self, finding: Finding) -> Iterator[CodeAction]:

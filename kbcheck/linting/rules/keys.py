@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from math import isclose
 
 from kbcheck.linting.rule import ERROR, INFO, WARNING, Finding, LintContext, NoteView, Options, rule
-from kbcheck.note.meaning import (
+from kbcheck.note.key_meaning import (
     KEY_NEGATIONS,
     as_typed,
     is_true_repeat,
@@ -20,7 +20,7 @@ from kbcheck.note.model import DEAD, KEYWORD, PHRASE, SEARCH_FOR, Key, Note, Par
 from kbcheck.note.suppressions import DISABLE_FILE, comment
 from kbcheck.note.unread import JOINED_LABEL
 from kbcheck.note.words import fold, tokens, words
-from kbcheck.search.keywords import explain
+from kbcheck.search.keyword_index import explain
 from kbcheck.search.terms import IN_KEYWORDS
 
 _FEWEST_WORDS = 20

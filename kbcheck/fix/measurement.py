@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from kbcheck.ask.grading import Grading
-from kbcheck.fix.apply import Rendered
+from kbcheck.fix.rendering import Rendered
 from kbcheck.fix.result import EditImpact
 from kbcheck.fix.safe import Mended
 from kbcheck.fleet.fleet import Fleet
@@ -20,8 +20,8 @@ from kbcheck.gating.verdict import verdict
 from kbcheck.linting.linter import lint_files
 from kbcheck.linting.rule import INFO, Finding, LintContext
 from kbcheck.linting.targets import LintRequest
-from kbcheck.search.build import derive_index
-from kbcheck.search.keywords import KeywordIndex
+from kbcheck.search.keyword_index import KeywordIndex
+from kbcheck.search.keyword_search import derive_index
 
 
 def view_of(start: LintContext, files: Mapping[str, Mended | Rendered]) -> LintContext:

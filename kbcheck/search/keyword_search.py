@@ -9,7 +9,7 @@ from kbcheck.fleet.fleet import Fleet
 from kbcheck.fleet.layout import base_of
 from kbcheck.note.model import Note
 from kbcheck.search.base import KEYWORD, BuiltInSearch, Match, Query, Ranking, routing_of
-from kbcheck.search.keywords import KeywordIndex, best_first
+from kbcheck.search.keyword_index import KeywordIndex, best_first
 from kbcheck.search.postings import Posted, posted
 from kbcheck.search.store import open_postings
 from kbcheck.search.terms import is_anchor, verdict_for

@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from kbcheck.note.meaning import is_true_repeat, lost_negation
+from kbcheck.note.key_meaning import is_true_repeat, lost_negation
 from kbcheck.note.words import STOPWORDS, words
 
 SAME = [

@@ -12,7 +12,7 @@ from kbcheck.fix.edit import EditableText, Splice, suppression_splice
 from kbcheck.fix.key_edits import Comment, HouseStyle, Move, Step, house_style, splices_for, with_moves
 from kbcheck.fix.result import GATE, KEYLESS, LONG_PHRASE, MORE_KEYS, PROPOSED, THIN, EditImpact, Suggestion
 from kbcheck.fix.safe import UNREAD, Mended, Version, keeps_page
-from kbcheck.fix.unread import shield, wraps_prose
+from kbcheck.fix.unread import prettier_ignore, wraps_prose
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.linting.rule import Edit, Finding
 from kbcheck.note.model import Note
@@ -96,7 +96,7 @@ class Renderer:
             return None
         if len(data) > len(document.data) and wraps_prose(fleet.snapshot, path):
             longer = EditableText(data)
-            if comment := shield(longer, after, path):
+            if comment := prettier_ignore(longer, after, path):
                 return Rendered(longer.spliced(comment), None)
         return Rendered(data, dict(zip(moves, splices, strict=True)) if are_separable else None)
 

@@ -5,9 +5,9 @@ import pytest
 
 from kbcheck.ask.grading import grade
 from kbcheck.fleet.gold import GoldRow
-from kbcheck.search import keywords
-from kbcheck.search.build import derive_index, open_index
-from kbcheck.search.keywords import explain
+from kbcheck.search import keyword_index
+from kbcheck.search.keyword_index import explain
+from kbcheck.search.keyword_search import derive_index, open_index
 from tests.search import plain_reading
 from tests.search.generated import applied, random_edit, random_fleet, text
 from tests.support import note
@@ -33,10 +33,12 @@ def assert_reads_as_the_spec(index, files, question):
         assert sum(term.points for term in explain(index, asked, path)) == pytest.approx(score)
 
 
-@pytest.mark.parametrize(("use_cache", "common_from"), [(False, 1), (False, 3), (True, keywords.COMMON_FROM)])
+@pytest.mark.parametrize(
+    ("use_cache", "common_from"), [(False, 1), (False, 3), (True, keyword_index.COMMON_FROM)]
+)
 @pytest.mark.parametrize("seed", range(30))
 def test_the_indexed_scorer_equals_a_plain_reading(fleet_of, monkeypatch, seed, use_cache, common_from):
-    monkeypatch.setattr(keywords, "COMMON_FROM", common_from)
+    monkeypatch.setattr(keyword_index, "COMMON_FROM", common_from)
     rng = random.Random(seed)
     files = random_fleet(rng, most=60)
     index = open_index(fleet_of(files, use_cache=use_cache))

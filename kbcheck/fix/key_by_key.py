@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from kbcheck.ask.grading import grade
-from kbcheck.fix.apply import Renderer
-from kbcheck.fix.effects import Measurement, top_of, usable_gold
 from kbcheck.fix.key_edits import Comment, Move, by_note
+from kbcheck.fix.measurement import Measurement, top_of, usable_gold
 from kbcheck.fix.proposals import objection_to, support_for
+from kbcheck.fix.rendering import Renderer
 from kbcheck.fix.result import (
     PROPOSED,
     REFUSAL,

@@ -62,7 +62,7 @@ class _Reach:
 
     @cached_property
     def control(self) -> LintContext:
-        from kbcheck.search.build import derive_index
+        from kbcheck.search.keyword_search import derive_index
 
         fleet = self._fleet
         before = Fleet.open(fleet.workspace, self._change.control, fleet.root, fleet.settings)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from kbcheck.fix.apply import Renderer
-from kbcheck.fix.effects import new_findings, view_of
 from kbcheck.fix.key_edits import Move, must_stay
+from kbcheck.fix.measurement import new_findings, view_of
 from kbcheck.fix.questions import moves_towards
+from kbcheck.fix.rendering import Renderer
 from kbcheck.fix.result import GATE, THIN
 from kbcheck.fix.suggester import Suggester
 from kbcheck.fleet.aliases import ALIAS_FILE, aliases_from, parse_pairs
@@ -16,7 +16,7 @@ from kbcheck.gating.result import Cause, Change, FleetResult, Loss, NoteLoss, Pa
 from kbcheck.gating.run import OpenGate
 from kbcheck.linting.rule import LintContext
 from kbcheck.note.model import DEAD, Key
-from kbcheck.search.build import changed_notes
+from kbcheck.search.keyword_search import changed_notes
 
 _MOST_OPTIONS = 40
 _MOST_ROUNDS = 6

@@ -37,7 +37,7 @@ from kbcheck.report.html import (
 from kbcheck.report.model import Report, Section, score_text
 from kbcheck.report.terminal import figure, share
 from kbcheck.search.base import KEYWORD
-from kbcheck.search.keywords import Routing
+from kbcheck.search.keyword_index import Routing
 from kbcheck.search.terms import GUESS, HIT, NOTHING
 
 Mark = tuple[str, str]  # a word for what became of a question, and its tone
