@@ -328,7 +328,7 @@ class _ProbeComparison:
             wrongs[owner] += wrong
         # Any two notes may have one word in common, so the gravest is left out.
         wrong = sum(sorted(taking.wrong for taking in takings)[:-1])
-        wrong_share = wrong / (wrong + self._gain(taker) + _DOUBT)
+        wrong_share = self._wrong_share(taker, wrong)
         share = max([wrong_share, *shares.values()])
         if share < CLEAR_TAKING * _WARNING:
             return None
@@ -342,16 +342,18 @@ class _ProbeComparison:
         loss = NoteLoss(Kind.WEAKENED, subject, owners[0], share, share >= CLEAR_TAKING)
         return loss._replace(taker=taker, taken_from=owners, is_copy=is_copy)
 
-    def _gain(self, taker: str) -> float:
-        """Return what a note gained by its new terms. What its text and title bear out counts twice."""
+    def _wrong_share(self, taker: str, wrong: float) -> float:
+        """Return the wrong part of all that a note gained. What its text and title bear out counts twice."""
         profile, change = self._new(taker), self._gainers[taker]
-        gain = 0.0
+        total = wrong + _DOUBT
         for question in change.gained:
+            if wrong / total < CLEAR_TAKING * _WARNING:
+                break  # It is too small to report, and can only fall.
             term = tuple(question.split())
             before = self._before.standing(question, [change.old_id or ""])
             rise = max(self._after.standing(question, [taker]).share - before.share, 0.0)
-            gain += rise * (2 * profile.probe(term).weight - profile.key_weight(term))
-        return gain
+            total += rise * (2 * profile.probe(term).weight - profile.key_weight(term))
+        return wrong / total
 
     def _stale(self) -> Iterator[NoteLoss]:
         for old_id, change in self._edited.items():
@@ -401,6 +403,8 @@ def _net(lost: float, asked: Sequence[AskedProbe], old: Profile) -> float:
     A gain counts as far as no other note already answers to the word. A new key cannot be checked, so it
     is trusted as far as the note kept what it had: a whole new line of jargon makes up for little.
     """
+    if not lost:
+        return 0.0
     familiar = foreign = 0.0
     for item in asked:
         if item.fall < 0 and any(map(old.has_form_of, item.probe.words)):

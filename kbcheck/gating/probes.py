@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable
 from enum import Enum
 from functools import cached_property, lru_cache
 from itertools import chain, pairwise
+from math import fsum
+from operator import mul
 from typing import NamedTuple
 from zlib import crc32
 
@@ -239,9 +241,9 @@ class Scorer:
     def _answer(self, question: str) -> tuple[dict[str, float], float, float, int]:
         """Return the scores, the sum of their squares, the best of them and how many notes have it."""
         scores = self.index.scores(self.index.expand(question))
-        counts = Counter(scores.values())
-        best = max(counts, default=0.0)
-        return scores, sum(score**2 * count for score, count in sorted(counts.items())), best, counts[best]
+        points = list(scores.values())
+        best = max(points, default=0.0)
+        return scores, fsum(map(mul, points, points)), best, points.count(best)
 
 
 def best_rival(scores: dict[str, float], answers: Collection[str]) -> str | None:

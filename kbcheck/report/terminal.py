@@ -13,6 +13,7 @@ import threading
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain, islice
 from typing import NamedTuple, TextIO, TypeVar
 
 Piece = str | tuple[str, str]  # text, alone or with a rich style
@@ -32,6 +33,7 @@ Line = str | Sequence[Piece] | Paragraph
 DEFAULT_WIDTH = 100
 _COMMAND = "kbcheck"
 _NARROWEST = 30
+_JSON_PIECES = 100_000
 _FIRST_COMBINING_MARK = "\u0300"
 # A word, a short quoted key or a command to copy, with the spaces before it.
 _UNBROKEN = r" *(?:(?:Run )?`kbcheck [^`]+`|`[^`]{1,24}`|[^ ])+"
@@ -124,8 +126,11 @@ class Terminal:
             buffer.flush()
 
     def json(self, data: object) -> None:
-        # In JSON the bracket can be escaped without changing the value.
-        self.document(json.dumps(data, indent=2, allow_nan=False).replace("##[", "##\\u005b") + "\n")
+        """Write it in parts, since the text of a large result takes more room than the result."""
+        pieces = chain(json.JSONEncoder(indent=2, allow_nan=False).iterencode(data), "\n")
+        while text := "".join(islice(pieces, _JSON_PIECES)):
+            # In JSON the bracket can be escaped without changing the value.
+            self.document(text.replace("##[", "##\\u005b"))
 
     def _wrapped(self, line: Line) -> Iterator[Sequence[Piece]]:
         if not isinstance(line, Paragraph):
