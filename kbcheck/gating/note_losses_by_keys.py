@@ -369,9 +369,11 @@ def _is_misspelling(term: Words, meant: Words) -> bool:
     differing = [pair for pair in zip_longest(term, meant, fillvalue="") if pair[0] != pair[1]]
     if len(differing) != 1:
         return False
-    written, word = differing[0]
-    stem = min(len(written), len(word)) - 1
-    return written[:stem] != word[:stem] and nearest(word, [written], _MISSPELT) is not None
+    shorter, longer = sorted(differing[0], key=len)
+    has_same_start = longer.startswith(shorter[:-1])
+    # One more letter that ends no plural or past tense is a slip, as in `edurom` and `permitt`.
+    is_other_form = has_same_start and (len(longer) - len(shorter) != 1 or longer.endswith(("s", "d")))
+    return not is_other_form and nearest(longer, [shorter], _MISSPELT) is not None
 
 
 def _kept_share(old: Profile, homes: Sequence[Profile]) -> float:

@@ -355,7 +355,10 @@ def test_a_dropped_word_that_the_text_uses_warns_and_a_misspelt_one_fails(judge,
     assert ("misspelling" in message(loss)) != passed
 
 
-@pytest.mark.parametrize(("key", "typed"), [("tray", "tary"), ("circuit breaker", "circuit braeker")])
+@pytest.mark.parametrize(
+    ("key", "typed"),
+    [("tray", "tary"), ("tray", "trayy"), ("preheat", "prehet"), ("circuit breaker", "circuit braeker")],
+)
 def test_a_misspelt_short_word_or_phrase_fails(judge, key, typed):
     keys = [typed if written == key else written for written in keys_of(OVEN)]
     (loss,) = judge({OVEN: with_keys(OVEN, keys)}).regressions
