@@ -107,7 +107,19 @@ class GateRepair:
             kept = self._suggester.trials.terms(home)
             if key.term not in kept and (key.kind != DEAD or not kept):
                 moves.setdefault((home, key.term), Move(home, None, key.text, GATE, origin))
+        for move in (move for loss in of_notes for move in self._title_words(loss)):
+            if move.new not in self._suggester.trials.terms(move.note_id):
+                moves.setdefault((move.note_id, move.new or ""), move)
         return [*moves.values(), *(move for loss in of_notes for move in self._left_behind(loss))]
+
+    def _title_words(self, loss: NoteLoss) -> Iterator[Move]:
+        """Yield the telling words of the title that moved text gave up, as keys of the note that has it."""
+        corpus, origin = self._suggester.corpus, "the title of the text that moved here had it"
+        for cause in loss.causes:
+            if loss.home and (cause.part, cause.change) == (Part.TITLE, Change.REMOVED):
+                for part in corpus.telling_parts(cause.text, loss.home):
+                    if corpus.has_words(loss.home, part.text):
+                        yield Move(loss.home, None, part.text, GATE, origin)
 
     def _left_behind(self, loss: NoteLoss) -> Iterator[Move]:
         """Yield the removal of the keys that moved, from a note whose text is about something else now."""

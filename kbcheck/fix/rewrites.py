@@ -25,6 +25,7 @@ _OPENS_AN_IDIOM = PREPOSITIONS - {"about", "sobre"} | {"sao"}  # `on call`, `por
 _ADD_OR_REMOVE = "Add a second word that people type with it, or remove it"
 _LEAST_SHARE = 0.25  # of a word's uses in the fleet, for one note to take every question that has it
 _FEWEST_RIVALS = 3
+_RARE_ZIPF = 3.4  # A commoner word that the note never uses, such as `requesting`, suits any subject.
 _FEWEST_ROWS = 2  # One gold row is too little to give up a key that works.
 
 
@@ -120,7 +121,7 @@ def _too_general(suggester: Suggester, note_id: str, word: str) -> str:
 
 def shorten_phrases(suggester: Suggester, note_id: str) -> None:
     """Put its telling words in the place of each long phrase. Typed whole, it must still find the note."""
-    trials, note = suggester.trials, suggester.fleet.note(note_id)
+    trials, corpus, note = suggester.trials, suggester.corpus, suggester.fleet.note(note_id)
     for key in note.keys:
         # People paste a title or a file name whole.
         is_long = min(len(key.words), len(key.text.split())) >= LONG_PHRASE_WORDS
@@ -130,8 +131,11 @@ def shorten_phrases(suggester: Suggester, note_id: str) -> None:
         if is_asked or _is_protected(suggester, note_id, key):
             continue
         origin = f"`{key.text}` matches only when typed whole, so its telling words take its place"
-        telling = suggester.corpus.telling_parts(key.text, note_id)
-        moves = [Move(note_id, None, part.text, LONG_PHRASE, origin) for part in telling]
+        moves = [
+            Move(note_id, None, part.text, LONG_PHRASE, origin)
+            for part in corpus.telling_parts(key.text, note_id)
+            if corpus.uses(part.term, note_id) or corpus.zipf(part.term) <= _RARE_ZIPF
+        ]
         moves = [move for move in moves if not trials.unfit(move)]
         removal = Move(note_id, key, None, LONG_PHRASE, origin, questions=(key.text,))
         if moves and not trials.unfit(removal) and not (trial := trials.attempt([*moves, removal])).objection:

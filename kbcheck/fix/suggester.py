@@ -22,6 +22,7 @@ from kbcheck.search.terms import IN_KEYWORDS
 
 _MOST_NARROWINGS = 4
 _TRIED_PER_KEY = 3
+_OWN_SHARE = 0.5  # of the fleet's uses of a word
 
 
 class KeyLimits(NamedTuple):
@@ -118,6 +119,8 @@ class Suggester:
             candidates = [candidate for candidate in candidates[:size] if candidate.is_main]
             if 2 * sum(candidate.term in held for candidate in candidates) >= len(candidates):
                 return
+            # The writer left out a word that other notes use more, and had reason to.
+            candidates = [new for new in candidates if self.corpus.share(new.term, note_id) >= _OWN_SHARE]
         fresh = (new for new in candidates if new.term not in held and not self._is_spread_too_far(new))
         moves = [Move(note_id, None, new.text, topic, new.origin) for new in fresh]
         objections: dict[Move, str] = {}

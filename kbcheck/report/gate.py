@@ -295,13 +295,14 @@ def _can_suggest(result: GateResult) -> bool:
     """`--fix-suggest` mends only uncommitted edits to keys, and no deletion, copy or new text."""
     causes = (cause for loss in result.regressions if isinstance(loss, QuestionLoss) for cause in loss.causes)
     is_note_gone = any((cause.part, cause.change) == (Part.NOTE, Change.REMOVED) for cause in causes)
+    is_merged = any(loss.kind == Kind.STRANDED for loss in result.regressions)
     is_of_text = any(
         loss.kind == Kind.STALE or (isinstance(loss, NoteLoss) and loss.is_copy)
         for loss in result.regressions
     )
     is_by_keys = all(fleet.search == KEYWORD for fleet in result.fleets if not fleet.passed)
     is_uncommitted = result.request.base is None and result.request.head is None
-    return is_uncommitted and is_by_keys and not (is_note_gone or is_of_text)
+    return is_uncommitted and is_by_keys and (is_merged or not is_note_gone) and not is_of_text
 
 
 def _notes_to_mend(result: GateResult) -> list[str]:

@@ -205,3 +205,17 @@ def test_after_a_split_the_old_note_keeps_a_key_that_names_all_of_it(cli, cafe):
     cli("--fix-suggest", "--apply", cwd=cafe)
     assert (cafe.path / "kitchen/tools/oven.md").read_text() == kept
     assert cli("gate").code == 0
+
+
+@pytest.mark.parametrize("gold", ["", "where is the sourdough\t{}\n"])
+def test_a_merged_note_brings_the_telling_words_of_its_title(cli, repo, gold):
+    body = f"{PROSE}\n\nKeep the sourdough away from it."
+    books = note(*BOOKS, title="Books", pad=4, body=LEDGER)
+    files = fleet(old=note(*KEYS, title="Sourdough", pad=4, body=body), books=books)
+    before, after = ({"gold.tsv": gold.format(path)} if gold else {} for path in ("old.md", "books.md"))
+    repo.commit(files | before)
+    repo.stage({"old.md": None, "books.md": f"{books}\n{body}\n", **after})
+    assert "--fix-suggest books.md" in cli("gate", cwd=repo).out
+    cli("--fix-suggest", "--apply", "books.md")
+    assert top_of(cli, "sourdough") == top_of(cli, "hopper") == "books.md"
+    assert cli("gate").code == 0

@@ -222,3 +222,12 @@ def test_a_site_with_no_config_is_given_no_line_that_readers_would_see(cli, tmp_
     done = cli("--fix-suggest", "--apply", cwd=tmp_path)
     assert "Search for:" not in (tmp_path / "docs/grinder.md").read_text()
     assert "kbcheck init" in done.out + done.err
+
+
+def test_a_line_that_passes_gets_no_word_that_other_notes_use_more(cli, tmp_path):
+    shared = "## The espresso\n\nPull the espresso. Serve the espresso."
+    others = {f"n{at}": note(f"word{at}", pad=30, body=shared if at < 2 else "Plain.") for at in range(8)}
+    own = note("moinho", title="Mill", pad=12, body=f"{shared}\n\n{PROSE}")
+    offered = added(suggested(cli, "a.md", cwd=write(tmp_path, fleet(a=own, **others))), "more-keys")
+    assert offered
+    assert "espresso" not in offered

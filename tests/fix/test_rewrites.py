@@ -105,7 +105,7 @@ LONG = "suspected infestation of living quarters"
 def test_a_long_phrase_gives_way_to_its_telling_words_and_still_finds_its_note(cli, tmp_path):
     result = suggested(cli, "--apply", cwd=write(tmp_path, fleet(a=note(LONG, pad=30))))
     assert {(LONG, None), (None, "infestation")} <= set(steps(result, "long-phrase"))
-    assert (None, "living") not in steps(result, "long-phrase")
+    assert not {(None, "living"), (None, "suspected")} & set(steps(result, "long-phrase"))
     assert top_of(cli, LONG) == top_of(cli, "an infestation") == "a.md"
     assert suggested(cli)["suggestions"] == []
 
