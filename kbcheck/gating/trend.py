@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from datetime import date
 from itertools import accumulate
 from typing import NamedTuple
 
 from kbcheck.ask.grading import query_for
-from kbcheck.errors import GitError, InputError
+from kbcheck.errors import GitError, InputError, UsageError
 from kbcheck.files import history
 from kbcheck.files.git import Repository
 from kbcheck.files.git_snapshots import commit_snapshot
@@ -132,8 +133,7 @@ def _first_commit(repository: Repository, since: str) -> str:
     if not re.fullmatch(f"{_DATE}|{_TIME_AGO}", since) or repository.resolve_commit(since):
         start = history.merge_base(repository, history.require_commit(repository, since), "HEAD")
     else:
-        # git would take a bare date at the present time of day.
-        moment = f"{since} 00:00" if re.fullmatch(_DATE, since) else since
+        moment = _midnight_of(since) if re.fullmatch(_DATE, since) else since
         start = repository.run("rev-list", "--first-parent", "-1", f"--before={moment}", "HEAD").decode()
         if not start and not history.is_shallow(repository):
             start = repository.run("rev-list", "--first-parent", "--max-parents=0", "HEAD").decode()
@@ -145,6 +145,14 @@ def _first_commit(repository: Repository, since: str) -> str:
     if not start:
         raise GitError(f"`{since}` shares no history with HEAD; name another commit or a date")
     return start.strip()
+
+
+def _midnight_of(day: str) -> str:
+    """git would take a bare date at the present time of day, and guess at one that is impossible."""
+    try:
+        return f"{date.fromisoformat(day)} 00:00"
+    except ValueError:
+        raise UsageError(f"`{day}` is no date; write it as YEAR-MONTH-DAY") from None
 
 
 def _commits_since(repository: Repository, start: str, root: str) -> list[Commit]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import takewhile
 
 from kbcheck.limits import MAX_HEADER_LINE_CHARS
 from kbcheck.note.front_matter import (
@@ -373,6 +374,14 @@ def _follows_prose(number: int, lines: list[str], note: Note) -> bool:
     return False
 
 
+def _is_list_interrupted(lines: list[str], number: int) -> bool:
+    """Whether nested lines part this item from later ones, which a fix would leave behind unreported."""
+    marker = _list_marker(lines[number - 1])
+    below = takewhile(str.strip, lines[number : number + _USUAL_HEADER_LINES])
+    are_items = [_list_marker(line) == marker for line in below]
+    return any(are_items) and not are_items[0]
+
+
 def _is_sentence(key_line: str) -> bool:
     """Whether the line that `kb` takes the keys from is prose that happens to open with "Search for:"."""
     text = key_line.partition(":")[2].strip()
@@ -397,6 +406,8 @@ def _is_beyond_doubt(issue: ParseError, lines: list[str], key_line: str) -> bool
     if issue.cause == BULLET_LIST:
         is_apart = not above and re.match(_BULLET, lines[issue.line - 3])
         is_step = before.lstrip()[0].isdigit()
+        if _is_list_interrupted(lines, issue.line):
+            return False
         return is_in_style and is_surely_keys(keys) and ("`" in keys or not (is_step or is_apart))
     if issue.cause == MISSPELT_LABEL and not before:  # a heading or a label, with its keys below it
         below = next((text for text in lines[issue.line :] if text.strip()), "")

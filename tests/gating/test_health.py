@@ -213,7 +213,7 @@ def test_since_takes_a_date_and_a_shallow_clone_is_told_to_fetch(cafe, cli, heal
         "2020-05-01",
     ]
     assert len(health(cafe, "--since", "2001-01-01")["history"]) == 4
-    assert cli("health", "--since", "no-such-branch").code == 2
+    assert cli("health", "--since", "no-such-branch").code == cli("health", "--since", "2026-13-45").code == 2
     cafe.git("clone", "-q", "--depth=1", cafe.path.as_uri(), tmp_path / "shallow")
     for since in ("2020-04-15", "HEAD~2"):
         done = cli("health", "--since", since, cwd=Repo(tmp_path / "shallow"))

@@ -1,6 +1,7 @@
 """The places in a fleet that must stay out of git, and the rule that they do."""
 
 import os
+import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -142,10 +143,11 @@ def private_not_ignored(view: FileView, options: Options) -> Iterator[Finding]:
     # Each tracked file has a finding of its own, so that a baseline excuses that file and no later one.
     for path in sorted(exposure.tracked):
         named = "it" if path == place else f"`{relative_to(path, place)}` in it"
+        command = shlex.join(["git", "rm", "-r", "--cached", "--", fleet.workspace.shown(place)])
         yield Finding(
             FILE_START,
             f"{what}, and git tracks {named}",
-            f"{ignoring}, and take it out of git with `git rm -r --cached`{otherwise}",
+            f"{ignoring}, and take it out of git with `{command}`{otherwise}",
             subject=path,
             can_be_baselined=_is_committed(fleet, path),
         )

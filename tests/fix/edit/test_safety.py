@@ -79,6 +79,7 @@ def test_listed_keys_are_moved_and_the_steps_below_them_stay(cli, tmp_path, step
         "Open the console.\n\n**Search terms:** `HP-4000`, `HP-5000`",
         "**Search for:**\n\n- `saw`: cuts wood\n- `blade`: sharp\n\nText",
         "**Search for:**\n- `saw`\n- `blade` is sharp",
+        "**Search for:**\n\n1. `saw`\n   - never after dark\n2. `blade`",
         "**Search for:**\n- saw - tool\n- blade (sharp)",
         "**Search for:** `grill`,\n`saw`: cuts wood, `blade`",
     ],

@@ -89,4 +89,5 @@ def test_init_says_which_private_files_git_tracks_already(cafe, cli):
     out = cli("init", "--yes", cwd=cafe).out
     assert "keeps private files out" not in out
     assert "git already tracks kitchen/profile, kb-misses.txt; `kbcheck --select W08 --no-baseline`" in out
-    assert cli("--select", "W08", "--no-baseline").out.count("git rm -r --cached") == 2
+    advice = cli("--select", "W08", "--no-baseline").out
+    assert all(f"`git rm -r --cached -- {place}`" in advice for place in ("kitchen/profile", "kb-misses.txt"))
