@@ -1,7 +1,5 @@
 """The errors that mean a job could not be done, and the exit codes."""
 
-from __future__ import annotations
-
 import re
 import sys
 

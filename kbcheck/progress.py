@@ -1,7 +1,5 @@
 """How a long job tells whoever is watching how far it has come, without printing anything itself."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 from typing import Protocol, TypeVar
 

@@ -1,7 +1,5 @@
 """Find what a misspelt word was meant to be."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 _COMPARED_CHARS = 200  # comparing is quadratic, and no typed name is longer

@@ -1,7 +1,5 @@
 """Let the fleet's own command choose the owner, from a dossier that holds no note's body."""
 
-from __future__ import annotations
-
 import os
 import re
 import tempfile

@@ -1,7 +1,5 @@
 """Grade several ways of searching on the same questions."""
 
-from __future__ import annotations
-
 import math
 import random
 import time

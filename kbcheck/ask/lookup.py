@@ -1,7 +1,5 @@
 """What is looked up and not searched for: a passage, note or base by its name, and lists of them."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import re

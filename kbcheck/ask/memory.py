@@ -1,7 +1,5 @@
 """`kbcheck.Memory`, and what only the command line and the server add to it."""
 
-from __future__ import annotations
-
 import os
 import time
 import weakref

@@ -1,7 +1,5 @@
 """The questions that went wrong: how the logged ones fare today, and which notes may answer them."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from itertools import compress

@@ -1,7 +1,5 @@
 """Weigh a claim against what the notes already say."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import partial

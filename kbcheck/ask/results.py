@@ -1,7 +1,5 @@
 """What `Memory` returns. These types are public: a field may be added, never changed or removed."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 from typing import Literal

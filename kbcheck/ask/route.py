@@ -1,7 +1,5 @@
 """Answer a question with a reading list."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, zip_longest
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The commands that ask the fleet: `route`, `show`, `misses`, `remember` and `index`."""
 
-from __future__ import annotations
-
 import argparse
 import os
 from collections.abc import Callable, Iterable

@@ -1,7 +1,5 @@
 """`kbcheck [PATH…]` and `kbcheck explain`."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import sys

@@ -1,7 +1,5 @@
 """`kbcheck eval` and `kbcheck compare`."""
 
-from __future__ import annotations
-
 import argparse
 import os
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """`kbcheck --fix`, `--diff` and `--fix-suggest`."""
 
-from __future__ import annotations
-
 import argparse
 import math
 import shutil

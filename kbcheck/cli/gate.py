@@ -1,7 +1,5 @@
 """`kbcheck gate`, alone or together with the lint in a git hook."""
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Callable
 from typing import TypeVar

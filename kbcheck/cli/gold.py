@@ -1,7 +1,5 @@
 """`kbcheck gold add QUESTION [NOTE | -]` and `kbcheck gold review [ROOT]`."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import sys

@@ -1,7 +1,5 @@
 """`kbcheck health`."""
 
-from __future__ import annotations
-
 import argparse
 
 from kbcheck.cli.options import add_fleet_flags, open_workspace

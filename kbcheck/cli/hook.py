@@ -1,7 +1,5 @@
 """`kbcheck hook`, which lints and gates a commit or a push on one reading of the repository."""
 
-from __future__ import annotations
-
 import argparse
 
 from kbcheck.cli.options import add_fleet_flags, add_strict_flag, open_workspace, pass_if_no_fleet_changed

@@ -1,7 +1,5 @@
 """`kbcheck init [DIRECTORY]`."""
 
-from __future__ import annotations
-
 import argparse
 from itertools import chain, zip_longest
 

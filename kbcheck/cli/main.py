@@ -1,7 +1,5 @@
 """Pick the command, run it, and turn its errors into one message and an exit code."""
 
-from __future__ import annotations
-
 import argparse
 import gc
 import os

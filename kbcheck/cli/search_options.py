@@ -1,7 +1,5 @@
 """The flags that choose a search, its models or an outside engine. No file can name a program."""
 
-from __future__ import annotations
-
 import argparse
 
 from kbcheck.cli.options import positive

@@ -1,7 +1,5 @@
 """The commands that other programs start: `serve`, `lsp` and `agent-hook`."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import sys

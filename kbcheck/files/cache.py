@@ -1,7 +1,5 @@
 """The disposable cache. Whatever state it is in, the answer is the one without it."""
 
-from __future__ import annotations
-
 import json
 import os
 import sqlite3

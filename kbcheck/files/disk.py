@@ -1,7 +1,5 @@
 """The working tree as a snapshot."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Collection

@@ -1,7 +1,5 @@
 """git's plumbing, which reads files and never writes the index. For history, see `history`."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import sys

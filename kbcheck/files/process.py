@@ -1,7 +1,5 @@
 """Run a command that the user asked for: no shell, and a bound on its time and its output."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

@@ -1,7 +1,5 @@
 """The one way to change a user's file: locked from the read to the write, and replaced in one step."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

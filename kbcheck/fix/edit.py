@@ -1,7 +1,5 @@
 """Edits to a file's text that leave every other byte alone, and their way to the disk."""
 
-from __future__ import annotations
-
 import codecs
 import os
 import re

@@ -1,7 +1,5 @@
 """`--fix --encoding NAME`: save as UTF-8 the files that `kb` cannot read. The user names the encoding."""
 
-from __future__ import annotations
-
 import codecs
 import os
 from collections.abc import Iterator, Sequence

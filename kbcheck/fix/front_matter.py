@@ -1,7 +1,5 @@
 """Write keys into front matter that has none, in its own syntax and without moving anything else."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

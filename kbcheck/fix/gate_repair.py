@@ -1,7 +1,5 @@
 """The smallest edit that makes a failing gate pass."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from kbcheck.fix.key_edits import Move, must_stay

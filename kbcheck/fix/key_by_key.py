@@ -1,7 +1,5 @@
 """Keys that are judged one at a time: in `--interactive`, and for an agent."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from kbcheck.ask.grading import grade

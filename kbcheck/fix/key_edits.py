@@ -1,7 +1,5 @@
 """Moves on a note's keys, and the edits that make them, in the style that the fleet's keys are written in."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """What the suggester knows of a language: how common a word is, its forms, and which words name no topic."""
 
-from __future__ import annotations
-
 import math
 import re
 import tomllib

@@ -1,7 +1,5 @@
 """What an edit does to the gold rows, to the gate's probes and to the lint."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Every suggestion for one fleet: propose moves, try each, check the whole, and drop what is to blame."""
 
-from __future__ import annotations
-
 import gc
 import zlib
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Keys from a writer: a command, an agent or a person. The writer proposes, and kbcheck measures."""
 
-from __future__ import annotations
-
 import re
 import threading
 import unicodedata

@@ -1,7 +1,5 @@
 """Moves for gold rows that fail and for logged misses, and the reasons for all that gets no suggestion."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Tell which notes were renamed, and point links and gold rows at their new paths."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator

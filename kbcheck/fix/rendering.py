@@ -1,7 +1,5 @@
 """From moves to the bytes of files, read back to confirm that they hold the keys that were meant."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache

@@ -1,7 +1,5 @@
 """What the suggester is asked to do, and what comes back."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import NamedTuple

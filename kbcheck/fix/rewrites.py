@@ -1,7 +1,5 @@
 """Moves for a note's own keys: dead ones, repeats, long phrases, and those that draw wrong questions."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """`--fix`, from findings to changes, and the notes that a fixing run may touch. Nothing here writes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple

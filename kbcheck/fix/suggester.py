@@ -1,7 +1,5 @@
 """The notes whose keys may change, and the filling of their lines from their own words."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Try moves on the index, and keep those that break nothing. Every key passes here, whoever wrote it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Mend one reason why keys are not read. The caller reads the note again."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 

@@ -1,7 +1,5 @@
 """Add a row to a gold file in the file's own format, or start a fleet's first one."""
 
-from __future__ import annotations
-
 import os
 import re
 import zlib

@@ -1,7 +1,5 @@
 """Which fleet a path belongs to, which fleets a directory holds, and which bases a run leaves out."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from functools import cached_property

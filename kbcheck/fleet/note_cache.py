@@ -1,7 +1,5 @@
 """Parsed notes by content id, shared by every snapshot of a fleet."""
 
-from __future__ import annotations
-
 import marshal
 from collections.abc import Callable, Collection
 from typing import Any

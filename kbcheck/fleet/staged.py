@@ -1,7 +1,5 @@
 """Whether a commit changes any file that a fleet reads, so that a hook can end early if it does not."""
 
-from __future__ import annotations
-
 import os
 
 from kbcheck.errors import KbcheckError

@@ -1,7 +1,5 @@
 """Try a change on a search by text, by meaning or by an outside engine, and trace its losses."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial

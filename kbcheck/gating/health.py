@@ -1,7 +1,5 @@
 """The state of a whole fleet: which notes are hard to find, which are copies, and which have gone stale."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache

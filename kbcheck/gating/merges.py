@@ -3,8 +3,6 @@
 A force push is judged in the same way, with the commit that it replaces as its second parent.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from kbcheck.fleet.gold import question_key

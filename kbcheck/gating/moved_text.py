@@ -1,7 +1,5 @@
 """Text that is in two places: where a note's text went in a change, and which notes copy each other."""
 
-from __future__ import annotations
-
 from array import array
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence

@@ -3,8 +3,6 @@
 The text index picks the probes that the change may affect. The fleet's own search then answers them.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial

@@ -1,7 +1,5 @@
 """Ask a fleet its own probes, and ask each commit of its history the same ones."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence

@@ -1,7 +1,5 @@
 """Answer the hook events of Claude Code and Codex."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """The MCP server, its tools and their replies. A model reads the tools' docstrings and arguments."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 from collections.abc import Callable, Sequence

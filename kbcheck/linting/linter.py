@@ -1,7 +1,5 @@
 """Run the chosen rules over a fleet's notes, alias files, gold files and private places."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator
 
 from kbcheck.linting.baseline import Baseline, load_baseline, sift

@@ -1,7 +1,5 @@
 """Which notes a `[[link]]` leads to. Names match in any letter case, and paths by their end."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re

@@ -1,7 +1,5 @@
 """What a key loses when the index drops its stopwords, single characters and symbols."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator

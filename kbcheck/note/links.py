@@ -1,7 +1,5 @@
 """The links that a reader would see: `[[wikilinks]]`, and links to a page's file or URL."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator

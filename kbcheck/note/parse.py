@@ -1,7 +1,5 @@
 """From a note's bytes to its value. This never raises: what cannot be read becomes a fault."""
 
-from __future__ import annotations
-
 import re
 
 from kbcheck.files.decoding import BinaryError, UndecodableError, decode_utf8, split_lines

@@ -1,7 +1,5 @@
 """Comments that silence a rule for a file, a line or a key."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Iterator

@@ -3,8 +3,6 @@
 Each is a `ParseError` whose span is the unread text. So is its `detail`, unless its cause says otherwise.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator
 from itertools import takewhile

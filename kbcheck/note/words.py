@@ -1,7 +1,5 @@
 """What a word is, and which words never reach the index. Every scorer, rule and suggestion uses this."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 

@@ -1,7 +1,5 @@
 """Answers, passages, claims, the miss log and new gold rows, for a person."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from kbcheck.ask.lookup import IndexCounts

@@ -1,7 +1,5 @@
 """The eval as text, laid out as `kb eval` does, and as TREC files; and the comparison of searches."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from urllib.parse import quote

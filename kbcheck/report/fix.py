@@ -1,7 +1,5 @@
 """Suggestions and fixes, as text for a person."""
 
-from __future__ import annotations
-
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence

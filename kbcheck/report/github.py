@@ -1,7 +1,5 @@
 """A report as GitHub Actions annotations. A step shows only ten of each level, so the worst come first."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from kbcheck.linting.rule import ERROR, INFO, WARNING

@@ -1,7 +1,5 @@
 """A fleet's health as a report."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Sequence
 from itertools import pairwise

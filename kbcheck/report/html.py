@@ -1,7 +1,5 @@
 """A report as one self-contained page. A plain string is always text, and is escaped on its way in."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import re

@@ -1,7 +1,5 @@
 """The HTML pages of the eval, the gate and health: each one's report, with charts and a table."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Collection, Iterator, Sequence

@@ -3,8 +3,6 @@
 Each public function passes its fields through `_data`, so the others may leave tuples and floats as they are.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any

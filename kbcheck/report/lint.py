@@ -1,7 +1,5 @@
 """The lint's result as a report, as a line for each finding or rule, and as JSON."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Each loss that the gate finds, put into words once for the terminal, documents, editors and agents."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from kbcheck.ask.grading import Outcome

@@ -1,7 +1,5 @@
 """A report for a pull request or a job's summary, in GitHub's Markdown."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain

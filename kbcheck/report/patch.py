@@ -1,7 +1,5 @@
 """Changes to files, as a patch that `git apply` takes and that a CI log cannot act on."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import os

@@ -4,8 +4,6 @@ This is the one place that hides them. It goes through any command's result befo
 Paths, line numbers and counts stay.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import fields, is_dataclass, replace
 from functools import cache, cached_property

@@ -1,7 +1,5 @@
 """Write to a terminal, a pipe or a CI log so that users' text stays text, and ask the person there."""
 
-from __future__ import annotations
-
 import io
 import json
 import os

@@ -1,7 +1,5 @@
 """A report for a person at a terminal: what is wrong, where, and what to do."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, zip_longest
 

@@ -1,7 +1,5 @@
 """An ONNX graph for a BERT or RoBERTa model that is published with safetensors weights alone."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """The copies of its pages that a site keeps for each version or language. Each is searched by itself."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Collection

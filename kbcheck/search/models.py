@@ -1,7 +1,5 @@
 """Which models to use, and where their files are. Only data is read, never a model's code."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

@@ -1,7 +1,5 @@
 """The keys that are spelt like a question's words."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple

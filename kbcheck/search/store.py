@@ -1,7 +1,5 @@
 """Postings in the cache, so that a run looks up a few terms instead of loading the fleet."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 import zlib

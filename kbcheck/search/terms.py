@@ -1,7 +1,5 @@
 """The formulas of `kb`'s keyword ranking, and what a note posts to the index."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from itertools import pairwise

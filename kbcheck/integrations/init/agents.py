@@ -1,7 +1,5 @@
 """Add the agent hook and the MCP server to a project's settings for coding agents."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Add kbcheck to `.pre-commit-config.yaml` by inserting lines, so that every other byte stays."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """One run of `init`: the config and the hooks, each extra that is accepted, and what it says at the end."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Find the sites and vaults in a tree, and what their pages have in common."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The files that `init` writes, one step each."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator

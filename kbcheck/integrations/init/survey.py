@@ -1,7 +1,5 @@
 """Look at a tree, and write the first `.kbcheck.yaml` for it."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """What the editor asks for: code actions, hover texts, and completion of a note's id."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 

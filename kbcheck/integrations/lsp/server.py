@@ -1,7 +1,5 @@
 """The language server: its features, and the diagnostics that it publishes."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 import time

@@ -1,7 +1,5 @@
 """Rules of house style: provenance, stages, dashes and idle suppression comments."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

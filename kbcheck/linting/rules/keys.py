@@ -1,7 +1,5 @@
 """Rules about a note's keys: missing, too few, repeated, dead, collapsed, weak or contested."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """Rules about links that lead nowhere, to several notes, or to another note than they did."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from kbcheck.files.paths import name_of, parent, relative_to, resolve

@@ -1,7 +1,5 @@
 """Rules about gold rows, and about the aliases that questions gain."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Rules about keys, notes and files that the index never reads."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from kbcheck.errors import InputError
