@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 
@@ -146,7 +147,10 @@ def test_an_interrupt_ends_the_commands_that_are_running(notes):
     command = python("import os; open(path + '.pid', 'w').write(f'{os.getpid()}\\n'); time.sleep(60)")
     arguments = [sys.executable, "-m", "kbcheck", "--fix-suggest", "--proposer", command, "a.md"]
     marker = notes / "a.md.pid"
-    with subprocess.Popen(arguments, cwd=notes, env={**os.environ, "PYTHONPATH": str(PROJECT)}) as run:
+    # A shell starts a background job with interrupts ignored, and its children inherit that.
+    interruptible = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    environment = {**os.environ, "PYTHONPATH": str(PROJECT)}
+    with subprocess.Popen(arguments, cwd=notes, env=environment, preexec_fn=interruptible) as run:
         while run.poll() is None and not (marker.exists() and marker.read_text()):
             time.sleep(0.05)
         run.send_signal(signal.SIGINT)
