@@ -73,6 +73,11 @@ def unpack(data: Path, name: str, scratch: Path) -> tuple[Path, list[str]]:
     return folder / name, rows
 
 
+def unpack_campus(data: Path, scratch: Path) -> tuple[Path, list[str]]:
+    folder = unpack(data, "campus-edits", scratch)[0]
+    return folder / "fleet", (folder / "questions.tsv").read_text(encoding="utf-8").splitlines(True)
+
+
 def keep_titles_only(fleet: Path) -> dict[Path, str]:
     """Gives each note its title as its one key. Returns each note's text without its keys."""
     texts = {}
@@ -94,6 +99,11 @@ def evaluate(fleet: Path, rows: Sequence[str]) -> list[dict[str, Any]]:
 def right_first(questions: Sequence[dict[str, Any]]) -> float:
     answerable = [asked for asked in questions if asked["expected"]]
     return 100 * sum(asked["keyword_top"] in asked["expected"] for asked in answerable) / len(answerable)
+
+
+def right_of_all(fleet: Path, rows: Sequence[str]) -> str:
+    answerable = [asked for asked in evaluate(fleet, rows) if asked["expected"]]
+    return f"{sum(asked['keyword_top'] in asked['expected'] for asked in answerable)} of {len(answerable)}"
 
 
 def declines_answered(questions: Sequence[dict[str, Any]]) -> int:
@@ -131,11 +141,7 @@ def proposer(data: Path, names: Sequence[str], scratch: Path, seed: int) -> Iter
     yield "| The five words are | Right note first | Of those words, refused | Of the written keys, refused |"
     yield "|---|--:|--:|--:|"
     for kind in ("keys that their note's text uses", "any keys", "their note's most telling words"):
-        folder = unpack(data, "campus-edits", scratch)[0]
-        fleet, rows = (
-            folder / "fleet",
-            (folder / "questions.tsv").read_text(encoding="utf-8").splitlines(True),
-        )
+        fleet, rows = unpack_campus(data, scratch)
         lines = {
             path: SEARCH_LINE.findall(path.read_text(encoding="utf-8"))
             for path in sorted(fleet.rglob("*.md"))
@@ -165,10 +171,7 @@ def proposer(data: Path, names: Sequence[str], scratch: Path, seed: int) -> Iter
             for left in result["unhelped"]
             if left["topic"] == "proposed"
         }
-        questions = [question for question in evaluate(fleet, rows) if question["expected"]]
-        cells = [
-            f"{sum(asked['keyword_top'] in asked['expected'] for asked in questions)} of {len(questions)}"
-        ]
+        cells = [right_of_all(fleet, rows)]
         for keys_by_note in (foreign, written):
             pairs = [(path, key) for path, keys in keys_by_note.items() for key in keys]
             cells.append(f"{sum(pair in dropped for pair in pairs)} of {len(pairs)}")
@@ -180,15 +183,12 @@ def model(data: Path, scratch: Path, command: str) -> Iterator[str]:
     yield "| Proposer | Right note first | Keys added | Proposals refused |"
     yield "|---|--:|--:|--:|"
     for flags in ([], ["--proposer", command, "--proposer-jobs", "1"]):
-        folder = unpack(data, "campus-edits", scratch)[0]
-        rows = (folder / "questions.tsv").read_text(encoding="utf-8").splitlines(True)
-        keep_titles_only(folder / "fleet")
-        result = kbcheck(folder / "fleet", *APPLY, *flags).result
-        questions = [question for question in evaluate(folder / "fleet", rows) if question["expected"]]
-        right = sum(asked["keyword_top"] in asked["expected"] for asked in questions)
+        fleet, rows = unpack_campus(data, scratch)
+        keep_titles_only(fleet)
+        result = kbcheck(fleet, *APPLY, *flags).result
         added = sum(bool(step["new"]) for offer in result["suggestions"] for step in offer["steps"])
         refused = sum(left["topic"] == "proposed" for left in result["unhelped"])
-        yield f"| {command if flags else 'none'} | {right} of {len(questions)} | {added} | {refused} |"
+        yield f"| {command if flags else 'none'} | {right_of_all(fleet, rows)} | {added} | {refused} |"
 
 
 def gold(data: Path, names: Sequence[str], scratch: Path, seed: int, is_half: bool = False) -> Iterator[str]:

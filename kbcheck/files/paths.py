@@ -19,6 +19,11 @@ def parent(path: str) -> str:
     return path.rpartition("/")[0]
 
 
+def bare_name(path: str) -> str:
+    """Return a file's or a folder's name in lower case, without any of its suffixes."""
+    return name_of(path.rstrip("/")).partition(".")[0].lower()
+
+
 def name_of(path: str) -> str:
     return path.rpartition("/")[2]
 

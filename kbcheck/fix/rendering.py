@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from kbcheck.files.decoding import UndecodableError
@@ -178,18 +178,17 @@ def suggestions_of(
     for finding in findings:
         findings_by_note.setdefault(finding.note_id, []).append(finding)
     suggestions = []
+    shown = cache(fleet.workspace.shown)
     for bundle in bundles_of(moves, mended, renderer):
         note_ids = [*(move.note_id for move in bundle.moves), *map(fleet.id_at, bundle.whole_files)]
         note_id = next((note_id for note_id in note_ids if note_id in fleet.paths), None)
         steps = [
-            Step(None, None, text, fleet.workspace.shown(path))
+            Step(None, None, text, shown(path))
             for path in bundle.whole_files
             if path in mended
             for _, text in mended[path].steps
         ]
-        steps += [
-            move.step._replace(path=fleet.workspace.shown(renderer.path_of(move))) for move in bundle.moves
-        ]
+        steps += [move.step._replace(path=shown(renderer.path_of(move))) for move in bundle.moves]
         questions = {question: None for move in bundle.moves if not move.old for question in move.questions}
         suggestions.append(
             Suggestion(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
-from kbcheck.files.paths import join, name_of, parent, relative_to, upwards
+from kbcheck.files.paths import bare_name, join, name_of, parent, relative_to, upwards
 from kbcheck.fleet.layout import base_of, is_note_name, is_walked
 from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.note_losses_by_keys import ProbedNote, Weighing
@@ -84,7 +84,7 @@ class Departures:
             return effect._replace(why=self._why_unread(path, note_id), now_at=path)
         if homes:
             return effect._replace(why=f"its text moved to {fleet.paths[homes[0]]}")
-        marks = self._control.content_ids[note_id], _stem(path)
+        marks = self._control.content_ids[note_id], bare_name(path)
         if moved := next((self._new_files[mark] for mark in marks if mark in self._new_files), None):
             return effect._replace(why=f"it moved to {moved}, and {self._why_unread(moved)}", now_at=moved)
         return effect._replace(why="it was deleted")
@@ -118,13 +118,9 @@ class Departures:
             pending += [join(directory, name) for name in sorted(directories) if name not in _NEVER_SEARCHED]
             for name in sorted(set(files).difference(old.listing(directory).files)):
                 if (path := join(directory, name)) not in notes and _is_text_name(name):
-                    files_by_mark.setdefault(_stem(path), path)
+                    files_by_mark.setdefault(bare_name(path), path)
                     files_by_mark.setdefault(new.content_id(path), path)
         return files_by_mark
-
-
-def _stem(path: str) -> str:
-    return name_of(path).partition(".")[0].lower()
 
 
 def _is_text_name(name: str) -> bool:

@@ -169,12 +169,14 @@ class Judge:
         """Return what is known before any question is asked."""
         control, candidate = self._control, changes.candidate
         notices = [*self._gold.notices, *gold.notices]
+        changed = []
+        if control.settings.gate != candidate.settings.gate:
+            changed.append("the gate's settings changed; those from before the change judge this one")
+        if self._search == control.settings.search != candidate.settings.search:
+            changed.append(f"the setting `search` changed; `{self._search}`, from before, judges this change")
         # A first config replaces no setting of the user's, and matters only to notes edited along with it.
-        is_news = control.paths and (control.settings.path or _has_edits(control, candidate))
-        if is_news and control.settings.gate != candidate.settings.gate:
-            notices.append("the gate's settings changed; those from before the change judge this one")
-        if is_news and self._search == control.settings.search != candidate.settings.search:
-            notices.append(f"the setting `search` changed; `{self._search}`, from before, judges this change")
+        if changed and control.paths and (control.settings.path or _has_edits(control, candidate)):
+            notices += changed
         if line := candidate.settings.lines.get("gate.takeovers"):
             notices.append(f"{candidate.workspace.shown(candidate.settings.path or '')}:{line}: {_TAKEOVERS}")
         return FleetResult(

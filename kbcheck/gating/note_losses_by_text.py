@@ -9,7 +9,7 @@ from functools import cache, cached_property, partial
 from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
-from kbcheck.files.paths import name_of, parent
+from kbcheck.files.paths import bare_name, parent
 from kbcheck.fleet.fleet import Fleet
 from kbcheck.gating.changes import Changes, NoteChange
 from kbcheck.gating.moved_text import COPIED_SHARE
@@ -308,11 +308,7 @@ class TextProbes:
 def _has_link(note: Note, other: str) -> bool:
     """Return whether a link ends in the other note's name, or its folder's, as one to an index page does."""
     targets = [*(link.target for link in note.links), *(link.path for link in note.file_links)]
-    return not {_page_name(other), _page_name(parent(other))}.isdisjoint(map(_page_name, targets))
-
-
-def _page_name(path: str) -> str:
-    return name_of(path.rstrip("/")).partition(".")[0].lower()
+    return not {bare_name(other), bare_name(parent(other))}.isdisjoint(map(bare_name, targets))
 
 
 def _may_be_taken(probe: Probe, counts: Counter[str], gained: Counter[str]) -> bool:

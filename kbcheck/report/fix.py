@@ -23,7 +23,7 @@ from kbcheck.fix.run import SafeFixes
 from kbcheck.fleet.records import REASON_PLACEHOLDER
 from kbcheck.linting.rule import INFO
 from kbcheck.linting.targets import HOOK, LintResult, Source
-from kbcheck.report.model import as_argument, first_few
+from kbcheck.report.model import as_argument, first_few, fleet_flags
 from kbcheck.report.terminal import Line, Paragraph, own_command, plural
 
 _MOST_COSTS = 20
@@ -100,8 +100,7 @@ def fixed_lines(written: Sequence[FileChange], fixes: Sequence[SafeFixes], sourc
             yield [("These fixes cost what the gate checks:", "bold yellow")]
             yield from _cost_lines(fleet.effect)
             words = ["--staged"] if source.kind == HOOK else []
-            words += ["--all"] if source.include_private else []
-            words += ["--config", source.config] if source.config else []
+            words += fleet_flags(source.include_private, source.config)
             words += [] if fleet.root == "." else [as_argument(fleet.root)]
             yield "To keep them, stage them and run:" if source.kind == HOOK else "To keep them, run:"
             yield f'  {own_command()} gate --accept --reason "mend the keys" {shlex.join(words)}'.rstrip()

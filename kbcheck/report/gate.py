@@ -31,7 +31,7 @@ from kbcheck.gating.result import (
 from kbcheck.linting.rule import ERROR, INFO, WARNING
 from kbcheck.linting.targets import LintResult
 from kbcheck.report.losses import DRIFTS, LossWriter, describe_outcome
-from kbcheck.report.model import Report, Section, Step, as_argument, listed, quoted
+from kbcheck.report.model import Report, Section, Step, as_argument, fleet_flags, listed, quoted
 from kbcheck.report.terminal import Terminal, own_command, plural
 from kbcheck.search.base import KEYWORD
 
@@ -277,8 +277,7 @@ def _steps(result: GateResult) -> Iterator[Step]:
     request = result.request
     if not result.passed:
         if _can_suggest(result) and (notes := _notes_to_mend(result)):
-            flags = ["--all"] if request.include_private else []
-            flags += ["--config", request.config] if request.config else []
+            flags = fleet_flags(request.include_private, request.config)
             command = f"{own_command()} --fix-suggest {shlex.join([*flags, *notes])}"
             yield Step(f"`{command}` looks for an edit that passes.")
         yield Step("To keep the change as it is, record why:", _accept_command(result))

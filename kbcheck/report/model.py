@@ -133,6 +133,12 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def fleet_flags(include_private: bool, config: str | None) -> list[str]:
+    """Return the flags with which another command reads the fleet as this run did."""
+    flags = ["--all"] if include_private else []
+    return [*flags, "--config", config] if config else flags
+
+
 def as_argument(path: str) -> str:
     """Return a path that no command takes for a flag."""
     return f"./{path}" if path.startswith("-") else path

@@ -94,18 +94,16 @@ def _add_hooks_to(file: LockedFile, shown: str, repository: Repository, origin: 
     try:
         config = read_config(data, shown)
         present = hook_ids(config).intersection([LINT_HOOK, *GATE_HOOKS])
+        if present == {LINT_HOOK}:
+            detail = f"it only lints; for the gate, change the hook to `{WHOLE_HOOK}`"
+            return InitStep(Outcome.KEPT, shown, detail)
         edited = data if present else with_entry(data, entry, shown)
-        if present != {LINT_HOOK}:
-            for name, items in missing_settings(config, installed_hook_types(repository)).items():
-                edited = with_items(edited, name, items, shown)
+        for name, items in missing_settings(config, installed_hook_types(repository)).items():
+            edited = with_items(edited, name, items, shown)
     except ConfigError as error:
         detail = f"line {error.line or 1}: {error.reason}. Make sure that the file has these lines:"
         lines = [f"{name}: {flow(items)}" for name, items in missing_settings({}, ()).items()]
         return InitStep(Outcome.SKIPPED, shown, detail, (*lines, "repos:", *entry_lines(entry)))
-    if present == {LINT_HOOK}:
-        return InitStep(
-            Outcome.KEPT, shown, f"it only lints; for the gate, change the hook to `{WHOLE_HOOK}`"
-        )
     if edited == data:
         return InitStep(Outcome.KEPT, shown, "it already runs kbcheck")
     file.write(edited)
@@ -222,7 +220,7 @@ def starter_gold(fleet: Fleet) -> str | None:
     """Return a gold file made from titles, or None if no note has a title or name that would do."""
     methods = Methods(fleet)
     # The model may not have been downloaded yet, and `bm25` can tell which titles find their notes.
-    search = methods.bm25 if fleet.settings.search in MODEL_METHODS else methods.open(fleet.settings.search)
+    search = methods.bm25 if fleet.settings.search in MODEL_METHODS else methods.own
     # The file is committed as plain text.
     entries = [note_id for note_id, path in sorted(fleet.paths.items()) if not fleet.is_secret(path)]
     if search.name == KEYWORD:

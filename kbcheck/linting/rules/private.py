@@ -140,10 +140,10 @@ def private_not_ignored(view: FileView, options: Options) -> Iterator[Finding]:
         return
     else:
         otherwise = "; if it is not private, list what is under `private:` in .kbcheck.yaml"
+    command = shlex.join(["git", "rm", "-r", "--cached", "--", fleet.workspace.shown(place)])
     # Each tracked file has a finding of its own, so that a baseline excuses that file and no later one.
     for path in sorted(exposure.tracked):
         named = "it" if path == place else f"`{relative_to(path, place)}` in it"
-        command = shlex.join(["git", "rm", "-r", "--cached", "--", fleet.workspace.shown(place)])
         yield Finding(
             FILE_START,
             f"{what}, and git tracks {named}",
